@@ -1,0 +1,26 @@
+// base/file.h: descriptors, and whole files.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+// For SCOPED(fd_close): closes a descriptor unless it is negative, and leaves -1.
+void fd_close(int *fd);
+int fd_take(int *fd); // Disarms that guard.
+
+// Opens for reading a path that is only a hint. It never opens, and so never waits for or
+// disturbs, a FIFO or a device. `flags` may add O_NOFOLLOW. Returns -1 with errno set.
+int file_open_regular(const char *path, int flags);
+
+// Appends at most `limit` bytes of a regular file, as those under /proc and /sys are.
+MUST_USE struct error *file_read(const char *path, size_t limit, byte_buffer *out);
+// The first line of a file, without its newline, or NULL if it cannot be read.
+char *file_read_line(const char *path);
+// The number that a file starts with, or `otherwise`.
+long file_read_number(const char *path, long otherwise);
+
+// Writes everything. Returns 0 or an errno.
+MUST_USE int fd_write_all(int fd, struct bytes bytes);
+
+// What follows the last slash.
+const char *path_base(const char *path);

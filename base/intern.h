@@ -1,0 +1,49 @@
+// base/intern.h: a vector with a hash index, which gives each distinct key a small, dense id.
+//
+// An item is a struct whose first member is called `key`; the rest is the caller's, and starts as
+// zero. Keys are compared as bytes, so they must have no padding. All zeros is an empty table. The
+// vector macros that only read work on it too.
+#pragma once
+
+#include "base/vector.h"
+
+#define INTERN_NONE UINT32_MAX
+
+struct intern_slot {
+	uint32_t hash;
+	uint32_t id_plus_one; // 0 while the slot is empty.
+};
+
+struct intern_index {
+	struct intern_slot *slots;
+	size_t slot_count; // A power of two, or 0.
+};
+
+#define INTERN(type)                       \
+	struct {                           \
+		typeof(type) *items;       \
+		size_t count, capacity;    \
+		struct intern_index index; \
+	}
+
+#define INTERN_CALL(function, table, ...)                                                       \
+	({                                                                                      \
+		typeof((table)->items->key) key_ = __VA_ARGS__;                                 \
+		_Static_assert(offsetof(typeof(*(table)->items), key) == 0, "key comes first"); \
+		function(table, &key_, sizeof(key_), sizeof(*(table)->items));                  \
+	})
+
+// Each takes the key as a value or a braced initializer: intern_id(&nodes, { parent, frame }).
+#define intern_id(table, ...) INTERN_CALL(intern_add_key, table, __VA_ARGS__)
+#define intern_find(table, ...) INTERN_CALL(intern_find_key, table, __VA_ARGS__) // Or INTERN_NONE.
+#define intern_item(table, ...)                               \
+	({                                                    \
+		uint32_t id_ = intern_id(table, __VA_ARGS__); \
+		&(table)->items[id_];                         \
+	})
+
+// Frees any INTERN and leaves it empty. Also serves as SCOPED(intern_free).
+void intern_free(void *table);
+
+uint32_t intern_add_key(void *table, const void *key, size_t key_size, size_t item_size);
+uint32_t intern_find_key(const void *table, const void *key, size_t key_size, size_t item_size);

@@ -1,0 +1,18 @@
+// base/notes.h: how a module tells the user something without failing, and without printing.
+#pragma once
+
+#include "base/guard.h"
+
+enum note_kind {
+	NOTE_INFO,
+	NOTE_WARNING, // The result is doubtful or incomplete.
+	NOTE_PROGRESS, // Replaces the previous progress line; "" clears it.
+};
+
+struct notes {
+	void (*emit)(void *context, enum note_kind kind, const char *text);
+	void *context;
+};
+
+// Does nothing if notes is NULL.
+PRINTF_LIKE(3) void note(const struct notes *notes, enum note_kind kind, const char *format, ...);

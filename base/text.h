@@ -1,0 +1,16 @@
+// base/text.h: text that came from a profiled program, made fit for people to read.
+#pragma once
+
+#include "base/bytes.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+// Decodes one UTF-8 character and returns its length, or 0 if the bytes are not valid UTF-8.
+size_t text_decode(const char *text, uint32_t *character);
+
+// A copy that is valid UTF-8 and cannot control a terminal: other bytes become \xNN.
+char *text_printable(const char *text);
+
+// NUL-terminated arguments as one line that a shell would split the same way.
+char *text_command_line(struct bytes arguments);
