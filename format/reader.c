@@ -1,0 +1,180 @@
+#include "format/reader.h"
+
+#include <zstd.h>
+
+#include "base/cursor.h"
+#include "format/column.h"
+
+// How many ids may be missing beyond those that the bytes read so far could have defined.
+enum {
+	SPARE_IDS = 1 << 20
+};
+
+struct reader {
+	struct scanner scanner;
+	ZSTD_DCtx *decompressor;
+	byte_buffer columns, rows;
+	struct trace_chunk chunk;
+
+	uint32_t trace, segment;
+	bool segment_is_new;
+	uint64_t ids_used[TRACE_TABLE_LIMIT]; // In this segment.
+	uint64_t ids_skipped;
+};
+
+struct error *reader_open(int fd, struct reader **out)
+{
+	AUTO(reader_close) struct reader *reader = mem_zalloc(sizeof(*reader));
+
+	reader->scanner.fd = fd;
+	reader->decompressor = ZSTD_createDCtx();
+	if (!reader->decompressor)
+		abort();
+	TRY(scanner_start(&reader->scanner));
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	if (!reader)
+		return;
+	scanner_deinit(&reader->scanner);
+	ZSTD_freeDCtx(reader->decompressor);
+	vector_free(&reader->columns);
+	vector_free(&reader->rows);
+	free(reader);
+}
+
+static void follow_segment(struct reader *reader, const struct chunk_header *header)
+{
+	if (reader->trace == reader->scanner.traces && reader->segment == header->segment)
+		return;
+	reader->trace = reader->scanner.traces;
+	reader->segment = header->segment;
+	reader->segment_is_new = true;
+	memset(reader->ids_used, 0, sizeof(reader->ids_used));
+}
+
+static bool claim_ids(struct reader *reader, const struct chunk_header *header)
+{
+	uint64_t first_id = schema_of(header->type)->first_id;
+	uint64_t expected = first_id + reader->ids_used[header->type];
+	uint64_t end = (uint64_t)header->first_id + header->rows;
+
+	if (header->first_id < expected || end > UINT32_MAX)
+		return false;
+	uint64_t skipped = reader->ids_skipped + (header->first_id - expected);
+
+	if (skipped > SPARE_IDS + reader->scanner.offset * CHUNK_MAX_ROWS_PER_BYTE)
+		return false;
+	reader->ids_skipped = skipped;
+	reader->ids_used[header->type] = end - first_id;
+	return true;
+}
+
+static bool decompress(struct reader *reader, struct bytes payload)
+{
+	size_t frame_size = ZSTD_findFrameCompressedSize(payload.data, payload.size);
+	uint64_t size = ZSTD_getFrameContentSize(payload.data, payload.size);
+
+	// An unknown or unreadable size is given as a huge one.
+	if (ZSTD_isError(frame_size) || size > CHUNK_MAX_SIZE ||
+	    size > payload.size * CHUNK_MAX_EXPANSION)
+		return false;
+	vector_reserve(&reader->columns, size);
+	reader->columns.count = size;
+	return ZSTD_decompressDCtx(reader->decompressor, reader->columns.items, size, payload.data,
+				   frame_size) == size;
+}
+
+static bool decode_rows(struct reader *reader, const struct chunk_header *header)
+{
+	const struct schema *schema = schema_of(header->type);
+	size_t column_count = schema_column_count(schema);
+	struct cursor cursor = cursor_over(buffer_bytes(&reader->columns));
+
+	reader->rows.count = 0;
+	vector_resize(&reader->rows, header->rows * schema->row_size);
+	struct row_array rows = { reader->rows.items, schema->row_size, header->rows,
+				  header->first_id };
+
+	for (size_t i = 0; i < column_count; i++)
+		column_set_default(&schema->columns[i], &rows);
+	for (uint64_t previous_tag = 0; cursor_left(&cursor);) {
+		uint64_t tag = cursor_varint(&cursor);
+		uint64_t coding = cursor_varint(&cursor);
+		struct bytes values = cursor_bytes(&cursor, cursor_varint(&cursor));
+
+		if (cursor.overrun || tag <= previous_tag || coding > UINT8_MAX)
+			return false;
+		if (tag <= column_count &&
+		    !column_decode(&schema->columns[tag - 1], coding, values, &rows))
+			return false;
+		previous_tag = tag;
+	}
+	return true;
+}
+
+static bool decode_chunk(struct reader *reader, const struct chunk_header *header,
+			 struct bytes payload)
+{
+	if (!header->rows || header->rows > CHUNK_MAX_ROWS ||
+	    header->rows > payload.size * CHUNK_MAX_ROWS_PER_BYTE)
+		return false;
+	follow_segment(reader, header);
+	if (!decompress(reader, payload) || !decode_rows(reader, header) ||
+	    !claim_ids(reader, header))
+		return false;
+	reader->chunk = (struct trace_chunk){
+		.table = header->type,
+		.starts_segment = reader->segment_is_new,
+		.first_id = header->first_id,
+		.count = header->rows,
+		.rows = reader->rows.items,
+	};
+	reader->segment_is_new = false;
+	return true;
+}
+
+struct error *reader_next(struct reader *reader, const struct trace_chunk **out)
+{
+	for (*out = NULL;;) {
+		struct chunk_header header;
+		struct bytes payload;
+
+		TRY(scanner_next(&reader->scanner, &header, &payload));
+		if (!payload.data)
+			return NULL;
+
+		bool known = schema_of(header.type) && !(header.flags & CHUNK_MUST_KNOW_FLAGS);
+
+		if (!known && header.flags & (CHUNK_REQUIRED | CHUNK_MUST_KNOW_FLAGS))
+			return error_new(
+				"it needs a feature that this hwprof lacks (chunk type %u, "
+				"flags %#x); use a newer hwprof",
+				header.type, header.flags);
+		if (!known)
+			continue;
+		if (decode_chunk(reader, &header, payload)) {
+			*out = &reader->chunk;
+			return NULL;
+		}
+		scanner_reject(&reader->scanner, &header);
+	}
+}
+
+const struct trace_damage *reader_damage(const struct reader *reader)
+{
+	return &reader->scanner.damage;
+}
+
+uint64_t reader_size(const struct reader *reader)
+{
+	return reader->scanner.offset;
+}
+
+struct file_header reader_version(const struct reader *reader)
+{
+	return reader->scanner.version;
+}

@@ -1,0 +1,208 @@
+// format/rows.h: what a trace holds, as one struct per table. docs/format.md gives each field's
+// meaning. Text is never NULL when read; when written, NULL stands for "".
+#pragma once
+
+#include "base/bytes.h"
+
+// Chunk types, in the order in which a writer flushes them: definitions before their users.
+enum trace_table {
+	TRACE_RUNS = 1,
+	TRACE_EVENTS,
+	TRACE_PROCESSES,
+	TRACE_THREADS,
+	TRACE_OBJECTS,
+	TRACE_MAPPINGS,
+	TRACE_FUNCTIONS,
+	TRACE_LOCATIONS,
+	TRACE_STACKS,
+	TRACE_SAMPLES,
+	TRACE_LATE_NAMES,
+	TRACE_SOURCES,
+	TRACE_LOSSES,
+	TRACE_NOTES,
+	TRACE_ENDS,
+	TRACE_TABLE_LIMIT,
+};
+
+enum trace_call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_UNWIND,
+	CALL_GRAPH_FRAME_POINTERS,
+};
+
+enum trace_run_flag {
+	RUN_USER_ONLY = 1 << 0, // The kernel was not sampled.
+	RUN_ATTACHED = 1 << 1, // The command, if any, was not what was sampled.
+	RUN_SYSTEM_WIDE = 1 << 2,
+	RUN_HAS_RANK = 1 << 3,
+};
+
+// Opens every segment of a run.
+struct trace_run {
+	uint64_t id; // Random, and the same in each of the run's segments.
+	uint32_t index, planned; // Run 0 of 5.
+	uint32_t flags, rank;
+	uint64_t start, wall_start; // One instant, on the samples' clock and since 1970.
+	struct bytes command; // Arguments, each ending in a NUL.
+	const char *host, *architecture, *cpu_model, *kernel;
+	uint32_t cpu_count;
+	const char *recorder, *sampler;
+	uint32_t call_graph, stack_copy;
+	const char *metrics;
+};
+
+enum trace_event_flag {
+	EVENT_COUNTS_NANOSECONDS = 1 << 0,
+	EVENT_OFF_CPU = 1 << 1,
+};
+
+struct trace_event {
+	const char *name;
+	uint32_t flags;
+	uint64_t frequency, period; // Whichever was asked for; the other is 0.
+	uint32_t leader; // The event whose samples read this one's counter, or 0.
+	const char *field_format;
+};
+
+enum trace_process_flag {
+	PROCESS_REPLACED_PARENT = 1 << 0, // It began with an exec, not a fork.
+};
+
+// One program image. A later row with the same serial replaces an earlier one.
+struct trace_process {
+	uint32_t serial, parent; // Unique in the run, from 1.
+	uint32_t pid, flags;
+	uint64_t start, end; // 0 if not seen.
+	const char *name;
+	struct bytes arguments;
+};
+
+enum trace_thread_flag {
+	THREAD_NAMES_EARLIER = 1 << 0, // Also names this thread's earlier rows that had no name.
+};
+
+// A thread under one name: renaming it makes another row.
+struct trace_thread {
+	uint32_t process; // A serial.
+	uint32_t pid, tid, flags;
+	const char *name;
+};
+
+enum trace_object_kind {
+	OBJECT_UNKNOWN, // Addresses that no mapping held.
+	OBJECT_FILE,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_VDSO,
+	OBJECT_JIT,
+};
+
+enum trace_object_flag {
+	OBJECT_UNREADABLE = 1 << 0, // The recorder could not open it, or it had changed.
+	OBJECT_STRIPPED = 1 << 1, // Only its exported functions had names.
+};
+
+// One PT_LOAD segment. An object stores them as consecutive little-endian words.
+struct trace_load {
+	uint64_t offset, address, size;
+};
+
+struct trace_object {
+	uint32_t kind, flags;
+	const char *path; // Or a name in brackets, for what is not a file.
+	struct bytes build_id, content_hash, loads;
+	uint32_t process; // The serial of the process that owns JIT code.
+};
+
+struct trace_mapping {
+	uint32_t process; // A serial.
+	uint32_t object;
+	uint64_t time, address, size, offset;
+};
+
+// With no name, an unwind entry. With no size either, all of the object's code that has neither.
+struct trace_function {
+	uint32_t object;
+	uint64_t start, size; // File offsets; addresses in an object that is not a file.
+	const char *name; // As in the symbol table.
+	const char *file; // For a function that is local to a source file.
+};
+
+struct trace_location {
+	uint32_t function;
+	uint64_t offset; // From the function's start.
+	uint32_t is_return; // The instruction of interest is the call before it.
+};
+
+// Stack ids below FIRST_STACK_ID are roots, which say how the walk ended.
+enum trace_root {
+	ROOT_COMPLETE,
+	ROOT_NOT_ASKED, // Recorded without stacks.
+	ROOT_COPY_ENDED, // This and all later ones mean that callers are missing.
+	ROOT_NO_WAY_ON,
+	ROOT_TOO_DEEP,
+	ROOT_OVERLOAD,
+	ROOT_LOST,
+	FIRST_STACK_ID = 16,
+};
+
+enum {
+	TRACE_MAX_DEPTH = 1 << 16
+};
+
+struct trace_stack {
+	uint32_t parent;
+	uint32_t location; // 0 stands for one or more frames that are not known.
+};
+
+struct trace_sample {
+	uint64_t time, period;
+	uint32_t thread, event, stack;
+	uint32_t cpu_plus_one; // 0 if not known.
+	uint32_t wait; // Why the thread was off the CPU.
+	struct bytes fields;
+};
+
+// Moves the nameless locations at this offset of the function's object into the function.
+struct trace_late_name {
+	uint32_t function;
+	uint64_t offset; // From the function's start.
+};
+
+// One level of the source at an instruction: depth 0 is the real function, 1 what it inlined.
+struct trace_source {
+	uint32_t object;
+	uint64_t offset;
+	uint32_t depth, line;
+	const char *function, *file;
+};
+
+enum trace_loss_kind {
+	LOSS_SAMPLES, // The kernel's ring was full.
+	LOSS_RECORDS, // Mappings, names or forks: later samples may lack names.
+	LOSS_THROTTLES, // Times that the kernel paused an event.
+	LOSS_DROPPED, // Samples that the recorder had no room for.
+	LOSS_KIND_LIMIT,
+};
+
+struct trace_loss {
+	uint64_t time, count;
+	uint32_t kind;
+};
+
+// Something that the recorder told its user, and that a reader should know too.
+struct trace_note {
+	const char *text;
+};
+
+enum trace_end_flag {
+	END_HAS_STATUS = 1 << 0,
+	END_HAS_CPU_TIME = 1 << 1,
+	END_HAS_ELAPSED = 1 << 2,
+};
+
+struct trace_end {
+	uint32_t flags;
+	uint32_t exit_code, signal;
+	uint64_t elapsed, user_time, system_time;
+};
