@@ -1,0 +1,16 @@
+// cli/command.h: the commands, each defined in the file of its name.
+#pragma once
+
+enum exit_status {
+	STATUS_DONE,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_OWN_FAILURE = 125, // Of a command that otherwise passes on a program's status.
+};
+
+struct command {
+	const char *name, *summary;
+	const char *usage; // What follows the name.
+	const char *examples;
+	int (*run)(int argc, char **argv); // argv[0] is the command's name.
+};

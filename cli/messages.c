@@ -1,0 +1,46 @@
+#include "cli/messages.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+static void print_line(const char *label, const char *text)
+{
+	AUTO(free) char *printable = text_printable(text);
+
+	fprintf(stderr, "hwprof: %s%s\n", label, printable);
+}
+
+static void print_note(void *context, enum note_kind kind, const char *text)
+{
+	(void)context;
+	if (kind != NOTE_PROGRESS) {
+		print_line(kind == NOTE_WARNING ? "warning: " : "", text);
+	} else if (isatty(STDERR_FILENO)) {
+		AUTO(free) char *printable = text_printable(text);
+
+		fprintf(stderr, "\r\033[K%s\r", printable);
+	}
+}
+
+static void print_warning(void *context, enum note_kind kind, const char *text)
+{
+	if (kind == NOTE_WARNING)
+		print_note(context, kind, text);
+}
+
+const struct notes all_notes = { .emit = print_note };
+const struct notes warnings_only = { .emit = print_warning };
+
+int exit_status_of(struct error *err)
+{
+	if (!err)
+		return STATUS_DONE;
+	int status = err->usage ? STATUS_USAGE : STATUS_FAILED;
+
+	print_line("", err->message);
+	error_free(err);
+	return status;
+}
