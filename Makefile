@@ -8,27 +8,44 @@ MODULES := base format symbolize events record report
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash
 TEST_LIBRARIES := cmocka jansson
 
+# Debian's and Ubuntu's names. The tests need the last line.
+PACKAGES := gcc libc6-dev make pkgconf \
+	libdw-dev libelf-dev libiberty-dev liblzma-dev libunwind-dev libxxhash-dev libzstd-dev \
+	g++ libc6-dbg libcmocka-dev libjansson-dev
+
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LANGUAGE = -std=gnu17 -D_GNU_SOURCE -iquote . $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
+
+# pkg-config may not exist until `deps` has run, so each answer is asked for at its first use.
+ask_once = $(eval $(1) := $$(shell $(PKG_CONFIG) $(2)))$($(1))
+PKG_CFLAGS = $(call ask_once,PKG_CFLAGS,--cflags $(LIBRARIES))
+PKG_LIBS = $(call ask_once,PKG_LIBS,--libs $(LIBRARIES))
+PKG_TEST_LIBS = $(call ask_once,PKG_TEST_LIBS,--libs $(TEST_LIBRARIES))
+
+SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -iquote . $(PKG_CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 # libiberty has no pkg-config file.
-LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm $(LDLIBS)
+LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PKG_LIBS) -liberty -lm $(LDLIBS)
+
+# Makes `make -j deps test` install before it compiles.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 sources_in = $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$(1)))
 
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
 
-.PHONY: all test clean help
+.PHONY: all deps demo test clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/hwprof ## Build hwprof
 
-$(BUILD)/%.o: %.c
+deps: ## Install the packages that the build and the tests need (Debian, Ubuntu)
+	tools/install-packages $(PACKAGES)
+
+$(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
@@ -37,14 +54,23 @@ $(BUILD)/modules.a: $(call objects_in,$(MODULES))
 	$(AR) rcs $@ $^
 
 $(BUILD)/hwprof: $(call objects_in,cli) $(BUILD)/modules.a
-	$(LINK) -o $@ $^ $(LIBS)
+	$(LINK)
 
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(call objects_in,tests/support) $(BUILD)/modules.a
-	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs $(TEST_LIBRARIES))
+	$(LINK) $(PKG_TEST_LIBS)
 
 test: $(BUILD)/hwprof $(TESTS) ## Build and run the tests
 	@failed=; for test in $(TESTS); do $$test || failed="$$failed $${test##*/}"; done; \
 	test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
+
+# Built as programs usually are, with no frame pointers and no debug information.
+$(BUILD)/demo/wordfreq: demo/wordfreq.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) -O2 -o $@ $<
+
+demo: $(BUILD)/hwprof $(BUILD)/demo/wordfreq ## Profile a small bundled program
+	$(BUILD)/hwprof record -g -o $(BUILD)/demo/hwprof.data $(BUILD)/demo/wordfreq
+	$(BUILD)/hwprof report -i $(BUILD)/demo/hwprof.data --sort dso,sym
 
 clean: ## Remove what was built
 	$(RM) -r $(BUILD)
@@ -52,4 +78,5 @@ clean: ## Remove what was built
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
+include mk/lint.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,0 +1,41 @@
+# `make lint` and `make format`.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+files_in = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
+
+PRODUCT_FILES := $(call files_in,$(MODULES) cli,-name '*.[ch]')
+C_FILES := $(PRODUCT_FILES) $(call files_in,demo tests,-name '*.[ch]')
+FORMATTED_FILES := $(C_FILES) $(call files_in,tests,-name '*.cpp')
+SCRIPTS := .ci/run $(wildcard tools/*) $(call files_in,tests,-name '*.sh')
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-format lint-includes lint-scripts lint-tidy format
+
+# A make of its own, so that the checks run in parallel, and all of them, without being asked to.
+lint: | $(AFTER_DEPS) ## Check formatting, includes, scripts and C
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
+		--no-print-directory lint-format lint-includes lint-scripts lint-tidy
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED_FILES)
+
+lint-includes:
+	@tools/check-includes $(PRODUCT_FILES)
+
+lint-scripts:
+	@shellcheck $(SCRIPTS)
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/lint/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@$(CLANG_TIDY) --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+format: ## Format the sources in place
+	@$(CLANG_FORMAT) -i $(FORMATTED_FILES)
+
+-include $(wildcard $(TIDY_STAMPS:.ok=.d))
