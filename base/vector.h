@@ -49,9 +49,8 @@
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 // The vector must not grow during the loop.
-#define vector_each(item, vector)                                              \
-	for (typeof((vector)->items) item =                                    \
-		     (vector)->items; /* NOLINT(bugprone-macro-parentheses) */ \
+#define vector_each(item, vector)                \
+	for (__auto_type item = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                      \
