@@ -9,7 +9,7 @@ enum {
 	MORE_FOLLOWS = 0x80
 };
 
-static bool is_integer(unsigned coding)
+static bool is_integer(uint64_t coding)
 {
 	return (coding & ~CODING_IN_PLANES) < CODING_TEXT;
 }
@@ -181,7 +181,7 @@ static bool decode_integers(const struct column *column, unsigned coding, struct
 	return in_planes || (!cursor.overrun && !cursor_left(&cursor));
 }
 
-bool column_decode(const struct column *column, unsigned stored_coding, struct bytes bytes,
+bool column_decode(const struct column *column, uint64_t stored_coding, struct bytes bytes,
 		   const struct row_array *out)
 {
 	if (is_integer(column->coding))
@@ -192,14 +192,19 @@ bool column_decode(const struct column *column, unsigned stored_coding, struct b
 	struct cursor cursor = cursor_over(bytes);
 
 	for (uint32_t i = 0; i < out->count; i++) {
-		size_t before = cursor.pos;
 		void *field = field_of(column, out, i);
+		size_t size;
 
-		if (column->coding == CODING_TEXT)
-			*(const char **)field = cursor_string(&cursor);
-		else
-			*(struct bytes *)field = cursor_bytes(&cursor, cursor_varint(&cursor));
-		if (cursor.pos - before > MAX_VALUE_SIZE + MAX_PLANES)
+		if (column->coding == CODING_TEXT) {
+			const char *text = cursor_string(&cursor);
+
+			size = strlen(text);
+			*(const char **)field = text;
+		} else {
+			size = cursor_varint(&cursor);
+			*(struct bytes *)field = cursor_bytes(&cursor, size);
+		}
+		if (size > MAX_VALUE_SIZE)
 			return false;
 	}
 	return !cursor.overrun && !cursor_left(&cursor);

@@ -4,8 +4,8 @@
 #include "format/schema.h"
 
 enum {
-	MAX_VALUE_SIZE = 1 << 20
-}; // Longer text or bytes are cut to this.
+	MAX_VALUE_SIZE = 1 << 20, // Longer text or bytes are cut to this.
+};
 
 // All zeros is an empty column.
 struct column_encoder {
@@ -31,6 +31,6 @@ struct row_array {
 };
 
 // Fills one field of every row; text and bytes point into `bytes`. False if they are malformed.
-bool column_decode(const struct column *column, unsigned stored_coding, struct bytes bytes,
+bool column_decode(const struct column *column, uint64_t stored_coding, struct bytes bytes,
 		   const struct row_array *out);
 void column_set_default(const struct column *column, const struct row_array *out);

@@ -106,7 +106,7 @@ static bool decode_rows(struct reader *reader, const struct chunk_header *header
 		uint64_t coding = cursor_varint(&cursor);
 		struct bytes values = cursor_bytes(&cursor, cursor_varint(&cursor));
 
-		if (cursor.overrun || tag <= previous_tag || coding > UINT8_MAX)
+		if (cursor.overrun || tag <= previous_tag)
 			return false;
 		if (tag <= column_count &&
 		    !column_decode(&schema->columns[tag - 1], coding, values, &rows))

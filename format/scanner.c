@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 enum {
-	READ_STEP = 1 << 18
+	READ_STEP = 1 << 18,
+	FIRST_CHUNK_WITHIN = 1 << 16, // Of the start of an input that has lost its file header.
+	SPARE_HASHING = 4 * CHUNK_MAX_SIZE,
 };
 
 static struct bytes unread(const struct scanner *scanner)
@@ -57,6 +59,7 @@ static void skip_damage(struct scanner *scanner, size_t size)
 {
 	count_damage(&scanner->damage, scanner->offset, size);
 	consume(scanner, size);
+	scanner->damage_end = scanner->offset;
 }
 
 static void count_lost_chunk(struct trace_damage *damage, const struct chunk_header *header)
@@ -66,7 +69,13 @@ static void count_lost_chunk(struct trace_damage *damage, const struct chunk_hea
 		damage->rows[header->type] += MIN(header->rows, CHUNK_MAX_ROWS);
 }
 
-static struct error *begin_trace(struct scanner *scanner, const struct file_header *header)
+static void begin_trace(struct scanner *scanner)
+{
+	scanner->traces++;
+	scanner->seen.count = 0;
+}
+
+static struct error *accept_file_header(struct scanner *scanner, const struct file_header *header)
 {
 	if (header->major != TRACE_MAJOR_VERSION)
 		return error_new(
@@ -74,50 +83,57 @@ static struct error *begin_trace(struct scanner *scanner, const struct file_head
 			"use a newer hwprof",
 			header->major, TRACE_MAJOR_VERSION);
 	scanner->version = *header;
-	scanner->traces++;
-	scanner->next_sequence = 0;
+	begin_trace(scanner);
 	consume(scanner, FILE_HEADER_SIZE);
 	return NULL;
 }
 
-static bool first_chunk_follows(struct bytes bytes)
+// True also if the bytes end within the marker.
+static bool starts_like(struct bytes bytes, const char *marker)
+{
+	return memcmp(bytes.data, marker, MIN(bytes.size, strlen(marker))) == 0;
+}
+
+static bool has_early_chunk(struct bytes bytes)
 {
 	struct chunk_header header;
 
-	return bytes.size > FILE_HEADER_SIZE &&
-	       chunk_header_decode((struct bytes){ bytes.data + FILE_HEADER_SIZE,
-						   bytes.size - FILE_HEADER_SIZE },
-				   &header);
+	for (size_t at = 0; at < MIN(bytes.size, FIRST_CHUNK_WITHIN); at++) {
+		if (chunk_header_decode((struct bytes){ bytes.data + at, bytes.size - at },
+					&header))
+			return true;
+	}
+	return false;
 }
 
 struct error *scanner_start(struct scanner *scanner)
 {
 	struct file_header header;
 
-	TRY(fill(scanner, FILE_HEADER_SIZE + CHUNK_HEADER_SIZE));
+	TRY(fill(scanner, FILE_HEADER_SIZE));
+	if (file_header_decode(unread(scanner), &header))
+		return accept_file_header(scanner, &header);
+
+	TRY(fill(scanner, FIRST_CHUNK_WITHIN + CHUNK_HEADER_SIZE));
 	struct bytes bytes = unread(scanner);
+	bool has_magic = starts_like(bytes, TRACE_MAGIC);
 
 	if (!bytes.size)
 		return error_new("it is empty; `hwprof record` makes a trace");
-	if (file_header_decode(bytes, &header))
-		return begin_trace(scanner, &header);
-
-	bool has_magic = memcmp(bytes.data, TRACE_MAGIC, MIN(bytes.size, TRACE_MAGIC_SIZE)) == 0;
-
 	if (has_magic && bytes.size < FILE_HEADER_SIZE)
 		return error_new("it ends within its header, so it holds nothing; record again");
-	if (!has_magic && !first_chunk_follows(bytes))
+	if (!has_magic && !has_early_chunk(bytes))
 		return error_new("it is not an hwprof trace; `hwprof record` makes one");
 	// The version is lost, but no other major version shares this one's chunk marker.
 	scanner->version.major = TRACE_MAJOR_VERSION;
-	scanner->traces++;
-	skip_damage(scanner, FILE_HEADER_SIZE);
+	begin_trace(scanner);
 	return NULL;
 }
 
 void scanner_deinit(struct scanner *scanner)
 {
 	vector_free(&scanner->window);
+	vector_free(&scanner->seen);
 }
 
 // Skips to the next byte that could start a header of either kind.
@@ -132,38 +148,74 @@ static void skip_to_marker(struct scanner *scanner)
 	skip_damage(scanner, at);
 }
 
+static uint64_t next_sequence(const struct scanner *scanner)
+{
+	return scanner->seen.count ? (uint64_t)vector_last(&scanner->seen)->sequence + 1 : 0;
+}
+
+// A sequence number that comes again with other contents belongs to a trace whose file header was
+// lost. Taking that trace for the current one would give its samples the wrong stacks.
+static bool is_of_another_trace(const struct scanner *scanner, const struct chunk_header *header)
+{
+	size_t count = vector_count_up_to(&scanner->seen, sequence, header->sequence);
+	const struct seen_chunk *twin = count ? &scanner->seen.items[count - 1] : NULL;
+
+	return twin && twin->sequence == header->sequence && twin->checksum != header->checksum;
+}
+
+// False for a chunk that is repeated or out of order.
+static bool claim_sequence(struct scanner *scanner, const struct chunk_header *header)
+{
+	if (is_of_another_trace(scanner, header))
+		begin_trace(scanner);
+	if (header->sequence < next_sequence(scanner))
+		return false;
+	scanner->damage.chunks += header->sequence - next_sequence(scanner);
+	vector_push(&scanner->seen, (struct seen_chunk){ header->sequence, header->checksum });
+	return true;
+}
+
+static bool ends_within_header(const struct scanner *scanner)
+{
+	struct bytes bytes = unread(scanner);
+
+	return bytes.size < CHUNK_HEADER_SIZE && scanner->offset > scanner->damage_end &&
+	       (starts_like(bytes, CHUNK_MARKER) || starts_like(bytes, TRACE_MAGIC));
+}
+
 static struct error *find_header(struct scanner *scanner, struct chunk_header *header, bool *found)
 {
-	for (*found = false;;) {
+	for (*found = false; !*found;) {
 		struct file_header file_header;
 
 		TRY(fill(scanner, CHUNK_HEADER_SIZE));
 		struct bytes bytes = unread(scanner);
 
+		if (!bytes.size)
+			break;
 		if (file_header_decode(bytes, &file_header)) {
-			TRY(begin_trace(scanner, &file_header));
-		} else if (bytes.size < CHUNK_HEADER_SIZE) {
-			scanner->damage.cut |= bytes.size > 0;
-			consume(scanner, bytes.size);
-			return NULL;
+			TRY(accept_file_header(scanner, &file_header));
 		} else if (chunk_header_decode(bytes, header) && header->size <= CHUNK_MAX_SIZE &&
-			   header->sequence >= scanner->next_sequence) {
+			   claim_sequence(scanner, header)) {
 			*found = true;
-			return NULL;
+		} else if (ends_within_header(scanner)) {
+			scanner->damage.cut = true;
+			consume(scanner, bytes.size);
 		} else {
 			skip_to_marker(scanner);
 		}
 	}
+	return NULL;
 }
 
-// Bytes may be missing from a bad payload, so the next chunk is sought inside it: but not inside
-// one that such a search found, which would let a file have the same bytes hashed without end.
+// Bytes may be missing from a bad payload, so the next chunk is sought inside it: but within a
+// budget, or nested headers could have the same bytes hashed without end.
 static void skip_bad_chunk(struct scanner *scanner, const struct chunk_header *header)
 {
 	size_t size = MIN(CHUNK_HEADER_SIZE + header->size, unread(scanner).size);
-	bool search_inside = scanner->offset >= scanner->suspect_until;
+	bool search_inside = scanner->hashed_in_vain <= SPARE_HASHING + 2 * scanner->offset;
 
-	scanner->suspect_until = MAX(scanner->suspect_until, scanner->offset + size);
+	scanner->hashed_in_vain += size;
 	count_lost_chunk(&scanner->damage, header);
 	skip_damage(scanner, search_inside ? CHUNK_HEADER_SIZE : size);
 }
@@ -183,8 +235,6 @@ struct error *scanner_next(struct scanner *scanner, struct chunk_header *header,
 		TRY(find_header(scanner, header, &found));
 		if (!found)
 			return NULL;
-		scanner->damage.chunks += header->sequence - scanner->next_sequence;
-		scanner->next_sequence = header->sequence + 1;
 
 		size_t size = CHUNK_HEADER_SIZE + header->size;
 

@@ -13,19 +13,24 @@ struct trace_damage {
 	bool cut; // The input ends within a chunk.
 };
 
+struct seen_chunk {
+	uint32_t sequence, checksum;
+};
+
 // Set `fd`, and leave the rest zero.
 struct scanner {
 	int fd;
 	struct file_header version;
 	struct trace_damage damage;
 	uint64_t offset; // In the input, of the first byte not yet consumed.
-	uint32_t traces; // File headers seen: traces may be concatenated.
+	uint32_t traces; // Begun so far: traces may be concatenated.
 
 	byte_buffer window;
 	size_t consumed; // Of the window.
 	bool at_end;
-	uint32_t next_sequence;
-	uint64_t suspect_until;
+	VECTOR(struct seen_chunk) seen; // In this trace, by rising sequence number.
+	uint64_t damage_end; // The offset after the latest damaged byte.
+	uint64_t hashed_in_vain; // Bytes of bad payloads.
 };
 
 // Reads the file header. Fails, saying what the input is instead, unless it is a trace.
