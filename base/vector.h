@@ -49,9 +49,11 @@
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 // The vector must not grow during the loop.
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared.
 #define vector_each(item, vector)                \
 	for (__auto_type item = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define vector_sort(vector, compare)                                                      \
 	({                                                                                \
