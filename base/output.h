@@ -1,0 +1,19 @@
+// base/output.h: where results go and in what form, as cli/ tells the other modules.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/guard.h"
+
+enum output_format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON,
+};
+
+struct output {
+	FILE *file;
+	enum output_format format;
+	size_t width, height; // Of the terminal; SIZE_MAX for anything else.
+	const char *bold, *faint, *plain; // Escape sequences, or "" where they are unwelcome.
+};

@@ -1,0 +1,137 @@
+#include "base/table.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <wchar.h>
+
+#include "base/text.h"
+
+enum {
+	GAP = 2,
+	NARROWEST_COLUMN = 8,
+	WIDEST_INNER_COLUMN = 60,
+	LAST_COLUMN_WEIGHT = 3, // It gets this many times the room of another before it gives way.
+};
+
+// Moves past one character, and returns its width on a terminal.
+static size_t step(const char **text)
+{
+	uint32_t character;
+	size_t length = text_decode(*text, &character);
+	int width = character < 0x80 ? 1 : wcwidth(character);
+
+	*text += MAX(length, 1);
+	return width < 0 ? 1 : width;
+}
+
+static size_t width_of(const char *text)
+{
+	size_t width = 0;
+
+	while (*text)
+		width += step(&text);
+	return width;
+}
+
+size_t print_elided(const char *text, size_t width, FILE *out)
+{
+	size_t remaining = width_of(text), printed = 0;
+
+	if (remaining > width) {
+		const char *head = text;
+
+		while (printed + 1 < width / 2)
+			printed += step(&text);
+		fprintf(out, "%.*s…", (int)(text - head), head);
+		remaining -= printed++;
+		while (*text && printed + remaining > width)
+			remaining -= step(&text);
+	}
+	fputs(text, out);
+	return printed + remaining;
+}
+
+void table_add_column(struct table *table, const char *title, enum column_kind kind)
+{
+	vector_push(&table->columns, (struct table_column){ title, kind, width_of(title) });
+}
+
+void table_add_cell(struct table *table, const char *text)
+{
+	size_t column = table->cells.count % table->columns.count;
+	size_t width = width_of(*vector_push(&table->cells, text_printable(text)));
+
+	if (width > table->columns.items[column].width)
+		table->columns.items[column].width = width;
+}
+
+void table_deinit(struct table *table)
+{
+	vector_each (cell, &table->cells)
+		free(*cell);
+	vector_free(&table->cells);
+	vector_free(&table->columns);
+}
+
+static struct table_column *roomiest_column(const struct table *table)
+{
+	struct table_column *roomiest = NULL;
+	size_t most = 0;
+
+	vector_each (column, &table->columns) {
+		bool is_last = column == vector_last(&table->columns);
+		size_t room = column->width * (is_last ? 1 : LAST_COLUMN_WEIGHT);
+		size_t least = MAX(width_of(column->title), NARROWEST_COLUMN);
+
+		if (column->kind == COLUMN_TEXT && column->width > least && room > most) {
+			roomiest = column;
+			most = room;
+		}
+	}
+	return roomiest;
+}
+
+void table_fit(struct table *table, size_t width)
+{
+	size_t line = 0;
+
+	vector_each (column, &table->columns) {
+		bool is_last = column == vector_last(&table->columns);
+
+		column->width = MIN(column->width, is_last ? width : WIDEST_INNER_COLUMN);
+		line += column->width + (is_last ? 0 : GAP);
+	}
+	for (; line > width; line--) {
+		struct table_column *column = roomiest_column(table);
+
+		if (!column)
+			break;
+		column->width--;
+	}
+}
+
+static void print_cell(const struct table *table, size_t index, const char *text, FILE *out)
+{
+	const struct table_column *column = &table->columns.items[index];
+	size_t padding = 0;
+
+	if (column->kind == COLUMN_NUMBER)
+		fprintf(out, "%*s", (int)column->width, text);
+	else
+		padding = column->width - print_elided(text, column->width, out);
+	if (index + 1 < table->columns.count)
+		fprintf(out, "%*s", (int)padding + GAP, "");
+}
+
+void table_print_titles(const struct table *table, FILE *out)
+{
+	for (size_t i = 0; i < table->columns.count; i++)
+		print_cell(table, i, table->columns.items[i].title, out);
+}
+
+void table_print_row(const struct table *table, size_t row, FILE *out)
+{
+	for (size_t i = 0; i < table->columns.count; i++)
+		print_cell(table, i, table->cells.items[row * table->columns.count + i], out);
+	putc('\n', out);
+}
