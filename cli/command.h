@@ -14,3 +14,6 @@ struct command {
 	const char *examples;
 	int (*run)(int argc, char **argv); // argv[0] is the command's name.
 };
+
+extern const struct command report_command;
+extern const struct command export_command;

@@ -1,0 +1,63 @@
+// cli/main.c: finds the command and runs it.
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "base/version.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+
+static const struct command *const commands[] = {
+	&report_command,
+	&export_command,
+};
+
+static int print_overview(void)
+{
+	printf("Usage: hwprof COMMAND [OPTIONS]\n\nA sampling profiler for Linux.\n\nCommands:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	printf("\nTo start:\n"
+	       "  hwprof record -g ./app\n"
+	       "  hwprof report --sort dso,sym\n\n"
+	       "`hwprof COMMAND --help` gives a command's options, with examples.\n");
+	return STATUS_DONE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	static char help_option[] = "--help";
+
+	if (!argc || strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0)
+		return print_overview();
+	if (strcmp(argv[0], "help") == 0)
+		return argc == 1 ? print_overview()
+				 : dispatch(2, (char *[]){ argv[1], help_option, NULL });
+	if (strcmp(argv[0], "--version") == 0 || strcmp(argv[0], "version") == 0) {
+		printf("hwprof %s\n", HWPROF_VERSION);
+		return STATUS_DONE;
+	}
+
+	struct suggestion nearest = { .typed = argv[0] };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(argv[0], commands[i]->name) == 0)
+			return commands[i]->run(argc, argv);
+		suggestion_offer(&nearest, commands[i]->name);
+	}
+	return exit_status_of(suggestion_error(&nearest, "command", "see `hwprof --help`"));
+}
+
+int main(int argc, char **argv)
+{
+	// Only for the width of characters: numbers must read the same everywhere.
+	setlocale(LC_CTYPE, "C.UTF-8");
+
+	int status = dispatch(argc - 1, argv + 1);
+
+	if (fflush(stdout) || ferror(stdout))
+		return exit_status_of(error_system(errno, "cannot write the output"));
+	return status;
+}

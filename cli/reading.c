@@ -1,0 +1,175 @@
+#include "cli/reading.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "cli/messages.h"
+#include "report/warnings.h"
+
+static struct error *option_input(void *target, const char *value)
+{
+	struct reading *reading = target;
+
+	vector_push(&reading->paths, value);
+	return NULL;
+}
+
+static struct error *option_names(void *target, const char *value)
+{
+	patterns_add_names(target, value);
+	return NULL;
+}
+
+static struct error *option_regex(void *target, const char *value)
+{
+	return patterns_add_regex(target, value);
+}
+
+static struct error *option_ranges(void *target, const char *value)
+{
+	return ranges_parse(target, value);
+}
+
+// Leaves *out alone if the text is empty.
+static struct error *parse_seconds(const char *text, uint64_t *out)
+{
+	double seconds;
+
+	if (!*text)
+		return NULL;
+	TRY(option_real(&seconds, text));
+	*out = seconds * NS_PER_SECOND < 0x1p63 ? (uint64_t)(seconds * NS_PER_SECOND + 0.5)
+						: UINT64_MAX;
+	return NULL;
+}
+
+static struct error *option_time(void *target, const char *value)
+{
+	struct selection *selection = target;
+	AUTO(free) char *copy = mem_strdup(value);
+	char *until = copy;
+	const char *from = strsep(&until, ",");
+
+	if (!until)
+		return error_usage("'%s' is not a span of seconds such as 1.5,3 or 2,", value);
+	selection->by_time = true;
+	selection->from = 0;
+	selection->until = UINT64_MAX;
+	TRY(parse_seconds(from, &selection->from));
+	TRY(parse_seconds(until, &selection->until));
+	if (selection->until <= selection->from)
+		return error_usage("'%s' does not end after it starts", value);
+	return NULL;
+}
+
+void reading_add_input_option(struct reading *reading, struct options *options)
+{
+	const struct option_spec specs[] = {
+		{ "input", 'i', "FILE", "Read this trace, or - for a pipe (hwprof.data)",
+		  option_input, reading },
+		{ "force", 'f', NULL, NULL, option_ignore, NULL },
+	};
+
+	options_add(options, specs);
+}
+
+void reading_add_filter_options(struct reading *reading, struct options *options)
+{
+	struct filter *filter = &reading->filter;
+	pattern_list *patterns = filter->patterns;
+	const struct option_spec specs[] = {
+		{ "event", 0, "NAME", "Only this event", option_text, &filter->event },
+		{ "comms", 'c', "NAMES", "Only threads with these names", option_names,
+		  &patterns[FILTER_COMMS] },
+		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
+		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
+		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
+		  &filter->selection.cpus },
+		{ "time", 0, "FROM,UNTIL", "Only this span, in seconds since the start",
+		  option_time, &filter->selection },
+		{ "focus", 0, "REGEX", "Only stacks with a matching function or object",
+		  option_regex, &patterns[FILTER_FOCUS] },
+		{ "ignore", 0, "REGEX", "No stacks with a matching function or object",
+		  option_regex, &patterns[FILTER_IGNORE] },
+		{ "charge-to", 0, "REGEX", "End each stack at its innermost match", option_regex,
+		  &patterns[FILTER_CHARGE_TO] },
+		{ "dsos", 'd', "NAMES", "Show only these objects", option_names,
+		  &patterns[FILTER_DSOS] },
+		{ "symbols", 'S', "NAMES", "Show only these functions", option_names,
+		  &patterns[FILTER_SYMBOLS] },
+		{ "no-demangle", 0, NULL, "Show names as the symbol table has them", option_set,
+		  &filter->keep_mangled },
+		{ "demangle", 0, NULL, NULL, option_clear, &filter->keep_mangled },
+		{ "inline", 0, NULL, NULL, option_ignore, NULL },
+		{ "no-inline", 0, NULL, NULL, option_ignore, NULL },
+	};
+
+	options_add(options, specs);
+}
+
+void reading_deinit(struct reading *reading)
+{
+	view_deinit(&reading->view);
+	profile_deinit(&reading->profile);
+	filter_deinit(&reading->filter);
+	vector_free(&reading->paths);
+}
+
+static struct error *load_file(struct reading *reading, const char *path)
+{
+	const struct selection *selection = &reading->filter.selection;
+
+	if (strcmp(path, "-") == 0) {
+		if (isatty(STDIN_FILENO))
+			return error_usage(
+				"standard input is a terminal; pipe a trace in, or name a file");
+		return profile_load(&reading->profile, STDIN_FILENO, "standard input", selection);
+	}
+
+	SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd >= 0)
+		return profile_load(&reading->profile, fd, path, selection);
+
+	struct error *err = error_system(errno, "cannot open %s", path);
+
+	if (err->code == ENOENT)
+		return error_advise(err,
+				    "make a trace with `hwprof record -g COMMAND`, or name one");
+	return err;
+}
+
+struct error *reading_load(struct reading *reading, const struct options *options)
+{
+	for (size_t i = 0; i < options->operand_count; i++)
+		vector_push(&reading->paths, options->operands[i]);
+	if (!reading->paths.count)
+		vector_push(&reading->paths, "hwprof.data");
+	vector_each (path, &reading->paths)
+		TRY(load_file(reading, *path));
+	return NULL;
+}
+
+struct error *reading_load_view(struct reading *reading, const struct options *options)
+{
+	TRY(reading_load(reading, options));
+
+	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);
+
+	if (err) // Damage may be the reason.
+		warn_of_damage(&reading->profile, &all_notes);
+	return err;
+}
+
+void reading_warn(const struct reading *reading)
+{
+	fflush(stdout);
+	warn_of_damage(&reading->profile, &all_notes);
+	warn_of_doubts(&reading->profile, &all_notes);
+	warn_of_idle_patterns(&reading->view, &reading->filter, &all_notes);
+}

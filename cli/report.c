@@ -1,0 +1,230 @@
+// cli/report.c: `hwprof report`.
+#include <ctype.h>
+#include <string.h>
+
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+#include "report/table/print.h"
+
+#define DEFAULT_BRANCH_PERCENT 0.5
+#define NOT_GIVEN (-1.0)
+
+struct request {
+	struct report_options report;
+	const char *sort, *callers_of, *callees_of;
+	bool wants_trees;
+	double percent_limit;
+};
+
+enum graph_word {
+	WORD_CALLER,
+	WORD_CALLEE,
+	WORD_NONE,
+	WORD_FRACTAL,
+	WORD_GRAPH, // From here on, perf's words for what hwprof does anyway.
+};
+
+static const char *const graph_words[] = {
+	"caller", "callee", "none", "fractal", "graph", "function", "percent",
+};
+
+// perf's list also takes a threshold, and then a limit on the branches that hwprof does without.
+static struct error *apply_graph_word(struct request *request, const char *word)
+{
+	struct tree_options *tree = &request->report.tree;
+	double number;
+	size_t index;
+
+	if (isdigit((unsigned char)*word) || *word == '.')
+		return option_real(tree->percent_limit < 0 ? &tree->percent_limit : &number, word);
+	TRY(choose_word(word, "mode", graph_words, ARRAY_SIZE(graph_words), &index));
+	if (index == WORD_CALLER || index == WORD_CALLEE)
+		tree->direction = index == WORD_CALLER ? TREE_DOWN : TREE_UP;
+	else if (index == WORD_NONE)
+		request->wants_trees = false;
+	else if (index == WORD_FRACTAL)
+		return error_usage(
+			"shares are always of the whole, as in perf's 'graph'; use that");
+	return NULL;
+}
+
+static struct error *option_graph(void *target, const char *value)
+{
+	struct request *request = target;
+	AUTO(free) char *list = value ? mem_strdup(value) : NULL;
+
+	request->wants_trees = true;
+	for (char *rest = list; rest;)
+		TRY(apply_graph_word(request, strsep(&rest, ",")));
+	return NULL;
+}
+
+// Tells what follows -g from the name of a file.
+static bool is_graph_mode(const char *word)
+{
+	size_t length = strcspn(word, ",");
+
+	for (size_t i = 0; i < ARRAY_SIZE(graph_words); i++) {
+		if (strlen(graph_words[i]) == length && strncmp(word, graph_words[i], length) == 0)
+			return true;
+	}
+	if (strncmp(word, "flat,", 5) == 0 || strncmp(word, "folded,", 7) == 0)
+		return true;
+	return word[length] == ',' && strspn(word, "0123456789.") == length;
+}
+
+static struct error *option_children(void *target, const char *value)
+{
+	(void)value;
+	*(enum children_mode *)target = CHILDREN_FIRST;
+	return NULL;
+}
+
+static struct error *option_no_children(void *target, const char *value)
+{
+	(void)value;
+	*(enum children_mode *)target = CHILDREN_OFF;
+	return NULL;
+}
+
+static void add_report_options(struct request *request, struct options *options)
+{
+	struct report_options *report = &request->report;
+	const struct option_spec specs[] = {
+		{ "sort", 's', "KEYS",
+		  "One row for each value of these (comm,dso,sym):\ncomm, pid, tid, cpu, dso, sym",
+		  option_text, &request->sort },
+		{ "children", 0, NULL, "Order rows by their share with all they call",
+		  option_children, &report->children },
+		{ "no-children", 0, NULL, "Leave out the Children column", option_no_children,
+		  &report->children },
+		{ "call-graph", 'g', "[MODE]",
+		  "A tree under each row: callee (its callers),\ncaller (from the root down) or "
+		  "none",
+		  option_graph, request },
+		{ "callers", 0, "SYMBOL", "Show who calls this function", option_text,
+		  &request->callers_of },
+		{ "callees", 0, "SYMBOL", "Show what this function calls", option_text,
+		  &request->callees_of },
+		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
+		  &report->tree.max_depth },
+		{ "percent-limit", 0, "P",
+		  "Hide rows and branches below P percent\n(rows 0, branches 0.5)", option_real,
+		  &request->percent_limit },
+		{ "show-nr-samples", 'n', NULL, "Add a column of sample counts", option_set,
+		  &report->show_samples },
+		{ "stdio", 0, NULL, NULL, option_ignore, NULL },
+		PERF_ONLY("max-stack", 0, "use --depth N"),
+		PERF_ONLY("inverted", 'G', "use -g caller"),
+		PERF_ONLY("header", 0, "use `hwprof info`"),
+		PERF_ONLY("header-only", 0, "use `hwprof info`"),
+		PERF_ONLY("show-info", 'I', "use `hwprof info`"),
+		PERF_ONLY("stats", 0, "use `hwprof info`"),
+		PERF_ONLY("field-separator", 't', "use --format csv"),
+		PERF_ONLY("fields", 'F', "use --sort and -n, or --format csv"),
+		PERF_ONLY("show-total-period", 0, "--format csv and --format json give periods"),
+		PERF_ONLY("parent", 'p', "use --focus REGEX or --charge-to REGEX"),
+		PERF_ONLY("symbol-filter", 0, "use --symbols NAMES or --focus REGEX"),
+		PERF_ONLY("threads", 'T', "use --sort tid,comm"),
+		PERF_ONLY("hierarchy", 0, "use --sort with fewer keys, then --comms or --dsos"),
+		PERF_ONLY("vmlinux", 'k', "kernel names are stored while recording"),
+		PERF_ONLY("kallsyms", 0, "kernel names are stored while recording"),
+	};
+
+	options_add(options, specs);
+}
+
+// --callers and --callees are a report by children, with trees, of one function's rows.
+static struct error *single_out(struct request *request, struct filter *filter)
+{
+	const char *symbol = request->callers_of ? request->callers_of : request->callees_of;
+
+	if (!symbol)
+		return NULL;
+	if ((request->callers_of && request->callees_of) || filter->patterns[FILTER_SYMBOLS].count)
+		return error_usage("give only one of --callers, --callees and --symbols");
+	patterns_add_names(&filter->patterns[FILTER_SYMBOLS], symbol);
+	request->wants_trees = true;
+	request->report.children = CHILDREN_FIRST;
+	request->report.tree.direction = request->callers_of ? TREE_UP : TREE_DOWN;
+	request->report.tree.limit_is_of_row = true;
+	if (!request->sort)
+		request->sort = "dso,sym";
+	return NULL;
+}
+
+static struct error *fill_in_defaults(struct request *request)
+{
+	struct report_options *report = &request->report;
+	struct tree_options *tree = &report->tree;
+	bool has_limit = request->percent_limit >= 0;
+
+	if (!request->wants_trees)
+		tree->direction = TREE_NONE;
+	else if (tree->direction == TREE_NONE)
+		tree->direction = report->children == CHILDREN_FIRST ? TREE_DOWN : TREE_UP;
+	if (tree->percent_limit < 0)
+		tree->percent_limit = has_limit ? request->percent_limit : DEFAULT_BRANCH_PERCENT;
+	if (has_limit && !tree->limit_is_of_row)
+		report->percent_limit = request->percent_limit;
+	return sort_order_parse(request->sort ? request->sort : "comm,dso,sym", &report->order);
+}
+
+static void do_without_stacks(struct report_options *report)
+{
+	if (report->children == CHILDREN_FIRST || report->tree.direction != TREE_NONE)
+		note(&all_notes, NOTE_WARNING, "the trace has no call stacks; record with -g");
+	if (report->children == CHILDREN_SHOWN)
+		report->children = CHILDREN_OFF;
+}
+
+static struct error *report(int argc, char **argv)
+{
+	SCOPED(options_deinit) struct options options = { .is_optional_value = is_graph_mode };
+	SCOPED(reading_deinit) struct reading reading = { 0 };
+	struct output output = standard_output();
+	struct request request = {
+		.report.children = CHILDREN_SHOWN,
+		.report.tree = { .percent_limit = NOT_GIVEN, .max_depth = UINT64_MAX },
+		.percent_limit = NOT_GIVEN,
+	};
+
+	reading_add_input_option(&reading, &options);
+	add_report_options(&request, &options);
+	output_add_format_option(&output, &options);
+	reading_add_filter_options(&reading, &options);
+	options_parse(&options, &report_command, argc, argv);
+	TRY(single_out(&request, &reading.filter));
+	TRY(fill_in_defaults(&request));
+
+	TRY(reading_load_view(&reading, &options));
+	if (reading.profile.cells.count && !profile_has_stacks(&reading.profile))
+		do_without_stacks(&request.report);
+	if (output.format == FORMAT_JSON)
+		report_print_json(&reading.view, &request.report, &output);
+	else if (output.format == FORMAT_CSV)
+		report_print_csv(&reading.view, &request.report, &output);
+	else
+		report_print_text(&reading.view, &request.report, &output);
+	reading_warn(&reading);
+	return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+	return exit_status_of(report(argc, argv));
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where a recorded program spent its time",
+	.usage = "[OPTIONS] [FILE...]",
+	.examples =
+		"  hwprof report --sort dso,sym       The hottest functions\n"
+		"  hwprof report -g --depth 4         The same, with their callers\n"
+		"  hwprof report --callees main       The program from the top down\n"
+		"  hwprof report --charge-to '^app$'  Library time, charged to app's functions\n"
+		"  hwprof report a.data b.data        Two recordings, merged\n",
+	.run = run,
+};

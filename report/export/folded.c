@@ -1,0 +1,119 @@
+#include "report/export/folded.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+// Like a node of the view, but frames that print alike are one.
+struct path {
+	struct {
+		uint32_t parent, word;
+	} key;
+};
+
+struct line {
+	struct {
+		uint32_t comm, path;
+	} key;
+	struct weight weight;
+};
+
+struct folder {
+	const struct view *view;
+	struct strings words;
+	INTERN(struct path) paths;
+	INTERN(struct line) lines;
+};
+
+static uint32_t add_word(struct folder *folder, uint32_t name, const char *mark)
+{
+	AUTO(free) char *printable = text_printable(view_text(folder->view, name));
+	AUTO(free) char *word = mem_printf("%s%s", printable, mark);
+
+	for (char *at = strchr(word, ';'); at; at = strchr(at, ';'))
+		*at = ':';
+	return strings_add(&folder->words, word);
+}
+
+static const char *mark_of(const struct frame *frame)
+{
+	if (frame->key.kind == FRAME_KERNEL)
+		return "_[k]";
+	return frame->key.kind == FRAME_JIT ? "_[j]" : "";
+}
+
+// Returns each node's path.
+static uint32_t *add_paths(struct folder *folder)
+{
+	const struct view *view = folder->view;
+	AUTO(free) uint32_t *words = mem_array(view->frames.count, sizeof(*words));
+	uint32_t *paths = mem_array(view->nodes.count, sizeof(*paths));
+
+	for (size_t i = 0; i < view->frames.count; i++) {
+		const struct frame *frame = &view->frames.items[i];
+
+		words[i] = add_word(folder, frame->plain_name, mark_of(frame));
+	}
+	paths[ROOT_NODE] = NO_ID;
+	for (size_t i = ROOT_NODE + 1; i < view->nodes.count; i++) {
+		const struct node *node = &view->nodes.items[i];
+
+		paths[i] = intern_id(&folder->paths,
+				     { paths[node->key.parent], words[node->key.frame] });
+	}
+	return paths;
+}
+
+static void add_lines(struct folder *folder, const struct view_event *event)
+{
+	const struct view *view = folder->view;
+	size_t thread_count = view->profile->threads.count;
+	AUTO(free) uint32_t *paths = add_paths(folder);
+	AUTO(free) uint32_t *comms = mem_array(thread_count, sizeof(*comms));
+
+	for (size_t i = 0; i < thread_count; i++)
+		comms[i] = add_word(folder, view->thread_names[i], "");
+	vector_each (shown, &event->cells) {
+		const struct cell *cell = view_cell_of(view, shown);
+
+		if (!view_frame_at(view, shown->node)->picked)
+			continue;
+		struct line *line = intern_item(&folder->lines,
+						{ comms[cell->key.thread], paths[shown->node] });
+
+		weight_add(&line->weight, cell->weight);
+	}
+}
+
+static void write_lines(const struct folder *folder, const struct export_options *options,
+			FILE *out)
+{
+	SCOPED(vector_free) VECTOR(uint32_t) words = { 0 };
+
+	vector_each (line, &folder->lines) {
+		for (uint32_t at = line->key.path; at != NO_ID;
+		     at = folder->paths.items[at].key.parent)
+			vector_push(&words, folder->paths.items[at].key.word);
+		fputs(strings_text(&folder->words, line->key.comm), out);
+		while (words.count) {
+			putc(';', out);
+			fputs(strings_text(&folder->words, words.items[--words.count]), out);
+		}
+		fprintf(out, " %" PRIu64 "\n",
+			options->weigh_by_samples ? line->weight.samples : line->weight.period);
+	}
+}
+
+void export_folded(const struct view *view, const struct export_options *options, FILE *out)
+{
+	struct folder folder = { .view = view };
+
+	if (view->first_event == view->end_event)
+		return;
+	add_lines(&folder, &view->events[view->first_event]);
+	write_lines(&folder, options, out);
+	strings_free(&folder.words);
+	intern_free(&folder.paths);
+	intern_free(&folder.lines);
+}

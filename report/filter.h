@@ -1,0 +1,44 @@
+// report/filter.h: the user's choice of samples and rows, and how names are matched against it.
+// All zeros lets everything pass.
+#pragma once
+
+#include <regex.h>
+
+#include "report/load.h"
+
+enum filter_kind {
+	FILTER_COMMS, // These hold names.
+	FILTER_DSOS,
+	FILTER_SYMBOLS,
+	FILTER_FOCUS, // These hold regular expressions.
+	FILTER_IGNORE,
+	FILTER_CHARGE_TO,
+	FILTER_KIND_LIMIT,
+};
+
+struct pattern {
+	char *text;
+	regex_t *regex; // NULL for a name.
+	bool has_matched;
+};
+
+typedef VECTOR(struct pattern) pattern_list;
+
+struct filter {
+	struct selection selection;
+	range_list pids, tids;
+	pattern_list patterns[FILTER_KIND_LIMIT];
+	const char *event;
+	bool keep_mangled;
+};
+
+void filter_deinit(struct filter *filter);
+
+// Splits at commas, except those within a C++ name's brackets.
+void patterns_add_names(pattern_list *patterns, const char *names);
+MUST_USE struct error *patterns_add_regex(pattern_list *patterns, const char *expression);
+
+// Both mark the patterns that match. A function also goes by the name of which it is a variant for
+// some CPU, as __strlen_avx2 is of strlen.
+bool patterns_match(pattern_list *patterns, const char *name);
+bool patterns_match_function(pattern_list *patterns, const char *name);

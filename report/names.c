@@ -1,0 +1,250 @@
+#include "report/names.h"
+
+#include <inttypes.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "symbolize/demangle.h"
+
+// A function as its author sees it, which the compiler may have split into several.
+struct symbol {
+	struct {
+		uint64_t start; // 0 where the address does not tell two of one name apart.
+		uint32_t object, stem, file, padding;
+	} key;
+	struct function_name name;
+	bool is_literal; // The stem is not to be demangled.
+};
+
+// The symbols that a part, such as foo.cold, may belong to.
+struct owner {
+	struct {
+		uint32_t object, stem, file;
+	} key;
+	uint32_t symbol, count;
+};
+
+struct label_use {
+	struct {
+		uint32_t object, label;
+	} key;
+	uint32_t count, numbered;
+};
+
+struct namer {
+	struct profile *profile;
+	bool keep_mangled;
+	INTERN(struct symbol) symbols;
+	INTERN(struct owner) owners;
+};
+
+uint32_t name_object(struct profile *profile, uint32_t object)
+{
+	const struct object *row = &profile->objects.items[object];
+	const char *path = profile_text(profile, row->key.path);
+	const char *name = row->key.kind == OBJECT_FILE ? path_base(path) : path;
+
+	return strings_add(&profile->strings, *name ? name : UNKNOWN_NAME);
+}
+
+uint32_t name_thread(struct profile *profile, uint32_t thread)
+{
+	const struct thread *row = &profile->threads.items[thread];
+
+	return row->name ? row->name : profile_add_text(profile, ":%" PRIu32, row->key.tid);
+}
+
+// The address that objdump shows for a file offset.
+static uint64_t elf_address(const struct profile *profile, uint32_t object, uint64_t offset)
+{
+	uint32_t loads = profile->objects.items[object].loads;
+	struct cursor cursor = cursor_over(strings_bytes(&profile->strings, loads));
+
+	while (cursor_left(&cursor) >= sizeof(struct trace_load)) {
+		struct trace_load load;
+
+		load.offset = cursor_le64(&cursor);
+		load.address = cursor_le64(&cursor);
+		load.size = cursor_le64(&cursor);
+		if (offset >= load.offset && offset - load.offset < load.size)
+			return load.address + (offset - load.offset);
+	}
+	return offset;
+}
+
+static uint32_t stand_in_name(struct profile *profile, const struct function *function)
+{
+	uint32_t object = function->key.object;
+
+	if (!function->key.size)
+		return strings_add(&profile->strings, UNKNOWN_NAME);
+	return profile_add_text(profile, "%s+0x%" PRIx64,
+				profile_text(profile, name_object(profile, object)),
+				elf_address(profile, object, function->key.start));
+}
+
+static bool is_jit(const struct profile *profile, const struct function *function)
+{
+	return profile->objects.items[function->key.object].key.kind == OBJECT_JIT;
+}
+
+static bool has_literal_name(const struct namer *namer, const struct function *function)
+{
+	return namer->keep_mangled || !function->key.name || is_jit(namer->profile, function);
+}
+
+static uint32_t stem_of(const struct namer *namer, const struct function *function)
+{
+	if (!function->key.name)
+		return stand_in_name(namer->profile, function);
+	if (has_literal_name(namer, function))
+		return function->key.name;
+
+	AUTO(free) char *stem = demangle_stem(profile_text(namer->profile, function->key.name));
+
+	return strings_add(&namer->profile->strings, stem);
+}
+
+static uint32_t add_symbol(struct namer *namer, const struct function *function, uint32_t stem,
+			   uint64_t start)
+{
+	uint32_t id = intern_id(&namer->symbols,
+				{ start, function->key.object, stem, function->key.file, 0 });
+
+	namer->symbols.items[id].is_literal = has_literal_name(namer, function);
+	return id;
+}
+
+static uint32_t add_whole(struct namer *namer, const struct function *function, uint32_t stem)
+{
+	// A JIT compiles one function many times, and a linker may give one several stubs.
+	bool has_copies = !function->key.name || is_jit(namer->profile, function) ||
+			  text_ends_with(profile_text(namer->profile, stem), "@plt");
+	uint32_t symbol = add_symbol(namer, function, stem, has_copies ? 0 : function->key.start);
+	struct owner *owner =
+		intern_item(&namer->owners, { function->key.object, stem, function->key.file });
+
+	owner->symbol = symbol;
+	owner->count++;
+	return symbol;
+}
+
+// A part is always local to its file, even when the function that it came from is global.
+static uint32_t add_part(struct namer *namer, const struct function *function, uint32_t stem)
+{
+	uint32_t object = function->key.object;
+	uint32_t owner = intern_find(&namer->owners, { object, stem, function->key.file });
+
+	if (owner == NO_ID)
+		owner = intern_find(&namer->owners, { object, stem, 0 });
+	if (owner != NO_ID && namer->owners.items[owner].count == 1)
+		return namer->owners.items[owner].symbol;
+	return add_symbol(namer, function, stem, 0);
+}
+
+static uint32_t spell(struct profile *profile, const struct symbol *symbol,
+		      enum demangle_detail detail)
+{
+	if (symbol->is_literal)
+		return symbol->key.stem;
+
+	AUTO(free) char *name = demangle(profile_text(profile, symbol->key.stem), detail);
+
+	return strings_add(&profile->strings, name);
+}
+
+// Gives a longer label to a symbol that is the `ordinal`th to have its present one.
+typedef uint32_t refinement(struct profile *profile, const struct symbol *symbol, uint32_t ordinal);
+
+static uint32_t with_parameters(struct profile *profile, const struct symbol *symbol,
+				uint32_t ordinal)
+{
+	(void)ordinal;
+	return spell(profile, symbol, DEMANGLE_PARAMETERS);
+}
+
+static uint32_t with_file(struct profile *profile, const struct symbol *symbol, uint32_t ordinal)
+{
+	(void)ordinal;
+	if (!symbol->key.file)
+		return symbol->name.label;
+	return profile_add_text(profile, "%s (%s)", profile_text(profile, symbol->name.label),
+				profile_text(profile, symbol->key.file));
+}
+
+static uint32_t with_ordinal(struct profile *profile, const struct symbol *symbol, uint32_t ordinal)
+{
+	return profile_add_text(profile, "%s #%" PRIu32, profile_text(profile, symbol->name.label),
+				ordinal);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct symbol *const *a = left, *const *b = right;
+
+	return COMPARE((*a)->key.start, (*b)->key.start) ?: COMPARE(*a, *b);
+}
+
+static void refine_clashing_labels(struct namer *namer, refinement *refine)
+{
+	SCOPED(intern_free) INTERN(struct label_use) uses = { 0 };
+	SCOPED(vector_free) VECTOR(struct symbol *) clashing = { 0 };
+
+	vector_each (symbol, &namer->symbols)
+		intern_item(&uses, { symbol->key.object, symbol->name.label })->count++;
+	vector_each (symbol, &namer->symbols) {
+		if (intern_item(&uses, { symbol->key.object, symbol->name.label })->count > 1)
+			vector_push(&clashing, symbol);
+	}
+	// So that ordinals do not depend on which function happened to be sampled first.
+	vector_sort(&clashing, compare_addresses);
+	for (size_t i = 0; i < clashing.count; i++) {
+		struct symbol *symbol = clashing.items[i];
+		struct label_use *use =
+			intern_item(&uses, { symbol->key.object, symbol->name.label });
+
+		symbol->name.label = refine(namer->profile, symbol, ++use->numbered);
+	}
+}
+
+// Returns each function's symbol.
+static uint32_t *gather_symbols(struct namer *namer)
+{
+	const struct function *functions = namer->profile->functions.items;
+	size_t count = namer->profile->functions.count;
+	AUTO(free) uint32_t *stems = mem_array(count, sizeof(*stems));
+	uint32_t *symbols = mem_array(count, sizeof(*symbols));
+
+	for (size_t i = 0; i < count; i++) {
+		stems[i] = stem_of(namer, &functions[i]);
+
+		bool is_part = functions[i].key.name && stems[i] != functions[i].key.name;
+
+		symbols[i] = is_part ? NO_ID : add_whole(namer, &functions[i], stems[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (symbols[i] == NO_ID)
+			symbols[i] = add_part(namer, &functions[i], stems[i]);
+	}
+	return symbols;
+}
+
+struct function_name *name_functions(struct profile *profile, bool keep_mangled)
+{
+	struct namer namer = { .profile = profile, .keep_mangled = keep_mangled };
+	AUTO(free) uint32_t *symbols = gather_symbols(&namer);
+	struct function_name *names = mem_array(profile->functions.count, sizeof(*names));
+
+	vector_each (symbol, &namer.symbols)
+		symbol->name.label = symbol->name.plain = spell(profile, symbol, DEMANGLE_NAME);
+	refine_clashing_labels(&namer, with_parameters);
+	refine_clashing_labels(&namer, with_file);
+	refine_clashing_labels(&namer, with_ordinal);
+
+	for (size_t i = 0; i < profile->functions.count; i++)
+		names[i] = namer.symbols.items[symbols[i]].name;
+	intern_free(&namer.symbols);
+	intern_free(&namer.owners);
+	return names;
+}

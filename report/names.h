@@ -1,0 +1,17 @@
+// report/names.h: what each function, object and thread of a profile is called. Names are ids in
+// the profile's strings.
+#pragma once
+
+#include "report/profile.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct function_name {
+	uint32_t plain; // The parts of one function share it, and so may different functions.
+	uint32_t label; // The same, with whatever it takes to tell it from others in its object.
+};
+
+// Returns an array with a name for each function.
+struct function_name *name_functions(struct profile *profile, bool keep_mangled);
+uint32_t name_object(struct profile *profile, uint32_t object);
+uint32_t name_thread(struct profile *profile, uint32_t thread);

@@ -1,0 +1,162 @@
+// report/profile.h: what one or more traces hold, merged, with every reference checked.
+//
+// An id is an index into the profile's table of that name, and text is an id in `strings`.
+// All zeros is an empty profile; report/load.h fills it.
+#pragma once
+
+#include "base/strings.h"
+#include "format/scanner.h"
+
+#define NO_ID INTERN_NONE
+
+// No sum of weights within one event can overflow: the loader sees to that.
+struct weight {
+	uint64_t samples, period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+static inline double weight_percent(struct weight part, struct weight whole)
+{
+	return whole.period ? 100.0 * part.period / whole.period : 0;
+}
+
+// For figures that a trace merely states.
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+struct input {
+	uint32_t name;
+	uint64_t size;
+	struct file_header version;
+	struct trace_damage damage;
+	uint64_t unusable_samples; // They were intact, but what they refer to was not.
+	uint32_t runs, planned_runs, ended_runs;
+};
+
+struct event {
+	uint32_t key; // Its name.
+	uint32_t flags;
+	struct weight total; // Selected or not.
+};
+
+// How one run sampled an event.
+struct run_event {
+	uint32_t key; // The event.
+	uint64_t frequency, period;
+};
+
+struct process {
+	uint32_t key; // Its serial.
+	struct trace_process row;
+};
+
+struct mapping {
+	struct {
+		uint64_t time, address, size, offset;
+		uint32_t process, object;
+	} key;
+};
+
+struct run {
+	uint32_t input;
+	bool described, ended; // Whether `row` and `end` were found.
+	struct trace_run row;
+	struct trace_end end;
+	uint64_t losses[LOSS_KIND_LIMIT];
+	INTERN(struct run_event) events;
+	INTERN(struct process) processes;
+	INTERN(struct mapping) mappings;
+	VECTOR(uint32_t) notes;
+};
+
+struct thread {
+	struct {
+		uint32_t run, process, pid, tid, name;
+	} key;
+	uint32_t name; // The key's, or one that was learnt later, or 0.
+};
+
+struct object {
+	struct {
+		uint32_t kind, path, build_id, content_hash;
+		uint32_t scope,
+			process; // For addresses that hold only in one input, or one process.
+	} key;
+	uint32_t flags, loads;
+};
+
+struct function {
+	struct {
+		uint64_t start, size;
+		uint32_t object, name, file, padding;
+	} key;
+};
+
+struct location {
+	struct {
+		uint64_t offset; // In the object.
+		uint32_t function, is_return;
+	} key;
+	uint32_t function; // The key's, or one that was named later.
+};
+
+// The first FIRST_STACK_ID stacks are the roots. A parent's id is less than its child's.
+struct stack {
+	struct {
+		uint32_t parent;
+		uint32_t location; // NO_ID for frames that are missing.
+	} key;
+	uint32_t depth, root;
+};
+
+struct sample_key {
+	uint32_t run, event, thread, cpu_plus_one, stack, wait;
+};
+
+// The sum of the samples that differ only in time.
+struct cell {
+	struct sample_key key;
+	struct weight weight;
+};
+
+struct sample {
+	uint64_t time, period;
+	uint32_t cell;
+};
+
+struct profile {
+	struct strings strings;
+	VECTOR(struct input) inputs;
+	VECTOR(struct run) runs;
+	INTERN(struct event) events;
+	INTERN(struct thread) threads;
+	INTERN(struct object) objects;
+	INTERN(struct function) functions;
+	INTERN(struct location) locations;
+	INTERN(struct stack) stacks;
+	INTERN(struct cell) cells;
+	VECTOR(struct sample) samples; // Only if they were asked for.
+};
+
+void profile_deinit(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, uint32_t id)
+{
+	return strings_text(&profile->strings, id);
+}
+
+PRINTF_LIKE(2) uint32_t profile_add_text(struct profile *profile, const char *format, ...);
+
+const char *profile_event_name(const struct profile *profile, uint32_t event);
+const char *profile_event_unit(const struct profile *profile, uint32_t event);
+// Suggests a near name, if no event has this one.
+MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
+					  uint32_t *out);
+bool profile_has_stacks(const struct profile *profile);

@@ -1,0 +1,72 @@
+#include "report/quality.h"
+
+bool input_is_finished(const struct input *input)
+{
+	return input->runs && input->ended_runs == input->runs &&
+	       input->runs >= input->planned_runs && !input->damage.cut;
+}
+
+bool input_is_damaged(const struct input *input)
+{
+	return input->damage.bytes || input->damage.chunks || input->unusable_samples;
+}
+
+static void count_losses(const struct profile *profile, struct quality *quality)
+{
+	vector_each (run, &profile->runs) {
+		for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++)
+			quality->losses[kind] =
+				add_saturating(quality->losses[kind], run->losses[kind]);
+	}
+	quality->lost =
+		add_saturating(quality->losses[LOSS_SAMPLES], quality->losses[LOSS_DROPPED]);
+	vector_each (input, &profile->inputs) {
+		quality->lost = add_saturating(quality->lost, input->damage.rows[TRACE_SAMPLES]);
+		quality->lost = add_saturating(quality->lost, input->unusable_samples);
+	}
+}
+
+struct quality quality_of(const struct profile *profile)
+{
+	struct quality quality = { .finished = true };
+
+	count_losses(profile, &quality);
+	vector_each (input, &profile->inputs) {
+		quality.finished &= input_is_finished(input);
+		quality.damaged |= input_is_damaged(input);
+	}
+	vector_each (event, &profile->events)
+		quality.samples += event->total.samples;
+	vector_each (cell, &profile->cells)
+		quality.by_root[profile->stacks.items[cell->key.stack].root] +=
+			cell->weight.samples;
+	for (size_t root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++)
+		quality.truncated += quality.by_root[root];
+	quality.stacks = quality.by_root[ROOT_COMPLETE] + quality.truncated;
+	return quality;
+}
+
+struct timing timing_of(const struct profile *profile)
+{
+	bool has_runs = profile->runs.count > 0;
+	struct timing timing = { .has_elapsed = has_runs, .has_cpu_time = has_runs };
+
+	vector_each (run, &profile->runs) {
+		timing.has_elapsed &= (run->end.flags & END_HAS_ELAPSED) != 0;
+		timing.has_cpu_time &= (run->end.flags & END_HAS_CPU_TIME) != 0;
+		timing.elapsed = add_saturating(timing.elapsed, run->end.elapsed);
+		timing.cpu_time = add_saturating(timing.cpu_time, run->end.user_time);
+		timing.cpu_time = add_saturating(timing.cpu_time, run->end.system_time);
+	}
+	return timing;
+}
+
+void quality_write_json(const struct quality *quality, struct json *json)
+{
+	json_begin_object(json, "quality");
+	json_count(json, "lost", quality->lost < INT64_MAX ? quality->lost : INT64_MAX);
+	json_count(json, "truncated", quality->truncated);
+	json_bool(json, "finished", quality->finished);
+	json_bool(json, "damaged", quality->damaged);
+	json_end_object(json);
+}

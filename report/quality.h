@@ -1,0 +1,28 @@
+// report/quality.h: figures for a whole profile: how long it ran, and how far it can be trusted.
+#pragma once
+
+#include "base/json.h"
+#include "report/profile.h"
+
+struct quality {
+	uint64_t samples; // That can be used, selected or not.
+	uint64_t lost; // While recording or through damage.
+	uint64_t losses[LOSS_KIND_LIMIT]; // While recording.
+
+	uint64_t stacks, truncated; // Among the selected samples.
+	uint64_t by_root[FIRST_STACK_ID];
+	bool finished, damaged;
+};
+
+// Summed over the runs. A figure is known only if every run has it.
+struct timing {
+	bool has_elapsed, has_cpu_time;
+	uint64_t elapsed, cpu_time;
+};
+
+struct quality quality_of(const struct profile *profile);
+struct timing timing_of(const struct profile *profile);
+bool input_is_finished(const struct input *input);
+bool input_is_damaged(const struct input *input);
+
+void quality_write_json(const struct quality *quality, struct json *json);

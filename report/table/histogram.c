@@ -1,0 +1,236 @@
+#include "report/table/histogram.h"
+
+#include <string.h>
+
+struct known_origin {
+	struct origin key;
+	uint32_t context;
+};
+
+static uint32_t add_context(struct histogram *histogram, struct origin origin)
+{
+	struct group context = { 0 };
+
+	for (size_t i = 0; i < histogram->order->count; i++) {
+		const struct sort_key *key = histogram->order->keys[i];
+
+		if (key->of_origin)
+			context.key.texts[i] = key->of_origin(histogram->view, origin);
+	}
+	return intern_id(&histogram->contexts, context.key);
+}
+
+static uint32_t add_place(struct histogram *histogram, const struct frame *frame)
+{
+	struct group place = { 0 };
+
+	if (!frame->picked)
+		return NO_ID;
+	for (size_t i = 0; i < histogram->order->count; i++) {
+		const struct sort_key *key = histogram->order->keys[i];
+
+		if (key->of_frame)
+			place.key.texts[i] = key->of_frame(frame);
+	}
+	return intern_id(&histogram->places, place.key);
+}
+
+static uint32_t place_of(const struct histogram *histogram, uint32_t node)
+{
+	return histogram->frame_places[histogram->view->nodes.items[node].key.frame];
+}
+
+static void add_own_weights(struct histogram *histogram)
+{
+	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
+
+	for (uint32_t i = 0; i < histogram->event->cells.count; i++) {
+		const struct view_cell *shown = &histogram->event->cells.items[i];
+		const struct cell *cell = view_cell_of(histogram->view, shown);
+		size_t known = origins.count;
+		struct known_origin *origin =
+			intern_item(&origins, { cell->key.thread, cell->key.cpu_plus_one });
+		uint32_t place = place_of(histogram, shown->node);
+
+		if (origins.count > known)
+			origin->context = add_context(histogram, origin->key);
+		vector_push(&histogram->contexts.items[origin->context].members, i);
+		if (place == NO_ID)
+			continue;
+
+		struct row *row = intern_item(&histogram->rows, { origin->context, place });
+
+		weight_add(&row->own, cell->weight);
+		vector_push(&row->cells, i);
+	}
+}
+
+static void add_to_subtotals(struct histogram *histogram, uint32_t index)
+{
+	const struct view_cell *cell = &histogram->event->cells.items[index];
+
+	subtotals_add(&histogram->subtotals, cell->node,
+		      view_cell_of(histogram->view, cell)->weight);
+}
+
+static const struct subtotals *sum_cells(struct histogram *histogram, const uint32_t *cells,
+					 size_t count)
+{
+	subtotals_clear(&histogram->subtotals);
+	for (size_t i = 0; i < count; i++)
+		add_to_subtotals(histogram, cells[i]);
+	subtotals_sum_up(&histogram->subtotals);
+	histogram->summed_context = NO_ID;
+	return &histogram->subtotals;
+}
+
+const struct subtotals *histogram_sum_own(struct histogram *histogram, const struct row *row)
+{
+	return sum_cells(histogram, row->cells.items, row->cells.count);
+}
+
+const struct subtotals *histogram_sum_context(struct histogram *histogram, uint32_t context)
+{
+	const struct group *group = &histogram->contexts.items[context];
+
+	if (histogram->summed_context != context)
+		sum_cells(histogram, group->members.items, group->members.count);
+	histogram->summed_context = context;
+	return &histogram->subtotals;
+}
+
+// Marks the nodes whose place occurs nowhere above them. A sample passes through at most one such
+// node per place, so adding up their subtotals counts recursion once.
+static void find_outermost(struct histogram *histogram, bool *is_outermost)
+{
+	AUTO(free) uint32_t *open_counts = mem_array(histogram->places.count, sizeof(*open_counts));
+	const struct subtotal *tree = histogram->subtotals.nodes;
+
+	subtotals_clear(&histogram->subtotals);
+	for (uint32_t i = 0; i < histogram->event->cells.count; i++)
+		add_to_subtotals(histogram, i);
+	subtotals_sum_up(&histogram->subtotals);
+
+	for (uint32_t node = tree[ROOT_NODE].first_child; node != ROOT_NODE;) {
+		uint32_t place = place_of(histogram, node);
+		uint32_t next = tree[node].first_child;
+
+		if (place != NO_ID && !open_counts[place]++) {
+			is_outermost[node] = true;
+			vector_push(&histogram->places.items[place].members, node);
+		}
+		// At a leaf, leave nodes until one has a sibling.
+		while (next == ROOT_NODE && node != ROOT_NODE) {
+			if (place_of(histogram, node) != NO_ID)
+				open_counts[place_of(histogram, node)]--;
+			next = tree[node].next_sibling;
+			node = histogram->view->nodes.items[node].key.parent;
+		}
+		node = next;
+	}
+}
+
+static void add_totals(struct histogram *histogram)
+{
+	AUTO(free) bool *is_outermost = mem_array(histogram->view->nodes.count, sizeof(bool));
+
+	find_outermost(histogram, is_outermost);
+	for (uint32_t context = 0; context < histogram->contexts.count; context++) {
+		const struct subtotals *sums = histogram_sum_context(histogram, context);
+
+		vector_each (node, &sums->reached) {
+			if (!is_outermost[*node])
+				continue;
+			struct row *row = intern_item(&histogram->rows,
+						      { context, place_of(histogram, *node) });
+
+			weight_add(&row->total, sums->nodes[*node].weight);
+		}
+	}
+}
+
+const char *histogram_text(const struct histogram *histogram, const struct row *row, size_t key)
+{
+	const struct group *group = histogram->order->keys[key]->of_frame
+					    ? &histogram->places.items[row->key.place]
+					    : &histogram->contexts.items[row->key.context];
+
+	return view_text(histogram->view, group->key.texts[key]);
+}
+
+struct weight histogram_weight(const struct histogram *histogram, const struct row *row)
+{
+	return histogram->children == CHILDREN_FIRST ? row->total : row->own;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct histogram *histogram = context;
+	const struct row *a = *(const struct row *const *)left;
+	const struct row *b = *(const struct row *const *)right;
+	int order = COMPARE(histogram_weight(histogram, b).period,
+			    histogram_weight(histogram, a).period);
+
+	if (!order)
+		order = COMPARE(b->total.period, a->total.period);
+	// Of two with the same total, the one that does less itself is the caller.
+	if (!order)
+		order = COMPARE(a->own.period, b->own.period);
+	for (size_t key = 0; !order && key < histogram->order->count; key++)
+		order = strverscmp(histogram_text(histogram, a, key),
+				   histogram_text(histogram, b, key));
+	return order;
+}
+
+void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
+		    const struct sort_order *order, enum children_mode children)
+{
+	*histogram = (struct histogram){
+		.view = view,
+		.event = &view->events[event],
+		.order = order,
+		.children = children,
+		.frame_places = mem_array(view->frames.count, sizeof(*histogram->frame_places)),
+		.summed_context = NO_ID,
+	};
+	subtotals_init(&histogram->subtotals, view);
+	for (size_t i = 0; i < view->frames.count; i++)
+		histogram->frame_places[i] = add_place(histogram, &view->frames.items[i]);
+	add_own_weights(histogram);
+	if (children != CHILDREN_OFF)
+		add_totals(histogram);
+
+	vector_each (row, &histogram->rows)
+		vector_push(&histogram->ranking, row);
+	if (histogram->ranking.count)
+		qsort_r(histogram->ranking.items, histogram->ranking.count,
+			sizeof(const struct row *), compare_rows, histogram);
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	vector_each (context, &histogram->contexts)
+		vector_free(&context->members);
+	vector_each (place, &histogram->places)
+		vector_free(&place->members);
+	vector_each (row, &histogram->rows)
+		vector_free(&row->cells);
+	intern_free(&histogram->contexts);
+	intern_free(&histogram->places);
+	intern_free(&histogram->rows);
+	vector_free(&histogram->ranking);
+	free(histogram->frame_places);
+	subtotals_deinit(&histogram->subtotals);
+}
+
+size_t histogram_count_above(const struct histogram *histogram, double percent)
+{
+	size_t count = 0;
+
+	vector_each (row, &histogram->ranking) {
+		struct weight weight = histogram_weight(histogram, *row);
+
+		count += weight_percent(weight, histogram->event->total) >= percent;
+	}
+	return count;
+}

@@ -1,0 +1,80 @@
+// report/table/print_json.c: the table as JSON. A tree is a flat list with depths, as few parsers
+// take nesting as deep as a stack.
+#include "report/quality.h"
+#include "report/table/print.h"
+
+static void write_weight(struct json *json, struct weight weight, struct weight whole)
+{
+	json_count(json, "samples", weight.samples);
+	json_count(json, "period", weight.period);
+	json_real(json, "overhead", weight_percent(weight, whole));
+}
+
+static void write_tree(struct json *json, struct histogram *histogram, const struct row *row,
+		       const struct tree_options *options)
+{
+	SCOPED(vector_free) call_tree tree = { 0 };
+
+	tree_build(histogram, row, options, &tree);
+	json_begin_array(json, "tree");
+	vector_each (branch, &tree) {
+		json_begin_object(json, NULL);
+		json_count(json, "depth", branch->depth);
+		json_text(json, "dso", view_text(histogram->view, branch->frame->key.object_name));
+		json_text(json, "sym", view_text(histogram->view, branch->frame->key.label));
+		write_weight(json, branch->weight, histogram->event->total);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_row(struct json *json, struct histogram *histogram, const struct row *row,
+		      const struct report_options *options)
+{
+	json_begin_object(json, NULL);
+	for (size_t key = 0; key < options->order.count; key++)
+		json_text(json, options->order.keys[key]->name,
+			  histogram_text(histogram, row, key));
+	write_weight(json, row->own, histogram->event->total);
+	if (options->children != CHILDREN_OFF)
+		json_real(json, "children", weight_percent(row->total, histogram->event->total));
+	if (options->tree.direction != TREE_NONE)
+		write_tree(json, histogram, row, &options->tree);
+	json_end_object(json);
+}
+
+static void write_event(struct json *json, const struct view *view, uint32_t event,
+			const struct report_options *options)
+{
+	SCOPED(histogram_deinit) struct histogram histogram;
+
+	histogram_init(&histogram, view, event, &options->order, options->children);
+
+	size_t count = histogram_count_above(&histogram, options->percent_limit);
+
+	json_begin_object(json, NULL);
+	json_text(json, "name", profile_event_name(view->profile, event));
+	json_text(json, "unit", profile_event_unit(view->profile, event));
+	json_count(json, "samples", histogram.event->total.samples);
+	json_count(json, "period", histogram.event->total.period);
+	json_begin_array(json, "rows");
+	for (size_t i = 0; i < count; i++)
+		write_row(json, &histogram, histogram.ranking.items[i], options);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+void report_print_json(const struct view *view, const struct report_options *options,
+		       const struct output *output)
+{
+	struct json json = { .out = output->file };
+	struct quality quality = quality_of(view->profile);
+
+	json_begin_object(&json, NULL);
+	json_begin_array(&json, "events");
+	for (uint32_t event = view->first_event; event < view->end_event; event++)
+		write_event(&json, view, event, options);
+	json_end_array(&json);
+	quality_write_json(&quality, &json);
+	json_end_object(&json);
+}

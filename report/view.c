@@ -1,0 +1,255 @@
+#include "report/view.h"
+
+// What the filters make of a call path.
+struct verdict {
+	bool focused, ignored;
+	uint32_t charged_node; // ROOT_NODE if no frame matches.
+};
+
+// The frames that a location stands for, outermost first.
+struct expansion {
+	uint32_t first, count;
+};
+
+struct builder {
+	struct view *view;
+	struct profile *profile;
+	struct filter *filter;
+
+	struct function_name *names;
+	VECTOR(uint32_t) frame_lists;
+	struct expansion *expansions; // By location.
+	uint32_t *stack_nodes; // By stack.
+	VECTOR(struct verdict) verdicts; // By node.
+};
+
+static void builder_deinit(struct builder *builder)
+{
+	free(builder->names);
+	vector_free(&builder->frame_lists);
+	free(builder->expansions);
+	free(builder->stack_nodes);
+	vector_free(&builder->verdicts);
+}
+
+static bool function_matches(const struct builder *builder, const struct frame *frame,
+			     enum filter_kind kind)
+{
+	pattern_list *patterns = &builder->filter->patterns[kind];
+	bool by_label =
+		patterns_match_function(patterns, view_text(builder->view, frame->key.label));
+
+	if (frame->plain_name == frame->key.label)
+		return by_label;
+	return patterns_match(patterns, view_text(builder->view, frame->plain_name)) || by_label;
+}
+
+static bool object_matches(const struct builder *builder, const struct frame *frame,
+			   enum filter_kind kind)
+{
+	return patterns_match(&builder->filter->patterns[kind],
+			      view_text(builder->view, frame->key.object_name));
+}
+
+static bool frame_matches(const struct builder *builder, const struct frame *frame,
+			  enum filter_kind kind)
+{
+	bool by_object = object_matches(builder, frame, kind);
+
+	return function_matches(builder, frame, kind) || by_object;
+}
+
+static void judge_frame(const struct builder *builder, struct frame *frame)
+{
+	const pattern_list *patterns = builder->filter->patterns;
+	bool dso = !patterns[FILTER_DSOS].count || object_matches(builder, frame, FILTER_DSOS);
+	bool symbol =
+		!patterns[FILTER_SYMBOLS].count || function_matches(builder, frame, FILTER_SYMBOLS);
+
+	frame->picked = dso && symbol && frame->key.kind != FRAME_TRUNCATED;
+	frame->focused = frame_matches(builder, frame, FILTER_FOCUS);
+	frame->ignored = frame_matches(builder, frame, FILTER_IGNORE);
+	frame->charged = frame_matches(builder, frame, FILTER_CHARGE_TO);
+}
+
+static uint32_t add_frame(struct builder *builder, uint32_t object_name, struct function_name name,
+			  enum frame_kind kind)
+{
+	struct view *view = builder->view;
+	size_t known = view->frames.count;
+	uint32_t id = intern_id(&view->frames, { object_name, name.label, kind });
+
+	if (id == known) {
+		view->frames.items[id].plain_name = name.plain;
+		judge_frame(builder, &view->frames.items[id]);
+	}
+	return id;
+}
+
+static uint32_t add_placeholder(struct builder *builder, const char *text, enum frame_kind kind)
+{
+	struct strings *strings = &builder->profile->strings;
+	uint32_t name = strings_add(strings, text);
+
+	return add_frame(builder, strings_add(strings, UNKNOWN_NAME),
+			 (struct function_name){ name, name }, kind);
+}
+
+static uint32_t add_function_frame(struct builder *builder, uint32_t function)
+{
+	uint32_t object = builder->profile->functions.items[function].key.object;
+	uint32_t object_kind = builder->profile->objects.items[object].key.kind;
+	enum frame_kind kind = FRAME_USER;
+
+	if (object_kind == OBJECT_KERNEL || object_kind == OBJECT_MODULE)
+		kind = FRAME_KERNEL;
+	else if (object_kind == OBJECT_JIT)
+		kind = FRAME_JIT;
+	return add_frame(builder, name_object(builder->profile, object), builder->names[function],
+			 kind);
+}
+
+static struct expansion expand(struct builder *builder, uint32_t location)
+{
+	struct expansion *expansion = &builder->expansions[location];
+	uint32_t function = builder->profile->locations.items[location].function;
+
+	if (!expansion->count) {
+		expansion->first = builder->frame_lists.count;
+		vector_push(&builder->frame_lists, add_function_frame(builder, function));
+		expansion->count = builder->frame_lists.count - expansion->first;
+	}
+	return *expansion;
+}
+
+static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame_id)
+{
+	uint32_t id = intern_id(&builder->view->nodes, { parent, frame_id });
+
+	if (id == builder->verdicts.count) {
+		const struct frame *frame = &builder->view->frames.items[frame_id];
+		struct verdict verdict = builder->verdicts.items[parent];
+
+		verdict.focused |= frame->focused;
+		verdict.ignored |= frame->ignored;
+		if (frame->charged)
+			verdict.charged_node = id;
+		vector_push(&builder->verdicts, verdict);
+	}
+	return id;
+}
+
+// Roots get their nodes on demand, so that a profile with whole stacks has no [truncated] frame.
+static uint32_t node_of_stack(struct builder *builder, uint32_t stack)
+{
+	if (stack >= FIRST_STACK_ID)
+		return builder->stack_nodes[stack];
+	if (stack < ROOT_COPY_ENDED)
+		return ROOT_NODE;
+	return add_node(builder, ROOT_NODE,
+			add_placeholder(builder, "[truncated]", FRAME_TRUNCATED));
+}
+
+static uint32_t add_stack(struct builder *builder, const struct stack *stack)
+{
+	uint32_t node = node_of_stack(builder, stack->key.parent);
+
+	if (stack->key.location == NO_ID)
+		return add_node(builder, node,
+				add_placeholder(builder, "[missing frames]", FRAME_USER));
+
+	struct expansion frames = expand(builder, stack->key.location);
+
+	for (uint32_t i = 0; i < frames.count; i++)
+		node = add_node(builder, node, builder->frame_lists.items[frames.first + i]);
+	return node;
+}
+
+static void build_tree(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+
+	builder->names = name_functions(profile, builder->filter->keep_mangled);
+	builder->expansions = mem_array(profile->locations.count, sizeof(*builder->expansions));
+	builder->stack_nodes = mem_array(profile->stacks.count, sizeof(*builder->stack_nodes));
+
+	intern_id(&builder->view->nodes, { NO_ID, NO_ID });
+	vector_push(&builder->verdicts,
+		    (struct verdict){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
+	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++)
+		builder->stack_nodes[i] = add_stack(builder, &profile->stacks.items[i]);
+}
+
+static bool thread_passes(const struct builder *builder, uint32_t id)
+{
+	const struct thread *thread = &builder->profile->threads.items[id];
+	const char *name = view_text(builder->view, builder->view->thread_names[id]);
+	pattern_list *comms = &builder->filter->patterns[FILTER_COMMS];
+
+	return (!comms->count || patterns_match(comms, name)) &&
+	       ranges_allow(&builder->filter->pids, thread->key.pid) &&
+	       ranges_allow(&builder->filter->tids, thread->key.tid);
+}
+
+static void add_cell(struct builder *builder, uint32_t id)
+{
+	const struct cell *cell = &builder->profile->cells.items[id];
+	struct view_event *event = &builder->view->events[cell->key.event];
+	uint32_t node = node_of_stack(builder, cell->key.stack);
+
+	if (cell->key.stack < FIRST_STACK_ID)
+		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));
+
+	struct verdict verdict = builder->verdicts.items[node];
+
+	if (!verdict.focused || verdict.ignored)
+		return;
+	if (verdict.charged_node != ROOT_NODE)
+		node = verdict.charged_node;
+	vector_push(&event->cells, (struct view_cell){ id, node });
+	weight_add(&event->total, cell->weight);
+}
+
+static void add_cells(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	struct view *view = builder->view;
+	AUTO(free) bool *passes = mem_array(profile->threads.count, sizeof(*passes));
+
+	view->thread_names = mem_array(profile->threads.count, sizeof(*view->thread_names));
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		view->thread_names[thread] = name_thread(profile, thread);
+		passes[thread] = thread_passes(builder, thread);
+	}
+	for (uint32_t cell = 0; cell < profile->cells.count; cell++) {
+		if (passes[profile->cells.items[cell].key.thread])
+			add_cell(builder, cell);
+	}
+}
+
+struct error *view_init(struct view *view, struct profile *profile, struct filter *filter)
+{
+	SCOPED(builder_deinit)
+	struct builder builder = { .view = view, .profile = profile, .filter = filter };
+
+	view->profile = profile;
+	view->events = mem_array(profile->events.count, sizeof(*view->events));
+	view->end_event = profile->events.count;
+	if (filter->event) {
+		TRY(profile_find_event(profile, filter->event, &view->first_event));
+		view->end_event = view->first_event + 1;
+	}
+	build_tree(&builder);
+	add_cells(&builder);
+	return NULL;
+}
+
+void view_deinit(struct view *view)
+{
+	for (size_t i = 0; view->events && i < view->profile->events.count; i++)
+		vector_free(&view->events[i].cells);
+	free(view->events);
+	free(view->thread_names);
+	intern_free(&view->frames);
+	intern_free(&view->nodes);
+}

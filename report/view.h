@@ -1,0 +1,73 @@
+// report/view.h: a profile as it is shown: named frames, one tree of them, and the samples that
+// pass the filters. Tables, call trees and exports all draw on it.
+#pragma once
+
+#include "report/filter.h"
+#include "report/names.h"
+
+enum frame_kind {
+	FRAME_USER,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_TRUNCATED, // Stands for the callers that an incomplete stack lacks.
+};
+
+// Frames are told apart by name, so that different builds of a program merge.
+struct frame {
+	struct {
+		uint32_t object_name, label, kind;
+	} key;
+	uint32_t plain_name;
+	bool picked; // By --dsos and --symbols.
+	bool focused, ignored, charged;
+};
+
+enum {
+	ROOT_NODE // Above the outermost frames. It has no frame itself.
+};
+
+// A call path. A parent's id is less than its child's.
+struct node {
+	struct {
+		uint32_t parent, frame;
+	} key;
+};
+
+struct view_cell {
+	uint32_t cell; // In the profile.
+	uint32_t node; // Its innermost frame, after --charge-to. Never ROOT_NODE.
+};
+
+struct view_event {
+	VECTOR(struct view_cell) cells;
+	struct weight total;
+};
+
+struct view {
+	struct profile *profile;
+	INTERN(struct frame) frames;
+	INTERN(struct node) nodes;
+	uint32_t *thread_names;
+	struct view_event *events; // One for each of the profile's.
+	uint32_t first_event, end_event; // Those to show.
+};
+
+// Borrows the profile, and adds names to its strings. Marks the filter's patterns that match.
+// `view` must be all zeros.
+MUST_USE struct error *view_init(struct view *view, struct profile *profile, struct filter *filter);
+void view_deinit(struct view *view);
+
+static inline const char *view_text(const struct view *view, uint32_t id)
+{
+	return profile_text(view->profile, id);
+}
+
+static inline const struct cell *view_cell_of(const struct view *view, const struct view_cell *cell)
+{
+	return &view->profile->cells.items[cell->cell];
+}
+
+static inline const struct frame *view_frame_at(const struct view *view, uint32_t node)
+{
+	return &view->frames.items[view->nodes.items[node].key.frame];
+}

@@ -1,0 +1,287 @@
+#include "report/warnings.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/suggest.h"
+#include "base/units.h"
+#include "format/schema.h"
+#include "report/quality.h"
+
+enum {
+	FEW_SAMPLES = 100,
+	NOTABLE_TRUNCATED_PERCENT = 1,
+	NOTABLE_NAMELESS_PERCENT = 10,
+};
+
+#define NOTABLE_WAIT (100 * NS_PER_MS)
+
+// Such as "1,024 samples, 12 stacks".
+static char *list_lost_rows(const struct trace_damage *damage)
+{
+	char *list = mem_strdup("");
+
+	for (unsigned table = TRACE_RUNS; table < TRACE_TABLE_LIMIT; table++) {
+		if (!damage->rows[table])
+			continue;
+		AUTO(free) char *earlier = list;
+
+		list = mem_printf("%s%s%s %s", earlier, *earlier ? ", " : "",
+				  units_count(damage->rows[table]).text, schema_of(table)->name);
+	}
+	return list;
+}
+
+static void warn_of_bad_chunks(const struct trace_damage *damage, const char *name,
+			       const struct notes *notes)
+{
+	AUTO(free) char *rows = list_lost_rows(damage);
+	AUTO(free)
+	char *where = mem_printf("%s unreadable, from byte %" PRIu64,
+				 units_size(damage->bytes).text, damage->first_offset);
+
+	note(notes, NOTE_WARNING, "%s is damaged (%s): %s%s lost; the rest is shown", name,
+	     damage->bytes ? where : "chunks are missing", *rows ? "at least " : "",
+	     *rows ? rows : "whatever was there is");
+}
+
+static void warn_of_early_end(const struct input *input, const char *name,
+			      const struct notes *notes)
+{
+	if (input->damage.cut)
+		note(notes, NOTE_WARNING,
+		     "%s is cut short at byte %" PRIu64
+		     ": its last chunk and all that followed are lost; "
+		     "the rest is shown",
+		     name, input->size);
+	else if (input->runs && input->ended_runs == input->runs)
+		note(notes, NOTE_WARNING,
+		     "%s is unfinished: it holds %" PRIu32 " of %" PRIu32 " runs", name,
+		     input->runs, input->planned_runs);
+	else
+		note(notes, NOTE_WARNING,
+		     "%s is unfinished: its end is missing, as when the recorder was killed or is "
+		     "still running; what it holds is shown",
+		     name);
+}
+
+void warn_of_damage(const struct profile *profile, const struct notes *notes)
+{
+	vector_each (input, &profile->inputs) {
+		const char *name = profile_text(profile, input->name);
+
+		if (input->damage.bytes || input->damage.chunks)
+			warn_of_bad_chunks(&input->damage, name, notes);
+		if (input->unusable_samples)
+			note(notes, NOTE_WARNING,
+			     "%s is damaged: %s sample%s with no valid stack, thread, event or "
+			     "period "
+			     "counted as lost",
+			     name, units_count(input->unusable_samples).text,
+			     units_plural(input->unusable_samples));
+		if (!input_is_finished(input))
+			warn_of_early_end(input, name, notes);
+	}
+}
+
+static void warn_of_losses(const struct quality *quality, const struct notes *notes)
+{
+	static const struct {
+		const char *what, *remedy;
+	} kinds[LOSS_KIND_LIMIT] = {
+		[LOSS_SAMPLES] = { "samples lost in a full ring",
+				   "record with larger rings (-m SIZE) or a lower -F" },
+		[LOSS_RECORDS] = { "records of mappings or threads lost",
+				   "names may be missing; record with larger rings (-m SIZE)" },
+		[LOSS_THROTTLES] = { "times that the kernel paused sampling",
+				     "busy spells are under-counted; record with a lower -F" },
+		[LOSS_DROPPED] = { "samples lost as the recorder fell behind",
+				   "record with a lower -F" },
+	};
+
+	for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++) {
+		if (quality->losses[kind])
+			note(notes, NOTE_WARNING, "%s: %s, beside %s samples kept; %s",
+			     kinds[kind].what, units_count(quality->losses[kind]).text,
+			     units_count(quality->samples).text, kinds[kind].remedy);
+	}
+}
+
+static const char *truncation_cause(enum trace_root root)
+{
+	switch (root) {
+	case ROOT_COPY_ENDED:
+		return "they outgrew the stack copy, which is at most 64 KiB; build with "
+		       "-fno-omit-frame-pointer and record with --call-graph fp";
+	case ROOT_NO_WAY_ON:
+		return "a frame had no usable unwind data or frame pointer; build that code with "
+		       "-fasynchronous-unwind-tables and -fno-omit-frame-pointer";
+	case ROOT_TOO_DEEP:
+		return "they had too many frames; with --call-graph fp, raise "
+		       "kernel.perf_event_max_stack or record with -g";
+	case ROOT_OVERLOAD:
+		return "the recorder had no time to unwind them; record with a lower -F";
+	case ROOT_LOST:
+		return "what was needed to unwind them was lost; record with larger rings (-m "
+		       "SIZE)";
+	default:
+		return "this hwprof does not know the reason given; a newer one may";
+	}
+}
+
+static void warn_of_truncation(const struct quality *quality, const struct notes *notes)
+{
+	uint64_t notable = quality->stacks * NOTABLE_TRUNCATED_PERCENT / 100;
+
+	for (unsigned root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++) {
+		if (quality->by_root[root] > notable)
+			note(notes, NOTE_WARNING, "%s of stacks are truncated: %s",
+			     units_share(quality->by_root[root], quality->stacks).text,
+			     truncation_cause(root));
+	}
+}
+
+static const char *naming_remedy(const struct object *object)
+{
+	if (object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE)
+		return "record as root, so that /proc/kallsyms gives addresses";
+	if (object->key.kind == OBJECT_JIT)
+		return "it is code that was generated at run time";
+	if (object->key.kind == OBJECT_UNKNOWN)
+		return "the recorder saw no mapping at those addresses";
+	if (object->flags & OBJECT_UNREADABLE)
+		return "the recorder could not read the file; make it readable and record again";
+	if (object->flags & OBJECT_STRIPPED)
+		return "it is stripped; install its debug symbols or build it unstripped, and "
+		       "record "
+		       "again";
+	return "no symbol covers that code";
+}
+
+static void warn_of_nameless_code(const struct profile *profile, uint64_t samples,
+				  const struct notes *notes)
+{
+	AUTO(free) uint64_t *nameless = mem_array(profile->objects.count, sizeof(*nameless));
+
+	vector_each (cell, &profile->cells) {
+		uint32_t location = profile->stacks.items[cell->key.stack].key.location;
+
+		if (cell->key.stack < FIRST_STACK_ID || location == NO_ID)
+			continue;
+		const struct function *function =
+			&profile->functions.items[profile->locations.items[location].function];
+
+		if (!function->key.name)
+			nameless[function->key.object] += cell->weight.samples;
+	}
+	for (size_t i = 0; i < profile->objects.count; i++) {
+		const struct object *object = &profile->objects.items[i];
+
+		if (nameless[i] > samples * NOTABLE_NAMELESS_PERCENT / 100)
+			note(notes, NOTE_WARNING, "%s of samples have no symbol in %s: %s",
+			     units_share(nameless[i], samples).text,
+			     profile_text(profile, object->key.path), naming_remedy(object));
+	}
+}
+
+static void warn_of_waiting(const struct profile *profile, const struct notes *notes)
+{
+	struct timing timing = timing_of(profile);
+
+	vector_each (event, &profile->events) {
+		if (event->flags & EVENT_OFF_CPU)
+			return;
+	}
+	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed >= NOTABLE_WAIT &&
+	    timing.cpu_time < timing.elapsed / 2)
+		note(notes, NOTE_WARNING,
+		     "the program mostly waited: samples cover only the %s of %s that it ran; "
+		     "`strace -f -c -w` shows which system calls it waits in",
+		     units_duration(timing.cpu_time).text, units_duration(timing.elapsed).text);
+}
+
+static void repeat_recorder_notes(const struct profile *profile, const struct notes *notes)
+{
+	SCOPED(intern_free) INTERN(struct { uint32_t key; }) texts = { 0 };
+	bool user_only = false;
+
+	vector_each (run, &profile->runs) {
+		user_only |= (run->row.flags & RUN_USER_ONLY) != 0;
+		vector_each (text, &run->notes)
+			intern_id(&texts, *text);
+	}
+	vector_each (text, &texts)
+		note(notes, NOTE_INFO, "while recording: %s", profile_text(profile, text->key));
+	if (user_only)
+		note(notes, NOTE_INFO, "only user space was sampled: shares leave out the kernel");
+}
+
+void warn_of_doubts(const struct profile *profile, const struct notes *notes)
+{
+	struct quality quality = quality_of(profile);
+
+	repeat_recorder_notes(profile, notes);
+	if (!quality.samples && quality.finished && !quality.damaged)
+		note(notes, NOTE_WARNING,
+		     "no samples were taken; record a longer run, or with a higher -F");
+	else if (quality.samples && quality.samples < FEW_SAMPLES)
+		note(notes, NOTE_WARNING,
+		     "only %" PRIu64
+		     " sample%s, so shares are rough; record a longer run, or with a higher -F",
+		     quality.samples, units_plural(quality.samples));
+	warn_of_losses(&quality, notes);
+	warn_of_truncation(&quality, notes);
+	warn_of_nameless_code(profile, quality.samples, notes);
+	warn_of_waiting(profile, notes);
+}
+
+static const char *nearest_name(const struct view *view, enum filter_kind kind, const char *typed)
+{
+	struct suggestion nearest = { .typed = typed };
+
+	if (kind == FILTER_COMMS) {
+		for (size_t i = 0; i < view->profile->threads.count; i++)
+			suggestion_offer(&nearest, view_text(view, view->thread_names[i]));
+		return nearest.best;
+	}
+	vector_each (frame, &view->frames) {
+		if (kind != FILTER_DSOS)
+			suggestion_offer(&nearest, view_text(view, frame->plain_name));
+		if (kind != FILTER_SYMBOLS)
+			suggestion_offer(&nearest, view_text(view, frame->key.object_name));
+	}
+	return nearest.best;
+}
+
+void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
+			   const struct notes *notes)
+{
+	static const struct {
+		const char *what, *sort;
+	} kinds[FILTER_KIND_LIMIT] = {
+		[FILTER_COMMS] = { "command", "comm" },
+		[FILTER_DSOS] = { "object", "dso" },
+		[FILTER_SYMBOLS] = { "function", "sym" },
+		[FILTER_FOCUS] = { "function or object", "dso,sym" },
+		[FILTER_IGNORE] = { "function or object", "dso,sym" },
+		[FILTER_CHARGE_TO] = { "function or object", "dso,sym" },
+	};
+
+	for (unsigned kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
+		vector_each (pattern, &filter->patterns[kind]) {
+			if (pattern->has_matched)
+				continue;
+			const char *near = nearest_name(view, kind, pattern->text);
+
+			if (near)
+				note(notes, NOTE_WARNING,
+				     "no sampled %s matches '%s'; did you mean '%s'?",
+				     kinds[kind].what, pattern->text, near);
+			else
+				note(notes, NOTE_WARNING,
+				     "no sampled %s matches '%s'; `hwprof report --sort %s` lists "
+				     "them",
+				     kinds[kind].what, pattern->text, kinds[kind].sort);
+		}
+	}
+}
