@@ -5,7 +5,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 MODULES := base format symbolize events record report
-LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash
+LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma
 TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.

@@ -1,0 +1,116 @@
+#include "symbolize/binary.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
+
+#include "symbolize/plt.h"
+
+enum {
+	MAX_ENTRY_CODE_SIZE = 128
+};
+
+struct binary *binary_create(struct elf_file *file, const struct debug_search *search)
+{
+	struct binary *binary = mem_zalloc(sizeof(*binary));
+
+	binary->file = file;
+	binary->debug = debug_file_by_build_id(file->build_id, search);
+	if (!binary->debug) {
+		binary->debug = debug_file_by_link(file, search);
+		binary->debug_is_linked = binary->debug;
+	}
+	if (binary->debug)
+		symbols_add_file(&binary->symbols, binary->debug);
+	symbols_add_file(&binary->symbols, file);
+	if (!binary->symbols.has_locals && (binary->embedded = debug_file_embedded(file)))
+		symbols_add_file(&binary->symbols, binary->embedded);
+	symbols_sort(&binary->symbols);
+	return binary;
+}
+
+void binary_destroy(struct binary *binary)
+{
+	if (!binary)
+		return;
+	symbols_free(&binary->symbols);
+	symbols_free(&binary->stubs);
+	vector_free(&binary->entries);
+	elf_file_close(binary->embedded);
+	elf_file_close(binary->debug);
+	elf_file_close(binary->file);
+	free(binary);
+}
+
+struct elf_file *binary_own_vdso(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it.
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct elf_file *file = NULL;
+	byte_buffer image = { 0 };
+
+	if (!header)
+		return NULL;
+	// The section headers come last.
+	buffer_append(&image, header, header->e_shoff + header->e_shnum * header->e_shentsize);
+	error_free(elf_file_from_image(&image, &file));
+	return file;
+}
+
+static bool find_entry(struct binary *binary, uint64_t address, struct unwind_entry *out)
+{
+	if (!binary->has_read_entries)
+		unwind_entries_read(binary->file, &binary->entries);
+	binary->has_read_entries = true;
+	return unwind_entries_find(&binary->entries, address, out);
+}
+
+static const struct symbol *find_stub(struct binary *binary, uint64_t address)
+{
+	if (!binary->has_read_stubs && plt_holds(binary->file, address)) {
+		plt_read(binary->file, &binary->symbols, &binary->stubs);
+		binary->has_read_stubs = true;
+	}
+	return symbols_find(&binary->stubs, address);
+}
+
+bool binary_find_function(struct binary *binary, uint64_t address, struct function *out)
+{
+	const struct symbol *symbol = symbols_find(&binary->symbols, address);
+	const struct symbol *stub = symbol && symbol->is_sized ? NULL : find_stub(binary, address);
+	struct unwind_entry entry;
+
+	if (stub)
+		symbol = stub;
+	if (symbol)
+		*out = symbol->function;
+	if (symbol && symbol->is_sized)
+		return true;
+
+	// A symbol without a size ends with its unwind entry, or before the next one. Outside any
+	// entry that is only known to be so if no neighbour's name has been stripped.
+	bool in_entry = find_entry(binary, address, &entry);
+
+	if (symbol && out->start >= entry.start && (in_entry || binary->symbols.has_locals)) {
+		out->size = MIN(out->size, entry.end - out->start);
+		return true;
+	}
+	*out = (struct function){ .start = entry.start, .size = entry.end - entry.start };
+	return in_entry;
+}
+
+bool binary_is_entry_code(struct binary *binary, uint64_t address)
+{
+	uint64_t entry_point = binary->file->header.e_entry;
+	struct unwind_entry gap;
+	struct function function;
+
+	if (!entry_point || address - entry_point >= MAX_ENTRY_CODE_SIZE ||
+	    find_entry(binary, address, &gap) || gap.start > entry_point)
+		return false;
+	// The dynamic linker's entry code has a second label.
+	const struct symbol *symbol = symbols_find(&binary->symbols, address);
+
+	return !binary_find_function(binary, address, &function) || function.start == entry_point ||
+	       (symbol && symbol->rank == RANK_LABEL);
+}

@@ -1,0 +1,30 @@
+// symbolize/binary.h: an executable or library with its debug file: which function is where.
+// Each source of names is read when it is first needed. One thread at a time.
+#pragma once
+
+#include "symbolize/debug_file.h"
+#include "symbolize/symbols.h"
+#include "symbolize/unwind_entries.h"
+
+struct binary {
+	struct elf_file *file;
+	struct elf_file *debug; // Or NULL.
+	bool debug_is_linked; // Found beside the binary, where the next build will replace it.
+
+	struct elf_file *embedded;
+	struct symbols symbols, stubs;
+	unwind_entry_list entries;
+	bool has_read_stubs, has_read_entries;
+};
+
+struct binary *binary_create(struct elf_file *file, const struct debug_search *search); // Takes it.
+void binary_destroy(struct binary *binary);
+DEFINE_AUTO(struct binary *, binary_destroy);
+
+// The vDSO of this process, which is that of every 64-bit process on the machine. May be NULL.
+struct elf_file *binary_own_vdso(void);
+
+// By ELF address. False if neither a symbol nor an unwind entry holds it.
+bool binary_find_function(struct binary *binary, uint64_t address, struct function *out);
+// Whether the address lies in code without unwind data that starts at the entry point.
+bool binary_is_entry_code(struct binary *binary, uint64_t address);

@@ -1,0 +1,121 @@
+#include "symbolize/debug_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+enum {
+	READ_STEP = 1 << 16,
+	MAX_EMBEDDED_SIZE = 1 << 28
+};
+
+// What a debug file has to prove: the build id where there is one, or else the link's checksum.
+struct proof {
+	struct bytes build_id;
+	uint32_t checksum;
+};
+
+static uint32_t checksum_of(int fd)
+{
+	AUTO(free) uint8_t *block = mem_zalloc(READ_STEP);
+	uint32_t checksum = 0;
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(fd, block, READ_STEP, at)) > 0; at += got)
+		checksum = lzma_crc32(block, got, checksum);
+	return checksum;
+}
+
+static bool holds_debug_data(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, ".symtab", &header) ||
+	       elf_file_section(file, ".debug_info", &header);
+}
+
+static struct elf_file *open_proven(const char *path, const struct proof *proof,
+				    const struct debug_search *search)
+{
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, search->access);
+
+	// A link may carry the binary's own name, and so lead back to it.
+	if (!file || !holds_debug_data(file))
+		return NULL;
+	if (proof->build_id.size ? bytes_equal(file->build_id, proof->build_id)
+				 : checksum_of(file->fd) == proof->checksum)
+		return TAKE(file);
+	note(search->notes, NOTE_WARNING,
+	     "not using %s: its %s is not that of %s; install or rebuild the matching debug file",
+	     path, proof->build_id.size ? "build id" : "checksum", search->path);
+	return NULL;
+}
+
+static struct elf_file *open_under_roots(const char *path, const struct proof *proof,
+					 const struct debug_search *search)
+{
+	AUTO(free) char *rooted = search->root ? mem_printf("%s%s", search->root, path) : NULL;
+
+	return open_proven(rooted && access(rooted, F_OK) == 0 ? rooted : path, proof, search);
+}
+
+struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search)
+{
+	if (build_id.size < 2)
+		return NULL;
+	AUTO(free) char *hex = bytes_to_hex(build_id);
+	AUTO(free)
+	char *path = mem_printf(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
+
+	return open_under_roots(path, &(struct proof){ .build_id = build_id }, search);
+}
+
+struct elf_file *debug_file_by_link(const struct elf_file *binary,
+				    const struct debug_search *search)
+{
+	static const struct {
+		const char *before, *after;
+	} places[] = { { "", "" }, { "", ".debug/" }, { SYSTEM_DEBUG_FOLDER, "" } };
+	struct proof proof = { .build_id = binary->build_id };
+	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &proof.checksum);
+	int folder_length = path_base(search->path) - search->path;
+
+	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(places); i++) {
+		AUTO(free)
+		char *path = mem_printf("%s%.*s%s%s", places[i].before, folder_length, search->path,
+					places[i].after, name);
+		struct elf_file *file = open_under_roots(path, &proof, search);
+
+		if (file)
+			return file;
+	}
+	return NULL;
+}
+
+struct elf_file *debug_file_embedded(const struct elf_file *binary)
+{
+	struct bytes packed = elf_file_section_bytes(binary, ".gnu_debugdata");
+	SCOPED(vector_free) byte_buffer image = { 0 };
+	SCOPED(lzma_end) lzma_stream stream = { .next_in = packed.data, .avail_in = packed.size };
+	struct elf_file *file = NULL;
+
+	if (!packed.size)
+		return NULL;
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0);
+
+	while (status == LZMA_OK && image.count < MAX_EMBEDDED_SIZE) {
+		vector_reserve(&image, image.count + READ_STEP);
+		stream.next_out = image.items + image.count;
+		stream.avail_out = READ_STEP;
+		status = lzma_code(&stream, LZMA_FINISH);
+		image.count = stream.total_out;
+	}
+	if (status == LZMA_STREAM_END)
+		error_free(elf_file_from_image(&image, &file));
+	return file;
+}

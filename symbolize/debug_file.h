@@ -1,0 +1,20 @@
+// symbolize/debug_file.h: finds the separate debug file of a binary, and only of the same build.
+#pragma once
+
+#include "base/notes.h"
+#include "symbolize/elf_file.h"
+
+struct debug_search {
+	const char *path; // Of the binary, as its process saw it.
+	const char *root; // A folder to try as `/` before the real one, or NULL.
+	enum elf_access access;
+	const struct notes *notes; // Hears of each file that is refused.
+};
+
+// Looks under /usr/lib/debug by build id. NULL if there is none.
+struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search);
+// Follows .gnu_debuglink. NULL if there is none.
+struct elf_file *debug_file_by_link(const struct elf_file *binary,
+				    const struct debug_search *search);
+// Unpacks the symbols in .gnu_debugdata (MiniDebugInfo). NULL if there are none.
+struct elf_file *debug_file_embedded(const struct elf_file *binary);

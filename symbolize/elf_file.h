@@ -1,0 +1,49 @@
+// symbolize/elf_file.h: an open ELF file: its identity, its sections, and where it loads.
+#pragma once
+
+#include <gelf.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+enum {
+	MAX_BUILD_ID_SIZE = 64
+};
+
+enum elf_access {
+	ELF_MAY_CHANGE, // Sections are read into memory, so truncating the file cannot crash us.
+	ELF_STAYS, // The file is mapped, which is faster.
+};
+
+struct elf_load {
+	uint64_t offset, address, size;
+};
+
+struct elf_file {
+	Elf *elf;
+	GElf_Ehdr header;
+	struct bytes build_id; // Empty if there is none.
+	VECTOR(struct elf_load) loads;
+	int fd; // -1 for an image in memory.
+	byte_buffer image;
+	uint8_t build_id_storage[MAX_BUILD_ID_SIZE];
+};
+
+// Each takes over the descriptor or the image, even when it fails.
+MUST_USE struct error *elf_file_from_fd(int fd, enum elf_access access, struct elf_file **out);
+MUST_USE struct error *elf_file_from_image(byte_buffer *image, struct elf_file **out);
+// For a path that is only a hint: NULL unless it is a regular ELF file.
+struct elf_file *elf_file_try_open(const char *path, enum elf_access access);
+void elf_file_close(struct elf_file *file);
+DEFINE_AUTO(struct elf_file *, elf_file_close);
+
+// NULL if there is no such section, or if the file holds only its header.
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+
+// False if no PT_LOAD holds the place. Address minus offset can differ between segments.
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+
+// Copies what would be loaded at the address, up to the segment's end. Returns the size copied.
+size_t elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);

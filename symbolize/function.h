@@ -1,0 +1,10 @@
+// symbolize/function.h: a run of code that belongs together, whoever named it.
+#pragma once
+
+#include <stdint.h>
+
+struct function {
+	uint64_t start, size;
+	const char *name; // Mangled. NULL if only its extent is known.
+	const char *file; // The source file of a local symbol, or NULL.
+};

@@ -1,0 +1,16 @@
+// symbolize/kernel.h: names in the running kernel, from kallsyms.
+#pragma once
+
+#include "base/error.h"
+#include "symbolize/function.h"
+
+struct kernel_symbols;
+
+// Fails, with the remedy, where the kernel hides its addresses from this user.
+MUST_USE struct error *kernel_symbols_read(const char *path, struct kernel_symbols **out);
+void kernel_symbols_destroy(struct kernel_symbols *symbols);
+DEFINE_AUTO(struct kernel_symbols *, kernel_symbols_destroy);
+
+// *module is such as "[ext4]", or NULL for the kernel proper. False if no function is there.
+bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+			 struct function *out, const char **module);

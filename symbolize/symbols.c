@@ -1,0 +1,187 @@
+#include "symbolize/symbols.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	VERSION_HIDDEN = 0x8000,
+	MAX_NESTED = 16, // How many symbols inside a function may hide it from a search.
+};
+
+struct table {
+	Elf *elf;
+	Elf_Data *symbols, *versions;
+	size_t names;
+	bool is_dynamic;
+	VECTOR(uint64_t) code_ends; // By section; 0 for one that holds no code.
+};
+
+static enum symbol_rank rank_of(const struct table *table, const GElf_Sym *symbol, size_t index,
+				const char *version)
+{
+	GElf_Versym version_index = 0;
+
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+		return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE ? RANK_LABEL : RANK_LOCAL;
+	if (table->is_dynamic && table->versions)
+		gelf_getversym(table->versions, index, &version_index);
+	if (version_index & VERSION_HIDDEN || (version && version[1] != '@'))
+		return RANK_OLD_VERSION;
+	return table->is_dynamic ? RANK_EXPORTED : RANK_GLOBAL;
+}
+
+static uint64_t code_end(const struct table *table, const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+		return 0;
+	return symbol->st_shndx < table->code_ends.count ? table->code_ends.items[symbol->st_shndx]
+							 : 0;
+}
+
+// Assemblers leave these to mark data in code, or for their own use.
+static bool is_marker(const GElf_Sym *symbol, const char *name)
+{
+	return !*name || (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE && strchr("$.", *name));
+}
+
+static const char *made_name(struct symbols *symbols, const char *name, size_t length)
+{
+	struct bytes text = { (const uint8_t *)name, length };
+
+	return strings_text(&symbols->made_names, strings_add_bytes(&symbols->made_names, text));
+}
+
+static void add_table(struct symbols *symbols, const struct table *table)
+{
+	const char *file = NULL;
+	GElf_Sym symbol;
+
+	for (size_t i = 0; gelf_getsym(table->symbols, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			file = elf_strptr(table->elf, table->names, symbol.st_name);
+		uint64_t end = code_end(table, &symbol);
+
+		if (symbol.st_value >= end)
+			continue;
+		const char *name = elf_strptr(table->elf, table->names, symbol.st_name);
+
+		if (!name || is_marker(&symbol, name))
+			continue;
+		bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+		const char *version = is_local || table->is_dynamic ? NULL : strchr(name, '@');
+		struct function function = {
+			.start = symbol.st_value,
+			.size = MIN(symbol.st_size ? symbol.st_size : UINT64_MAX,
+				    end - symbol.st_value),
+			.name = version ? made_name(symbols, name, version - name) : name,
+			.file = is_local ? file : NULL,
+		};
+
+		vector_push(&symbols->list,
+			    (struct symbol){ function, rank_of(table, &symbol, i, version),
+					     symbol.st_size > 0 });
+	}
+}
+
+void symbols_add_file(struct symbols *symbols, const struct elf_file *file)
+{
+	struct table table = { .elf = file->elf };
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			*vector_slot(&table.code_ends, elf_ndxscn(section)) =
+				header.sh_addr + header.sh_size;
+	}
+	table.versions = elf_getdata(elf_file_section(file, ".gnu.version", &header), NULL);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		table.symbols = elf_getdata(section, NULL);
+		table.names = header.sh_link;
+		table.is_dynamic = header.sh_type == SHT_DYNSYM;
+		symbols->has_locals |= !table.is_dynamic;
+		add_table(symbols, &table);
+	}
+	vector_free(&table.code_ends);
+}
+
+void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const char *name)
+{
+	struct function function = { start, size, made_name(symbols, name, strlen(name)), NULL };
+
+	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, true });
+}
+
+int symbols_compare_aliases(const char *a, const char *b)
+{
+	int order = COMPARE(strspn(a, "_"), strspn(b, "_"));
+
+	if (!order)
+		order = COMPARE(strlen(a), strlen(b));
+	return order ? order : strcmp(a, b);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return COMPARE(a->function.start, b->function.start);
+}
+
+static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+{
+	if (a->is_sized != b->is_sized)
+		return a->is_sized;
+	if (a->rank != b->rank)
+		return a->rank < b->rank;
+	return symbols_compare_aliases(a->function.name, b->function.name) < 0;
+}
+
+void symbols_sort(struct symbols *symbols)
+{
+	struct symbol *items = symbols->list.items;
+	size_t kept = 0;
+
+	vector_sort(&symbols->list, compare_starts);
+	vector_each (symbol, &symbols->list) {
+		struct symbol *last = kept ? &items[kept - 1] : NULL;
+		uint64_t distance = last ? symbol->function.start - last->function.start : 0;
+
+		if (last && !distance) {
+			if (is_better_alias(symbol, last))
+				*last = *symbol;
+			continue;
+		}
+		if (last && !last->is_sized)
+			last->function.size = MIN(last->function.size, distance);
+		items[kept++] = *symbol;
+	}
+	symbols->list.count = kept;
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	size_t count = vector_count_up_to(&symbols->list, function.start, address);
+	const struct symbol *unsized = NULL;
+
+	for (size_t back = 1; back <= MIN(count, MAX_NESTED); back++) {
+		const struct symbol *symbol = &symbols->list.items[count - back];
+
+		if (address - symbol->function.start >= symbol->function.size)
+			continue;
+		if (symbol->is_sized)
+			return symbol;
+		unsized = symbol;
+	}
+	return unsized;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	vector_free(&symbols->list);
+	strings_free(&symbols->made_names);
+}

@@ -1,0 +1,39 @@
+// symbolize/symbols.h: the functions that ELF symbol tables name, by address.
+// All zeros is an empty table. Names are borrowed from the files that were added.
+#pragma once
+
+#include "base/strings.h"
+#include "symbolize/elf_file.h"
+#include "symbolize/function.h"
+
+// Of several names for one address, the lowest rank wins.
+enum symbol_rank {
+	RANK_EXPORTED,
+	RANK_GLOBAL,
+	RANK_OLD_VERSION,
+	RANK_LOCAL,
+	RANK_LABEL,
+};
+
+struct symbol {
+	struct function function;
+	enum symbol_rank rank;
+	bool is_sized; // Otherwise its size is only an upper bound: the room before the next one.
+};
+
+struct symbols {
+	VECTOR(struct symbol) list;
+	struct strings made_names;
+	bool has_locals; // A full .symtab was among the sources.
+};
+
+void symbols_add_file(struct symbols *symbols, const struct elf_file *file);
+void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const char *name);
+void symbols_sort(struct symbols *symbols); // Needed between adding and finding.
+void symbols_free(struct symbols *symbols);
+
+// The innermost sized symbol that holds the address, or else an unsized one that may; or NULL.
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+
+// Orders equally ranked aliases: `read` before `__read`, and `free` before `cfree`.
+int symbols_compare_aliases(const char *a, const char *b);
