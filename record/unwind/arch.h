@@ -1,0 +1,81 @@
+// record/unwind/arch.h: all that the unwinder knows about an instruction set.
+// Registers go by their DWARF numbers.
+#pragma once
+
+#include "base/bytes.h"
+
+enum {
+	MAX_REGISTERS = 33,
+	MAX_PRESERVED = 12,
+	MAX_CALL_SIZE = 7
+};
+
+struct registers {
+	uint64_t pc;
+	uint64_t known; // A bit for each value.
+	uint64_t value[MAX_REGISTERS];
+};
+
+static inline bool registers_have(const struct registers *registers, uint64_t number)
+{
+	return number < MAX_REGISTERS && registers->known >> number & 1;
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+	registers->value[number] = value;
+	registers->known |= UINT64_C(1) << number;
+}
+
+static inline void registers_forget(struct registers *registers, unsigned number)
+{
+	registers->known &= ~(UINT64_C(1) << number);
+}
+
+// The instructions around a place that has no unwind data.
+struct code_window {
+	struct bytes before, after;
+	bool from_function_start; // `before` reaches back to it.
+};
+
+// Where such code keeps its return address.
+enum frame_shape {
+	SHAPE_LINKED, // In the record that the frame pointer points at.
+	SHAPE_MAYBE_LEFT, // The same, unless the epilogue has just popped that record.
+	SHAPE_BARE, // Where the call left it; at most, registers have been pushed since.
+	SHAPE_OPAQUE, // There is no telling.
+};
+
+struct arch {
+	const char *name; // As `uname -m` gives it.
+	uint16_t elf_machine;
+	unsigned register_count, sp, fp;
+	unsigned return_address; // A real register only if has_link_register.
+	bool has_link_register;
+	// What a caller can rely on after a call, and last the return address.
+	uint8_t preserved[MAX_PRESERVED];
+	unsigned preserved_count;
+
+	// perf_event's registers: the ones to ask for, and the DWARF number of each that may come.
+	uint64_t perf_mask;
+	unsigned perf_pc;
+	int8_t from_perf[MAX_REGISTERS]; // -1 for one that unwinding has no use for.
+
+	// The code that returns from a signal handler, and where above sp it finds each register.
+	struct bytes sigreturn;
+	uint16_t signal_pc, signal_slots[MAX_REGISTERS];
+
+	uint64_t (*strip_signature)(uint64_t return_address);
+	bool (*ends_with_call)(struct bytes code);
+	enum frame_shape (*frame_shape)(const struct code_window *code);
+};
+
+extern const struct arch arch_x86_64, arch_aarch64;
+
+#if defined(__x86_64__)
+#define ARCH_NATIVE arch_x86_64
+#elif defined(__aarch64__)
+#define ARCH_NATIVE arch_aarch64
+#else
+#error "hwprof unwinds x86-64 and aarch64 only"
+#endif
