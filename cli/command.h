@@ -17,3 +17,4 @@ struct command {
 
 extern const struct command report_command;
 extern const struct command export_command;
+extern const struct command record_command;

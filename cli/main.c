@@ -10,6 +10,7 @@
 #include "cli/messages.h"
 
 static const struct command *const commands[] = {
+	&record_command,
 	&report_command,
 	&export_command,
 };

@@ -1,0 +1,189 @@
+// cli/record.c: `hwprof record`.
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "events/open.h"
+#include "record/record.h"
+
+#define DEFAULT_OUTPUT "hwprof.data"
+
+enum {
+	MAX_RING_SIZE = 1 << 30
+};
+
+static struct error *parse_events(void *target, const char *value)
+{
+	return events_parse(value, target);
+}
+
+static struct error *parse_frequency(void *target, const char *value)
+{
+	if (strcmp(value, "max") != 0)
+		return option_positive(target, value);
+	*(uint64_t *)target = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+	return NULL;
+}
+
+static struct error *parse_call_graph(void *target, const char *value)
+{
+	struct record_settings *settings = target;
+
+	settings->call_graph = CALL_GRAPH_UNWIND;
+	if (!value || strcmp(value, "dwarf") == 0)
+		return NULL;
+	if (strcmp(value, "fp") == 0) {
+		settings->call_graph = CALL_GRAPH_FRAME_POINTERS;
+		return NULL;
+	}
+	if (!text_starts_with(value, "dwarf,"))
+		return error_usage(
+			"'%s' is not dwarf, dwarf,BYTES or fp; plain -g needs no rebuild", value);
+	TRY(option_size(&settings->stack_copy, value + strlen("dwarf,")));
+	if (settings->stack_copy > 64 << 10)
+		return error_usage(
+			"the kernel copies at most 64K of a stack, which is the default");
+	settings->stack_copy = settings->stack_copy >= MAX_STACK_COPY
+				       ? MAX_STACK_COPY
+				       : (settings->stack_copy + 7) / 8 * 8;
+	return NULL;
+}
+
+// As in perf, a bare number counts pages.
+static struct error *parse_ring_size(void *target, const char *value)
+{
+	uint64_t *size = target;
+
+	TRY(option_size(size, value));
+	if (!value[strspn(value, "0123456789")] && *size <= MAX_RING_SIZE)
+		*size *= getpagesize();
+	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
+}
+
+static void warn_of_losses(const uint64_t *losses)
+{
+	if (losses[LOSS_SAMPLES])
+		note(&all_notes, NOTE_WARNING,
+		     "%s samples were lost because the rings were full; lower -F, "
+		     "or enlarge them with -m",
+		     units_count(losses[LOSS_SAMPLES]).text);
+	if (losses[LOSS_DROPPED])
+		note(&all_notes, NOTE_WARNING,
+		     "%s samples were dropped because hwprof fell behind; lower -F",
+		     units_count(losses[LOSS_DROPPED]).text);
+	if (losses[LOSS_RECORDS])
+		note(&all_notes, NOTE_WARNING,
+		     "%s records of mappings and processes were lost, so some "
+		     "code may lack its name; enlarge the rings with -m",
+		     units_count(losses[LOSS_RECORDS]).text);
+	if (losses[LOSS_THROTTLES])
+		note(&all_notes, NOTE_WARNING,
+		     "the kernel throttled sampling %s times, so totals are too "
+		     "low; lower -F",
+		     units_count(losses[LOSS_THROTTLES]).text);
+}
+
+static void print_summary(const struct record_settings *settings,
+			  const struct record_result *result)
+{
+	const struct run_totals *totals = &result->totals;
+	const char *output = settings->output;
+	bool is_piped = strcmp(output, "-") == 0, is_default = strcmp(output, DEFAULT_OUTPUT) == 0;
+	AUTO(free)
+	char *quoted = text_command_line((struct bytes){ (const uint8_t *)output, strlen(output) });
+	AUTO(free)
+	char *stacks = mem_printf(", %s of stacks complete",
+				  units_share(totals->complete_stacks, totals->samples).text);
+	AUTO(free)
+	char *next = mem_printf("; next: hwprof report%s%s", is_default ? "" : " -i ",
+				is_default ? "" : quoted);
+
+	note(&all_notes, NOTE_INFO, "%s sample%s in %s (%s)%s%s", units_count(totals->samples).text,
+	     units_plural(totals->samples), is_piped ? "the pipe" : output,
+	     units_size(result->size).text,
+	     settings->call_graph != CALL_GRAPH_NONE && totals->samples ? stacks : "",
+	     is_piped ? "" : next);
+}
+
+static int record_and_summarise(struct record_settings *settings, bool is_quiet)
+{
+	struct record_result result;
+
+	if (!settings->command[0])
+		return exit_status_of(
+			error_usage("name a command to record: hwprof record -g ./app"));
+	if (settings->frequency && settings->period)
+		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
+	if (!settings->period && !settings->frequency)
+		settings->frequency = DEFAULT_FREQUENCY;
+
+	int status =
+		exit_status_of(record(settings, is_quiet ? &warnings_only : &all_notes, &result));
+
+	if (status == STATUS_FAILED)
+		return result.status ? result.status : STATUS_OWN_FAILURE;
+	if (status != STATUS_DONE)
+		return status;
+	warn_of_losses(result.totals.losses);
+	if (!is_quiet)
+		print_summary(settings, &result);
+	return result.status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct record_settings settings = { .output = DEFAULT_OUTPUT };
+	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
+	bool is_quiet = false;
+	const struct option_spec specs[] = {
+		{ NULL, 'g', NULL, "Record call stacks; the program needs no rebuild",
+		  parse_call_graph, &settings },
+		{ "call-graph", 0, "MODE", "dwarf[,BYTES], which is -g, or fp for frame pointers",
+		  parse_call_graph, &settings },
+		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
+		  parse_events, &settings.events },
+		{ "freq", 'F', "HZ", "Samples a second for each thread, or max (999)",
+		  parse_frequency, &settings.frequency },
+		{ "count", 'c', "PERIOD", "Sample once in this many events instead",
+		  option_positive, &settings.period },
+		{ "output", 'o', "FILE", "The trace, or - for a pipe (" DEFAULT_OUTPUT ")",
+		  option_text, &settings.output },
+		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
+		  parse_ring_size, &settings.ring_size },
+		{ "no-args", 0, NULL, "Store no arguments, which may hold secrets", option_set,
+		  &settings.omit_arguments },
+		{ "quiet", 'q', NULL, "Print only warnings and errors", option_set, &is_quiet },
+		PERF_ONLY("compression-level", 'z',
+			  "traces are always compressed, so leave it out"),
+		PERF_ONLY("no-buildid-cache", 'N', "leave it out"),
+		PERF_ONLY("timestamp", 'T', "every sample has its time, so leave it out"),
+		PERF_ONLY("sample-cpu", 0, "every sample has its CPU, so leave it out"),
+		PERF_ONLY("period", 'P', "every sample has its period, so leave it out"),
+		PERF_ONLY("clockid", 'k', "the clock is always CLOCK_MONOTONIC, so leave it out"),
+		PERF_ONLY("no-inherit", 'i', "choose a process afterwards, with `report --pid`"),
+		PERF_ONLY("branch-any", 'b', "hwprof records no branches; use -g for callers"),
+		PERF_ONLY("branch-filter", 'j', "hwprof records no branches; use -g for callers"),
+	};
+
+	options_add(&options, specs);
+	options_parse(&options, &record_command, argc, argv);
+	settings.command = options.operands;
+
+	int status = record_and_summarise(&settings, is_quiet);
+
+	events_free(&settings.events);
+	return status;
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample a command, with its threads and children, into a trace",
+	.usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]",
+	.examples = "  hwprof record -g ./app input.txt\n"
+		    "  hwprof record -g -F 3999 -o build.data make -j8\n"
+		    "  hwprof record -g -e page-faults -c 1 ./app\n",
+	.run = run,
+};

@@ -1,0 +1,10 @@
+// events/cpus.h: sets of CPUs, as the kernel writes them: "0-3,8".
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+typedef VECTOR(int) cpu_list; // Ascending.
+
+MUST_USE struct error *cpus_parse(const char *text, cpu_list *out);
+MUST_USE struct error *cpus_online(cpu_list *out);

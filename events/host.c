@@ -1,0 +1,43 @@
+#include "events/host.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+	FIRST_CPU_SIZE = 1024
+}; // The kernel is slow to describe every CPU.
+
+// The length of a field's value in /proc/cpuinfo, or 0.
+static int find_field(const char *text, const char *name, const char **value)
+{
+	const char *line = strstr(text, name);
+
+	*value = line ? line + strcspn(line, ":") : "";
+	*value += strspn(*value, ": ");
+	return strcspn(*value, "\n");
+}
+
+void host_describe(struct host *out)
+{
+	SCOPED(vector_free) byte_buffer content = { 0 };
+	const char *model, *maker, *part;
+
+	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
+	uname(&out->names);
+	error_free(file_read("/proc/cpuinfo", FIRST_CPU_SIZE, &content));
+	vector_push(&content, '\0');
+
+	const char *text = (const char *)content.items;
+	int model_length = find_field(text, "\nmodel name", &model);
+	int maker_length = find_field(text, "\nCPU implementer", &maker);
+	int part_length = find_field(text, "\nCPU part", &part);
+
+	if (part_length)
+		snprintf(out->cpu_model, sizeof(out->cpu_model), "implementer %.*s part %.*s",
+			 maker_length, maker, part_length, part);
+	else
+		snprintf(out->cpu_model, sizeof(out->cpu_model), "%.*s", model_length, model);
+}

@@ -1,0 +1,144 @@
+#include "events/launch.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "events/open.h"
+
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127
+};
+
+static sigset_t awaited_signals(void)
+{
+	static const int numbers[] = {
+		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2
+	};
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		sigaddset(&set, numbers[i]);
+	return set;
+}
+
+void launch_take_over_signals(struct inherited_state *out)
+{
+	sigset_t blocked = awaited_signals();
+
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &out->mask);
+	// An ignored SIGCHLD would discard the exit status.
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &out->on_child);
+	getrlimit(RLIMIT_NOFILE, &out->descriptors);
+	raise_descriptor_limit();
+}
+
+static _Noreturn void run_child(char *const *argv, const struct inherited_state *inherited,
+				bool output_to_stderr, int socket)
+{
+	char go;
+
+	if (read(socket, &go, 1) == 1) {
+		if (output_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		setrlimit(RLIMIT_NOFILE, &inherited->descriptors);
+		sigaction(SIGCHLD, &inherited->on_child, NULL);
+		sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+		execvp(argv[0], argv);
+		send(socket, &(int){ errno }, sizeof(int), MSG_NOSIGNAL);
+	}
+	_exit(STATUS_NOT_FOUND);
+}
+
+struct error *launch_prepare(char *const *argv, const struct inherited_state *inherited,
+			     bool output_to_stderr, struct launch *out)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_system(errno, "cannot start %s", argv[0]);
+	SCOPED(fd_close) int ours = ends[0];
+	SCOPED(fd_close) int theirs = ends[1];
+	pid_t pid = fork();
+
+	if (pid < 0)
+		return error_system(errno, "cannot start %s", argv[0]);
+	if (!pid) {
+		close(ours);
+		run_child(argv, inherited, output_to_stderr, theirs);
+	}
+	*out = (struct launch){ .name = argv[0], .pid = pid, .socket = fd_take(&ours) };
+	return NULL;
+}
+
+struct error *launch_release(struct launch *launch, struct launch_result *result)
+{
+	int code;
+
+	launch->start = clock_ns(CLOCK_MONOTONIC);
+	send(launch->socket, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(launch->socket, &code, sizeof(code))) != sizeof(code))
+		return NULL;
+	result->exit_code = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+
+	struct error *err = error_system(code, "cannot run %s", launch->name);
+
+	if (code == ENOENT && path_base(launch->name) == launch->name &&
+	    !access(launch->name, X_OK))
+		return error_advise(err, "for the one in this folder, write ./%s", launch->name);
+	return error_advise(err, code == ENOENT ? "check its name and PATH"
+						: "check that it is an executable file");
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+}
+
+void launch_wait(struct launch *launch, struct launch_result *result)
+{
+	sigset_t awaited = awaited_signals();
+	struct rusage usage = { 0 };
+	bool interrupted = false;
+	siginfo_t info;
+	int status = 0;
+
+	for (bool ended = false; !ended;) {
+		int number = sigwaitinfo(&awaited, &info);
+
+		if (number == SIGCHLD) {
+			ended = wait4(launch->pid, &status, WNOHANG, &usage) != 0;
+		} else if (number > 0) {
+			// What is typed at a terminal has reached the command already.
+			if (info.si_code != SI_KERNEL || number == SIGHUP)
+				kill(launch->pid, number);
+			interrupted |= number != SIGUSR1 && number != SIGUSR2;
+		}
+	}
+	launch->pid = 0;
+	*result = (struct launch_result){
+		.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+		.elapsed = clock_ns(CLOCK_MONOTONIC) - launch->start,
+		.user_time = timeval_ns(usage.ru_utime),
+		.system_time = timeval_ns(usage.ru_stime),
+		.interrupted = interrupted,
+	};
+	fd_close(&launch->socket);
+}
+
+void launch_deinit(struct launch *launch)
+{
+	if (!launch->pid)
+		return;
+	fd_close(&launch->socket);
+	waitpid(launch->pid, NULL, 0);
+	launch->pid = 0;
+}

@@ -1,0 +1,41 @@
+// events/launch.h: runs a command as a shell would, but holds it before its exec so that events
+// can be opened on it. The command keeps the terminal, signal state and limits that hwprof had.
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+// What hwprof inherited, and changes for itself only.
+struct inherited_state {
+	sigset_t mask;
+	struct sigaction on_child;
+	struct rlimit descriptors;
+};
+
+// From here on, signals that would end hwprof wait for launch_wait, and a failed write is only an
+// error. Call it before starting any thread.
+void launch_take_over_signals(struct inherited_state *out);
+
+struct launch {
+	const char *name;
+	pid_t pid; // 0 once it has been waited for.
+	int socket; // To the held child, which answers with an errno if its exec fails.
+	uint64_t start;
+};
+
+struct launch_result {
+	int exit_code, signal;
+	uint64_t elapsed, user_time, system_time;
+	bool interrupted; // hwprof itself was asked to stop.
+};
+
+MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_state *inherited,
+				      bool output_to_stderr, struct launch *out);
+// If the command cannot start, result->exit_code is the shell's 126 or 127.
+MUST_USE struct error *launch_release(struct launch *launch, struct launch_result *result);
+// Passes on the signals that only hwprof received, until the command ends.
+void launch_wait(struct launch *launch, struct launch_result *result);
+void launch_deinit(struct launch *launch); // A command that is still held never runs.

@@ -1,0 +1,22 @@
+// events/open.h: perf_event_open, and what its refusals mean.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+// Returns -1 with errno set. `group` is the leader's descriptor, or -1.
+int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group);
+// 0 if the event opens on this thread, or else the errno.
+int event_probe(const struct perf_event_attr *attr);
+
+// Names the real cause of a refusal, and the narrowest remedy.
+MUST_USE struct error *event_refusal(int code, const char *name,
+				     const struct perf_event_attr *attr);
+
+// A value under /proc/sys/kernel, such as "perf_event_paranoid".
+long kernel_setting(const char *name, long otherwise);
+
+// There is a descriptor for each event, thread and CPU.
+void raise_descriptor_limit(void);

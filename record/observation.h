@@ -1,0 +1,73 @@
+// record/observation.h: what a source tells the pipeline. Every pointer in it is borrowed.
+#pragma once
+
+#include "format/rows.h"
+
+enum observation_kind {
+	OBSERVED_NOTHING, // Only that time has passed.
+	OBSERVED_SAMPLE,
+	OBSERVED_MAPPING,
+	OBSERVED_NAME,
+	OBSERVED_ARGUMENTS,
+	OBSERVED_FORK,
+	OBSERVED_EXIT,
+	OBSERVED_LOSS,
+};
+
+enum cpu_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_OTHER
+};
+
+struct observed_sample {
+	uint32_t event; // An index into the run's events.
+	uint32_t cpu_plus_one;
+	enum cpu_mode mode;
+	uint64_t ip, period;
+	struct bytes callchain; // Words, with perf_event's context markers.
+
+	bool is_32_bit;
+	uint64_t register_mask;
+	struct bytes registers; // Of user space: a word for each bit of the mask, or none.
+	struct bytes stack;
+	bool stack_was_cut; // For want of room in the queue.
+};
+
+struct observed_mapping {
+	uint64_t address, size, offset;
+	const char *path;
+	uint64_t inode, generation;
+	int fd; // The very file that was mapped, or -1. The pipeline takes it over.
+};
+
+struct observed_name {
+	const char *text;
+	bool is_exec;
+};
+
+struct observed_arguments {
+	struct bytes words;
+	uint64_t read_since; // They are not those of a program that started after this.
+};
+
+struct observed_fork {
+	uint32_t parent_pid, parent_tid;
+};
+
+struct observation {
+	enum observation_kind kind;
+	uint32_t pid, tid;
+	uint64_t time;
+	union {
+		struct observed_sample sample;
+		struct observed_mapping mapping;
+		struct observed_name name;
+		struct observed_arguments arguments;
+		struct observed_fork fork;
+		struct {
+			enum trace_loss_kind kind;
+			uint64_t count;
+		} loss;
+	};
+};

@@ -1,0 +1,83 @@
+#include "record/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static struct error *cannot_write(const char *name)
+{
+	return error_advise(error_system(errno, "cannot write %s", name),
+			    "choose another file with -o");
+}
+
+static struct error *open_beside_earlier(struct output *output)
+{
+	AUTO(free) char *provisional = mem_printf("%s.XXXXXX", output->path);
+
+	output->earlier = output->fd;
+	output->fd = mkostemp(provisional, O_CLOEXEC);
+	if (output->fd < 0)
+		return cannot_write(output->path);
+	flock(output->fd, LOCK_EX);
+	output->provisional = TAKE(provisional);
+	return NULL;
+}
+
+struct error *output_open(const char *name, struct output *out)
+{
+	bool is_stdout = strcmp(name, "-") == 0;
+	bool existed = access(name, F_OK) == 0;
+	struct stat status;
+
+	*out = (struct output){ .earlier = -1 };
+	out->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+			    : open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
+	if (out->fd < 0 || fstat(out->fd, &status))
+		return cannot_write(name);
+	if (isatty(out->fd))
+		return error_new("a trace is not for a terminal; pipe it, or name a file with -o");
+	if (is_stdout || !S_ISREG(status.st_mode))
+		return NULL;
+	if (flock(out->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return error_new("another recorder is writing %s; choose another file with -o",
+				 name);
+	out->path = realpath(name, NULL);
+	if (!out->path)
+		return cannot_write(name);
+	if (status.st_size)
+		return open_beside_earlier(out);
+	fchmod(out->fd, 0600);
+	out->provisional = existed ? NULL : mem_strdup(out->path);
+	return NULL;
+}
+
+struct error *output_commit(struct output *output)
+{
+	if (output->earlier >= 0) {
+		AUTO(free) char *old = mem_printf("%s.old", output->path);
+
+		if (rename(output->path, old) || rename(output->provisional, output->path))
+			return error_advise(
+				error_system(errno, "cannot move %s to %s", output->path, old),
+				"choose another file with -o");
+		fd_close(&output->earlier);
+	}
+	free(TAKE(output->provisional));
+	return NULL;
+}
+
+void output_close(struct output *output)
+{
+	if (output->provisional)
+		unlink(output->provisional);
+	fd_close(&output->fd);
+	fd_close(&output->earlier);
+	free(TAKE(output->provisional));
+	free(TAKE(output->path));
+}

@@ -1,0 +1,209 @@
+#include "record/pipeline/objects.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+struct object_entry {
+	struct object_key key;
+	struct object *object;
+};
+
+struct object_table {
+	INTERN(struct object_entry) entries;
+	struct strings paths;
+};
+
+struct objects {
+	const struct arch *arch;
+	const struct notes *notes;
+	struct object_table table;
+	uint32_t serials;
+};
+
+struct objects *objects_create(const struct arch *arch, const struct notes *notes)
+{
+	struct objects *objects = mem_zalloc(sizeof(*objects));
+
+	objects->arch = arch;
+	objects->notes = notes;
+	return objects;
+}
+
+static void object_destroy(struct object *object)
+{
+	rules_destroy(object->rules);
+	binary_destroy(object->binary);
+	fd_close(&object->fd);
+	free(object->path);
+	free(object);
+}
+
+static void table_free(struct object_table *table)
+{
+	intern_free(&table->entries);
+	strings_free(&table->paths);
+}
+
+void objects_destroy(struct objects *objects)
+{
+	if (!objects)
+		return;
+	vector_each (entry, &objects->table.entries)
+		object_destroy(entry->object);
+	table_free(&objects->table);
+	free(objects);
+}
+
+static struct object **slot_of(struct object_table *table, struct object_key key, const char *path)
+{
+	key.path = strings_add(&table->paths, path);
+	return &intern_item(&table->entries, key)->object;
+}
+
+static struct object *find_or_add(struct objects *objects, struct object_key key, const char *path)
+{
+	struct object **slot = slot_of(&objects->table, key, path);
+
+	if (!*slot) {
+		*slot = mem_zalloc(sizeof(**slot));
+		**slot = (struct object){ .serial = ++objects->serials,
+					  .kind = key.kind,
+					  .path = mem_strdup(path),
+					  .key = key,
+					  .fd = -1 };
+	}
+	(*slot)->is_in_use = true;
+	return *slot;
+}
+
+struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,
+			     uint32_t process)
+{
+	struct object *object =
+		find_or_add(objects, (struct object_key){ .kind = kind, .inode = process }, name);
+
+	object->process = process;
+	return object;
+}
+
+static struct object_key key_of_file(int fd)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return (struct object_key){ status.st_dev, status.st_ino, status.st_size,
+				    timespec_ns(status.st_mtim), .kind = OBJECT_FILE };
+}
+
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+static bool is_anonymous(const char *path, int fd)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text_starts_with(path, prefixes[i]))
+			return true;
+	}
+	// Some JITs map their code twice, to keep it from being writable and executable at once.
+	return !*path || (text_starts_with(path, "/memfd:") && !is_elf(fd));
+}
+
+struct object *objects_for_mapping(struct objects *objects, const struct observation *observed)
+{
+	const struct observed_mapping *mapping = &observed->mapping;
+	SCOPED(fd_close) int fd = mapping->fd;
+	AUTO(free) char *path = mem_strdup(mapping->path);
+
+	if (is_anonymous(path, fd))
+		return NULL;
+	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
+		return objects_named(objects, mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN,
+				     path, 0);
+	if (text_ends_with(path, DELETED_SUFFIX))
+		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+
+	struct object_key unreadable = { .kind = OBJECT_FILE, .inode = mapping->inode };
+	struct object *object = find_or_add(objects, fd < 0 ? unreadable : key_of_file(fd), path);
+
+	if (!object->is_loaded && object->fd < 0)
+		object->fd = fd_take(&fd);
+	object->mapped_by = observed->tid;
+	return object;
+}
+
+static struct elf_file *read_file(struct object *object)
+{
+	AUTO(elf_file_close) struct elf_file *file = NULL;
+
+	if (object->fd < 0 || !content_hash_of(object->fd, &object->hash))
+		return NULL;
+	error_free(elf_file_from_fd(fd_take(&object->fd), ELF_MAY_CHANGE, &file));
+	if (!file)
+		return NULL;
+	// It may have been overwritten in place since it was mapped.
+	struct object_key now = key_of_file(file->fd);
+
+	return now.size == object->key.size && now.modified == object->key.modified ? TAKE(file)
+										    : NULL;
+}
+
+void objects_load(struct objects *objects, struct object *object)
+{
+	if (object->is_loaded)
+		return;
+	object->is_loaded = true;
+
+	struct elf_file *file = object->kind == OBJECT_VDSO ? binary_own_vdso() : read_file(object);
+	AUTO(free) char *root = mem_printf("/proc/%u/root", object->mapped_by);
+	struct debug_search search = { object->path, root, ELF_MAY_CHANGE, objects->notes };
+
+	if (!file)
+		return;
+	object->binary = binary_create(file, &search);
+	if (file->header.e_machine == objects->arch->elf_machine)
+		object->rules = rules_create(object->binary, objects->arch);
+}
+
+void objects_sweep(struct objects *objects)
+{
+	struct object_table kept = { 0 };
+
+	vector_each (entry, &objects->table.entries) {
+		struct object *object = entry->object;
+
+		if (object->is_in_use ||
+		    (object->kind != OBJECT_FILE && object->kind != OBJECT_JIT)) {
+			object->is_in_use = false;
+			*slot_of(&kept, object->key, object->path) = object;
+		} else {
+			object_destroy(object);
+		}
+	}
+	table_free(&objects->table);
+	objects->table = kept;
+}
+
+bool object_find_function(struct object *object, uint64_t offset, struct function *out)
+{
+	uint64_t address;
+
+	if (!object->binary || !elf_file_address_of(object->binary->file, offset, &address) ||
+	    !binary_find_function(object->binary, address, out))
+		return false;
+	out->start -= address - offset;
+	return true;
+}

@@ -1,0 +1,49 @@
+// record/pipeline/objects.h: everything that holds code: files, the vDSO, the kernel, JIT memory.
+// A file is shared by all processes that map it, and is read only once a sample lands in it.
+#pragma once
+
+#include "base/notes.h"
+#include "record/observation.h"
+#include "record/unwind/rules.h"
+#include "symbolize/content_hash.h"
+
+struct object_key {
+	uint64_t device, inode, size, modified;
+	uint32_t kind, path;
+};
+
+struct object {
+	uint32_t serial; // Never reused.
+	enum trace_object_kind kind;
+	char *path;
+	uint32_t process; // The serial of the one that owns JIT code.
+	bool is_in_use; // For objects_sweep.
+
+	// After objects_load; NULL if it is not a readable ELF image.
+	struct binary *binary;
+	struct rules *rules;
+	struct content_hash hash;
+
+	struct object_key key;
+	bool is_loaded;
+	int fd;
+	uint32_t mapped_by; // A thread, under whose root the debug files may be.
+};
+
+struct objects;
+
+struct objects *objects_create(const struct arch *arch, const struct notes *notes);
+void objects_destroy(struct objects *objects);
+
+// Takes over the mapping's descriptor. NULL for memory that no file stands behind.
+struct object *objects_for_mapping(struct objects *objects, const struct observation *observed);
+// For what is not a file, by the name to show. `process` is 0 for all but JIT code.
+struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,
+			     uint32_t process);
+
+void objects_load(struct objects *objects, struct object *object);
+// Frees the files and JIT objects that were not marked as in use since the last sweep.
+void objects_sweep(struct objects *objects);
+
+// By file offset, as is the result. False if no function is known to be there.
+bool object_find_function(struct object *object, uint64_t offset, struct function *out);

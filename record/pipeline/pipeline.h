@@ -1,0 +1,37 @@
+// record/pipeline/pipeline.h: makes one run of a trace from observations in order of time,
+// whichever source they come from. One thread at a time.
+#pragma once
+
+#include "base/notes.h"
+#include "format/writer.h"
+#include "record/observation.h"
+#include "record/unwind/arch.h"
+
+struct run_totals {
+	uint64_t samples, complete_stacks;
+	uint64_t losses[LOSS_KIND_LIMIT];
+};
+
+// The pipeline borrows everything in it.
+struct pipeline_setup {
+	struct writer *writer;
+	const struct notes *notes;
+	const struct arch *arch;
+	struct trace_run run;
+	const struct trace_event *events;
+	size_t event_count;
+	size_t segment_size; // Definitions after which a new segment starts; 0 for the default.
+};
+
+struct pipeline;
+
+struct pipeline *pipeline_create(const struct pipeline_setup *setup);
+void pipeline_destroy(struct pipeline *pipeline);
+DEFINE_AUTO(struct pipeline *, pipeline_destroy);
+
+// Fails only if the trace cannot be written.
+MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,
+					const struct observation *observed);
+// Ends the run; with no `end`, it stays unfinished. Adds the run's figures to the totals.
+MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,
+				       struct run_totals *totals);

@@ -1,0 +1,146 @@
+#include "record/pipeline/processes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void process_destroy(struct process *process)
+{
+	if (!process)
+		return;
+	address_space_clear(&process->space);
+	vector_free(&process->arguments);
+	free(process);
+}
+
+void processes_deinit(struct processes *processes)
+{
+	vector_each (entry, &processes->by_pid)
+		process_destroy(entry->process);
+	intern_free(&processes->by_pid);
+	intern_free(&processes->threads);
+}
+
+static void end_process(struct processes *processes, struct process *process, uint64_t time)
+{
+	if (process->end)
+		return;
+	process->end = time;
+	process->segment = 0;
+	processes->on_end(processes->context, process);
+}
+
+// Replaces whatever had the pid.
+static struct process *start_process(struct processes *processes, uint32_t pid, uint64_t time)
+{
+	struct process **slot = &intern_item(&processes->by_pid, pid)->process;
+
+	if (*slot)
+		end_process(processes, *slot, time);
+	process_destroy(*slot);
+	*slot = mem_zalloc(sizeof(**slot));
+	**slot = (struct process){ .serial = ++processes->serials, .pid = pid, .start = time };
+	return *slot;
+}
+
+struct process *processes_get(struct processes *processes, uint32_t pid)
+{
+	struct process *process = intern_item(&processes->by_pid, pid)->process;
+
+	return process ? process : start_process(processes, pid, 0);
+}
+
+static struct thread *start_thread(struct processes *processes, struct process *process,
+				   uint32_t tid)
+{
+	struct thread *thread = intern_item(&processes->threads, tid);
+
+	*thread = (struct thread){ .key = tid, .process = process->serial, .pid = process->pid };
+	process->thread_count++;
+	return thread;
+}
+
+struct thread *processes_thread(struct processes *processes, uint32_t pid, uint32_t tid)
+{
+	struct process *process = processes_get(processes, pid);
+	struct thread *thread = intern_item(&processes->threads, tid);
+
+	return thread->process == process->serial ? thread : start_thread(processes, process, tid);
+}
+
+void processes_fork(struct processes *processes, struct task parent, struct task child,
+		    uint64_t time)
+{
+	struct thread creator = *processes_thread(processes, parent.pid, parent.tid);
+	struct process *origin = processes_get(processes, parent.pid);
+
+	if (child.pid != parent.pid) {
+		struct process *process = start_process(processes, child.pid, time);
+
+		process->parent = origin->serial;
+		memcpy(process->name, creator.name, sizeof(process->name));
+		buffer_append(&process->arguments, origin->arguments.items,
+			      origin->arguments.count);
+		address_space_copy(&origin->space, &process->space);
+		origin = process;
+	}
+	memcpy(start_thread(processes, origin, child.tid)->name, creator.name,
+	       sizeof(creator.name));
+}
+
+void processes_exec(struct processes *processes, uint32_t pid, uint64_t time)
+{
+	const struct process *before = intern_item(&processes->by_pid, pid)->process;
+	uint32_t parent = before ? before->serial : 0;
+	struct process *process = start_process(processes, pid, time);
+
+	process->parent = parent;
+	process->replaced_parent = parent;
+	process->is_loading = true;
+}
+
+void processes_rename(struct processes *processes, struct task task, const char *name)
+{
+	struct process *process = processes_get(processes, task.pid);
+	struct thread *thread = processes_thread(processes, task.pid, task.tid);
+
+	snprintf(thread->name, sizeof(thread->name), "%s", name);
+	thread->segment = 0;
+	if (task.pid == task.tid && !process->name[0]) {
+		memcpy(process->name, thread->name, sizeof(process->name));
+		process->segment = 0;
+	}
+}
+
+void processes_exit(struct processes *processes, struct task task, uint64_t time)
+{
+	struct process *process = processes_get(processes, task.pid);
+	struct thread *thread = processes_thread(processes, task.pid, task.tid);
+
+	if (thread->end)
+		return;
+	thread->end = time;
+	// A process ends with its last thread, which need not be its first.
+	if (!--process->thread_count)
+		end_process(processes, process, time);
+}
+
+void processes_forget_ended(struct processes *processes, uint64_t before)
+{
+	struct processes kept = { 0 };
+
+	vector_each (entry, &processes->by_pid) {
+		if (entry->process->end && entry->process->end < before)
+			process_destroy(entry->process);
+		else
+			*intern_item(&kept.by_pid, entry->key) = *entry;
+	}
+	vector_each (thread, &processes->threads) {
+		if ((!thread->end || thread->end >= before) &&
+		    intern_find(&kept.by_pid, thread->pid) != INTERN_NONE)
+			*intern_item(&kept.threads, thread->key) = *thread;
+	}
+	intern_free(&processes->by_pid);
+	intern_free(&processes->threads);
+	processes->by_pid = kept.by_pid;
+	processes->threads = kept.threads;
+}

@@ -1,0 +1,69 @@
+// record/pipeline/processes.h: which processes and threads exist, by the ids that the kernel
+// reuses.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/intern.h"
+#include "record/pipeline/address_space.h"
+
+enum {
+	MAX_THREAD_NAME = 64
+};
+
+// One program image: an exec makes a new one.
+struct process {
+	uint32_t serial, parent; // The serial is never reused.
+	uint32_t pid;
+	bool replaced_parent;
+	bool is_loading; // Its exec may still be under way.
+	uint64_t start, end;
+	unsigned thread_count;
+	char name[MAX_THREAD_NAME];
+	byte_buffer arguments;
+	struct address_space space;
+	struct object *jit_object;
+	uint32_t segment; // The last one of the trace that described it as it is now.
+};
+
+struct thread {
+	uint32_t key; // Its tid.
+	uint32_t process; // A serial.
+	uint32_t pid;
+	uint64_t end;
+	char name[MAX_THREAD_NAME];
+	uint32_t segment, id; // Its row in the trace, under this name.
+};
+
+struct process_entry {
+	uint32_t key; // A pid.
+	struct process *process;
+};
+
+// Set the callback, and leave the rest zero.
+struct processes {
+	// Called when a process has ended or exec'd. It may yet have a few samples.
+	void (*on_end)(void *context, struct process *process);
+	void *context;
+
+	INTERN(struct process_entry) by_pid;
+	INTERN(struct thread) threads;
+	uint32_t serials;
+};
+
+void processes_deinit(struct processes *processes);
+
+// Each makes up what it has not heard of. A thread's address holds until the next call.
+struct process *processes_get(struct processes *processes, uint32_t pid);
+struct thread *processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
+
+struct task {
+	uint32_t pid, tid;
+};
+
+void processes_fork(struct processes *processes, struct task parent, struct task child,
+		    uint64_t time);
+void processes_exec(struct processes *processes, uint32_t pid, uint64_t time);
+void processes_rename(struct processes *processes, struct task task, const char *name);
+void processes_exit(struct processes *processes, struct task task, uint64_t time);
+
+void processes_forget_ended(struct processes *processes, uint64_t before);

@@ -1,0 +1,253 @@
+#include "record/pipeline/stacks.h"
+
+#include <linux/perf_event.h>
+#include <sys/uio.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+
+void stack_builder_deinit(struct stack_builder *builder)
+{
+	vector_free(&builder->kernel_chain);
+	vector_free(&builder->user_chain);
+	vector_free(&builder->user_frames);
+	vector_free(&builder->locations);
+	kernel_symbols_destroy(builder->kernel_symbols);
+}
+
+static void split_callchain(struct stack_builder *builder, const struct observed_sample *sample)
+{
+	struct cursor words = cursor_over(sample->callchain);
+	uint64_t context = sample->mode == MODE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+
+	builder->kernel_chain.count = 0;
+	builder->user_chain.count = 0;
+	while (cursor_left(&words)) {
+		uint64_t word = cursor_le64(&words);
+
+		if (word >= (uint64_t)PERF_CONTEXT_MAX)
+			context = word;
+		else if (context == (uint64_t)PERF_CONTEXT_KERNEL)
+			vector_push(&builder->kernel_chain, word);
+		else if (context == (uint64_t)PERF_CONTEXT_USER)
+			vector_push(&builder->user_chain, word);
+	}
+	if (sample->mode == MODE_KERNEL && !builder->kernel_chain.count)
+		vector_push(&builder->kernel_chain, sample->ip);
+}
+
+static void add_place(struct stack_builder *builder, const struct place *place)
+{
+	vector_push(&builder->locations, catalog_location(builder->catalog, place));
+}
+
+static void load_kernel(struct stack_builder *builder)
+{
+	AUTO(error_free)
+	struct error *err = kernel_symbols_read("/proc/kallsyms", &builder->kernel_symbols);
+
+	if (err)
+		note(builder->notes, NOTE_WARNING, "kernel functions have no names: %s",
+		     err->message);
+	builder->kernel = objects_named(builder->objects, OBJECT_KERNEL, "[kernel.kallsyms]", 0);
+}
+
+// The frame under one of these was interrupted, so its address is not a return address.
+static bool enters_from_interrupt(const char *name)
+{
+	return text_starts_with(name, "asm_") || text_starts_with(name, "el1h_64");
+}
+
+static void add_kernel_frames(struct stack_builder *builder)
+{
+	bool is_return = false;
+
+	if (builder->kernel_chain.count && !builder->kernel)
+		load_kernel(builder);
+	vector_each (address, &builder->kernel_chain) {
+		struct place place = { builder->kernel, *address, is_return, NULL, 0 };
+		struct function function;
+		const char *module;
+
+		if (builder->kernel_symbols &&
+		    kernel_symbols_find(builder->kernel_symbols, *address - is_return, &function,
+					&module)) {
+			place.function = &function;
+			if (module)
+				place.object =
+					objects_named(builder->objects, OBJECT_MODULE, module, 0);
+		}
+		add_place(builder, &place);
+		is_return = !place.function || !enters_from_interrupt(function.name);
+	}
+}
+
+static struct object *jit_object(struct stack_builder *builder)
+{
+	struct process *process = builder->process;
+
+	if (!process->jit_object) {
+		AUTO(free) char *name = mem_printf("[JIT] tid %u", process->pid);
+
+		process->jit_object =
+			objects_named(builder->objects, OBJECT_JIT, name, process->serial);
+	}
+	return process->jit_object;
+}
+
+static struct place place_of(struct stack_builder *builder, struct user_frame frame)
+{
+	struct mapping *mapping =
+		address_space_find(&builder->process->space, frame.address - frame.is_return);
+	struct place place = { .offset = frame.address, .is_return = frame.is_return };
+
+	if (!mapping) {
+		place.object = objects_named(builder->objects, OBJECT_UNKNOWN, "[unknown]", 0);
+	} else if (!mapping->object) {
+		place.object = jit_object(builder);
+	} else {
+		objects_load(builder->objects, mapping->object);
+		catalog_mapping(builder->catalog, builder->process, mapping);
+		place.object = mapping->object;
+		place.offset = frame.address - mapping->start + mapping->offset;
+	}
+	return place;
+}
+
+static bool find_code(void *context, uint64_t address, struct code *out)
+{
+	struct stack_builder *builder = context;
+	const struct mapping *mapping = address_space_find(&builder->process->space, address);
+	uint64_t elf_address;
+
+	if (!mapping)
+		return false;
+	struct object *object = mapping->object;
+
+	*out = (struct code){ .is_generated = !object };
+	if (object)
+		objects_load(builder->objects, object);
+	if (object && object->rules &&
+	    elf_file_address_of(object->binary->file, address - mapping->start + mapping->offset,
+				&elf_address)) {
+		out->rules = object->rules;
+		out->bias = address - elf_address;
+	}
+	return true;
+}
+
+static size_t read_generated_code(void *context, uint64_t address, void *out, size_t size)
+{
+	const struct stack_builder *builder = context;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process.
+	struct iovec local = { out, size }, remote = { (void *)address, size };
+	ssize_t got = process_vm_readv(builder->process->pid, &local, 1, &remote, 1, 0);
+
+	return got < 0 ? 0 : got;
+}
+
+static struct registers registers_of(const struct arch *arch, const struct observed_sample *sample)
+{
+	struct cursor words = cursor_over(sample->registers);
+	struct registers registers = { 0 };
+
+	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
+		if (!(sample->register_mask >> bit & 1))
+			continue;
+		uint64_t value = cursor_le64(&words);
+
+		if (bit == arch->perf_pc)
+			registers.pc = value;
+		else if (arch->from_perf[bit] >= 0)
+			registers_set(&registers, arch->from_perf[bit], value);
+	}
+	return registers;
+}
+
+static enum trace_root unwind_copy(struct stack_builder *builder, struct unwind_target *target,
+				   const struct observed_sample *sample)
+{
+	// Kernel threads have no user state, nor has a process in the middle of its exec.
+	builder->process->is_loading &= sample->mode == MODE_KERNEL && !sample->stack.size;
+	if (!sample->registers.size || (builder->process->is_loading && !sample->stack_was_cut))
+		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
+	if (sample->is_32_bit)
+		return ROOT_NO_WAY_ON;
+
+	struct registers registers = registers_of(builder->arch, sample);
+
+	target->stack_start = registers.value[builder->arch->sp];
+	target->stack = sample->stack;
+
+	enum trace_root root = unwind_stack(target, registers, &builder->user_frames);
+
+	return root == ROOT_COPY_ENDED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
+}
+
+// The C library keeps no frame pointers, so a chain ends one frame past a thread's first function.
+static bool reaches_thread_start(struct stack_builder *builder)
+{
+	const user_frame_list *frames = &builder->user_frames;
+
+	for (size_t i = frames->count > 2 ? frames->count - 2 : 0; i < frames->count; i++) {
+		struct place place = place_of(builder, frames->items[i]);
+		struct function function;
+
+		if (object_find_function(place.object, place.offset - place.is_return, &function) &&
+		    function.name &&
+		    (strcmp(function.name, "main") == 0 ||
+		     strcmp(function.name, "start_thread") == 0))
+			return true;
+	}
+	return false;
+}
+
+static enum trace_root find_user_frames(struct stack_builder *builder,
+					const struct observed_sample *sample)
+{
+	struct unwind_target target = { .arch = builder->arch,
+					.context = builder,
+					.find_code = find_code,
+					.read_generated_code = read_generated_code };
+
+	if (builder->call_graph == CALL_GRAPH_NONE)
+		return ROOT_NOT_ASKED;
+	if (builder->call_graph == CALL_GRAPH_UNWIND)
+		return unwind_copy(builder, &target, sample);
+	if (!builder->user_chain.count && sample->mode == MODE_KERNEL)
+		return ROOT_COMPLETE;
+
+	enum trace_root root = unwind_check_chain(&target, builder->user_chain.items,
+						  builder->user_chain.count, &builder->user_frames);
+
+	return reaches_thread_start(builder) ? ROOT_COMPLETE : root;
+}
+
+uint32_t stack_builder_build(struct stack_builder *builder, struct process *process,
+			     const struct observed_sample *sample, enum trace_root *root)
+{
+	builder->process = process;
+	builder->user_frames.count = 0;
+	builder->locations.count = 0;
+	split_callchain(builder, sample);
+	add_kernel_frames(builder);
+	*root = find_user_frames(builder, sample);
+	if (sample->mode == MODE_USER && !builder->user_frames.count)
+		vector_push(&builder->user_frames, (struct user_frame){ sample->ip, false });
+
+	vector_each (frame, &builder->user_frames) {
+		if (frame->address) {
+			struct place place = place_of(builder, *frame);
+
+			add_place(builder, &place);
+		} else {
+			vector_push(&builder->locations, 0);
+		}
+	}
+
+	uint32_t stack = *root;
+
+	for (size_t i = builder->locations.count; i--;)
+		stack = catalog_stack(builder->catalog, stack, builder->locations.items[i]);
+	return stack;
+}

@@ -1,0 +1,29 @@
+// record/pipeline/stacks.h: turns one sample's raw state into a stack id: the kernel's frames on
+// top of the user's, each placed in its object.
+#pragma once
+
+#include "record/pipeline/catalog.h"
+#include "record/unwind/unwinder.h"
+#include "symbolize/kernel.h"
+
+// Set the first group, and leave the rest zero.
+struct stack_builder {
+	const struct arch *arch;
+	enum trace_call_graph call_graph;
+	struct objects *objects;
+	struct catalog *catalog;
+	const struct notes *notes;
+
+	struct process *process; // Of the sample in hand.
+	VECTOR(uint64_t) kernel_chain, user_chain;
+	user_frame_list user_frames;
+	VECTOR(uint32_t) locations; // Innermost first.
+
+	struct object *kernel;
+	struct kernel_symbols *kernel_symbols;
+};
+
+void stack_builder_deinit(struct stack_builder *builder);
+
+uint32_t stack_builder_build(struct stack_builder *builder, struct process *process,
+			     const struct observed_sample *sample, enum trace_root *root);

@@ -1,0 +1,11 @@
+// record/procfs.h: what can only be learnt about a process while it lives.
+#pragma once
+
+#include "record/observation.h"
+
+// Opens the very file behind a mapping, though its path may have been deleted or replaced, or mean
+// another file outside the process's container. Returns -1 if that cannot be done.
+int procfs_open_mapped_file(const struct observation *observed);
+
+// Appends nothing if the process is gone, or still within its exec.
+void procfs_read_arguments(uint32_t pid, byte_buffer *out);

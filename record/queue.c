@@ -1,0 +1,266 @@
+#include "record/queue.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	BLOCK_SIZE = 1 << 19,
+	LARGEST_OBSERVATION = 160 << 10, // With a full ring record, or the longest arguments.
+	SHORT_STACK = 8 << 10,
+};
+
+// Observations are packed into blocks, which are reused: a warm recorder allocates nothing.
+struct block {
+	atomic_uint users; // Its unconsumed observations, and the feed while that fills it.
+	size_t used;
+	alignas(uint64_t) uint8_t bytes[BLOCK_SIZE];
+};
+
+struct entry {
+	uint64_t time, arrival;
+	const struct observation *observation;
+	struct block *block;
+};
+
+typedef VECTOR(struct entry) entry_list;
+
+struct feed {
+	struct queue *queue;
+	struct block *block;
+	entry_list added;
+	uint64_t dropped, drop_time;
+	uint64_t horizon; // Under the lock.
+};
+
+struct queue {
+	size_t budget;
+	VECTOR(struct feed *) feeds;
+	atomic_size_t bytes_in_use;
+
+	pthread_mutex_t lock; // Guards this group.
+	pthread_cond_t advanced;
+	entry_list inbox;
+	uint64_t arrivals;
+	VECTOR(struct block *) blocks, spare_blocks;
+
+	entry_list sorted; // This group is the consumer's.
+	size_t next;
+	uint64_t horizon;
+	bool has_ticked;
+	struct block *lent;
+	struct observation tick;
+};
+
+struct queue *queue_create(size_t budget)
+{
+	struct queue *queue = mem_zalloc(sizeof(*queue));
+
+	queue->budget = budget;
+	queue->has_ticked = true;
+	pthread_mutex_init(&queue->lock, NULL);
+	pthread_cond_init(&queue->advanced, NULL);
+	return queue;
+}
+
+void queue_destroy(struct queue *queue)
+{
+	if (!queue)
+		return;
+	vector_each (feed, &queue->feeds) {
+		vector_free(&(*feed)->added);
+		free(*feed);
+	}
+	vector_each (block, &queue->blocks)
+		free(*block);
+	vector_free(&queue->feeds);
+	vector_free(&queue->blocks);
+	vector_free(&queue->spare_blocks);
+	vector_free(&queue->inbox);
+	vector_free(&queue->sorted);
+	free(queue);
+}
+
+struct feed *queue_add_feed(struct queue *queue)
+{
+	struct feed *feed = mem_zalloc(sizeof(*feed));
+
+	feed->queue = queue;
+	vector_push(&queue->feeds, feed);
+	return feed;
+}
+
+static struct block *acquire_block(struct queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	struct block *block = queue->spare_blocks.count
+				      ? queue->spare_blocks.items[--queue->spare_blocks.count]
+				      : *vector_push(&queue->blocks, mem_zalloc(sizeof(*block)));
+	pthread_mutex_unlock(&queue->lock);
+
+	queue->bytes_in_use += BLOCK_SIZE;
+	block->users = 1;
+	block->used = 0;
+	return block;
+}
+
+static void release_block(struct queue *queue, struct block *block)
+{
+	if (!block || --block->users)
+		return;
+	queue->bytes_in_use -= BLOCK_SIZE;
+	pthread_mutex_lock(&queue->lock);
+	vector_push(&queue->spare_blocks, block);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static void *keep(struct block *block, const void *data, size_t size)
+{
+	void *copy = block->bytes + block->used;
+
+	block->used += roundup(size, alignof(uint64_t));
+	return size ? memcpy(copy, data, size) : NULL;
+}
+
+static void keep_bytes(struct block *block, struct bytes *bytes)
+{
+	bytes->data = keep(block, bytes->data, bytes->size);
+}
+
+static void keep_text(struct block *block, const char **text)
+{
+	*text = keep(block, *text, strlen(*text) + 1);
+}
+
+static void store(struct feed *feed, const struct observation *original)
+{
+	if (!feed->block || BLOCK_SIZE - feed->block->used < LARGEST_OBSERVATION) {
+		release_block(feed->queue, feed->block);
+		feed->block = acquire_block(feed->queue);
+	}
+	struct block *block = feed->block;
+	struct observation *copy = keep(block, original, sizeof(*original));
+
+	if (copy->kind == OBSERVED_SAMPLE) {
+		keep_bytes(block, &copy->sample.callchain);
+		keep_bytes(block, &copy->sample.registers);
+		keep_bytes(block, &copy->sample.stack);
+	} else if (copy->kind == OBSERVED_MAPPING) {
+		keep_text(block, &copy->mapping.path);
+	} else if (copy->kind == OBSERVED_NAME) {
+		keep_text(block, &copy->name.text);
+	} else if (copy->kind == OBSERVED_ARGUMENTS) {
+		keep_bytes(block, &copy->arguments.words);
+	}
+	block->users++;
+	vector_push(&feed->added,
+		    (struct entry){ .time = copy->time, .observation = copy, .block = block });
+}
+
+void feed_add(struct feed *feed, const struct observation *observation)
+{
+	size_t in_use = feed->queue->bytes_in_use, budget = feed->queue->budget;
+
+	if (observation->kind != OBSERVED_SAMPLE || in_use < budget / 2) {
+		store(feed, observation);
+	} else if (in_use < budget) {
+		struct observation lighter = *observation;
+		size_t room = in_use < budget / 4 * 3 ? SHORT_STACK : 0;
+
+		lighter.sample.stack_was_cut = lighter.sample.stack.size > room;
+		lighter.sample.stack.size = MIN(lighter.sample.stack.size, room);
+		store(feed, &lighter);
+	} else {
+		feed->dropped++;
+		feed->drop_time = observation->time;
+	}
+}
+
+void feed_publish(struct feed *feed, uint64_t time)
+{
+	struct queue *queue = feed->queue;
+
+	if (feed->dropped)
+		store(feed, &(struct observation){ .kind = OBSERVED_LOSS,
+						   .time = feed->drop_time,
+						   .loss = { LOSS_DROPPED, feed->dropped } });
+	feed->dropped = 0;
+
+	pthread_mutex_lock(&queue->lock);
+	vector_each (entry, &feed->added) {
+		entry->arrival = queue->arrivals++;
+		vector_push(&queue->inbox, *entry);
+	}
+	feed->horizon = time;
+	pthread_cond_signal(&queue->advanced);
+	pthread_mutex_unlock(&queue->lock);
+	feed->added.count = 0;
+}
+
+void feed_close(struct feed *feed)
+{
+	feed_publish(feed, UINT64_MAX);
+}
+
+static uint64_t common_horizon(const struct queue *queue)
+{
+	uint64_t horizon = UINT64_MAX;
+
+	vector_each (feed, &queue->feeds)
+		horizon = MIN(horizon, (*feed)->horizon);
+	return horizon;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
+}
+
+static void await_horizon(struct queue *queue)
+{
+	entry_list *sorted = &queue->sorted;
+
+	sorted->count -= queue->next;
+	if (sorted->count)
+		memmove(sorted->items, sorted->items + queue->next,
+			sorted->count * sizeof(struct entry));
+	queue->next = 0;
+
+	pthread_mutex_lock(&queue->lock);
+	while (common_horizon(queue) <= queue->horizon)
+		pthread_cond_wait(&queue->advanced, &queue->lock);
+	queue->horizon = common_horizon(queue);
+	vector_each (entry, &queue->inbox)
+		vector_push(sorted, *entry);
+	queue->inbox.count = 0;
+	pthread_mutex_unlock(&queue->lock);
+
+	vector_sort(sorted, compare_entries);
+	queue->has_ticked = false;
+}
+
+const struct observation *queue_next(struct queue *queue)
+{
+	release_block(queue, TAKE(queue->lent));
+	for (;; await_horizon(queue)) {
+		if (queue->next < queue->sorted.count &&
+		    queue->sorted.items[queue->next].time <= queue->horizon) {
+			const struct entry *entry = &queue->sorted.items[queue->next++];
+
+			queue->lent = entry->block;
+			return entry->observation;
+		}
+		if (queue->horizon == UINT64_MAX)
+			return NULL;
+		if (!queue->has_ticked) {
+			queue->has_ticked = true;
+			queue->tick =
+				(struct observation){ OBSERVED_NOTHING, .time = queue->horizon };
+			return &queue->tick;
+		}
+	}
+}

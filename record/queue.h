@@ -1,0 +1,31 @@
+// record/queue.h: carries observations from the threads that drain the kernel's rings to the one
+// that does the slow work, and puts them in order of time.
+//
+// A feed never waits. When the consumer falls behind, it first shortens stacks, then drops them,
+// then drops samples and counts them. It never drops any other kind of observation.
+#pragma once
+
+#include "record/observation.h"
+
+enum {
+	QUEUE_BUDGET = 96 << 20
+};
+
+struct queue;
+struct feed;
+
+struct queue *queue_create(size_t budget);
+void queue_destroy(struct queue *queue); // Its feeds go with it.
+DEFINE_AUTO(struct queue *, queue_destroy);
+
+// One for each producing thread. Add them all before any is used.
+struct feed *queue_add_feed(struct queue *queue);
+
+void feed_add(struct feed *feed, const struct observation *observation); // Copies it.
+// Hands over what was added, and promises that nothing older than `time` is to come.
+void feed_publish(struct feed *feed, uint64_t time);
+void feed_close(struct feed *feed);
+
+// Waits for the oldest observation that no feed can precede any more, and lends it until the next
+// call. NULL once all feeds are closed and drained.
+const struct observation *queue_next(struct queue *queue);
