@@ -62,6 +62,7 @@ static struct error *settle_event(struct plan *plan, struct event *event)
 
 	if (code == EACCES && !attr->exclude_kernel && !happens_only_in_kernel(attr)) {
 		attr->exclude_kernel = true;
+		attr->exclude_callchain_kernel = true;
 		attr->exclude_hv = true;
 		plan->is_user_only = true;
 		code = event_probe(attr);

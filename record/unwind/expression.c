@@ -41,7 +41,11 @@ static uint64_t pop(struct machine *machine)
 
 static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
-	if (registers_have(machine->registers, number))
+	const struct arch *arch = machine->target->arch;
+
+	if (number == arch->return_address && !arch->has_link_register)
+		push(machine, machine->registers->pc + offset); // As the rule for PLT stubs does.
+	else if (registers_have(machine->registers, number))
 		push(machine, machine->registers->value[number] + offset);
 	else
 		fail(machine, STEP_STUCK);
@@ -127,6 +131,19 @@ static uint64_t evaluate(struct machine *machine, const Dwarf_Op *ops, size_t co
 	return pop(machine);
 }
 
+// Whether an epilogue has taken the register back from its slot, though the rule still stands.
+static bool is_popped(const struct machine *machine, const Dwarf_Op *last, unsigned number,
+		      uint64_t slot)
+{
+	const struct arch *arch = machine->target->arch;
+	// gcc finds a realigned frame's record through the frame pointer, also once that is the
+	// caller's.
+	bool points_at_itself = number == arch->fp && last->atom == DW_OP_breg0 + arch->fp;
+
+	return slot < machine->registers->value[arch->sp] ||
+	       (points_at_itself && slot >= machine->cfa);
+}
+
 // Leaves the caller's register as it is if the frame has no rule for it.
 static enum step restore(struct machine *machine, Dwarf_Frame *frame, unsigned number,
 			 struct registers *caller)
@@ -139,11 +156,11 @@ static enum step restore(struct machine *machine, Dwarf_Frame *frame, unsigned n
 	if (!count)
 		return STEP_DONE;
 	uint64_t result = evaluate(machine, ops, count);
-	uint64_t sp = machine->registers->value[machine->target->arch->sp];
 
 	if (machine->status == STEP_DONE && !machine->is_value) {
-		if (result < sp && registers_have(caller, number))
-			return STEP_DONE; // An epilogue has popped it.
+		if (is_popped(machine, &ops[count - 1], number, result) &&
+		    registers_have(caller, number))
+			return STEP_DONE;
 		if (!target_read_word(machine->target, result, &result))
 			fail(machine, STEP_OUT_OF_STACK);
 	}
