@@ -1,0 +1,126 @@
+// Which function an address belongs to, in ELF files and in the kernel.
+#include "symbolize/binary.h"
+#include "symbolize/kernel.h"
+#include "tests/support/stacks.h"
+
+static uint64_t address_of(const char *symbol)
+{
+	return strtoull(shell("nm library | grep ' %s$'", symbol).out, NULL, 16);
+}
+
+// "" for a function that has no name.
+static const char *name_at(const char *path, uint64_t address, uint64_t *start)
+{
+	struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
+	struct function function;
+
+	assert_non_null(file);
+	AUTO(binary_destroy)
+	struct binary *binary = binary_create(file, &(struct debug_search){ .path = path });
+
+	assert_true(binary_find_function(binary, address, &function));
+	*start = function.start;
+	return until_test_ends(mem_strdup(function.name ? function.name : ""));
+}
+
+TEST(stripped_code_does_not_take_its_neighbours_name)
+{
+	uint64_t start;
+
+	build_program("library", "-shared -fPIC -fno-toplevel-reorder");
+	shell("strip -o stripped library");
+	assert_string_equal(name_at("library", address_of("between") + 4, &start), "between");
+	assert_string_equal(name_at("stripped", address_of("between") + 4, &start), "");
+	assert_int_equal(start, address_of("between"));
+	assert_string_equal(name_at("stripped", address_of("last") + 4, &start), "last");
+}
+
+TEST(the_exported_alias_wins)
+{
+	uint64_t start;
+
+	build_program("library", "-shared -fPIC");
+	assert_string_equal(name_at("library", address_of("f"), &start), "first");
+}
+
+static const char *kernel_name(const struct kernel_symbols *symbols, uint64_t address)
+{
+	struct function function;
+	const char *module;
+
+	if (!kernel_symbols_find(symbols, address, &function, &module))
+		return "";
+	return until_test_ends(mem_printf("%s%s", function.name, module ? module : ""));
+}
+
+TEST(kernel_functions_end_where_their_code_does)
+{
+	AUTO(kernel_symbols_destroy) struct kernel_symbols *symbols = NULL;
+
+	shell("printf '%%s\\n' 'c0001000 t in_module\t[ext4]' '1000 T _stext' '1000 T __alias' "
+	      "'1000 T first' "
+	      "'1040 t second' '1080 T _etext' '2000 D data' 'c0009000 t later\t[xfs]' 'junk' > "
+	      "kallsyms");
+	assert_no_error(kernel_symbols_read("kallsyms", &symbols));
+	assert_string_equal(kernel_name(symbols, 0xfff), "");
+	assert_string_equal(kernel_name(symbols, 0x103f), "first");
+	assert_string_equal(kernel_name(symbols, 0x1040), "second");
+	assert_string_equal(kernel_name(symbols, 0x1080), "");
+	assert_string_equal(kernel_name(symbols, 0x2004), "");
+	assert_string_equal(kernel_name(symbols, 0xc0001010), "in_module[ext4]");
+	assert_string_equal(kernel_name(symbols, 0xc0005000), "");
+}
+
+TEST(hidden_kernel_addresses_are_explained)
+{
+	struct kernel_symbols *symbols;
+
+	shell("echo '0000000000000000 T first' > kallsyms");
+	assert_error(kernel_symbols_read("kallsyms", &symbols), "kptr_restrict");
+}
+
+TEST(a_damaged_file_gives_only_functions_that_hold_the_address)
+{
+	uint64_t seed = 3;
+	size_t found = 0;
+
+	build_program("library", "-shared -fPIC");
+	struct bytes original = read_whole("library");
+	uint64_t middle = address_of("between");
+
+	for (int trial = 0; trial < 1000; trial++) {
+		struct elf_file *file = NULL;
+		byte_buffer image = { 0 };
+		struct function function;
+
+		buffer_append(&image, original.data, original.size);
+		for (int flips = 0; flips < 30; flips++)
+			image.items[random_next(&seed) % image.count] = random_next(&seed);
+		error_free(elf_file_from_image(&image, &file));
+		if (!file)
+			continue;
+		AUTO(binary_destroy)
+		struct binary *binary = binary_create(file, &(struct debug_search){ .path = "" });
+
+		for (uint64_t address = middle - 256; address < middle + 64; address += 8) {
+			if (binary_find_function(binary, address, &function)) {
+				assert_true(address - function.start < function.size);
+				found++;
+			}
+		}
+	}
+	assert_true(found > 1000);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(stripped_code_does_not_take_its_neighbours_name),
+		IN_SCRATCH(the_exported_alias_wins),
+		IN_SCRATCH(kernel_functions_end_where_their_code_does),
+		IN_SCRATCH(hidden_kernel_addresses_are_explained),
+		IN_SCRATCH(a_damaged_file_gives_only_functions_that_hold_the_address),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
