@@ -1,0 +1,34 @@
+// symbolize/build_files.h: finds, at report time, the files of the very build that was recorded.
+// A path in a trace is only a hint: a file is used only if its content hash or build id matches.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/notes.h"
+#include "symbolize/elf_file.h"
+
+struct build {
+	const char *path;
+	struct bytes build_id, content_hash; // Either may be empty.
+};
+
+struct build_search {
+	const char *symfs; // A folder that stands for the recording machine's `/`, or NULL.
+	const struct notes *notes;
+};
+
+struct build_files;
+
+// Never NULL. Each file is looked for when it is first asked for. Borrows both arguments' strings.
+struct build_files *build_files_create(const struct build *build,
+				       const struct build_search *search);
+void build_files_destroy(struct build_files *files);
+DEFINE_AUTO(struct build_files *, build_files_destroy);
+
+// Each lends its result, which is NULL if there is none.
+const struct elf_file *build_files_binary(struct build_files *files);
+// From the binary or its debug file, with any dwz supplement attached.
+Dwarf *build_files_dwarf(struct build_files *files);
+// The DIE of the split unit (.dwo) behind a skeleton unit. False, with a note, if it is not at
+// hand.
+bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf_Die *out);
