@@ -31,12 +31,20 @@ static uint32_t checksum_of(int fd)
 	return checksum;
 }
 
+bool debug_file_has_dwarf(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, ".debug_info", &header) ||
+	       elf_file_section(file, ".zdebug_info", &header);
+}
+
 static bool holds_debug_data(const struct elf_file *file)
 {
 	GElf_Shdr header;
 
-	return elf_file_section(file, ".symtab", &header) ||
-	       elf_file_section(file, ".debug_info", &header);
+	return elf_file_section(file, ".symtab", &header) || debug_file_has_dwarf(file) ||
+	       elf_file_section(file, ".debug_str", &header); // All that some supplements have.
 }
 
 static struct elf_file *open_proven(const char *path, const struct proof *proof,
@@ -95,6 +103,41 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary,
 			return file;
 	}
 	return NULL;
+}
+
+struct elf_file *debug_file_at(const char *path, const struct elf_file *binary,
+			       const struct debug_search *search)
+{
+	struct proof proof = { .build_id = binary->build_id };
+
+	return dwelf_elf_gnu_debuglink(binary->elf, &proof.checksum)
+		       ? open_proven(path, &proof, search)
+		       : NULL;
+}
+
+static char *path_beside(const char *file, const char *name)
+{
+	return mem_printf("%.*s%s", (int)(path_base(file) - file), file, name);
+}
+
+struct elf_file *debug_file_supplement(const struct elf_file *debug, const char *name,
+				       struct bytes build_id, const struct debug_search *search)
+{
+	struct proof proof = { .build_id = build_id };
+	struct elf_file *file = debug_file_by_build_id(build_id, search);
+
+	if (file || *name == '/')
+		return file ?: open_under_roots(name, &proof, search);
+
+	// The name is relative to the debug file, which if it is a copy came from beside the
+	// binary.
+	AUTO(free) char *by_descriptor = mem_printf("/proc/self/fd/%d", debug->fd);
+	AUTO(free) char *opened = realpath(by_descriptor, NULL);
+	AUTO(free) char *beside_debug = path_beside(opened ?: search->path, name);
+	AUTO(free) char *beside_binary = path_beside(search->path, name);
+
+	return open_proven(beside_debug, &proof, search)
+		       ?: open_under_roots(beside_binary, &proof, search);
 }
 
 struct elf_file *debug_file_embedded(const struct elf_file *binary)
