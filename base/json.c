@@ -5,14 +5,6 @@
 
 #include "base/text.h"
 
-// JSON needs only the first of these escaped, but the output may well end up on a terminal.
-static bool is_control(uint32_t character)
-{
-	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
-	       (character >= 0x2028 && character <= 0x202e) ||
-	       (character >= 0x2066 && character <= 0x2069);
-}
-
 static void write_string(FILE *out, const char *text)
 {
 	putc('"', out);
@@ -22,7 +14,7 @@ static void write_string(FILE *out, const char *text)
 
 		if (!length)
 			fputs("\\ufffd", out);
-		else if (is_control(character))
+		else if (text_controls_terminal(character)) // More than JSON asks for.
 			fprintf(out, "\\u%04x", character);
 		else if (character == '"' || character == '\\')
 			fprintf(out, "\\%c", *text);

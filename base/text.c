@@ -40,7 +40,7 @@ size_t text_decode(const char *text, uint32_t *character)
 	return value < least_of_length[length] || value > 0x10ffff || surrogate ? 0 : length;
 }
 
-static bool controls_terminal(uint32_t character)
+bool text_controls_terminal(uint32_t character)
 {
 	bool breaks_or_reorders = (character >= 0x2028 && character <= 0x202e) ||
 				  (character >= 0x2066 && character <= 0x2069);
@@ -56,7 +56,7 @@ char *text_printable(const char *text)
 		uint32_t character;
 		size_t length = text_decode(text, &character);
 
-		if (length && !controls_terminal(character)) {
+		if (length && !text_controls_terminal(character)) {
 			buffer_append(&out, text, length);
 			text += length;
 		} else {

@@ -17,4 +17,5 @@ struct command {
 
 extern const struct command report_command;
 extern const struct command export_command;
+extern const struct command info_command;
 extern const struct command record_command;

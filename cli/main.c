@@ -13,6 +13,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&export_command,
+	&info_command,
 };
 
 static int print_overview(void)

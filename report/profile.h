@@ -25,10 +25,10 @@ static inline double weight_percent(struct weight part, struct weight whole)
 	return whole.period ? 100.0 * part.period / whole.period : 0;
 }
 
-// For figures that a trace merely states.
+// For figures that a trace merely states. The ceiling is one that any JSON parser takes.
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
-	return a + b < a ? UINT64_MAX : a + b;
+	return a + b < a || a + b > INT64_MAX ? INT64_MAX : a + b;
 }
 
 struct input {

@@ -61,12 +61,23 @@ struct timing timing_of(const struct profile *profile)
 	return timing;
 }
 
-void quality_write_json(const struct quality *quality, struct json *json)
+struct object_use *object_uses_of(const struct profile *profile)
 {
-	json_begin_object(json, "quality");
-	json_count(json, "lost", quality->lost < INT64_MAX ? quality->lost : INT64_MAX);
-	json_count(json, "truncated", quality->truncated);
-	json_bool(json, "finished", quality->finished);
-	json_bool(json, "damaged", quality->damaged);
-	json_end_object(json);
+	struct object_use *uses = mem_array(profile->objects.count, sizeof(*uses));
+
+	for (uint32_t object = 0; object < profile->objects.count; object++)
+		uses[object].object = object;
+	vector_each (cell, &profile->cells) {
+		uint32_t location = profile->stacks.items[cell->key.stack].key.location;
+
+		if (cell->key.stack < FIRST_STACK_ID || location == NO_ID)
+			continue;
+		const struct function *function =
+			&profile->functions.items[profile->locations.items[location].function];
+
+		uses[function->key.object].samples += cell->weight.samples;
+		if (!function->key.name)
+			uses[function->key.object].nameless += cell->weight.samples;
+	}
+	return uses;
 }

@@ -1,7 +1,6 @@
 // report/quality.h: figures for a whole profile: how long it ran, and how far it can be trusted.
 #pragma once
 
-#include "base/json.h"
 #include "report/profile.h"
 
 struct quality {
@@ -20,9 +19,14 @@ struct timing {
 	uint64_t elapsed, cpu_time;
 };
 
+// The samples whose innermost frame is in one object.
+struct object_use {
+	uint32_t object;
+	uint64_t samples, nameless;
+};
+
+struct object_use *object_uses_of(const struct profile *profile); // One for each object.
 struct quality quality_of(const struct profile *profile);
 struct timing timing_of(const struct profile *profile);
 bool input_is_finished(const struct input *input);
 bool input_is_damaged(const struct input *input);
-
-void quality_write_json(const struct quality *quality, struct json *json);

@@ -161,25 +161,14 @@ static const char *naming_remedy(const struct object *object)
 static void warn_of_nameless_code(const struct profile *profile, uint64_t samples,
 				  const struct notes *notes)
 {
-	AUTO(free) uint64_t *nameless = mem_array(profile->objects.count, sizeof(*nameless));
+	AUTO(free) struct object_use *uses = object_uses_of(profile);
 
-	vector_each (cell, &profile->cells) {
-		uint32_t location = profile->stacks.items[cell->key.stack].key.location;
-
-		if (cell->key.stack < FIRST_STACK_ID || location == NO_ID)
-			continue;
-		const struct function *function =
-			&profile->functions.items[profile->locations.items[location].function];
-
-		if (!function->key.name)
-			nameless[function->key.object] += cell->weight.samples;
-	}
 	for (size_t i = 0; i < profile->objects.count; i++) {
 		const struct object *object = &profile->objects.items[i];
 
-		if (nameless[i] > samples * NOTABLE_NAMELESS_PERCENT / 100)
+		if (uses[i].nameless > samples * NOTABLE_NAMELESS_PERCENT / 100)
 			note(notes, NOTE_WARNING, "%s of samples have no symbol in %s: %s",
-			     units_share(nameless[i], samples).text,
+			     units_share(uses[i].nameless, samples).text,
 			     profile_text(profile, object->key.path), naming_remedy(object));
 	}
 }

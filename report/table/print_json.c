@@ -1,5 +1,6 @@
 // report/table/print_json.c: the table as JSON. A tree is a flat list with depths, as few parsers
 // take nesting as deep as a stack.
+#include "base/json.h"
 #include "report/quality.h"
 #include "report/table/print.h"
 
@@ -64,17 +65,28 @@ static void write_event(struct json *json, const struct view *view, uint32_t eve
 	json_end_object(json);
 }
 
+static void write_quality(struct json *json, const struct profile *profile)
+{
+	struct quality quality = quality_of(profile);
+
+	json_begin_object(json, "quality");
+	json_count(json, "lost", quality.lost);
+	json_count(json, "truncated", quality.truncated);
+	json_bool(json, "finished", quality.finished);
+	json_bool(json, "damaged", quality.damaged);
+	json_end_object(json);
+}
+
 void report_print_json(const struct view *view, const struct report_options *options,
 		       const struct output *output)
 {
 	struct json json = { .out = output->file };
-	struct quality quality = quality_of(view->profile);
 
 	json_begin_object(&json, NULL);
 	json_begin_array(&json, "events");
 	for (uint32_t event = view->first_event; event < view->end_event; event++)
 		write_event(&json, view, event, options);
 	json_end_array(&json);
-	quality_write_json(&quality, &json);
+	write_quality(&json, view->profile);
 	json_end_object(&json);
 }

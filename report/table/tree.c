@@ -110,31 +110,35 @@ static void bundle_strands(struct grower *grower, size_t first, uint32_t depth)
 		grower->bundles.items[i].siblings_end = grower->strands.count;
 }
 
+// A row that is not one function has to show which functions it holds.
+static void start_at(struct grower *grower, const struct histogram *histogram, uint32_t node,
+		     struct weight weight)
+{
+	if (sort_order_has(histogram->order, "sym"))
+		follow(grower, node, weight);
+	else
+		add_strand(grower, node, weight);
+}
+
 static void start_from(struct grower *grower, struct histogram *histogram, const struct row *row)
 {
-	if (histogram->children == CHILDREN_FIRST) {
+	if (histogram->children == CHILDREN_FIRST && sort_order_uses_frames(histogram->order)) {
 		grower->subtotals = histogram_sum_context(histogram, row->key.context);
 		vector_each (node, &histogram->places.items[row->key.place].members) {
 			const struct subtotal *sum = &grower->subtotals->nodes[*node];
 
 			if (sum->reached)
-				follow(grower, *node, sum->weight);
+				start_at(grower, histogram, *node, sum->weight);
 		}
 	} else if (grower->options->direction == TREE_DOWN) {
 		grower->subtotals = histogram_sum_own(histogram, row);
 		follow(grower, ROOT_NODE, row->own);
 	} else {
-		// A row that is not one function has to show which functions it holds.
-		bool is_function = sort_order_has(histogram->order, "sym");
-
 		vector_each (index, &row->cells) {
 			const struct view_cell *cell = &histogram->event->cells.items[*index];
-			struct weight weight = view_cell_of(grower->view, cell)->weight;
 
-			if (is_function)
-				follow(grower, cell->node, weight);
-			else
-				add_strand(grower, cell->node, weight);
+			start_at(grower, histogram, cell->node,
+				 view_cell_of(grower->view, cell)->weight);
 		}
 	}
 	bundle_strands(grower, 0, 1);

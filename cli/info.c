@@ -1,0 +1,36 @@
+// cli/info.c: `hwprof info`.
+#include "report/info.h"
+
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+
+static struct error *info(int argc, char **argv)
+{
+	SCOPED(options_deinit) struct options options = { 0 };
+	SCOPED(reading_deinit) struct reading reading = { 0 };
+	struct output output = standard_output();
+
+	reading_add_input_option(&reading, &options);
+	output_add_format_option(&output, &options);
+	options_parse(&options, &info_command, argc, argv);
+
+	TRY(reading_load(&reading, &options));
+	info_print(&reading.profile, &output);
+	reading_warn(&reading);
+	return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+	return exit_status_of(info(argc, argv));
+}
+
+const struct command info_command = {
+	.name = "info",
+	.summary = "Show what a trace holds and how good it is",
+	.usage = "[OPTIONS] [FILE...]",
+	.examples = "  hwprof info\n"
+		    "  hwprof info --format json old.data | jq .quality\n",
+	.run = run,
+};

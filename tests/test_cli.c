@@ -1,0 +1,82 @@
+// Help, wrong usage and exit statuses.
+#include "base/version.h"
+#include "tests/support/sketch.h"
+
+static void assert_refused(const char *arguments, int status, const char *message)
+{
+	struct outcome outcome = try_shell("$HWPROF %s", arguments);
+
+	assert_contains(outcome.err, message);
+	assert_string_equal(outcome.out, "");
+	assert_int_equal(outcome.status, status);
+}
+
+TEST(every_command_has_help_with_examples)
+{
+	const char *overview =
+		shell("$HWPROF | sed -n '/^Commands/,/^$/s/^  \\([a-z]*\\).*/\\1/p'").out;
+	char *names = until_test_ends(mem_strdup(overview));
+
+	assert_contains(names, "report\n");
+	for (const char *name = strtok(names, "\n"); name; name = strtok(NULL, "\n"))
+		assert_contains(shell("$HWPROF %s --help", name).out, "Examples:\n  hwprof ");
+	assert_contains(shell("$HWPROF help report").out, "--sort KEYS");
+	assert_contains(shell("$HWPROF --version").out, HWPROF_VERSION);
+}
+
+TEST(typos_get_suggestions)
+{
+	assert_refused("reprot", 2, "did you mean 'report'?");
+	assert_refused("report --childern", 2, "did you mean '--children'?");
+	assert_refused("report --sort dso,smy", 2, "did you mean 'sym'?");
+	assert_refused("info --format jsno", 2, "did you mean 'json'?");
+	assert_refused("export --weight bytes", 2, "use period or samples");
+	assert_refused("report --max-stack 3", 2, "use --depth");
+}
+
+TEST(bad_values_are_wrong_usage)
+{
+	assert_refused("report --sort", 2, "needs a value");
+	assert_refused("report --sort sym,symbol", 2, "twice");
+	assert_refused("report --focus '('", 2, "not a regular expression");
+	assert_refused("report --time 3", 2, "span of seconds");
+	assert_refused("report --time 3,2", 2, "does not end after it starts");
+	assert_refused("report --cpu 3-1", 2, "list of numbers");
+	assert_refused("report --depth 0", 2, "above 0");
+	assert_refused("report --callers a --callees b", 2, "only one");
+	assert_refused("export -o flame.xyz", 2, "give --format");
+}
+
+TEST(what_is_no_trace_is_named)
+{
+	shell("touch empty; echo 'These are only some words of plain text.' > text");
+	assert_refused("report", 1, "hwprof record");
+	assert_refused("report empty", 1, "cannot read empty");
+	assert_refused("info text", 1, "cannot read text");
+	assert_refused("export .", 1, "directory");
+}
+
+TEST(takes_perfs_habits)
+{
+	struct sketch sketch = sketch_begin("caller.data");
+
+	sketch_samples(&sketch, "main;leaf", 1234);
+	sketch_finish(&sketch);
+	assert_contains(shell("$HWPROF report --stdio --no-inline -n -i caller.data").out,
+			"1,234  app");
+	assert_contains(shell("$HWPROF report -g caller.data").out, "└─ main");
+	assert_refused("report caller.data > /dev/full", 1, "cannot write the output");
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(every_command_has_help_with_examples),
+		IN_SCRATCH(typos_get_suggestions),
+		IN_SCRATCH(bad_values_are_wrong_usage),
+		IN_SCRATCH(what_is_no_trace_is_named),
+		IN_SCRATCH(takes_perfs_habits),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
