@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <linux/fs.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -9,7 +10,8 @@
 #include "base/file.h"
 
 enum {
-	MAX_ARGUMENTS_SIZE = 64 << 10
+	MAX_ARGUMENTS_SIZE = 64 << 10,
+	MAX_STATUS_SIZE = 1 << 20
 };
 
 static bool was_written_after(const struct stat *status, uint64_t time)
@@ -62,6 +64,32 @@ int procfs_open_mapped_file(const struct observation *observed)
 		free(paths[i]);
 	}
 	return fd;
+}
+
+// The last number on a line such as "\nNSpid:\t4711\t1".
+static bool read_last_number(const char *status, const char *label, uint32_t *out)
+{
+	const char *line = strstr(status, label);
+	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+
+	if (tab)
+		*out = strtoul(tab, NULL, 10);
+	return tab;
+}
+
+bool procfs_read_status(uint32_t pid, struct process_status *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/status", pid);
+	SCOPED(vector_free) byte_buffer content = { 0 };
+
+	error_free(file_read(path, MAX_STATUS_SIZE, &content));
+	vector_push(&content, '\0');
+
+	const char *status = (const char *)content.items;
+
+	read_last_number(status, "\nNSpid:", &out->own_pid);
+	// A zombie has no memory, and no root either.
+	return read_last_number(status, "\nUid:", &out->owner) && strstr(status, "\nVmSize:");
 }
 
 void procfs_read_arguments(uint32_t pid, byte_buffer *out)

@@ -1,11 +1,20 @@
 // record/procfs.h: what can only be learnt about a process while it lives.
 #pragma once
 
+#include <sys/types.h>
+
 #include "record/observation.h"
 
 // Opens the very file behind a mapping, though its path may have been deleted or replaced, or mean
 // another file outside the process's container. Returns -1 if that cannot be done.
 int procfs_open_mapped_file(const struct observation *observed);
+
+struct process_status {
+	uid_t owner; // Of the files that it makes.
+	uint32_t own_pid; // In its own namespace.
+};
+
+bool procfs_read_status(uint32_t pid, struct process_status *out); // False if it is gone.
 
 // Appends nothing if the process is gone, or still within its exec.
 void procfs_read_arguments(uint32_t pid, byte_buffer *out);

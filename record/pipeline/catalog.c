@@ -205,6 +205,14 @@ uint32_t catalog_location(struct catalog *catalog, const struct place *place)
 	return known->id;
 }
 
+void catalog_late_name(struct catalog *catalog, const struct place *place)
+{
+	struct trace_late_name row = { function_id(catalog, place, place->function),
+				       place->offset - place->function->start };
+
+	writer_add(catalog->writer, &row);
+}
+
 uint32_t catalog_stack(struct catalog *catalog, uint32_t parent, uint32_t location)
 {
 	struct known_stack *known = intern_item(&catalog->stacks, { parent, location });

@@ -30,4 +30,6 @@ void catalog_mapping(struct catalog *catalog, const struct process *process,
 		     struct mapping *mapping);
 uint32_t catalog_thread(struct catalog *catalog, struct process *process, struct thread *thread);
 uint32_t catalog_location(struct catalog *catalog, const struct place *place);
+// Gives the place's function to the nameless locations that were written there.
+void catalog_late_name(struct catalog *catalog, const struct place *place);
 uint32_t catalog_stack(struct catalog *catalog, uint32_t parent, uint32_t location);

@@ -1,6 +1,7 @@
 #include "record/pipeline/pipeline.h"
 
 #include "base/clock.h"
+#include "record/pipeline/jit_source.h"
 #include "record/pipeline/stacks.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
@@ -16,6 +17,7 @@ struct pipeline {
 	struct processes processes;
 	struct objects *objects;
 	struct catalog *catalog;
+	struct jits *jits;
 	struct stack_builder stacks;
 	struct run_totals totals;
 	uint64_t flushed_at, swept_at;
@@ -35,6 +37,7 @@ static void on_process_end(void *context, struct process *process)
 	struct pipeline *pipeline = context;
 
 	catalog_process(pipeline->catalog, process);
+	jits_on_end(pipeline->jits, process);
 }
 
 static void start_segment(struct pipeline *pipeline)
@@ -58,11 +61,14 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
 	pipeline->objects = objects_create(setup->arch, &pipeline->notes);
 	pipeline->catalog = catalog_create(setup->writer);
+	pipeline->jits =
+		jits_create(setup->arch, pipeline->objects, pipeline->catalog, &pipeline->notes);
 	pipeline->stacks = (struct stack_builder){
 		.arch = setup->arch,
 		.call_graph = setup->run.call_graph,
 		.objects = pipeline->objects,
 		.catalog = pipeline->catalog,
+		.jits = pipeline->jits,
 		.notes = &pipeline->notes,
 	};
 	pipeline->swept_at = setup->run.start;
@@ -75,6 +81,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	stack_builder_deinit(&pipeline->stacks);
+	jits_destroy(pipeline->jits);
 	catalog_destroy(pipeline->catalog);
 	processes_deinit(&pipeline->processes);
 	objects_destroy(pipeline->objects);
@@ -100,7 +107,7 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 		.cpu_plus_one = sample->cpu_plus_one,
 	};
 
-	row.stack = stack_builder_build(&pipeline->stacks, process, sample, &root);
+	row.stack = stack_builder_build(&pipeline->stacks, process, observed, &root);
 	writer_add(pipeline->setup.writer, &row);
 	pipeline->totals.samples++;
 	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
@@ -117,7 +124,11 @@ static void add_mapping(struct pipeline *pipeline, const struct observation *obs
 		.object = objects_for_mapping(pipeline->objects, observed),
 	};
 
-	address_space_map(&processes_get(&pipeline->processes, observed->pid)->space, added);
+	struct process *process = processes_get(&pipeline->processes, observed->pid);
+
+	address_space_map(&process->space, added);
+	if (!added.object || is_jit_dump(mapping))
+		jits_on_mapping(pipeline->jits, process, mapping);
 }
 
 static void set_arguments(struct pipeline *pipeline, const struct observation *observed)
@@ -182,13 +193,12 @@ static void sweep(struct pipeline *pipeline)
 {
 	processes_forget_ended(&pipeline->processes, pipeline->swept_at);
 	vector_each (entry, &pipeline->processes.by_pid) {
-		if (entry->process->jit_object)
-			entry->process->jit_object->is_in_use = true;
 		vector_each (mapping, &entry->process->space.mappings) {
 			if (mapping->object)
 				mapping->object->is_in_use = true;
 		}
 	}
+	jits_sweep(pipeline->jits, &pipeline->processes);
 	objects_sweep(pipeline->objects);
 }
 
@@ -212,7 +222,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end 
 {
 	vector_each (entry, &pipeline->processes.by_pid) {
 		if (!entry->process->end)
-			catalog_process(pipeline->catalog, entry->process);
+			on_process_end(pipeline, entry->process);
 	}
 	if (end)
 		writer_add(pipeline->setup.writer, end);

@@ -21,7 +21,6 @@ struct process {
 	char name[MAX_THREAD_NAME];
 	byte_buffer arguments;
 	struct address_space space;
-	struct object *jit_object;
 	uint32_t segment; // The last one of the trace that described it as it is now.
 };
 

@@ -82,19 +82,6 @@ static void add_kernel_frames(struct stack_builder *builder)
 	}
 }
 
-static struct object *jit_object(struct stack_builder *builder)
-{
-	struct process *process = builder->process;
-
-	if (!process->jit_object) {
-		AUTO(free) char *name = mem_printf("[JIT] tid %u", process->pid);
-
-		process->jit_object =
-			objects_named(builder->objects, OBJECT_JIT, name, process->serial);
-	}
-	return process->jit_object;
-}
-
 static struct place place_of(struct stack_builder *builder, struct user_frame frame)
 {
 	struct mapping *mapping =
@@ -104,7 +91,10 @@ static struct place place_of(struct stack_builder *builder, struct user_frame fr
 	if (!mapping) {
 		place.object = objects_named(builder->objects, OBJECT_UNKNOWN, "[unknown]", 0);
 	} else if (!mapping->object) {
-		place.object = jit_object(builder);
+		struct jit_spot spot = { builder->process, mapping, frame.address - frame.is_return,
+					 builder->time };
+
+		place = jits_place(builder->jits, &spot, frame.is_return, &builder->generated);
 	} else {
 		objects_load(builder->objects, mapping->object);
 		catalog_mapping(builder->catalog, builder->process, mapping);
@@ -124,10 +114,16 @@ static bool find_code(void *context, uint64_t address, struct code *out)
 		return false;
 	struct object *object = mapping->object;
 
-	*out = (struct code){ .is_generated = !object };
-	if (object)
-		objects_load(builder->objects, object);
-	if (object && object->rules &&
+	if (!object) {
+		jits_find_code(
+			builder->jits,
+			&(struct jit_spot){ builder->process, mapping, address, builder->time },
+			out);
+		return true;
+	}
+	*out = (struct code){ 0 };
+	objects_load(builder->objects, object);
+	if (object->rules &&
 	    elf_file_address_of(object->binary->file, address - mapping->start + mapping->offset,
 				&elf_address)) {
 		out->rules = object->rules;
@@ -224,9 +220,12 @@ static enum trace_root find_user_frames(struct stack_builder *builder,
 }
 
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process,
-			     const struct observed_sample *sample, enum trace_root *root)
+			     const struct observation *observed, enum trace_root *root)
 {
+	const struct observed_sample *sample = &observed->sample;
+
 	builder->process = process;
+	builder->time = observed->time;
 	builder->user_frames.count = 0;
 	builder->locations.count = 0;
 	split_callchain(builder, sample);

@@ -2,7 +2,7 @@
 // top of the user's, each placed in its object.
 #pragma once
 
-#include "record/pipeline/catalog.h"
+#include "record/pipeline/jits.h"
 #include "record/unwind/unwinder.h"
 #include "symbolize/kernel.h"
 
@@ -12,9 +12,12 @@ struct stack_builder {
 	enum trace_call_graph call_graph;
 	struct objects *objects;
 	struct catalog *catalog;
+	struct jits *jits;
 	const struct notes *notes;
 
-	struct process *process; // Of the sample in hand.
+	struct process *process; // Of the sample in hand, as is this group.
+	uint64_t time;
+	struct function generated;
 	VECTOR(uint64_t) kernel_chain, user_chain;
 	user_frame_list user_frames;
 	VECTOR(uint32_t) locations; // Innermost first.
@@ -26,4 +29,4 @@ struct stack_builder {
 void stack_builder_deinit(struct stack_builder *builder);
 
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process,
-			     const struct observed_sample *sample, enum trace_root *root);
+			     const struct observation *observed, enum trace_root *root);

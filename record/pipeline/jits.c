@@ -1,0 +1,263 @@
+#include "record/pipeline/jits.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "record/pipeline/jit_source.h"
+#include "record/unwind/generated.h"
+
+// A location that was sampled when nothing had named it.
+struct nameless {
+	uint64_t key; // Its address, doubled, plus 1 for a return address.
+	uint64_t first, last;
+};
+
+struct unwind_data {
+	uint32_t key; // A load's number.
+	struct binary *binary;
+	struct rules *rules;
+};
+
+struct jit {
+	struct jit_source source;
+	struct object *object;
+	uint32_t parent; // The serial of the process that it was forked from, or 0.
+	bool is_in_use;
+	INTERN(struct nameless) nameless;
+	INTERN(struct unwind_data) unwind_data;
+};
+
+struct jit_entry {
+	uint32_t key; // A process's serial.
+	struct jit *jit;
+};
+
+typedef INTERN(struct jit_entry) jit_table;
+
+struct jits {
+	const struct arch *arch;
+	struct objects *objects;
+	struct catalog *catalog;
+	const struct notes *notes;
+	jit_table table;
+};
+
+// A load, and where it was found.
+struct answer {
+	const struct jit_load *load;
+	struct jit *jit;
+	bool is_from_dump;
+};
+
+struct jits *jits_create(const struct arch *arch, struct objects *objects, struct catalog *catalog,
+			 const struct notes *notes)
+{
+	return mem_copy(&(struct jits){ arch, objects, catalog, notes, { 0 } },
+			sizeof(struct jits));
+}
+
+static void jit_destroy(struct jit *jit)
+{
+	vector_each (data, &jit->unwind_data) {
+		rules_destroy(data->rules);
+		binary_destroy(data->binary);
+	}
+	intern_free(&jit->unwind_data);
+	intern_free(&jit->nameless);
+	jit_source_deinit(&jit->source);
+	free(jit);
+}
+
+void jits_destroy(struct jits *jits)
+{
+	if (!jits)
+		return;
+	vector_each (entry, &jits->table)
+		jit_destroy(entry->jit);
+	intern_free(&jits->table);
+	free(jits);
+}
+
+static struct jit *find_jit(const struct jits *jits, uint32_t serial)
+{
+	uint32_t id = intern_find(&jits->table, serial);
+
+	return id == INTERN_NONE ? NULL : jits->table.items[id].jit;
+}
+
+static uint32_t forked_from(const struct process *process)
+{
+	return process->replaced_parent ? 0 : process->parent;
+}
+
+static struct jit *jit_of(struct jits *jits, const struct process *process)
+{
+	struct jit **slot = &intern_item(&jits->table, process->serial)->jit;
+
+	if (!*slot) {
+		AUTO(free) char *name = mem_printf("[JIT] tid %u", process->pid);
+
+		*slot = mem_zalloc(sizeof(**slot));
+		(*slot)->object = objects_named(jits->objects, OBJECT_JIT, name, process->serial);
+		(*slot)->parent = forked_from(process);
+		jit_source_init(&(*slot)->source, process->pid, process->start, jits->notes);
+	}
+	return *slot;
+}
+
+void jits_on_mapping(struct jits *jits, const struct process *process,
+		     const struct observed_mapping *mapping)
+{
+	struct jit *jit = jit_of(jits, process);
+
+	if (is_jit_dump(mapping))
+		jit_source_open_dump(&jit->source, mapping);
+}
+
+static struct answer ask(struct jit *jit, uint64_t address, uint64_t time)
+{
+	jit_source_catch_up(&jit->source, time);
+
+	const struct jit_load *load = jit_history_find(&jit->source.dump.history, address, time);
+
+	if (load)
+		return (struct answer){ load, jit, true };
+	return (struct answer){ jit_history_find(&jit->source.map.history, address, time), jit,
+				false };
+}
+
+// Memory that a process was born with holds what its parent had there at the fork.
+static struct answer ask_with_parents(struct jits *jits, const struct jit_spot *spot)
+{
+	struct jit *jit = jit_of(jits, spot->process);
+	struct answer answer = ask(jit, spot->address, spot->time);
+
+	while (!answer.load && spot->mapping->time < jit->source.process_start) {
+		uint64_t fork_time = jit->source.process_start;
+
+		if (!(jit = find_jit(jits, jit->parent)))
+			break;
+		answer = ask(jit, spot->address, fork_time);
+	}
+	return answer;
+}
+
+static struct function function_of(const struct jit_load *load)
+{
+	return (struct function){ .start = load->start, .size = load->size, .name = load->name };
+}
+
+// Tells the loads at one address apart.
+static uint32_t identity_of(const struct answer *answer, const struct jit *asker)
+{
+	return answer->load->number << 2 | answer->is_from_dump << 1 | (answer->jit != asker);
+}
+
+static struct rules *rules_of(struct jits *jits, const struct answer *answer)
+{
+	const struct jit_load *load = answer->load;
+	size_t known = answer->jit->unwind_data.count;
+	struct unwind_data *data = intern_item(&answer->jit->unwind_data, load->number);
+
+	if (answer->jit->unwind_data.count == known)
+		return data->rules;
+	AUTO(free) uint8_t *eh_frame = mem_zalloc(load->unwind_size);
+
+	if (pread(answer->jit->source.dump.fd, eh_frame, load->unwind_size, load->unwind_offset) ==
+	    load->unwind_size)
+		data->binary = generated_binary(jits->arch, load->size,
+						(struct bytes){ eh_frame, load->unwind_size });
+	if (data->binary)
+		data->rules = rules_create(data->binary, jits->arch);
+	return data->rules;
+}
+
+void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code *out)
+{
+	struct answer answer = ask_with_parents(jits, spot);
+
+	*out = (struct code){ .is_generated = true };
+	if (!answer.load)
+		return;
+	struct function function = function_of(answer.load);
+
+	out->function_start = function.start;
+	out->bias = function.start - GENERATED_CODE_ADDRESS;
+	out->rules = answer.load->unwind_size ? rules_of(jits, &answer) : NULL;
+	out->rule = out->rules ? NULL : generated_rule(jits->arch, &function, spot->address);
+}
+
+struct place jits_place(struct jits *jits, const struct jit_spot *spot, bool is_return,
+			struct function *function)
+{
+	struct jit *jit = jit_of(jits, spot->process);
+	struct answer answer = ask_with_parents(jits, spot);
+	struct place place = { .object = jit->object,
+			       .offset = spot->address + is_return,
+			       .is_return = is_return };
+
+	if (answer.load) {
+		*function = function_of(answer.load);
+		place.function = function;
+		place.load = identity_of(&answer, jit);
+	} else {
+		struct nameless *nameless =
+			intern_item(&jit->nameless, place.offset << 1 | is_return);
+
+		nameless->first = nameless->first ? nameless->first : spot->time;
+		nameless->last = spot->time;
+	}
+	return place;
+}
+
+void jits_on_end(struct jits *jits, const struct process *process)
+{
+	struct jit *jit = find_jit(jits, process->serial);
+
+	if (!jit)
+		return;
+	jit_source_catch_up(&jit->source, UINT64_MAX);
+	jit_source_warn(&jit->source);
+	vector_each (nameless, &jit->nameless) {
+		uint64_t offset = nameless->key >> 1, address = offset - (nameless->key & 1);
+		struct answer then = ask(jit, address, nameless->first);
+
+		// All samples at a location get one name, so the same code must have been there
+		// throughout.
+		if (!then.load || then.load != ask(jit, address, nameless->last).load)
+			continue;
+		struct function function = function_of(then.load);
+
+		catalog_late_name(jits->catalog,
+				  &(struct place){ jit->object, offset, false, &function,
+						   identity_of(&then, jit) });
+	}
+	intern_free(&jit->nameless);
+}
+
+static void mark_in_use(struct jits *jits, uint32_t serial)
+{
+	for (struct jit *jit; (jit = find_jit(jits, serial)) && !jit->is_in_use;
+	     serial = jit->parent)
+		jit->is_in_use = jit->object->is_in_use = true;
+}
+
+void jits_sweep(struct jits *jits, const struct processes *processes)
+{
+	jit_table kept = { 0 };
+
+	vector_each (entry, &processes->by_pid) {
+		mark_in_use(jits, entry->process->serial);
+		mark_in_use(jits, forked_from(entry->process));
+	}
+	vector_each (entry, &jits->table) {
+		if (!entry->jit->is_in_use) {
+			jit_destroy(entry->jit);
+			continue;
+		}
+		entry->jit->is_in_use = false;
+		*intern_item(&kept, entry->key) = *entry;
+	}
+	intern_free(&jits->table);
+	jits->table = kept;
+}

@@ -1,0 +1,31 @@
+// record/pipeline/jits.h: the generated code of each process: its names, and how to unwind it.
+#pragma once
+
+#include "record/pipeline/catalog.h"
+#include "record/unwind/target.h"
+
+struct jits;
+
+struct jits *jits_create(const struct arch *arch, struct objects *objects, struct catalog *catalog,
+			 const struct notes *notes);
+void jits_destroy(struct jits *jits);
+
+// For a mapping of anonymous memory, or of a jitdump file.
+void jits_on_mapping(struct jits *jits, const struct process *process,
+		     const struct observed_mapping *mapping);
+// Names what its process has named only late, as Java does at exit.
+void jits_on_end(struct jits *jits, const struct process *process);
+// Forgets the processes that are gone, and marks the others' objects as in use.
+void jits_sweep(struct jits *jits, const struct processes *processes);
+
+// An address in a process's anonymous memory, at a time.
+struct jit_spot {
+	const struct process *process;
+	const struct mapping *mapping;
+	uint64_t address, time;
+};
+
+void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code *out);
+// The place borrows `function`, which this fills in.
+struct place jits_place(struct jits *jits, const struct jit_spot *spot, bool is_return,
+			struct function *function);
