@@ -86,6 +86,30 @@ uint32_t intern_find_key(const void *table, const void *key, size_t key_size, si
 	return probe(self, hash_key(key, key_size), key, key_size, item_size)->id_plus_one - 1;
 }
 
+void intern_prefetch_keys(const void *table, const void *keys, size_t count, size_t key_size,
+			  size_t item_size)
+{
+	const struct untyped *self = table;
+	const struct intern_slot *slots[INTERN_BATCH];
+
+	if (!self->count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t hash = hash_key((const char *)keys + i * key_size, key_size);
+
+		slots[i] = &self->index.slots[hash & (self->index.slot_count - 1)];
+		__builtin_prefetch(slots[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!slots[i]->id_plus_one)
+			continue;
+		const char *item = self->items + (slots[i]->id_plus_one - 1) * item_size;
+
+		__builtin_prefetch(item);
+		__builtin_prefetch(item + item_size - 1);
+	}
+}
+
 void intern_free(void *table)
 {
 	struct untyped *self = table;

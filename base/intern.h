@@ -42,8 +42,16 @@ struct intern_index {
 		&(table)->items[id_];                         \
 	})
 
+// Brings what up to INTERN_BATCH lookups will need into the cache, waiting for all of it at once.
+#define INTERN_BATCH 32
+#define intern_prefetch(table, keys, count)                                   \
+	intern_prefetch_keys(table, keys, count, sizeof((table)->items->key), \
+			     sizeof(*(table)->items))
+
 // Frees any INTERN and leaves it empty. Also serves as SCOPED(intern_free).
 void intern_free(void *table);
 
 uint32_t intern_add_key(void *table, const void *key, size_t key_size, size_t item_size);
 uint32_t intern_find_key(const void *table, const void *key, size_t key_size, size_t item_size);
+void intern_prefetch_keys(const void *table, const void *keys, size_t count, size_t key_size,
+			  size_t item_size);

@@ -1,9 +1,8 @@
 #include "base/table.h"
 
-#include <string.h>
 #include <sys/param.h>
-#include <wchar.h>
 
+#include "base/elide.h"
 #include "base/text.h"
 
 enum {
@@ -12,44 +11,6 @@ enum {
 	WIDEST_INNER_COLUMN = 60,
 	LAST_COLUMN_WEIGHT = 3, // It gets this many times the room of another before it gives way.
 };
-
-// Moves past one character, and returns its width on a terminal.
-static size_t step(const char **text)
-{
-	uint32_t character;
-	size_t length = text_decode(*text, &character);
-	int width = character < 0x80 ? 1 : wcwidth(character);
-
-	*text += MAX(length, 1);
-	return width < 0 ? 1 : width;
-}
-
-static size_t width_of(const char *text)
-{
-	size_t width = 0;
-
-	while (*text)
-		width += step(&text);
-	return width;
-}
-
-size_t print_elided(const char *text, size_t width, FILE *out)
-{
-	size_t remaining = width_of(text), printed = 0;
-
-	if (remaining > width) {
-		const char *head = text;
-
-		while (printed + 1 < width / 2)
-			printed += step(&text);
-		fprintf(out, "%.*s…", (int)(text - head), head);
-		remaining -= printed++;
-		while (*text && printed + remaining > width)
-			remaining -= step(&text);
-	}
-	fputs(text, out);
-	return printed + remaining;
-}
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind)
 {

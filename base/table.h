@@ -6,8 +6,6 @@
 
 #include "base/vector.h"
 
-#define TABLE_ANY_WIDTH SIZE_MAX
-
 enum column_kind {
 	COLUMN_TEXT, // Aligned left, and shortened if need be.
 	COLUMN_NUMBER, // Aligned right, and always whole.
@@ -32,6 +30,3 @@ void table_deinit(struct table *table);
 void table_fit(struct table *table, size_t width);
 void table_print_titles(const struct table *table, FILE *out); // Without a newline.
 void table_print_row(const struct table *table, size_t row, FILE *out);
-
-// Prints printable text, without its middle if it is too wide. Returns the width printed.
-size_t print_elided(const char *text, size_t width, FILE *out);

@@ -219,10 +219,12 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 	    profile->stacks.items[parent].depth >= TRACE_MAX_DEPTH)
 		return NO_ID;
 
-	uint32_t id = intern_id(&profile->stacks, { parent, location });
+	const struct stack *caller = &profile->stacks.items[parent];
+	uint32_t id = edges_child(&profile->stack_edges, parent, location, profile->stacks.count);
 
-	profile->stacks.items[id].depth = profile->stacks.items[parent].depth + 1;
-	profile->stacks.items[id].root = profile->stacks.items[parent].root;
+	if (id == profile->stacks.count)
+		vector_push(&profile->stacks,
+			    (struct stack){ parent, location, caller->depth + 1, caller->root });
 	return id;
 }
 
@@ -241,11 +243,9 @@ static bool is_selected(const struct loader *loader, const struct trace_sample *
 	return run->described && since_start >= selection->from && since_start < selection->until;
 }
 
-static void add_sample(struct loader *loader, const struct trace_sample *row)
+static struct sample_key key_of(const struct loader *loader, const struct trace_sample *row)
 {
-	struct profile *profile = loader->profile;
-	struct weight weight = { 1, row->period };
-	struct sample_key key = {
+	return (struct sample_key){
 		.run = loader->run,
 		.event = resolve(loader, TRACE_EVENTS, row->event),
 		.thread = resolve(loader, TRACE_THREADS, row->thread),
@@ -253,6 +253,12 @@ static void add_sample(struct loader *loader, const struct trace_sample *row)
 		.stack = resolve(loader, TRACE_STACKS, row->stack),
 		.wait = row->wait,
 	};
+}
+
+static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
+{
+	struct profile *profile = loader->profile;
+	struct weight weight = { 1, row->period };
 
 	// Bounding each event's total bounds every other sum.
 	if (key.event == NO_ID || key.thread == NO_ID || key.stack == NO_ID ||
@@ -269,6 +275,21 @@ static void add_sample(struct loader *loader, const struct trace_sample *row)
 	weight_add(&profile->cells.items[cell].weight, weight);
 	if (loader->selection->keep_samples)
 		vector_push(&profile->samples, (struct sample){ row->time, row->period, cell });
+}
+
+// A large profile's cells outgrow the CPU's caches, so those of a batch are fetched together.
+static void add_samples(struct loader *loader, const struct trace_sample *rows, size_t count)
+{
+	for (size_t first = 0; first < count; first += INTERN_BATCH) {
+		struct sample_key keys[INTERN_BATCH];
+		size_t batch = MIN(count - first, INTERN_BATCH);
+
+		for (size_t i = 0; i < batch; i++)
+			keys[i] = key_of(loader, &rows[first + i]);
+		intern_prefetch(&loader->profile->cells, keys, batch);
+		for (size_t i = 0; i < batch; i++)
+			add_sample(loader, &rows[first + i], keys[i]);
+	}
 }
 
 static void add_late_name(struct loader *loader, const struct trace_late_name *row)
@@ -336,9 +357,6 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 	case TRACE_MAPPINGS:
 		add_mapping(loader, &chunk->mappings[index]);
 		break;
-	case TRACE_SAMPLES:
-		add_sample(loader, &chunk->samples[index]);
-		break;
 	case TRACE_LATE_NAMES:
 		add_late_name(loader, &chunk->late_names[index]);
 		break;
@@ -362,6 +380,10 @@ static void add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 {
 	if (chunk->starts_segment)
 		start_segment(loader, chunk);
+	if (chunk->table == TRACE_SAMPLES) {
+		add_samples(loader, chunk->samples, chunk->count);
+		return;
+	}
 	for (uint32_t i = 0; i < chunk->count; i++) {
 		uint32_t id = add_row(loader, chunk, i);
 
@@ -396,8 +418,8 @@ struct error *profile_load(struct profile *profile, int fd, const char *name,
 {
 	SCOPED(loader_deinit) struct loader loader = { .profile = profile, .selection = selection };
 
-	for (uint32_t root = 0; root < FIRST_STACK_ID; root++)
-		intern_item(&profile->stacks, { NO_ID, root })->root = root;
+	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
+		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
 	loader.input =
 		vector_push(&profile->inputs, (struct input){ .name = add_text(&loader, name) });
 	return error_wrap(read_trace(&loader, fd), "cannot read %s", name);

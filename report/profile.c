@@ -20,7 +20,8 @@ void profile_deinit(struct profile *profile)
 	intern_free(&profile->objects);
 	intern_free(&profile->functions);
 	intern_free(&profile->locations);
-	intern_free(&profile->stacks);
+	vector_free(&profile->stacks);
+	edges_free(&profile->stack_edges);
 	intern_free(&profile->cells);
 	vector_free(&profile->samples);
 }

@@ -4,6 +4,7 @@
 // All zeros is an empty profile; report/load.h fills it.
 #pragma once
 
+#include "base/edges.h"
 #include "base/strings.h"
 #include "format/scanner.h"
 
@@ -109,10 +110,8 @@ struct location {
 
 // The first FIRST_STACK_ID stacks are the roots. A parent's id is less than its child's.
 struct stack {
-	struct {
-		uint32_t parent;
-		uint32_t location; // NO_ID for frames that are missing.
-	} key;
+	uint32_t parent;
+	uint32_t location; // NO_ID for a root, and for frames that are missing.
 	uint32_t depth, root;
 };
 
@@ -140,7 +139,8 @@ struct profile {
 	INTERN(struct object) objects;
 	INTERN(struct function) functions;
 	INTERN(struct location) locations;
-	INTERN(struct stack) stacks;
+	VECTOR(struct stack) stacks;
+	struct edges stack_edges;
 	INTERN(struct cell) cells;
 	VECTOR(struct sample) samples; // Only if they were asked for.
 };

@@ -68,9 +68,9 @@ struct object_use *object_uses_of(const struct profile *profile)
 	for (uint32_t object = 0; object < profile->objects.count; object++)
 		uses[object].object = object;
 	vector_each (cell, &profile->cells) {
-		uint32_t location = profile->stacks.items[cell->key.stack].key.location;
+		uint32_t location = profile->stacks.items[cell->key.stack].location;
 
-		if (cell->key.stack < FIRST_STACK_ID || location == NO_ID)
+		if (location == NO_ID)
 			continue;
 		const struct function *function =
 			&profile->functions.items[profile->locations.items[location].function];

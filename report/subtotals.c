@@ -40,7 +40,7 @@ void subtotals_add(struct subtotals *subtotals, uint32_t node, struct weight wei
 	while (node != ROOT_NODE && !subtotals->nodes[node].reached) {
 		subtotals->nodes[node].reached = true;
 		vector_push(&subtotals->reached, node);
-		node = subtotals->view->nodes.items[node].key.parent;
+		node = subtotals->view->nodes.items[node].parent;
 	}
 	reverse(subtotals->reached.items, known, subtotals->reached.count);
 }
@@ -51,7 +51,7 @@ void subtotals_sum_up(struct subtotals *subtotals)
 		uint32_t node = subtotals->reached.items[i];
 		struct subtotal *child = &subtotals->nodes[node];
 		struct subtotal *parent =
-			&subtotals->nodes[subtotals->view->nodes.items[node].key.parent];
+			&subtotals->nodes[subtotals->view->nodes.items[node].parent];
 
 		weight_add(&parent->weight, child->weight);
 		child->next_sibling = parent->first_child;

@@ -21,6 +21,7 @@ struct builder {
 	struct expansion *expansions; // By location.
 	uint32_t *stack_nodes; // By stack.
 	VECTOR(struct verdict) verdicts; // By node.
+	struct edges edges;
 };
 
 static void builder_deinit(struct builder *builder)
@@ -30,6 +31,7 @@ static void builder_deinit(struct builder *builder)
 	free(builder->expansions);
 	free(builder->stack_nodes);
 	vector_free(&builder->verdicts);
+	edges_free(&builder->edges);
 }
 
 static bool function_matches(const struct builder *builder, const struct frame *frame,
@@ -124,9 +126,9 @@ static struct expansion expand(struct builder *builder, uint32_t location)
 
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame_id)
 {
-	uint32_t id = intern_id(&builder->view->nodes, { parent, frame_id });
+	uint32_t id = edges_child(&builder->edges, parent, frame_id, builder->view->nodes.count);
 
-	if (id == builder->verdicts.count) {
+	if (id == builder->view->nodes.count) {
 		const struct frame *frame = &builder->view->frames.items[frame_id];
 		struct verdict verdict = builder->verdicts.items[parent];
 
@@ -134,6 +136,7 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t fram
 		verdict.ignored |= frame->ignored;
 		if (frame->charged)
 			verdict.charged_node = id;
+		vector_push(&builder->view->nodes, (struct node){ parent, frame_id });
 		vector_push(&builder->verdicts, verdict);
 	}
 	return id;
@@ -152,13 +155,13 @@ static uint32_t node_of_stack(struct builder *builder, uint32_t stack)
 
 static uint32_t add_stack(struct builder *builder, const struct stack *stack)
 {
-	uint32_t node = node_of_stack(builder, stack->key.parent);
+	uint32_t node = node_of_stack(builder, stack->parent);
 
-	if (stack->key.location == NO_ID)
+	if (stack->location == NO_ID)
 		return add_node(builder, node,
 				add_placeholder(builder, "[missing frames]", FRAME_USER));
 
-	struct expansion frames = expand(builder, stack->key.location);
+	struct expansion frames = expand(builder, stack->location);
 
 	for (uint32_t i = 0; i < frames.count; i++)
 		node = add_node(builder, node, builder->frame_lists.items[frames.first + i]);
@@ -173,7 +176,7 @@ static void build_tree(struct builder *builder)
 	builder->expansions = mem_array(profile->locations.count, sizeof(*builder->expansions));
 	builder->stack_nodes = mem_array(profile->stacks.count, sizeof(*builder->stack_nodes));
 
-	intern_id(&builder->view->nodes, { NO_ID, NO_ID });
+	vector_push(&builder->view->nodes, (struct node){ NO_ID, NO_ID });
 	vector_push(&builder->verdicts,
 		    (struct verdict){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++)
@@ -251,5 +254,5 @@ void view_deinit(struct view *view)
 	free(view->events);
 	free(view->thread_names);
 	intern_free(&view->frames);
-	intern_free(&view->nodes);
+	vector_free(&view->nodes);
 }

@@ -28,9 +28,7 @@ enum {
 
 // A call path. A parent's id is less than its child's.
 struct node {
-	struct {
-		uint32_t parent, frame;
-	} key;
+	uint32_t parent, frame;
 };
 
 struct view_cell {
@@ -46,7 +44,7 @@ struct view_event {
 struct view {
 	struct profile *profile;
 	INTERN(struct frame) frames;
-	INTERN(struct node) nodes;
+	VECTOR(struct node) nodes;
 	uint32_t *thread_names;
 	struct view_event *events; // One for each of the profile's.
 	uint32_t first_event, end_event; // Those to show.
@@ -69,5 +67,5 @@ static inline const struct cell *view_cell_of(const struct view *view, const str
 
 static inline const struct frame *view_frame_at(const struct view *view, uint32_t node)
 {
-	return &view->frames.items[view->nodes.items[node].key.frame];
+	return &view->frames.items[view->nodes.items[node].frame];
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/csv.h"
+#include "base/elide.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "tests/support/harness.h"
@@ -55,12 +56,23 @@ TEST(tables_fit_by_width_not_bytes)
 	assert_string_equal(written(out), "一二…九十      1\nshort       1000\n");
 }
 
+TEST(template_arguments_go_first)
+{
+	FILE *out = fopen("out", "w");
+
+	assert_int_equal(print_elided("map<pair<int, int>>::find", 20, out), 18);
+	assert_int_equal(print_elided(" map<pair<int, int>>::find", 15, out), 13);
+	assert_int_equal(print_elided(" unpaired::operator<<", 12, out), 12);
+	assert_string_equal(written(out), "map<pair<…>>::find map<…>::find unpa…ator<<");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(json_escapes_what_it_must),
 		IN_SCRATCH(csv_quotes_and_disarms),
 		IN_SCRATCH(tables_fit_by_width_not_bytes),
+		IN_SCRATCH(template_arguments_go_first),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

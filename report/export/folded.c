@@ -7,9 +7,7 @@
 
 // Like a node of the view, but frames that print alike are one.
 struct path {
-	struct {
-		uint32_t parent, word;
-	} key;
+	uint32_t parent, word;
 };
 
 struct line {
@@ -22,7 +20,8 @@ struct line {
 struct folder {
 	const struct view *view;
 	struct strings words;
-	INTERN(struct path) paths;
+	VECTOR(struct path) paths; // ROOT_NODE is the empty one.
+	struct edges edges;
 	INTERN(struct line) lines;
 };
 
@@ -55,12 +54,14 @@ static uint32_t *add_paths(struct folder *folder)
 
 		words[i] = add_word(folder, frame->plain_name, mark_of(frame));
 	}
-	paths[ROOT_NODE] = NO_ID;
+	vector_resize(&folder->paths, 1);
 	for (size_t i = ROOT_NODE + 1; i < view->nodes.count; i++) {
 		const struct node *node = &view->nodes.items[i];
+		struct path path = { paths[node->parent], words[node->frame] };
 
-		paths[i] = intern_id(&folder->paths,
-				     { paths[node->key.parent], words[node->key.frame] });
+		paths[i] = edges_child(&folder->edges, path.parent, path.word, folder->paths.count);
+		if (paths[i] == folder->paths.count)
+			vector_push(&folder->paths, path);
 	}
 	return paths;
 }
@@ -92,9 +93,9 @@ static void write_lines(const struct folder *folder, const struct export_options
 	SCOPED(vector_free) VECTOR(uint32_t) words = { 0 };
 
 	vector_each (line, &folder->lines) {
-		for (uint32_t at = line->key.path; at != NO_ID;
-		     at = folder->paths.items[at].key.parent)
-			vector_push(&words, folder->paths.items[at].key.word);
+		for (uint32_t at = line->key.path; at != ROOT_NODE;
+		     at = folder->paths.items[at].parent)
+			vector_push(&words, folder->paths.items[at].word);
 		fputs(strings_text(&folder->words, line->key.comm), out);
 		while (words.count) {
 			putc(';', out);
@@ -114,6 +115,7 @@ void export_folded(const struct view *view, const struct export_options *options
 	add_lines(&folder, &view->events[view->first_event]);
 	write_lines(&folder, options, out);
 	strings_free(&folder.words);
-	intern_free(&folder.paths);
+	vector_free(&folder.paths);
+	edges_free(&folder.edges);
 	intern_free(&folder.lines);
 }

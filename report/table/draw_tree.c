@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "base/table.h"
+#include "base/elide.h"
 #include "base/text.h"
 
 enum {

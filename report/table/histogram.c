@@ -37,7 +37,7 @@ static uint32_t add_place(struct histogram *histogram, const struct frame *frame
 
 static uint32_t place_of(const struct histogram *histogram, uint32_t node)
 {
-	return histogram->frame_places[histogram->view->nodes.items[node].key.frame];
+	return histogram->frame_places[histogram->view->nodes.items[node].frame];
 }
 
 static void add_own_weights(struct histogram *histogram)
@@ -124,7 +124,7 @@ static void find_outermost(struct histogram *histogram, bool *is_outermost)
 			if (place_of(histogram, node) != NO_ID)
 				open_counts[place_of(histogram, node)]--;
 			next = tree[node].next_sibling;
-			node = histogram->view->nodes.items[node].key.parent;
+			node = histogram->view->nodes.items[node].parent;
 		}
 		node = next;
 	}

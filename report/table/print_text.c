@@ -1,6 +1,7 @@
 // report/table/print_text.c: the table for people, under a summary of the recording.
 #include <sys/param.h>
 
+#include "base/elide.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -10,7 +11,7 @@
 
 enum {
 	LABEL_WIDTH = 9,
-	LINES_AROUND_TABLE = 10, // The summary, the closing line, a warning and the prompt.
+	LINES_AROUND_TABLE = 10, // The summary, the last line, a warning and the prompt.
 	FEWEST_ROWS = 3,
 };
 

@@ -26,7 +26,7 @@ struct grower {
 
 static void add_strand(struct grower *grower, uint32_t node, struct weight weight)
 {
-	uint32_t frame = grower->view->nodes.items[node].key.frame;
+	uint32_t frame = grower->view->nodes.items[node].frame;
 
 	if (node != ROOT_NODE)
 		vector_push(&grower->strands, (struct strand){ node, frame, weight });
@@ -36,7 +36,7 @@ static void add_strand(struct grower *grower, uint32_t node, struct weight weigh
 static void follow(struct grower *grower, uint32_t node, struct weight weight)
 {
 	if (grower->options->direction == TREE_UP) {
-		add_strand(grower, grower->view->nodes.items[node].key.parent, weight);
+		add_strand(grower, grower->view->nodes.items[node].parent, weight);
 		return;
 	}
 

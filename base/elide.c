@@ -1,0 +1,82 @@
+#include "base/elide.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <wchar.h>
+
+#include "base/text.h"
+
+enum {
+	MOST_BRACKET_LEVELS = 2
+};
+
+// Moves past one character, and returns its width on a terminal.
+static size_t step(const char **text)
+{
+	uint32_t character;
+	size_t length = text_decode(*text, &character);
+	int width = character < 0x80 ? 1 : wcwidth(character);
+
+	*text += MAX(length, 1);
+	return width < 0 ? 1 : width;
+}
+
+size_t width_of(const char *text)
+{
+	size_t width = 0;
+
+	while (*text)
+		width += step(&text);
+	return width;
+}
+
+static size_t print_ends(const char *text, size_t width, FILE *out)
+{
+	size_t remaining = width_of(text), printed = 0;
+
+	if (remaining > width) {
+		const char *head = text;
+
+		while (printed + 1 < width / 2)
+			printed += step(&text);
+		fprintf(out, "%.*s…", (int)(text - head), head);
+		remaining -= printed++;
+		while (*text && printed + remaining > width)
+			remaining -= step(&text);
+	}
+	fputs(text, out);
+	return printed + remaining;
+}
+
+// A copy with only the outer levels of brackets filled in, or NULL if they do not pair up.
+static char *with_bracket_levels(const char *text, int levels)
+{
+	SCOPED(vector_free) byte_buffer out = { 0 };
+	int depth = 0;
+
+	for (; *text && depth >= 0; text++) {
+		depth -= *text == '>';
+		if (depth <= levels)
+			vector_push(&out, *text);
+		if (*text == '<' && depth++ == levels)
+			buffer_append(&out, "…", strlen("…"));
+	}
+	return depth ? NULL : mem_copy(out.items, out.count);
+}
+
+size_t print_elided(const char *text, size_t width, FILE *out)
+{
+	AUTO(free) char *shorter = NULL;
+	int fewest_levels = *text == '<'; // As in Rust's <Type as Trait>::method.
+
+	for (int levels = MOST_BRACKET_LEVELS; levels >= fewest_levels && width_of(text) > width;
+	     levels--) {
+		char *next = with_bracket_levels(text, levels);
+
+		if (!next)
+			break;
+		free(shorter);
+		text = shorter = next;
+	}
+	return print_ends(text, width, out);
+}
