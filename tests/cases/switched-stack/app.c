@@ -1,0 +1,24 @@
+#include <unistd.h>
+
+#include "../../programs/burn.h"
+
+static FRAME void leaf(void)
+{
+	BURN(200);
+}
+
+static FRAME void fiber(void)
+{
+	leaf();
+	_exit(0);
+}
+
+int main(void)
+{
+	static _Alignas(16) char stack[1 << 16];
+
+	__asm__ volatile("mov %0, %%rsp; push $0; jmp *%1"
+			 :
+			 : "r"(stack + sizeof(stack)), "r"(fiber));
+	return 1;
+}

@@ -1,0 +1,34 @@
+// The main thread is the yardstick: missed short threads inflate its share.
+#include <pthread.h>
+
+#include "../../programs/burn.h"
+
+static FRAME void short_leaf(void)
+{
+	BURN(2);
+}
+
+static FRAME void *short_thread(void *arg)
+{
+	short_leaf();
+	return arg;
+}
+
+static FRAME void yardstick(void)
+{
+	BURN(200);
+}
+
+int main(void)
+{
+	for (int batch = 0; batch < 100; batch++) {
+		pthread_t t[3];
+		for (int i = 0; i < 3; i++)
+			if (pthread_create(&t[i], NULL, short_thread, NULL))
+				return 1;
+		for (int i = 0; i < 3; i++)
+			pthread_join(t[i], NULL);
+	}
+	yardstick();
+	return 0;
+}
