@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "symbolize/plt.h"
+#include "symbolize/vdso.h"
 
 enum {
 	MAX_ENTRY_CODE_SIZE = 128
@@ -26,6 +27,8 @@ struct binary *binary_create(struct elf_file *file, const struct debug_search *s
 	if (!binary->symbols.has_locals && (binary->embedded = debug_file_embedded(file)))
 		symbols_add_file(&binary->symbols, binary->embedded);
 	symbols_sort(&binary->symbols);
+	vdso_name_bodies(file, &binary->symbols);
+	binary->go = go_table_read(file);
 	return binary;
 }
 
@@ -74,7 +77,7 @@ static const struct symbol *find_stub(struct binary *binary, uint64_t address)
 	return symbols_find(&binary->stubs, address);
 }
 
-bool binary_find_function(struct binary *binary, uint64_t address, struct function *out)
+static bool find_by_symbols(struct binary *binary, uint64_t address, struct function *out)
 {
 	const struct symbol *symbol = symbols_find(&binary->symbols, address);
 	const struct symbol *stub = symbol && symbol->is_sized ? NULL : find_stub(binary, address);
@@ -97,6 +100,16 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
 	}
 	*out = (struct function){ .start = entry.start, .size = entry.end - entry.start };
 	return in_entry;
+}
+
+bool binary_find_function(struct binary *binary, uint64_t address, struct function *out)
+{
+	struct go_frame frame;
+
+	if (!go_table_find(&binary->go, address, &frame))
+		return find_by_symbols(binary, address, out);
+	*out = frame.function;
+	return true;
 }
 
 bool binary_is_entry_code(struct binary *binary, uint64_t address)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "symbolize/debug_file.h"
+#include "symbolize/go_table.h"
 #include "symbolize/symbols.h"
 #include "symbolize/unwind_entries.h"
 
@@ -13,6 +14,7 @@ struct binary {
 
 	struct elf_file *embedded;
 	struct symbols symbols, stubs;
+	struct go_table go;
 	unwind_entry_list entries;
 	bool has_read_stubs, has_read_entries;
 };

@@ -81,7 +81,8 @@ static void add_table(struct symbols *symbols, const struct table *table)
 
 		vector_push(&symbols->list,
 			    (struct symbol){ function, rank_of(table, &symbol, i, version),
-					     symbol.st_size > 0 });
+					     symbol.st_size > 0,
+					     GELF_ST_BIND(symbol.st_info) == STB_WEAK });
 	}
 }
 
@@ -113,7 +114,7 @@ void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const c
 {
 	struct function function = { start, size, made_name(symbols, name, strlen(name)), NULL };
 
-	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, true });
+	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, true, false });
 }
 
 int symbols_compare_aliases(const char *a, const char *b)
@@ -138,6 +139,9 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 		return a->is_sized;
 	if (a->rank != b->rank)
 		return a->rank < b->rank;
+	// `memcmp` before `bcmp`. A weak `read` still comes before `__read`.
+	if (a->is_weak != b->is_weak && a->function.name[0] != '_' && b->function.name[0] != '_')
+		return b->is_weak;
 	return symbols_compare_aliases(a->function.name, b->function.name) < 0;
 }
 

@@ -19,6 +19,7 @@ struct symbol {
 	struct function function;
 	enum symbol_rank rank;
 	bool is_sized; // Otherwise its size is only an upper bound: the room before the next one.
+	bool is_weak;
 };
 
 struct symbols {

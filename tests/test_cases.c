@@ -142,9 +142,11 @@ static void check_share(const struct trial *trial, const char *stacks, const jso
 	double found = share_matching(stacks, &pattern);
 
 	vector_free(&pattern.frames);
-	if (!(found >= low - slack && (leaf_only || found <= high + slack)))
-		fail_msg("a share of %.3f for %s in:\n%s", found,
-			 (char *)until_test_ends(json_dumps(expected, 0)), stacks);
+	if (!(found >= low - slack && (leaf_only || found <= high + slack))) {
+		fputs(stacks, stderr); // cmocka cuts long messages short.
+		fail_msg("a share of %.3f for %s", found,
+			 (char *)until_test_ends(json_dumps(expected, JSON_REAL_PRECISION(3))));
+	}
 }
 
 static void check_stacks(const struct trial *trial, const char *stacks)

@@ -43,6 +43,52 @@ TEST(the_exported_alias_wins)
 	assert_string_equal(name_at("library", address_of("f"), &start), "first");
 }
 
+TEST(only_in_the_vdso_does_a_jump_name_its_target)
+{
+	uint64_t start;
+
+	skip_unless("test $(uname -m) = x86_64", "x86_64");
+	build_program("jumps", "-shared -fPIC -fno-ipa-icf -Wl,-soname,linux-vdso.so.1");
+	shell("mv jumps library && strip -o stripped library");
+	assert_string_equal(name_at("stripped", address_of("own_body") + 1, &start),
+			    "alone.part.0");
+	assert_string_equal(name_at("stripped", address_of("shared_body") + 1, &start), "");
+
+	build_program("jumps", "-shared -fPIC");
+	shell("mv jumps library && strip -o stripped library");
+	assert_string_equal(name_at("stripped", address_of("own_body") + 1, &start), "");
+}
+
+TEST(a_damaged_go_table_gives_only_functions_that_hold_the_address)
+{
+	uint64_t seed = 5, start;
+	size_t found = 0;
+
+	need_program("go");
+	shell("GOCACHE=$PWD/cache go build -o library \"$TESTS/cases/go/app.go\"");
+	shell("strip -o stripped library");
+	assert_string_equal(name_at("stripped", address_of("main.leaf") + 1, &start), "main.leaf");
+	assert_int_equal(start, address_of("main.leaf"));
+
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open("stripped", ELF_STAYS);
+	struct go_table table = go_table_read(file);
+	uint8_t *records = until_test_ends(mem_copy(table.functions.data, table.functions.size));
+
+	table.functions.data = records;
+	for (int trial = 0; trial < 20000; trial++) {
+		uint64_t address =
+			table.text_start + random_next(&seed) % (start - table.text_start);
+		struct go_frame frame;
+
+		records[random_next(&seed) % table.functions.size] = random_next(&seed);
+		if (go_table_find(&table, address, &frame)) {
+			assert_true(address - frame.function.start < frame.function.size);
+			found++;
+		}
+	}
+	assert_true(found > 1000);
+}
+
 static const char *kernel_name(const struct kernel_symbols *symbols, uint64_t address)
 {
 	struct function function;
@@ -117,6 +163,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(stripped_code_does_not_take_its_neighbours_name),
 		IN_SCRATCH(the_exported_alias_wins),
+		IN_SCRATCH(only_in_the_vdso_does_a_jump_name_its_target),
+		IN_SCRATCH(a_damaged_go_table_gives_only_functions_that_hold_the_address),
 		IN_SCRATCH(kernel_functions_end_where_their_code_does),
 		IN_SCRATCH(hidden_kernel_addresses_are_explained),
 		IN_SCRATCH(a_damaged_file_gives_only_functions_that_hold_the_address),

@@ -4,8 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "record/unwind/go_rules.h"
 #include "record/unwind/target.h"
 #include "symbolize/plt.h"
+
+enum {
+	MAX_LOOK_BACK = 1 << 18 // Each address is judged once, so it can afford a long function.
+};
 
 struct cached_rule {
 	uint64_t key; // The address, doubled, plus 1 for a return address.
@@ -163,8 +168,8 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 	if (!binary_find_function(rules->binary, address - is_return, &function) ||
 	    (function.name && strstr(function.name, ".cold")))
 		function.start = 0;
-	return target_frame_shape(rules->arch, read_code, rules->binary->file, function.start,
-				  address, is_return);
+	return target_frame_shape_within(rules->arch, read_code, rules->binary->file,
+					 function.start, address, is_return, MAX_LOOK_BACK);
 }
 
 static bool is_sigreturn(const struct rules *rules, uint64_t address)
@@ -198,6 +203,10 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		inspect_return_address(rules, address, &rule);
 	if (!rule.was_called && is_sigreturn(rules, address))
 		return (struct rule){ .kind = RULE_SIGRETURN, .is_signal_frame = true };
+
+	if (!rule.is_planted &&
+	    go_rules_find(&rules->binary->go, rules->arch, address, is_return, &rule))
+		return rule;
 
 	Dwarf_Frame *frame = rule.is_planted ? NULL : find_frame(rules, address - is_return);
 

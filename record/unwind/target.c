@@ -7,12 +7,15 @@ enum {
 	GLANCE = 16
 };
 
-enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
-				    uint64_t function_start, uint64_t address, bool is_return)
+enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reader *read,
+					   void *context, uint64_t function_start, uint64_t address,
+					   bool is_return, size_t reach)
 {
-	uint8_t code[LOOK_BACK + GLANCE];
-	bool from_start = function_start && address - function_start <= LOOK_BACK;
+	bool from_start = function_start && address - function_start <= reach;
 	size_t back = from_start ? address - function_start : MIN(address, GLANCE);
+	uint8_t nearby[LOOK_BACK + GLANCE];
+	AUTO(free) uint8_t *distant = back > LOOK_BACK ? mem_zalloc(back + GLANCE) : NULL;
+	uint8_t *code = distant ? distant : nearby;
 	size_t size = read(context, address - back, code, back + GLANCE);
 
 	if (size <= back)
@@ -24,4 +27,11 @@ enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read
 				      .from_function_start = from_start };
 
 	return arch->frame_shape(&window);
+}
+
+enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
+				    uint64_t function_start, uint64_t address, bool is_return)
+{
+	return target_frame_shape_within(arch, read, context, function_start, address, is_return,
+					 LOOK_BACK);
 }

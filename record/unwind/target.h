@@ -48,6 +48,10 @@ static inline bool target_read_word(const struct unwind_target *target, uint64_t
 // Judges code without unwind data by its instructions. function_start is 0 if it is not known.
 enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
 				    uint64_t function_start, uint64_t address, bool is_return);
+// The same, reading as far back as `reach` bytes for the function's start.
+enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reader *read,
+					   void *context, uint64_t function_start, uint64_t address,
+					   bool is_return, size_t reach);
 
 // How an attempt to go from a frame to its caller ended.
 enum step {

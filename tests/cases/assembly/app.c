@@ -3,6 +3,7 @@
 
 void bare(long count);
 void pushing(long count);
+void lengthy(long count);
 void roomy(long count, void *bait);
 
 #define FUNCTION(name, code)                                                       \
@@ -13,6 +14,7 @@ void roomy(long count, void *bait);
 FUNCTION(bare, LOOP);
 FUNCTION(pushing,
 	 "push %rbx; push %rbp; push %r12; xor %ebp, %ebp;" LOOP "; pop %r12; pop %rbp; pop %rbx");
+FUNCTION(lengthy, "jmp 1f; .fill 5000, 1, 0x90;" LOOP);
 FUNCTION(roomy, "sub $24, %rsp; mov %rsi, (%rsp);" LOOP "; add $24, %rsp");
 
 static FRAME void *return_address(void)
@@ -32,6 +34,7 @@ static FRAME void caller(void)
 {
 	FOR_MS(100) bare(300000);
 	FOR_MS(100) pushing(300000);
+	FOR_MS(100) lengthy(300000);
 	FOR_MS(100) roomy(300000, decoy());
 }
 
