@@ -103,9 +103,23 @@ int fd_write_all(int fd, struct bytes bytes)
 	return 0;
 }
 
+char *fd_path(int fd)
+{
+	AUTO(free) char *by_descriptor = mem_printf("/proc/self/fd/%d", fd);
+
+	return realpath(by_descriptor, NULL);
+}
+
 const char *path_base(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+char *path_beside(const char *file, const char *name)
+{
+	int folder_length = *name == '/' ? 0 : path_base(file) - file;
+
+	return mem_printf("%.*s%s", folder_length, file, name);
 }

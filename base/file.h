@@ -22,5 +22,10 @@ long file_read_number(const char *path, long otherwise);
 // Writes everything. Returns 0 or an errno.
 MUST_USE int fd_write_all(int fd, struct bytes bytes);
 
+// Where an open file now is, or NULL if it has been deleted.
+char *fd_path(int fd);
+
 // What follows the last slash.
 const char *path_base(const char *path);
+// Resolves a name that is relative to the folder of a file. An absolute one stays as it is.
+char *path_beside(const char *file, const char *name);

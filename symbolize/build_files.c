@@ -277,7 +277,7 @@ bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf
 
 	if (!skeleton_describe(skeleton, &described))
 		return false;
-	if (skeleton_follow(&described, files->main.file->fd, out))
+	if (skeleton_follow(&described, files->main.file->fd, files->search.symfs, out))
 		return true;
 
 	AUTO(free) char *path = skeleton_path(&described);

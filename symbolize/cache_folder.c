@@ -174,9 +174,9 @@ int cache_entry_lock(int entry_fd)
 	return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) ? -1 : fd_take(&fd);
 }
 
-static bool remove_entry(int parent, const char *name)
+bool cache_folder_remove(const struct cache_folder *folder, const char *name)
 {
-	AUTO(listing_close) DIR *listing = listing_open(parent, name);
+	AUTO(listing_close) DIR *listing = listing_open(folder->fd, name);
 
 	if (!listing)
 		return errno == ENOENT;
@@ -190,7 +190,7 @@ static bool remove_entry(int parent, const char *name)
 	}
 	unlinkat(dirfd(listing), CACHE_ORIGIN, 0); // Last, as the lock goes with it.
 	fd_close(&lock); // NFS keeps a file for as long as it is open.
-	return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+	return unlinkat(folder->fd, name, AT_REMOVEDIR) == 0;
 }
 
 uint64_t cache_folder_trim(const struct cache_folder *folder, uint64_t size)
@@ -203,7 +203,7 @@ uint64_t cache_folder_trim(const struct cache_folder *folder, uint64_t size)
 	vector_each (entry, &entries)
 		total += entry->size;
 	for (size_t i = entries.count; i-- && (total > size || !size);) {
-		if (remove_entry(folder->fd, entries.items[i].name))
+		if (cache_folder_remove(folder, entries.items[i].name))
 			total -= entries.items[i].size;
 	}
 	return total;

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -64,12 +65,22 @@ static struct elf_file *open_proven(const char *path, const struct proof *proof,
 	return NULL;
 }
 
+static bool is_same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static struct elf_file *open_under_roots(const char *path, const struct proof *proof,
 					 const struct debug_search *search)
 {
 	AUTO(free) char *rooted = search->root ? mem_printf("%s%s", search->root, path) : NULL;
+	struct elf_file *file = rooted ? open_proven(rooted, proof, search) : NULL;
 
-	return open_proven(rooted && access(rooted, F_OK) == 0 ? rooted : path, proof, search);
+	// The root is often the real one, and a file should be refused only once.
+	return file || (rooted && is_same_file(rooted, path)) ? file
+							      : open_proven(path, proof, search);
 }
 
 struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search)
@@ -115,11 +126,6 @@ struct elf_file *debug_file_at(const char *path, const struct elf_file *binary,
 		       : NULL;
 }
 
-static char *path_beside(const char *file, const char *name)
-{
-	return mem_printf("%.*s%s", (int)(path_base(file) - file), file, name);
-}
-
 struct elf_file *debug_file_supplement(const struct elf_file *debug, const char *name,
 				       struct bytes build_id, const struct debug_search *search)
 {
@@ -131,8 +137,7 @@ struct elf_file *debug_file_supplement(const struct elf_file *debug, const char 
 
 	// The name is relative to the debug file, which if it is a copy came from beside the
 	// binary.
-	AUTO(free) char *by_descriptor = mem_printf("/proc/self/fd/%d", debug->fd);
-	AUTO(free) char *opened = realpath(by_descriptor, NULL);
+	AUTO(free) char *opened = fd_path(debug->fd);
 	AUTO(free) char *beside_debug = path_beside(opened ?: search->path, name);
 	AUTO(free) char *beside_binary = path_beside(search->path, name);
 

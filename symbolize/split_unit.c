@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +18,14 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+bool names_supplement(Dwarf *dwarf)
+{
+	const char *name;
+	const void *id;
+
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) != 0;
 }
 
 bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out)
@@ -39,14 +46,11 @@ bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out)
 	return true;
 }
 
-static char *path_from(const char *folder, const char *path)
-{
-	return *path == '/' || !*folder ? mem_strdup(path) : mem_printf("%s/%s", folder, path);
-}
-
 char *skeleton_path(const struct skeleton *skeleton)
 {
-	return path_from(skeleton->build_folder, skeleton->name);
+	if (*skeleton->name == '/' || !*skeleton->build_folder)
+		return mem_strdup(skeleton->name);
+	return mem_printf("%s/%s", skeleton->build_folder, skeleton->name);
 }
 
 bool skeleton_matches(const struct skeleton *skeleton, int fd)
@@ -65,56 +69,62 @@ bool skeleton_matches(const struct skeleton *skeleton, int fd)
 	return false;
 }
 
-static bool is_special(const char *folder, const char *name)
+static bool is_special(const char *beside, const char *name)
 {
-	AUTO(free) char *path = path_from(folder, name);
+	AUTO(free) char *path = path_beside(beside, name);
 	struct stat status;
 
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
 // libdw opens the .dwo itself, and would wait for a FIFO. It looks beside the file, then in the
-// build folder; from version 0.191 it also tries FILE.dwp.
-static bool ask_libdw(const struct skeleton *skeleton, const char *folder, const char *package,
-		      Dwarf_Die *out)
+// build folder; newer versions also try FILE.dwp.
+static bool ask_libdw(const struct skeleton *skeleton, const char *file, Dwarf_Die *out)
 {
 	AUTO(free) char *compiled = skeleton_path(skeleton);
-	const char *name;
-	const void *id;
+	AUTO(free) char *package = mem_printf("%s.dwp", file);
 
-	if (is_special(folder, skeleton->name) || is_special(folder, compiled) ||
-	    is_special(folder, package))
+	if (is_special(file, skeleton->name) || is_special(file, compiled) ||
+	    is_special(file, package))
 		return false;
 	if (dwarf_cu_info(skeleton->unit, NULL, NULL, NULL, out, NULL, NULL, NULL) || !out->cu)
 		return false;
-	// No tool gives a .dwo a supplement, whose path libdw would open too.
-	return dwelf_dwarf_gnu_debugaltlink(dwarf_cu_getdwarf(out->cu), &name, &id) == 0;
+	return !names_supplement(dwarf_cu_getdwarf(out->cu));
 }
 
-bool skeleton_follow(const struct skeleton *skeleton, int fd, Dwarf_Die *out)
+// libdw cannot be handed a .dwo, so while it looks, another name is written over the skeleton's.
+static bool ask_libdw_for(const char *substitute, const struct skeleton *skeleton, const char *file,
+			  Dwarf_Die *out)
 {
-	AUTO(free) char *by_descriptor = mem_printf("/proc/self/fd/%d", fd);
-	AUTO(free) char *folder = realpath(by_descriptor, NULL);
-
-	if (!folder)
-		return false;
-	AUTO(free) char *package = mem_printf("%s.dwp", folder);
-
-	strrchr(folder, '/')[1] = '\0';
-	AUTO(free) char *cached = path_from(folder, skeleton->alias);
-
-	if (access(cached, F_OK))
-		return ask_libdw(skeleton, folder, package, out);
-
-	// libdw cannot be handed a file, and the name may be absolute, so for the length of the
-	// call the alias is written over it.
 	AUTO(free) char *original = mem_strdup(skeleton->name);
 	char *name = (char *)skeleton->name;
-	size_t size = strlen(skeleton->alias) + 1;
+	size_t size = strlen(substitute) + 1;
 
-	memcpy(name, skeleton->alias, size);
-	bool is_found = ask_libdw(skeleton, folder, package, out);
+	memcpy(name, substitute, size);
+	bool is_found = ask_libdw(skeleton, file, out);
 
 	memcpy(name, original, size);
 	return is_found;
+}
+
+bool skeleton_follow(const struct skeleton *skeleton, int fd, const char *root, Dwarf_Die *out)
+{
+	AUTO(free) char *file = fd_path(fd);
+
+	if (!file)
+		return false;
+	AUTO(free) char *cached = path_beside(file, skeleton->alias);
+
+	if (access(cached, F_OK) == 0)
+		return ask_libdw_for(skeleton->alias, skeleton, file, out);
+
+	AUTO(free) char *compiled = skeleton_path(skeleton);
+	AUTO(free) char *rooted = root ? mem_printf("%s/%s", root, compiled) : NULL;
+	SCOPED(fd_close) int split = rooted ? file_open_regular(rooted, 0) : -1;
+	AUTO(free) char *by_descriptor = mem_printf("/dev/fd/%d", split);
+
+	if (split >= 0 && strlen(by_descriptor) <= strlen(skeleton->name) &&
+	    skeleton_matches(skeleton, split))
+		return ask_libdw_for(by_descriptor, skeleton, file, out);
+	return ask_libdw(skeleton, file, out);
 }

@@ -13,10 +13,14 @@ struct skeleton {
 			// `name`.
 };
 
+// Whether libdw would open a dwz supplement, unchecked. No tool combines one with split DWARF.
+bool names_supplement(Dwarf *dwarf);
+
 bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out); // False for other kinds of unit.
 char *skeleton_path(const struct skeleton *skeleton); // Where the compiler put the .dwo.
 // Whether the open file holds the skeleton's split unit.
 bool skeleton_matches(const struct skeleton *skeleton, int fd);
 
-// `fd` is the file that holds the skeleton, whose DWARF must lie in writable memory.
-bool skeleton_follow(const struct skeleton *skeleton, int fd, Dwarf_Die *out);
+// `fd` is the file that holds the skeleton, whose DWARF must lie in writable memory. `root` is a
+// folder to try as `/` before the real one, or NULL.
+bool skeleton_follow(const struct skeleton *skeleton, int fd, const char *root, Dwarf_Die *out);

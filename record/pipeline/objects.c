@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "symbolize/cache.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -23,6 +24,7 @@ struct object_table {
 struct objects {
 	const struct arch *arch;
 	const struct notes *notes;
+	struct cache *cache;
 	struct object_table table;
 	uint32_t serials;
 };
@@ -33,6 +35,7 @@ struct objects *objects_create(const struct arch *arch, const struct notes *note
 
 	objects->arch = arch;
 	objects->notes = notes;
+	objects->cache = cache_create(notes);
 	return objects;
 }
 
@@ -58,6 +61,7 @@ void objects_destroy(struct objects *objects)
 	vector_each (entry, &objects->table.entries)
 		object_destroy(entry->object);
 	table_free(&objects->table);
+	cache_destroy(objects->cache);
 	free(objects);
 }
 
@@ -145,11 +149,11 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	return object;
 }
 
-static struct elf_file *read_file(struct object *object)
+static struct elf_file *read_file(struct objects *objects, struct object *object)
 {
 	AUTO(elf_file_close) struct elf_file *file = NULL;
 
-	if (object->fd < 0 || !content_hash_of(object->fd, &object->hash))
+	if (object->fd < 0 || !cache_hash_of(objects->cache, object->fd, &object->hash))
 		return NULL;
 	error_free(elf_file_from_fd(fd_take(&object->fd), ELF_MAY_CHANGE, &file));
 	if (!file)
@@ -167,13 +171,16 @@ void objects_load(struct objects *objects, struct object *object)
 		return;
 	object->is_loaded = true;
 
-	struct elf_file *file = object->kind == OBJECT_VDSO ? binary_own_vdso() : read_file(object);
+	struct elf_file *file =
+		object->kind == OBJECT_VDSO ? binary_own_vdso() : read_file(objects, object);
 	AUTO(free) char *root = mem_printf("/proc/%u/root", object->mapped_by);
 	struct debug_search search = { object->path, root, ELF_MAY_CHANGE, objects->notes };
 
 	if (!file)
 		return;
 	object->binary = binary_create(file, &search);
+	if (object->kind == OBJECT_FILE)
+		cache_keep(objects->cache, object->binary, &object->hash, &search);
 	if (file->header.e_machine == objects->arch->elf_machine)
 		object->rules = rules_create(object->binary, objects->arch);
 }
