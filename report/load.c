@@ -307,6 +307,8 @@ static void add_late_name(struct loader *loader, const struct trace_late_name *r
 
 static void apply_late_names(struct loader *loader)
 {
+	if (!loader->late_names.items)
+		return;
 	vector_each (location, &loader->profile->locations) {
 		const struct function *old = &loader->profile->functions.items[location->function];
 		uint32_t late =

@@ -134,13 +134,12 @@ static uint32_t add_whole(struct namer *namer, const struct function *function, 
 static uint32_t add_part(struct namer *namer, const struct function *function, uint32_t stem)
 {
 	uint32_t object = function->key.object;
-	uint32_t owner = intern_find(&namer->owners, { object, stem, function->key.file });
+	const struct owner *owner =
+		intern_item(&namer->owners, { object, stem, function->key.file });
 
-	if (owner == NO_ID)
-		owner = intern_find(&namer->owners, { object, stem, 0 });
-	if (owner != NO_ID && namer->owners.items[owner].count == 1)
-		return namer->owners.items[owner].symbol;
-	return add_symbol(namer, function, stem, 0);
+	if (!owner->count)
+		owner = intern_item(&namer->owners, { object, stem, 0 });
+	return owner->count == 1 ? owner->symbol : add_symbol(namer, function, stem, 0);
 }
 
 static uint32_t spell(struct profile *profile, const struct symbol *symbol,

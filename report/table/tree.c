@@ -16,7 +16,7 @@ struct bundle {
 struct grower {
 	const struct view *view;
 	const struct tree_options *options;
-	const struct subtotals *subtotals; // Only for going down.
+	const struct subtotals *subtotals;
 	double least_period;
 
 	// Both are stacks, in place of recursion.
@@ -123,7 +123,7 @@ static void start_at(struct grower *grower, const struct histogram *histogram, u
 static void start_from(struct grower *grower, struct histogram *histogram, const struct row *row)
 {
 	if (histogram->children == CHILDREN_FIRST && sort_order_uses_frames(histogram->order)) {
-		grower->subtotals = histogram_sum_context(histogram, row->key.context);
+		histogram_sum_context(histogram, row->key.context);
 		vector_each (node, &histogram->places.items[row->key.place].members) {
 			const struct subtotal *sum = &grower->subtotals->nodes[*node];
 
@@ -131,7 +131,7 @@ static void start_from(struct grower *grower, struct histogram *histogram, const
 				start_at(grower, histogram, *node, sum->weight);
 		}
 	} else if (grower->options->direction == TREE_DOWN) {
-		grower->subtotals = histogram_sum_own(histogram, row);
+		histogram_sum_own(histogram, row);
 		follow(grower, ROOT_NODE, row->own);
 	} else {
 		vector_each (index, &row->cells) {
@@ -152,6 +152,7 @@ void tree_build(struct histogram *histogram, const struct row *row,
 	struct grower grower = {
 		.view = histogram->view,
 		.options = options,
+		.subtotals = &histogram->subtotals,
 		.least_period = whole.period * options->percent_limit / 100,
 	};
 
