@@ -65,6 +65,18 @@ static uint32_t word_before(struct bytes code, size_t back)
 	return cursor_le32(&cursor);
 }
 
+static bool ends_with_direct_call(struct bytes code, int32_t *distance)
+{
+	uint32_t word;
+
+	if (code.size < sizeof(word))
+		return false;
+	memcpy(&word, code.data + code.size - sizeof(word), sizeof(word));
+	// bl counts words from itself, in 26 signed bits.
+	*distance = ((int32_t)(word << 6) >> 4) - (int32_t)sizeof(word);
+	return word >> 26 == 0x25;
+}
+
 static bool ends_with_call(struct bytes code)
 {
 	return code.size >= INSTRUCTION_SIZE && is_call(word_before(code, 1));
@@ -126,5 +138,6 @@ const struct arch arch_aarch64 = {
 
 	.strip_signature = strip_signature,
 	.ends_with_call = ends_with_call,
+	.ends_with_direct_call = ends_with_direct_call,
 	.frame_shape = frame_shape,
 };

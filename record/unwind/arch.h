@@ -67,6 +67,8 @@ struct arch {
 
 	uint64_t (*strip_signature)(uint64_t return_address);
 	bool (*ends_with_call)(struct bytes code);
+	// Gives the distance from the end of the call to its target.
+	bool (*ends_with_direct_call)(struct bytes code, int32_t *distance);
 	enum frame_shape (*frame_shape)(const struct code_window *code);
 };
 

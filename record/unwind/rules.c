@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "record/unwind/call_sites.h"
 #include "record/unwind/go_rules.h"
 #include "record/unwind/target.h"
 #include "symbolize/plt.h"
@@ -218,6 +219,7 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		rule.kind = RULE_NO_DATA;
 		rule.shape = shape_without_data(rules, address, is_return);
 	}
+	rule.doubt = call_site_doubt(rules->binary, address - is_return, &rule);
 	return rule;
 }
 
@@ -229,4 +231,9 @@ const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_ret
 	if (rules->cache.count > known)
 		cached->rule = make_rule(rules, address, is_return);
 	return &cached->rule;
+}
+
+bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt)
+{
+	return call_site_refutes(rules->binary, rules->arch, return_address, doubt);
 }

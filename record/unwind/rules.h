@@ -15,6 +15,14 @@ enum rule_kind {
 	RULE_ROOT,
 };
 
+// Why the caller that a rule leads to may be a real one, but not this frame's.
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_BORROWED_FRAME, // Nameless code without unwind data may not have made the frame
+			      // record.
+	DOUBT_OVERWRITTEN, // An exception is delivered by changing the return address.
+};
+
 enum {
 	SLOT_UNCHANGED = INT32_MIN
 };
@@ -24,6 +32,7 @@ struct rule {
 	bool is_signal_frame; // Its caller was interrupted, and made no call.
 	bool was_called; // For a return address: a call comes before it.
 	bool is_planted; // A return address that is a function's start: the base of a coroutine.
+	uint8_t doubt; // An enum doubt.
 
 	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.
 	uint8_t cfa_register; // RULE_OFFSETS
@@ -40,3 +49,5 @@ const struct elf_file *rules_file(const struct rules *rules);
 
 // By ELF address. Lends the rule until the next call.
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
+// Whether the call before a return address shows the doubt about its callee to be right.
+bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt);

@@ -208,6 +208,16 @@ static bool add_frame(const struct unwind_target *target, uint64_t address, bool
 	return true;
 }
 
+static bool is_refuted(const struct unwind_target *target, uint64_t return_address,
+		       enum doubt doubt)
+{
+	struct code code;
+
+	return doubt != DOUBT_NONE &&
+	       target->find_code(target->context, return_address - 1, &code) && code.rules &&
+	       !code.is_generated && rules_refute(code.rules, return_address - code.bias, doubt);
+}
+
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
 			     user_frame_list *out)
 {
@@ -231,6 +241,8 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 		if (!registers.pc)
 			return ROOT_COMPLETE;
 		registers.pc = arch->strip_signature(registers.pc);
+		if (is_refuted(target, registers.pc, rule.doubt))
+			return ROOT_NO_WAY_ON;
 		registers_forget(&registers, arch->return_address); // The call overwrote it.
 	}
 	return ROOT_NO_WAY_ON;

@@ -69,11 +69,20 @@ static size_t indirect_call_size(uint8_t modrm, uint8_t sib)
 	return 2 + has_sib + (mode == 1 ? 1 : 0) + (mode == 2 || has_no_base ? 4 : 0);
 }
 
+static bool ends_with_direct_call(struct bytes code, int32_t *distance)
+{
+	if (code.size < 5 || code.data[code.size - 5] != 0xe8)
+		return false;
+	memcpy(distance, code.data + code.size - 4, sizeof(*distance));
+	return true;
+}
+
 static bool ends_with_call(struct bytes code)
 {
 	const uint8_t *end = code.data + code.size;
+	int32_t distance;
 
-	if (code.size >= 5 && end[-5] == 0xe8)
+	if (ends_with_direct_call(code, &distance))
 		return true;
 	for (size_t size = 2; size <= MIN(code.size, MAX_CALL_SIZE); size++) {
 		const uint8_t *call = end - size;
@@ -146,5 +155,6 @@ const struct arch arch_x86_64 = {
 
 	.strip_signature = strip_signature,
 	.ends_with_call = ends_with_call,
+	.ends_with_direct_call = ends_with_direct_call,
 	.frame_shape = frame_shape,
 };

@@ -1,0 +1,98 @@
+#include "tests/support/tracee.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "tests/support/harness.h"
+
+static void add_image(struct tracee *tracee, const char *line)
+{
+	struct tracee_image image = { 0 };
+	char access[5], path[256];
+
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %255s", &image.start,
+		   &image.end, access, &image.offset, path) != 5 ||
+	    access[2] != 'x')
+		return;
+	struct elf_file *file = strcmp(path, "[vdso]") == 0 ? binary_own_vdso()
+							    : elf_file_try_open(path, ELF_STAYS);
+
+	if (!file)
+		return;
+	image.binary = binary_create(file, &(struct debug_search){ .path = path });
+	image.rules = rules_create(image.binary, &ARCH_NATIVE);
+	vector_push(&tracee->images, image);
+}
+
+static bool find_code(void *context, uint64_t address, struct code *out)
+{
+	struct tracee *tracee = context;
+	uint64_t in_file;
+
+	vector_each (image, &tracee->images) {
+		if (address >= image->start && address < image->end &&
+		    elf_file_address_of(image->binary->file, address - image->start + image->offset,
+					&in_file)) {
+			*out = (struct code){ .rules = image->rules, .bias = address - in_file };
+			return true;
+		}
+	}
+	return false;
+}
+
+struct unwind_target tracee_sample(struct tracee *tracee)
+{
+	struct user_regs_struct raw;
+	struct registers *out = &tracee->registers;
+
+	assert_int_equal(ptrace(PTRACE_GETREGSET, tracee->pid, NT_PRSTATUS,
+				&(struct iovec){ &raw, sizeof(raw) }),
+			 0);
+#ifdef __x86_64__
+	*out = (struct registers){ raw.rip,
+				   0xffff,
+				   { raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi, raw.rbp,
+				     raw.rsp, raw.r8, raw.r9, raw.r10, raw.r11, raw.r12, raw.r13,
+				     raw.r14, raw.r15 } };
+#else
+	*out = (struct registers){ .pc = raw.pc, .known = UINT32_MAX };
+	memcpy(out->value, raw.regs, sizeof(raw.regs));
+	out->value[31] = raw.sp;
+#endif
+	uint64_t sp = out->value[ARCH_NATIVE.sp];
+	struct iovec local = { tracee->stack, sizeof(tracee->stack) };
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the tracee.
+	struct iovec remote = { (void *)sp, local.iov_len };
+	ssize_t size = process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0);
+
+	assert_true(size > 0);
+	return (struct unwind_target){ &ARCH_NATIVE, sp,	{ tracee->stack, size },
+				       tracee,	     find_code, NULL,
+				       NULL };
+}
+
+void tracee_read_maps(struct tracee *tracee)
+{
+	char *maps =
+		(char *)read_whole(until_test_ends(mem_printf("/proc/%d/maps", tracee->pid))).data;
+
+	while (maps)
+		add_image(tracee, strsep(&maps, "\n"));
+}
+
+void tracee_kill(struct tracee *tracee)
+{
+	kill(tracee->pid, SIGKILL);
+	waitpid(tracee->pid, NULL, 0);
+	vector_each (image, &tracee->images) {
+		rules_destroy(image->rules);
+		binary_destroy(image->binary);
+	}
+	vector_free(&tracee->images);
+}

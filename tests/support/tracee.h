@@ -1,0 +1,25 @@
+// tests/support/tracee.h: a process that a test has stopped with ptrace, as the unwinder sees it.
+#pragma once
+
+#include <sys/types.h>
+
+#include "record/unwind/rules.h"
+#include "record/unwind/target.h"
+
+struct tracee_image {
+	uint64_t start, end, offset;
+	struct binary *binary;
+	struct rules *rules;
+};
+
+struct tracee {
+	pid_t pid;
+	VECTOR(struct tracee_image) images;
+	struct registers registers;
+	uint8_t stack[1 << 16];
+};
+
+void tracee_read_maps(struct tracee *tracee);
+// Refreshes the registers and the copy of the stack.
+struct unwind_target tracee_sample(struct tracee *tracee);
+void tracee_kill(struct tracee *tracee);
