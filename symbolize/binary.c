@@ -11,6 +11,15 @@ enum {
 	MAX_ENTRY_CODE_SIZE = 128
 };
 
+// Each of these sections is one function, which has no unwind entry and is often stripped.
+static void name_section(struct binary *binary, const char *section, const char *name)
+{
+	GElf_Shdr header;
+
+	if (elf_file_section(binary->file, section, &header) && header.sh_size)
+		symbols_add(&binary->symbols, header.sh_addr, header.sh_size, name);
+}
+
 struct binary *binary_create(struct elf_file *file, const struct debug_search *search)
 {
 	struct binary *binary = mem_zalloc(sizeof(*binary));
@@ -26,6 +35,8 @@ struct binary *binary_create(struct elf_file *file, const struct debug_search *s
 	symbols_add_file(&binary->symbols, file);
 	if (!binary->symbols.has_locals && (binary->embedded = debug_file_embedded(file)))
 		symbols_add_file(&binary->symbols, binary->embedded);
+	name_section(binary, ".init", "_init");
+	name_section(binary, ".fini", "_fini");
 	symbols_sort(&binary->symbols);
 	vdso_name_bodies(file, &binary->symbols);
 	binary->go = go_table_read(file);

@@ -33,6 +33,7 @@ TEST(stripped_code_does_not_take_its_neighbours_name)
 	assert_string_equal(name_at("stripped", address_of("between") + 4, &start), "");
 	assert_int_equal(start, address_of("between"));
 	assert_string_equal(name_at("stripped", address_of("last") + 4, &start), "last");
+	assert_string_equal(name_at("stripped", address_of("_fini"), &start), "_fini");
 }
 
 TEST(the_exported_alias_wins)

@@ -43,6 +43,7 @@ enum frame_shape {
 	SHAPE_LINKED, // In the record that the frame pointer points at.
 	SHAPE_MAYBE_LEFT, // The same, unless the epilogue has just popped that record.
 	SHAPE_BARE, // Where the call left it; at most, registers have been pushed since.
+	SHAPE_CLONING, // Bare in the parent. The child, whose result is 0, has a new, empty stack.
 	SHAPE_OPAQUE, // There is no telling.
 };
 
@@ -50,6 +51,7 @@ struct arch {
 	const char *name; // As `uname -m` gives it.
 	uint16_t elf_machine;
 	unsigned register_count, sp, fp;
+	unsigned result; // Of a system call.
 	unsigned return_address; // A real register only if has_link_register.
 	bool has_link_register;
 	// What a caller can rely on after a call, and last the return address.

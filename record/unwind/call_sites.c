@@ -17,7 +17,8 @@ enum doubt call_site_doubt(struct binary *binary, uint64_t address, const struct
 
 	if (binary_find_function(binary, address, &function))
 		return delivers_exceptions(function.name) ? DOUBT_OVERWRITTEN : DOUBT_NONE;
-	return rule->kind == RULE_NO_DATA && !plt_holds(binary->file, address)
+	return rule->kind == RULE_NO_DATA && rule->shape != SHAPE_CLONING &&
+			       !plt_holds(binary->file, address)
 		       ? DOUBT_BORROWED_FRAME
 		       : DOUBT_NONE;
 }

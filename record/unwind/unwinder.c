@@ -218,6 +218,14 @@ static bool is_refuted(const struct unwind_target *target, uint64_t return_addre
 	       !code.is_generated && rules_refute(code.rules, return_address - code.bias, doubt);
 }
 
+static bool is_root(const struct arch *arch, const struct rule *rule,
+		    const struct registers *registers)
+{
+	if (rule->kind == RULE_NO_DATA && rule->shape == SHAPE_CLONING)
+		return registers_have(registers, arch->result) && !registers->value[arch->result];
+	return rule->kind == RULE_ROOT;
+}
+
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
 			     user_frame_list *out)
 {
@@ -226,7 +234,7 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 	struct rule rule;
 
 	while (add_frame(target, registers.pc, is_return, &rule, out)) {
-		if (rule.kind == RULE_ROOT)
+		if (is_root(arch, &rule, &registers))
 			return ROOT_COMPLETE;
 		if (out->count >= MAX_USER_FRAMES)
 			return ROOT_TOO_DEEP;
@@ -257,8 +265,8 @@ enum chain_link {
 static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 {
 	if (rule->kind == RULE_NO_DATA)
-		return rule->shape == SHAPE_BARE || rule->shape == SHAPE_OPAQUE ? LINK_SKIPS
-										: LINK_DIRECT;
+		return rule->shape == SHAPE_LINKED || rule->shape == SHAPE_MAYBE_LEFT ? LINK_DIRECT
+										      : LINK_SKIPS;
 	if (rule->kind != RULE_OFFSETS)
 		return LINK_SKIPS;
 	unsigned fp_index = 0;

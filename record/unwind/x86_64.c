@@ -42,6 +42,8 @@ enum {
 #define SUB_BYTE_FROM_RSP CODE("\x48\x83\xec")
 #define SUB_WORD_FROM_RSP CODE("\x48\x81\xec")
 #define ALIGN_RSP CODE("\x48\x83\xe4")
+#define CLONE CODE("\xb8\x38\x00\x00\x00\x0f\x05") // mov $56, %eax; syscall
+#define CLONE3 CODE("\xb8\xb3\x01\x00\x00\x0f\x05")
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 
 static bool starts_with(struct bytes code, struct bytes pattern)
@@ -119,6 +121,9 @@ static enum frame_shape frame_shape(const struct code_window *code)
 	size_t reach = MIN(code->before.size, EPILOGUE_REACH);
 	struct bytes recent = { code->before.data + code->before.size - reach, reach };
 
+	// glibc leaves out the unwind data from the system call until parent and child part ways.
+	if (contains(recent, CLONE) || contains(recent, CLONE3))
+		return SHAPE_CLONING;
 	if (is_at_edge(code->after))
 		return SHAPE_BARE;
 	if (code->from_function_start && !links_frame(code->before))
@@ -138,6 +143,7 @@ const struct arch arch_x86_64 = {
 	.register_count = RIP + 1,
 	.sp = RSP,
 	.fp = RBP,
+	.result = RAX,
 	.return_address = RIP,
 	.preserved = { RBX, RBP, R12, R13, R14, R15, RIP },
 	.preserved_count = 7,

@@ -1,0 +1,23 @@
+// glibc has no unwind data for the system call that both the parent and the child return from.
+#include <pthread.h>
+
+#include "../../programs/burn.h"
+
+static FRAME void *do_nothing(void *argument)
+{
+	return argument;
+}
+
+static FRAME void start_threads(void)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < 8000 && !pthread_create(&thread, NULL, do_nothing, NULL); i++)
+		pthread_join(thread, NULL);
+}
+
+int main(void)
+{
+	start_threads();
+	return 0;
+}
