@@ -182,6 +182,15 @@ static bool is_sigreturn(const struct rules *rules, uint64_t address)
 	return bytes_equal((struct bytes){ code, size }, rules->arch->sigreturn);
 }
 
+static bool is_just_after_sigreturn(struct rules *rules, uint64_t address)
+{
+	struct function function;
+
+	return is_sigreturn(rules, address - rules->arch->sigreturn.size) &&
+	       !(binary_find_function(rules->binary, address, &function) &&
+		 function.start == address);
+}
+
 static void inspect_return_address(struct rules *rules, uint64_t address, struct rule *rule)
 {
 	uint8_t code[MAX_CALL_SIZE];
@@ -204,6 +213,10 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		inspect_return_address(rules, address, &rule);
 	if (!rule.was_called && is_sigreturn(rules, address))
 		return (struct rule){ .kind = RULE_SIGRETURN, .is_signal_frame = true };
+	if (!is_return && is_just_after_sigreturn(rules, address))
+		return (struct rule){ .kind = RULE_SIGRETURN,
+				      .is_signal_frame = true,
+				      .is_past_end = true };
 
 	if (!rule.is_planted &&
 	    go_rules_find(&rules->binary->go, rules->arch, address, is_return, &rule))

@@ -32,6 +32,7 @@ struct rule {
 	bool is_signal_frame; // Its caller was interrupted, and made no call.
 	bool was_called; // For a return address: a call comes before it.
 	bool is_planted; // A return address that is a function's start: the base of a coroutine.
+	bool is_past_end; // Of its function, whose last instruction is a system call in progress.
 	uint8_t doubt; // An enum doubt.
 
 	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.

@@ -204,7 +204,9 @@ static bool add_frame(const struct unwind_target *target, uint64_t address, bool
 
 	if (is_return && !rule->was_called && !is_entered_at_address && rule->kind != RULE_ROOT)
 		return false;
-	vector_push(out, (struct user_frame){ address, is_return && !is_entered_at_address });
+	bool is_named_by_previous = rule->is_past_end || (is_return && !is_entered_at_address);
+
+	vector_push(out, (struct user_frame){ address, is_named_by_previous });
 	return true;
 }
 

@@ -19,7 +19,7 @@ static FRAME int cloned(void *unused)
 static FRAME void borrow_stack(void)
 {
 	if (!vfork()) {
-		leaf();
+		leaf(); // NOLINT(clang-analyzer-unix.Vfork): Linux allows it.
 		_exit(0);
 	}
 }
