@@ -18,5 +18,6 @@ struct command {
 extern const struct command report_command;
 extern const struct command export_command;
 extern const struct command info_command;
+extern const struct command pack_command;
 extern const struct command record_command;
 extern const struct command cache_command;

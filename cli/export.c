@@ -1,6 +1,5 @@
 // cli/export.c: `hwprof export`.
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/draft.h"
 #include "base/file.h"
@@ -52,20 +51,6 @@ static struct error *exporter_for(const char *path, const struct exporter **out)
 	return error_usage("no format goes by the extension '%s'; give --format folded", extension);
 }
 
-static struct error *refuse_to_replace_input(const struct reading *reading, const char *path)
-{
-	struct stat output, input;
-
-	if (stat(path, &output))
-		return NULL;
-	vector_each (input_path, &reading->paths) {
-		if (!stat(*input_path, &input) && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
-			return error_usage("%s is the trace itself; give -o another name", path);
-	}
-	return NULL;
-}
-
 static struct error *export(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
@@ -89,11 +74,12 @@ static struct error *export(int argc, char **argv)
 	if (!exporter)
 		TRY(exporter_for(path, &exporter));
 
+	reading_choose_inlining(&reading, INLINING_SHOWN);
 	TRY(reading_load_view(&reading, &options));
 	if (strcmp(path, "-") == 0) {
 		exporter->write(&reading.view, &settings, stdout);
 	} else {
-		TRY(refuse_to_replace_input(&reading, path));
+		TRY(reading_refuse_to_replace_input(&reading, path));
 		TRY(draft_open(&draft, path));
 		exporter->write(&reading.view, &settings, draft.file);
 		TRY(draft_commit(&draft));

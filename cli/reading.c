@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/messages.h"
+#include "report/sources.h"
 #include "report/warnings.h"
 
 static struct error *option_input(void *target, const char *value)
@@ -67,12 +69,36 @@ static struct error *option_time(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *option_inline(void *target, const char *value)
+{
+	(void)value;
+	*(enum inline_choice *)target = INLINE_YES;
+	return NULL;
+}
+
+static struct error *option_no_inline(void *target, const char *value)
+{
+	(void)value;
+	*(enum inline_choice *)target = INLINE_NO;
+	return NULL;
+}
+
 void reading_add_input_option(struct reading *reading, struct options *options)
 {
 	const struct option_spec specs[] = {
 		{ "input", 'i', "FILE", "Read this trace, or - for a pipe (hwprof.data)",
 		  option_input, reading },
 		{ "force", 'f', NULL, NULL, option_ignore, NULL },
+	};
+
+	options_add(options, specs);
+}
+
+void reading_add_symfs_option(struct reading *reading, struct options *options)
+{
+	const struct option_spec specs[] = {
+		{ "symfs", 0, "DIR", "Look for binaries and debug data under this root",
+		  option_text, &reading->symfs },
 	};
 
 	options_add(options, specs);
@@ -105,11 +131,14 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		{ "no-demangle", 0, NULL, "Show names as the symbol table has them", option_set,
 		  &filter->keep_mangled },
 		{ "demangle", 0, NULL, NULL, option_clear, &filter->keep_mangled },
-		{ "inline", 0, NULL, NULL, option_ignore, NULL },
-		{ "no-inline", 0, NULL, NULL, option_ignore, NULL },
+		{ "inline", 0, NULL, "Credit samples to inlined functions", option_inline,
+		  &reading->inline_choice },
+		{ "no-inline", 0, NULL, "Show no inlined frames", option_no_inline,
+		  &reading->inline_choice },
 	};
 
 	options_add(options, specs);
+	reading_add_symfs_option(reading, options);
 }
 
 void reading_deinit(struct reading *reading)
@@ -120,23 +149,38 @@ void reading_deinit(struct reading *reading)
 	vector_free(&reading->paths);
 }
 
-static struct error *load_file(struct reading *reading, const char *path)
+void reading_choose_inlining(struct reading *reading, enum inlining otherwise)
 {
-	const struct selection *selection = &reading->filter.selection;
+	struct filter *filter = &reading->filter;
 
-	if (strcmp(path, "-") == 0) {
-		if (isatty(STDIN_FILENO))
-			return error_usage(
-				"standard input is a terminal; pipe a trace in, or name a file");
-		return profile_load(&reading->profile, STDIN_FILENO, "standard input", selection);
+	filter->inlining = reading->inline_choice == INLINE_YES ? INLINING_CREDITED : otherwise;
+	if (reading->inline_choice == INLINE_NO) {
+		filter->inlining = INLINING_NONE;
+		filter->at_call_sites = true;
 	}
+}
 
-	SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+void reading_gather_paths(struct reading *reading, const struct options *options)
+{
+	for (size_t i = 0; i < options->operand_count; i++)
+		vector_push(&reading->paths, options->operands[i]);
+	if (!reading->paths.count)
+		vector_push(&reading->paths, "hwprof.data");
+}
 
-	if (fd >= 0)
-		return profile_load(&reading->profile, fd, path, selection);
+struct error *reading_open(const char *path, int *out, const char **name)
+{
+	bool is_standard_input = strcmp(path, "-") == 0;
 
-	struct error *err = error_system(errno, "cannot open %s", path);
+	*name = is_standard_input ? "standard input" : path;
+	if (is_standard_input && isatty(STDIN_FILENO))
+		return error_usage("standard input is a terminal; pipe a trace in, or name a file");
+	*out = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+				 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (*out >= 0)
+		return NULL;
+
+	struct error *err = error_system(errno, "cannot open %s", *name);
 
 	if (err->code == ENOENT)
 		return error_advise(err,
@@ -144,20 +188,59 @@ static struct error *load_file(struct reading *reading, const char *path)
 	return err;
 }
 
+struct error *reading_refuse_to_replace_input(const struct reading *reading, const char *path)
+{
+	struct stat output, input;
+
+	if (stat(path, &output))
+		return NULL;
+	vector_each (input_path, &reading->paths) {
+		if (!stat(*input_path, &input) && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return error_usage("%s is the trace itself; give -o another name", path);
+	}
+	return NULL;
+}
+
+struct error *reading_resolve_sources(struct reading *reading, bool with_lines)
+{
+	struct build_search search = { .symfs = reading->symfs, .notes = &all_notes };
+	struct stat folder;
+
+	if (search.symfs && (stat(search.symfs, &folder) || !S_ISDIR(folder.st_mode)))
+		return error_usage("--symfs: %s is not a folder", search.symfs);
+	sources_resolve(&reading->profile, &search, with_lines);
+	return NULL;
+}
+
 struct error *reading_load(struct reading *reading, const struct options *options)
 {
-	for (size_t i = 0; i < options->operand_count; i++)
-		vector_push(&reading->paths, options->operands[i]);
-	if (!reading->paths.count)
-		vector_push(&reading->paths, "hwprof.data");
-	vector_each (path, &reading->paths)
-		TRY(load_file(reading, *path));
+	reading_gather_paths(reading, options);
+	vector_each (path, &reading->paths) {
+		SCOPED(fd_close) int fd = -1;
+		const char *name;
+
+		TRY(reading_open(*path, &fd, &name));
+		TRY(profile_load(&reading->profile, fd, name, &reading->filter.selection));
+	}
+	return NULL;
+}
+
+static struct error *add_sources_for_view(struct reading *reading)
+{
+	struct filter *filter = &reading->filter;
+
+	if (filter->inlining != INLINING_NONE || filter->line_detail != DETAIL_NONE)
+		TRY(reading_resolve_sources(reading, filter->line_detail != DETAIL_NONE));
+	if (filter->inlining != INLINING_NONE && !sources_fit_stacks(&reading->profile))
+		return error_new("the trace has too many inlined frames to show; give --no-inline");
 	return NULL;
 }
 
 struct error *reading_load_view(struct reading *reading, const struct options *options)
 {
 	TRY(reading_load(reading, options));
+	TRY(add_sources_for_view(reading));
 
 	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);
 

@@ -4,19 +4,40 @@
 #include "cli/options.h"
 #include "report/view.h"
 
+enum inline_choice {
+	INLINE_NOT_GIVEN,
+	INLINE_YES,
+	INLINE_NO,
+};
+
 // All zeros to begin with.
 struct reading {
 	VECTOR(const char *) paths;
+	const char *symfs;
+	enum inline_choice inline_choice;
 	struct filter filter;
 	struct profile profile;
 	struct view view;
 };
 
 void reading_add_input_option(struct reading *reading, struct options *options);
+void reading_add_symfs_option(struct reading *reading, struct options *options);
 void reading_add_filter_options(struct reading *reading, struct options *options);
 void reading_deinit(struct reading *reading);
 
-// Loads the files given with -i or as operands, or else the default one, into the profile.
+// Applies --inline or --no-inline, or else the command's own habit.
+void reading_choose_inlining(struct reading *reading, enum inlining otherwise);
+
+// Settles the paths: those given with -i or as operands, or else the default one.
+void reading_gather_paths(struct reading *reading, const struct options *options);
+// The caller closes *out, even for `-`. *name is for messages.
+MUST_USE struct error *reading_open(const char *path, int *out, const char **name);
+MUST_USE struct error *reading_refuse_to_replace_input(const struct reading *reading,
+						       const char *path);
+// Adds lines or inlined frames to the profile, from debug data.
+MUST_USE struct error *reading_resolve_sources(struct reading *reading, bool with_lines);
+
+// Gathers the paths, and loads those files into the profile.
 MUST_USE struct error *reading_load(struct reading *reading, const struct options *options);
 // Loads them, and builds the view too.
 MUST_USE struct error *reading_load_view(struct reading *reading, const struct options *options);

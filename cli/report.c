@@ -93,7 +93,9 @@ static void add_report_options(struct request *request, struct options *options)
 	struct report_options *report = &request->report;
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS",
-		  "One row for each value of these (comm,dso,sym):\ncomm, pid, tid, cpu, dso, sym",
+		  "One row for each value of these (comm,dso,sym):\ncomm, cmdline, pid, tid, cpu, "
+		  "syscall, dso,\n"
+		  "sym, srcfile, srcline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",
 		  option_children, &report->children },
@@ -171,9 +173,28 @@ static struct error *fill_in_defaults(struct request *request)
 	return sort_order_parse(request->sort ? request->sort : "comm,dso,sym", &report->order);
 }
 
+static void choose_detail(const struct request *request, struct reading *reading)
+{
+	const struct sort_order *order = &request->report.order;
+	struct filter *filter = &reading->filter;
+
+	if (sort_order_has(order, "srcline"))
+		filter->line_detail = DETAIL_LINE;
+	else if (sort_order_has(order, "srcfile"))
+		filter->line_detail = DETAIL_FILE;
+
+	if (!request->wants_trees)
+		reading_choose_inlining(reading, INLINING_NONE);
+	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)
+		reading_choose_inlining(reading, INLINING_CREDITED);
+	else
+		reading_choose_inlining(reading, INLINING_SHOWN);
+}
+
 static void do_without_stacks(struct report_options *report)
 {
-	if (report->children == CHILDREN_FIRST || report->tree.direction != TREE_NONE)
+	if (report->children == CHILDREN_FIRST || report->tree.direction != TREE_NONE ||
+	    sort_order_has(&report->order, "syscall"))
 		note(&all_notes, NOTE_WARNING, "the trace has no call stacks; record with -g");
 	if (report->children == CHILDREN_SHOWN)
 		report->children = CHILDREN_OFF;
@@ -197,6 +218,7 @@ static struct error *report(int argc, char **argv)
 	options_parse(&options, &report_command, argc, argv);
 	TRY(single_out(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));
+	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
 	if (reading.profile.cells.count && !profile_has_stacks(&reading.profile))
@@ -224,6 +246,7 @@ const struct command report_command = {
 		"  hwprof report --sort dso,sym       The hottest functions\n"
 		"  hwprof report -g --depth 4         The same, with their callers\n"
 		"  hwprof report --callees main       The program from the top down\n"
+		"  hwprof report --sort sym,srcline   The hottest lines\n"
 		"  hwprof report --charge-to '^app$'  Library time, charged to app's functions\n"
 		"  hwprof report a.data b.data        Two recordings, merged\n",
 	.run = run,

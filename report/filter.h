@@ -24,12 +24,28 @@ struct pattern {
 
 typedef VECTOR(struct pattern) pattern_list;
 
+enum inlining {
+	INLINING_NONE, // Only real functions have frames.
+	INLINING_SHOWN, // Inlined ones do too, but their samples are the real function's own.
+	INLINING_CREDITED,
+};
+
+// What, besides its function, tells one frame from another.
+enum line_detail {
+	DETAIL_NONE,
+	DETAIL_FILE,
+	DETAIL_LINE,
+};
+
 struct filter {
 	struct selection selection;
 	range_list pids, tids;
 	pattern_list patterns[FILTER_KIND_LIMIT];
 	const char *event;
 	bool keep_mangled;
+	enum inlining inlining;
+	enum line_detail line_detail;
+	bool at_call_sites; // Inlined code without a frame has the line of its call, not its own.
 };
 
 void filter_deinit(struct filter *filter);

@@ -2,12 +2,19 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/sheet.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/process_tree.h"
 #include "report/quality.h"
+
+enum {
+	MOST_PROCESSES = 40, // For people; programs get them all.
+	MOST_INDENTS = 12,
+};
 
 static void add_count(struct sheet *sheet, const char *key, const char *label, uint64_t count)
 {
@@ -195,6 +202,70 @@ static void add_quality(struct sheet *sheet, const struct profile *profile)
 	sheet_end_record(sheet);
 }
 
+static void add_cpu_time(struct sheet *sheet, const char *key, const char *label, uint64_t ns,
+			 enum process_timing timing)
+{
+	AUTO(free)
+	char *shown =
+		mem_printf("%s%s", timing == TIMING_ESTIMATED ? "~" : "", units_duration(ns).text);
+
+	if (timing != TIMING_UNKNOWN)
+		sheet_number(sheet, key, label, ns, shown);
+	else if (sheet->output->format == FORMAT_TABLE)
+		sheet_number(sheet, key, label, 0, "?");
+}
+
+static void add_process(struct sheet *sheet, const struct process_entry *entry, size_t run,
+			enum process_timing timing)
+{
+	const struct trace_process *row = entry->row;
+	int indent =
+		sheet->output->format == FORMAT_TABLE ? 2 * MIN(entry->depth, MOST_INDENTS) : 0;
+	AUTO(free) char *arguments = text_command_line(row->arguments);
+	AUTO(free)
+	char *command = mem_printf("%*s%s", indent, "", *arguments ? arguments : row->name);
+	AUTO(free) char *pid = mem_printf("%" PRIu32, row->pid);
+
+	sheet_begin_record(sheet, NULL);
+	add_count(sheet, "run", NULL, run + 1);
+	add_count(sheet, "depth", NULL, entry->depth);
+	add_cpu_time(sheet, "total_cpu_time", "With children", entry->total, timing);
+	add_cpu_time(sheet, "cpu_time", "CPU time", entry->own, timing);
+	sheet_bool(sheet, "estimated", NULL, timing == TIMING_ESTIMATED);
+	sheet_number(sheet, "pid", "Pid", row->pid, pid);
+	sheet_text(sheet, "command", "Process", command);
+	sheet_end_record(sheet);
+}
+
+static void add_processes(struct sheet *sheet, const struct profile *profile)
+{
+	struct process_tree *trees = process_trees_build(profile);
+	bool for_people = sheet->output->format == FORMAT_TABLE, has_estimates = false;
+	size_t hidden = 0;
+
+	sheet_begin_list(sheet, "processes", true);
+	for (size_t run = 0; run < profile->runs.count; run++) {
+		size_t most = for_people ? MAX(MOST_PROCESSES / profile->runs.count, 1) : SIZE_MAX;
+
+		has_estimates |= trees[run].timing == TIMING_ESTIMATED;
+		vector_each (entry, &trees[run].entries) {
+			if (entry->rank < most)
+				add_process(sheet, entry, run, trees[run].timing);
+			else
+				hidden++;
+		}
+	}
+	sheet_end_list(sheet);
+	if (hidden)
+		fprintf(sheet->output->file,
+			"(%s more, none of them larger; --format csv has all)\n",
+			units_count(hidden).text);
+	if (has_estimates && for_people)
+		fputs("(~ marks an estimate: the run's CPU time, by share of the samples)\n",
+		      sheet->output->file);
+	process_trees_destroy(profile, trees);
+}
+
 void info_print(const struct profile *profile, const struct output *output)
 {
 	struct sheet sheet;
@@ -220,5 +291,7 @@ void info_print(const struct profile *profile, const struct output *output)
 	sheet_begin_list(&sheet, "objects", true);
 	add_objects(&sheet, profile);
 	sheet_end_list(&sheet);
+
+	add_processes(&sheet, profile);
 	sheet_end(&sheet);
 }

@@ -319,6 +319,22 @@ static void apply_late_names(struct loader *loader)
 	}
 }
 
+static void add_source(struct loader *loader, const struct trace_source *row)
+{
+	uint32_t object = resolve(loader, TRACE_OBJECTS, row->object);
+
+	if (object == NO_ID)
+		return;
+
+	struct source *source =
+		intern_item(&loader->profile->sources, { row->offset, object, row->depth });
+
+	source->function = add_text(loader, row->function);
+	source->file = add_text(loader, row->file);
+	source->line = row->line;
+	loader->profile->objects.items[object].has_sources = true;
+}
+
 static void add_loss(struct loader *loader, const struct trace_loss *row)
 {
 	// A kind from a later version is still a loss, though not known to be of samples.
@@ -361,6 +377,9 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 		break;
 	case TRACE_LATE_NAMES:
 		add_late_name(loader, &chunk->late_names[index]);
+		break;
+	case TRACE_SOURCES:
+		add_source(loader, &chunk->sources[index]);
 		break;
 	case TRACE_LOSSES:
 		add_loss(loader, &chunk->losses[index]);

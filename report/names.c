@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/demangle.h"
@@ -55,33 +54,27 @@ uint32_t name_thread(struct profile *profile, uint32_t thread)
 	return row->name ? row->name : profile_add_text(profile, ":%" PRIu32, row->key.tid);
 }
 
-// The address that objdump shows for a file offset.
-static uint64_t elf_address(const struct profile *profile, uint32_t object, uint64_t offset)
+uint32_t name_process(struct profile *profile, const struct trace_process *process)
 {
-	uint32_t loads = profile->objects.items[object].loads;
-	struct cursor cursor = cursor_over(strings_bytes(&profile->strings, loads));
+	if (!process->arguments.size)
+		return strings_add(&profile->strings,
+				   *process->name ? process->name : UNKNOWN_NAME);
 
-	while (cursor_left(&cursor) >= sizeof(struct trace_load)) {
-		struct trace_load load;
+	AUTO(free) char *line = text_command_line(process->arguments);
 
-		load.offset = cursor_le64(&cursor);
-		load.address = cursor_le64(&cursor);
-		load.size = cursor_le64(&cursor);
-		if (offset >= load.offset && offset - load.offset < load.size)
-			return load.address + (offset - load.offset);
-	}
-	return offset;
+	return strings_add(&profile->strings, line);
 }
 
 static uint32_t stand_in_name(struct profile *profile, const struct function *function)
 {
 	uint32_t object = function->key.object;
+	uint64_t address = function->key.start;
 
 	if (!function->key.size)
 		return strings_add(&profile->strings, UNKNOWN_NAME);
+	profile_elf_address(profile, object, function->key.start, &address);
 	return profile_add_text(profile, "%s+0x%" PRIx64,
-				profile_text(profile, name_object(profile, object)),
-				elf_address(profile, object, function->key.start));
+				profile_text(profile, name_object(profile, object)), address);
 }
 
 static bool is_jit(const struct profile *profile, const struct function *function)

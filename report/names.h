@@ -15,3 +15,5 @@ struct function_name {
 struct function_name *name_functions(struct profile *profile, bool keep_mangled);
 uint32_t name_object(struct profile *profile, uint32_t object);
 uint32_t name_thread(struct profile *profile, uint32_t thread);
+// Its command line, or its name if the arguments are missing.
+uint32_t name_process(struct profile *profile, const struct trace_process *process);

@@ -2,7 +2,12 @@
 
 #include <string.h>
 
+#include "base/cursor.h"
 #include "base/suggest.h"
+
+enum {
+	MAX_LOADS = 256 // Real files have a handful, and each location searches them.
+};
 
 void profile_deinit(struct profile *profile)
 {
@@ -22,6 +27,7 @@ void profile_deinit(struct profile *profile)
 	intern_free(&profile->locations);
 	vector_free(&profile->stacks);
 	edges_free(&profile->stack_edges);
+	intern_free(&profile->sources);
 	intern_free(&profile->cells);
 	vector_free(&profile->samples);
 }
@@ -63,6 +69,36 @@ bool profile_has_stacks(const struct profile *profile)
 	vector_each (cell, &profile->cells) {
 		if (profile->stacks.items[cell->key.stack].root != ROOT_NOT_ASKED)
 			return true;
+	}
+	return false;
+}
+
+const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread)
+{
+	const struct thread *row = &profile->threads.items[thread];
+	const struct run *run = &profile->runs.items[row->key.run];
+	uint32_t id = intern_find(&run->processes, row->key.process);
+
+	return id == NO_ID ? NULL : &run->processes.items[id].row;
+}
+
+bool profile_elf_address(const struct profile *profile, uint32_t object, uint64_t offset,
+			 uint64_t *out)
+{
+	uint32_t loads = profile->objects.items[object].loads;
+	struct cursor cursor = cursor_over(strings_bytes(&profile->strings, loads));
+
+	for (unsigned i = 0; i < MAX_LOADS && cursor_left(&cursor) >= sizeof(struct trace_load);
+	     i++) {
+		struct trace_load load;
+
+		load.offset = cursor_le64(&cursor);
+		load.address = cursor_le64(&cursor);
+		load.size = cursor_le64(&cursor);
+		if (offset >= load.offset && offset - load.offset < load.size) {
+			*out = load.address + (offset - load.offset);
+			return true;
+		}
 	}
 	return false;
 }

@@ -91,6 +91,8 @@ struct object {
 			process; // For addresses that hold only in one input, or one process.
 	} key;
 	uint32_t flags, loads;
+	bool has_sources;
+	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
 };
 
 struct function {
@@ -106,6 +108,15 @@ struct location {
 		uint32_t function, is_return;
 	} key;
 	uint32_t function; // The key's, or one that was named later.
+};
+
+// One level of the source code at an instruction: see report/sources.h.
+struct source {
+	struct {
+		uint64_t offset; // In the object.
+		uint32_t object, depth;
+	} key;
+	uint32_t function, file, line; // 0 if not known.
 };
 
 // The first FIRST_STACK_ID stacks are the roots. A parent's id is less than its child's.
@@ -141,6 +152,7 @@ struct profile {
 	INTERN(struct location) locations;
 	VECTOR(struct stack) stacks;
 	struct edges stack_edges;
+	INTERN(struct source) sources;
 	INTERN(struct cell) cells;
 	VECTOR(struct sample) samples; // Only if they were asked for.
 };
@@ -160,3 +172,9 @@ const char *profile_event_unit(const struct profile *profile, uint32_t event);
 MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
 					  uint32_t *out);
 bool profile_has_stacks(const struct profile *profile);
+
+// NULL if the trace does not describe the thread's process.
+const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread);
+// The address that objdump shows for a file offset. False if no PT_LOAD holds it.
+bool profile_elf_address(const struct profile *profile, uint32_t object, uint64_t offset,
+			 uint64_t *out);

@@ -1,9 +1,13 @@
 #include "report/view.h"
 
+#include "report/source_labels.h"
+#include "report/sources.h"
+
 // What the filters make of a call path.
 struct verdict {
 	bool focused, ignored;
 	uint32_t charged_node; // ROOT_NODE if no frame matches.
+	uint32_t owner;
 };
 
 // The frames that a location stands for, outermost first.
@@ -17,6 +21,7 @@ struct builder {
 	struct filter *filter;
 
 	struct function_name *names;
+	struct source_labels labels;
 	VECTOR(uint32_t) frame_lists;
 	struct expansion *expansions; // By location.
 	uint32_t *stack_nodes; // By stack.
@@ -27,6 +32,7 @@ struct builder {
 static void builder_deinit(struct builder *builder)
 {
 	free(builder->names);
+	source_labels_deinit(&builder->labels);
 	vector_free(&builder->frame_lists);
 	free(builder->expansions);
 	free(builder->stack_nodes);
@@ -75,11 +81,14 @@ static void judge_frame(const struct builder *builder, struct frame *frame)
 }
 
 static uint32_t add_frame(struct builder *builder, uint32_t object_name, struct function_name name,
-			  enum frame_kind kind)
+			  enum frame_kind kind, const struct source *source)
 {
 	struct view *view = builder->view;
+	enum line_detail detail = builder->filter->line_detail;
+	uint32_t file = detail >= DETAIL_FILE ? label_file(&builder->labels, source) : 0;
+	uint32_t line = detail >= DETAIL_LINE ? label_line(&builder->labels, source) : 0;
 	size_t known = view->frames.count;
-	uint32_t id = intern_id(&view->frames, { object_name, name.label, kind });
+	uint32_t id = intern_id(&view->frames, { object_name, name.label, kind, file, line });
 
 	if (id == known) {
 		view->frames.items[id].plain_name = name.plain;
@@ -94,10 +103,11 @@ static uint32_t add_placeholder(struct builder *builder, const char *text, enum 
 	uint32_t name = strings_add(strings, text);
 
 	return add_frame(builder, strings_add(strings, UNKNOWN_NAME),
-			 (struct function_name){ name, name }, kind);
+			 (struct function_name){ name, name }, kind, NULL);
 }
 
-static uint32_t add_function_frame(struct builder *builder, uint32_t function)
+static uint32_t add_function_frame(struct builder *builder, uint32_t function,
+				   const struct source *source)
 {
 	uint32_t object = builder->profile->functions.items[function].key.object;
 	uint32_t object_kind = builder->profile->objects.items[object].key.kind;
@@ -108,17 +118,37 @@ static uint32_t add_function_frame(struct builder *builder, uint32_t function)
 	else if (object_kind == OBJECT_JIT)
 		kind = FRAME_JIT;
 	return add_frame(builder, name_object(builder->profile, object), builder->names[function],
-			 kind);
+			 kind, source);
+}
+
+static uint32_t add_inlined_frame(struct builder *builder, const struct source *source)
+{
+	return add_frame(builder, name_object(builder->profile, source->key.object),
+			 label_inlined(&builder->labels, source), FRAME_INLINED, source);
+}
+
+static void add_frames_at(struct builder *builder, uint32_t location)
+{
+	const struct profile *profile = builder->profile;
+	uint32_t function = profile->locations.items[location].function;
+	uint32_t levels = source_depth(profile, location);
+	bool shows_inlined = builder->view->inlining != INLINING_NONE;
+	uint32_t own = shows_inlined || builder->filter->at_call_sites || !levels ? 0 : levels - 1;
+
+	vector_push(&builder->frame_lists,
+		    add_function_frame(builder, function, source_at(profile, location, own)));
+	for (uint32_t depth = 1; shows_inlined && depth < levels; depth++)
+		vector_push(&builder->frame_lists,
+			    add_inlined_frame(builder, source_at(profile, location, depth)));
 }
 
 static struct expansion expand(struct builder *builder, uint32_t location)
 {
 	struct expansion *expansion = &builder->expansions[location];
-	uint32_t function = builder->profile->locations.items[location].function;
 
 	if (!expansion->count) {
 		expansion->first = builder->frame_lists.count;
-		vector_push(&builder->frame_lists, add_function_frame(builder, function));
+		add_frames_at(builder, location);
 		expansion->count = builder->frame_lists.count - expansion->first;
 	}
 	return *expansion;
@@ -137,6 +167,8 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t fram
 		if (frame->charged)
 			verdict.charged_node = id;
 		vector_push(&builder->view->nodes, (struct node){ parent, frame_id });
+		if (view_credits(builder->view, frame))
+			verdict.owner = id;
 		vector_push(&builder->verdicts, verdict);
 	}
 	return id;
@@ -173,6 +205,8 @@ static void build_tree(struct builder *builder)
 	struct profile *profile = builder->profile;
 
 	builder->names = name_functions(profile, builder->filter->keep_mangled);
+	source_labels_init(&builder->labels, profile, builder->names,
+			   builder->filter->keep_mangled);
 	builder->expansions = mem_array(profile->locations.count, sizeof(*builder->expansions));
 	builder->stack_nodes = mem_array(profile->stacks.count, sizeof(*builder->stack_nodes));
 
@@ -209,7 +243,8 @@ static void add_cell(struct builder *builder, uint32_t id)
 		return;
 	if (verdict.charged_node != ROOT_NODE)
 		node = verdict.charged_node;
-	vector_push(&event->cells, (struct view_cell){ id, node });
+	vector_push(&event->cells,
+		    (struct view_cell){ id, node, builder->verdicts.items[node].owner });
 	weight_add(&event->total, cell->weight);
 }
 
@@ -236,6 +271,7 @@ struct error *view_init(struct view *view, struct profile *profile, struct filte
 	struct builder builder = { .view = view, .profile = profile, .filter = filter };
 
 	view->profile = profile;
+	view->inlining = filter->inlining;
 	view->events = mem_array(profile->events.count, sizeof(*view->events));
 	view->end_event = profile->events.count;
 	if (filter->event) {

@@ -9,6 +9,7 @@ enum frame_kind {
 	FRAME_USER,
 	FRAME_KERNEL,
 	FRAME_JIT,
+	FRAME_INLINED,
 	FRAME_TRUNCATED, // Stands for the callers that an incomplete stack lacks.
 };
 
@@ -16,6 +17,7 @@ enum frame_kind {
 struct frame {
 	struct {
 		uint32_t object_name, label, kind;
+		uint32_t file, line; // As texts; 0 unless they were asked for.
 	} key;
 	uint32_t plain_name;
 	bool picked; // By --dsos and --symbols.
@@ -34,6 +36,7 @@ struct node {
 struct view_cell {
 	uint32_t cell; // In the profile.
 	uint32_t node; // Its innermost frame, after --charge-to. Never ROOT_NODE.
+	uint32_t owner; // The node that is credited: that one, or the function it was inlined in.
 };
 
 struct view_event {
@@ -45,12 +48,14 @@ struct view {
 	struct profile *profile;
 	INTERN(struct frame) frames;
 	VECTOR(struct node) nodes;
+	enum inlining inlining;
 	uint32_t *thread_names;
 	struct view_event *events; // One for each of the profile's.
 	uint32_t first_event, end_event; // Those to show.
 };
 
 // Borrows the profile, and adds names to its strings. Marks the filter's patterns that match.
+// Lines and inlined frames are those that the profile's sources give.
 // `view` must be all zeros.
 MUST_USE struct error *view_init(struct view *view, struct profile *profile, struct filter *filter);
 void view_deinit(struct view *view);
@@ -68,4 +73,10 @@ static inline const struct cell *view_cell_of(const struct view *view, const str
 static inline const struct frame *view_frame_at(const struct view *view, uint32_t node)
 {
 	return &view->frames.items[view->nodes.items[node].frame];
+}
+
+// Whether samples count as the frame's own, so that it can have a row.
+static inline bool view_credits(const struct view *view, const struct frame *frame)
+{
+	return frame->key.kind != FRAME_INLINED || view->inlining == INLINING_CREDITED;
 }

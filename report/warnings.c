@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "format/schema.h"
 #include "report/quality.h"
+#include "report/runtimes.h"
+#include "report/sources.h"
 
 enum {
 	FEW_SAMPLES = 100,
@@ -221,6 +223,8 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 	warn_of_losses(&quality, notes);
 	warn_of_truncation(&quality, notes);
 	warn_of_nameless_code(profile, quality.samples, notes);
+	warn_of_silent_runtimes(profile, notes);
+	warn_of_missing_sources(profile, notes);
 	warn_of_waiting(profile, notes);
 }
 

@@ -39,6 +39,8 @@ static const char *mark_of(const struct frame *frame)
 {
 	if (frame->key.kind == FRAME_KERNEL)
 		return "_[k]";
+	if (frame->key.kind == FRAME_INLINED)
+		return "_[i]";
 	return frame->key.kind == FRAME_JIT ? "_[j]" : "";
 }
 
@@ -78,7 +80,7 @@ static void add_lines(struct folder *folder, const struct view_event *event)
 	vector_each (shown, &event->cells) {
 		const struct cell *cell = view_cell_of(view, shown);
 
-		if (!view_frame_at(view, shown->node)->picked)
+		if (!view_frame_at(view, shown->owner)->picked)
 			continue;
 		struct line *line = intern_item(&folder->lines,
 						{ comms[cell->key.thread], paths[shown->node] });

@@ -52,10 +52,21 @@ static size_t draw_forks(const struct pen *pen, bool at_fork)
 	return shown * FORK_WIDTH;
 }
 
+static char *describe(const struct view *view, const struct frame *frame)
+{
+	uint32_t place = frame->key.line ?: frame->key.file;
+	AUTO(free)
+	char *text = mem_printf("%s%s%s%s", view_text(view, frame->key.label),
+				frame->key.kind == FRAME_INLINED ? " (inlined)" : "",
+				place ? "  " : "", view_text(view, place));
+
+	return text_printable(text);
+}
+
 static void draw_line(struct pen *pen, const struct branch *branch, size_t repeats, bool with_share)
 {
 	FILE *out = pen->output->file;
-	AUTO(free) char *name = text_printable(view_text(pen->view, branch->frame->key.label));
+	AUTO(free) char *name = describe(pen->view, branch->frame);
 	AUTO(free) char *line = repeats > 1 ? mem_printf("%s ×%zu", name, repeats) : TAKE(name);
 
 	while (pen->forks.count && vector_last(&pen->forks)->depth >= branch->depth)

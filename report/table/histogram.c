@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/syscalls.h"
+
 struct known_origin {
 	struct origin key;
 	uint32_t context;
@@ -24,7 +26,7 @@ static uint32_t add_place(struct histogram *histogram, const struct frame *frame
 {
 	struct group place = { 0 };
 
-	if (!frame->picked)
+	if (!frame->picked || !view_credits(histogram->view, frame))
 		return NO_ID;
 	for (size_t i = 0; i < histogram->order->count; i++) {
 		const struct sort_key *key = histogram->order->keys[i];
@@ -43,14 +45,19 @@ static uint32_t place_of(const struct histogram *histogram, uint32_t node)
 static void add_own_weights(struct histogram *histogram)
 {
 	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
+	AUTO(free)
+	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
+				     ? name_syscalls(histogram->view->profile)
+				     : NULL;
 
 	for (uint32_t i = 0; i < histogram->event->cells.count; i++) {
 		const struct view_cell *shown = &histogram->event->cells.items[i];
 		const struct cell *cell = view_cell_of(histogram->view, shown);
 		size_t known = origins.count;
 		struct known_origin *origin =
-			intern_item(&origins, { cell->key.thread, cell->key.cpu_plus_one });
-		uint32_t place = place_of(histogram, shown->node);
+			intern_item(&origins, { cell->key.thread, cell->key.cpu_plus_one,
+						syscalls ? syscalls[cell->key.stack] : 0 });
+		uint32_t place = place_of(histogram, shown->owner);
 
 		if (origins.count > known)
 			origin->context = add_context(histogram, origin->key);

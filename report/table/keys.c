@@ -10,6 +10,13 @@ static uint32_t comm_of(const struct view *view, struct origin origin)
 	return view->thread_names[origin.thread];
 }
 
+static uint32_t cmdline_of(const struct view *view, struct origin origin)
+{
+	const struct trace_process *process = profile_process_of(view->profile, origin.thread);
+
+	return process ? name_process(view->profile, process) : comm_of(view, origin);
+}
+
 static uint32_t pid_of(const struct view *view, struct origin origin)
 {
 	const struct thread *thread = &view->profile->threads.items[origin.thread];
@@ -31,6 +38,12 @@ static uint32_t cpu_of(const struct view *view, struct origin origin)
 	return profile_add_text(view->profile, "%" PRIu32, origin.cpu_plus_one - 1);
 }
 
+static uint32_t syscall_of(const struct view *view, struct origin origin)
+{
+	(void)view;
+	return origin.syscall;
+}
+
 static uint32_t dso_of(const struct frame *frame)
 {
 	return frame->key.object_name;
@@ -41,13 +54,27 @@ static uint32_t sym_of(const struct frame *frame)
 	return frame->key.label;
 }
 
+static uint32_t srcfile_of(const struct frame *frame)
+{
+	return frame->key.file;
+}
+
+static uint32_t srcline_of(const struct frame *frame)
+{
+	return frame->key.line;
+}
+
 static const struct sort_key sort_keys[] = {
 	{ .name = "comm", .title = "Command", .of_origin = comm_of },
+	{ .name = "cmdline", .title = "Command Line", .of_origin = cmdline_of },
 	{ .name = "pid", .title = "Pid", .is_number = true, .of_origin = pid_of },
 	{ .name = "tid", .title = "Tid", .is_number = true, .of_origin = tid_of },
 	{ .name = "cpu", .title = "CPU", .is_number = true, .of_origin = cpu_of },
+	{ .name = "syscall", .title = "System Call", .of_origin = syscall_of },
 	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of },
 	{ .name = "sym", .alias = "symbol", .title = "Symbol", .of_frame = sym_of },
+	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of },
+	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of },
 };
 _Static_assert(ARRAY_SIZE(sort_keys) <= MAX_SORT_KEYS, "an order can hold every key once");
 

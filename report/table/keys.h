@@ -10,6 +10,7 @@ enum {
 // Where a sample was taken, apart from its code.
 struct origin {
 	uint32_t thread, cpu_plus_one;
+	uint32_t syscall; // Its name; 0 unless that is a key.
 };
 
 // It has one of the two functions. Each returns an id in the profile's strings.

@@ -23,6 +23,11 @@ static void write_tree(struct json *json, struct histogram *histogram, const str
 		json_count(json, "depth", branch->depth);
 		json_text(json, "dso", view_text(histogram->view, branch->frame->key.object_name));
 		json_text(json, "sym", view_text(histogram->view, branch->frame->key.label));
+		if (branch->frame->key.kind == FRAME_INLINED)
+			json_bool(json, "inlined", true);
+		if (branch->frame->key.line)
+			json_text(json, "srcline",
+				  view_text(histogram->view, branch->frame->key.line));
 		write_weight(json, branch->weight, histogram->event->total);
 		json_end_object(json);
 	}

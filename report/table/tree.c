@@ -120,6 +120,34 @@ static void start_at(struct grower *grower, const struct histogram *histogram, u
 		add_strand(grower, node, weight);
 }
 
+static bool has_samples_in_inlined_code(const struct histogram *histogram, const struct row *row)
+{
+	vector_each (index, &row->cells) {
+		const struct view_cell *cell = &histogram->event->cells.items[*index];
+
+		if (cell->node != cell->owner)
+			return true;
+	}
+	return false;
+}
+
+// If the row's function has inlined others, the tree starts with them and passes through it.
+static void start_at_own_samples(struct grower *grower, const struct histogram *histogram,
+				 const struct row *row)
+{
+	bool from_within = has_samples_in_inlined_code(histogram, row);
+
+	vector_each (index, &row->cells) {
+		const struct view_cell *cell = &histogram->event->cells.items[*index];
+		struct weight weight = view_cell_of(grower->view, cell)->weight;
+
+		if (from_within)
+			add_strand(grower, cell->node, weight);
+		else
+			start_at(grower, histogram, cell->node, weight);
+	}
+}
+
 static void start_from(struct grower *grower, struct histogram *histogram, const struct row *row)
 {
 	if (histogram->children == CHILDREN_FIRST && sort_order_uses_frames(histogram->order)) {
@@ -134,12 +162,7 @@ static void start_from(struct grower *grower, struct histogram *histogram, const
 		histogram_sum_own(histogram, row);
 		follow(grower, ROOT_NODE, row->own);
 	} else {
-		vector_each (index, &row->cells) {
-			const struct view_cell *cell = &histogram->event->cells.items[*index];
-
-			start_at(grower, histogram, cell->node,
-				 view_cell_of(grower->view, cell)->weight);
-		}
+		start_at_own_samples(grower, histogram, row);
 	}
 	bundle_strands(grower, 0, 1);
 }

@@ -1,0 +1,108 @@
+// cli/pack.c: `hwprof pack`.
+#include "report/pack.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/draft.h"
+#include "base/file.h"
+#include "cli/messages.h"
+#include "cli/reading.h"
+#include "report/sources.h"
+#include "report/warnings.h"
+
+// The trace is read twice, which a pipe does not allow.
+static struct error *copy_to_memory(int fd, int *out)
+{
+	uint8_t block[1 << 16];
+	ssize_t size;
+
+	*out = memfd_create("trace", MFD_CLOEXEC);
+	if (*out < 0)
+		return error_system(errno, "no room for a copy");
+	while ((size = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
+		int code = fd_write_all(*out, (struct bytes){ block, size });
+
+		if (code)
+			return error_system(code, "no room for a copy");
+	}
+	return size < 0 ? error_system(errno, "read failed") : NULL;
+}
+
+static struct error *load(struct reading *reading, int *out)
+{
+	SCOPED(fd_close) int fd = -1;
+	const char *name;
+
+	TRY(reading_open(reading->paths.items[0], &fd, &name));
+	if (lseek(fd, 0, SEEK_CUR) == 0)
+		*out = fd_take(&fd);
+	else
+		TRY(error_wrap(copy_to_memory(fd, out), "cannot read %s", name));
+	lseek(*out, 0, SEEK_SET);
+	TRY(profile_load(&reading->profile, *out, name, &reading->filter.selection));
+	lseek(*out, 0, SEEK_SET);
+	return reading_resolve_sources(reading, true);
+}
+
+static struct error *save(const struct profile *profile, bool with_arguments, int trace,
+			  const char *path)
+{
+	SCOPED(draft_deinit) struct draft draft = { 0 };
+
+	if (strcmp(path, "-") == 0)
+		return pack_trace(profile, with_arguments, trace, STDOUT_FILENO);
+	umask(S_IRWXG | S_IRWXO);
+	TRY(draft_open(&draft, path));
+	TRY(error_wrap(pack_trace(profile, with_arguments, trace, fileno(draft.file)),
+		       "cannot pack into %s", path));
+	return draft_commit(&draft);
+}
+
+static struct error *pack(int argc, char **argv)
+{
+	SCOPED(options_deinit) struct options options = { 0 };
+	SCOPED(reading_deinit) struct reading reading = { 0 };
+	SCOPED(fd_close) int trace = -1;
+	const char *path = NULL;
+	bool with_arguments = false;
+	const struct option_spec specs[] = {
+		{ "output", 'o', "FILE", "Write here, or - for a pipe", option_text, &path },
+		{ "with-args", 0, NULL, "Keep the programs' arguments, which may hold secrets",
+		  option_set, &with_arguments },
+	};
+
+	reading_add_input_option(&reading, &options);
+	options_add(&options, specs);
+	reading_add_symfs_option(&reading, &options);
+	options_parse(&options, &pack_command, argc, argv);
+	reading_gather_paths(&reading, &options);
+	if (!path || (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO)))
+		return error_usage("name the packed trace with -o FILE");
+	if (reading.paths.count > 1)
+		return error_usage("pack takes one trace; join several with `cat` first");
+	TRY(reading_refuse_to_replace_input(&reading, path));
+
+	TRY(load(&reading, &trace));
+	TRY(save(&reading.profile, with_arguments, trace, path));
+	warn_of_damage(&reading.profile, &all_notes);
+	warn_of_missing_sources(&reading.profile, &all_notes);
+	return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+	return exit_status_of(pack(argc, argv));
+}
+
+const struct command pack_command = {
+	.name = "pack",
+	.summary = "Copy a trace with its lines and inlined frames, for another machine",
+	.usage = "[OPTIONS] [FILE] -o FILE",
+	.examples = "  hwprof pack -o packed.data\n"
+		    "  hwprof pack old.data --symfs /mnt/image --with-args -o packed.data\n",
+	.run = run,
+};
