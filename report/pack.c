@@ -30,7 +30,6 @@ struct packer {
 	struct writer *writer;
 	bool with_arguments;
 	VECTOR(uint32_t) new_ids[TRACE_TABLE_LIMIT]; // In this segment; 0 for a row that is lost.
-	byte_buffer row;
 };
 
 static void packer_deinit(struct packer *packer)
@@ -38,7 +37,6 @@ static void packer_deinit(struct packer *packer)
 	writer_destroy(packer->writer);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&packer->new_ids[table]);
-	vector_free(&packer->row);
 }
 
 static uint32_t new_id(const struct packer *packer, enum trace_table table, uint32_t id)
@@ -76,6 +74,7 @@ static void drop_arguments(enum trace_table table, void *row)
 static void copy_chunk(struct packer *packer, const struct trace_chunk *chunk)
 {
 	size_t size = schema_of(chunk->table)->row_size;
+	AUTO(free) void *row = mem_zalloc(size);
 
 	if (chunk->starts_segment) {
 		writer_start_segment(packer->writer);
@@ -84,10 +83,8 @@ static void copy_chunk(struct packer *packer, const struct trace_chunk *chunk)
 	}
 	if (chunk->table == TRACE_SOURCES) // The profile has them.
 		return;
-	vector_resize(&packer->row, size);
 	for (uint32_t i = 0; i < chunk->count; i++) {
-		void *row = memcpy(packer->row.items, (const char *)chunk->rows + i * size, size);
-
+		memcpy(row, (const char *)chunk->rows + i * size, size);
 		renumber(packer, chunk->table, row);
 		if (!packer->with_arguments)
 			drop_arguments(chunk->table, row);
