@@ -91,10 +91,11 @@ void symbols_add_file(struct symbols *symbols, const struct elf_file *file)
 	struct table table = { .elf = file->elf };
 	GElf_Shdr header;
 
+	vector_push(&table.code_ends, 0); // elf_nextscn starts at section 1.
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-			*vector_slot(&table.code_ends, elf_ndxscn(section)) =
-				header.sh_addr + header.sh_size;
+		bool is_code = gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR;
+
+		vector_push(&table.code_ends, is_code ? header.sh_addr + header.sh_size : 0);
 	}
 	table.versions = elf_getdata(elf_file_section(file, ".gnu.version", &header), NULL);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {

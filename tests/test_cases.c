@@ -205,7 +205,8 @@ static void run_trial(void **state)
 	shell("WITH='%s'; %s", text_of(trial->variant, "with", ""),
 	      text_of(trial->description, "build", "true"));
 	skip_unless(probe, "a kernel that runs this program");
-	shell("\"$HWPROF\" record -g %s -- %s", trial->sampler->options,
+	shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
+	      text_of(trial->description, "options", ""),
 	      text_of(trial->description, "run", "false"));
 	shell("%s", text_of(trial->description, "after", "true"));
 	check_stacks(trial, folded("hwprof.data"));
