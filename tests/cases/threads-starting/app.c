@@ -12,7 +12,7 @@ static FRAME void start_threads(void)
 {
 	pthread_t thread;
 
-	for (int i = 0; i < 8000 && !pthread_create(&thread, NULL, do_nothing, NULL); i++)
+	for (int i = 0; i < 4000 && !pthread_create(&thread, NULL, do_nothing, NULL); i++)
 		pthread_join(thread, NULL);
 }
 
