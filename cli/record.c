@@ -12,7 +12,8 @@
 #define DEFAULT_OUTPUT "hwprof.data"
 
 enum {
-	MAX_RING_SIZE = 1 << 30
+	MAX_RING_SIZE = 1 << 30,
+	MAX_REPEATS = 10000
 };
 
 static struct error *parse_events(void *target, const char *value)
@@ -117,6 +118,8 @@ static int record_and_summarise(struct record_settings *settings, bool is_quiet)
 			error_usage("name a command to record: hwprof record -g ./app"));
 	if (settings->frequency && settings->period)
 		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
+	if (settings->repeat > MAX_REPEATS)
+		return exit_status_of(error_usage("--repeat takes at most %d", MAX_REPEATS));
 	if (!settings->period && !settings->frequency)
 		settings->frequency = DEFAULT_FREQUENCY;
 
@@ -135,7 +138,7 @@ static int record_and_summarise(struct record_settings *settings, bool is_quiet)
 
 static int run(int argc, char **argv)
 {
-	struct record_settings settings = { .output = DEFAULT_OUTPUT };
+	struct record_settings settings = { .output = DEFAULT_OUTPUT, .repeat = 1 };
 	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
 	bool is_quiet = false;
 	const struct option_spec specs[] = {
@@ -151,6 +154,8 @@ static int run(int argc, char **argv)
 		  option_positive, &settings.period },
 		{ "output", 'o', "FILE", "The trace, or - for a pipe (" DEFAULT_OUTPUT ")",
 		  option_text, &settings.output },
+		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
+		  &settings.repeat },
 		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
 		  parse_ring_size, &settings.ring_size },
 		{ "no-args", 0, NULL, "Store no arguments, which may hold secrets", option_set,
@@ -184,6 +189,7 @@ const struct command record_command = {
 	.usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]",
 	.examples = "  hwprof record -g ./app input.txt\n"
 		    "  hwprof record -g -F 3999 -o build.data make -j8\n"
+		    "  hwprof record -g --repeat 5 ./app\n"
 		    "  hwprof record -g -e page-faults -c 1 ./app\n",
 	.run = run,
 };

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/sudo.h"
 
 static struct error *cannot_write(const char *name)
 {
@@ -31,6 +32,7 @@ static struct error *open_beside_earlier(struct output *output)
 
 struct error *output_open(const char *name, struct output *out)
 {
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 	bool is_stdout = strcmp(name, "-") == 0;
 	bool existed = access(name, F_OK) == 0;
 	struct stat status;
@@ -59,6 +61,8 @@ struct error *output_open(const char *name, struct output *out)
 
 struct error *output_commit(struct output *output)
 {
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+
 	if (output->earlier >= 0) {
 		AUTO(free) char *old = mem_printf("%s.old", output->path);
 
@@ -74,6 +78,8 @@ struct error *output_commit(struct output *output)
 
 void output_close(struct output *output)
 {
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+
 	if (output->provisional)
 		unlink(output->provisional);
 	fd_close(&output->fd);

@@ -23,6 +23,8 @@ struct recording {
 	byte_buffer command;
 	struct output output;
 	struct writer *writer;
+	uint32_t run_index;
+	bool was_interrupted;
 };
 
 // The thread that does all the slow work.
@@ -72,7 +74,8 @@ static struct trace_run describe_run(const struct recording *recording,
 {
 	const struct host *host = &recording->host;
 	struct trace_run run = {
-		.planned = 1,
+		.index = recording->run_index,
+		.planned = recording->settings->repeat,
 		.flags = recording->plan.is_user_only ? RUN_USER_ONLY : 0,
 		.start = clock_ns(CLOCK_MONOTONIC),
 		.wall_start = clock_ns(CLOCK_REALTIME),
@@ -164,8 +167,8 @@ static struct error *record_run(struct recording *recording, struct record_resul
 
 	TRY(launch_prepare(settings->command, &recording->inherited,
 			   strcmp(settings->output, "-") == 0, &launch));
-	TRY(sampler_start(settings, &recording->plan, launch.pid, queue, recording->notes,
-			  &sampler));
+	TRY(sampler_start(settings, &recording->plan, launch.pid, queue,
+			  recording->run_index ? NULL : recording->notes, &sampler));
 
 	struct pipeline_setup setup = {
 		.writer = recording->writer,
@@ -191,7 +194,31 @@ static struct error *record_run(struct recording *recording, struct record_resul
 	struct trace_end end = describe_end(&result);
 
 	TRY(name_write_failure(recording, pipeline_finish(pipeline, &end, &out->totals)));
+	recording->was_interrupted = result.interrupted;
 	out->status = result.signal ? 128 + result.signal : result.exit_code;
+	return NULL;
+}
+
+// A run that fails ends the repeats.
+static struct error *record_runs(struct recording *recording, struct record_result *out)
+{
+	unsigned planned = recording->settings->repeat;
+
+	while (recording->run_index < planned && !out->status && !recording->was_interrupted) {
+		if (planned > 1)
+			note(recording->notes, NOTE_PROGRESS, "run %u of %u",
+			     recording->run_index + 1, planned);
+		TRY(record_run(recording, out));
+		recording->run_index++;
+	}
+	if (planned == 1)
+		return NULL;
+	note(recording->notes, NOTE_PROGRESS, "%s", "");
+	if (out->status)
+		note(recording->notes, NOTE_WARNING,
+		     "run %u of %u ended with status %d, so the repeats stopped; a diff leaves "
+		     "that run out",
+		     recording->run_index, planned, out->status);
 	return NULL;
 }
 
@@ -209,7 +236,7 @@ struct error *record(const struct record_settings *settings, const struct notes 
 	describe_events(&recording);
 	describe_command(&recording);
 	recording.writer = writer_create(recording.output.fd);
-	TRY(record_run(&recording, out));
+	TRY(record_runs(&recording, out));
 	out->size = writer_size(recording.writer);
 	return NULL;
 }

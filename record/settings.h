@@ -13,6 +13,8 @@ struct record_settings {
 	char *const *command;
 	const char *output; // "-" for standard output.
 
+	uint64_t repeat; // Runs of the command.
+
 	event_list events; // Empty for the default.
 	uint64_t frequency, period; // One of them is 0.
 	enum trace_call_graph call_graph;
