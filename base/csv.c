@@ -39,7 +39,7 @@ void csv_count(struct csv *csv, uint64_t count)
 void csv_real(struct csv *csv, double number)
 {
 	begin_cell(csv);
-	fprintf(csv->out, "%.6g", number);
+	fprintf(csv->out, "%.10g", number);
 }
 
 void csv_end_record(struct csv *csv)

@@ -92,7 +92,7 @@ void json_real(struct json *json, const char *key, double number)
 {
 	begin_value(json, key);
 	if (isfinite(number))
-		fprintf(json->out, "%.6g", number);
+		fprintf(json->out, "%.10g", number);
 	else
 		fputs("null", json->out);
 }

@@ -5,6 +5,7 @@ enum exit_status {
 	STATUS_DONE,
 	STATUS_FAILED,
 	STATUS_USAGE,
+	STATUS_REGRESSION,
 	STATUS_OWN_FAILURE = 125, // Of a command that otherwise passes on a program's status.
 };
 
@@ -20,4 +21,5 @@ extern const struct command export_command;
 extern const struct command info_command;
 extern const struct command pack_command;
 extern const struct command record_command;
+extern const struct command diff_command;
 extern const struct command cache_command;

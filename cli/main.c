@@ -10,7 +10,7 @@
 #include "cli/messages.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &export_command,
+	&record_command, &report_command, &diff_command,  &export_command,
 	&info_command,	 &pack_command,	  &cache_command,
 };
 

@@ -134,6 +134,8 @@ static struct error *parse(struct options *options, const struct command *comman
 
 	if (options->stop_at_operand)
 		vector_push(&letters, '+');
+	else if (spec_of_code(options, OPTION_OPERAND))
+		vector_push(&letters, '-');
 	vector_each (spec, &options->specs) {
 		int code = FIRST_LONG_CODE + (int)(spec - options->specs.items);
 

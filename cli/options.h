@@ -17,6 +17,9 @@ struct option_spec {
 	void *target;
 };
 
+// As a letter: the handler gets each operand, in its place among the options.
+#define OPTION_OPERAND '\1'
+
 #define PERF_ONLY(name, letter, instead)                \
 	{                                               \
 		name, letter, NULL, instead, NULL, NULL \

@@ -237,9 +237,8 @@ static struct error *add_sources_for_view(struct reading *reading)
 	return NULL;
 }
 
-struct error *reading_load_view(struct reading *reading, const struct options *options)
+struct error *reading_build_view(struct reading *reading)
 {
-	TRY(reading_load(reading, options));
 	TRY(add_sources_for_view(reading));
 
 	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);
@@ -247,6 +246,12 @@ struct error *reading_load_view(struct reading *reading, const struct options *o
 	if (err) // Damage may be the reason.
 		warn_of_damage(&reading->profile, &all_notes);
 	return err;
+}
+
+struct error *reading_load_view(struct reading *reading, const struct options *options)
+{
+	TRY(reading_load(reading, options));
+	return reading_build_view(reading);
 }
 
 void reading_warn(const struct reading *reading)

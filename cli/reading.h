@@ -39,7 +39,8 @@ MUST_USE struct error *reading_resolve_sources(struct reading *reading, bool wit
 
 // Gathers the paths, and loads those files into the profile.
 MUST_USE struct error *reading_load(struct reading *reading, const struct options *options);
-// Loads them, and builds the view too.
+MUST_USE struct error *reading_build_view(struct reading *reading);
+// Does both.
 MUST_USE struct error *reading_load_view(struct reading *reading, const struct options *options);
 // To be called after the results are printed, so that they do not push the warnings out of sight.
 void reading_warn(const struct reading *reading);

@@ -175,14 +175,9 @@ static struct error *fill_in_defaults(struct request *request)
 
 static void choose_detail(const struct request *request, struct reading *reading)
 {
-	const struct sort_order *order = &request->report.order;
 	struct filter *filter = &reading->filter;
 
-	if (sort_order_has(order, "srcline"))
-		filter->line_detail = DETAIL_LINE;
-	else if (sort_order_has(order, "srcfile"))
-		filter->line_detail = DETAIL_FILE;
-
+	filter->line_detail = sort_order_line_detail(&request->report.order);
 	if (!request->wants_trees)
 		reading_choose_inlining(reading, INLINING_NONE);
 	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)

@@ -267,6 +267,7 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 		return;
 	}
 	weight_add(&profile->events.items[key.event].total, weight);
+	current_run(loader)->samples++;
 	if (!is_selected(loader, row))
 		return;
 

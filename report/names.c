@@ -44,7 +44,7 @@ uint32_t name_object(struct profile *profile, uint32_t object)
 	const char *path = profile_text(profile, row->key.path);
 	const char *name = row->key.kind == OBJECT_FILE ? path_base(path) : path;
 
-	return strings_add(&profile->strings, *name ? name : UNKNOWN_NAME);
+	return row->shown_as ?: strings_add(&profile->strings, *name ? name : UNKNOWN_NAME);
 }
 
 uint32_t name_thread(struct profile *profile, uint32_t thread)

@@ -70,6 +70,7 @@ struct run {
 	bool described, ended; // Whether `row` and `end` were found.
 	struct trace_run row;
 	struct trace_end end;
+	uint64_t samples; // Selected or not.
 	uint64_t losses[LOSS_KIND_LIMIT];
 	INTERN(struct run_event) events;
 	INTERN(struct process) processes;
@@ -91,6 +92,7 @@ struct object {
 			process; // For addresses that hold only in one input, or one process.
 	} key;
 	uint32_t flags, loads;
+	uint32_t shown_as; // A name in place of its own, or 0.
 	bool has_sources;
 	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
 };

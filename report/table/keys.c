@@ -76,7 +76,8 @@ static const struct sort_key sort_keys[] = {
 	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of },
 	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of },
 };
-_Static_assert(ARRAY_SIZE(sort_keys) <= MAX_SORT_KEYS, "an order can hold every key once");
+_Static_assert(ARRAY_SIZE(sort_keys) < MAX_SORT_KEYS,
+	       "an order can hold every key, and a diff's own");
 
 static struct error *add_key(struct sort_order *order, const struct sort_key *key)
 {
@@ -129,4 +130,11 @@ bool sort_order_has(const struct sort_order *order, const char *name)
 			return true;
 	}
 	return false;
+}
+
+enum line_detail sort_order_line_detail(const struct sort_order *order)
+{
+	if (sort_order_has(order, "srcline"))
+		return DETAIL_LINE;
+	return sort_order_has(order, "srcfile") ? DETAIL_FILE : DETAIL_NONE;
 }

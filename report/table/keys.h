@@ -4,7 +4,7 @@
 #include "report/view.h"
 
 enum {
-	MAX_SORT_KEYS = 12
+	MAX_SORT_KEYS = 14
 };
 
 // Where a sample was taken, apart from its code.
@@ -29,3 +29,4 @@ struct sort_order {
 MUST_USE struct error *sort_order_parse(const char *names, struct sort_order *out);
 bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_uses_frames(const struct sort_order *order);
+enum line_detail sort_order_line_detail(const struct sort_order *order);

@@ -1,0 +1,173 @@
+// cli/diff.c: `hwprof diff`.
+#include "cli/messages.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+#include "report/diff/match.h"
+#include "report/diff/print.h"
+#include "report/quality.h"
+#include "report/warnings.h"
+
+#define NOT_GIVEN (-1)
+
+struct request {
+	struct reading reading;
+	struct output output;
+	const char *sort;
+	bool by_children, has_separator;
+	size_t files_before;
+	double fail_above, percent_limit;
+};
+
+static struct error *option_file(void *target, const char *value)
+{
+	struct request *request = target;
+
+	vector_push(&request->reading.paths, value);
+	return NULL;
+}
+
+static struct error *option_separator(void *target, const char *value)
+{
+	struct request *request = target;
+
+	(void)value;
+	if (request->has_separator)
+		return error_usage("a diff has only two sides");
+	request->has_separator = true;
+	request->files_before = request->reading.paths.count;
+	return NULL;
+}
+
+static void add_diff_options(struct request *request, struct options *options)
+{
+	const struct option_spec specs[] = {
+		{ NULL, OPTION_OPERAND, NULL, NULL, option_file, request },
+		{ "vs", 0, NULL, "The files that follow are from after the change",
+		  option_separator, request },
+		{ "sort", 's', "KEYS", "What makes a row, as in `hwprof report` (dso,sym)",
+		  option_text, &request->sort },
+		{ "children", 0, NULL, "A row's cost includes all that it calls", option_set,
+		  &request->by_children },
+		{ "no-children", 0, NULL, NULL, option_clear, &request->by_children },
+		{ "fail-above", 0, "PERCENT",
+		  "Exit 3 if the total or a row is slower by more\nthan this share of the earlier "
+		  "total",
+		  option_real, &request->fail_above },
+		{ "percent-limit", 0, "P", "Hide changes below P percent of the earlier total",
+		  option_real, &request->percent_limit },
+		PERF_ONLY("compute", 0, "changes are always in absolute cost"),
+		PERF_ONLY("baseline-only", 'b', "use --symbols or --focus"),
+		PERF_ONLY("field-separator", 't', "use --format csv"),
+	};
+
+	options_add(options, specs);
+}
+
+static struct error *settle_files(struct request *request)
+{
+	struct reading *reading = &request->reading;
+
+	if (!request->has_separator && !reading->paths.count) {
+		vector_push(&reading->paths, "hwprof.data.old");
+		vector_push(&reading->paths, "hwprof.data");
+	}
+	if (!request->has_separator)
+		request->files_before = reading->paths.count == 2;
+	if (!request->files_before || request->files_before == reading->paths.count)
+		return error_usage("name both sides: `hwprof diff BEFORE AFTER`, or `hwprof diff "
+				   "BEFORE... --vs AFTER...`");
+	return NULL;
+}
+
+static int gate(const struct diff *diff, double percent)
+{
+	const struct change *worst = NULL;
+	const char *name = "the total";
+
+	if (!diff->can_confirm)
+		return exit_status_of(error_new(
+			"--fail-above needs %d whole runs a side; record both with --repeat 5",
+			RUNS_FOR_A_VERDICT));
+	vector_each (row, &diff->rows) {
+		if (!worst && diff_exceeds(diff, &row->change, percent)) {
+			worst = &row->change;
+			name = view_text(diff->view, row->key.texts[diff->order->count - 1]);
+		}
+	}
+	if (!worst && !diff_exceeds(diff, worst = &diff->total, percent))
+		return STATUS_DONE;
+	AUTO(free) char *change = diff_cost_text(diff, worst->change, false);
+
+	note(&all_notes, NOTE_INFO,
+	     "regression: %s is slower by %s, more than %g%% of the earlier total", name, change,
+	     percent);
+	return STATUS_REGRESSION;
+}
+
+static struct error *compare(struct request *request, const struct options *options, int *status)
+{
+	struct reading *reading = &request->reading;
+	SCOPED(sides_deinit) struct sides sides = { 0 };
+	SCOPED(diff_deinit) struct diff diff = { 0 };
+	struct sort_order order;
+
+	TRY(sort_order_parse(request->sort, &order));
+	TRY(reading_load(reading, options));
+	TRY(sides_init(&sides, &reading->profile, request->files_before, reading->filter.event,
+		       &all_notes));
+	if (request->by_children && !profile_has_stacks(&reading->profile))
+		return error_new("--children needs call stacks; record both sides with -g");
+	reading->filter.event = NULL;
+	match_objects(&reading->profile, &sides, &all_notes);
+	reading->filter.line_detail = sort_order_line_detail(&order);
+	// A function that is now inlined still costs what it did, with all that it calls.
+	reading_choose_inlining(reading, request->by_children ? INLINING_CREDITED : INLINING_NONE);
+	TRY(reading_build_view(reading));
+	match_frames(&reading->view);
+	diff_init(&diff, &reading->view, &sides, &order, request->by_children);
+
+	diff_print(&diff, request->percent_limit, &request->output);
+	reading_warn(reading);
+	sides_warn_of_differences(&sides, &all_notes);
+	if (request->fail_above != NOT_GIVEN)
+		*status = gate(&diff, request->fail_above);
+	else if (!diff.can_confirm)
+		note(&all_notes, NOTE_INFO,
+		     "runs differ by more than sampling error, so a verdict needs %d whole runs a "
+		     "side; record both with --repeat 5",
+		     RUNS_FOR_A_VERDICT);
+	return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+	SCOPED(options_deinit) struct options options = { 0 };
+	struct request request = { .sort = "dso,sym",
+				   .fail_above = NOT_GIVEN,
+				   .output = standard_output() };
+	int status = STATUS_DONE;
+
+	add_diff_options(&request, &options);
+	output_add_format_option(&request.output, &options);
+	reading_add_filter_options(&request.reading, &options);
+	options_parse(&options, &diff_command, argc, argv);
+
+	struct error *err = settle_files(&request);
+
+	if (!err)
+		err = compare(&request, &options, &status);
+	reading_deinit(&request.reading);
+	return err ? exit_status_of(err) : status;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Show what changed between two recordings, and whether it is real",
+	.usage = "[OPTIONS] [BEFORE AFTER | BEFORE... --vs AFTER...]",
+	.examples = "  hwprof diff                          hwprof.data.old against hwprof.data\n"
+		    "  hwprof diff --children               Which callers the change came through\n"
+		    "  hwprof diff a*.data --vs b*.data     Several files a side\n"
+		    "  hwprof diff --fail-above 3 a b       A gate for CI, on CPU time\n"
+		    "  hwprof diff --event elapsed a b      Wall time\n",
+	.run = run,
+};

@@ -1,0 +1,29 @@
+// report/diff/sides.h: which runs of a profile are compared with which, and whether they can be.
+#pragma once
+
+#include "base/notes.h"
+#include "report/diff/judge.h"
+#include "report/profile.h"
+
+#define ELAPSED_EVENT "elapsed"
+
+struct sides {
+	const struct profile *profile;
+	size_t inputs_before; // The rest of the profile's inputs are after.
+	uint32_t event; // NO_ID for elapsed time.
+	VECTOR(uint32_t) runs; // Those that count: first all before, then all after.
+	size_t run_count[SIDES];
+	bool are_whole; // None of them is unfinished, damaged or short of samples.
+};
+
+// `event` may be NULL, for the first that both sides have. Says which runs are left out, and why.
+MUST_USE struct error *sides_init(struct sides *sides, const struct profile *profile,
+				  size_t inputs_before, const char *event,
+				  const struct notes *notes);
+void sides_deinit(struct sides *sides);
+
+enum side side_of_run(const struct sides *sides, uint32_t run);
+const struct run *sides_run(const struct sides *sides, enum side side, size_t index);
+
+// Warns of each way in which the two were recorded differently.
+void sides_warn_of_differences(const struct sides *sides, const struct notes *notes);
