@@ -1,20 +1,36 @@
 // cli/export.c: `hwprof export`.
 #include <string.h>
+#include <unistd.h>
 
 #include "base/draft.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "report/export/firefox.h"
 #include "report/export/folded.h"
+#include "report/export/pprof.h"
+
+#define FORMATS "folded, pprof or firefox"
 
 struct exporter {
-	const char *name, *extension;
+	const char *name, *extensions[2];
 	void (*write)(const struct view *view, const struct export_options *options, FILE *out);
+	bool is_binary, has_lines;
+	bool is_timeline; // It shows single samples, which all weigh the same.
+};
+
+enum weight_choice {
+	WEIGHT_PERIOD,
+	WEIGHT_SAMPLES,
+	WEIGHT_NOT_GIVEN,
 };
 
 static const struct exporter exporters[] = {
-	{ "folded", ".folded", export_folded },
+	{ "folded", { ".folded" }, .write = export_folded },
+	{ "pprof", { ".pprof", ".pb.gz" }, export_pprof, .is_binary = true, .has_lines = true },
+	{ "firefox", { ".json" }, export_firefox, .is_timeline = true },
 };
 
 static struct error *option_exporter(void *target, const char *value)
@@ -31,12 +47,23 @@ static struct error *option_exporter(void *target, const char *value)
 
 static struct error *option_weight(void *target, const char *value)
 {
-	static const char *const names[] = { [false] = "period", [true] = "samples" };
+	static const char *const names[] = {
+		[WEIGHT_PERIOD] = "period", [WEIGHT_SAMPLES] = "samples"
+	};
 	size_t index;
 
 	TRY(choose_word(value, "weight", names, ARRAY_SIZE(names), &index));
-	*(bool *)target = index;
+	*(enum weight_choice *)target = index;
 	return NULL;
+}
+
+static bool goes_by(const struct exporter *exporter, const char *path)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exporter->extensions) && exporter->extensions[i]; i++) {
+		if (text_ends_with(path, exporter->extensions[i]))
+			return true;
+	}
+	return false;
 }
 
 static struct error *exporter_for(const char *path, const struct exporter **out)
@@ -45,10 +72,22 @@ static struct error *exporter_for(const char *path, const struct exporter **out)
 
 	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++) {
 		*out = &exporters[i];
-		if (!extension || strcmp(extension, exporters[i].extension) == 0)
+		if (!extension || goes_by(*out, path))
 			return NULL;
 	}
-	return error_usage("no format goes by the extension '%s'; give --format folded", extension);
+	return error_usage("no format goes by the extension '%s'; give --format " FORMATS,
+			   extension);
+}
+
+static struct error *check_request(const struct exporter *exporter, const char *path,
+				   enum weight_choice weight)
+{
+	if (exporter->is_binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+		return error_usage("%s is not for a terminal; give -o FILE", exporter->name);
+	if (exporter->is_timeline && weight == WEIGHT_PERIOD)
+		return error_usage("%s has no weights; drop --weight, or use --format pprof",
+				   exporter->name);
+	return NULL;
 }
 
 static struct error *export(int argc, char **argv)
@@ -58,13 +97,16 @@ static struct error *export(int argc, char **argv)
 	SCOPED(draft_deinit) struct draft draft = { 0 };
 	struct export_options settings = { 0 };
 	const struct exporter *exporter = NULL;
+	enum weight_choice weight = WEIGHT_NOT_GIVEN;
 	const char *path = "-";
 	const struct option_spec specs[] = {
 		{ "output", 'o', "FILE", "Write here, not to standard output", option_text, &path },
-		{ "format", 0, "FORMAT", "folded, for flame graph tools", option_exporter,
+		{ "format", 0, "FORMAT", FORMATS "; or by the extension of -o", option_exporter,
 		  &exporter },
 		{ "weight", 0, "WEIGHT", "period (the default) or samples", option_weight,
-		  &settings.weigh_by_samples },
+		  &weight },
+		{ "with-args", 0, NULL, "Keep the programs' arguments, which may hold secrets",
+		  option_set, &settings.with_arguments },
 	};
 
 	reading_add_input_option(&reading, &options);
@@ -73,7 +115,11 @@ static struct error *export(int argc, char **argv)
 	options_parse(&options, &export_command, argc, argv);
 	if (!exporter)
 		TRY(exporter_for(path, &exporter));
+	TRY(check_request(exporter, path, weight));
 
+	settings.weigh_by_samples = weight == WEIGHT_SAMPLES;
+	reading.filter.selection.keep_samples = exporter->is_timeline;
+	reading.filter.line_detail = exporter->has_lines ? DETAIL_LINE : DETAIL_NONE;
 	reading_choose_inlining(&reading, INLINING_SHOWN);
 	TRY(reading_load_view(&reading, &options));
 	if (strcmp(path, "-") == 0) {
@@ -98,6 +144,8 @@ const struct command export_command = {
 	.summary = "Write a profile in a format that other tools read",
 	.usage = "[OPTIONS] [FILE...]",
 	.examples = "  hwprof export --format folded | flamegraph.pl > flame.svg\n"
+		    "  hwprof export -o app.pb.gz && go tool pprof -top app.pb.gz\n"
+		    "  hwprof export --format firefox -o app.json\n"
 		    "  hwprof export --focus parse --weight samples -o parse.folded\n",
 	.run = run,
 };

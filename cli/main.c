@@ -10,8 +10,8 @@
 #include "cli/messages.h"
 
 static const struct command *const commands[] = {
-	&record_command, &report_command, &diff_command,  &export_command,
-	&info_command,	 &pack_command,	  &cache_command,
+	&record_command, &report_command, &diff_command, &export_command,
+	&script_command, &info_command,	  &pack_command, &cache_command,
 };
 
 static int print_overview(void)

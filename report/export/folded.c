@@ -80,7 +80,7 @@ static void add_lines(struct folder *folder, const struct view_event *event)
 	vector_each (shown, &event->cells) {
 		const struct cell *cell = view_cell_of(view, shown);
 
-		if (!view_frame_at(view, shown->owner)->picked)
+		if (!export_keeps(view, shown))
 			continue;
 		struct line *line = intern_item(&folder->lines,
 						{ comms[cell->key.thread], paths[shown->node] });

@@ -1,0 +1,73 @@
+#include "report/export/export.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+static char *printable_command(struct bytes arguments)
+{
+	AUTO(free) char *line = text_command_line(arguments);
+
+	return text_printable(line);
+}
+
+char *export_command_line(const struct view *view, const struct export_options *options)
+{
+	if (!view->profile->runs.count || !view->profile->runs.items[0].row.command.size)
+		return mem_strdup("");
+
+	struct bytes command = view->profile->runs.items[0].row.command;
+	AUTO(free) char *program = mem_copy(command.data, command.size);
+
+	return options->with_arguments ? printable_command(command)
+				       : text_printable(path_base(program));
+}
+
+char *export_process_name(const struct view *view, const struct export_options *options,
+			  uint32_t thread)
+{
+	const struct trace_process *process = profile_process_of(view->profile, thread);
+
+	if (process && options->with_arguments && process->arguments.size)
+		return printable_command(process->arguments);
+	return text_printable(process ? process->name : "");
+}
+
+char *export_escape(const char *text, bool starts_like_syntax)
+{
+	if (!starts_like_syntax || !*text)
+		return text_printable(text);
+
+	AUTO(free) char *rest = text_printable(text + 1);
+
+	return mem_printf("\\x%02x%s", (uint8_t)*text, rest);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct timed_sample *a = left, *b = right;
+
+	if (a->time != b->time)
+		return COMPARE(a->time, b->time);
+	return COMPARE(a->cell->cell, b->cell->cell) ?: COMPARE(a->period, b->period);
+}
+
+timeline export_timeline(const struct view *view, uint32_t end_event)
+{
+	SCOPED(vector_free) VECTOR(const struct view_cell *) kept = { 0 }; // By the profile's cell.
+	timeline samples = { 0 };
+
+	vector_resize(&kept, view->profile->cells.count);
+	for (uint32_t event = view->first_event; event < end_event; event++) {
+		vector_each (cell, &view->events[event].cells)
+			kept.items[cell->cell] = export_keeps(view, cell) ? cell : NULL;
+	}
+	vector_each (sample, &view->profile->samples) {
+		const struct view_cell *cell = kept.items[sample->cell];
+
+		if (cell)
+			vector_push(&samples,
+				    (struct timed_sample){ sample->time, sample->period, cell });
+	}
+	vector_sort(&samples, compare_times);
+	return samples;
+}

@@ -1,0 +1,37 @@
+// report/export/export.h: what the exporters share.
+#pragma once
+
+#include <stdio.h>
+
+#include "report/view.h"
+
+struct export_options {
+	bool weigh_by_samples; // Rather than by period.
+	bool with_arguments;
+};
+
+// Whether -d and -S let these samples through.
+static inline bool export_keeps(const struct view *view, const struct view_cell *cell)
+{
+	return view_frame_at(view, cell->owner)->picked;
+}
+
+// What the first run ran, and what a thread's process did. Both give printable text, "" if it is
+// not known, with arguments only if the options allow them.
+char *export_command_line(const struct view *view, const struct export_options *options);
+char *export_process_name(const struct view *view, const struct export_options *options,
+			  uint32_t thread);
+
+// Printable text. Its first character is \xNN too if a reader would take that for syntax.
+char *export_escape(const char *text, bool starts_like_syntax);
+
+struct timed_sample {
+	uint64_t time, period;
+	const struct view_cell *cell;
+};
+
+typedef VECTOR(struct timed_sample) timeline;
+
+// The samples of the view's events before `end_event`, in time order. The profile must have been
+// loaded with `keep_samples`.
+timeline export_timeline(const struct view *view, uint32_t end_event);

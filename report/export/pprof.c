@@ -1,0 +1,376 @@
+// A message's fields may come in any order, so each string, function and location is written when
+// it is first needed. Their ids count from 1.
+#include "report/export/pprof.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "report/export/protobuf.h"
+#include "report/export/sites.h"
+#include "report/sources.h"
+
+// The field numbers of profile.proto.
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
+	PROFILE_COMMENT = 13,
+	PROFILE_DEFAULT_TYPE,
+
+	TYPE_NAME = 1,
+	TYPE_UNIT,
+
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL,
+
+	LABEL_KEY = 1,
+	LABEL_TEXT,
+	LABEL_NUMBER,
+
+	MAPPING_ID = 1,
+	MAPPING_START,
+	MAPPING_LIMIT,
+	MAPPING_OFFSET,
+	MAPPING_FILE,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINED,
+
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE,
+
+	LINE_FUNCTION = 1,
+	LINE_NUMBER,
+
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4,
+};
+
+struct written_mapping {
+	struct {
+		uint64_t object, offset, size;
+	} key; // Processes that mapped the same part of a file share it.
+	struct placement placement;
+	bool has_lines;
+};
+
+struct written_location {
+	struct {
+		uint32_t location, depth, label; // Those of its innermost site.
+	} key;
+};
+
+struct written_function {
+	struct {
+		uint32_t object_name, label, file;
+	} key;
+};
+
+struct encoder {
+	const struct view *view;
+	const struct profile *profile;
+	const struct export_options *options;
+	struct protobuf_stream stream;
+	placement_list placements;
+
+	struct strings strings;
+	uint32_t last_string;
+	INTERN(struct written_mapping) mappings;
+	INTERN(struct written_location) locations;
+	INTERN(struct written_function) functions;
+	VECTOR(byte_buffer) labels; // By thread: fields for each of its samples.
+
+	site_list sites;
+	byte_buffer sample, numbers;
+};
+
+static void encoder_deinit(struct encoder *encoder)
+{
+	vector_free(&encoder->placements);
+	strings_free(&encoder->strings);
+	intern_free(&encoder->mappings);
+	intern_free(&encoder->locations);
+	intern_free(&encoder->functions);
+	vector_each (labels, &encoder->labels)
+		vector_free(labels);
+	vector_free(&encoder->labels);
+	vector_free(&encoder->sites);
+	vector_free(&encoder->sample);
+	vector_free(&encoder->numbers);
+}
+
+static void write_number(struct encoder *encoder, unsigned field, uint64_t value)
+{
+	protobuf_number(&encoder->stream.pending, field, value);
+}
+
+static void write_message(struct encoder *encoder, unsigned field, byte_buffer *message)
+{
+	protobuf_nest(&encoder->stream.pending, field, message);
+	protobuf_stream_drain(&encoder->stream);
+}
+
+// The format demands valid UTF-8, and pprof prints names as they are.
+static uint32_t add_string(struct encoder *encoder, const char *text)
+{
+	AUTO(free) char *printable = text_printable(text);
+	uint32_t id = strings_add(&encoder->strings, printable);
+
+	if (id > encoder->last_string) {
+		encoder->last_string = id;
+		protobuf_bytes(&encoder->stream.pending, PROFILE_STRING,
+			       strings_bytes(&encoder->strings, id));
+	}
+	return id;
+}
+
+static uint32_t add_text(struct encoder *encoder, uint32_t text)
+{
+	return add_string(encoder, view_text(encoder->view, text));
+}
+
+// It gets no system name, or pprof would demangle and shorten the name again.
+static uint32_t add_function(struct encoder *encoder, const struct frame *frame, uint32_t file)
+{
+	SCOPED(vector_free) byte_buffer message = { 0 };
+	size_t known = encoder->functions.count;
+	uint32_t id =
+		intern_id(&encoder->functions, { frame->key.object_name, frame->key.label, file });
+
+	if (id == known) {
+		protobuf_number(&message, FUNCTION_ID, id + 1);
+		protobuf_number(&message, FUNCTION_NAME, add_text(encoder, frame->key.label));
+		protobuf_number(&message, FUNCTION_FILE, add_text(encoder, file));
+		write_message(encoder, PROFILE_FUNCTION, &message);
+	}
+	return id + 1;
+}
+
+static void append_line(struct encoder *encoder, const struct site *site, byte_buffer *location)
+{
+	SCOPED(vector_free) byte_buffer line = { 0 };
+	const struct source *source = NULL;
+
+	if (site->location != NO_ID)
+		source = source_at(encoder->profile, site->location, site->depth);
+	protobuf_number(&line, LINE_FUNCTION,
+			add_function(encoder, site->frame, source ? source->file : 0));
+	protobuf_number(&line, LINE_NUMBER, source ? source->line : 0);
+	protobuf_nest(location, LOCATION_LINE, &line);
+}
+
+// An object that was never mapped, as the kernel is not, gets a mapping that changes no address.
+static void append_address(struct encoder *encoder, const struct site *site, uint32_t thread,
+			   byte_buffer *message)
+{
+	const struct profile *profile = encoder->profile;
+	const struct location *location = &profile->locations.items[site->location];
+	const struct source *source = source_at(profile, site->location, 0);
+	struct placement whole = { site_function(profile, site)->key.object, .size = UINT64_MAX };
+	const struct placement *found =
+		placements_find(&encoder->placements, profile, site, thread, UINT64_MAX) ?: &whole;
+	uint32_t id = intern_id(&encoder->mappings, { found->object, found->offset, found->size });
+	struct written_mapping *mapping = &encoder->mappings.items[id];
+
+	if (!mapping->placement.size)
+		mapping->placement = *found;
+	mapping->has_lines |= source && source->line;
+	protobuf_number(message, LOCATION_MAPPING, id + 1);
+	protobuf_number(message, LOCATION_ADDRESS,
+			placement_address(&mapping->placement,
+					  location->key.offset - location->key.is_return));
+}
+
+// One location holds the site and those that follow it, up to the real function.
+static uint32_t add_location(struct encoder *encoder, const struct site *site, uint32_t thread)
+{
+	size_t known = encoder->locations.count;
+	uint32_t id = intern_id(&encoder->locations,
+				{ site->location, site->depth, site->frame->key.label });
+
+	if (id < known)
+		return id + 1;
+
+	SCOPED(vector_free) byte_buffer message = { 0 };
+
+	protobuf_number(&message, LOCATION_ID, id + 1);
+	if (site->location != NO_ID)
+		append_address(encoder, site, thread, &message);
+	for (uint32_t i = 0; i <= site->depth; i++)
+		append_line(encoder, &site[i], &message);
+	write_message(encoder, PROFILE_LOCATION, &message);
+	return id + 1;
+}
+
+static void append_label(struct encoder *encoder, const char *key, unsigned field, uint64_t value,
+			 byte_buffer *labels)
+{
+	SCOPED(vector_free) byte_buffer label = { 0 };
+
+	if (!value) // The format cannot tell it from no label.
+		return;
+	protobuf_number(&label, LABEL_KEY, add_string(encoder, key));
+	protobuf_number(&label, field, value);
+	protobuf_nest(labels, SAMPLE_LABEL, &label);
+}
+
+static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
+{
+	const struct thread *thread = &encoder->profile->threads.items[id];
+	byte_buffer *labels = vector_slot(&encoder->labels, id);
+
+	if (labels->count)
+		return labels;
+
+	AUTO(free) char *process = export_process_name(encoder->view, encoder->options, id);
+
+	append_label(encoder, "thread", LABEL_TEXT,
+		     add_text(encoder, encoder->view->thread_names[id]), labels);
+	append_label(encoder, "process", LABEL_TEXT, add_string(encoder, process), labels);
+	append_label(encoder, "pid", LABEL_NUMBER, thread->key.pid, labels);
+	append_label(encoder, "tid", LABEL_NUMBER, thread->key.tid, labels);
+	return labels;
+}
+
+static void write_sample(struct encoder *encoder, const struct view_cell *shown)
+{
+	const struct view *view = encoder->view;
+	const struct cell *cell = view_cell_of(view, shown);
+	site_list *sites = &encoder->sites;
+
+	sites_of(view, shown, sites);
+	for (size_t i = 0; i < sites->count; i += sites->items[i].depth + 1)
+		buffer_varint(&encoder->numbers,
+			      add_location(encoder, &sites->items[i], cell->key.thread));
+	protobuf_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->numbers);
+
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		struct weight weight =
+			event == cell->key.event ? cell->weight : (struct weight){ 0 };
+
+		buffer_varint(&encoder->numbers, weight.period);
+		buffer_varint(&encoder->numbers, weight.samples);
+	}
+	protobuf_nest(&encoder->sample, SAMPLE_VALUES, &encoder->numbers);
+
+	const byte_buffer *labels = labels_of(encoder, cell->key.thread);
+
+	buffer_append(&encoder->sample, labels->items, labels->count);
+	write_message(encoder, PROFILE_SAMPLE, &encoder->sample);
+}
+
+static void write_sample_type(struct encoder *encoder, const char *name, const char *unit,
+			      bool is_default)
+{
+	SCOPED(vector_free) byte_buffer message = { 0 };
+
+	protobuf_number(&message, TYPE_NAME, add_string(encoder, name));
+	protobuf_number(&message, TYPE_UNIT, add_string(encoder, unit));
+	write_message(encoder, PROFILE_SAMPLE_TYPE, &message);
+	if (is_default)
+		write_number(encoder, PROFILE_DEFAULT_TYPE, add_string(encoder, name));
+}
+
+static void write_event(struct encoder *encoder, uint32_t event)
+{
+	const char *name = profile_event_name(encoder->profile, event);
+	AUTO(free) char *count_name = mem_printf("%s_samples", name);
+	bool is_time = encoder->profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS;
+	bool is_first = event == encoder->view->first_event;
+	bool by_samples = encoder->options->weigh_by_samples;
+
+	write_sample_type(encoder, name, is_time ? "nanoseconds" : "count",
+			  is_first && !by_samples);
+	write_sample_type(encoder, count_name, "count", is_first && by_samples);
+	vector_each (cell, &encoder->view->events[event].cells) {
+		if (export_keeps(encoder->view, cell))
+			write_sample(encoder, cell);
+	}
+}
+
+static void write_mapping(struct encoder *encoder, const struct written_mapping *mapping)
+{
+	SCOPED(vector_free) byte_buffer message = { 0 };
+	const struct placement *placement = &mapping->placement;
+	const struct object *object = &encoder->profile->objects.items[placement->object];
+	AUTO(free)
+	char *build_id =
+		bytes_to_hex(strings_bytes(&encoder->profile->strings, object->key.build_id));
+
+	protobuf_number(&message, MAPPING_ID, mapping - encoder->mappings.items + 1);
+	protobuf_number(&message, MAPPING_START, placement->address);
+	protobuf_number(&message, MAPPING_LIMIT, placement->address + placement->size);
+	protobuf_number(&message, MAPPING_OFFSET, placement->offset);
+	protobuf_number(&message, MAPPING_FILE, add_text(encoder, object->key.path));
+	protobuf_number(&message, MAPPING_BUILD_ID, add_string(encoder, build_id));
+	protobuf_number(&message, MAPPING_HAS_FUNCTIONS, true);
+	protobuf_number(&message, MAPPING_HAS_FILES, mapping->has_lines);
+	protobuf_number(&message, MAPPING_HAS_LINES, mapping->has_lines);
+	protobuf_number(&message, MAPPING_HAS_INLINED,
+			mapping->has_lines && encoder->view->inlining != INLINING_NONE);
+	write_message(encoder, PROFILE_MAPPING, &message);
+}
+
+// pprof takes the first mapping for the program.
+static void write_mappings(struct encoder *encoder)
+{
+	AUTO(free)
+	char *program = export_command_line(encoder->view, &(struct export_options){ 0 });
+	const struct written_mapping *first = NULL;
+
+	vector_each (mapping, &encoder->mappings) {
+		uint32_t path = encoder->profile->objects.items[mapping->key.object].key.path;
+
+		if (!first && strcmp(path_base(view_text(encoder->view, path)), program) == 0) {
+			first = mapping;
+			write_mapping(encoder, mapping);
+		}
+	}
+	vector_each (mapping, &encoder->mappings) {
+		if (mapping != first)
+			write_mapping(encoder, mapping);
+	}
+}
+
+static void write_runs(struct encoder *encoder)
+{
+	AUTO(free) char *command = export_command_line(encoder->view, encoder->options);
+	uint64_t elapsed = 0;
+
+	if (*command)
+		write_number(encoder, PROFILE_COMMENT, add_string(encoder, command));
+	if (encoder->profile->runs.count)
+		write_number(encoder, PROFILE_TIME, encoder->profile->runs.items[0].row.wall_start);
+	vector_each (run, &encoder->profile->runs) {
+		if (!(run->end.flags & END_HAS_ELAPSED))
+			return;
+		elapsed = add_saturating(elapsed, run->end.elapsed);
+	}
+	write_number(encoder, PROFILE_DURATION, elapsed);
+}
+
+void export_pprof(const struct view *view, const struct export_options *options, FILE *out)
+{
+	SCOPED(encoder_deinit) struct encoder encoder = { view, view->profile, .options = options };
+
+	encoder.placements = placements_of(view->profile);
+	protobuf_stream_begin(&encoder.stream, out);
+	protobuf_bytes(&encoder.stream.pending, PROFILE_STRING, (struct bytes){ 0 });
+	write_runs(&encoder);
+	for (uint32_t event = view->first_event; event < view->end_event; event++)
+		write_event(&encoder, event);
+	write_mappings(&encoder);
+	protobuf_stream_end(&encoder.stream);
+}

@@ -1,0 +1,156 @@
+#include "report/export/script.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "report/export/sites.h"
+
+enum {
+	COMM_WIDTH = 16,
+	MAX_EVENT_WIDTH = 64,
+};
+
+struct printer {
+	const struct view *view;
+	const struct profile *profile;
+	FILE *out;
+	int event_width;
+	placement_list placements;
+	site_list sites;
+	VECTOR(char *) texts; // Printable copies of the profile's, made on demand.
+};
+
+static void printer_deinit(struct printer *printer)
+{
+	vector_free(&printer->placements);
+	vector_free(&printer->sites);
+	vector_each (text, &printer->texts)
+		free(*text);
+	vector_free(&printer->texts);
+}
+
+// To a parser, a line that starts with # is a comment, and one that starts with a space a frame.
+static const char *text_of(struct printer *printer, uint32_t id)
+{
+	char **copy = vector_slot(&printer->texts, id);
+	const char *text = profile_text(printer->profile, id);
+
+	if (!*copy)
+		*copy = export_escape(text, *text == '#' || *text == ' ');
+	return *copy;
+}
+
+static void print_heading(struct printer *printer, const struct timed_sample *sample,
+			  bool has_stack)
+{
+	const struct profile *profile = printer->profile;
+	struct sample_key key = view_cell_of(printer->view, sample->cell)->key;
+
+	fprintf(printer->out, "%*s %5" PRId32 " ", has_stack ? 0 : COMM_WIDTH,
+		text_of(printer, printer->view->thread_names[key.thread]),
+		(int32_t)profile->threads.items[key.thread].key.tid);
+	if (key.cpu_plus_one && profile->runs.items[key.run].row.flags & RUN_SYSTEM_WIDE)
+		fprintf(printer->out, "[%03" PRIu32 "] ", key.cpu_plus_one - 1);
+	fprintf(printer->out,
+		"%5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %*s: ", sample->time / NS_PER_SECOND,
+		sample->time % NS_PER_SECOND / NS_PER_US, sample->period, printer->event_width,
+		text_of(printer, profile->events.items[key.event].key));
+}
+
+// `offset` is the position in the object that `address` stands for.
+static void print_site(struct printer *printer, const struct site *site, uint64_t address,
+		       uint64_t offset)
+{
+	fprintf(printer->out, "%16" PRIx64 " %s", address,
+		text_of(printer, site->frame->plain_name));
+	if (site->location == NO_ID) {
+		fputs(" (" UNKNOWN_NAME ")\n", printer->out);
+		return;
+	}
+
+	const struct function *function = site_function(printer->profile, site);
+	uint32_t path = printer->profile->objects.items[function->key.object].key.path;
+
+	if (function->key.name || function->key.size)
+		fprintf(printer->out, "+0x%" PRIx64, offset - function->key.start);
+	fprintf(printer->out, " (%s)\n",
+		site->depth ? "inlined" : text_of(printer, path ?: site->frame->key.object_name));
+}
+
+// Like perf, gives offsets in files, and for a caller that was found by unwinding, the last byte
+// of its call.
+static void print_stack(struct printer *printer, const struct run *run)
+{
+	putc('\n', printer->out);
+	vector_each (site, &printer->sites) {
+		uint64_t offset = 0;
+
+		if (site->location != NO_ID) {
+			const struct location *location =
+				&printer->profile->locations.items[site->location];
+
+			offset = location->key.offset;
+			if (run->row.call_graph == CALL_GRAPH_UNWIND &&
+			    site->frame->key.kind != FRAME_KERNEL)
+				offset -= location->key.is_return;
+		}
+		putc('\t', printer->out);
+		print_site(printer, site, offset, offset);
+	}
+	putc('\n', printer->out);
+}
+
+// Like perf, gives the address in the process.
+static void print_instruction(struct printer *printer, uint32_t thread, uint64_t time)
+{
+	const struct profile *profile = printer->profile;
+	const struct site *site = printer->sites.items;
+
+	while (!view_credits(printer->view, site->frame))
+		site++;
+	putc(' ', printer->out);
+	if (site->location == NO_ID) {
+		print_site(printer, site, 0, 0);
+		return;
+	}
+
+	uint64_t offset = profile->locations.items[site->location].key.offset;
+	uint32_t kind = profile->objects.items[site_function(profile, site)->key.object].key.kind;
+	const struct placement *placement =
+		placements_find(&printer->placements, profile, site, thread, time);
+
+	if (placement)
+		print_site(printer, site, placement_address(placement, offset), offset);
+	else
+		print_site(printer, site, kind == OBJECT_FILE ? 0 : offset, offset);
+}
+
+static void print_sample(struct printer *printer, const struct timed_sample *sample)
+{
+	struct sample_key key = view_cell_of(printer->view, sample->cell)->key;
+	bool has_stack = printer->profile->stacks.items[key.stack].root != ROOT_NOT_ASKED;
+
+	sites_of(printer->view, sample->cell, &printer->sites);
+	print_heading(printer, sample, has_stack);
+	if (has_stack)
+		print_stack(printer, &printer->profile->runs.items[key.run]);
+	else
+		print_instruction(printer, key.thread, sample->time);
+}
+
+void export_script(const struct view *view, FILE *out)
+{
+	SCOPED(vector_free) timeline samples = export_timeline(view, view->end_event);
+	SCOPED(printer_deinit) struct printer printer = { view, view->profile, .out = out };
+
+	printer.placements = placements_of(view->profile);
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		int width = strnlen(profile_event_name(view->profile, event), MAX_EVENT_WIDTH);
+
+		printer.event_width = MAX(printer.event_width, width);
+	}
+	for (size_t i = 0; i < samples.count && !ferror(out); i++)
+		print_sample(&printer, &samples.items[i]);
+}
