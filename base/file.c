@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,6 +102,54 @@ int fd_write_all(int fd, struct bytes bytes)
 		done += wrote;
 	}
 	return 0;
+}
+
+size_t fd_peek(int fd, void *out, size_t size)
+{
+	ssize_t got = pread(fd, out, size, lseek(fd, 0, SEEK_CUR));
+	int copy[2];
+
+	if (got < 0)
+		got = recv(fd, out, size, MSG_PEEK | MSG_WAITALL);
+	if (got < 0 && pipe2(copy, O_CLOEXEC) == 0) {
+		got = tee(fd, copy[1], size, 0) > 0 ? read(copy[0], out, size) : 0;
+		close(copy[0]);
+		close(copy[1]);
+	}
+	return MAX(got, 0);
+}
+
+struct error *file_create_temporary(int *out)
+{
+	const char *folder = getenv("TMPDIR") ?: "/tmp";
+	AUTO(free) char *path = mem_printf("%s/hwprof-XXXXXX", folder);
+
+	*out = mkostemp(path, O_CLOEXEC);
+	if (*out < 0)
+		return error_advise(error_system(errno, "cannot make a file in %s", folder),
+				    "set TMPDIR");
+	unlink(path);
+	return NULL;
+}
+
+struct error *fd_make_seekable(int fd, int *out)
+{
+	uint8_t block[READ_STEP];
+	ssize_t size;
+
+	if (lseek(fd, 0, SEEK_CUR) == 0) {
+		*out = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		return *out < 0 ? error_system(errno, "read failed") : NULL;
+	}
+	TRY(file_create_temporary(out));
+	while ((size = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
+		int code = fd_write_all(*out, (struct bytes){ block, size });
+
+		if (code)
+			return error_advise(error_system(code, "no room for a copy"), "set TMPDIR");
+	}
+	lseek(*out, 0, SEEK_SET);
+	return size < 0 ? error_system(errno, "read failed") : NULL;
 }
 
 char *fd_path(int fd)

@@ -22,6 +22,14 @@ long file_read_number(const char *path, long otherwise);
 // Writes everything. Returns 0 or an errno.
 MUST_USE int fd_write_all(int fd, struct bytes bytes);
 
+// Copies the next bytes of a file, a pipe or a socket without taking them. Returns how many.
+size_t fd_peek(int fd, void *out, size_t size);
+
+// A file in $TMPDIR that has no name, and so goes when it is closed.
+MUST_USE struct error *file_create_temporary(int *out);
+// A new descriptor, at the start of a regular file: the same one, or a copy of a stream's rest.
+MUST_USE struct error *fd_make_seekable(int fd, int *out);
+
 // Where an open file now is, or NULL if it has been deleted.
 char *fd_path(int fd);
 

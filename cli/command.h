@@ -23,4 +23,5 @@ extern const struct command info_command;
 extern const struct command pack_command;
 extern const struct command record_command;
 extern const struct command diff_command;
+extern const struct command import_command;
 extern const struct command cache_command;

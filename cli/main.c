@@ -9,10 +9,19 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 
+// clang-format off
 static const struct command *const commands[] = {
-	&record_command, &report_command, &diff_command, &export_command,
-	&script_command, &info_command,	  &pack_command, &cache_command,
+	&record_command,
+	&report_command,
+	&diff_command,
+	&export_command,
+	&script_command,
+	&info_command,
+	&import_command,
+	&pack_command,
+	&cache_command,
 };
+// clang-format on
 
 static int print_overview(void)
 {

@@ -1,9 +1,7 @@
 // cli/pack.c: `hwprof pack`.
 #include "report/pack.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,35 +12,14 @@
 #include "report/sources.h"
 #include "report/warnings.h"
 
-// The trace is read twice, which a pipe does not allow.
-static struct error *copy_to_memory(int fd, int *out)
-{
-	uint8_t block[1 << 16];
-	ssize_t size;
-
-	*out = memfd_create("trace", MFD_CLOEXEC);
-	if (*out < 0)
-		return error_system(errno, "no room for a copy");
-	while ((size = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block)))) > 0) {
-		int code = fd_write_all(*out, (struct bytes){ block, size });
-
-		if (code)
-			return error_system(code, "no room for a copy");
-	}
-	return size < 0 ? error_system(errno, "read failed") : NULL;
-}
-
 static struct error *load(struct reading *reading, int *out)
 {
 	SCOPED(fd_close) int fd = -1;
 	const char *name;
 
-	TRY(reading_open(reading->paths.items[0], &fd, &name));
-	if (lseek(fd, 0, SEEK_CUR) == 0)
-		*out = fd_take(&fd);
-	else
-		TRY(error_wrap(copy_to_memory(fd, out), "cannot read %s", name));
-	lseek(*out, 0, SEEK_SET);
+	TRY(reading_open(reading, reading->paths.items[0], &fd, &name));
+	// The trace is read twice.
+	TRY(error_wrap(fd_make_seekable(fd, out), "cannot read %s", name));
 	TRY(profile_load(&reading->profile, *out, name, &reading->filter.selection));
 	lseek(*out, 0, SEEK_SET);
 	return reading_resolve_sources(reading, true);

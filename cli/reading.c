@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/messages.h"
+#include "record/import/import.h"
 #include "report/sources.h"
 #include "report/warnings.h"
 
@@ -168,7 +169,7 @@ void reading_gather_paths(struct reading *reading, const struct options *options
 		vector_push(&reading->paths, "hwprof.data");
 }
 
-struct error *reading_open(const char *path, int *out, const char **name)
+struct error *reading_open_raw(const char *path, int *out, const char **name)
 {
 	bool is_standard_input = strcmp(path, "-") == 0;
 
@@ -186,6 +187,23 @@ struct error *reading_open(const char *path, int *out, const char **name)
 		return error_advise(err,
 				    "make a trace with `hwprof record -g COMMAND`, or name one");
 	return err;
+}
+
+struct error *reading_open(const struct reading *reading, const char *path, int *out,
+			   const char **name)
+{
+	TRY(reading_open_raw(path, out, name));
+	if (!import_recognises(*out))
+		return NULL;
+	SCOPED(fd_close) int perf_data = fd_take(out);
+
+	// Its warnings come back with the trace.
+	TRY(file_create_temporary(out));
+	TRY(error_wrap(
+		import_perf_data(perf_data, *out, reading->symfs, NULL, &(struct run_totals){ 0 }),
+		"cannot read %s", *name));
+	lseek(*out, 0, SEEK_SET);
+	return NULL;
 }
 
 struct error *reading_refuse_to_replace_input(const struct reading *reading, const char *path)
@@ -220,7 +238,7 @@ struct error *reading_load(struct reading *reading, const struct options *option
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
 
-		TRY(reading_open(*path, &fd, &name));
+		TRY(reading_open(reading, *path, &fd, &name));
 		TRY(profile_load(&reading->profile, fd, name, &reading->filter.selection));
 	}
 	return NULL;

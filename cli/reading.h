@@ -31,7 +31,10 @@ void reading_choose_inlining(struct reading *reading, enum inlining otherwise);
 // Settles the paths: those given with -i or as operands, or else the default one.
 void reading_gather_paths(struct reading *reading, const struct options *options);
 // The caller closes *out, even for `-`. *name is for messages.
-MUST_USE struct error *reading_open(const char *path, int *out, const char **name);
+MUST_USE struct error *reading_open_raw(const char *path, int *out, const char **name);
+// The same, but gives a trace even if the file is perf's.
+MUST_USE struct error *reading_open(const struct reading *reading, const char *path, int *out,
+				    const char **name);
 MUST_USE struct error *reading_refuse_to_replace_input(const struct reading *reading,
 						       const char *path);
 // Adds lines or inlined frames to the profile, from debug data.

@@ -1,5 +1,6 @@
 #include "events/event.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -71,6 +72,29 @@ void events_free(event_list *events)
 	vector_each (event, events)
 		free(event->name);
 	vector_free(events);
+}
+
+const char *event_generic_name(const struct perf_event_attr *attr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
+		if (generic_events[i].type == attr->type &&
+		    generic_events[i].config == attr->config)
+			return generic_events[i].name;
+	}
+	return NULL;
+}
+
+char *event_spell(const struct perf_event_attr *attr)
+{
+	const char *name = event_generic_name(attr);
+	const char *scope = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+
+	if (name)
+		return mem_printf("%s%s", name, scope);
+	if (attr->type == PERF_TYPE_RAW)
+		return mem_printf("r%" PRIx64 "%s", (uint64_t)attr->config, scope);
+	return mem_printf("type%" PRIu32 "/config=%#" PRIx64 "/%s", attr->type,
+			  (uint64_t)attr->config, scope);
 }
 
 bool event_counts_nanoseconds(const struct perf_event_attr *attr)

@@ -17,4 +17,6 @@ typedef VECTOR(struct event) event_list;
 MUST_USE struct error *events_parse(const char *text, event_list *out);
 void events_free(event_list *events);
 
+const char *event_generic_name(const struct perf_event_attr *attr); // Or NULL.
+char *event_spell(const struct perf_event_attr *attr); // A name for an event that was given none.
 bool event_counts_nanoseconds(const struct perf_event_attr *attr);

@@ -7,6 +7,7 @@ enum observation_kind {
 	OBSERVED_NOTHING, // Only that time has passed.
 	OBSERVED_SAMPLE,
 	OBSERVED_MAPPING,
+	OBSERVED_KERNEL_MAPPING,
 	OBSERVED_NAME,
 	OBSERVED_ARGUMENTS,
 	OBSERVED_FORK,
@@ -20,14 +21,26 @@ enum cpu_mode {
 	MODE_OTHER
 };
 
+// One event of a group that was read with a sample.
+struct observed_member {
+	uint64_t period; // Its increase.
+	uint32_t event;
+};
+
 struct observed_sample {
 	uint32_t event; // An index into the run's events.
 	uint32_t cpu_plus_one;
 	enum cpu_mode mode;
 	uint64_t ip, period;
+	struct bytes fields; // A tracepoint's.
+	struct bytes counter_values; // As the kernel gives them, until they are made into members.
+	bool has_members; // They then stand in for `event` and `period`.
+	struct bytes members;
+
+	enum trace_call_graph call_graph;
 	struct bytes callchain; // Words, with perf_event's context markers.
 
-	bool is_32_bit;
+	bool cannot_unwind; // The registers are those of another instruction set.
 	uint64_t register_mask;
 	struct bytes registers; // Of user space: a word for each bit of the mask, or none.
 	struct bytes stack;
@@ -37,7 +50,8 @@ struct observed_sample {
 struct observed_mapping {
 	uint64_t address, size, offset;
 	const char *path;
-	uint64_t inode, generation;
+	uint64_t device, inode, generation;
+	struct bytes build_id; // What finds the file, where there is no descriptor.
 	int fd; // The very file that was mapped, or -1. The pipeline takes it over.
 };
 
@@ -53,6 +67,7 @@ struct observed_arguments {
 
 struct observed_fork {
 	uint32_t parent_pid, parent_tid;
+	bool inherits_nothing; // It only describes a process that was already running.
 };
 
 struct observation {
@@ -68,6 +83,7 @@ struct observation {
 		struct {
 			enum trace_loss_kind kind;
 			uint64_t count;
+			bool is_summary; // Of losses that were reported before.
 		} loss;
 	};
 };

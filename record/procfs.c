@@ -22,21 +22,30 @@ static bool was_written_after(const struct stat *status, uint64_t time)
 	return timespec_ns(status->st_mtim) > wall_time && timespec_ns(status->st_ctim) > wall_time;
 }
 
-static int open_if_same(const char *path, const struct observation *observed)
+int procfs_open_inode(const char *path, const struct observed_mapping *mapping)
 {
 	SCOPED(fd_close) int fd = file_open_regular(path, 0);
-	const struct observed_mapping *mapping = &observed->mapping;
 	unsigned long generation = 0;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) || status.st_ino != mapping->inode ||
-	    was_written_after(&status, observed->time))
+	// Not the device, which stat gives differently on btrfs and overlayfs.
+	if (fd < 0 || fstat(fd, &status) || status.st_ino != mapping->inode)
 		return -1;
 	// A file that is deleted and made anew often gets the same inode number.
 	if (mapping->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
 	    (uint32_t)generation != (uint32_t)mapping->generation)
 		return -1;
 	return fd_take(&fd);
+}
+
+static int open_if_same(const char *path, const struct observation *observed)
+{
+	SCOPED(fd_close) int fd = procfs_open_inode(path, &observed->mapping);
+	struct stat status;
+
+	return fd < 0 || fstat(fd, &status) || was_written_after(&status, observed->time)
+		       ? -1
+		       : fd_take(&fd);
 }
 
 int procfs_open_mapped_file(const struct observation *observed)

@@ -9,6 +9,9 @@
 // another file outside the process's container. Returns -1 if that cannot be done.
 int procfs_open_mapped_file(const struct observation *observed);
 
+// Opens a path only if it leads to the mapping's inode. Returns -1 if not.
+int procfs_open_inode(const char *path, const struct observed_mapping *mapping);
+
 struct process_status {
 	uid_t owner; // Of the files that it makes.
 	uint32_t own_pid; // In its own namespace.

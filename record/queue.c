@@ -144,6 +144,8 @@ static void store(struct feed *feed, const struct observation *original)
 	struct observation *copy = keep(block, original, sizeof(*original));
 
 	if (copy->kind == OBSERVED_SAMPLE) {
+		keep_bytes(block, &copy->sample.fields);
+		keep_bytes(block, &copy->sample.members);
 		keep_bytes(block, &copy->sample.callchain);
 		keep_bytes(block, &copy->sample.registers);
 		keep_bytes(block, &copy->sample.stack);

@@ -9,8 +9,9 @@
 #include "base/version.h"
 #include "events/host.h"
 #include "events/launch.h"
-#include "record/output.h"
+#include "record/perf/decode.h"
 #include "record/perf/sampler.h"
+#include "record/trace_file.h"
 
 // What lasts for the whole recording.
 struct recording {
@@ -21,7 +22,7 @@ struct recording {
 	struct plan plan;
 	VECTOR(struct trace_event) events;
 	byte_buffer command;
-	struct output output;
+	struct trace_file output;
 	struct writer *writer;
 	uint32_t run_index;
 	bool was_interrupted;
@@ -39,7 +40,7 @@ struct worker {
 static void recording_deinit(struct recording *recording)
 {
 	writer_destroy(recording->writer);
-	output_close(&recording->output);
+	trace_file_close(&recording->output);
 	plan_deinit(&recording->plan);
 	vector_free(&recording->events);
 	vector_free(&recording->command);
@@ -48,14 +49,9 @@ static void recording_deinit(struct recording *recording)
 static void describe_events(struct recording *recording)
 {
 	vector_each (event, &recording->plan.events) {
-		const struct perf_event_attr *attr = &event->attr;
-		struct trace_event row = {
-			.name = event->name,
-			.flags = event_counts_nanoseconds(attr) ? EVENT_COUNTS_NANOSECONDS : 0,
-			.frequency = attr->freq ? attr->sample_freq : 0,
-			.period = attr->freq ? 0 : attr->sample_period,
-		};
+		struct trace_event row = perf_event_row(&event->attr);
 
+		row.name = event->name;
 		vector_push(&recording->events, row);
 	}
 }
@@ -187,7 +183,7 @@ static struct error *record_run(struct recording *recording, struct record_resul
 	AUTO(pipeline_destroy) struct pipeline *pipeline = pipeline_create(&setup);
 	struct worker worker = { recording, queue, pipeline, sampler, NULL };
 
-	if ((err = output_commit(&recording->output)))
+	if ((err = trace_file_commit(&recording->output)))
 		give_up(&worker, err);
 	TRY(follow(&worker, sampler, &launch, &result));
 
@@ -229,7 +225,7 @@ struct error *record(const struct record_settings *settings, const struct notes 
 	struct recording recording = { .settings = settings, .notes = notes };
 
 	*out = (struct record_result){ 0 };
-	TRY(output_open(settings->output, &recording.output));
+	TRY(trace_file_open(settings->output, &recording.output));
 	TRY(plan_make(settings, notes, &recording.plan));
 	launch_take_over_signals(&recording.inherited);
 	host_describe(&recording.host);

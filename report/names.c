@@ -51,7 +51,8 @@ uint32_t name_thread(struct profile *profile, uint32_t thread)
 {
 	const struct thread *row = &profile->threads.items[thread];
 
-	return row->name ? row->name : profile_add_text(profile, ":%" PRIu32, row->key.tid);
+	return row->name ? row->name
+			 : profile_add_text(profile, ":%" PRId32, (int32_t)row->key.tid);
 }
 
 uint32_t name_process(struct profile *profile, const struct trace_process *process)

@@ -21,6 +21,7 @@ struct kernel_symbol {
 struct kernel_symbols {
 	byte_buffer text;
 	VECTOR(struct kernel_symbol) list;
+	uint64_t text_address, stext_address;
 };
 
 // The linker script's labels for parts of the text, such as _etext and __sched_text_start.
@@ -47,6 +48,10 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 	}
 	if (strchr("tTwW", rest[1]) && !is_boundary(rest + 3))
 		symbol.name = rest + 3;
+	else if (strcmp(rest + 3, "_text") == 0)
+		symbols->text_address = symbol.address;
+	else if (strcmp(rest + 3, "_stext") == 0)
+		symbols->stext_address = symbol.address;
 	vector_push(&symbols->list, symbol);
 }
 
@@ -90,6 +95,13 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
 	vector_free(&symbols->text);
 	vector_free(&symbols->list);
 	free(symbols);
+}
+
+uint64_t kernel_symbols_anchor(const struct kernel_symbols *symbols, const char *name)
+{
+	if (strcmp(name, "_text") == 0)
+		return symbols->text_address;
+	return strcmp(name, "_stext") == 0 ? symbols->stext_address : 0;
 }
 
 static bool same_module(const char *a, const char *b)

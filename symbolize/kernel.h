@@ -11,6 +11,9 @@ MUST_USE struct error *kernel_symbols_read(const char *path, struct kernel_symbo
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 DEFINE_AUTO(struct kernel_symbols *, kernel_symbols_destroy);
 
+// The address of _text or _stext, by which a kernel that has moved is lined up; or 0.
+uint64_t kernel_symbols_anchor(const struct kernel_symbols *symbols, const char *name);
+
 // *module is such as "[ext4]", or NULL for the kernel proper. False if no function is there.
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
 			 struct function *out, const char **module);

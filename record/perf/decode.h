@@ -3,7 +3,13 @@
 
 #include <linux/perf_event.h>
 
+#include "base/cursor.h"
 #include "record/observation.h"
+
+struct perf_event_header perf_record_header(struct cursor *cursor);
+
+enum trace_call_graph perf_call_graph(const struct perf_event_attr *attr);
+struct trace_event perf_event_row(const struct perf_event_attr *attr); // Without its texts.
 
 // Decodes a record that an event with these attributes wrote; the result points into it. False if
 // it is malformed, or of no use to a profile. A sample's `event` is left for the caller to set.

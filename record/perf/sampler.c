@@ -10,6 +10,7 @@
 #include "base/intern.h"
 #include "base/units.h"
 #include "events/open.h"
+#include "record/perf/counters.h"
 #include "record/perf/decode.h"
 #include "record/perf/tracker.h"
 
@@ -30,18 +31,13 @@ struct opened_event {
 	bool is_tracker;
 };
 
-struct event_id {
-	uint64_t key; // The kernel's id.
-	uint32_t index; // In the plan.
-};
-
 struct sampler {
 	const struct plan *plan;
 	cpu_list cpus;
 	uint32_t stack_copy;
 	struct ring_set *sample_rings, *tracker_rings;
 	VECTOR(struct opened_event) opened;
-	INTERN(struct event_id) ids;
+	event_id_table ids;
 
 	struct feed *feed;
 	uint64_t lost;

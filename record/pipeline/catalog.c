@@ -113,6 +113,13 @@ uint32_t catalog_thread(struct catalog *catalog, struct process *process, struct
 	return thread->id = writer_add(catalog->writer, &row);
 }
 
+void catalog_name_earlier(struct catalog *catalog, const struct thread *thread, const char *name)
+{
+	writer_add(catalog->writer,
+		   &(struct trace_thread){ thread->process, thread->pid, thread->key,
+					   THREAD_NAMES_EARLIER, name });
+}
+
 static uint32_t write_object(struct catalog *catalog, const struct object *object)
 {
 	SCOPED(vector_free) VECTOR(struct trace_load) loads = { 0 };
@@ -120,6 +127,7 @@ static uint32_t write_object(struct catalog *catalog, const struct object *objec
 				    .path = object->path,
 				    .process = object->process };
 
+	row.build_id = buffer_bytes(&object->build_id);
 	if (object->binary) {
 		const struct elf_file *file = object->binary->file;
 

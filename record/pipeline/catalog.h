@@ -29,6 +29,8 @@ void catalog_process(struct catalog *catalog, struct process *process);
 void catalog_mapping(struct catalog *catalog, const struct process *process,
 		     struct mapping *mapping);
 uint32_t catalog_thread(struct catalog *catalog, struct process *process, struct thread *thread);
+// After a thread that has been written without a name is given its first one.
+void catalog_name_earlier(struct catalog *catalog, const struct thread *thread, const char *name);
 uint32_t catalog_location(struct catalog *catalog, const struct place *place);
 // Gives the place's function to the nameless locations that were written there.
 void catalog_late_name(struct catalog *catalog, const struct place *place);

@@ -14,14 +14,15 @@
 
 #define FILE_CLOCK_LAG (10 * NS_PER_MS) // Files are stamped with the time of the last tick.
 
-void jit_source_init(struct jit_source *source, uint32_t pid, uint64_t process_start,
+void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
 		     const struct notes *notes)
 {
 	// One that has already gone is taken to have been like hwprof itself.
 	struct process_status status = { .owner = geteuid(), .own_pid = pid };
 	AUTO(free)
-	char *tmp = procfs_read_status(pid, &status) ? mem_printf("/proc/%u/root/tmp", pid)
-						     : mem_strdup("/tmp");
+	char *tmp = is_live && procfs_read_status(pid, &status)
+			    ? mem_printf("/proc/%u/root/tmp", pid)
+			    : mem_strdup("/tmp");
 
 	*source = (struct jit_source){
 		.map.fd = -1,

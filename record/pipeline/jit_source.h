@@ -21,8 +21,8 @@ struct jit_source {
 	bool has_complained;
 };
 
-// Best called while the process lives.
-void jit_source_init(struct jit_source *source, uint32_t pid, uint64_t process_start,
+// Best called while the process lives. If it is from the past, its pid may be another's by now.
+void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
 		     const struct notes *notes);
 void jit_source_deinit(struct jit_source *source);
 

@@ -36,6 +36,7 @@ typedef INTERN(struct jit_entry) jit_table;
 
 struct jits {
 	const struct arch *arch;
+	bool is_live;
 	struct objects *objects;
 	struct catalog *catalog;
 	const struct notes *notes;
@@ -49,10 +50,10 @@ struct answer {
 	bool is_from_dump;
 };
 
-struct jits *jits_create(const struct arch *arch, struct objects *objects, struct catalog *catalog,
-			 const struct notes *notes)
+struct jits *jits_create(const struct arch *arch, bool is_live, struct objects *objects,
+			 struct catalog *catalog, const struct notes *notes)
 {
-	return mem_copy(&(struct jits){ arch, objects, catalog, notes, { 0 } },
+	return mem_copy(&(struct jits){ arch, is_live, objects, catalog, notes, { 0 } },
 			sizeof(struct jits));
 }
 
@@ -95,12 +96,11 @@ static struct jit *jit_of(struct jits *jits, const struct process *process)
 	struct jit **slot = &intern_item(&jits->table, process->serial)->jit;
 
 	if (!*slot) {
-		AUTO(free) char *name = mem_printf("[JIT] tid %u", process->pid);
-
 		*slot = mem_zalloc(sizeof(**slot));
-		(*slot)->object = objects_named(jits->objects, OBJECT_JIT, name, process->serial);
+		(*slot)->object = objects_for_jit(jits->objects, process->pid, process->serial);
 		(*slot)->parent = forked_from(process);
-		jit_source_init(&(*slot)->source, process->pid, process->start, jits->notes);
+		jit_source_init(&(*slot)->source, process->pid, jits->is_live, process->start,
+				jits->notes);
 	}
 	return *slot;
 }

@@ -6,8 +6,8 @@
 
 struct jits;
 
-struct jits *jits_create(const struct arch *arch, struct objects *objects, struct catalog *catalog,
-			 const struct notes *notes);
+struct jits *jits_create(const struct arch *arch, bool is_live, struct objects *objects,
+			 struct catalog *catalog, const struct notes *notes);
 void jits_destroy(struct jits *jits);
 
 // For a mapping of anonymous memory, or of a jitdump file.

@@ -1,12 +1,15 @@
 #include "record/pipeline/objects.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "symbolize/build_files.h"
 #include "symbolize/cache.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -23,17 +26,20 @@ struct object_table {
 
 struct objects {
 	const struct arch *arch;
+	const struct origin_of_run *origin;
 	const struct notes *notes;
 	struct cache *cache;
 	struct object_table table;
 	uint32_t serials;
 };
 
-struct objects *objects_create(const struct arch *arch, const struct notes *notes)
+struct objects *objects_create(const struct arch *arch, const struct origin_of_run *origin,
+			       const struct notes *notes)
 {
 	struct objects *objects = mem_zalloc(sizeof(*objects));
 
 	objects->arch = arch;
+	objects->origin = origin;
 	objects->notes = notes;
 	objects->cache = cache_create(notes);
 	return objects;
@@ -44,6 +50,7 @@ static void object_destroy(struct object *object)
 	rules_destroy(object->rules);
 	binary_destroy(object->binary);
 	fd_close(&object->fd);
+	vector_free(&object->build_id);
 	free(object->path);
 	free(object);
 }
@@ -97,6 +104,13 @@ struct object *objects_named(struct objects *objects, enum trace_object_kind kin
 	return object;
 }
 
+struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process)
+{
+	AUTO(free) char *name = mem_printf("[JIT] tid %u", pid);
+
+	return objects_named(objects, OBJECT_JIT, name, process);
+}
+
 static struct object_key key_of_file(int fd)
 {
 	struct stat status = { 0 };
@@ -113,7 +127,7 @@ static bool is_elf(int fd)
 	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static bool is_anonymous(const char *path, int fd)
+static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 						"[heap]", "[stack",    "[anon" };
@@ -122,8 +136,13 @@ static bool is_anonymous(const char *path, int fd)
 		if (text_starts_with(path, prefixes[i]))
 			return true;
 	}
-	// Some JITs map their code twice, to keep it from being writable and executable at once.
-	return !*path || (text_starts_with(path, "/memfd:") && !is_elf(fd));
+	return !*path;
+}
+
+// Some JITs map their code twice, to keep it from being writable and executable at once.
+static bool is_shared_with_jit(const char *path, int fd)
+{
+	return text_starts_with(path, "/memfd:") && !is_elf(fd);
 }
 
 struct object *objects_for_mapping(struct objects *objects, const struct observation *observed)
@@ -131,18 +150,24 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	const struct observed_mapping *mapping = &observed->mapping;
 	SCOPED(fd_close) int fd = mapping->fd;
 	AUTO(free) char *path = mem_strdup(mapping->path);
+	enum origin_kind origin = objects->origin->kind;
+	struct object_key key = { .kind = OBJECT_FILE, .inode = mapping->inode };
 
-	if (is_anonymous(path, fd))
+	if (is_anonymous(path) && origin == ORIGIN_ELSEWHERE)
+		return objects_for_jit(objects, observed->pid, 0);
+	if (is_anonymous(path) || (origin == ORIGIN_LIVE && is_shared_with_jit(path, fd)))
 		return NULL;
-	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
-		return objects_named(objects, mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN,
-				     path, 0);
-	if (text_ends_with(path, DELETED_SUFFIX))
+	if (origin == ORIGIN_LIVE && text_ends_with(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
+		key.kind = mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN;
+	if (mapping->build_id.size)
+		key.inode = XXH3_64bits(mapping->build_id.data, mapping->build_id.size);
 
-	struct object_key unreadable = { .kind = OBJECT_FILE, .inode = mapping->inode };
-	struct object *object = find_or_add(objects, fd < 0 ? unreadable : key_of_file(fd), path);
+	struct object *object = find_or_add(objects, fd < 0 ? key : key_of_file(fd), path);
 
+	if (!object->build_id.count && key.kind != OBJECT_UNKNOWN)
+		buffer_append(&object->build_id, mapping->build_id.data, mapping->build_id.size);
 	if (!object->is_loaded && object->fd < 0)
 		object->fd = fd_take(&fd);
 	object->mapped_by = observed->tid;
@@ -160,9 +185,42 @@ static struct elf_file *read_file(struct objects *objects, struct object *object
 		return NULL;
 	// It may have been overwritten in place since it was mapped.
 	struct object_key now = key_of_file(file->fd);
+	bool is_unchanged = now.size == object->key.size && now.modified == object->key.modified;
 
-	return now.size == object->key.size && now.modified == object->key.modified ? TAKE(file)
-										    : NULL;
+	return is_unchanged || object->build_id.count ? TAKE(file) : NULL;
+}
+
+static void open_by_build_id(struct objects *objects, struct object *object)
+{
+	struct build build = { .path = object->path, .build_id = buffer_bytes(&object->build_id) };
+	struct build_search search = { objects->origin->symfs, objects->notes };
+	AUTO(build_files_destroy) struct build_files *files = build_files_create(&build, &search);
+	const struct elf_file *file = build_files_binary(files);
+
+	object->fd = file ? fcntl(file->fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+static struct elf_file *own_vdso_if_same(const struct objects *objects, const struct object *object)
+{
+	AUTO(elf_file_close) struct elf_file *own = binary_own_vdso();
+
+	if (object->build_id.count)
+		return own && bytes_equal(own->build_id, buffer_bytes(&object->build_id))
+			       ? TAKE(own)
+			       : NULL;
+	return objects->origin->kind == ORIGIN_ELSEWHERE ? NULL : TAKE(own);
+}
+
+static struct elf_file *find_file(struct objects *objects, struct object *object)
+{
+	struct elf_file *vdso =
+		object->kind == OBJECT_VDSO ? own_vdso_if_same(objects, object) : NULL;
+
+	if (vdso)
+		return vdso;
+	if (object->build_id.count)
+		open_by_build_id(objects, object);
+	return read_file(objects, object);
 }
 
 void objects_load(struct objects *objects, struct object *object)
@@ -171,10 +229,12 @@ void objects_load(struct objects *objects, struct object *object)
 		return;
 	object->is_loaded = true;
 
-	struct elf_file *file =
-		object->kind == OBJECT_VDSO ? binary_own_vdso() : read_file(objects, object);
+	struct elf_file *file = find_file(objects, object);
 	AUTO(free) char *root = mem_printf("/proc/%u/root", object->mapped_by);
-	struct debug_search search = { object->path, root, ELF_MAY_CHANGE, objects->notes };
+	struct debug_search search = {
+		object->path, objects->origin->kind == ORIGIN_LIVE ? root : objects->origin->symfs,
+		ELF_MAY_CHANGE, objects->notes
+	};
 
 	if (!file)
 		return;

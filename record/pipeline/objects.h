@@ -4,6 +4,7 @@
 
 #include "base/notes.h"
 #include "record/observation.h"
+#include "record/origin.h"
 #include "record/unwind/rules.h"
 #include "symbolize/content_hash.h"
 
@@ -16,6 +17,7 @@ struct object {
 	uint32_t serial; // Never reused.
 	enum trace_object_kind kind;
 	char *path;
+	byte_buffer build_id; // As the source stated it, if it did.
 	uint32_t process; // The serial of the one that owns JIT code.
 	bool is_in_use; // For objects_sweep.
 
@@ -32,7 +34,8 @@ struct object {
 
 struct objects;
 
-struct objects *objects_create(const struct arch *arch, const struct notes *notes);
+struct objects *objects_create(const struct arch *arch, const struct origin_of_run *origin,
+			       const struct notes *notes);
 void objects_destroy(struct objects *objects);
 
 // Takes over the mapping's descriptor. NULL for memory that no file stands behind.
@@ -40,6 +43,8 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 // For what is not a file, by the name to show. `process` is 0 for all but JIT code.
 struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,
 			     uint32_t process);
+
+struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process);
 
 void objects_load(struct objects *objects, struct object *object);
 // Frees the files and JIT objects that were not marked as in use since the last sweep.

@@ -18,6 +18,7 @@ struct pipeline {
 	struct objects *objects;
 	struct catalog *catalog;
 	struct jits *jits;
+	struct kernel_space kernel;
 	struct stack_builder stacks;
 	struct run_totals totals;
 	uint64_t flushed_at, swept_at;
@@ -53,23 +54,28 @@ static void start_segment(struct pipeline *pipeline)
 struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 {
 	struct pipeline *pipeline = mem_zalloc(sizeof(*pipeline));
+	const struct origin_of_run *origin = &pipeline->setup.origin;
+	bool is_live = setup->origin.kind == ORIGIN_LIVE;
 
 	pipeline->setup = *setup;
 	if (!setup->segment_size)
 		pipeline->setup.segment_size = DEFAULT_SEGMENT_SIZE;
 	pipeline->notes = (struct notes){ keep_note, pipeline };
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
-	pipeline->objects = objects_create(setup->arch, &pipeline->notes);
+	pipeline->objects = objects_create(setup->arch, origin, &pipeline->notes);
 	pipeline->catalog = catalog_create(setup->writer);
-	pipeline->jits =
-		jits_create(setup->arch, pipeline->objects, pipeline->catalog, &pipeline->notes);
+	pipeline->jits = jits_create(setup->arch, is_live, pipeline->objects, pipeline->catalog,
+				     &pipeline->notes);
+	pipeline->kernel = (struct kernel_space){ .origin = origin,
+						  .objects = pipeline->objects,
+						  .notes = &pipeline->notes };
 	pipeline->stacks = (struct stack_builder){
 		.arch = setup->arch,
-		.call_graph = setup->run.call_graph,
+		.is_live = is_live,
 		.objects = pipeline->objects,
 		.catalog = pipeline->catalog,
 		.jits = pipeline->jits,
-		.notes = &pipeline->notes,
+		.kernel = &pipeline->kernel,
 	};
 	pipeline->swept_at = setup->run.start;
 	start_segment(pipeline);
@@ -81,11 +87,17 @@ void pipeline_destroy(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	stack_builder_deinit(&pipeline->stacks);
+	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
 	catalog_destroy(pipeline->catalog);
 	processes_deinit(&pipeline->processes);
 	objects_destroy(pipeline->objects);
 	free(pipeline);
+}
+
+const struct notes *pipeline_notes(struct pipeline *pipeline)
+{
+	return &pipeline->notes;
 }
 
 static void add_sample(struct pipeline *pipeline, const struct observation *observed)
@@ -101,16 +113,24 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 
 	struct trace_sample row = {
 		.time = observed->time,
-		.period = sample->period,
 		.thread = catalog_thread(pipeline->catalog, process, thread),
-		.event = sample->event + 1,
 		.cpu_plus_one = sample->cpu_plus_one,
 	};
+	struct observed_member only = { sample->period, sample->event };
+	const struct observed_member *members =
+		sample->has_members ? (const void *)sample->members.data : &only;
+	size_t count = sample->has_members ? sample->members.size / sizeof(only) : 1;
 
 	row.stack = stack_builder_build(&pipeline->stacks, process, observed, &root);
-	writer_add(pipeline->setup.writer, &row);
-	pipeline->totals.samples++;
-	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
+	for (size_t i = 0; i < count; i++) {
+		row.event = members[i].event + 1;
+		row.period = members[i].period;
+		row.fields =
+			members[i].event == sample->event ? sample->fields : (struct bytes){ 0 };
+		writer_add(pipeline->setup.writer, &row);
+	}
+	pipeline->totals.samples += count;
+	pipeline->totals.complete_stacks += root == ROOT_COMPLETE ? count : 0;
 }
 
 static void add_mapping(struct pipeline *pipeline, const struct observation *observed)
@@ -127,7 +147,8 @@ static void add_mapping(struct pipeline *pipeline, const struct observation *obs
 	struct process *process = processes_get(&pipeline->processes, observed->pid);
 
 	address_space_map(&process->space, added);
-	if (!added.object || is_jit_dump(mapping))
+	if (!added.object ||
+	    (is_jit_dump(mapping) && pipeline->setup.origin.kind != ORIGIN_ELSEWHERE))
 		jits_on_mapping(pipeline->jits, process, mapping);
 }
 
@@ -143,6 +164,36 @@ static void set_arguments(struct pipeline *pipeline, const struct observation *o
 	catalog_process(pipeline->catalog, process);
 }
 
+static void set_name(struct pipeline *pipeline, const struct observation *observed)
+{
+	struct processes *processes = &pipeline->processes;
+	uint32_t known = intern_find(&processes->threads, observed->tid);
+	const struct thread *thread =
+		known == INTERN_NONE ? NULL : &processes->threads.items[known];
+
+	if (thread && thread->id && !thread->name[0])
+		catalog_name_earlier(pipeline->catalog, thread, observed->name.text);
+	if (observed->name.is_exec)
+		processes_exec(processes, observed->pid, observed->time);
+	processes_rename(processes, (struct task){ observed->pid, observed->tid },
+			 observed->name.text);
+}
+
+static void add_task(struct pipeline *pipeline, const struct observation *observed)
+{
+	const struct observed_fork *fork = &observed->fork;
+
+	processes_fork(&pipeline->processes, (struct task){ fork->parent_pid, fork->parent_tid },
+		       (struct task){ observed->pid, observed->tid }, observed->time);
+	if (fork->inherits_nothing && observed->pid == observed->tid) {
+		struct process *process = processes_get(&pipeline->processes, observed->pid);
+
+		address_space_clear(&process->space);
+		process->name[0] = '\0';
+		process->arguments.count = 0;
+	}
+}
+
 static void add_loss(struct pipeline *pipeline, const struct observation *observed)
 {
 	pipeline->totals.losses[observed->loss.kind] += observed->loss.count;
@@ -153,9 +204,6 @@ static void add_loss(struct pipeline *pipeline, const struct observation *observ
 
 static void apply(struct pipeline *pipeline, const struct observation *observed)
 {
-	struct processes *processes = &pipeline->processes;
-	struct task task = { observed->pid, observed->tid };
-
 	switch (observed->kind) {
 	case OBSERVED_NOTHING:
 		break;
@@ -165,22 +213,21 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_MAPPING:
 		add_mapping(pipeline, observed);
 		break;
+	case OBSERVED_KERNEL_MAPPING:
+		kernel_space_map(&pipeline->kernel, &observed->mapping);
+		break;
 	case OBSERVED_NAME:
-		if (observed->name.is_exec)
-			processes_exec(processes, task.pid, observed->time);
-		processes_rename(processes, task, observed->name.text);
+		set_name(pipeline, observed);
 		break;
 	case OBSERVED_ARGUMENTS:
 		set_arguments(pipeline, observed);
 		break;
 	case OBSERVED_FORK:
-		processes_fork(
-			processes,
-			(struct task){ observed->fork.parent_pid, observed->fork.parent_tid }, task,
-			observed->time);
+		add_task(pipeline, observed);
 		break;
 	case OBSERVED_EXIT:
-		processes_exit(processes, task, observed->time);
+		processes_exit(&pipeline->processes, (struct task){ observed->pid, observed->tid },
+			       observed->time);
 		break;
 	case OBSERVED_LOSS:
 		add_loss(pipeline, observed);

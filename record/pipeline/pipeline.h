@@ -5,6 +5,7 @@
 #include "base/notes.h"
 #include "format/writer.h"
 #include "record/observation.h"
+#include "record/origin.h"
 #include "record/unwind/arch.h"
 
 struct run_totals {
@@ -17,6 +18,7 @@ struct pipeline_setup {
 	struct writer *writer;
 	const struct notes *notes;
 	const struct arch *arch;
+	struct origin_of_run origin;
 	struct trace_run run;
 	const struct trace_event *events;
 	size_t event_count;
@@ -28,6 +30,9 @@ struct pipeline;
 struct pipeline *pipeline_create(const struct pipeline_setup *setup);
 void pipeline_destroy(struct pipeline *pipeline);
 DEFINE_AUTO(struct pipeline *, pipeline_destroy);
+
+// For warnings that the trace should keep.
+const struct notes *pipeline_notes(struct pipeline *pipeline);
 
 // Fails only if the trace cannot be written.
 MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,

@@ -56,6 +56,8 @@ static struct thread *start_thread(struct processes *processes, struct process *
 
 	*thread = (struct thread){ .key = tid, .process = process->serial, .pid = process->pid };
 	process->thread_count++;
+	if (!tid)
+		strcpy(thread->name, "swapper"); // The idle task, which no record names.
 	return thread;
 }
 
@@ -73,7 +75,7 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 	struct thread creator = *processes_thread(processes, parent.pid, parent.tid);
 	struct process *origin = processes_get(processes, parent.pid);
 
-	if (child.pid != parent.pid) {
+	if (child.pid != parent.pid && child.pid == child.tid) {
 		struct process *process = start_process(processes, child.pid, time);
 
 		process->parent = origin->serial;
@@ -81,10 +83,9 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 		buffer_append(&process->arguments, origin->arguments.items,
 			      origin->arguments.count);
 		address_space_copy(&origin->space, &process->space);
-		origin = process;
 	}
-	memcpy(start_thread(processes, origin, child.tid)->name, creator.name,
-	       sizeof(creator.name));
+	memcpy(start_thread(processes, processes_get(processes, child.pid), child.tid)->name,
+	       creator.name, sizeof(creator.name));
 }
 
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time)

@@ -12,7 +12,6 @@ void stack_builder_deinit(struct stack_builder *builder)
 	vector_free(&builder->user_chain);
 	vector_free(&builder->user_frames);
 	vector_free(&builder->locations);
-	kernel_symbols_destroy(builder->kernel_symbols);
 }
 
 static void split_callchain(struct stack_builder *builder, const struct observed_sample *sample)
@@ -32,24 +31,16 @@ static void split_callchain(struct stack_builder *builder, const struct observed
 		else if (context == (uint64_t)PERF_CONTEXT_USER)
 			vector_push(&builder->user_chain, word);
 	}
-	if (sample->mode == MODE_KERNEL && !builder->kernel_chain.count)
-		vector_push(&builder->kernel_chain, sample->ip);
+	// A precise event's address is from a little before the interrupt that took the chain.
+	if (sample->mode == MODE_KERNEL)
+		*vector_slot(&builder->kernel_chain, 0) = sample->ip;
+	else
+		builder->kernel_chain.count = 0;
 }
 
 static void add_place(struct stack_builder *builder, const struct place *place)
 {
 	vector_push(&builder->locations, catalog_location(builder->catalog, place));
-}
-
-static void load_kernel(struct stack_builder *builder)
-{
-	AUTO(error_free)
-	struct error *err = kernel_symbols_read("/proc/kallsyms", &builder->kernel_symbols);
-
-	if (err)
-		note(builder->notes, NOTE_WARNING, "kernel functions have no names: %s",
-		     err->message);
-	builder->kernel = objects_named(builder->objects, OBJECT_KERNEL, "[kernel.kallsyms]", 0);
 }
 
 // The frame under one of these was interrupted, so its address is not a return address.
@@ -62,21 +53,11 @@ static void add_kernel_frames(struct stack_builder *builder)
 {
 	bool is_return = false;
 
-	if (builder->kernel_chain.count && !builder->kernel)
-		load_kernel(builder);
 	vector_each (address, &builder->kernel_chain) {
-		struct place place = { builder->kernel, *address, is_return, NULL, 0 };
 		struct function function;
-		const char *module;
+		struct place place =
+			kernel_space_place(builder->kernel, *address, is_return, &function);
 
-		if (builder->kernel_symbols &&
-		    kernel_symbols_find(builder->kernel_symbols, *address - is_return, &function,
-					&module)) {
-			place.function = &function;
-			if (module)
-				place.object =
-					objects_named(builder->objects, OBJECT_MODULE, module, 0);
-		}
 		add_place(builder, &place);
 		is_return = !place.function || !enters_from_interrupt(function.name);
 	}
@@ -99,7 +80,8 @@ static struct place place_of(struct stack_builder *builder, struct user_frame fr
 		objects_load(builder->objects, mapping->object);
 		catalog_mapping(builder->catalog, builder->process, mapping);
 		place.object = mapping->object;
-		place.offset = frame.address - mapping->start + mapping->offset;
+		if (place.object->kind != OBJECT_JIT)
+			place.offset = frame.address - mapping->start + mapping->offset;
 	}
 	return place;
 }
@@ -121,7 +103,7 @@ static bool find_code(void *context, uint64_t address, struct code *out)
 			out);
 		return true;
 	}
-	*out = (struct code){ 0 };
+	*out = (struct code){ .is_generated = object->kind == OBJECT_JIT };
 	objects_load(builder->objects, object);
 	if (object->rules &&
 	    elf_file_address_of(object->binary->file, address - mapping->start + mapping->offset,
@@ -167,9 +149,6 @@ static enum trace_root unwind_copy(struct stack_builder *builder, struct unwind_
 	builder->process->is_loading &= sample->mode == MODE_KERNEL && !sample->stack.size;
 	if (!sample->registers.size || (builder->process->is_loading && !sample->stack_was_cut))
 		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
-	if (sample->is_32_bit)
-		return ROOT_NO_WAY_ON;
-
 	struct registers registers = registers_of(builder->arch, sample);
 
 	target->stack_start = registers.value[builder->arch->sp];
@@ -204,11 +183,16 @@ static enum trace_root find_user_frames(struct stack_builder *builder,
 	struct unwind_target target = { .arch = builder->arch,
 					.context = builder,
 					.find_code = find_code,
-					.read_generated_code = read_generated_code };
+					.read_generated_code =
+						builder->is_live ? read_generated_code : NULL };
 
-	if (builder->call_graph == CALL_GRAPH_NONE)
+	if (sample->call_graph == CALL_GRAPH_NONE)
 		return ROOT_NOT_ASKED;
-	if (builder->call_graph == CALL_GRAPH_UNWIND)
+	if (sample->mode == MODE_OTHER || (sample->cannot_unwind && !builder->user_chain.count))
+		return ROOT_NO_WAY_ON;
+	// simpleperf puts the frames that it has unwound in the chain.
+	if (sample->call_graph == CALL_GRAPH_UNWIND && !sample->cannot_unwind &&
+	    (sample->stack.size || !builder->user_chain.count))
 		return unwind_copy(builder, &target, sample);
 	if (!builder->user_chain.count && sample->mode == MODE_KERNEL)
 		return ROOT_COMPLETE;
@@ -217,6 +201,46 @@ static enum trace_root find_user_frames(struct stack_builder *builder,
 						  builder->user_chain.count, &builder->user_frames);
 
 	return reaches_thread_start(builder) ? ROOT_COMPLETE : root;
+}
+
+static bool in_one_function(struct stack_builder *builder, uint64_t address,
+			    struct user_frame frame)
+{
+	const struct mapping *mapping = address_space_find(&builder->process->space, address);
+	struct function function;
+
+	if (!mapping || !mapping->object)
+		return false;
+	objects_load(builder->objects, mapping->object);
+	uint64_t to_offset = mapping->offset - mapping->start;
+
+	return object_find_function(mapping->object, address + to_offset, &function) &&
+	       frame.address - frame.is_return + to_offset - function.start < function.size;
+}
+
+// A precise event's address is from a little before the stack was taken, and a call or a return
+// may lie between the two.
+static void begin_at(struct stack_builder *builder, uint64_t ip)
+{
+	user_frame_list *frames = &builder->user_frames;
+	const struct user_frame leaf[] = { { ip, false }, { 0, false } };
+	size_t replaced = 0, added = 1;
+
+	if (frames->count &&
+	    (frames->items[0].address == ip || in_one_function(builder, ip, frames->items[0])))
+		replaced = 1;
+	else if (frames->count > 1 && in_one_function(builder, ip, frames->items[1]))
+		replaced = 2;
+	else if (frames->count)
+		added = 2;
+
+	size_t kept = frames->count - replaced;
+
+	vector_reserve(frames, added + kept);
+	if (added != replaced)
+		memmove(frames->items + added, frames->items + replaced, kept * sizeof(*leaf));
+	memcpy(frames->items, leaf, added * sizeof(*leaf));
+	frames->count = added + kept;
 }
 
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process,
@@ -231,11 +255,11 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct process *proc
 	split_callchain(builder, sample);
 	add_kernel_frames(builder);
 	*root = find_user_frames(builder, sample);
-	if (sample->mode == MODE_USER && !builder->user_frames.count)
-		vector_push(&builder->user_frames, (struct user_frame){ sample->ip, false });
+	if (sample->mode == MODE_USER)
+		begin_at(builder, sample->ip);
 
 	vector_each (frame, &builder->user_frames) {
-		if (frame->address) {
+		if (frame->address || frame == builder->user_frames.items) {
 			struct place place = place_of(builder, *frame);
 
 			add_place(builder, &place);

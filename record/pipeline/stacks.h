@@ -3,17 +3,17 @@
 #pragma once
 
 #include "record/pipeline/jits.h"
+#include "record/pipeline/kernel_space.h"
 #include "record/unwind/unwinder.h"
-#include "symbolize/kernel.h"
 
 // Set the first group, and leave the rest zero.
 struct stack_builder {
 	const struct arch *arch;
-	enum trace_call_graph call_graph;
+	bool is_live;
 	struct objects *objects;
 	struct catalog *catalog;
 	struct jits *jits;
-	const struct notes *notes;
+	struct kernel_space *kernel;
 
 	struct process *process; // Of the sample in hand, as is this group.
 	uint64_t time;
@@ -21,9 +21,6 @@ struct stack_builder {
 	VECTOR(uint64_t) kernel_chain, user_chain;
 	user_frame_list user_frames;
 	VECTOR(uint32_t) locations; // Innermost first.
-
-	struct object *kernel;
-	struct kernel_symbols *kernel_symbols;
 };
 
 void stack_builder_deinit(struct stack_builder *builder);

@@ -1,4 +1,4 @@
-#include "record/output.h"
+#include "record/trace_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,27 +17,27 @@ static struct error *cannot_write(const char *name)
 			    "choose another file with -o");
 }
 
-static struct error *open_beside_earlier(struct output *output)
+static struct error *open_beside_earlier(struct trace_file *file)
 {
-	AUTO(free) char *provisional = mem_printf("%s.XXXXXX", output->path);
+	AUTO(free) char *provisional = mem_printf("%s.XXXXXX", file->path);
 
-	output->earlier = output->fd;
-	output->fd = mkostemp(provisional, O_CLOEXEC);
-	if (output->fd < 0)
-		return cannot_write(output->path);
-	flock(output->fd, LOCK_EX);
-	output->provisional = TAKE(provisional);
+	file->earlier = file->fd;
+	file->fd = mkostemp(provisional, O_CLOEXEC);
+	if (file->fd < 0)
+		return cannot_write(file->path);
+	flock(file->fd, LOCK_EX);
+	file->provisional = TAKE(provisional);
 	return NULL;
 }
 
-struct error *output_open(const char *name, struct output *out)
+struct error *trace_file_open(const char *name, struct trace_file *out)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 	bool is_stdout = strcmp(name, "-") == 0;
 	bool existed = access(name, F_OK) == 0;
 	struct stat status;
 
-	*out = (struct output){ .earlier = -1 };
+	*out = (struct trace_file){ .earlier = -1 };
 	out->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
 			    : open(name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
 	if (out->fd < 0 || fstat(out->fd, &status))
@@ -59,31 +59,31 @@ struct error *output_open(const char *name, struct output *out)
 	return NULL;
 }
 
-struct error *output_commit(struct output *output)
+struct error *trace_file_commit(struct trace_file *file)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
-	if (output->earlier >= 0) {
-		AUTO(free) char *old = mem_printf("%s.old", output->path);
+	if (file->earlier >= 0) {
+		AUTO(free) char *old = mem_printf("%s.old", file->path);
 
-		if (rename(output->path, old) || rename(output->provisional, output->path))
+		if (rename(file->path, old) || rename(file->provisional, file->path))
 			return error_advise(
-				error_system(errno, "cannot move %s to %s", output->path, old),
+				error_system(errno, "cannot move %s to %s", file->path, old),
 				"choose another file with -o");
-		fd_close(&output->earlier);
+		fd_close(&file->earlier);
 	}
-	free(TAKE(output->provisional));
+	free(TAKE(file->provisional));
 	return NULL;
 }
 
-void output_close(struct output *output)
+void trace_file_close(struct trace_file *file)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
-	if (output->provisional)
-		unlink(output->provisional);
-	fd_close(&output->fd);
-	fd_close(&output->earlier);
-	free(TAKE(output->provisional));
-	free(TAKE(output->path));
+	if (file->provisional)
+		unlink(file->provisional);
+	fd_close(&file->fd);
+	fd_close(&file->earlier);
+	free(TAKE(file->provisional));
+	free(TAKE(file->path));
 }

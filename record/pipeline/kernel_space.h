@@ -1,0 +1,26 @@
+// record/pipeline/kernel_space.h: what is at each of the kernel's addresses. The running kernel
+// says that itself; a recording from the past describes its kernel with mappings.
+#pragma once
+
+#include "record/pipeline/catalog.h"
+#include "symbolize/kernel.h"
+
+// Set the first group, and leave the rest zero.
+struct kernel_space {
+	const struct origin_of_run *origin;
+	struct objects *objects;
+	const struct notes *notes;
+
+	struct address_space core, modules;
+	struct object *kernel;
+	struct kernel_symbols *symbols;
+	char *anchor; // A symbol that the recording gives the address of, as the kernel moves.
+	uint64_t anchor_address, shift;
+};
+
+void kernel_space_deinit(struct kernel_space *space);
+void kernel_space_map(struct kernel_space *space, const struct observed_mapping *mapping);
+
+// The place borrows `function`, which this fills in.
+struct place kernel_space_place(struct kernel_space *space, uint64_t address, bool is_return,
+				struct function *function);
