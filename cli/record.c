@@ -7,6 +7,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "events/open.h"
+#include "record/rank.h"
 #include "record/record.h"
 
 #define DEFAULT_OUTPUT "hwprof.data"
@@ -152,7 +153,9 @@ static int run(int argc, char **argv)
 		  parse_frequency, &settings.frequency },
 		{ "count", 'c', "PERIOD", "Sample once in this many events instead",
 		  option_positive, &settings.period },
-		{ "output", 'o', "FILE", "The trace, or - for a pipe (" DEFAULT_OUTPUT ")",
+		{ "output", 'o', "FILE",
+		  "The trace, or - for a pipe (" DEFAULT_OUTPUT
+		  ");\n%r, %h and %p are the rank, the host and the pid",
 		  option_text, &settings.output },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
 		  &settings.repeat },
@@ -177,7 +180,12 @@ static int run(int argc, char **argv)
 	options_parse(&options, &record_command, argc, argv);
 	settings.command = options.operands;
 
-	int status = record_and_summarise(&settings, is_quiet);
+	AUTO(free) char *output = NULL;
+	int status = exit_status_of(rank_name_output(settings.output, &output));
+
+	settings.output = output;
+	if (status == STATUS_DONE)
+		status = record_and_summarise(&settings, is_quiet);
 
 	events_free(&settings.events);
 	return status;

@@ -62,15 +62,30 @@ struct error *events_parse(const char *text, event_list *out)
 		struct perf_event_attr attr = { .size = sizeof(attr) };
 
 		TRY(parse_name(name, &attr));
-		vector_push(out, (struct event){ mem_strdup(name), attr });
+		vector_push(out, (struct event){ .name = mem_strdup(name), .attr = attr });
 	}
 	return NULL;
 }
 
+struct event event_copy(const struct event *event)
+{
+	struct event copy = *event;
+
+	copy.name = mem_strdup(event->name);
+	copy.field_format = event->field_format ? mem_strdup(event->field_format) : NULL;
+	copy.cpus = (cpu_list){ 0 };
+	vector_each (cpu, &event->cpus)
+		vector_push(&copy.cpus, *cpu);
+	return copy;
+}
+
 void events_free(event_list *events)
 {
-	vector_each (event, events)
+	vector_each (event, events) {
 		free(event->name);
+		free(event->field_format);
+		vector_free(&event->cpus);
+	}
 	vector_free(events);
 }
 

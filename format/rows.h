@@ -155,11 +155,24 @@ struct trace_stack {
 	uint32_t location; // 0 stands for one or more frames that are not known.
 };
 
+// Why a thread was off the CPU.
+enum trace_wait {
+	WAIT_NONE, // It was running.
+	WAIT_OTHER,
+	WAIT_PREEMPTED,
+	WAIT_LOCK,
+	WAIT_SLEEP,
+	WAIT_IO,
+	WAIT_CHILD, // Or a thread that it joins.
+	WAIT_LOST, // The sample that would say was lost.
+	WAIT_LIMIT,
+};
+
 struct trace_sample {
 	uint64_t time, period;
 	uint32_t thread, event, stack;
 	uint32_t cpu_plus_one; // 0 if not known.
-	uint32_t wait; // Why the thread was off the CPU.
+	uint32_t wait;
 	struct bytes fields;
 };
 

@@ -11,6 +11,7 @@
 #include "events/launch.h"
 #include "record/perf/decode.h"
 #include "record/perf/sampler.h"
+#include "record/rank.h"
 #include "record/trace_file.h"
 
 // What lasts for the whole recording.
@@ -87,6 +88,10 @@ static struct trace_run describe_run(const struct recording *recording,
 		.stack_copy = sampler_stack_copy(sampler),
 	};
 
+	if (rank_of_process() != NO_RANK) {
+		run.flags |= RUN_HAS_RANK;
+		run.rank = rank_of_process();
+	}
 	if (getentropy(&run.id, sizeof(run.id)))
 		run.id = run.wall_start;
 	return run;

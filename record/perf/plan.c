@@ -101,7 +101,7 @@ struct error *plan_make(const struct record_settings *settings, const struct not
 	uint64_t frequency = allowed_frequency(settings->frequency, notes);
 
 	vector_each (event, &settings->events)
-		vector_push(&out->events, *event)->name = mem_strdup(event->name);
+		vector_push(&out->events, event_copy(event));
 	TRY(out->events.count ? settle_all(out, settings, frequency)
 			      : settle_default(out, settings, frequency, notes));
 	if (out->is_user_only)

@@ -1,0 +1,15 @@
+// record/rank.h: keeps apart the traces of the ranks of a parallel job.
+#pragma once
+
+#include "base/error.h"
+
+enum {
+	NO_RANK = -1
+};
+
+// What mpirun, srun or flux told this process, or NO_RANK.
+long rank_of_process(void);
+
+// Replaces %r, %h and %p with the rank, the host and hwprof's pid. In a job of several ranks, a
+// file whose name has neither %r nor %p gains the rank: hwprof.data becomes hwprof.3.data.
+MUST_USE struct error *rank_name_output(const char *pattern, char **out);
