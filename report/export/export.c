@@ -53,16 +53,17 @@ static int compare_times(const void *left, const void *right)
 
 timeline export_timeline(const struct view *view, uint32_t end_event)
 {
-	SCOPED(vector_free) VECTOR(const struct view_cell *) kept = { 0 }; // By the profile's cell.
+	AUTO(free)
+	const struct view_cell **kept =
+		mem_array(view->profile->cells.count, sizeof(const struct view_cell *));
 	timeline samples = { 0 };
 
-	vector_resize(&kept, view->profile->cells.count);
 	for (uint32_t event = view->first_event; event < end_event; event++) {
 		vector_each (cell, &view->events[event].cells)
-			kept.items[cell->cell] = export_keeps(view, cell) ? cell : NULL;
+			kept[cell->cell] = export_keeps(view, cell) ? cell : NULL;
 	}
 	vector_each (sample, &view->profile->samples) {
-		const struct view_cell *cell = kept.items[sample->cell];
+		const struct view_cell *cell = kept[sample->cell];
 
 		if (cell)
 			vector_push(&samples,
