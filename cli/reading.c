@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "base/file.h"
 #include "cli/messages.h"
 #include "record/import/import.h"
+#include "record/rank.h"
 #include "report/sources.h"
 #include "report/warnings.h"
 
@@ -169,6 +171,18 @@ void reading_gather_paths(struct reading *reading, const struct options *options
 		vector_push(&reading->paths, "hwprof.data");
 }
 
+// Adds a remedy to the error for a missing trace.
+static struct error *advise_on_missing(struct error *err, const char *path)
+{
+	AUTO(free) char *pattern = rank_insert(path, "[0-9]*");
+	SCOPED(globfree) glob_t found = { 0 };
+
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+		return error_advise(err, "each rank has a trace of its own, so name them all: %s",
+				    pattern);
+	return error_advise(err, "make a trace with `hwprof record -g COMMAND`, or name one");
+}
+
 struct error *reading_open_raw(const char *path, int *out, const char **name)
 {
 	bool is_standard_input = strcmp(path, "-") == 0;
@@ -183,10 +197,7 @@ struct error *reading_open_raw(const char *path, int *out, const char **name)
 
 	struct error *err = error_system(errno, "cannot open %s", *name);
 
-	if (err->code == ENOENT)
-		return error_advise(err,
-				    "make a trace with `hwprof record -g COMMAND`, or name one");
-	return err;
+	return err->code == ENOENT ? advise_on_missing(err, path) : err;
 }
 
 struct error *reading_open(const struct reading *reading, const char *path, int *out,

@@ -88,7 +88,7 @@ static void warn_of_losses(const uint64_t *losses)
 		     units_count(losses[LOSS_THROTTLES]).text);
 }
 
-static void print_summary(const struct record_settings *settings,
+static void print_summary(const struct record_settings *settings, const char *all_ranks,
 			  const struct record_result *result)
 {
 	const struct run_totals *totals = &result->totals;
@@ -100,8 +100,9 @@ static void print_summary(const struct record_settings *settings,
 	char *stacks = mem_printf(", %s of stacks complete",
 				  units_share(totals->complete_stacks, totals->samples).text);
 	AUTO(free)
-	char *next = mem_printf("; next: hwprof report%s%s", is_default ? "" : " -i ",
-				is_default ? "" : quoted);
+	char *next = all_ranks ? mem_printf("; next: hwprof report %s", all_ranks)
+			       : mem_printf("; next: hwprof report%s%s", is_default ? "" : " -i ",
+					    is_default ? "" : quoted);
 
 	note(&all_notes, NOTE_INFO, "%s sample%s in %s (%s)%s%s", units_count(totals->samples).text,
 	     units_plural(totals->samples), is_piped ? "the pipe" : output,
@@ -110,7 +111,8 @@ static void print_summary(const struct record_settings *settings,
 	     is_piped ? "" : next);
 }
 
-static int record_and_summarise(struct record_settings *settings, bool is_quiet)
+static int record_and_summarise(struct record_settings *settings, const char *all_ranks,
+				bool is_quiet)
 {
 	struct record_result result;
 
@@ -133,7 +135,7 @@ static int record_and_summarise(struct record_settings *settings, bool is_quiet)
 		return status;
 	warn_of_losses(result.totals.losses);
 	if (!is_quiet)
-		print_summary(settings, &result);
+		print_summary(settings, all_ranks, &result);
 	return result.status;
 }
 
@@ -180,12 +182,13 @@ static int run(int argc, char **argv)
 	options_parse(&options, &record_command, argc, argv);
 	settings.command = options.operands;
 
+	AUTO(free) char *all_ranks = rank_match_outputs(settings.output);
 	AUTO(free) char *output = NULL;
 	int status = exit_status_of(rank_name_output(settings.output, &output));
 
 	settings.output = output;
 	if (status == STATUS_DONE)
-		status = record_and_summarise(&settings, is_quiet);
+		status = record_and_summarise(&settings, all_ranks, is_quiet);
 
 	events_free(&settings.events);
 	return status;

@@ -1,5 +1,6 @@
 #include "record/rank.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -59,28 +60,50 @@ static char *value_of(char letter)
 	return letter == '%' ? mem_strdup("%") : NULL;
 }
 
-static bool would_collide(const char *pattern)
+static bool has_several_ranks(void)
 {
 	const struct launcher *launcher = find_launcher();
+
+	return launcher && number_in(launcher->size) > 1;
+}
+
+static bool has_placeholder(const char *pattern, const char *letters)
+{
+	for (const char *at = strchr(pattern, '%'); at && at[1]; at = strchr(at + 2, '%')) {
+		if (strchr(letters, at[1]))
+			return true;
+	}
+	return false;
+}
+
+static bool would_collide(const char *pattern)
+{
 	struct stat status;
 
 	if (strcmp(pattern, "-") == 0 || (stat(pattern, &status) == 0 && !S_ISREG(status.st_mode)))
 		return false;
-	return launcher && number_in(launcher->size) > 1 && !strstr(pattern, "%r") &&
-	       !strstr(pattern, "%p");
+	return has_several_ranks() && !has_placeholder(pattern, "rp");
 }
 
-static char *with_rank(const char *pattern)
+char *rank_insert(const char *path, const char *rank)
 {
-	const char *extension = strrchr(path_base(pattern), '.') ?: strchr(pattern, '\0');
+	const char *name = path_base(path);
+	const char *extension = strrchr(name, '.') ?: strchr(name, '\0');
 
-	return mem_printf("%.*s.%%r%s", (int)(extension - pattern), pattern, extension);
+	// An earlier hwprof.3.data is hwprof.3.data.old.
+	if (strcmp(extension, ".old") == 0)
+		extension = memrchr(name, '.', extension - name) ?: extension;
+	return mem_printf("%.*s.%s%s", (int)(extension - path), path, rank, extension);
+}
+
+static char *kept_apart(const char *pattern)
+{
+	return would_collide(pattern) ? rank_insert(pattern, "%r") : mem_strdup(pattern);
 }
 
 struct error *rank_name_output(const char *pattern, char **out)
 {
-	AUTO(free)
-	char *complete = would_collide(pattern) ? with_rank(pattern) : mem_strdup(pattern);
+	AUTO(free) char *complete = kept_apart(pattern);
 	SCOPED(vector_free) byte_buffer name = { 0 };
 
 	for (const char *at = complete; *at; at++) {
@@ -94,4 +117,27 @@ struct error *rank_name_output(const char *pattern, char **out)
 	}
 	*out = mem_copy(name.items, name.count);
 	return NULL;
+}
+
+char *rank_match_outputs(const char *pattern)
+{
+	AUTO(free) char *complete = kept_apart(pattern);
+	byte_buffer glob = { 0 };
+
+	if (!has_several_ranks() || !has_placeholder(complete, "rp"))
+		return NULL;
+	for (const char *at = complete; *at; at++) {
+		if (*at == '%' && at[1] && *++at != '%') {
+			// At the end of a name, a bare * would also match the NAME.old files.
+			const char *wildcard = at[1] || *at == 'h' ? "*" : "*[0-9]";
+
+			buffer_append(&glob, wildcard, strlen(wildcard));
+			continue;
+		}
+		if (isascii(*at) && !isalnum(*at) && !strchr("%+,-./:_", *at))
+			vector_push(&glob, '\\');
+		vector_push(&glob, *at);
+	}
+	vector_push(&glob, '\0');
+	return (char *)glob.items;
 }

@@ -10,6 +10,11 @@ enum {
 // What mpirun, srun or flux told this process, or NO_RANK.
 long rank_of_process(void);
 
+// Puts the text where a rank goes in a name: before its extension.
+char *rank_insert(const char *path, const char *rank);
+
 // Replaces %r, %h and %p with the rank, the host and hwprof's pid. In a job of several ranks, a
 // file whose name has neither %r nor %p gains the rank: hwprof.data becomes hwprof.3.data.
 MUST_USE struct error *rank_name_output(const char *pattern, char **out);
+// A shell pattern for the names that all ranks make of this one. NULL unless there are several.
+char *rank_match_outputs(const char *pattern);
