@@ -77,7 +77,7 @@ static void print_cell(const struct table *table, size_t index, const char *text
 	size_t padding = 0;
 
 	if (column->kind == COLUMN_NUMBER)
-		fprintf(out, "%*s", (int)column->width, text);
+		fprintf(out, "%*s%s", (int)(column->width - width_of(text)), "", text);
 	else
 		padding = column->width - print_elided(text, column->width, out);
 	if (index + 1 < table->columns.count)
