@@ -5,7 +5,8 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
-#include "report/table/print.h"
+#include "report/jobs.h"
+#include "report/table/imbalance.h"
 
 #define DEFAULT_BRANCH_PERCENT 0.5
 #define NOT_GIVEN (-1.0)
@@ -13,7 +14,7 @@
 struct request {
 	struct report_options report;
 	const char *sort, *callers_of, *callees_of;
-	bool wants_trees;
+	bool wants_trees, wants_imbalance;
 	double percent_limit;
 };
 
@@ -94,8 +95,8 @@ static void add_report_options(struct request *request, struct options *options)
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS",
 		  "One row for each value of these (comm,dso,sym):\ncomm, cmdline, pid, tid, cpu, "
-		  "syscall, dso,\n"
-		  "sym, srcfile, srcline",
+		  "rank, wait,\n"
+		  "syscall, dso, sym, srcfile, srcline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",
 		  option_children, &report->children },
@@ -109,6 +110,9 @@ static void add_report_options(struct request *request, struct options *options)
 		  &request->callers_of },
 		{ "callees", 0, "SYMBOL", "Show what this function calls", option_text,
 		  &request->callees_of },
+		{ "imbalance", 0, NULL,
+		  "Each row's least, mean and greatest cost over\nthe ranks of a parallel job",
+		  option_set, &request->wants_imbalance },
 		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
 		  &report->tree.max_depth },
 		{ "percent-limit", 0, "P",
@@ -170,7 +174,19 @@ static struct error *fill_in_defaults(struct request *request)
 		tree->percent_limit = has_limit ? request->percent_limit : DEFAULT_BRANCH_PERCENT;
 	if (has_limit && !tree->limit_is_of_row)
 		report->percent_limit = request->percent_limit;
-	return sort_order_parse(request->sort ? request->sort : "comm,dso,sym", &report->order);
+	if (!request->sort)
+		request->sort = request->wants_imbalance ? "dso,sym" : "comm,dso,sym";
+	return sort_order_parse(request->sort, &report->order);
+}
+
+static struct error *check_imbalance(const struct request *request)
+{
+	if (request->wants_imbalance && request->wants_trees)
+		return error_usage("--imbalance draws no trees; with --children, a row's cost "
+				   "includes all that it calls");
+	if (request->wants_imbalance && sort_order_has(&request->report.order, "rank"))
+		return error_usage("--imbalance compares the ranks, so leave rank out of --sort");
+	return NULL;
 }
 
 static void choose_detail(const struct request *request, struct reading *reading)
@@ -195,6 +211,13 @@ static void do_without_stacks(struct report_options *report)
 		report->children = CHILDREN_OFF;
 }
 
+static void warn_of_ranks(const struct profile *profile)
+{
+	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
+
+	warn_of_odd_ranks(&jobs, &all_notes);
+}
+
 static struct error *report(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { .is_optional_value = is_graph_mode };
@@ -213,18 +236,22 @@ static struct error *report(int argc, char **argv)
 	options_parse(&options, &report_command, argc, argv);
 	TRY(single_out(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));
+	TRY(check_imbalance(&request));
 	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
 	if (reading.profile.cells.count && !profile_has_stacks(&reading.profile))
 		do_without_stacks(&request.report);
-	if (output.format == FORMAT_JSON)
+	if (request.wants_imbalance)
+		TRY(imbalance_print(&reading.view, &request.report, &output));
+	else if (output.format == FORMAT_JSON)
 		report_print_json(&reading.view, &request.report, &output);
 	else if (output.format == FORMAT_CSV)
 		report_print_csv(&reading.view, &request.report, &output);
 	else
 		report_print_text(&reading.view, &request.report, &output);
 	reading_warn(&reading);
+	warn_of_ranks(&reading.profile);
 	return NULL;
 }
 
@@ -243,6 +270,7 @@ const struct command report_command = {
 		"  hwprof report --callees main       The program from the top down\n"
 		"  hwprof report --sort sym,srcline   The hottest lines\n"
 		"  hwprof report --charge-to '^app$'  Library time, charged to app's functions\n"
-		"  hwprof report a.data b.data        Two recordings, merged\n",
+		"  hwprof report a.data b.data        Two recordings, merged\n"
+		"  hwprof report --imbalance *.data   Where the ranks of a job differ\n",
 	.run = run,
 };

@@ -113,6 +113,13 @@ static void add_setup(struct sheet *sheet, const struct trace_run *row)
 		add_count(sheet, "cpus", "CPUs", row->cpu_count);
 }
 
+static const char *scope_name(const struct run *run)
+{
+	if (run->row.flags & RUN_SYSTEM_WIDE)
+		return "system-wide";
+	return run->row.flags & RUN_ATTACHED ? "attached" : "command";
+}
+
 static void add_run(struct sheet *sheet, const struct profile *profile, const struct run *run)
 {
 	AUTO(free) char *heading = mem_printf("Run %td", run - profile->runs.items + 1);
@@ -122,23 +129,30 @@ static void add_run(struct sheet *sheet, const struct profile *profile, const st
 	sheet_begin_record(sheet, profile->runs.count > 1 ? heading : "Run");
 	sheet_text(sheet, "file", profile->inputs.count > 1 ? "File" : NULL,
 		   profile_text(profile, profile->inputs.items[run->input].name));
-	sheet_text(sheet, "command", "Command", command);
+	sheet_text(sheet, "command", run_was_launched(run) ? "Command" : "Target", command);
+	sheet_text(sheet, "scope", run_was_launched(run) ? NULL : "Scope", scope_name(run));
+	if (run->row.flags & RUN_HAS_RANK)
+		add_count(sheet, "rank", "Rank", run->row.rank);
 	add_start(sheet, run->row.wall_start);
 	sheet_bool(sheet, "finished", run->ended ? NULL : "Finished", run->ended);
 	add_end(sheet, &run->end);
-	add_count(sheet, "processes", "Programs run", run->processes.count);
+	add_count(sheet, "processes", run_was_launched(run) ? "Programs run" : "Programs seen",
+		  run->processes.count);
 	sheet_text(sheet, "sampling", "Sampling", sampling);
 	if (run->described)
 		add_setup(sheet, &run->row);
 	sheet_end_record(sheet);
 }
 
-static void add_event(struct sheet *sheet, const struct profile *profile, uint32_t id)
+static void add_event(struct sheet *sheet, const struct profile *profile, uint32_t id,
+		      const uint64_t *idle)
 {
 	const struct event *event = &profile->events.items[id];
 
 	sheet_begin_record(sheet, NULL);
 	add_count(sheet, "samples", "Samples", event->total.samples);
+	if (idle)
+		add_count(sheet, "idle_samples", "Idle", idle[id]);
 	if (event->flags & EVENT_COUNTS_NANOSECONDS)
 		add_duration(sheet, "period", "Total", event->total.period);
 	else
@@ -268,6 +282,7 @@ static void add_processes(struct sheet *sheet, const struct profile *profile)
 
 void info_print(const struct profile *profile, const struct output *output)
 {
+	AUTO(free) uint64_t *idle = idle_samples_of(profile);
 	struct sheet sheet;
 
 	sheet_begin(&sheet, output);
@@ -285,7 +300,7 @@ void info_print(const struct profile *profile, const struct output *output)
 
 	sheet_begin_list(&sheet, "events", true);
 	for (uint32_t event = 0; event < profile->events.count; event++)
-		add_event(&sheet, profile, event);
+		add_event(&sheet, profile, event, idle);
 	sheet_end_list(&sheet);
 
 	sheet_begin_list(&sheet, "objects", true);

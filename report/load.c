@@ -4,6 +4,10 @@
 
 #include "format/reader.h"
 
+enum {
+	MAX_MEMBERS = 31 // Each is a column beside every row. Further ones get tables of their own.
+};
+
 struct run_by_id {
 	uint64_t key;
 	uint32_t run_plus_one;
@@ -16,6 +20,11 @@ struct late_name {
 	uint32_t function;
 };
 
+struct membership {
+	uint32_t event; // The profile's id.
+	uint32_t leader; // The segment's, which may be defined later.
+};
+
 struct loader {
 	struct profile *profile;
 	const struct selection *selection;
@@ -25,6 +34,7 @@ struct loader {
 
 	// Of the current segment.
 	uint32_t run;
+	VECTOR(struct membership) memberships;
 	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
 };
 
@@ -32,6 +42,7 @@ static void loader_deinit(struct loader *loader)
 {
 	intern_free(&loader->runs);
 	intern_free(&loader->late_names);
+	vector_free(&loader->memberships);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&loader->ids_plus_one[table]);
 }
@@ -102,8 +113,25 @@ static uint32_t add_run(struct loader *loader, struct trace_run row)
 	return id;
 }
 
+static void join_groups(struct loader *loader)
+{
+	struct event *events = loader->profile->events.items;
+
+	vector_each (member, &loader->memberships) {
+		uint32_t leader = resolve(loader, TRACE_EVENTS, member->leader);
+
+		if (leader == NO_ID || events[member->event].leader != member->event ||
+		    leader == member->event || events[leader].members == MAX_MEMBERS)
+			continue;
+		events[member->event].leader = leader;
+		events[leader].members++;
+	}
+	loader->memberships.count = 0;
+}
+
 static void start_segment(struct loader *loader, const struct trace_chunk *first)
 {
+	join_groups(loader);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		loader->ids_plus_one[table].count = 0;
 	loader->run = first->table == TRACE_RUNS ? add_run(loader, first->runs[0])
@@ -112,10 +140,16 @@ static void start_segment(struct loader *loader, const struct trace_chunk *first
 
 static uint32_t add_event(struct loader *loader, const struct trace_event *row)
 {
+	size_t known = loader->profile->events.count;
 	uint32_t id = intern_id(&loader->profile->events, add_text(loader, row->name));
 	struct run_event *sampling = intern_item(&current_run(loader)->events, id);
 
+	if (id == known)
+		loader->profile->events.items[id].leader = id;
+	if (row->leader)
+		vector_push(&loader->memberships, (struct membership){ id, row->leader });
 	loader->profile->events.items[id].flags |= row->flags;
+	sampling->field_format = add_text(loader, row->field_format);
 	sampling->frequency = row->frequency;
 	sampling->period = row->period;
 	return id;
@@ -167,6 +201,7 @@ static uint32_t add_object(struct loader *loader, const struct trace_object *row
 	uint32_t id = intern_id(&loader->profile->objects, object.key);
 
 	loader->profile->objects.items[id].flags |= row->flags;
+	loader->profile->objects.items[id].is_imported |= run_is_imported(current_run(loader));
 	if (row->loads.size)
 		loader->profile->objects.items[id].loads = add_bytes(loader, row->loads);
 	return id;
@@ -275,7 +310,10 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 
 	weight_add(&profile->cells.items[cell].weight, weight);
 	if (loader->selection->keep_samples)
-		vector_push(&profile->samples, (struct sample){ row->time, row->period, cell });
+		vector_push(
+			&profile->samples,
+			(struct sample){ row->time, row->period, cell,
+					 row->fields.size ? add_bytes(loader, row->fields) : 0 });
 }
 
 // A large profile's cells outgrow the CPU's caches, so those of a batch are fetched together.
@@ -428,6 +466,7 @@ static struct error *read_trace(struct loader *loader, int fd)
 			break;
 		add_chunk(loader, chunk);
 	}
+	join_groups(loader);
 	apply_late_names(loader);
 	loader->input->size = reader_size(reader);
 	loader->input->version = reader_version(reader);

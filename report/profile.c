@@ -73,6 +73,16 @@ bool profile_has_stacks(const struct profile *profile)
 	return false;
 }
 
+bool run_is_imported(const struct run *run)
+{
+	return run->described && strcmp(run->row.sampler, "perf.data") == 0;
+}
+
+bool run_was_launched(const struct run *run)
+{
+	return !(run->row.flags & (RUN_ATTACHED | RUN_SYSTEM_WIDE));
+}
+
 const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread)
 {
 	const struct thread *row = &profile->threads.items[thread];

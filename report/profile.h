@@ -44,12 +44,15 @@ struct input {
 struct event {
 	uint32_t key; // Its name.
 	uint32_t flags;
+	uint32_t leader; // Of its group, or else itself.
+	uint32_t members; // How many others it leads.
 	struct weight total; // Selected or not.
 };
 
 // How one run sampled an event.
 struct run_event {
 	uint32_t key; // The event.
+	uint32_t field_format;
 	uint64_t frequency, period;
 };
 
@@ -93,6 +96,7 @@ struct object {
 	} key;
 	uint32_t flags, loads;
 	uint32_t shown_as; // A name in place of its own, or 0.
+	bool is_imported; // From perf.data, so its names were looked for afterwards.
 	bool has_sources;
 	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
 };
@@ -141,6 +145,7 @@ struct cell {
 struct sample {
 	uint64_t time, period;
 	uint32_t cell;
+	uint32_t fields; // The bytes, in `strings`.
 };
 
 struct profile {
@@ -174,6 +179,10 @@ const char *profile_event_unit(const struct profile *profile, uint32_t event);
 MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
 					  uint32_t *out);
 bool profile_has_stacks(const struct profile *profile);
+
+bool run_is_imported(const struct run *run);
+// Whether it sampled a command that it started, rather than a target that was already running.
+bool run_was_launched(const struct run *run);
 
 // NULL if the trace does not describe the thread's process.
 const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread);

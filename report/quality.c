@@ -1,5 +1,7 @@
 #include "report/quality.h"
 
+#include "report/jobs.h"
+
 bool input_is_finished(const struct input *input)
 {
 	return input->runs && input->ended_runs == input->runs &&
@@ -41,24 +43,39 @@ struct quality quality_of(const struct profile *profile)
 		quality.by_root[profile->stacks.items[cell->key.stack].root] +=
 			cell->weight.samples;
 	for (size_t root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++)
-		quality.truncated += quality.by_root[root];
-	quality.stacks = quality.by_root[ROOT_COMPLETE] + quality.truncated;
+		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];
+	quality.stacks =
+		quality.by_root[ROOT_COMPLETE] + quality.by_root[ROOT_LOST] + quality.truncated;
 	return quality;
 }
 
 struct timing timing_of(const struct profile *profile)
 {
-	bool has_runs = profile->runs.count > 0;
-	struct timing timing = { .has_elapsed = has_runs, .has_cpu_time = has_runs };
+	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
+	struct timing timing = { .has_elapsed = jobs.count > 0, .has_cpu_time = jobs.count > 0 };
 
-	vector_each (run, &profile->runs) {
-		timing.has_elapsed &= (run->end.flags & END_HAS_ELAPSED) != 0;
-		timing.has_cpu_time &= (run->end.flags & END_HAS_CPU_TIME) != 0;
-		timing.elapsed = add_saturating(timing.elapsed, run->end.elapsed);
-		timing.cpu_time = add_saturating(timing.cpu_time, run->end.user_time);
-		timing.cpu_time = add_saturating(timing.cpu_time, run->end.system_time);
+	vector_each (job, &jobs) {
+		timing.has_elapsed &= (job->end.flags & END_HAS_ELAPSED) != 0;
+		timing.has_cpu_time &= (job->end.flags & END_HAS_CPU_TIME) != 0;
+		timing.elapsed = add_saturating(timing.elapsed, job->end.elapsed);
+		timing.cpu_time = add_saturating(timing.cpu_time, job->end.user_time);
+		timing.cpu_time = add_saturating(timing.cpu_time, job->end.system_time);
 	}
 	return timing;
+}
+
+uint64_t *idle_samples_of(const struct profile *profile)
+{
+	uint64_t *samples = NULL;
+
+	vector_each (cell, &profile->cells) {
+		if (profile->threads.items[cell->key.thread].key.tid)
+			continue;
+		if (!samples)
+			samples = mem_array(profile->events.count, sizeof(*samples));
+		samples[cell->key.event] += cell->weight.samples;
+	}
+	return samples;
 }
 
 struct object_use *object_uses_of(const struct profile *profile)

@@ -13,7 +13,8 @@ struct quality {
 	bool finished, damaged;
 };
 
-// Summed over the runs. A figure is known only if every run has it.
+// Summed over the runs, but ranks that ran at once take as long as the slowest. A figure is known
+// only if every run has it.
 struct timing {
 	bool has_elapsed, has_cpu_time;
 	uint64_t elapsed, cpu_time;
@@ -28,5 +29,7 @@ struct object_use {
 struct object_use *object_uses_of(const struct profile *profile); // One for each object.
 struct quality quality_of(const struct profile *profile);
 struct timing timing_of(const struct profile *profile);
+// Returns an array with the samples of thread 0 in each event, or NULL if there are none.
+uint64_t *idle_samples_of(const struct profile *profile);
 bool input_is_finished(const struct input *input);
 bool input_is_damaged(const struct input *input);

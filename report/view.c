@@ -181,6 +181,8 @@ static uint32_t node_of_stack(struct builder *builder, uint32_t stack)
 		return builder->stack_nodes[stack];
 	if (stack < ROOT_COPY_ENDED)
 		return ROOT_NODE;
+	if (stack == ROOT_LOST)
+		return add_node(builder, ROOT_NODE, add_placeholder(builder, "[lost]", FRAME_USER));
 	return add_node(builder, ROOT_NODE,
 			add_placeholder(builder, "[truncated]", FRAME_TRUNCATED));
 }
@@ -234,7 +236,7 @@ static void add_cell(struct builder *builder, uint32_t id)
 	struct view_event *event = &builder->view->events[cell->key.event];
 	uint32_t node = node_of_stack(builder, cell->key.stack);
 
-	if (cell->key.stack < FIRST_STACK_ID)
+	if (cell->key.stack < FIRST_STACK_ID && cell->key.stack != ROOT_LOST)
 		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));
 
 	struct verdict verdict = builder->verdicts.items[node];

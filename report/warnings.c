@@ -1,6 +1,7 @@
 #include "report/warnings.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/suggest.h"
@@ -14,9 +15,15 @@ enum {
 	FEW_SAMPLES = 100,
 	NOTABLE_TRUNCATED_PERCENT = 1,
 	NOTABLE_NAMELESS_PERCENT = 10,
+	LEAST_COVERED_PERCENT = 70,
 };
 
-#define NOTABLE_WAIT (100 * NS_PER_MS)
+#define NOTABLE_TIME (100 * NS_PER_MS)
+
+struct recorder_note {
+	uint32_t key; // Its text.
+	bool is_imported;
+};
 
 // Such as "1,024 samples, 12 stacks".
 static char *list_lost_rows(const struct trace_damage *damage)
@@ -109,8 +116,11 @@ static void warn_of_losses(const struct quality *quality, const struct notes *no
 	}
 }
 
-static const char *truncation_cause(enum trace_root root)
+static const char *truncation_cause(enum trace_root root, bool is_imported)
 {
+	if (root == ROOT_COPY_ENDED && is_imported)
+		return "they outgrew perf's stack copy, which is 8 KiB by default; give perf "
+		       "--call-graph dwarf,65528, or use `hwprof record -g`";
 	switch (root) {
 	case ROOT_COPY_ENDED:
 		return "they outgrew the stack copy, which is at most 64 KiB; build with "
@@ -124,28 +134,41 @@ static const char *truncation_cause(enum trace_root root)
 	case ROOT_OVERLOAD:
 		return "the recorder had no time to unwind them; record with a lower -F";
 	case ROOT_LOST:
-		return "what was needed to unwind them was lost; record with larger rings (-m "
-		       "SIZE)";
+		return "a ring was full; record with larger rings (-m SIZE)";
 	default:
 		return "this hwprof does not know the reason given; a newer one may";
 	}
 }
 
-static void warn_of_truncation(const struct quality *quality, const struct notes *notes)
+static void warn_of_truncation(const struct profile *profile, const struct quality *quality,
+			       const struct notes *notes)
 {
 	uint64_t notable = quality->stacks * NOTABLE_TRUNCATED_PERCENT / 100;
+	bool is_imported = true;
 
+	vector_each (run, &profile->runs)
+		is_imported &= run_is_imported(run);
 	for (unsigned root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++) {
 		if (quality->by_root[root] > notable)
-			note(notes, NOTE_WARNING, "%s of stacks are truncated: %s",
+			note(notes, NOTE_WARNING, "%s of stacks are %s: %s",
 			     units_share(quality->by_root[root], quality->stacks).text,
-			     truncation_cause(root));
+			     root == ROOT_LOST ? "lost" : "truncated",
+			     truncation_cause(root, is_imported));
 	}
 }
 
 static const char *naming_remedy(const struct object *object)
 {
-	if (object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE)
+	bool is_kernel = object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+
+	if (is_kernel && object->is_imported)
+		return "there are no symbols for that kernel here; run `hwprof import` as root "
+		       "where it was recorded, before a reboot";
+	if (object->flags & OBJECT_UNREADABLE && object->is_imported)
+		return "no copy of that build is here; give --symfs DIR";
+	if (object->flags & OBJECT_STRIPPED && object->is_imported)
+		return "it is stripped; install its debug symbols, and read the perf.data again";
+	if (is_kernel)
 		return "record as root, so that /proc/kallsyms gives addresses";
 	if (object->key.kind == OBJECT_JIT)
 		return "it is code that was generated at run time";
@@ -178,31 +201,84 @@ static void warn_of_nameless_code(const struct profile *profile, uint64_t sample
 static void warn_of_waiting(const struct profile *profile, const struct notes *notes)
 {
 	struct timing timing = timing_of(profile);
+	uint64_t elapsed = 0; // Each rank has its own time to wait in.
 
 	vector_each (event, &profile->events) {
 		if (event->flags & EVENT_OFF_CPU)
 			return;
 	}
-	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed >= NOTABLE_WAIT &&
-	    timing.cpu_time < timing.elapsed / 2)
+	vector_each (run, &profile->runs) {
+		if (run->row.flags & RUN_SYSTEM_WIDE)
+			return;
+		elapsed = add_saturating(elapsed, run->end.elapsed);
+	}
+	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed >= NOTABLE_TIME &&
+	    timing.cpu_time < elapsed / 2)
 		note(notes, NOTE_WARNING,
 		     "the program mostly waited: samples cover only the %s of %s that it ran; "
-		     "`strace -f -c -w` shows which system calls it waits in",
-		     units_duration(timing.cpu_time).text, units_duration(timing.elapsed).text);
+		     "`hwprof record -g --off-cpu` shows where it waits",
+		     units_duration(timing.cpu_time).text, units_duration(elapsed).text);
+}
+
+// The CPU time that an event's samples should add up to, or 0 if that is not known.
+static uint64_t time_to_cover(const struct profile *profile, uint32_t event)
+{
+	const char *modifiers = strrchr(profile_event_name(profile, event), ':') ?: "";
+	bool has_user = strchr(modifiers, 'u') || !strchr(modifiers, 'k');
+	bool has_kernel = strchr(modifiers, 'k') || !strchr(modifiers, 'u');
+	uint64_t time = 0;
+
+	vector_each (run, &profile->runs) {
+		if (intern_find(&run->events, event) == NO_ID)
+			continue;
+		if (!run_was_launched(run) || !(run->end.flags & END_HAS_CPU_TIME))
+			return 0;
+		if (has_user)
+			time = add_saturating(time, run->end.user_time);
+		if (has_kernel && !(run->row.flags & RUN_USER_ONLY))
+			time = add_saturating(time, run->end.system_time);
+	}
+	return time;
+}
+
+static void warn_of_unsampled_time(const struct profile *profile, const struct quality *quality,
+				   const struct notes *notes)
+{
+	uint32_t id = 0;
+
+	while (id < profile->events.count &&
+	       (profile->events.items[id].flags & (EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU)) !=
+		       EVENT_COUNTS_NANOSECONDS)
+		id++;
+	if (id == profile->events.count || quality->lost || quality->losses[LOSS_THROTTLES] ||
+	    !quality->finished || quality->damaged)
+		return;
+
+	uint64_t time = time_to_cover(profile, id),
+		 covered = profile->events.items[id].total.period;
+
+	if (time >= NOTABLE_TIME && covered < time / 100 * LEAST_COVERED_PERCENT)
+		note(notes, NOTE_WARNING,
+		     "the samples of %s cover only %s of the %s of CPU time: a thread that runs "
+		     "for less than one period gets no sample; record with a higher -F",
+		     profile_event_name(profile, id), units_duration(covered).text,
+		     units_duration(time).text);
 }
 
 static void repeat_recorder_notes(const struct profile *profile, const struct notes *notes)
 {
-	SCOPED(intern_free) INTERN(struct { uint32_t key; }) texts = { 0 };
+	SCOPED(intern_free) INTERN(struct recorder_note) texts = { 0 };
 	bool user_only = false;
 
 	vector_each (run, &profile->runs) {
 		user_only |= (run->row.flags & RUN_USER_ONLY) != 0;
 		vector_each (text, &run->notes)
-			intern_id(&texts, *text);
+			intern_item(&texts, *text)->is_imported = run_is_imported(run);
 	}
 	vector_each (text, &texts)
-		note(notes, NOTE_INFO, "while recording: %s", profile_text(profile, text->key));
+		note(notes, NOTE_INFO, "%s: %s",
+		     text->is_imported ? "while importing" : "while recording",
+		     profile_text(profile, text->key));
 	if (user_only)
 		note(notes, NOTE_INFO, "only user space was sampled: shares leave out the kernel");
 }
@@ -221,10 +297,11 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 		     " sample%s, so shares are rough; record a longer run, or with a higher -F",
 		     quality.samples, units_plural(quality.samples));
 	warn_of_losses(&quality, notes);
-	warn_of_truncation(&quality, notes);
+	warn_of_truncation(profile, &quality, notes);
 	warn_of_nameless_code(profile, quality.samples, notes);
 	warn_of_silent_runtimes(profile, notes);
 	warn_of_missing_sources(profile, notes);
+	warn_of_unsampled_time(profile, &quality, notes);
 	warn_of_waiting(profile, notes);
 }
 

@@ -25,8 +25,10 @@ static uint32_t *columns_of(const struct sides *sides)
 	uint32_t *columns = mem_array(sides->profile->runs.count, sizeof(*columns));
 
 	memset(columns, 0xff, sides->profile->runs.count * sizeof(*columns));
-	for (size_t column = 0; column < sides->runs.count; column++)
-		columns[sides->runs.items[column]] = column;
+	for (size_t column = 0; column < sides->runs.count; column++) {
+		vector_each (run, &sides->runs.items[column]->runs)
+			columns[*run - sides->profile->runs.items] = column;
+	}
 	return columns;
 }
 
@@ -60,7 +62,7 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 		size_t id = intern_id(&costs->rows, named.key);
 
 		vector_resize(&costs->values, costs->rows.count * costs->run_count);
-		costs->values.items[id * costs->run_count + column] =
+		costs->values.items[id * costs->run_count + column] +=
 			histogram_weight(&histogram, row).period;
 	}
 }
@@ -108,7 +110,7 @@ static struct change judge_elapsed(const struct diff *diff, const struct experim
 	AUTO(free) double *times = mem_array(sides->runs.count, sizeof(*times));
 
 	for (size_t i = 0; i < sides->runs.count; i++)
-		times[i] = sides->profile->runs.items[sides->runs.items[i]].end.elapsed;
+		times[i] = sides->runs.items[i]->end.elapsed;
 	return judge_total(experiment, times, 1);
 }
 

@@ -1,6 +1,7 @@
 #include "report/diff/sides.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "report/quality.h"
@@ -16,10 +17,9 @@ enum side side_of_run(const struct sides *sides, uint32_t run)
 	return sides->profile->runs.items[run].input < sides->inputs_before ? BEFORE : AFTER;
 }
 
-const struct run *sides_run(const struct sides *sides, enum side side, size_t index)
+const struct job *sides_run(const struct sides *sides, enum side side, size_t index)
 {
-	return &sides->profile->runs.items
-			[sides->runs.items[index + (side == AFTER ? sides->run_count[BEFORE] : 0)]];
+	return sides->runs.items[index + (side == AFTER ? sides->run_count[BEFORE] : 0)];
 }
 
 static bool has_event(const struct sides *sides, enum side side, uint32_t event)
@@ -89,39 +89,72 @@ static bool is_whole(const struct sides *sides, const struct run *run)
 	       lost <= run->samples * TOLERATED_LOSS_PERCENT / 100;
 }
 
-static void leave_out(const struct sides *sides, const struct run *run, const char *reason,
+static void leave_out(const struct sides *sides, const struct job *job, const struct run *culprit,
+		      const char *reason, const struct notes *notes)
+{
+	const struct profile *profile = sides->profile;
+
+	note(notes, NOTE_WARNING, "run %u of %s is left out%s: it %s", culprit->row.index + 1,
+	     profile_text(profile, profile->inputs.items[culprit->input].name),
+	     job->runs.count > 1 ? ", with its other ranks" : "", reason);
+}
+
+// Says why, if it is not.
+static bool is_usable(const struct sides *sides, const struct job *job, size_t ranks,
 		      const struct notes *notes)
 {
-	note(notes, NOTE_WARNING, "run %u of %s is left out: it %s", run->row.index + 1,
-	     profile_text(sides->profile, sides->profile->inputs.items[run->input].name), reason);
+	vector_each (run, &job->runs) {
+		AUTO(free) char *objection = objection_to(sides, *run);
+
+		if (objection) {
+			leave_out(sides, job, *run, objection, notes);
+			return false;
+		}
+	}
+	if (job->runs.count == ranks)
+		return true;
+
+	AUTO(free) char *reason = mem_printf("has %zu of %zu ranks", job->runs.count, ranks);
+
+	leave_out(sides, job, job->runs.items[0], reason, notes);
+	return false;
+}
+
+// NULL if all of the job's runs are whole.
+static const struct run *first_partial(const struct sides *sides, const struct job *job)
+{
+	vector_each (run, &job->runs) {
+		if (!is_whole(sides, *run))
+			return *run;
+	}
+	return NULL;
 }
 
 // Runs that lack samples stand in only on a side that has no others, and then earn no verdict.
 static struct error *choose_runs(struct sides *sides, enum side side, const struct notes *notes)
 {
-	SCOPED(vector_free) VECTOR(uint32_t) partial = { 0 };
-	const struct run *runs = sides->profile->runs.items;
-	size_t start = sides->runs.count;
+	SCOPED(vector_free) VECTOR(const struct job *) partial = { 0 };
+	size_t start = sides->runs.count, ranks = 0;
 
-	for (uint32_t run = 0; run < sides->profile->runs.count; run++) {
-		if (side_of_run(sides, run) != side)
+	warn_of_odd_ranks(&sides->jobs[side], notes);
+	vector_each (job, &sides->jobs[side])
+		ranks = MAX(ranks, job->runs.count);
+	vector_each (job, &sides->jobs[side]) {
+		if (!is_usable(sides, job, ranks, notes))
 			continue;
-		AUTO(free) char *objection = objection_to(sides, &runs[run]);
-
-		if (objection)
-			leave_out(sides, &runs[run], objection, notes);
-		else if (is_whole(sides, &runs[run]))
-			vector_push(&sides->runs, run);
+		if (first_partial(sides, job))
+			vector_push(&partial, job);
 		else
-			vector_push(&partial, run);
+			vector_push(&sides->runs, job);
 	}
 	bool has_whole = sides->runs.count > start;
 
-	vector_each (run, &partial) {
+	vector_each (job, &partial) {
 		if (has_whole)
-			leave_out(sides, &runs[*run], "is unfinished, or has lost samples", notes);
+			leave_out(sides, *job, first_partial(sides, *job),
+				  "is unfinished, or has lost samples", notes);
 		else
-			vector_push(&sides->runs, *run);
+			vector_push(&sides->runs, *job);
 	}
 	sides->are_whole &= has_whole;
 	sides->run_count[side] = sides->runs.count - start;
@@ -138,6 +171,8 @@ struct error *sides_init(struct sides *sides, const struct profile *profile, siz
 	*sides = (struct sides){ .profile = profile,
 				 .inputs_before = inputs_before,
 				 .are_whole = true };
+	sides->jobs[BEFORE] = jobs_of(profile, 0, inputs_before);
+	sides->jobs[AFTER] = jobs_of(profile, inputs_before, profile->inputs.count);
 	TRY(choose_event(sides, event));
 	TRY(choose_runs(sides, BEFORE, notes));
 	return choose_runs(sides, AFTER, notes);
@@ -145,6 +180,8 @@ struct error *sides_init(struct sides *sides, const struct profile *profile, siz
 
 void sides_deinit(struct sides *sides)
 {
+	jobs_free(&sides->jobs[BEFORE]);
+	jobs_free(&sides->jobs[AFTER]);
 	vector_free(&sides->runs);
 }
 
@@ -154,11 +191,14 @@ enum trait {
 	CPU,
 	SAMPLER,
 	SCOPE,
+	RANKS,
 	TRAITS
 };
 
-static char *trait_of(const struct trace_run *run, enum trait trait)
+// The first rank stands for its job, whose others may well be on other hosts.
+static char *trait_of(const struct job *job, enum trait trait)
 {
+	const struct trace_run *run = &job->runs.items[0]->row;
 	const char *texts[TRAITS] = {
 		[HOST] = run->host,
 		[CPU] = run->cpu_model,
@@ -166,21 +206,24 @@ static char *trait_of(const struct trace_run *run, enum trait trait)
 		[SCOPE] = run->flags & RUN_USER_ONLY ? "user space only" : "user space and kernel",
 	};
 
+	if (trait == RANKS)
+		return mem_printf("%zu", job->runs.count);
 	return trait == COMMAND ? text_command_line(run->command)
 				: mem_strdup(texts[trait] ? texts[trait] : "");
 }
 
 void sides_warn_of_differences(const struct sides *sides, const struct notes *notes)
 {
-	static const char *const names[TRAITS] = { "command line", "host", "CPU", "sampler",
-						   "what was sampled" };
+	static const char *const names[TRAITS] = {
+		"command line", "host", "CPU", "sampler", "what was sampled", "the number of ranks"
+	};
 
 	for (enum trait trait = COMMAND; trait < TRAITS; trait++) {
-		AUTO(free) char *first = trait_of(&sides_run(sides, BEFORE, 0)->row, trait);
+		AUTO(free) char *first = trait_of(sides_run(sides, BEFORE, 0), trait);
 
 		vector_each (run, &sides->runs) {
 			AUTO(free)
-			char *other = trait_of(&sides->profile->runs.items[*run].row, trait);
+			char *other = trait_of(*run, trait);
 
 			if (strcmp(first, other) == 0)
 				continue;

@@ -3,7 +3,7 @@
 
 #include "base/notes.h"
 #include "report/diff/judge.h"
-#include "report/profile.h"
+#include "report/jobs.h"
 
 #define ELAPSED_EVENT "elapsed"
 
@@ -11,7 +11,9 @@ struct sides {
 	const struct profile *profile;
 	size_t inputs_before; // The rest of the profile's inputs are after.
 	uint32_t event; // NO_ID for elapsed time.
-	VECTOR(uint32_t) runs; // Those that count: first all before, then all after.
+	// The ranks of one repeat are one run of the comparison.
+	job_list jobs[SIDES];
+	VECTOR(const struct job *) runs; // Those that count: first all before, then all after.
 	size_t run_count[SIDES];
 	bool are_whole; // None of them is unfinished, damaged or short of samples.
 };
@@ -23,7 +25,7 @@ MUST_USE struct error *sides_init(struct sides *sides, const struct profile *pro
 void sides_deinit(struct sides *sides);
 
 enum side side_of_run(const struct sides *sides, uint32_t run);
-const struct run *sides_run(const struct sides *sides, enum side side, size_t index);
+const struct job *sides_run(const struct sides *sides, enum side side, size_t index);
 
 // Warns of each way in which the two were recorded differently.
 void sides_warn_of_differences(const struct sides *sides, const struct notes *notes);

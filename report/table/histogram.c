@@ -54,9 +54,9 @@ static void add_own_weights(struct histogram *histogram)
 		const struct view_cell *shown = &histogram->event->cells.items[i];
 		const struct cell *cell = view_cell_of(histogram->view, shown);
 		size_t known = origins.count;
-		struct known_origin *origin =
-			intern_item(&origins, { cell->key.thread, cell->key.cpu_plus_one,
-						syscalls ? syscalls[cell->key.stack] : 0 });
+		struct known_origin *origin = intern_item(
+			&origins, { cell->key.thread, cell->key.cpu_plus_one, cell->key.wait,
+				    syscalls ? syscalls[cell->key.stack] : 0 });
 		uint32_t place = place_of(histogram, shown->owner);
 
 		if (origins.count > known)
@@ -163,6 +163,17 @@ const char *histogram_text(const struct histogram *histogram, const struct row *
 					    : &histogram->contexts.items[row->key.context];
 
 	return view_text(histogram->view, group->key.texts[key]);
+}
+
+struct row_key histogram_key(const struct histogram *histogram, const struct row *row)
+{
+	const struct group *context = &histogram->contexts.items[row->key.context];
+	const struct group *place = &histogram->places.items[row->key.place];
+	struct row_key key = { 0 };
+
+	for (size_t i = 0; i < histogram->order->count; i++)
+		key.texts[i] = context->key.texts[i] ?: place->key.texts[i];
+	return key;
 }
 
 struct weight histogram_weight(const struct histogram *histogram, const struct row *row)

@@ -24,6 +24,11 @@ struct row {
 	VECTOR(uint32_t) cells; // Those of its own.
 };
 
+// A row's text for each sort key, by which it is found again in another histogram.
+struct row_key {
+	uint32_t texts[MAX_SORT_KEYS];
+};
+
 enum children_mode {
 	CHILDREN_OFF, // Totals are not computed.
 	CHILDREN_SHOWN,
@@ -50,6 +55,7 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 void histogram_deinit(struct histogram *histogram);
 
 const char *histogram_text(const struct histogram *histogram, const struct row *row, size_t key);
+struct row_key histogram_key(const struct histogram *histogram, const struct row *row);
 // The weight that the row is ranked by.
 struct weight histogram_weight(const struct histogram *histogram, const struct row *row);
 // How many rows, from the top of the ranking, have at least this share.

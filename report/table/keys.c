@@ -38,6 +38,29 @@ static uint32_t cpu_of(const struct view *view, struct origin origin)
 	return profile_add_text(view->profile, "%" PRIu32, origin.cpu_plus_one - 1);
 }
 
+static uint32_t rank_of(const struct view *view, struct origin origin)
+{
+	struct profile *profile = view->profile;
+	const struct run *run = &profile->runs.items[profile->threads.items[origin.thread].key.run];
+
+	if (!(run->row.flags & RUN_HAS_RANK))
+		return strings_add(&profile->strings, "[none]");
+	return profile_add_text(profile, "%" PRIu32, run->row.rank);
+}
+
+static uint32_t wait_of(const struct view *view, struct origin origin)
+{
+	static const char *const names[WAIT_LIMIT] = {
+		[WAIT_NONE] = "[running]",	[WAIT_OTHER] = "other",
+		[WAIT_PREEMPTED] = "preempted", [WAIT_LOCK] = "lock",
+		[WAIT_SLEEP] = "sleep",		[WAIT_IO] = "I/O",
+		[WAIT_CHILD] = "child or join", [WAIT_LOST] = "[lost]",
+	};
+
+	return strings_add(&view->profile->strings,
+			   origin.wait < WAIT_LIMIT ? names[origin.wait] : UNKNOWN_NAME);
+}
+
 static uint32_t syscall_of(const struct view *view, struct origin origin)
 {
 	(void)view;
@@ -70,6 +93,8 @@ static const struct sort_key sort_keys[] = {
 	{ .name = "pid", .title = "Pid", .is_number = true, .of_origin = pid_of },
 	{ .name = "tid", .title = "Tid", .is_number = true, .of_origin = tid_of },
 	{ .name = "cpu", .title = "CPU", .is_number = true, .of_origin = cpu_of },
+	{ .name = "rank", .title = "Rank", .is_number = true, .of_origin = rank_of },
+	{ .name = "wait", .title = "Wait", .of_origin = wait_of },
 	{ .name = "syscall", .title = "System Call", .of_origin = syscall_of },
 	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of },
 	{ .name = "sym", .alias = "symbol", .title = "Symbol", .of_frame = sym_of },
@@ -89,14 +114,24 @@ static struct error *add_key(struct sort_order *order, const struct sort_key *ke
 	return NULL;
 }
 
-static struct error *add_key_by_name(struct sort_order *order, const char *name)
+const struct sort_key *sort_key_named(const char *name)
 {
-	struct suggestion nearest = { .typed = name };
-
 	for (const struct sort_key *key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys);
 	     key++) {
 		if (strcmp(name, key->name) == 0 || (key->alias && strcmp(name, key->alias) == 0))
-			return add_key(order, key);
+			return key;
+	}
+	return NULL;
+}
+
+static struct error *add_key_by_name(struct sort_order *order, const char *name)
+{
+	const struct sort_key *key = sort_key_named(name);
+	struct suggestion nearest = { .typed = name };
+
+	if (key)
+		return add_key(order, key);
+	for (key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys); key++) {
 		suggestion_offer(&nearest, key->name);
 		if (key->alias)
 			suggestion_offer(&nearest, key->alias);

@@ -9,7 +9,7 @@ enum {
 
 // Where a sample was taken, apart from its code.
 struct origin {
-	uint32_t thread, cpu_plus_one;
+	uint32_t thread, cpu_plus_one, wait;
 	uint32_t syscall; // Its name; 0 unless that is a key.
 };
 
@@ -26,6 +26,7 @@ struct sort_order {
 	size_t count;
 };
 
+const struct sort_key *sort_key_named(const char *name); // NULL if there is none.
 MUST_USE struct error *sort_order_parse(const char *names, struct sort_order *out);
 bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_uses_frames(const struct sort_order *order);

@@ -1,7 +1,9 @@
 // report/table/print.h: the overhead table with its call trees, in each output format.
 #pragma once
 
+#include "base/json.h"
 #include "base/output.h"
+#include "base/table.h"
 #include "report/table/tree.h"
 
 struct report_options {
@@ -18,3 +20,10 @@ void report_print_csv(const struct view *view, const struct report_options *opti
 		      const struct output *output);
 void report_print_json(const struct view *view, const struct report_options *options,
 		       const struct output *output);
+
+// The parts that the imbalance view has too.
+size_t report_line_limit(const struct output *output, size_t tables); // For each table.
+void report_add_key_columns(struct table *table, const struct sort_order *order);
+void report_print_titles(struct table *table, const struct output *output); // Fits it first.
+void report_begin_json(struct json *json); // An entry for each event goes between these two.
+void report_end_json(struct json *json, const struct profile *profile);

@@ -70,15 +70,23 @@ static void write_event(struct json *json, const struct view *view, uint32_t eve
 	json_end_object(json);
 }
 
-static void write_quality(struct json *json, const struct profile *profile)
+void report_begin_json(struct json *json)
+{
+	json_begin_object(json, NULL);
+	json_begin_array(json, "events");
+}
+
+void report_end_json(struct json *json, const struct profile *profile)
 {
 	struct quality quality = quality_of(profile);
 
+	json_end_array(json);
 	json_begin_object(json, "quality");
 	json_count(json, "lost", quality.lost);
 	json_count(json, "truncated", quality.truncated);
 	json_bool(json, "finished", quality.finished);
 	json_bool(json, "damaged", quality.damaged);
+	json_end_object(json);
 	json_end_object(json);
 }
 
@@ -87,11 +95,8 @@ void report_print_json(const struct view *view, const struct report_options *opt
 {
 	struct json json = { .out = output->file };
 
-	json_begin_object(&json, NULL);
-	json_begin_array(&json, "events");
+	report_begin_json(&json);
 	for (uint32_t event = view->first_event; event < view->end_event; event++)
 		write_event(&json, view, event, options);
-	json_end_array(&json);
-	write_quality(&json, view->profile);
-	json_end_object(&json);
+	report_end_json(&json, view->profile);
 }

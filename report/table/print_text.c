@@ -1,80 +1,39 @@
 // report/table/print_text.c: the table for people, under a summary of the recording.
 #include <sys/param.h>
 
-#include "base/elide.h"
-#include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/quality.h"
+#include "report/table/columns.h"
 #include "report/table/draw_tree.h"
-#include "report/table/print.h"
+#include "report/table/summary.h"
 
 enum {
-	LABEL_WIDTH = 9,
 	LINES_AROUND_TABLE = 10, // The summary, the last line, a warning and the prompt.
 	FEWEST_ROWS = 3,
 };
 
-PRINTF_LIKE(3)
-static void print_fact(const struct output *output, const char *label, const char *format, ...)
+size_t report_line_limit(const struct output *output, size_t tables)
 {
-	va_list arguments;
+	size_t screenful = output->height - MIN(output->height, LINES_AROUND_TABLE);
 
-	va_start(arguments, format);
-	AUTO(free) char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
-	AUTO(free) char *printable = text_printable(text);
-
-	fprintf(output->file, "%s%-*s%s", output->faint, LABEL_WIDTH, label, output->plain);
-	print_elided(printable, output->width - LABEL_WIDTH, output->file);
-	putc('\n', output->file);
+	return MAX(screenful / tables, FEWEST_ROWS);
 }
 
-static void print_command(const struct profile *profile, const struct output *output)
+void report_add_key_columns(struct table *table, const struct sort_order *order)
 {
-	const struct run *first = profile->runs.items;
-	bool all_alike = true;
+	for (size_t i = 0; i < order->count; i++) {
+		const struct sort_key *key = order->keys[i];
 
-	if (!profile->runs.count || !first->row.command.size)
-		return;
-	vector_each (run, &profile->runs)
-		all_alike &= bytes_equal(run->row.command, first->row.command);
-
-	AUTO(free) char *command = text_command_line(first->row.command);
-
-	if (profile->runs.count == 1)
-		print_fact(output, "Command", "%s", command);
-	else
-		print_fact(output, "Command", "%s%s (%zu runs, summed)", command,
-			   all_alike ? "" : " and others", profile->runs.count);
+		table_add_column(table, key->title, key->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
+	}
 }
 
-static void print_timing(const struct profile *profile, const struct output *output)
+void report_print_titles(struct table *table, const struct output *output)
 {
-	struct timing timing = timing_of(profile);
-	struct quantity elapsed = units_duration(timing.elapsed);
-
-	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed)
-		print_fact(output, "Time", "%s elapsed, %s of CPU time, %.2f CPUs used",
-			   elapsed.text, units_duration(timing.cpu_time).text,
-			   (double)timing.cpu_time / timing.elapsed);
-	else if (timing.has_elapsed)
-		print_fact(output, "Time", "%s elapsed", elapsed.text);
-}
-
-static void print_sample_count(const struct view *view, uint32_t event, const struct output *output)
-{
-	const char *name = profile_event_name(view->profile, event);
-	struct weight all = view->profile->events.items[event].total;
-	struct weight kept = view->events[event].total;
-
-	if (kept.samples == all.samples)
-		print_fact(output, "Samples", "%s of %s", units_count(all.samples).text, name);
-	else
-		print_fact(output, "Samples", "%s of %s pass the filters (%s of %s)",
-			   units_count(kept.samples).text, name,
-			   units_share(kept.samples, all.samples).text,
-			   units_count(all.samples).text);
+	table_fit(table, output->width);
+	fprintf(output->file, "\n%s", output->bold);
+	table_print_titles(table, output->file);
+	fprintf(output->file, "%s\n", output->plain);
 }
 
 // Without a key that depends on the frame, the column would only repeat the one beside it.
@@ -83,123 +42,135 @@ static bool shows_children(const struct report_options *options)
 	return options->children != CHILDREN_OFF && sort_order_uses_frames(&options->order);
 }
 
-static void add_columns(struct table *table, const struct report_options *options)
+// The title lasts as long as the profile.
+static const char *event_title(struct profile *profile, uint32_t event)
 {
+	AUTO(free) char *name = text_printable(profile_event_name(profile, event));
+
+	return profile_text(profile, strings_add(&profile->strings, name));
+}
+
+static void add_columns(struct table *table, const struct columns *columns,
+			const struct report_options *options)
+{
+	struct profile *profile = columns->histograms.items->view->profile;
 	bool children_first = options->children == CHILDREN_FIRST;
 
 	if (shows_children(options) && children_first)
 		table_add_column(table, "Children", COLUMN_NUMBER);
-	table_add_column(table, "Overhead", COLUMN_NUMBER);
+	vector_each (event, &columns->events)
+		table_add_column(table,
+				 columns->events.count > 1 ? event_title(profile, *event)
+							   : "Overhead",
+				 COLUMN_NUMBER);
 	if (shows_children(options) && !children_first)
 		table_add_column(table, "Children", COLUMN_NUMBER);
 	if (options->show_samples)
 		table_add_column(table, "Samples", COLUMN_NUMBER);
-	for (size_t i = 0; i < options->order.count; i++) {
-		const struct sort_key *key = options->order.keys[i];
-
-		table_add_column(table, key->title, key->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
-	}
+	report_add_key_columns(table, &options->order);
 }
 
-static void add_share(struct table *table, struct weight part, struct weight whole)
+static void add_share(struct table *table, struct weight part, const struct histogram *histogram)
 {
 	char text[16];
 
-	snprintf(text, sizeof(text), "%.2f%%", weight_percent(part, whole));
+	snprintf(text, sizeof(text), "%.2f%%", weight_percent(part, histogram->event->total));
 	table_add_cell(table, text);
 }
 
-static void add_cells(struct table *table, const struct histogram *histogram, const struct row *row,
+static void add_cells(struct table *table, const struct columns *columns, size_t row,
 		      const struct report_options *options)
 {
+	const struct histogram *histograms = columns->histograms.items;
+	const struct row *leader = columns_cell(columns, row, 0);
 	bool children_first = options->children == CHILDREN_FIRST;
 
 	if (shows_children(options) && children_first)
-		add_share(table, row->total, histogram->event->total);
-	add_share(table, row->own, histogram->event->total);
+		add_share(table, leader->total, histograms);
+	for (size_t i = 0; i < columns->events.count; i++)
+		add_share(table, columns_cell(columns, row, i)->own, &histograms[i]);
 	if (shows_children(options) && !children_first)
-		add_share(table, row->total, histogram->event->total);
+		add_share(table, leader->total, histograms);
 	if (options->show_samples)
-		table_add_cell(table, units_count(row->own.samples).text);
+		table_add_cell(table, units_count(leader->own.samples).text);
 	for (size_t key = 0; key < options->order.count; key++)
-		table_add_cell(table, histogram_text(histogram, row, key));
+		table_add_cell(table, view_text(histograms->view,
+						columns->rows.items[row].key.texts[key]));
 }
 
-static void print_remainder(const struct histogram *histogram, size_t from, size_t to,
-			    const struct output *output)
+static void print_remainder(const struct columns *columns, size_t from, const struct output *output)
 {
+	size_t count = columns->rows.count - from;
 	struct weight rest = { 0 };
 
-	for (size_t i = from; i < to; i++)
-		weight_add(&rest, histogram->ranking.items[i]->own);
+	for (size_t i = from; i < columns->rows.count; i++)
+		weight_add(&rest, columns_cell(columns, i, 0)->own);
 	fprintf(output->file, "%s… %s more row%s with %.2f%% overhead; `| less` shows all%s\n",
-		output->faint, units_count(to - from).text, units_plural(to - from),
-		weight_percent(rest, histogram->event->total), output->plain);
+		output->faint, units_count(count).text, units_plural(count),
+		weight_percent(rest, columns->histograms.items->event->total), output->plain);
 }
 
 // Stops after `line_limit` lines, but never within a tree. Returns the number of rows printed.
-static size_t print_rows(const struct table *table, struct histogram *histogram, size_t line_limit,
+static size_t print_rows(const struct table *table, struct columns *columns, size_t line_limit,
 			 const struct report_options *options, const struct output *output)
 {
 	SCOPED(vector_free) call_tree tree = { 0 };
+	const struct histogram *leader = columns->histograms.items;
 	size_t count = table->cells.count / table->columns.count, printed = 0;
 
 	for (size_t lines = 0; printed < count && (lines < line_limit || printed < FEWEST_ROWS);
 	     printed++, lines++) {
 		if (tree.count)
 			putc('\n', output->file);
-		tree_build(histogram, histogram->ranking.items[printed], &options->tree, &tree);
+		columns_build_tree(columns, printed, &options->tree, &tree);
 		table_print_row(table, printed, output->file);
 		if (tree.count)
-			lines += 1 +
-				 tree_draw(&tree, histogram->view, histogram->event->total, output);
+			lines += 1 + tree_draw(&tree, leader->view, leader->event->total, output);
 	}
 	return printed;
 }
 
-static void print_table(const struct view *view, uint32_t event,
+static void print_table(const struct view *view, uint32_t leader, size_t line_limit,
 			const struct report_options *options, const struct output *output)
 {
 	SCOPED(table_deinit) struct table table = { 0 };
-	SCOPED(histogram_deinit) struct histogram histogram;
+	SCOPED(columns_deinit) struct columns columns;
 
-	histogram_init(&histogram, view, event, &options->order, options->children);
-
-	size_t count = histogram_count_above(&histogram, options->percent_limit);
-	size_t screenful = output->height - MIN(output->height, LINES_AROUND_TABLE);
-	size_t line_limit = MAX(screenful / (view->end_event - view->first_event), FEWEST_ROWS);
-
-	if (!count) {
+	columns_init(&columns, view, leader, options);
+	vector_each (event, &columns.events)
+		summary_print_event(view, *event, output);
+	if (!columns.rows.count) {
 		fprintf(output->file, "\nNo %s to show.\n",
-			histogram.event->total.samples ? "rows" : "samples");
+			view->events[leader].total.samples ? "rows" : "samples");
 		return;
 	}
-	add_columns(&table, options);
-	for (size_t i = 0; i < MIN(count, line_limit); i++)
-		add_cells(&table, &histogram, histogram.ranking.items[i], options);
-	table_fit(&table, output->width);
+	add_columns(&table, &columns, options);
+	for (size_t i = 0; i < MIN(columns.rows.count, line_limit); i++)
+		add_cells(&table, &columns, i, options);
+	report_print_titles(&table, output);
 
-	fprintf(output->file, "\n%s", output->bold);
-	table_print_titles(&table, output->file);
-	fprintf(output->file, "%s\n", output->plain);
+	size_t printed = print_rows(&table, &columns, line_limit, options, output);
 
-	size_t printed = print_rows(&table, &histogram, line_limit, options, output);
-
-	if (printed < count)
-		print_remainder(&histogram, printed, count, output);
+	if (printed < columns.rows.count)
+		print_remainder(&columns, printed, output);
 }
 
 void report_print_text(const struct view *view, const struct report_options *options,
 		       const struct output *output)
 {
-	print_command(view->profile, output);
-	print_timing(view->profile, output);
-	if (view->first_event == view->end_event)
-		fputs("No samples to show.\n", output->file);
+	SCOPED(vector_free) VECTOR(uint32_t) leaders = { 0 };
+
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
-		if (event != view->first_event)
+		if (columns_leader(view, event) == event)
+			vector_push(&leaders, event);
+	}
+	summary_print_runs(view->profile, output);
+	if (!leaders.count)
+		fputs("No samples to show.\n", output->file);
+	for (size_t i = 0; i < leaders.count; i++) {
+		if (i)
 			putc('\n', output->file);
-		print_sample_count(view, event, output);
-		print_table(view, event, options, output);
+		print_table(view, leaders.items[i], report_line_limit(output, leaders.count),
+			    options, output);
 	}
 }

@@ -1,0 +1,125 @@
+#include "report/table/summary.h"
+
+#include <sys/param.h>
+
+#include "base/elide.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/jobs.h"
+#include "report/quality.h"
+
+enum {
+	LABEL_WIDTH = 9
+};
+
+PRINTF_LIKE(3)
+static void print_fact(const struct output *output, const char *label, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO(free) char *text = mem_vprintf(format, arguments);
+	va_end(arguments);
+	AUTO(free) char *printable = text_printable(text);
+
+	fprintf(output->file, "%s%-*s%s", output->faint, LABEL_WIDTH, label, output->plain);
+	print_elided(printable, output->width - LABEL_WIDTH, output->file);
+	putc('\n', output->file);
+}
+
+// Such as " (4 ranks, summed)", or nothing for a single run.
+static char *describe_merging(const struct profile *profile)
+{
+	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
+	size_t ranks = 0;
+
+	vector_each (job, &jobs)
+		ranks = MAX(ranks, job->runs.count);
+	if (ranks > 1 && jobs.count > 1)
+		return mem_printf(" (%zu runs of %s%zu ranks, summed)", jobs.count,
+				  jobs.count * ranks == profile->runs.count ? "" : "up to ", ranks);
+	if (profile->runs.count > 1)
+		return mem_printf(" (%zu %s, summed)", profile->runs.count,
+				  ranks > 1 ? "ranks" : "runs");
+	if (profile->runs.items[0].row.flags & RUN_HAS_RANK)
+		return mem_printf(" (rank %u)", profile->runs.items[0].row.rank);
+	return mem_strdup("");
+}
+
+static void print_command(const struct profile *profile, const struct output *output)
+{
+	const struct run *first = profile->runs.items;
+	bool all_alike = true;
+
+	if (!profile->runs.count || (!first->row.command.size && run_was_launched(first)))
+		return;
+	vector_each (run, &profile->runs)
+		all_alike &= bytes_equal(run->row.command, first->row.command);
+
+	AUTO(free) char *command = text_command_line(first->row.command);
+	AUTO(free) char *merging = describe_merging(profile);
+	const char *others = all_alike ? "" : " and others";
+
+	if (run_was_launched(first))
+		print_fact(output, "Command", "%s%s%s", command, others, merging);
+	else
+		print_fact(output, "Target", "%s%s%s%s%s",
+			   first->row.flags & RUN_SYSTEM_WIDE ? "system-wide" : "attached",
+			   *command ? ": " : "", command, others, merging);
+}
+
+static void print_timing(const struct profile *profile, const struct output *output)
+{
+	struct timing timing = timing_of(profile);
+	struct quantity elapsed = units_duration(timing.elapsed);
+
+	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed)
+		print_fact(output, "Time", "%s elapsed, %s of CPU time, %.2f CPUs used",
+			   elapsed.text, units_duration(timing.cpu_time).text,
+			   (double)timing.cpu_time / timing.elapsed);
+	else if (timing.has_elapsed)
+		print_fact(output, "Time", "%s elapsed", elapsed.text);
+}
+
+void summary_print_runs(const struct profile *profile, const struct output *output)
+{
+	print_command(profile, output);
+	print_timing(profile, output);
+}
+
+static void print_idle_share(const struct view *view, uint32_t event, const struct output *output)
+{
+	const struct view_event *shown = &view->events[event];
+	struct weight idle = { 0 };
+
+	vector_each (at, &shown->cells) {
+		const struct cell *cell = view_cell_of(view, at);
+
+		if (!view->profile->threads.items[cell->key.thread].key.tid)
+			weight_add(&idle, cell->weight);
+	}
+	if (idle.period)
+		print_fact(output, "Idle", "%s of that, under the command swapper",
+			   units_share(idle.period, shown->total.period).text);
+}
+
+void summary_print_event(const struct view *view, uint32_t event, const struct output *output)
+{
+	const struct event *row = &view->profile->events.items[event];
+	const char *name = profile_event_name(view->profile, event);
+	struct weight kept = view->events[event].total;
+	AUTO(free)
+	char *waiting = row->flags & EVENT_OFF_CPU
+				? mem_printf(", %s of waiting", units_duration(kept.period).text)
+				: mem_strdup("");
+
+	if (kept.samples == row->total.samples)
+		print_fact(output, "Samples", "%s of %s%s", units_count(kept.samples).text, name,
+			   waiting);
+	else
+		print_fact(output, "Samples", "%s of %s pass the filters (%s of %s)%s",
+			   units_count(kept.samples).text, name,
+			   units_share(kept.samples, row->total.samples).text,
+			   units_count(row->total.samples).text, waiting);
+	print_idle_share(view, event, output);
+}
