@@ -87,7 +87,8 @@ TEST(ranks_take_as_long_as_the_slowest)
 	assert_contains(shell("$HWPROF report b.*.data").out, "640 ms elapsed");
 	assert_contains(shell("$HWPROF report ?.*.data").out, "(3 runs of 3 ranks, summed)");
 	assert_contains(shell("$HWPROF report a.2.data").out, "(rank 2)");
-	assert_string_equal(report_rows("--sort rank a.*.data", "rank", "samples"), "1=320 2=290 0=200");
+	assert_string_equal(report_rows("--sort rank a.*.data", "rank", "samples"),
+			    "1=320 2=290 0=200");
 }
 
 TEST(missing_and_stale_ranks_are_noticed)
@@ -105,7 +106,9 @@ TEST(imbalance_puts_the_worst_first)
 			    "event,sym,least,mean,greatest,greatest_rank\r\n"
 			    "cpu-clock,halo,0,40000000,90000000,1\r\n"
 			    "cpu-clock,solve,200000000,230000000,260000000,2\r\n");
-	assert_string_equal(report_rows("--imbalance --children -S main a.*.data", "sym", "greatest_rank"), "main=1");
+	assert_string_equal(
+		report_rows("--imbalance --children -S main a.*.data", "sym", "greatest_rank"),
+		"main=1");
 	assert_contains(shell("$HWPROF report --imbalance a.*.data | tr -s ' '").out,
 			"30.0 ms 200 ms 230 ms 260 ms 2 app solve");
 	assert_contains(try_shell("$HWPROF report --imbalance a.0.data").err, "several ranks");
@@ -123,8 +126,11 @@ TEST(the_ranks_of_a_repeat_are_one_run)
 	assert_int_equal(runs_of(diff, 0), 1);
 	assert_int_equal(runs_of(diff, 1), 4);
 	assert_between(total_of(diff, "after"), 810e6, 810e6);
-	assert_between(json_number_value(json_object_get(first_of(diff, "rows"), "after")), 690e6, 690e6);
-	assert_between(total_of(hwprof_json("diff --event elapsed a.*.data --vs b.*.data"), "after"), 320e6, 320e6);
+	assert_between(json_number_value(json_object_get(first_of(diff, "rows"), "after")), 690e6,
+		       690e6);
+	assert_between(
+		total_of(hwprof_json("diff --event elapsed a.*.data --vs b.*.data"), "after"),
+		320e6, 320e6);
 	assert_lacks(shell("$HWPROF diff a.*.data --vs b.*.data").err, "differ in");
 	assert_contains(shell("$HWPROF diff a.[01].data --vs b.*.data").err, "number of ranks");
 }
@@ -147,9 +153,11 @@ TEST(each_task_of_srun_has_its_own_trace)
 	shell(SRUN(1) "$HWPROF record true");
 	assert_contains(try_shell("$HWPROF report").err, "name them all: hwprof.[0-9]*.data");
 	assert_contains(shell("$HWPROF report hwprof.*.data").out, "(2 ranks, summed)");
-	assert_int_equal(json_member(first_of(hwprof_json("info hwprof.1.data"), "runs"), "rank"), 1);
+	assert_int_equal(json_member(first_of(hwprof_json("info hwprof.1.data"), "runs"), "rank"),
+			 1);
 
-	assert_contains(shell(SRUN(1) "$HWPROF record -o 'a b.%%h.%%r' true").err, "report a\\ b.*.*[0-9]");
+	assert_contains(shell(SRUN(1) "$HWPROF record -o 'a b.%%h.%%r' true").err,
+			"report a\\ b.*.*[0-9]");
 	shell("test -f \"a b.$(uname -n).1\"");
 	shell(SRUN(1) "$HWPROF record -o 100%%%%r.data true && test -f 100%%r.1.data");
 	shell("SLURM_PROCID=0 $HWPROF record true && test -f hwprof.data"); // A batch script.
@@ -164,7 +172,9 @@ TEST(open_mpi_shows_the_slow_rank)
 	shell("mpirun --allow-run-as-root --oversubscribe --host localhost -n 3 --mca pml ob1 "
 	      "--mca btl self,vader --mca oob_tcp_if_include lo $HWPROF record -g ./ranks");
 
-	json_t *event = first_of(hwprof_json("report --imbalance --children -S even,uneven hwprof.*.data"), "events");
+	json_t *event =
+		first_of(hwprof_json("report --imbalance --children -S even,uneven hwprof.*.data"),
+			 "events");
 	json_t *worst = first_of(event, "rows");
 
 	assert_int_equal(json_member(event, "ranks"), 3);

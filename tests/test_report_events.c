@@ -6,7 +6,8 @@
 
 static struct sketch begin_run(struct trace_run run)
 {
-	struct sketch sketch = { .fd = open("hwprof.data", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
+	struct sketch sketch = { .fd = open("hwprof.data", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+					    0600),
 				 .next = { .time = SKETCH_START, .period = SKETCH_PERIOD } };
 	struct trace_event event = { "cpu-clock", EVENT_COUNTS_NANOSECONDS, .frequency = 1000 };
 
@@ -25,7 +26,8 @@ static const char *squeezed(const char *arguments)
 TEST(waits_are_grouped_by_kind)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
-	struct trace_event event = { "off-cpu", EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU, .period = 1 };
+	struct trace_event event = { "off-cpu", EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU,
+				     .period = 1 };
 
 	sketch.next.event = writer_add(sketch.writer, &event);
 	sketch.next.period = 100 * NS_PER_MS;
@@ -40,8 +42,10 @@ TEST(waits_are_grouped_by_kind)
 	sketch_finish(&sketch);
 	assert_string_equal(report_rows("--event off-cpu -s wait", "wait", "samples"),
 			    "sleep=4 [lost]=2 [unknown]=1 child or join=1");
-	assert_string_equal(report_rows("--event off-cpu", "sym", "samples"), "nap=6 [lost]=2 main=0");
-	assert_int_equal(json_member(json_object_get(hwprof_json("report"), "quality"), "truncated"), 0);
+	assert_string_equal(report_rows("--event off-cpu", "sym", "samples"),
+			    "nap=6 [lost]=2 main=0");
+	assert_int_equal(
+		json_member(json_object_get(hwprof_json("report"), "quality"), "truncated"), 0);
 	assert_contains(squeezed("report"), "8 of off-cpu, 800 ms of waiting");
 	assert_contains(squeezed("export --event off-cpu --format folded"), "app;[lost] ");
 	assert_lacks(shell("$HWPROF report").err, "truncated");
@@ -102,7 +106,8 @@ static const char *warnings_for_half_sampled(uint32_t flags)
 
 TEST(time_without_samples_is_noticed)
 {
-	assert_contains(warnings_for_half_sampled(0), "cover only 200 ms of the 400 ms of CPU time");
+	assert_contains(warnings_for_half_sampled(0),
+			"cover only 200 ms of the 400 ms of CPU time");
 	assert_contains(warnings_for_half_sampled(0), "--off-cpu");
 	assert_lacks(warnings_for_half_sampled(RUN_USER_ONLY), "higher -F");
 	assert_lacks(warnings_for_half_sampled(RUN_ATTACHED), "higher -F");
@@ -118,7 +123,8 @@ TEST(an_import_has_remedies_of_its_own)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
-		struct trace_function nameless = { .object = writer_add(sketch.writer, &objects[i]) };
+		struct trace_function nameless = { .object =
+							   writer_add(sketch.writer, &objects[i]) };
 
 		sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_COPY_ENDED, nameless), 100);
 	}
