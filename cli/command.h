@@ -25,3 +25,4 @@ extern const struct command record_command;
 extern const struct command diff_command;
 extern const struct command import_command;
 extern const struct command cache_command;
+extern const struct command list_command;

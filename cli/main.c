@@ -19,6 +19,7 @@ static const struct command *const commands[] = {
 	&info_command,
 	&import_command,
 	&pack_command,
+	&list_command,
 	&cache_command,
 };
 // clang-format on

@@ -18,12 +18,26 @@ struct event {
 	bool has_chosen_scope; // It was given :u, :k or :h, so it must not be narrowed in silence.
 	cpu_list cpus; // The only ones that it can be opened on; empty for any.
 	char *field_format; // A tracepoint's `format` file, or NULL.
+
+	char *pmu; // The sysfs PMU that it was found in, or NULL.
+	bool is_system_wide; // Its PMU serves a socket or the like, and cannot follow a task.
+	double scale; // A count times this is in `unit`.
+	char *unit; // Or NULL.
+	bool is_level; // A reading, such as a temperature, whose differences mean nothing.
+	bool has_chosen_name; // By a name= term.
 };
 
 typedef VECTOR(struct event) event_list;
 
-// Appends the events of a comma-separated list.
+enum {
+	MAX_EVENT_TEXT = 16384,
+	MAX_EVENTS = 4096,
+};
+
+// Appends the events of a comma-separated list, or none if it fails. See docs/events.md.
 MUST_USE struct error *events_parse(const char *text, event_list *out);
+struct event *events_add(event_list *events, const char *name); // Its attr is still to be set.
+void event_rename(struct event *event, char *name); // Takes the name.
 struct event event_copy(const struct event *event);
 void events_free(event_list *events);
 

@@ -1,0 +1,8 @@
+// events/terms.h: what stands between the slashes of `cpu/event=0x3c,period=1000/`.
+#pragma once
+
+#include "events/pmu.h"
+
+// With a PMU, which must have adopted the event, terms may be its fields and one of its aliases.
+// Without, there are only name, period and freq.
+MUST_USE struct error *terms_apply(const char *text, const struct pmu *pmu, struct event *event);
