@@ -229,7 +229,13 @@ static struct error *find_qualified(struct lookup *lookup, struct request reques
 // Some of Intel's masks are spelt like a modifier, as in L2_LINES_IN:S.
 static bool is_vendor_mask(struct lookup *lookup, const char *name, const char *word)
 {
+	SCOPED(events_free) event_list tracepoints = { 0 };
+	AUTO(free) char *before = mem_copy(name, word - 1 - name);
+
 	if (strpbrk(word, "ukhp"))
+		return false;
+	error_free(find_tracepoints((struct request){ before, NULL }, &tracepoints));
+	if (tracepoints.count)
 		return false;
 	AUTO(error_free) struct error *unavailable = need_vendor(lookup);
 

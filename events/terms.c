@@ -109,7 +109,9 @@ static struct error *unknown_term(const char *key, const struct pmu *pmu)
 	pmu_aliases(pmu, &names);
 	vector_each (name, &names)
 		suggestion_offer(&nearest, *name);
-	AUTO(free) char *advice = mem_printf("see `hwprof list %s/`", pmu->name);
+	AUTO(free)
+	char *advice = mem_printf("see the fields in %s/format, and `hwprof list %s/`", pmu->folder,
+				  pmu->name);
 
 	return suggestion_error(&nearest, "term", advice);
 }
