@@ -1,6 +1,7 @@
 #include "report/table/imbalance.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -153,7 +154,7 @@ static void add_cells(struct table *table, const struct imbalance *imbalance,
 	for (size_t i = 0; i < ARRAY_SIZE(costs); i++)
 		table_add_cell(table, flags & EVENT_COUNTS_NANOSECONDS
 					      ? units_duration(costs[i]).text
-					      : units_count(costs[i] + 0.5).text);
+					      : units_count(round(costs[i])).text);
 	table_add_cell(table, rank);
 	for (size_t key = 0; key < imbalance->order->count; key++)
 		table_add_cell(table, view_text(imbalance->view, row->key.texts[key]));
