@@ -87,6 +87,8 @@ TEST(ranks_take_as_long_as_the_slowest)
 	assert_contains(shell("$HWPROF report b.*.data").out, "640 ms elapsed");
 	assert_contains(shell("$HWPROF report ?.*.data").out, "(3 runs of 3 ranks, summed)");
 	assert_contains(shell("$HWPROF report a.2.data").out, "(rank 2)");
+	assert_contains(shell("$HWPROF export --format firefox a.*.data").out, "(rank 2)");
+	assert_contains(shell("$HWPROF export --format folded a.*.data").out, "app;main;solve 690");
 	assert_string_equal(report_rows("--sort rank a.*.data", "rank", "samples"),
 			    "1=320 2=290 0=200");
 }

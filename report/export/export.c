@@ -66,8 +66,8 @@ timeline export_timeline(const struct view *view, uint32_t end_event)
 		const struct view_cell *cell = kept[sample->cell];
 
 		if (cell)
-			vector_push(&samples,
-				    (struct timed_sample){ sample->time, sample->period, cell });
+			vector_push(&samples, (struct timed_sample){ sample->time, sample->period,
+								     cell, sample->fields });
 	}
 	vector_sort(&samples, compare_times);
 	return samples;

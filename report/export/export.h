@@ -28,6 +28,7 @@ char *export_escape(const char *text, bool starts_like_syntax);
 struct timed_sample {
 	uint64_t time, period;
 	const struct view_cell *cell;
+	uint32_t fields; // As in struct sample.
 };
 
 typedef VECTOR(struct timed_sample) timeline;

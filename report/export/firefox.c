@@ -173,10 +173,15 @@ static void write_track(struct json *json, const struct view *view,
 	SCOPED(tables_deinit) struct tables tables = { 0 };
 	AUTO(free) char *name = text_printable(view_text(view, view->thread_names[track->thread]));
 	AUTO(free) char *process = export_process_name(view, options, track->thread);
+	const struct trace_run *run = &view->profile->runs.items[track->key.run].row;
+	AUTO(free)
+	char *ranked =
+		run->flags & RUN_HAS_RANK ? mem_printf("%s (rank %" PRIu32 ")", process, run->rank)
+					  : NULL;
 
 	json_begin_object(json, NULL);
 	json_text(json, "name", name);
-	json_text(json, "processName", process);
+	json_text(json, "processName", ranked ?: process);
 	json_text(json, "processType", "default");
 	json_count(json, "pid", track->key.pid);
 	json_count(json, "tid", track->key.tid);

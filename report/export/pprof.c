@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "report/export/protobuf.h"
 #include "report/export/sites.h"
+#include "report/quality.h"
 #include "report/sources.h"
 
 // The field numbers of profile.proto.
@@ -347,18 +348,14 @@ static void write_mappings(struct encoder *encoder)
 static void write_runs(struct encoder *encoder)
 {
 	AUTO(free) char *command = export_command_line(encoder->view, encoder->options);
-	uint64_t elapsed = 0;
+	struct timing timing = timing_of(encoder->profile);
 
 	if (*command)
 		write_number(encoder, PROFILE_COMMENT, add_string(encoder, command));
 	if (encoder->profile->runs.count)
 		write_number(encoder, PROFILE_TIME, encoder->profile->runs.items[0].row.wall_start);
-	vector_each (run, &encoder->profile->runs) {
-		if (!(run->end.flags & END_HAS_ELAPSED))
-			return;
-		elapsed = add_saturating(elapsed, run->end.elapsed);
-	}
-	write_number(encoder, PROFILE_DURATION, elapsed);
+	if (timing.has_elapsed)
+		write_number(encoder, PROFILE_DURATION, timing.elapsed);
 }
 
 void export_pprof(const struct view *view, const struct export_options *options, FILE *out)

@@ -6,10 +6,16 @@
 
 #include "base/clock.h"
 #include "report/export/sites.h"
+#include "report/fields.h"
 
 enum {
 	COMM_WIDTH = 16,
 	MAX_EVENT_WIDTH = 64,
+};
+
+struct known_format {
+	uint32_t key; // Its text.
+	field_list fields;
 };
 
 struct printer {
@@ -19,6 +25,7 @@ struct printer {
 	int event_width;
 	placement_list placements;
 	site_list sites;
+	INTERN(struct known_format) formats;
 	VECTOR(char *) texts; // Printable copies of the profile's, made on demand.
 };
 
@@ -26,6 +33,9 @@ static void printer_deinit(struct printer *printer)
 {
 	vector_free(&printer->placements);
 	vector_free(&printer->sites);
+	vector_each (format, &printer->formats)
+		fields_free(&format->fields);
+	intern_free(&printer->formats);
 	vector_each (text, &printer->texts)
 		free(*text);
 	vector_free(&printer->texts);
@@ -57,6 +67,19 @@ static void print_heading(struct printer *printer, const struct timed_sample *sa
 		"%5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %*s: ", sample->time / NS_PER_SECOND,
 		sample->time % NS_PER_SECOND / NS_PER_US, sample->period, printer->event_width,
 		text_of(printer, profile->events.items[key.event].key));
+}
+
+static void print_fields(struct printer *printer, struct sample_key key, uint32_t record)
+{
+	const struct profile *profile = printer->profile;
+	const struct run *run = &profile->runs.items[key.run];
+	uint32_t text = run->events.items[intern_find(&run->events, key.event)].field_format;
+	size_t known = printer->formats.count;
+	struct known_format *format = intern_item(&printer->formats, text);
+
+	if (printer->formats.count > known)
+		format->fields = fields_parse(profile_text(profile, text));
+	fields_print(&format->fields, strings_bytes(&profile->strings, record), printer->out);
 }
 
 // `offset` is the position in the object that `address` stands for.
@@ -134,6 +157,8 @@ static void print_sample(struct printer *printer, const struct timed_sample *sam
 
 	sites_of(printer->view, sample->cell, &printer->sites);
 	print_heading(printer, sample, has_stack);
+	if (sample->fields)
+		print_fields(printer, key, sample->fields);
 	if (has_stack)
 		print_stack(printer, &printer->profile->runs.items[key.run]);
 	else
