@@ -1,4 +1,5 @@
 // An MPI program in which every rank does the same work, except that rank 1 has more in `uneven`.
+#if __has_include(<mpi.h>) // Only mpicc knows where it is; the linters do not.
 #include <mpi.h>
 
 #include "burn.h"
@@ -25,3 +26,4 @@ int main(int argc, char **argv)
 	MPI_Finalize();
 	return 0;
 }
+#endif
