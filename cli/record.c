@@ -2,10 +2,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/targets.h"
 #include "events/open.h"
 #include "record/rank.h"
 #include "record/record.h"
@@ -65,8 +67,37 @@ static struct error *parse_ring_size(void *target, const char *value)
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
 }
 
-static void warn_of_losses(const uint64_t *losses)
+static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
 {
+	double count;
+
+	TRY(option_real(&count, value));
+	if (count * unit > 0x1p60)
+		return error_usage("'%s' is too long", value);
+	*out = count * unit;
+	return NULL;
+}
+
+static struct error *parse_delay(void *target, const char *value)
+{
+	return parse_time(target, value, NS_PER_MS);
+}
+
+static struct error *parse_duration(void *target, const char *value)
+{
+	TRY(parse_time(target, value, NS_PER_SECOND));
+	return *(uint64_t *)target ? NULL : error_usage("it must be more than 0 seconds");
+}
+
+static void warn_of_losses(const struct run_totals *totals)
+{
+	const uint64_t *losses = totals->losses;
+
+	if (totals->shortened_stacks)
+		note(&all_notes, NOTE_WARNING,
+		     "%s stacks were cut short because hwprof fell behind; lower -F, or use "
+		     "--call-graph fp",
+		     units_count(totals->shortened_stacks).text);
 	if (losses[LOSS_SAMPLES])
 		note(&all_notes, NOTE_WARNING,
 		     "%s samples were lost because the rings were full; lower -F, "
@@ -116,15 +147,17 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 {
 	struct record_result result;
 
-	if (!settings->command[0])
-		return exit_status_of(
-			error_usage("name a command to record: hwprof record -g ./app"));
+	if (!settings->command[0] && target_is_command(&settings->target))
+		return exit_status_of(error_usage("name a command to record, as in `hwprof record "
+						  "-g ./app`, or a target with -p or -a"));
 	if (settings->frequency && settings->period)
 		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
 	if (settings->repeat > MAX_REPEATS)
 		return exit_status_of(error_usage("--repeat takes at most %d", MAX_REPEATS));
-	if (!settings->period && !settings->frequency)
-		settings->frequency = DEFAULT_FREQUENCY;
+	if (settings->off_cpu && settings->call_graph == CALL_GRAPH_NONE)
+		settings->call_graph = CALL_GRAPH_UNWIND;
+	if (!settings->command[0] && !settings->duration && !is_quiet)
+		note(&all_notes, NOTE_INFO, "recording until Ctrl-C");
 
 	int status =
 		exit_status_of(record(settings, is_quiet ? &warnings_only : &all_notes, &result));
@@ -133,7 +166,7 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 		return result.status ? result.status : STATUS_OWN_FAILURE;
 	if (status != STATUS_DONE)
 		return status;
-	warn_of_losses(result.totals.losses);
+	warn_of_losses(&result.totals);
 	if (!is_quiet)
 		print_summary(settings, all_ranks, &result);
 	return result.status;
@@ -159,6 +192,12 @@ static int run(int argc, char **argv)
 		  "The trace, or - for a pipe (" DEFAULT_OUTPUT
 		  ");\n%r, %h and %p are the rank, the host and the pid",
 		  option_text, &settings.output },
+		{ "off-cpu", 0, NULL, "Also record where and for how long threads wait", option_set,
+		  &settings.off_cpu },
+		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
+		  parse_duration, &settings.duration },
+		{ "delay", 'D', "MS", "Begin this many milliseconds late", parse_delay,
+		  &settings.delay },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
 		  &settings.repeat },
 		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
@@ -179,6 +218,7 @@ static int run(int argc, char **argv)
 	};
 
 	options_add(&options, specs);
+	target_add_options(&settings.target, &options);
 	options_parse(&options, &record_command, argc, argv);
 	settings.command = options.operands;
 
@@ -191,15 +231,18 @@ static int run(int argc, char **argv)
 		status = record_and_summarise(&settings, all_ranks, is_quiet);
 
 	events_free(&settings.events);
+	target_deinit(&settings.target);
 	return status;
 }
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "Sample a command, with its threads and children, into a trace",
-	.usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]",
+	.summary = "Sample a command, running processes or the whole machine into a trace",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 	.examples = "  hwprof record -g ./app input.txt\n"
 		    "  hwprof record -g -F 3999 -o build.data make -j8\n"
+		    "  hwprof record -g -p 4711 --duration 10\n"
+		    "  hwprof record --off-cpu ./app\n"
 		    "  hwprof record -g --repeat 5 ./app\n"
 		    "  hwprof record -g -e page-faults -c 1 ./app\n",
 	.run = run,

@@ -55,3 +55,12 @@ struct error *cpus_online(cpu_list *out)
 
 	return line ? cpus_parse(line, out) : error_new("cannot read %s; mount /sys", path);
 }
+
+bool cpus_allow(const cpu_list *cpus, int cpu)
+{
+	vector_each (member, cpus) {
+		if (*member == cpu)
+			return true;
+	}
+	return !cpus->count;
+}

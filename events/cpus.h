@@ -8,3 +8,4 @@ typedef VECTOR(int) cpu_list; // Ascending.
 
 MUST_USE struct error *cpus_parse(const char *text, cpu_list *out);
 MUST_USE struct error *cpus_online(cpu_list *out);
+bool cpus_allow(const cpu_list *cpus, int cpu); // An empty list allows any.

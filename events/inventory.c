@@ -74,7 +74,7 @@ static struct error *survey_generic(struct survey *survey, uint32_t type)
 
 		if (code == EACCES || code == EPERM || code == ENOSYS) {
 			attr.exclude_kernel = true;
-			return event_refusal(code, *name, &attr);
+			return event_refusal(code, *name, &attr, 0);
 		}
 		if (!code)
 			offer(survey, *name, description ? description : "");

@@ -78,7 +78,7 @@ struct error *launch_prepare(char *const *argv, const struct inherited_state *in
 	return NULL;
 }
 
-struct error *launch_release(struct launch *launch, struct launch_result *result)
+struct error *launch_release(struct launch *launch)
 {
 	int code;
 
@@ -86,7 +86,7 @@ struct error *launch_release(struct launch *launch, struct launch_result *result
 	send(launch->socket, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(launch->socket, &code, sizeof(code))) != sizeof(code))
 		return NULL;
-	result->exit_code = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+	launch->result.exit_code = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 
 	struct error *err = error_system(code, "cannot run %s", launch->name);
 
@@ -102,36 +102,39 @@ static uint64_t timeval_ns(struct timeval time)
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
-void launch_wait(struct launch *launch, struct launch_result *result)
+static void reap(struct launch *launch)
 {
-	sigset_t awaited = awaited_signals();
 	struct rusage usage = { 0 };
-	bool interrupted = false;
-	siginfo_t info;
 	int status = 0;
 
-	for (bool ended = false; !ended;) {
-		int number = sigwaitinfo(&awaited, &info);
-
-		if (number == SIGCHLD) {
-			ended = wait4(launch->pid, &status, WNOHANG, &usage) != 0;
-		} else if (number > 0) {
-			// What is typed at a terminal has reached the command already.
-			if (info.si_code != SI_KERNEL || number == SIGHUP)
-				kill(launch->pid, number);
-			interrupted |= number != SIGUSR1 && number != SIGUSR2;
-		}
-	}
+	if (!launch->pid || !wait4(launch->pid, &status, WNOHANG, &usage))
+		return;
 	launch->pid = 0;
-	*result = (struct launch_result){
+	launch->result = (struct launch_result){
 		.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
 		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-		.elapsed = clock_ns(CLOCK_MONOTONIC) - launch->start,
 		.user_time = timeval_ns(usage.ru_utime),
 		.system_time = timeval_ns(usage.ru_stime),
-		.interrupted = interrupted,
 	};
 	fd_close(&launch->socket);
+}
+
+void launch_wait(struct launch *launch, uint64_t deadline)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), left = deadline > now ? deadline - now : 0;
+	struct timespec timeout = { left / NS_PER_SECOND, left % NS_PER_SECOND };
+	sigset_t awaited = awaited_signals();
+	siginfo_t info;
+	int number = sigtimedwait(&awaited, &info, deadline == NO_DEADLINE ? NULL : &timeout);
+
+	if (number == SIGCHLD) {
+		reap(launch);
+	} else if (number > 0) {
+		// What is typed at a terminal has reached the command already.
+		if (launch->pid && (info.si_code != SI_KERNEL || number == SIGHUP))
+			kill(launch->pid, number);
+		launch->was_interrupted |= number != SIGUSR1 && number != SIGUSR2;
+	}
 }
 
 void launch_deinit(struct launch *launch)

@@ -19,23 +19,33 @@ struct inherited_state {
 // error. Call it before starting any thread.
 void launch_take_over_signals(struct inherited_state *out);
 
+struct launch_result {
+	int exit_code, signal;
+	uint64_t user_time, system_time;
+};
+
+// All zeros stands for no command.
 struct launch {
 	const char *name;
 	pid_t pid; // 0 once it has been waited for.
 	int socket; // To the held child, which answers with an errno if its exec fails.
 	uint64_t start;
+	struct launch_result result;
+	bool was_interrupted; // hwprof itself was asked to stop.
 };
 
-struct launch_result {
-	int exit_code, signal;
-	uint64_t elapsed, user_time, system_time;
-	bool interrupted; // hwprof itself was asked to stop.
-};
+#define NO_DEADLINE UINT64_MAX
 
 MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_state *inherited,
 				      bool output_to_stderr, struct launch *out);
-// If the command cannot start, result->exit_code is the shell's 126 or 127.
-MUST_USE struct error *launch_release(struct launch *launch, struct launch_result *result);
-// Passes on the signals that only hwprof received, until the command ends.
-void launch_wait(struct launch *launch, struct launch_result *result);
+// If the command cannot start, its exit code is the shell's 126 or 127.
+MUST_USE struct error *launch_release(struct launch *launch);
+// Waits for one signal at most, and passes it on if only hwprof received it. Notes the command's
+// end.
+void launch_wait(struct launch *launch, uint64_t deadline);
 void launch_deinit(struct launch *launch); // A command that is still held never runs.
+
+static inline int launch_status(const struct launch_result *result)
+{
+	return result->signal ? 128 + result->signal : result->exit_code;
+}

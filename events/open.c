@@ -8,21 +8,39 @@
 
 #include "base/file.h"
 
+static int open_with_flags(struct perf_event_attr attr, pid_t pid, int cpu, int group,
+			   unsigned long flags)
+{
+	// By value, as the kernel may write to it.
+	return syscall(SYS_perf_event_open, &attr, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
 {
-	struct perf_event_attr writable = *attr; // The kernel may correct its size.
+	return open_with_flags(*attr, pid, cpu, group, 0);
+}
 
-	return syscall(SYS_perf_event_open, &writable, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+int event_open_in_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu, int group)
+{
+	return open_with_flags(*attr, cgroup, cpu, group, PERF_FLAG_PID_CGROUP);
+}
+
+static int probe(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	attr.disabled = true;
+	SCOPED(fd_close) int fd = event_open(&attr, pid, cpu, -1);
+
+	return fd < 0 ? errno : 0;
 }
 
 int event_probe(const struct perf_event_attr *attr)
 {
-	struct perf_event_attr disabled = *attr;
+	return probe(*attr, 0, -1);
+}
 
-	disabled.disabled = true;
-	SCOPED(fd_close) int fd = event_open(&disabled, 0, -1, -1);
-
-	return fd < 0 ? errno : 0;
+int event_probe_on_cpu(const struct perf_event_attr *attr, int cpu)
+{
+	return probe(*attr, -1, cpu);
 }
 
 long kernel_setting(const char *name, long otherwise)
@@ -32,31 +50,50 @@ long kernel_setting(const char *name, long otherwise)
 	return file_read_number(path, otherwise);
 }
 
-static struct error *explain_denial(int code, const struct perf_event_attr *attr)
+// The kernel itself would look at the flags first, and call these invalid.
+static bool is_filtered(void)
+{
+	return prctl(PR_GET_SECCOMP) > 0 &&
+	       syscall(SYS_perf_event_open, NULL, 0, -1, -1, -1UL) < 0 && errno != EINVAL;
+}
+
+static struct error *explain_denial(int code, const struct perf_event_attr *attr, pid_t task)
 {
 	long paranoid = kernel_setting("perf_event_paranoid", 0);
 	long needed = attr->exclude_kernel ? 2 : 1;
 
-	if (code == EACCES && paranoid > needed)
-		return error_new("kernel.perf_event_paranoid is %ld; allow it with `sudo sysctl "
+	if (task < 0)
+		needed = 0;
+	// A tracepoint's fields can show what other users do.
+	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW &&
+	    (task < 0 || code == EPERM))
+		needed = -1;
+	if (code == EACCES && task > 0 && event_probe(attr) == 0)
+		return error_new("task %d is another user's, or has made itself undumpable; run as "
+				 "that user, or with sudo",
+				 task);
+	if (geteuid() && paranoid > needed && !is_filtered())
+		return error_new("kernel.perf_event_paranoid is %ld; use sudo, or allow it with "
+				 "`sudo sysctl "
 				 "kernel.perf_event_paranoid=%ld`",
 				 paranoid, needed);
-	if (prctl(PR_GET_SECCOMP) > 0)
+	if (is_filtered())
 		return error_new("a seccomp filter forbids perf_event_open; in Docker, add "
 				 "`--cap-add PERFMON`");
 	if (code == ENOSYS)
 		return error_new("this kernel was built without perf events");
 	return error_advise(error_system(code, "perf_event_open"),
-			    "run as root, and look for an SELinux or AppArmor denial");
+			    "it takes CAP_PERFMON (in Docker, `--cap-add PERFMON`), and no SELinux "
+			    "or AppArmor denial");
 }
 
-static struct error *explain(int code, const struct perf_event_attr *attr)
+static struct error *explain(int code, const struct perf_event_attr *attr, pid_t task)
 {
 	switch (code) {
 	case EACCES:
 	case EPERM:
 	case ENOSYS:
-		return explain_denial(code, attr);
+		return explain_denial(code, attr, task);
 	case ENOENT:
 	case ENODEV:
 		return error_new(
@@ -65,15 +102,21 @@ static struct error *explain(int code, const struct perf_event_attr *attr)
 	case EOPNOTSUPP:
 		return error_new("this machine cannot sample it in that way; use cpu-clock");
 	case EMFILE:
-		return error_new("too many open files; raise the limit with `ulimit -n`");
+		return error_new("it takes a descriptor for each thread, CPU and event, which is "
+				 "more than the hard limit allows; raise `ulimit -Hn`, or choose "
+				 "fewer with -t or -C, or use -a");
+	case EINVAL:
+		return error_new("the kernel calls it invalid: its PMU may be unable to sample, to "
+				 "keep to one task or one privilege level, or to fit its group");
 	default:
 		return error_system(code, "perf_event_open");
 	}
 }
 
-struct error *event_refusal(int code, const char *name, const struct perf_event_attr *attr)
+struct error *event_refusal(int code, const char *name, const struct perf_event_attr *attr,
+			    pid_t task)
 {
-	struct error *err = error_wrap(explain(code, attr), "cannot open %s", name);
+	struct error *err = error_wrap(explain(code, attr, task), "cannot open %s", name);
 
 	err->code = code;
 	return err;

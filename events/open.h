@@ -8,12 +8,14 @@
 
 // Returns -1 with errno set. `group` is the leader's descriptor, or -1.
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group);
-// 0 if the event opens on this thread, or else the errno.
+int event_open_in_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu, int group);
+// 0 if the event opens on this thread, or for all that runs on the CPU; or else the errno.
 int event_probe(const struct perf_event_attr *attr);
+int event_probe_on_cpu(const struct perf_event_attr *attr, int cpu);
 
-// Names the real cause of a refusal, and the narrowest remedy.
-MUST_USE struct error *event_refusal(int code, const char *name,
-				     const struct perf_event_attr *attr);
+// Names the real cause of a refusal, and the narrowest remedy. `task` is as for event_open.
+MUST_USE struct error *event_refusal(int code, const char *name, const struct perf_event_attr *attr,
+				     pid_t task);
 
 // A value under /proc/sys/kernel, such as "perf_event_paranoid".
 long kernel_setting(const char *name, long otherwise);

@@ -10,8 +10,10 @@ enum observation_kind {
 	OBSERVED_KERNEL_MAPPING,
 	OBSERVED_NAME,
 	OBSERVED_ARGUMENTS,
+	OBSERVED_RUNNING, // A process from before the recording. Its time is when it started.
 	OBSERVED_FORK,
 	OBSERVED_EXIT,
+	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
 };
 
@@ -32,6 +34,7 @@ struct observed_sample {
 	uint32_t cpu_plus_one;
 	enum cpu_mode mode;
 	uint64_t ip, period;
+	enum trace_wait wait; // For time off the CPU, if the source knows why.
 	struct bytes fields; // A tracepoint's.
 	struct bytes counter_values; // As the kernel gives them, until they are made into members.
 	bool has_members; // They then stand in for `event` and `period`.
@@ -67,7 +70,6 @@ struct observed_arguments {
 
 struct observed_fork {
 	uint32_t parent_pid, parent_tid;
-	bool inherits_nothing; // It only describes a process that was already running.
 };
 
 struct observation {
@@ -80,6 +82,9 @@ struct observation {
 		struct observed_name name;
 		struct observed_arguments arguments;
 		struct observed_fork fork;
+		struct {
+			bool is_out, is_preemption;
+		} context_switch;
 		struct {
 			enum trace_loss_kind kind;
 			uint64_t count;

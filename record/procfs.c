@@ -2,9 +2,13 @@
 
 #include <inttypes.h>
 #include <linux/fs.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -96,9 +100,56 @@ bool procfs_read_status(uint32_t pid, struct process_status *out)
 
 	const char *status = (const char *)content.items;
 
+	read_last_number(status, "\nTgid:", &out->pid);
 	read_last_number(status, "\nNSpid:", &out->own_pid);
 	// A zombie has no memory, and no root either.
 	return read_last_number(status, "\nUid:", &out->owner) && strstr(status, "\nVmSize:");
+}
+
+bool procfs_read_figures(uint32_t pid, struct process_figures *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
+	SCOPED(vector_free) byte_buffer content = { 0 };
+	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
+	char state;
+
+	error_free(file_read(path, MAX_STATUS_SIZE, &content));
+	vector_push(&content, '\0');
+
+	// The name before the figures may hold anything.
+	const char *figures = strrchr((const char *)content.items, ')');
+
+	if (!figures ||
+	    sscanf(figures,
+		   ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %" SCNu64 " %" SCNu64 " %*s %*s %" SCNu32 " %*s %" SCNu64,
+		   &state, &out->parent, &times[0], &times[1], &times[2], &times[3],
+		   &out->thread_count, &start) != 8)
+		return false;
+	uint64_t suspended = clock_ns(CLOCK_MONOTONIC);
+
+	suspended = clock_ns(CLOCK_BOOTTIME) - suspended;
+	out->is_zombie = state == 'Z' || state == 'X';
+	out->start = start * tick - MIN(start * tick, suspended);
+	out->user_time = (times[0] + times[2]) * tick;
+	out->system_time = (times[1] + times[3]) * tick;
+	return true;
+}
+
+char *procfs_read_name(uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/comm", pid, tid);
+
+	return file_read_line(path);
+}
+
+size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out, size_t size)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process.
+	struct iovec local = { out, size }, remote = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+
+	return MAX(got, 0);
 }
 
 void procfs_read_arguments(uint32_t pid, byte_buffer *out)

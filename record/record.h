@@ -1,4 +1,4 @@
-// record/record.h: runs a command, and writes a trace of it.
+// record/record.h: samples a command or a target, and writes a trace of it.
 #pragma once
 
 #include "record/pipeline/pipeline.h"
@@ -11,6 +11,6 @@ struct record_result {
 	uint64_t size;
 };
 
-// Takes over the process's signals. Notes may come from another thread, but never two at once.
+// Takes over the process's signals. Notes may come from another thread.
 MUST_USE struct error *record(const struct record_settings *settings, const struct notes *notes,
 			      struct record_result *out);

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "events/event.h"
+#include "events/target.h"
 #include "format/rows.h"
+
+#define OFF_CPU_EVENT "off-cpu"
 
 enum {
 	DEFAULT_FREQUENCY = 999,
@@ -10,13 +13,16 @@ enum {
 };
 
 struct record_settings {
-	char *const *command;
+	char *const *command; // It may be empty, if there is a target.
+	struct target target;
+	uint64_t delay, duration; // In nanoseconds, or 0.
 	const char *output; // "-" for standard output.
 
 	uint64_t repeat; // Runs of the command.
 
 	event_list events; // Empty for the default.
-	uint64_t frequency, period; // One of them is 0.
+	uint64_t frequency, period; // At most one of them is set.
+	bool off_cpu;
 	enum trace_call_graph call_graph;
 	uint64_t stack_copy, ring_size; // 0 leaves the choice to hwprof.
 	bool omit_arguments;

@@ -240,10 +240,19 @@ static bool read_other(struct cursor *cursor, struct perf_event_header header,
 		return true;
 	case PERF_RECORD_FORK:
 		read_fork_or_exit(cursor, OBSERVED_FORK, out);
-		out->fork.inherits_nothing = header.misc & PERF_RECORD_MISC_FORK_EXEC;
+		// That is how perf describes a process that was there before it.
+		if (header.misc & PERF_RECORD_MISC_FORK_EXEC && out->pid == out->tid)
+			out->kind = OBSERVED_RUNNING;
 		return true;
 	case PERF_RECORD_EXIT:
 		read_fork_or_exit(cursor, OBSERVED_EXIT, out);
+		return true;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		out->kind = OBSERVED_SWITCH;
+		out->context_switch.is_out = header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+		out->context_switch.is_preemption =
+			header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 		return true;
 	case PERF_RECORD_LOST:
 		cursor_le64(cursor);

@@ -8,9 +8,17 @@
 struct plan {
 	event_list
 		events; // Their attributes say how to sample, but for the size of the stack copy.
+	VECTOR(struct trace_event) rows; // The same, as the trace describes them.
+	uint64_t read_format; // For every event: as much as this kernel can tell.
 	bool is_user_only;
 };
 
 MUST_USE struct error *plan_make(const struct record_settings *settings, const struct notes *notes,
 				 struct plan *out);
 void plan_deinit(struct plan *plan);
+
+// Whether what the target starts is sampled too. As in perf, that is not so for single threads.
+static inline bool plan_inherits(const struct target *target)
+{
+	return target_is_command(target) || target->processes.count;
+}

@@ -87,11 +87,9 @@ void ring_set_destroy(struct ring_set *set)
 	free(set);
 }
 
-struct error *ring_set_connect(struct ring_set *set, size_t index, int event)
+bool ring_set_connect(struct ring_set *set, size_t index, int event)
 {
-	if (ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, set->watched.items[index].fd))
-		return error_system(errno, "cannot connect an event to its ring");
-	return NULL;
+	return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, set->watched.items[index].fd) == 0;
 }
 
 static void *drain(void *argument)

@@ -25,8 +25,8 @@ MUST_USE struct error *ring_set_create(const cpu_list *cpus, size_t size, size_t
 void ring_set_destroy(struct ring_set *set);
 DEFINE_AUTO(struct ring_set *, ring_set_destroy);
 
-// Sends an event's records to the ring at this index in the list of CPUs.
-MUST_USE struct error *ring_set_connect(struct ring_set *set, size_t index, int event);
+// Sends an event's records to the ring at this index in the list of CPUs. Sets errno.
+MUST_USE bool ring_set_connect(struct ring_set *set, size_t index, int event);
 
 MUST_USE struct error *ring_set_start(struct ring_set *set, const struct drain_handler *handler);
 void ring_set_stop(struct ring_set *set); // After one last pass. Does nothing unless started.

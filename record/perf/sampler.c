@@ -2,190 +2,238 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
-#include "base/intern.h"
 #include "base/units.h"
 #include "events/open.h"
 #include "record/perf/counters.h"
 #include "record/perf/decode.h"
+#include "record/perf/overlap.h"
+#include "record/perf/ring_sizes.h"
 #include "record/perf/tracker.h"
 
 enum {
-	RING_SPAN_MS = 100, // How long the draining thread may be kept off the CPU without a loss.
-	SAMPLE_OVERHEAD = 512,
-	LEAST_SAMPLES_PER_RING = 16,
-	SMALLEST_RING = 64 << 10,
-	USUAL_RING = 512 << 10,
-	LARGEST_RING = 32 << 20,
-	ALL_RINGS = 512 << 20,
-	TRACKER_RING = 256 << 10,
-	RATE_OF_A_PERIOD = 4000, // A guess, where the rate depends on the program.
-};
-
-struct opened_event {
-	int fd;
-	bool is_tracker;
+	// A thread that is created by one that has not been reached yet shows up in the next scan.
+	MAX_SCANS = 4,
+	NOTABLE_SHARING_PERCENT = 90,
 };
 
 struct sampler {
+	const struct record_settings *settings;
 	const struct plan *plan;
 	cpu_list cpus;
 	uint32_t stack_copy;
-	struct ring_set *sample_rings, *tracker_rings;
-	VECTOR(struct opened_event) opened;
-	event_id_table ids;
-
-	struct feed *feed;
-	uint64_t lost;
+	struct channel channels[CHANNEL_KINDS];
+	struct perf_event_attr switch_attr;
 	struct tracker tracker;
+	event_id_table ids;
+	bool may_overlap;
+
+	struct counters counters; // These two are for the thread that drains samples.
+	struct overlap overlap;
 };
 
-static size_t power_of_two_from(uint64_t least)
-{
-	size_t size = getpagesize();
+// How events are to be opened.
+struct opening {
+	pid_t task;
+	bool is_cgroup, inherits, waits_for_exec;
+};
 
-	while (size < least)
-		size *= 2;
-	return size;
+static struct perf_event_attr as_opened(const struct sampler *sampler, struct perf_event_attr attr,
+					const struct opening *opening)
+{
+	attr.read_format |= sampler->plan->read_format;
+	attr.inherit = opening->inherits;
+	attr.disabled = true;
+	attr.enable_on_exec = opening->waits_for_exec && !sampler->settings->delay;
+	return attr;
 }
 
-static size_t wanted_ring_size(const struct sampler *sampler,
-			       const struct record_settings *settings)
+static struct error *open_samplers(struct sampler *sampler, const struct opening *opening,
+				   struct event_site site)
 {
-	uint64_t rate = 0;
+	int leader = -1;
 
-	if (settings->ring_size)
-		return power_of_two_from(MAX(settings->ring_size, SMALLEST_RING));
-	vector_each (event, &sampler->plan->events)
-		rate += event->attr.freq ? event->attr.sample_freq : RATE_OF_A_PERIOD;
-	uint64_t needed = rate * (sampler->stack_copy + SAMPLE_OVERHEAD) * RING_SPAN_MS / 1000;
-	uint64_t allowed = MIN(LARGEST_RING, ALL_RINGS / 2 / sampler->cpus.count);
-
-	return power_of_two_from(MAX(MIN(needed, allowed), USUAL_RING));
-}
-
-static struct error *try_rings(struct sampler *sampler, size_t size)
-{
-	AUTO(ring_set_destroy) struct ring_set *for_tracker = NULL;
-
-	TRY(ring_set_create(&sampler->cpus, power_of_two_from(MIN(size / 2, TRACKER_RING)), 1,
-			    &for_tracker));
-	TRY(ring_set_create(&sampler->cpus, size, size / 4, &sampler->sample_rings));
-	sampler->tracker_rings = TAKE(for_tracker);
-	return NULL;
-}
-
-// Halves the rings until this user may lock them, and shrinks the stack copy with them.
-static struct error *create_rings(struct sampler *sampler, size_t size, const struct notes *notes)
-{
-	struct error *err;
-
-	while ((err = try_rings(sampler, size))) {
-		if (err->code != EPERM && err->code != ENOMEM)
-			return err;
-		if (size <= SMALLEST_RING)
-			return error_advise(
-				err, "raise `ulimit -l`, or end this user's other recordings");
-		error_free(err);
-		size /= 2;
-	}
-	if (sampler->stack_copy > size / LEAST_SAMPLES_PER_RING) {
-		sampler->stack_copy = size / LEAST_SAMPLES_PER_RING;
-		note(notes, NOTE_INFO,
-		     "with rings of %s, stacks deeper than %s will be truncated; "
-		     "a higher `ulimit -l` or -m allows more",
-		     units_size(size).text, units_size(sampler->stack_copy).text);
-	}
-	return NULL;
-}
-
-static int open_counting_losses(struct perf_event_attr *attr, pid_t pid, int cpu)
-{
-	attr->read_format = PERF_FORMAT_LOST;
-	int fd = event_open(attr, pid, cpu, -1);
-
-	if (fd >= 0 || errno != EINVAL)
-		return fd;
-	attr->read_format = 0; // Before Linux 6.0.
-	return event_open(attr, pid, cpu, -1);
-}
-
-// An inherited event can only be mapped per CPU. `index` is in the plan, or past it for the
-// tracker.
-static struct error *open_on_each_cpu(struct sampler *sampler, size_t index, pid_t pid)
-{
-	bool is_tracker = index == sampler->plan->events.count;
-	const struct event *event = is_tracker ? NULL : &sampler->plan->events.items[index];
-	struct perf_event_attr attr = is_tracker ? sampler->tracker.attr : event->attr;
-
-	attr.disabled = attr.enable_on_exec = attr.inherit = attr.use_clockid = true;
-	attr.clockid = CLOCK_MONOTONIC;
-	attr.sample_stack_user = is_tracker ? 0 : sampler->stack_copy;
-	for (size_t i = 0; i < sampler->cpus.count; i++) {
-		int fd = open_counting_losses(&attr, pid, sampler->cpus.items[i]);
+	for (uint32_t index = 0; index < sampler->plan->events.count; index++) {
+		const struct event *event = &sampler->plan->events.items[index];
+		struct perf_event_attr attr = as_opened(sampler, event->attr, opening);
 		uint64_t id = 0;
 
+		leader = event->follows_leader ? leader : -1;
+		if (!cpus_allow(&event->cpus, site.cpu) || (event->follows_leader && leader < 0))
+			continue;
+		attr.sample_stack_user =
+			attr.sample_type & PERF_SAMPLE_STACK_USER ? sampler->stack_copy : 0;
+		if (event->follows_leader)
+			attr.disabled = attr.enable_on_exec = false;
+		site.group = leader;
+
+		int fd = channel_open(&sampler->channels[SAMPLES], attr, &site, index);
+
 		if (fd < 0)
-			return event_refusal(errno, is_tracker ? "process tracking" : event->name,
-					     &attr);
-		vector_push(&sampler->opened, (struct opened_event){ fd, is_tracker });
-		TRY(ring_set_connect(is_tracker ? sampler->tracker_rings : sampler->sample_rings, i,
-				     fd));
+			return event_refusal(errno, event->name, &attr,
+					     site.is_cgroup ? -1 : site.task);
+		leader = leader < 0 ? fd : leader;
 		ioctl(fd, PERF_EVENT_IOC_ID, &id);
-		if (!is_tracker)
-			intern_item(&sampler->ids, id)->index = index;
+		intern_item(&sampler->ids, id)->index = index;
 	}
 	return NULL;
 }
 
-static void on_record(void *context, struct bytes record)
+// A process may be sampled on one CPU, or in a cgroup, with what it mapped or woke up elsewhere.
+static struct error *open_trackers(struct sampler *sampler, const struct opening *opening,
+				   struct event_site site)
+{
+	struct perf_event_attr attr = as_opened(sampler, sampler->tracker.attr, opening);
+
+	site.task = site.is_cgroup ? -1 : site.task;
+	site.is_cgroup = false;
+	attr.disabled = attr.enable_on_exec = opening->waits_for_exec;
+	if (channel_open(&sampler->channels[TRACKING], attr, &site, 0) < 0)
+		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, site.task);
+	attr = as_opened(sampler, sampler->switch_attr, opening);
+	if (sampler->settings->off_cpu &&
+	    channel_open(&sampler->channels[SWITCHES], attr, &site, 0) < 0)
+		return event_refusal(errno, OFF_CPU_EVENT, &attr, site.task);
+	return NULL;
+}
+
+// An inherited event can only have a ring if it is tied to a CPU.
+static struct error *open_on_each_cpu(struct sampler *sampler, struct opening opening)
+{
+	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
+		struct event_site site = { opening.task, opening.is_cgroup,
+					   sampler->cpus.items[ring], ring, -1 };
+
+		TRY(open_trackers(sampler, &opening, site));
+		if (cpus_allow(&sampler->settings->target.cpus, site.cpu))
+			TRY(open_samplers(sampler, &opening, site));
+	}
+	return NULL;
+}
+
+static struct error *open_on_tasks(struct sampler *sampler)
+{
+	const struct target *target = &sampler->settings->target;
+	SCOPED(intern_free) INTERN(struct { pid_t key; }) reached = { 0 };
+	size_t before = SIZE_MAX;
+
+	for (int scan = 0; scan < MAX_SCANS && reached.count != before; scan++) {
+		SCOPED(vector_free) task_list threads = { 0 };
+
+		before = reached.count;
+		target_list_threads(target, &threads);
+		vector_each (tid, &threads) {
+			if (intern_find(&reached, *tid) != INTERN_NONE)
+				continue;
+			intern_id(&reached, *tid);
+			sampler->may_overlap |= scan > 0;
+
+			struct error *err = open_on_each_cpu(
+				sampler,
+				(struct opening){ *tid, .inherits = plan_inherits(target) });
+
+			if (err && err->code != ESRCH)
+				return err;
+			error_free(err); // It has ended.
+		}
+	}
+	return sampler->ids.count ? NULL
+				  : error_new("the target has ended before it could be sampled");
+}
+
+static struct error *open_on_target(struct sampler *sampler, pid_t command)
+{
+	const struct target *target = &sampler->settings->target;
+	SCOPED(fd_close) int cgroup = -1;
+
+	if (target_is_command(target))
+		return open_on_each_cpu(sampler, (struct opening){ command, .inherits = true,
+								   .waits_for_exec = true });
+	if (target_has_tasks(target))
+		return open_on_tasks(sampler);
+	if (target->cgroup)
+		TRY(target_open_cgroup(target, &cgroup));
+	return open_on_each_cpu(sampler, (struct opening){ cgroup, .is_cgroup = cgroup >= 0 });
+}
+
+static void on_sample_record(void *context, struct bytes record)
 {
 	struct sampler *sampler = context;
 	const struct event *events = sampler->plan->events.items;
-	uint32_t id = intern_find(&sampler->ids, perf_record_id(record, &events[0].attr));
-	uint32_t index = id == INTERN_NONE ? 0 : sampler->ids.items[id].index;
+	uint64_t id = perf_record_id(record, &events[0].attr);
+	uint32_t known = intern_find(&sampler->ids, id);
+	uint32_t index = known == INTERN_NONE ? 0 : sampler->ids.items[known].index;
+	const struct perf_event_attr *attr = &events[index].attr;
 	struct observation observed;
 
-	if (!perf_record_decode(record, &events[index].attr, &observed))
+	if (!perf_record_decode(record, attr, &observed))
 		return;
-	if (observed.kind == OBSERVED_SAMPLE)
+	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = index;
-	if (observed.kind == OBSERVED_LOSS && observed.loss.kind == LOSS_SAMPLES)
-		sampler->lost += observed.loss.count;
-	feed_add(sampler->feed, &observed);
+		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
+		if (sampler->may_overlap && !overlap_admits(&sampler->overlap, &observed, id))
+			return;
+		// In a container, a process from outside has the pid of the idle task.
+		if (!observed.tid &&
+		    (observed.sample.mode == MODE_USER || observed.sample.stack.size))
+			observed.pid = observed.tid = UINT32_MAX;
+	}
+	channel_pass_on(&sampler->channels[SAMPLES], &observed);
 }
 
-static bool on_pass(void *context, uint64_t time)
+static bool on_sample_pass(void *context, uint64_t time)
+{
+	channel_publish(&((struct sampler *)context)->channels[SAMPLES], time);
+	return false;
+}
+
+static void on_switch_record(void *context, struct bytes record)
 {
 	struct sampler *sampler = context;
+	struct observation observed;
 
-	feed_publish(sampler->feed, settled_time(time));
+	if (perf_record_decode(record, &sampler->switch_attr, &observed))
+		channel_pass_on(&sampler->channels[SWITCHES], &observed);
+}
+
+static bool on_switch_pass(void *context, uint64_t time)
+{
+	channel_publish(&((struct sampler *)context)->channels[SWITCHES], time);
 	return false;
 }
 
 struct error *sampler_start(const struct record_settings *settings, const struct plan *plan,
-			    pid_t pid, struct queue *queue, const struct notes *notes,
+			    pid_t command, struct queue *queue, const struct notes *notes,
 			    struct sampler **out)
 {
 	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
-	struct drain_handler tracking =
-		tracker_init(&sampler->tracker, queue_add_feed(queue), !settings->omit_arguments);
+	struct channel *channels = sampler->channels;
+	const struct drain_handler handlers[CHANNEL_KINDS] = {
+		[SAMPLES] = { sampler, on_sample_record, on_sample_pass },
+		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING],
+					  !settings->omit_arguments),
+		[SWITCHES] = { sampler, on_switch_record, on_switch_pass },
+	};
 
+	sampler->settings = settings;
 	sampler->plan = plan;
-	sampler->feed = queue_add_feed(queue);
+	sampler->switch_attr = tracker_dummy_attr();
+	sampler->switch_attr.context_switch = true;
 	if (settings->call_graph == CALL_GRAPH_UNWIND)
-		sampler->stack_copy = settings->stack_copy ? settings->stack_copy : MAX_STACK_COPY;
+		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
 	TRY(cpus_online(&sampler->cpus));
-	TRY(create_rings(sampler, wanted_ring_size(sampler, settings), notes));
-	for (size_t index = 0; index <= plan->events.count; index++)
-		TRY(open_on_each_cpu(sampler, index, pid));
-	TRY(ring_set_start(sampler->tracker_rings, &tracking));
-	TRY(ring_set_start(sampler->sample_rings,
-			   &(struct drain_handler){ sampler, on_record, on_pass }));
+	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy, notes));
+	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
+		channels[kind].feed = queue_add_feed(queue);
+		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
+	}
+	// Opening may take a while, and a target that already runs makes records meanwhile.
+	TRY(ring_set_start(channels[TRACKING].rings, &handlers[TRACKING]));
+	TRY(open_on_target(sampler, command));
+	TRY(ring_set_start(channels[SAMPLES].rings, &handlers[SAMPLES]));
+	if (settings->off_cpu)
+		TRY(ring_set_start(channels[SWITCHES].rings, &handlers[SWITCHES]));
 	*out = TAKE(sampler);
 	return NULL;
 }
@@ -194,13 +242,12 @@ void sampler_destroy(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	vector_each (event, &sampler->opened)
-		fd_close(&event->fd);
-	ring_set_destroy(sampler->sample_rings);
-	ring_set_destroy(sampler->tracker_rings);
+	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
+		channel_deinit(&sampler->channels[kind]);
 	tracker_deinit(&sampler->tracker);
+	counters_deinit(&sampler->counters);
+	overlap_deinit(&sampler->overlap);
 	vector_free(&sampler->cpus);
-	vector_free(&sampler->opened);
 	intern_free(&sampler->ids);
 	free(sampler);
 }
@@ -210,42 +257,47 @@ uint32_t sampler_stack_copy(const struct sampler *sampler)
 	return sampler->stack_copy;
 }
 
-void sampler_disable(const struct sampler *sampler)
+// A switch is recorded only while the sample that explains it is.
+void sampler_switch(const struct sampler *sampler, bool is_on)
 {
-	vector_each (event, &sampler->opened)
-		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-}
-
-// The kernel reports a loss along with the next record, so a loss at the very end is only counted.
-static void close_feed(struct sampler *sampler, bool is_tracker)
-{
-	struct feed *feed = is_tracker ? sampler->tracker.feed : sampler->feed;
-	uint64_t reported = is_tracker ? sampler->tracker.lost : sampler->lost, counted = 0;
-
-	vector_each (event, &sampler->opened) {
-		struct {
-			uint64_t value, lost;
-		} reading = { 0 };
-
-		if (event->is_tracker == is_tracker &&
-		    read(event->fd, &reading, sizeof(reading)) > 0)
-			counted += reading.lost;
-	}
-	if (counted > reported)
-		feed_add(feed, &(struct observation){
-				       .kind = OBSERVED_LOSS,
-				       .time = clock_ns(CLOCK_MONOTONIC),
-				       .loss = { is_tracker ? LOSS_RECORDS : LOSS_SAMPLES,
-						 counted - reported },
-			       });
-	feed_close(feed);
+	channel_switch(&sampler->channels[is_on ? SAMPLES : SWITCHES], is_on);
+	channel_switch(&sampler->channels[is_on ? SWITCHES : SAMPLES], is_on);
 }
 
 void sampler_finish(struct sampler *sampler)
 {
-	sampler_disable(sampler);
-	ring_set_stop(sampler->sample_rings);
-	ring_set_stop(sampler->tracker_rings);
-	close_feed(sampler, false);
-	close_feed(sampler, true);
+	sampler_switch(sampler, false);
+	channel_switch(&sampler->channels[TRACKING], false);
+	for (size_t kind = 0; kind < CHANNEL_KINDS && sampler->channels[kind].rings; kind++)
+		channel_close(&sampler->channels[kind]);
+}
+
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes)
+{
+	const struct target *target = &sampler->settings->target;
+	const event_list *events = &sampler->plan->events;
+	AUTO(free) struct event_reading *sums = mem_array(events->count, sizeof(*sums));
+
+	vector_each (opened, &sampler->channels[SAMPLES].events) {
+		struct event_reading reading = channel_read(opened);
+
+		sums[opened->tag].enabled += reading.enabled;
+		sums[opened->tag].running += reading.running;
+	}
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->items[i];
+		// A task's event on one CPU counts as enabled while the task runs on any.
+		uint64_t enabled =
+			sums[i].enabled / (target_is_cpus(target) ? 1 : sampler->cpus.count);
+		bool is_narrowed =
+			!target_is_cpus(target) && (event->cpus.count || target->cpus.count);
+
+		if (event->attr.type != PERF_TYPE_SOFTWARE &&
+		    event->attr.type != PERF_TYPE_TRACEPOINT && !is_narrowed &&
+		    sums[i].running < enabled / 100 * NOTABLE_SHARING_PERCENT)
+			note(notes, NOTE_WARNING,
+			     "%s had a counter for only %s of the time, so its total is too low; "
+			     "sample fewer events at once",
+			     event->name, units_share(sums[i].running, enabled).text);
+	}
 }

@@ -1,5 +1,5 @@
-// record/perf/sampler.h: the perf_event source. It opens a plan's events on a process, and feeds a
-// queue from two threads that do nothing slow: one for samples, and the tracker's.
+// record/perf/sampler.h: the perf_event source. It opens a plan's events on a target, and feeds a
+// queue from threads that do nothing slow.
 #pragma once
 
 #include <sys/types.h>
@@ -9,14 +9,18 @@
 
 struct sampler;
 
-// Sampling begins when the process execs, and covers its threads and children. Borrows the plan.
+// Tracks the target's processes from now on. `command` is the one that is held before its exec, if
+// that is the target: then sampling begins with the exec, unless there is a delay. Otherwise it
+// begins when it is switched on. Borrows the settings and the plan.
 MUST_USE struct error *sampler_start(const struct record_settings *settings,
-				     const struct plan *plan, pid_t pid, struct queue *queue,
+				     const struct plan *plan, pid_t command, struct queue *queue,
 				     const struct notes *notes, struct sampler **out);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 
 uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for with each sample.
 
-void sampler_disable(const struct sampler *sampler); // From any thread.
+void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.
 void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the feeds.
+// Afterwards: says so if an event had to share its counter, and so missed part of the run.
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes);

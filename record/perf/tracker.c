@@ -11,13 +11,12 @@ static void on_record(void *context, struct bytes record)
 	struct tracker *tracker = context;
 	struct observation observed;
 
-	if (!perf_record_decode(record, &tracker->attr, &observed))
+	// In a container, processes from outside have no pid.
+	if (!perf_record_decode(record, &tracker->attr, &observed) ||
+	    (!observed.pid && observed.kind != OBSERVED_LOSS))
 		return;
 	if (observed.kind == OBSERVED_MAPPING) {
 		observed.mapping.fd = procfs_open_mapped_file(&observed);
-	} else if (observed.kind == OBSERVED_LOSS) {
-		observed.loss.kind = LOSS_RECORDS;
-		tracker->lost += observed.loss.count;
 	} else if (observed.kind == OBSERVED_NAME && observed.name.is_exec &&
 		   tracker->keeps_arguments) {
 		uint64_t give_up_at = clock_ns(CLOCK_MONOTONIC) + ARGUMENTS_PATIENCE;
@@ -25,7 +24,7 @@ static void on_record(void *context, struct bytes record)
 		vector_push(&tracker->awaited,
 			    (struct awaited_arguments){ observed.pid, give_up_at });
 	}
-	feed_add(tracker->feed, &observed);
+	channel_pass_on(tracker->channel, &observed);
 }
 
 // The kernel reports an exec before the new arguments are in place, so this may take a few tries.
@@ -36,13 +35,14 @@ static bool try_arguments(struct tracker *tracker, uint32_t pid)
 
 	procfs_read_arguments(pid, &words);
 	if (words.count)
-		feed_add(tracker->feed, &(struct observation){
-						.kind = OBSERVED_ARGUMENTS,
-						.pid = pid,
-						.tid = pid,
-						.time = clock_ns(CLOCK_MONOTONIC),
-						.arguments = { buffer_bytes(&words), before },
-					});
+		channel_pass_on(tracker->channel,
+				&(struct observation){
+					.kind = OBSERVED_ARGUMENTS,
+					.pid = pid,
+					.tid = pid,
+					.time = clock_ns(CLOCK_MONOTONIC),
+					.arguments = { buffer_bytes(&words), before },
+				});
 	return words.count;
 }
 
@@ -56,26 +56,31 @@ static bool on_pass(void *context, uint64_t time)
 			tracker->awaited.items[kept++] = *awaited;
 	}
 	tracker->awaited.count = kept;
-	feed_publish(tracker->feed, settled_time(time));
+	channel_publish(tracker->channel, time);
 	return kept;
 }
 
-struct drain_handler tracker_init(struct tracker *tracker, struct feed *feed, bool keeps_arguments)
+struct perf_event_attr tracker_dummy_attr(void)
 {
-	*tracker = (struct tracker){ .feed = feed, .keeps_arguments = keeps_arguments };
-	tracker->attr = (struct perf_event_attr){
-		.size = sizeof(tracker->attr),
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.sample_id_all = true,
 		.exclude_kernel = true,
-		.mmap = true,
-		.mmap2 = true,
-		.comm = true,
-		.comm_exec = true,
-		.task = true,
 	};
+}
+
+struct drain_handler tracker_init(struct tracker *tracker, struct channel *channel,
+				  bool keeps_arguments)
+{
+	struct perf_event_attr attr = tracker_dummy_attr();
+
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
+	*tracker = (struct tracker){ .channel = channel,
+				     .attr = attr,
+				     .keeps_arguments = keeps_arguments };
 	return (struct drain_handler){ tracker, on_record, on_pass };
 }
 

@@ -2,8 +2,7 @@
 // own, so that it can open a short-lived process's files while they are still there.
 #pragma once
 
-#include "record/perf/ring_set.h"
-#include "record/queue.h"
+#include "record/perf/channel.h"
 
 struct awaited_arguments {
 	uint32_t pid;
@@ -11,19 +10,16 @@ struct awaited_arguments {
 };
 
 struct tracker {
-	struct feed *feed;
+	struct channel *channel;
 	struct perf_event_attr attr;
 	bool keeps_arguments;
-	uint64_t lost;
 	VECTOR(struct awaited_arguments) awaited;
 };
 
 // Fills in `attr`, the event that yields those records, and returns their handler.
-struct drain_handler tracker_init(struct tracker *tracker, struct feed *feed, bool keeps_arguments);
+struct drain_handler tracker_init(struct tracker *tracker, struct channel *channel,
+				  bool keeps_arguments);
 void tracker_deinit(struct tracker *tracker);
 
-// A record takes its time stamp a moment before it appears in the ring.
-static inline uint64_t settled_time(uint64_t pass_start)
-{
-	return pass_start - 5000000;
-}
+// An event that counts nothing, and writes only the records that are then asked of it.
+struct perf_event_attr tracker_dummy_attr(void);

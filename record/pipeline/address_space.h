@@ -14,6 +14,11 @@ struct mapping {
 	uint32_t segment; // The last one of the trace that described it.
 };
 
+static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->offset;
+}
+
 // All zeros is an empty one.
 struct address_space {
 	VECTOR(struct mapping) mappings; // Sorted, and apart.

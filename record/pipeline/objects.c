@@ -264,6 +264,15 @@ void objects_sweep(struct objects *objects)
 	objects->table = kept;
 }
 
+struct code object_code_at(const struct object *object, uint64_t address, uint64_t offset)
+{
+	uint64_t elf_address;
+
+	if (object->rules && elf_file_address_of(object->binary->file, offset, &elf_address))
+		return (struct code){ .rules = object->rules, .bias = address - elf_address };
+	return (struct code){ .is_generated = object->kind == OBJECT_JIT };
+}
+
 bool object_find_function(struct object *object, uint64_t offset, struct function *out)
 {
 	uint64_t address;

@@ -6,6 +6,7 @@
 #include "record/observation.h"
 #include "record/origin.h"
 #include "record/unwind/rules.h"
+#include "record/unwind/target.h"
 #include "symbolize/content_hash.h"
 
 struct object_key {
@@ -50,5 +51,7 @@ void objects_load(struct objects *objects, struct object *object);
 // Frees the files and JIT objects that were not marked as in use since the last sweep.
 void objects_sweep(struct objects *objects);
 
+// For the unwinder: what a loaded object has at an address, which is at that offset in it.
+struct code object_code_at(const struct object *object, uint64_t address, uint64_t offset);
 // By file offset, as is the result. False if no function is known to be there.
 bool object_find_function(struct object *object, uint64_t offset, struct function *out);

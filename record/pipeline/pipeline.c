@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "record/pipeline/jit_source.h"
 #include "record/pipeline/stacks.h"
+#include "record/pipeline/waits.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.
@@ -19,7 +20,11 @@ struct pipeline {
 	struct catalog *catalog;
 	struct jits *jits;
 	struct kernel_space kernel;
+	struct walker walker;
+	struct walked_stack walked;
 	struct stack_builder stacks;
+	struct waits waits;
+	uint32_t off_cpu_event; // An index, or past the last.
 	struct run_totals totals;
 	uint64_t flushed_at, swept_at;
 };
@@ -33,11 +38,18 @@ static void keep_note(void *context, enum note_kind kind, const char *text)
 	note(pipeline->setup.notes, kind, "%s", text);
 }
 
+// Of a whole machine's processes, only those with samples are any business of the trace.
+static void describe_process(struct pipeline *pipeline, struct process *process)
+{
+	if (process->was_sampled || !(pipeline->setup.run.flags & RUN_SYSTEM_WIDE))
+		catalog_process(pipeline->catalog, process);
+}
+
 static void on_process_end(void *context, struct process *process)
 {
 	struct pipeline *pipeline = context;
 
-	catalog_process(pipeline->catalog, process);
+	describe_process(pipeline, process);
 	jits_on_end(pipeline->jits, process);
 }
 
@@ -51,33 +63,89 @@ static void start_segment(struct pipeline *pipeline)
 		writer_add(setup->writer, &setup->events[i]);
 }
 
+// A sample's row, but for its event and its period.
+static struct trace_sample describe_sample(struct pipeline *pipeline, struct task task,
+					   uint64_t time, const struct walked_stack *stack)
+{
+	struct process *process = processes_get(&pipeline->processes, task.pid);
+	struct thread *thread = processes_thread(&pipeline->processes, task.pid, task.tid);
+	struct trace_sample row = { .time = time };
+
+	if (catalog_size(pipeline->catalog) >= pipeline->setup.segment_size)
+		start_segment(pipeline);
+	process->was_sampled = true;
+	row.thread = catalog_thread(pipeline->catalog, process, thread);
+	row.stack = stack_builder_build(&pipeline->stacks, process, time, stack);
+	return row;
+}
+
+static void write_sample(struct pipeline *pipeline, const struct trace_sample *row,
+			 enum trace_root root)
+{
+	writer_add(pipeline->setup.writer, row);
+	pipeline->totals.samples++;
+	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
+	pipeline->totals.shortened_stacks += root == ROOT_OVERLOAD;
+}
+
+static void add_wait(void *context, const struct wait *wait, uint64_t until)
+{
+	struct pipeline *pipeline = context;
+	struct trace_sample row = describe_sample(pipeline, (struct task){ wait->pid, wait->key },
+						  wait->since, &wait->stack);
+
+	row.event = pipeline->off_cpu_event + 1;
+	row.period = until > wait->since ? until - wait->since : 0;
+	row.cpu_plus_one = wait->cpu_plus_one;
+	row.wait = wait->kind;
+	write_sample(pipeline, &row, wait->stack.root);
+}
+
+static void connect_parts(struct pipeline *pipeline)
+{
+	const struct pipeline_setup *setup = &pipeline->setup;
+	const struct notes *notes = &pipeline->notes;
+	bool is_live = setup->origin.kind == ORIGIN_LIVE;
+	struct objects *objects = objects_create(setup->arch, &setup->origin, notes);
+	struct catalog *catalog = catalog_create(setup->writer);
+	struct jits *jits = jits_create(setup->arch, is_live, objects, catalog, notes);
+
+	pipeline->objects = objects;
+	pipeline->catalog = catalog;
+	pipeline->jits = jits;
+	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
+	pipeline->kernel = (struct kernel_space){ .origin = &setup->origin,
+						  .objects = objects,
+						  .notes = notes };
+	pipeline->walker = (struct walker){
+		.arch = setup->arch, .is_live = is_live, .objects = objects, .jits = jits
+	};
+	pipeline->stacks = (struct stack_builder){
+		.objects = objects, .catalog = catalog, .jits = jits, .kernel = &pipeline->kernel
+	};
+	pipeline->waits = (struct waits){
+		.on_wait = add_wait,
+		.context = pipeline,
+		.walker = &pipeline->walker,
+		.kernel = &pipeline->kernel,
+		.processes = &pipeline->processes,
+		.notes = notes,
+		.sees_others = setup->sees_others,
+	};
+}
+
 struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 {
 	struct pipeline *pipeline = mem_zalloc(sizeof(*pipeline));
-	const struct origin_of_run *origin = &pipeline->setup.origin;
-	bool is_live = setup->origin.kind == ORIGIN_LIVE;
 
 	pipeline->setup = *setup;
-	if (!setup->segment_size)
-		pipeline->setup.segment_size = DEFAULT_SEGMENT_SIZE;
+	pipeline->setup.segment_size = setup->segment_size ?: DEFAULT_SEGMENT_SIZE;
 	pipeline->notes = (struct notes){ keep_note, pipeline };
-	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
-	pipeline->objects = objects_create(setup->arch, origin, &pipeline->notes);
-	pipeline->catalog = catalog_create(setup->writer);
-	pipeline->jits = jits_create(setup->arch, is_live, pipeline->objects, pipeline->catalog,
-				     &pipeline->notes);
-	pipeline->kernel = (struct kernel_space){ .origin = origin,
-						  .objects = pipeline->objects,
-						  .notes = &pipeline->notes };
-	pipeline->stacks = (struct stack_builder){
-		.arch = setup->arch,
-		.is_live = is_live,
-		.objects = pipeline->objects,
-		.catalog = pipeline->catalog,
-		.jits = pipeline->jits,
-		.kernel = &pipeline->kernel,
-	};
 	pipeline->swept_at = setup->run.start;
+	while (pipeline->off_cpu_event < setup->event_count &&
+	       !(setup->events[pipeline->off_cpu_event].flags & EVENT_OFF_CPU))
+		pipeline->off_cpu_event++;
+	connect_parts(pipeline);
 	start_segment(pipeline);
 	return pipeline;
 }
@@ -86,7 +154,10 @@ void pipeline_destroy(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
+	waits_deinit(&pipeline->waits);
 	stack_builder_deinit(&pipeline->stacks);
+	walked_stack_deinit(&pipeline->walked);
+	walker_deinit(&pipeline->walker);
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
 	catalog_destroy(pipeline->catalog);
@@ -103,34 +174,26 @@ const struct notes *pipeline_notes(struct pipeline *pipeline)
 static void add_sample(struct pipeline *pipeline, const struct observation *observed)
 {
 	const struct observed_sample *sample = &observed->sample;
-	struct process *process = processes_get(&pipeline->processes, observed->pid);
-	struct thread *thread =
-		processes_thread(&pipeline->processes, observed->pid, observed->tid);
-	enum trace_root root;
-
-	if (catalog_size(pipeline->catalog) >= pipeline->setup.segment_size)
-		start_segment(pipeline);
-
-	struct trace_sample row = {
-		.time = observed->time,
-		.thread = catalog_thread(pipeline->catalog, process, thread),
-		.cpu_plus_one = sample->cpu_plus_one,
-	};
 	struct observed_member only = { sample->period, sample->event };
 	const struct observed_member *members =
 		sample->has_members ? (const void *)sample->members.data : &only;
 	size_t count = sample->has_members ? sample->members.size / sizeof(only) : 1;
 
-	row.stack = stack_builder_build(&pipeline->stacks, process, observed, &root);
+	walker_walk(&pipeline->walker, processes_get(&pipeline->processes, observed->pid), observed,
+		    &pipeline->walked);
+
+	struct trace_sample row =
+		describe_sample(pipeline, (struct task){ observed->pid, observed->tid },
+				observed->time, &pipeline->walked);
+
+	row.cpu_plus_one = sample->cpu_plus_one;
 	for (size_t i = 0; i < count; i++) {
 		row.event = members[i].event + 1;
 		row.period = members[i].period;
 		row.fields =
 			members[i].event == sample->event ? sample->fields : (struct bytes){ 0 };
-		writer_add(pipeline->setup.writer, &row);
+		write_sample(pipeline, &row, pipeline->walked.root);
 	}
-	pipeline->totals.samples += count;
-	pipeline->totals.complete_stacks += root == ROOT_COMPLETE ? count : 0;
 }
 
 static void add_mapping(struct pipeline *pipeline, const struct observation *observed)
@@ -161,7 +224,7 @@ static void set_arguments(struct pipeline *pipeline, const struct observation *o
 		return;
 	buffer_append(&process->arguments, words.data, words.size);
 	process->segment = 0;
-	catalog_process(pipeline->catalog, process);
+	describe_process(pipeline, process);
 }
 
 static void set_name(struct pipeline *pipeline, const struct observation *observed)
@@ -179,23 +242,10 @@ static void set_name(struct pipeline *pipeline, const struct observation *observ
 			 observed->name.text);
 }
 
-static void add_task(struct pipeline *pipeline, const struct observation *observed)
-{
-	const struct observed_fork *fork = &observed->fork;
-
-	processes_fork(&pipeline->processes, (struct task){ fork->parent_pid, fork->parent_tid },
-		       (struct task){ observed->pid, observed->tid }, observed->time);
-	if (fork->inherits_nothing && observed->pid == observed->tid) {
-		struct process *process = processes_get(&pipeline->processes, observed->pid);
-
-		address_space_clear(&process->space);
-		process->name[0] = '\0';
-		process->arguments.count = 0;
-	}
-}
-
 static void add_loss(struct pipeline *pipeline, const struct observation *observed)
 {
+	if (observed->loss.kind == LOSS_RECORDS)
+		waits_on_loss(&pipeline->waits);
 	pipeline->totals.losses[observed->loss.kind] += observed->loss.count;
 	writer_add(
 		pipeline->setup.writer,
@@ -204,11 +254,21 @@ static void add_loss(struct pipeline *pipeline, const struct observation *observ
 
 static void apply(struct pipeline *pipeline, const struct observation *observed)
 {
+	struct task task = { observed->pid, observed->tid };
+	const struct observed_fork *fork = &observed->fork;
+
 	switch (observed->kind) {
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
-		add_sample(pipeline, observed);
+		if (observed->sample.event == pipeline->off_cpu_event)
+			waits_on_sample(&pipeline->waits, observed);
+		else
+			add_sample(pipeline, observed);
+		break;
+	case OBSERVED_SWITCH:
+		if (pipeline->off_cpu_event < pipeline->setup.event_count)
+			waits_on_switch(&pipeline->waits, observed);
 		break;
 	case OBSERVED_MAPPING:
 		add_mapping(pipeline, observed);
@@ -222,12 +282,16 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_ARGUMENTS:
 		set_arguments(pipeline, observed);
 		break;
+	case OBSERVED_RUNNING:
+		processes_adopt(&pipeline->processes, fork->parent_pid, task.pid, observed->time);
+		break;
 	case OBSERVED_FORK:
-		add_task(pipeline, observed);
+		processes_fork(&pipeline->processes,
+			       (struct task){ fork->parent_pid, fork->parent_tid }, task,
+			       observed->time);
 		break;
 	case OBSERVED_EXIT:
-		processes_exit(&pipeline->processes, (struct task){ observed->pid, observed->tid },
-			       observed->time);
+		processes_exit(&pipeline->processes, task, observed->time);
 		break;
 	case OBSERVED_LOSS:
 		add_loss(pipeline, observed);
@@ -255,6 +319,7 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 	if (observed->kind != OBSERVED_NOTHING)
 		return NULL;
 	if (observed->time >= pipeline->swept_at + SWEEP_INTERVAL) {
+		waits_flush(&pipeline->waits, observed->time);
 		sweep(pipeline);
 		pipeline->swept_at = observed->time;
 	}
@@ -262,6 +327,11 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 		return NULL;
 	pipeline->flushed_at = observed->time;
 	return writer_flush(pipeline->setup.writer);
+}
+
+void pipeline_end_waits(struct pipeline *pipeline, uint64_t time)
+{
+	waits_flush(&pipeline->waits, time);
 }
 
 struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,
@@ -275,6 +345,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end 
 		writer_add(pipeline->setup.writer, end);
 	totals->samples += pipeline->totals.samples;
 	totals->complete_stacks += pipeline->totals.complete_stacks;
+	totals->shortened_stacks += pipeline->totals.shortened_stacks;
 	for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++)
 		totals->losses[kind] += pipeline->totals.losses[kind];
 	return writer_flush(pipeline->setup.writer);

@@ -9,7 +9,7 @@
 #include "record/unwind/arch.h"
 
 struct run_totals {
-	uint64_t samples, complete_stacks;
+	uint64_t samples, complete_stacks, shortened_stacks;
 	uint64_t losses[LOSS_KIND_LIMIT];
 };
 
@@ -22,6 +22,7 @@ struct pipeline_setup {
 	struct trace_run run;
 	const struct trace_event *events;
 	size_t event_count;
+	bool sees_others; // Switches come also from threads that are not being sampled.
 	size_t segment_size; // Definitions after which a new segment starts; 0 for the default.
 };
 
@@ -37,6 +38,8 @@ const struct notes *pipeline_notes(struct pipeline *pipeline);
 // Fails only if the trace cannot be written.
 MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,
 					const struct observation *observed);
+// Counts the waits that are still in progress, up to that time.
+void pipeline_end_waits(struct pipeline *pipeline, uint64_t time);
 // Ends the run; with no `end`, it stays unfinished. Adds the run's figures to the totals.
 MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,
 				       struct run_totals *totals);

@@ -54,8 +54,9 @@ static struct thread *start_thread(struct processes *processes, struct process *
 {
 	struct thread *thread = intern_item(&processes->threads, tid);
 
+	// While attaching, one start may be reported twice.
+	process->thread_count += thread->process != process->serial || thread->end;
 	*thread = (struct thread){ .key = tid, .process = process->serial, .pid = process->pid };
-	process->thread_count++;
 	if (!tid)
 		strcpy(thread->name, "swapper"); // The idle task, which no record names.
 	return thread;
@@ -86,6 +87,14 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 	}
 	memcpy(start_thread(processes, processes_get(processes, child.pid), child.tid)->name,
 	       creator.name, sizeof(creator.name));
+}
+
+void processes_adopt(struct processes *processes, uint32_t parent_pid, uint32_t pid, uint64_t start)
+{
+	uint32_t known = intern_find(&processes->by_pid, parent_pid);
+	uint32_t parent = known == INTERN_NONE ? 0 : processes->by_pid.items[known].process->serial;
+
+	start_process(processes, pid, start)->parent = parent;
 }
 
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time)

@@ -15,6 +15,7 @@ struct process {
 	uint32_t serial, parent; // The serial is never reused.
 	uint32_t pid;
 	bool replaced_parent;
+	bool was_sampled;
 	bool is_loading; // Its exec may still be under way.
 	uint64_t start, end;
 	unsigned thread_count;
@@ -61,6 +62,9 @@ struct task {
 
 void processes_fork(struct processes *processes, struct task parent, struct task child,
 		    uint64_t time);
+// For one that has inherited nothing that is known of.
+void processes_adopt(struct processes *processes, uint32_t parent_pid, uint32_t pid,
+		     uint64_t start);
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time);
 void processes_rename(struct processes *processes, struct task task, const char *name);
 void processes_exit(struct processes *processes, struct task task, uint64_t time);

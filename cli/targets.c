@@ -1,0 +1,28 @@
+#include "cli/targets.h"
+
+static struct error *option_tasks(void *target, const char *value)
+{
+	return tasks_parse(value, target);
+}
+
+static struct error *option_cpus(void *target, const char *value)
+{
+	vector_free(target);
+	return cpus_parse(value, target);
+}
+
+void target_add_options(struct target *target, struct options *options)
+{
+	const struct option_spec specs[] = {
+		{ "pid", 'p', "PIDS", "Running processes, with their threads and children",
+		  option_tasks, &target->processes },
+		{ "tid", 't', "TIDS", "Running threads", option_tasks, &target->threads },
+		{ "all-cpus", 'a', NULL, "The whole machine", option_set, &target->all_cpus },
+		{ "cpu", 'C', "CPUS", "Only these CPUs, such as 0,2-3", option_cpus,
+		  &target->cpus },
+		{ "cgroup", 'G', "NAME", "A cgroup, by its path under /sys/fs/cgroup", option_text,
+		  &target->cgroup },
+	};
+
+	options_add(options, specs);
+}

@@ -1,0 +1,122 @@
+#include "record/census.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/intern.h"
+#include "record/procfs.h"
+
+enum {
+	MAX_MAPS_SIZE = 1 << 28
+};
+
+// "7f01c0000000-7f01c0021000 r-xp 00002000 fe:00 1234    /usr/lib/libc.so.6"
+static bool parse_mapping(const char *line, struct observed_mapping *out)
+{
+	uint64_t end;
+	char access[5];
+	int path_start = 0;
+
+	*out = (struct observed_mapping){ .fd = -1 };
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+		   &out->address, &end, access, &out->offset, &out->inode, &path_start) != 5)
+		return false;
+	out->size = end - out->address;
+	out->path = line + path_start;
+	return access[2] == 'x';
+}
+
+bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
+	struct observation observed = {
+		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = census->time
+	};
+	SCOPED(vector_free) byte_buffer text = { 0 };
+
+	error_free(file_read(path, MAX_MAPS_SIZE, &text));
+	vector_push(&text, '\0');
+	for (char *rest = (char *)text.items; rest;) {
+		if (!parse_mapping(strsep(&rest, "\n"), &observed.mapping))
+			continue;
+		observed.mapping.fd = procfs_open_mapped_file(&observed);
+		census->observe(census->context, &observed);
+	}
+	return text.count > 1;
+}
+
+static void observe_name(const struct census *census, uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *name = procfs_read_name(pid, tid);
+
+	if (name)
+		census->observe(census->context, &(struct observation){ .kind = OBSERVED_NAME,
+									.pid = pid,
+									.tid = tid,
+									.time = census->time,
+									.name.text = name });
+}
+
+static void observe_arguments(const struct census *census, uint32_t pid)
+{
+	SCOPED(vector_free) byte_buffer words = { 0 };
+
+	if (census->keeps_arguments)
+		procfs_read_arguments(pid, &words);
+	if (words.count)
+		census->observe(census->context,
+				&(struct observation){
+					.kind = OBSERVED_ARGUMENTS,
+					.pid = pid,
+					.tid = pid,
+					.time = census->time,
+					.arguments = { buffer_bytes(&words), census->time } });
+}
+
+static void census_of_process(const struct census *census, uint32_t pid)
+{
+	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
+	SCOPED(vector_free) task_list threads = { 0 };
+	struct process_figures figures;
+	bool has_mappings = false;
+
+	if (!procfs_read_figures(pid, &figures))
+		return;
+	census->observe(census->context,
+			&(struct observation){ .kind = OBSERVED_RUNNING,
+					       .pid = pid,
+					       .tid = pid,
+					       .time = figures.start,
+					       .fork.parent_pid = figures.parent });
+	observe_arguments(census, pid);
+	tasks_in_folder(folder, &threads);
+	vector_each (tid, &threads) {
+		observe_name(census, pid, *tid);
+		// A main thread that has exited has no memory left to show.
+		has_mappings = has_mappings || census_of_mappings(census, pid, *tid);
+	}
+}
+
+void census_of_target(const struct census *census, const struct target *target)
+{
+	SCOPED(intern_free) INTERN(struct { uint32_t key; }) processes = { 0 };
+	SCOPED(vector_free) task_list tasks = { 0 };
+
+	vector_each (pid, &target->processes)
+		vector_push(&tasks, *pid);
+	vector_each (tid, &target->threads)
+		vector_push(&tasks, *tid);
+	if (!target_has_tasks(target))
+		tasks_in_folder("/proc", &tasks);
+	vector_each (id, &tasks) {
+		struct process_status status = { .pid = *id };
+
+		if (target_has_tasks(target))
+			procfs_read_status(*id, &status);
+		intern_id(&processes, status.pid);
+	}
+	vector_each (process, &processes)
+		census_of_process(census, process->key);
+}

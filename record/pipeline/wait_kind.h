@@ -1,0 +1,9 @@
+// record/pipeline/wait_kind.h: says what a blocked thread is waiting for.
+#pragma once
+
+#include "format/rows.h"
+
+// By the name of a system call, such as "futex". WAIT_OTHER for one that says nothing.
+enum trace_wait wait_kind_of_call(const char *name);
+// By the name of a function on the kernel's stack, which may be a system call's entry point.
+enum trace_wait wait_kind_of_function(const char *name);

@@ -1,0 +1,206 @@
+#include "record/pipeline/walker.h"
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+#include "record/procfs.h"
+
+void walked_stack_deinit(struct walked_stack *stack)
+{
+	vector_free(&stack->kernel);
+	vector_free(&stack->user);
+}
+
+void walker_deinit(struct walker *walker)
+{
+	vector_free(&walker->user_chain);
+}
+
+static void split_callchain(struct walker *walker, const struct observed_sample *sample,
+			    struct walked_stack *out)
+{
+	struct cursor words = cursor_over(sample->callchain);
+	uint64_t context = sample->mode == MODE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+
+	while (cursor_left(&words)) {
+		uint64_t word = cursor_le64(&words);
+
+		if (word >= (uint64_t)PERF_CONTEXT_MAX)
+			context = word;
+		else if (context == (uint64_t)PERF_CONTEXT_KERNEL && sample->mode == MODE_KERNEL)
+			vector_push(&out->kernel, word);
+		else if (context == (uint64_t)PERF_CONTEXT_USER)
+			vector_push(&walker->user_chain, word);
+	}
+	// A precise event's address is from a little before the interrupt that took the chain.
+	if (sample->mode == MODE_KERNEL)
+		*vector_slot(&out->kernel, 0) = sample->ip;
+}
+
+static bool find_code(void *context, uint64_t address, struct code *out)
+{
+	struct walker *walker = context;
+	const struct mapping *mapping = address_space_find(&walker->process->space, address);
+
+	if (!mapping)
+		return false;
+	if (mapping->object) {
+		objects_load(walker->objects, mapping->object);
+		*out = object_code_at(mapping->object, address,
+				      mapping_offset_of(mapping, address));
+	} else {
+		jits_find_code(walker->jits,
+			       &(struct jit_spot){ walker->process, mapping, address,
+						   walker->observed->time },
+			       out);
+	}
+	return true;
+}
+
+static size_t read_generated_code(void *context, uint64_t address, void *out, size_t size)
+{
+	const struct walker *walker = context;
+
+	return procfs_read_memory(walker->observed->tid, address, out, size);
+}
+
+struct registers sample_registers(const struct arch *arch, const struct observed_sample *sample)
+{
+	struct cursor words = cursor_over(sample->registers);
+	struct registers registers = { 0 };
+
+	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
+		if (!(sample->register_mask >> bit & 1))
+			continue;
+		uint64_t value = cursor_le64(&words);
+
+		if (bit == arch->perf_pc)
+			registers.pc = value;
+		else if (arch->from_perf[bit] >= 0)
+			registers_set(&registers, arch->from_perf[bit], value);
+	}
+	return registers;
+}
+
+static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *target,
+				   user_frame_list *out)
+{
+	const struct observed_sample *sample = &walker->observed->sample;
+
+	// Kernel threads have no user state, nor has a process in the middle of its exec.
+	walker->process->is_loading &= sample->mode == MODE_KERNEL && !sample->stack.size;
+	if (!sample->registers.size || (walker->process->is_loading && !sample->stack_was_cut))
+		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
+	struct registers registers = sample_registers(walker->arch, sample);
+
+	target->stack_start = registers.value[walker->arch->sp];
+	target->stack = sample->stack;
+
+	enum trace_root root = unwind_stack(target, registers, out);
+
+	return root == ROOT_COPY_ENDED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
+}
+
+// By its addresses in the process.
+static bool find_function(struct walker *walker, uint64_t address, struct function *out)
+{
+	const struct mapping *mapping = address_space_find(&walker->process->space, address);
+
+	if (!mapping || !mapping->object)
+		return false;
+	uint64_t offset = mapping_offset_of(mapping, address);
+
+	objects_load(walker->objects, mapping->object);
+	if (!object_find_function(mapping->object, offset, out))
+		return false;
+	out->start += address - offset;
+	return true;
+}
+
+// The C library keeps no frame pointers, so a chain ends one frame past a thread's first function.
+static bool reaches_thread_start(struct walker *walker, const user_frame_list *frames)
+{
+	for (size_t i = frames->count > 2 ? frames->count - 2 : 0; i < frames->count; i++) {
+		struct function function;
+
+		if (find_function(walker, frames->items[i].address - frames->items[i].is_return,
+				  &function) &&
+		    function.name &&
+		    (strcmp(function.name, "main") == 0 ||
+		     strcmp(function.name, "start_thread") == 0))
+			return true;
+	}
+	return false;
+}
+
+static enum trace_root find_user_frames(struct walker *walker, user_frame_list *out)
+{
+	const struct observed_sample *sample = &walker->observed->sample;
+	size_t chain_length = walker->user_chain.count;
+	struct unwind_target target = {
+		.arch = walker->arch,
+		.context = walker,
+		.find_code = find_code,
+		.read_generated_code = walker->is_live ? read_generated_code : NULL,
+	};
+
+	if (sample->call_graph == CALL_GRAPH_NONE)
+		return ROOT_NOT_ASKED;
+	if (sample->mode == MODE_OTHER || (sample->cannot_unwind && !chain_length))
+		return ROOT_NO_WAY_ON;
+	// simpleperf puts the frames that it has unwound in the chain.
+	if (sample->call_graph == CALL_GRAPH_UNWIND && !sample->cannot_unwind &&
+	    (sample->stack.size || !chain_length))
+		return unwind_copy(walker, &target, out);
+	if (!chain_length && sample->mode == MODE_KERNEL)
+		return ROOT_COMPLETE;
+
+	enum trace_root root =
+		unwind_check_chain(&target, walker->user_chain.items, chain_length, out);
+
+	return reaches_thread_start(walker, out) ? ROOT_COMPLETE : root;
+}
+
+static bool in_one_function(struct walker *walker, uint64_t address, struct user_frame frame)
+{
+	struct function function;
+
+	return find_function(walker, address, &function) &&
+	       frame.address - frame.is_return - function.start < function.size;
+}
+
+// A precise event's address is from a little before the stack was taken, and a call or a return
+// may lie between the two.
+static void begin_at(struct walker *walker, uint64_t ip, user_frame_list *frames)
+{
+	const struct user_frame leaf[] = { { ip, false }, { 0, false } };
+	size_t replaced = 0, added = 1;
+
+	if (frames->count &&
+	    (frames->items[0].address == ip || in_one_function(walker, ip, frames->items[0])))
+		replaced = 1;
+	else if (frames->count > 1 && in_one_function(walker, ip, frames->items[1]))
+		replaced = 2;
+	else if (frames->count)
+		added = 2;
+
+	size_t kept = frames->count - replaced;
+
+	vector_reserve(frames, added + kept);
+	if (added != replaced)
+		memmove(frames->items + added, frames->items + replaced, kept * sizeof(*leaf));
+	memcpy(frames->items, leaf, added * sizeof(*leaf));
+	frames->count = added + kept;
+}
+
+void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
+		 struct walked_stack *out)
+{
+	walker->process = process;
+	walker->observed = observed;
+	walker->user_chain.count = out->kernel.count = out->user.count = 0;
+	split_callchain(walker, &observed->sample, out);
+	out->root = find_user_frames(walker, &out->user);
+	if (observed->sample.mode == MODE_USER)
+		begin_at(walker, observed->sample.ip, &out->user);
+}

@@ -1,0 +1,98 @@
+#include "record/recording.h"
+
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "base/version.h"
+#include "record/rank.h"
+
+static void describe_command(struct recording *recording)
+{
+	const struct record_settings *settings = recording->settings;
+
+	target_describe(&settings->target, &recording->command);
+	if (target_is_attached(&settings->target))
+		return;
+	for (char *const *word = settings->command; *word; word++) {
+		buffer_append(&recording->command, *word, strlen(*word) + 1);
+		if (settings->omit_arguments)
+			break;
+	}
+}
+
+struct error *recording_open(struct recording *recording, const struct record_settings *settings,
+			     const struct notes *notes)
+{
+	*recording = (struct recording){ .settings = settings, .notes = notes };
+	TRY(trace_file_open(settings->output, &recording->output));
+	TRY(target_check(&settings->target));
+	TRY(plan_make(settings, notes, &recording->plan));
+	launch_take_over_signals(&recording->inherited);
+	host_describe(&recording->host);
+	describe_command(recording);
+	recording->writer = writer_create(recording->output.fd);
+	return NULL;
+}
+
+void recording_close(struct recording *recording)
+{
+	writer_destroy(recording->writer);
+	trace_file_close(&recording->output);
+	plan_deinit(&recording->plan);
+	vector_free(&recording->command);
+}
+
+static uint32_t flags_of(const struct recording *recording)
+{
+	const struct target *target = &recording->settings->target;
+
+	return (recording->plan.is_user_only ? RUN_USER_ONLY : 0) |
+	       (target_is_attached(target) ? RUN_ATTACHED : 0) |
+	       (target_is_cpus(target) ? RUN_SYSTEM_WIDE : 0) |
+	       (rank_of_process() != NO_RANK ? RUN_HAS_RANK : 0);
+}
+
+struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
+					     uint32_t stack_copy)
+{
+	const struct target *target = &recording->settings->target;
+	const struct host *host = &recording->host;
+	struct trace_run run = {
+		.index = recording->run_index,
+		.planned = recording->settings->repeat,
+		.flags = flags_of(recording),
+		.rank = rank_of_process() == NO_RANK ? 0 : rank_of_process(),
+		.start = clock_ns(CLOCK_MONOTONIC),
+		.wall_start = clock_ns(CLOCK_REALTIME),
+		.command = buffer_bytes(&recording->command),
+		.host = host->names.nodename,
+		.architecture = host->names.machine,
+		.cpu_model = host->cpu_model,
+		.kernel = host->names.release,
+		.cpu_count = host->cpu_count,
+		.recorder = "hwprof " HWPROF_VERSION,
+		.sampler = sampler,
+		.call_graph = recording->settings->call_graph,
+		.stack_copy = stack_copy,
+	};
+
+	if (getentropy(&run.id, sizeof(run.id)))
+		run.id = run.wall_start;
+	return (struct pipeline_setup){
+		.writer = recording->writer,
+		.notes = recording->notes,
+		.arch = &ARCH_NATIVE,
+		.run = run,
+		.events = recording->plan.rows.items,
+		.event_count = recording->plan.rows.count,
+		.sees_others = target->cgroup || target->cpus.count,
+	};
+}
+
+struct error *recording_name_failure(const struct recording *recording, struct error *write_error)
+{
+	return error_advise(
+		error_wrap(write_error, "cannot finish %s", recording->settings->output),
+		"it holds what came before; free some space, or choose another file with -o");
+}

@@ -1,0 +1,36 @@
+// record/recording.h: what lasts for a whole recording, however many runs it has.
+#pragma once
+
+#include "events/host.h"
+#include "events/launch.h"
+#include "record/perf/plan.h"
+#include "record/pipeline/pipeline.h"
+#include "record/trace_file.h"
+
+struct recording {
+	const struct record_settings *settings;
+	const struct notes *notes;
+	struct inherited_state inherited;
+	struct host host;
+	struct plan plan;
+	byte_buffer command; // Or the target's options.
+	struct trace_file output;
+	struct writer *writer;
+
+	uint32_t run_index;
+	struct run_totals totals;
+	int status; // Of the latest command, as a shell gives it.
+	bool was_interrupted;
+};
+
+// Chooses what to sample, and takes over the process's signals. Needs recording_close in any case.
+MUST_USE struct error *recording_open(struct recording *recording,
+				      const struct record_settings *settings,
+				      const struct notes *notes);
+void recording_close(struct recording *recording);
+
+// For a run that starts now.
+struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
+					     uint32_t stack_copy);
+MUST_USE struct error *recording_name_failure(const struct recording *recording,
+					      struct error *write_error);

@@ -1,0 +1,29 @@
+// record/vigil.h: keeps the time of one run: when sampling begins, when it ends, and how it ended.
+#pragma once
+
+#include "events/launch.h"
+#include "record/settings.h"
+
+enum vigil_change {
+	VIGIL_NO_CHANGE,
+	VIGIL_BEGINS, // Sampling is to be switched on.
+	VIGIL_ENDS,
+};
+
+struct vigil {
+	const struct record_settings *settings;
+	struct launch *launch; // It has no pid if there is no command.
+	uint64_t begin_at, began_at, ended_at;
+	uint64_t user_time, system_time; // Of attached processes, when sampling began.
+	bool has_cpu_time, was_cut_short;
+};
+
+void vigil_init(struct vigil *vigil, const struct record_settings *settings, struct launch *launch);
+
+// What is due now, and the latest time by which to ask again.
+enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check);
+
+// After the end: tells a command that still runs to end, if that is ours to do.
+void vigil_dismiss_command(struct vigil *vigil);
+// Once any command has ended. *status is what hwprof passes on.
+struct trace_end vigil_outcome(const struct vigil *vigil, int *status);

@@ -1,0 +1,31 @@
+#include "record/worker.h"
+
+#include "base/file.h"
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+
+	for (const struct observation *observed; (observed = queue_next(worker->queue));) {
+		if (!worker->failure) {
+			worker->failure = pipeline_observe(worker->pipeline, observed);
+			worker->has_failed = worker->failure;
+		} else if (observed->kind == OBSERVED_MAPPING) {
+			fd_close(&(int){ observed->mapping.fd });
+		}
+	}
+	return NULL;
+}
+
+struct error *worker_start(struct worker *worker)
+{
+	int code = pthread_create(&worker->thread, NULL, work, worker);
+
+	return code ? error_system(code, "cannot start a thread") : NULL;
+}
+
+struct error *worker_join(struct worker *worker)
+{
+	pthread_join(worker->thread, NULL);
+	return TAKE(worker->failure);
+}

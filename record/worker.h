@@ -1,0 +1,22 @@
+// record/worker.h: the thread that takes observations from the queue and does all the slow work.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "record/pipeline/pipeline.h"
+#include "record/queue.h"
+
+// Set the first group, and leave the rest zero.
+struct worker {
+	struct queue *queue;
+	struct pipeline *pipeline;
+
+	atomic_bool has_failed; // From then on it only empties the queue.
+	struct error *failure;
+	pthread_t thread;
+};
+
+MUST_USE struct error *worker_start(struct worker *worker);
+// Returns once the queue's feeds are closed and it is empty.
+MUST_USE struct error *worker_join(struct worker *worker);

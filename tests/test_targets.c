@@ -1,0 +1,208 @@
+// Recording what is already running, and being refused.
+#include "record/perf/overlap.h"
+#include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
+
+#define RECORD "\"$HWPROF\" record -g -e cpu-clock "
+#define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
+#define AS_NOBODY \
+	"cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record "
+
+// Runs a command while the service does, with its pid in $service, and checks that it was unharmed.
+static struct outcome with_service(const char *start, const char *command)
+{
+	need_perf_events();
+	build_program("service", "");
+	struct outcome outcome =
+		try_shell("%s & service=$!; " AWAIT_SERVICE "%s; status=$?; kill $service; "
+			  "wait $service || echo harmed; exit $status",
+			  start, command);
+
+	assert_lacks(outcome.out, "harmed");
+	return outcome;
+}
+
+static void need_system_wide(void)
+{
+	need_kernel_samples();
+	skip_unless(RECORD "-a -o /dev/null true", "system-wide sampling");
+}
+
+static void assert_service_is_seen(const char *stacks)
+{
+	assert_between(weight_of(stacks, "service;steady"), 0.05e9, 1.1e9);
+	assert_true(weight_of(stacks, "service;request") > 0);
+	assert_between(weight_of(stacks, "[truncated];steady") / weight_of(stacks, "steady"), 0,
+		       0.01);
+}
+
+TEST(attaching_sees_old_and_new_threads_of_a_deleted_binary)
+{
+	struct outcome outcome =
+		with_service("./service", "rm service; " RECORD "-p $service -- sleep 1");
+
+	assert_int_equal(outcome.status, 0);
+	assert_service_is_seen(folded(""));
+	assert_true(weight_of(folded(""), "sleep") == 0);
+	assert_contains(shell("\"$HWPROF\" report --sort cmdline").out, "./service");
+}
+
+TEST(attaching_reaches_into_a_container)
+{
+	skip_unless("unshare -m true", "mount namespaces");
+	shell("mkdir inside");
+	with_service("unshare -m sh -c 'mount -t tmpfs none inside && cp service inside && exec "
+		     "inside/service'",
+		     RECORD "-p $service --duration 1");
+	assert_service_is_seen(folded(""));
+}
+
+TEST(one_thread_is_only_that_thread)
+{
+	with_service("./service", RECORD "-t $(cat ready) --duration 0.5");
+	assert_true(share_of(folded(""), "steady") > 0.99);
+	assert_between(weight_of(folded(""), ""), 0.02e9, 0.55e9);
+}
+
+TEST(ctrl_c_or_the_targets_end_finishes_the_trace)
+{
+	assert_int_equal(with_service("./service",
+				      "timeout --preserve-status -s INT 1 " RECORD "-p $service")
+				 .status,
+			 0);
+	assert_true(json_is_true(
+		json_object_get(json_object_get(hwprof_json("report"), "quality"), "finished")));
+	build_program("shares", "");
+	shell("./shares 1000 & " RECORD "-p $!");
+	assert_true(weight_of(folded(""), "main;sixty") > 0);
+}
+
+TEST(too_few_descriptors_are_explained)
+{
+	struct outcome outcome =
+		with_service("./service", "(ulimit -n 64; " RECORD "-p $service --duration 1)");
+
+	assert_int_equal(outcome.status, 125);
+	assert_contains(outcome.err, "raise `ulimit -Hn`");
+	assert_int_equal(
+		with_service("./service", "(ulimit -Sn 64; " RECORD "-p $service --duration 0.1)")
+			.status,
+		0);
+}
+
+TEST(the_whole_machine_includes_what_was_running_and_the_command)
+{
+	need_system_wide();
+	build_program("shares", "");
+	with_service("./service", RECORD "-a ./shares 200");
+	assert_true(weight_of(folded("-c service"), "steady") > 0);
+	assert_between(weight_of(folded("-c shares"), "_start;main;sixty"), 0.09e9, 0.15e9);
+}
+
+TEST(one_cpu_is_only_that_cpu)
+{
+	need_system_wide();
+	skip_unless("taskset -c 0 true && taskset -c 1 true", "two CPUs");
+	build_program("shares", "");
+	build_program("secret", "");
+	shell(RECORD "-C 1 sh -c 'taskset -c 0 ./secret; taskset -c 1 ./shares 100'");
+	assert_true(weight_of(folded(""), "shares;main;sixty") > 0);
+	assert_true(weight_of(folded(""), "secret;main") == 0);
+}
+
+TEST(a_cgroup_is_only_its_members)
+{
+	need_system_wide();
+	skip_unless("test -w /sys/fs/cgroup/cgroup.procs && mkdir /sys/fs/cgroup/hwprof-test-$$ && "
+		    "rmdir /sys/fs/cgroup/hwprof-test-$$",
+		    "a writable cgroup version 2 hierarchy");
+	build_program("shares", "");
+	build_program("secret", "");
+	shell("group=/sys/fs/cgroup/hwprof-test-$$; mkdir $group; " RECORD "-G ${group##*/} "
+	      "sh -c \"./secret; echo 0 > $group/cgroup.procs; exec ./shares 100\"; status=$?; "
+	      "rmdir $group; exit $status");
+	assert_true(weight_of(folded(""), "shares;main;sixty") > 0);
+	assert_true(weight_of(folded(""), "secret") == 0);
+}
+
+TEST(a_delay_skips_the_start_and_a_duration_ends_the_command)
+{
+	need_perf_events();
+	build_program("shares", "");
+	build_program("secret", "");
+	shell(RECORD
+	      "-D 1500 --duration 1 sh -c './shares 20; sleep 1.5; while :; do ./secret; done'");
+	assert_true(weight_of(folded(""), "shares") == 0);
+	assert_between(weight_of(folded(""), "secret;_start;main"), 0.02e9, 1.05e9);
+}
+
+TEST(a_thread_with_two_sets_of_events_counts_once)
+{
+	SCOPED(overlap_deinit) struct overlap overlap = { 0 };
+	struct observation sample = { .tid = 5 };
+	int admitted = 0;
+
+	for (int i = 0; i < 100; i++)
+		admitted += overlap_admits(&overlap, &sample, 1 + i % 2);
+	assert_int_equal(admitted, 50);
+	for (int i = 0; i < 100; i++)
+		admitted += overlap_admits(&overlap, &sample, 3); // The tid has been reused.
+	assert_in_range(admitted, 147, 150);
+}
+
+TEST(targets_that_cannot_be_are_explained)
+{
+	assert_contains(try_shell(RECORD "-p 2147483647").err, "there is no process 2147483647");
+	assert_contains(try_shell(RECORD "-p 1,x").err, "not a list of ids");
+	assert_contains(try_shell(RECORD "-C 9999 true").err, "CPU 9999 is not online");
+	assert_int_equal(try_shell(RECORD "-a -p 1").status, 2);
+	assert_int_equal(try_shell(RECORD "--duration 0 true").status, 2);
+}
+
+TEST(each_refusal_names_its_cause)
+{
+	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
+		    "root, and perf_event_paranoid at 2");
+	build_program("refuse", "");
+	assert_contains(try_shell(AS_NOBODY "-p $$").err, "another user's");
+	assert_contains(try_shell(AS_NOBODY "-a true").err, "kernel.perf_event_paranoid=0");
+	assert_contains(try_shell(AS_NOBODY "-e cpu-clock:k true").err,
+			"kernel.perf_event_paranoid=1");
+	assert_contains(try_shell("./refuse perf_event_open " RECORD "-e page-faults true").err,
+			"seccomp");
+	if (strstr(shell("\"$HWPROF\" record true").err, "no cycle counter"))
+		assert_contains(try_shell(RECORD "-e cycles true").err, "no such counter");
+}
+
+TEST(under_sudo_the_trace_is_the_users)
+{
+	need_kernel_samples();
+	skip_unless("test $(id -u) = 0", "root");
+	shell("mkdir private; export SUDO_UID=65534 SUDO_GID=65534; for i in 1 2; do " RECORD
+	      "dd if=/dev/zero of=/dev/null bs=256k count=10000; done");
+	assert_string_equal(shell("stat -c '%%u %%a' hwprof.data*").out, "65534 600\n65534 600\n");
+	assert_contains(folded(""), "vfs_read");
+	assert_int_equal(
+		try_shell("SUDO_UID=65534 SUDO_GID=65534 " RECORD "-o private/t true").status, 125);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(attaching_sees_old_and_new_threads_of_a_deleted_binary),
+		IN_SCRATCH(attaching_reaches_into_a_container),
+		IN_SCRATCH(one_thread_is_only_that_thread),
+		IN_SCRATCH(ctrl_c_or_the_targets_end_finishes_the_trace),
+		IN_SCRATCH(too_few_descriptors_are_explained),
+		IN_SCRATCH(the_whole_machine_includes_what_was_running_and_the_command),
+		IN_SCRATCH(one_cpu_is_only_that_cpu),
+		IN_SCRATCH(a_cgroup_is_only_its_members),
+		IN_SCRATCH(a_delay_skips_the_start_and_a_duration_ends_the_command),
+		IN_SCRATCH(a_thread_with_two_sets_of_events_counts_once),
+		IN_SCRATCH(targets_that_cannot_be_are_explained),
+		IN_SCRATCH(each_refusal_names_its_cause),
+		IN_SCRATCH(under_sudo_the_trace_is_the_users),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
