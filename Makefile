@@ -78,5 +78,6 @@ clean: ## Remove what was built
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
+include mk/arm64.mk
 include mk/lint.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -1,6 +1,12 @@
 #include "symbolize/plt.h"
 
+#include <sys/param.h>
+
 #include "base/cursor.h"
+
+enum {
+	ARM_HEADER_SIZE = 32
+};
 
 static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
@@ -157,4 +163,12 @@ bool plt_holds(const struct elf_file *file, uint64_t address)
 			return true;
 	}
 	return false;
+}
+
+bool plt_header_holds(const struct elf_file *file, uint64_t address)
+{
+	GElf_Shdr header;
+
+	return file->header.e_machine == EM_AARCH64 && elf_file_section(file, ".plt", &header) &&
+	       address - header.sh_addr < MIN(header.sh_size, ARM_HEADER_SIZE);
 }

@@ -64,6 +64,8 @@ static const char *plain_name(char *frame)
 	}
 	const char *bare = frame + strspn(frame, "_");
 
+	if (text_starts_with(frame, "__kernel_")) // The vDSO, on aarch64.
+		return frame + strlen("__kernel_");
 	if (text_starts_with(bare, "GI_"))
 		bare += strspn(bare, "GI_");
 	return strcmp(bare, "clock_gettime") == 0 ? bare : frame;
@@ -177,7 +179,8 @@ static void need_programs(const json_t *object)
 
 static void need_all(const struct trial *trial)
 {
-	const char *machine = text_of(trial->description, "machine", NULL);
+	const char *machine =
+		text_of(trial->variant, "machine", text_of(trial->description, "machine", NULL));
 
 	trial->sampler->need();
 	need_programs(trial->description);
@@ -187,7 +190,7 @@ static void need_all(const struct trial *trial)
 	if (is_set(trial->description, "root"))
 		skip_unless("unshare -m true", "root");
 	if (is_set(trial->description, "libc_symbols"))
-		skip_unless("dpkg -s libc6-dbg", "libc6-dbg");
+		skip_unless("test -d /usr/share/doc/libc6-dbg || dpkg -s libc6-dbg", "libc6-dbg");
 	if (is_set(trial->description, "kernel")) {
 		skip_unless(trial->sampler->sees_kernel ? "true" : "false", "kernel samples");
 		need_kernel_samples();

@@ -11,6 +11,11 @@
 #include "tests/support/stacks.h"
 #include "tests/support/tracee.h"
 
+enum {
+	MAX_SHOWN = 8,
+	NEAREST_CALLERS = 2,
+};
+
 struct call {
 	uint64_t return_address, sp;
 };
@@ -26,7 +31,7 @@ static void follow_calls(const struct tracee *tracee, const struct registers *be
 {
 	const struct registers *now = &tracee->registers;
 	uint64_t link = now->value[ARCH_NATIVE.return_address];
-	bool is_new = link != before->value[ARCH_NATIVE.return_address];
+	bool is_new = link == before->pc + 4;
 
 	if (!ARCH_NATIVE.has_link_register) {
 		memcpy(&link, tracee->stack, sizeof(link));
@@ -51,12 +56,21 @@ static bool matches_calls(const call_list *calls, const user_frame_list *frames)
 static void ask_libunwind(const struct unwind_target *target, struct registers registers,
 			  const user_frame_list *frames, struct verdict *verdict)
 {
-	for (size_t i = 1; i < frames->count; i++) {
+	// Frames further out were among the nearest at an earlier step.
+	for (size_t i = 1; i < frames->count && i <= NEAREST_CALLERS; i++) {
 		if (libunwind_step(target, i > 1, &registers) != STEP_DONE)
 			return;
 		verdict->disputed += registers.pc != frames->items[i].address;
 	}
 	verdict->compared++;
+}
+
+static void show_wrong_stack(const struct tracee *tracee, const user_frame_list *frames)
+{
+	print_message("wrong:");
+	vector_each (frame, frames)
+		print_message(" %s", tracee_name(tracee, frame->address));
+	print_message("\n");
 }
 
 static void start(struct tracee *tracee)
@@ -97,7 +111,8 @@ static struct verdict step_through(const char *compiler, const char *flags, bool
 		verdict.complete +=
 			unwind_stack(&target, tracee.registers, &frames) == ROOT_COMPLETE &&
 			frames.count > calls.count;
-		verdict.wrong += !matches_calls(&calls, &frames);
+		if (!matches_calls(&calls, &frames) && verdict.wrong++ < MAX_SHOWN)
+			show_wrong_stack(&tracee, &frames);
 		if (with_libunwind)
 			ask_libunwind(&target, tracee.registers, &frames, &verdict);
 		ptrace(PTRACE_SINGLESTEP, tracee.pid, 0, 0);
@@ -117,7 +132,9 @@ static void assert_exact(struct verdict verdict)
 
 TEST(libunwind_agrees_at_every_instruction)
 {
-	struct verdict verdict = step_through("gcc", "-O2", true);
+	// libunwind believes the faulty unwind data of aarch64's lazy binding.
+	struct verdict verdict =
+		step_through("gcc", ARCH_NATIVE.has_link_register ? "-O2 -Wl,-z,now" : "-O2", true);
 
 	assert_exact(verdict);
 	assert_int_equal(verdict.disputed, 0);
@@ -133,6 +150,13 @@ TEST(unoptimised_code)
 TEST(a_static_program)
 {
 	assert_exact(step_through("gcc", "-O2 -static", false));
+}
+
+TEST(signed_return_addresses)
+{
+	skip_unless("grep -qw paca /proc/cpuinfo", "pointer authentication");
+	assert_exact(step_through("gcc", "-O2 -mbranch-protection=standard", false));
+	assert_exact(step_through("gcc", "-O2 -mbranch-protection=pac-ret+leaf+b-key", false));
 }
 
 TEST(debug_frame_only)
@@ -173,6 +197,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(libunwind_agrees_at_every_instruction),
 		IN_SCRATCH(unoptimised_code),
 		IN_SCRATCH(a_static_program),
+		IN_SCRATCH(signed_return_addresses),
 		IN_SCRATCH(debug_frame_only),
 		IN_SCRATCH(lld_gives_its_stubs_no_unwind_data),
 		IN_SCRATCH(frame_pointers_only_never_skip_a_caller),

@@ -2,16 +2,22 @@
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "record/unwind/arch.h"
+#include "record/unwind/rules.h"
 
 enum {
 	FP = 29,
 	LR = 30,
 	SP = 31,
-	INSTRUCTION_SIZE = 4
+	INSTRUCTION_SIZE = 4,
+	LR_SLOT = 11, // Its place in `preserved`.
+	PAIR_SIZE = 16,
 };
 
 #define SIGRETURN "\x68\x11\x80\xd2\x01\x00\x00\xd4" // mov x8, #139; svc #0
+#define CLONE "\x88\x1b\x80\xd2\x01\x00\x00\xd4" // mov x8, #220; svc #0
+#define CLONE3 "\x68\x36\x80\xd2\x01\x00\x00\xd4" // mov x8, #435; svc #0
+#define TEST_RESULT 0xf100001f // cmp x0, #0
+#define RESOLVER_PROLOGUE 0xa9b327e8 // stp x8, x9, [sp, #-208]!
 
 static uint64_t strip_signature(uint64_t return_address)
 {
@@ -37,6 +43,25 @@ static bool is_call(uint32_t word)
 static bool is_return(uint32_t word)
 {
 	return (word & 0xfffff000) == 0xd65f0000;
+}
+
+// b, or br
+static bool is_jump(uint32_t word)
+{
+	return (word & 0xfc000000) == 0x14000000 || (word & 0xfffffc1f) == 0xd61f0000;
+}
+
+static bool moves_sp(uint32_t word)
+{
+	bool adds_constant = (word & 0xbf80001f) == 0x9100001f; // add or sub sp, xn, #n
+	bool adds_register = (word & 0xbfe0001f) == 0x8b20001f;
+	bool aligns = (word & 0xff80001f) == 0x9200001f; // and sp, xn, #n
+	bool makes_vector_room = (word & 0xffa0f81f) == 0x0420501f; // addvl or addpl
+	bool pushes_pair = (word & 0x3a8003e0) == 0x288003e0; // Any with write-back to sp.
+	bool pushes_one = (word & 0x3b2007e0) == 0x380007e0;
+
+	return adds_constant || adds_register || aligns || makes_vector_room || pushes_pair ||
+	       pushes_one;
 }
 
 // add x29, sp, #n
@@ -82,33 +107,115 @@ static bool ends_with_call(struct bytes code)
 	return code.size >= INSTRUCTION_SIZE && is_call(word_before(code, 1));
 }
 
+static bool holds_any(struct bytes code, bool (*matches)(uint32_t word))
+{
+	for (size_t back = 1; back <= code.size / INSTRUCTION_SIZE; back++) {
+		if (matches(word_before(code, back)))
+			return true;
+	}
+	return false;
+}
+
+// For code that has no frame record, or not yet.
+static enum frame_shape frameless_shape(const struct code_window *code)
+{
+	return code->from_function_start && !holds_any(code->before, moves_sp) ? SHAPE_BARE
+									       : SHAPE_LOWERED;
+}
+
 static enum frame_shape frame_shape(const struct code_window *code)
 {
 	struct cursor after = cursor_over(code->after);
 	uint32_t next = cursor_le32(&after);
 	bool in_same_block = true;
 
-	if (is_return(next) || saves_frame(next) || links_frame(next))
+	if (is_return(next))
 		return SHAPE_BARE;
+	if (saves_frame(next) || links_frame(next))
+		return frameless_shape(code);
 	for (size_t back = 1; back <= code->before.size / INSTRUCTION_SIZE; back++) {
 		uint32_t word = word_before(code->before, back);
-		bool is_jump =
-			(word & 0xfc000000) == 0x14000000 || (word & 0xfffffc1f) == 0xd61f0000;
 
 		if (links_frame(word))
 			return SHAPE_LINKED;
-		in_same_block &= !is_return(word) && !is_jump;
+		in_same_block &= !is_return(word) && !is_jump(word);
 		if (in_same_block && unlinks_frame(word))
-			return SHAPE_BARE;
+			return SHAPE_LOWERED;
 	}
 	if (!code->from_function_start)
 		return SHAPE_LINKED;
 	// With no frame, the link register holds until the first call.
-	for (size_t back = 1; back <= code->before.size / INSTRUCTION_SIZE; back++) {
-		if (is_call(word_before(code->before, back)))
-			return SHAPE_OPAQUE;
+	return holds_any(code->before, is_call) ? SHAPE_OPAQUE : frameless_shape(code);
+}
+
+// glibc's _dl_runtime_resolve leaves out of its frame the pair that the PLT has pushed. That puts
+// its return address above the CFA, from its second instruction on.
+static void mend_resolver(const struct code_window *code, struct rule *rule)
+{
+	struct cursor after = cursor_over(code->after);
+	bool is_at_start = cursor_le64(&after) >> 32 == RESOLVER_PROLOGUE && !rule->cfa_offset;
+
+	if (rule->slots[LR_SLOT] != 8 && !is_at_start)
+		return;
+	rule->cfa_offset += PAIR_SIZE;
+	rule->slots[LR_SLOT] = -8;
+}
+
+// The instructions that must have run just before, since the last call.
+static struct bytes straight_run(struct bytes before)
+{
+	size_t size = 0;
+
+	for (; size + INSTRUCTION_SIZE <= before.size; size += INSTRUCTION_SIZE) {
+		uint32_t word = word_before(before, size / INSTRUCTION_SIZE + 1);
+
+		if (is_call(word) || is_return(word) || is_jump(word))
+			break;
 	}
-	return SHAPE_BARE;
+	return (struct bytes){ before.data + before.size - size, size };
+}
+
+// Clang before 15 describes a prologue only at its end, and an epilogue not at all. Once the
+// register that a rule starts from has changed, the rule would repeat a caller or skip one.
+static void mend_stale_rule(const struct code_window *code, struct rule *rule)
+{
+	struct bytes run = straight_run(code->before);
+	bool has_left = holds_any(run, unlinks_frame);
+
+	if (rule->cfa_register == FP ? !has_left
+				     : rule->cfa_register != SP || !holds_any(run, moves_sp))
+		return;
+	rule->kind = RULE_NO_DATA;
+	if (has_left)
+		rule->shape = SHAPE_LOWERED;
+	else if (holds_any(run, links_frame))
+		rule->shape = SHAPE_LINKED;
+	else
+		rule->shape = rule->slots[LR_SLOT] == SLOT_UNCHANGED ? SHAPE_LOWERED : SHAPE_OPAQUE;
+}
+
+static bool ends_with(struct bytes code, const char call[static 8])
+{
+	return code.size >= 8 && memcmp(code.data + code.size - 8, call, 8) == 0;
+}
+
+// A new thread starts under its parent's rule, with its parent's link register.
+static void mend_clone(const struct code_window *code, struct rule *rule)
+{
+	struct cursor after = cursor_over(code->after);
+
+	if ((ends_with(code->before, CLONE) || ends_with(code->before, CLONE3)) &&
+	    cursor_le32(&after) == TEST_RESULT && !rule->cfa_offset) {
+		rule->kind = RULE_NO_DATA;
+		rule->shape = SHAPE_CLONING;
+	}
+}
+
+static void mend_rule(const struct code_window *code, struct rule *rule)
+{
+	mend_resolver(code, rule);
+	mend_stale_rule(code, rule);
+	mend_clone(code, rule);
 }
 
 // sp points at a siginfo_t of 128 bytes, then a ucontext_t with x0 184 bytes into it.
@@ -140,4 +247,5 @@ const struct arch arch_aarch64 = {
 	.ends_with_call = ends_with_call,
 	.ends_with_direct_call = ends_with_direct_call,
 	.frame_shape = frame_shape,
+	.mend_rule = mend_rule,
 };

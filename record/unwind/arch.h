@@ -43,9 +43,12 @@ enum frame_shape {
 	SHAPE_LINKED, // In the record that the frame pointer points at.
 	SHAPE_MAYBE_LEFT, // The same, unless the epilogue has just popped that record.
 	SHAPE_BARE, // Where the call left it; at most, registers have been pushed since.
+	SHAPE_LOWERED, // In the link register, but sp may no longer be the caller's.
 	SHAPE_CLONING, // Bare in the parent. The child, whose result is 0, has a new, empty stack.
 	SHAPE_OPAQUE, // There is no telling.
 };
+
+struct rule;
 
 struct arch {
 	const char *name; // As `uname -m` gives it.
@@ -72,6 +75,10 @@ struct arch {
 	// Gives the distance from the end of the call to its target.
 	bool (*ends_with_direct_call)(struct bytes code, int32_t *distance);
 	enum frame_shape (*frame_shape)(const struct code_window *code);
+	// Corrects a rule of offsets where unwind data is known to be wrong. `before` reaches back
+	// no further than the rule holds, and both sides are empty at a return address. May be
+	// NULL.
+	void (*mend_rule)(const struct code_window *code, struct rule *rule);
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;

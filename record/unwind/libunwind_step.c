@@ -108,12 +108,9 @@ static enum step step_with(unw_addr_space_t space, struct session *session,
 
 	if (unw_init_remote(&cursor, space, session))
 		return STEP_STUCK;
-	int status = unw_step(&cursor);
-
-	if (status < 0)
+	// On aarch64 it calls every failure the end of the stack. Real roots never get here.
+	if (unw_step(&cursor) <= 0)
 		return session->ran_out ? STEP_OUT_OF_STACK : STEP_STUCK;
-	if (!status)
-		return STEP_DONE;
 	// On both architectures libunwind numbers the registers as DWARF does.
 	for (unsigned i = 0; i < arch->preserved_count; i++) {
 		unsigned number = arch->preserved[i];

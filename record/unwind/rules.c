@@ -10,6 +10,7 @@
 #include "symbolize/plt.h"
 
 enum {
+	MAX_EDGE_SIZE = 128, // Of a prologue or an epilogue.
 	MAX_LOOK_BACK = 1 << 18 // Each address is judged once, so it can afford a long function.
 };
 
@@ -163,6 +164,8 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 {
 	struct function function;
 
+	if (plt_header_holds(rules->binary->file, address))
+		return SHAPE_LOWERED;
 	if (plt_holds(rules->binary->file, address))
 		return SHAPE_BARE;
 	// The cold part of a function runs in the frame that its hot part made.
@@ -171,6 +174,20 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 		function.start = 0;
 	return target_frame_shape_within(rules->arch, read_code, rules->binary->file,
 					 function.start, address, is_return, MAX_LOOK_BACK);
+}
+
+static void mend(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
+		 struct rule *rule)
+{
+	uint8_t code[MAX_EDGE_SIZE + sizeof(uint64_t)];
+	size_t back = MIN(address - rule_start, MAX_EDGE_SIZE);
+	size_t size = elf_file_read(rules->binary->file, address - back, code, sizeof(code));
+	struct code_window window = { .before = { code, 0 }, .after = { code, 0 } };
+
+	if (!is_return && size > back)
+		window = (struct code_window){ .before = { code, back },
+					       .after = { code + back, size - back } };
+	rules->arch->mend_rule(&window, rule);
 }
 
 static bool is_sigreturn(const struct rules *rules, uint64_t address)
@@ -225,7 +242,12 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 	Dwarf_Frame *frame = rule.is_planted ? NULL : find_frame(rules, address - is_return);
 
 	if (frame) {
+		Dwarf_Addr start;
+
+		dwarf_frame_info(frame, &start, NULL, NULL);
 		reduce(frame, rules->arch, &rule);
+		if (rule.kind == RULE_OFFSETS && rules->arch->mend_rule)
+			mend(rules, start, address, is_return, &rule);
 	} else if (rule.is_planted || binary_is_entry_code(rules->binary, address - is_return)) {
 		rule.kind = RULE_ROOT;
 	} else {

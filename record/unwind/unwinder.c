@@ -165,9 +165,13 @@ static enum step step_without_data(const struct unwind_target *target, enum fram
 {
 	if (shape == SHAPE_OPAQUE)
 		return STEP_STUCK;
+	if (shape == SHAPE_LOWERED)
+		registers_forget(registers, target->arch->sp);
 	if (shape != SHAPE_LINKED &&
 	    step_out_of_bare(target, shape == SHAPE_BARE ? MAX_PUSHES : 0, registers))
 		return STEP_DONE;
+	if (shape != SHAPE_LINKED && target->arch->has_link_register)
+		return STEP_STUCK;
 	enum step status = step_by_frame_pointer(target, registers);
 
 	// Nothing says that the register was a frame pointer, so a zero is no proof of a root.

@@ -30,20 +30,36 @@ static void add_image(struct tracee *tracee, const char *line)
 	vector_push(&tracee->images, image);
 }
 
-static bool find_code(void *context, uint64_t address, struct code *out)
+static const struct tracee_image *find_image(const struct tracee *tracee, uint64_t address,
+					     uint64_t *in_file)
 {
-	struct tracee *tracee = context;
-	uint64_t in_file;
-
 	vector_each (image, &tracee->images) {
 		if (address >= image->start && address < image->end &&
 		    elf_file_address_of(image->binary->file, address - image->start + image->offset,
-					&in_file)) {
-			*out = (struct code){ .rules = image->rules, .bias = address - in_file };
-			return true;
-		}
+					in_file))
+			return image;
 	}
-	return false;
+	return NULL;
+}
+
+static bool find_code(void *context, uint64_t address, struct code *out)
+{
+	uint64_t in_file;
+	const struct tracee_image *image = find_image(context, address, &in_file);
+
+	if (image)
+		*out = (struct code){ .rules = image->rules, .bias = address - in_file };
+	return image;
+}
+
+const char *tracee_name(const struct tracee *tracee, uint64_t address)
+{
+	const struct tracee_image *image = find_image(tracee, address, &address);
+	struct function function;
+
+	if (!image || !binary_find_function(image->binary, address, &function) || !function.name)
+		function = (struct function){ .name = "" };
+	return until_test_ends(mem_printf("%s+%#" PRIx64, function.name, address - function.start));
 }
 
 struct unwind_target tracee_sample(struct tracee *tracee)

@@ -22,4 +22,5 @@ struct tracee {
 void tracee_read_maps(struct tracee *tracee);
 // Refreshes the registers and the copy of the stack.
 struct unwind_target tracee_sample(struct tracee *tracee);
+const char *tracee_name(const struct tracee *tracee, uint64_t address); // As "main+0x1c".
 void tracee_kill(struct tracee *tracee);

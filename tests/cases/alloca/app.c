@@ -5,7 +5,9 @@
 
 static FRAME void leaf(void)
 {
+#ifdef __x86_64__
 	__asm__ volatile("xor %%ebp, %%ebp" ::: "rbp");
+#endif
 	BURN(30);
 }
 
