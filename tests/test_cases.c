@@ -203,7 +203,10 @@ static void run_trial(void **state)
 	const char *probe = text_of(trial->description, "works_if", "true");
 
 	need_all(trial);
-	shell("cp -R \"$TESTS/cases\" . && ln -s \"$TESTS/programs\" .");
+	// A case writes in its own folder only, but may use the sources in others.
+	shell("mkdir cases && ln -s \"$TESTS\"/cases/* cases && ln -s \"$TESTS/programs\" . && "
+	      "rm %s && cp -R \"$TESTS/%s\" cases",
+	      trial->folder, trial->folder);
 	assert_int_equal(chdir(trial->folder), 0);
 	shell("WITH='%s'; %s", text_of(trial->variant, "with", ""),
 	      text_of(trial->description, "build", "true"));

@@ -1,0 +1,170 @@
+// What takes hardware counters, or settings that only the machine of `make test-arm64` is sure to
+// have. No test here changes a setting.
+#include "events/open.h"
+#include "tests/support/stacks.h"
+
+#define RECORD "\"$HWPROF\" record "
+#define GROUP "-e '{cycles,instructions}:S' -c 200000 "
+
+static void need_pmu(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_HARDWARE,
+					.config = PERF_COUNT_HW_INSTRUCTIONS,
+					.exclude_kernel = true };
+
+	skip_unless(event_probe(&attr) ? "false" : "true", "a PMU");
+}
+
+static void need_whole_machine(void)
+{
+	need_pmu();
+	skip_unless("test $(id -u) = 0", "root");
+	need_kernel_samples();
+}
+
+static void assert_leaves_have_their_callers(const char *flags)
+{
+	build_program("counted", flags);
+	shell(RECORD "-g -e cycles:u -c 200000 ./counted");
+	const char *stacks = folded("");
+
+	assert_between(share_of(stacks, "_start;main;caller"), 0.97, 1);
+	assert_between(share_of(stacks, "caller;larger"), 0.65, 0.85);
+	assert_contains(stacks, ";main;caller;smaller ");
+	assert_lacks(stacks, "caller;caller");
+}
+
+TEST(cycles_are_the_default_and_have_complete_stacks)
+{
+	need_pmu();
+	build_program("shares", "");
+	assert_lacks(shell(RECORD "-g ./shares").err, "cpu-clock");
+	const char *stacks = folded("--event cycles");
+
+	assert_between(share_of(stacks, "_start;main;sixty"), 0.5, 0.7);
+	assert_between(share_of(stacks, "thirty"), 0.2, 0.4);
+	assert_between(share_of(stacks, "[truncated]"), 0, 0.01);
+}
+
+TEST(a_leaf_has_its_caller)
+{
+	need_pmu();
+	assert_leaves_have_their_callers("");
+}
+
+TEST(signed_return_addresses_are_followed)
+{
+	need_pmu();
+	skip_unless("grep -qw paca /proc/cpuinfo", "pointer authentication");
+	assert_leaves_have_their_callers("-mbranch-protection=standard");
+	assert_leaves_have_their_callers("-mbranch-protection=pac-ret+leaf");
+}
+
+// The kernel follows frame records, and a leaf's caller is in none.
+TEST(frame_pointers_do_not_hide_a_leafs_caller)
+{
+	need_pmu();
+	build_program("counted", "-fno-omit-frame-pointer");
+	shell(RECORD "--call-graph fp -e cycles:u ./counted");
+	const char *stacks = folded("");
+
+	assert_between(share_of(stacks, "main;larger"), 0.65, 0.85);
+	assert_lacks(stacks, "main;larger");
+}
+
+static void assert_instructions_are_counted(double tolerance)
+{
+	const char *stacks = folded("--event instructions");
+
+	assert_between(weight_of(stacks, "larger") / 90e6, 1 - tolerance, 1 + tolerance);
+	assert_between(weight_of(stacks, "smaller") / 30e6, 1 - tolerance, 1 + tolerance);
+}
+
+TEST(a_group_is_read_with_each_sample)
+{
+	need_whole_machine();
+	build_program("counted", "");
+	assert_lacks(shell(RECORD "-a " GROUP "./counted").err, "on its own");
+	assert_instructions_are_counted(0.05);
+}
+
+TEST(a_group_that_cannot_be_inherited_is_sampled_apart)
+{
+	need_pmu();
+	skip_unless("printf '%s\\n' $(uname -r) 6.12 | sort -VC", "Linux before 6.12");
+	build_program("counted", "");
+	assert_contains(shell(RECORD GROUP "./counted").err, "sampled on its own");
+	assert_between(share_of(folded("--event cycles"), "larger"), 0.65, 0.85);
+	assert_between(share_of(folded("--event instructions"), "larger"), 0.6, 0.9);
+}
+
+TEST(events_that_take_turns_keep_their_shares)
+{
+	const int count = 24; // More than any PMU has counters.
+
+	need_pmu();
+	build_program("shares", "");
+	const char *said = shell(RECORD "-c 1000000 $(seq -f '-e cycles/name=c%%g/u' %d) "
+					"./shares 2000",
+				 count)
+				   .err;
+
+	assert_contains(said, "had a counter for only");
+	assert_between(share_of(folded("--event c1"), "sixty"), 0.45, 0.75);
+	assert_between(share_of(folded("--event c24"), "sixty"), 0.45, 0.75);
+}
+
+TEST(the_whole_machine_has_idle_time_and_kernel_threads)
+{
+	need_whole_machine();
+	// A kernel thread takes down each network namespace.
+	shell(RECORD "-a -g -e cpu-clock -F 9999 -- "
+		     "sh -c 'for i in 1 2 3 4 5; do unshare -n true; sleep 0.1; done'");
+	const char *stacks = folded("");
+
+	assert_true(weight_of(stacks, "swapper;do_idle") > 0);
+	assert_true(weight_of(stacks, "kthread;worker_thread;cleanup_net") > 0);
+	assert_contains(stacks, "kworker/");
+	assert_true(weight_of(stacks, "[truncated];kthread") == 0);
+}
+
+TEST(a_module_is_named)
+{
+	need_whole_machine();
+	skip_unless("grep -q '^brd ' /proc/modules", "the module brd");
+	shell(RECORD "-a -g -- sh -c 'for i in $(seq 20); do "
+		     "dd if=/dev/ram0 of=/dev/null bs=1M iflag=direct; done'");
+	assert_true(weight_of(folded(""), "dd;brd_submit_bio") > 0);
+	assert_contains(shell("\"$HWPROF\" report --sort dso").out, "[brd]");
+}
+
+TEST(paranoid_3_is_named_to_an_ordinary_user)
+{
+	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 3",
+		    "root, and perf_event_paranoid at 3");
+	struct outcome refused = try_shell("cp \"$HWPROF\" . && setpriv --reuid=65534 "
+					   "--regid=65534 --clear-groups ./hwprof record true");
+
+	assert_int_equal(refused.status, 125);
+	assert_contains(refused.err, "perf_event_paranoid is 3");
+	assert_contains(refused.err, "perf_event_paranoid=2");
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(cycles_are_the_default_and_have_complete_stacks),
+		IN_SCRATCH(a_leaf_has_its_caller),
+		IN_SCRATCH(signed_return_addresses_are_followed),
+		IN_SCRATCH(frame_pointers_do_not_hide_a_leafs_caller),
+		IN_SCRATCH(a_group_is_read_with_each_sample),
+		IN_SCRATCH(a_group_that_cannot_be_inherited_is_sampled_apart),
+		IN_SCRATCH(events_that_take_turns_keep_their_shares),
+		IN_SCRATCH(the_whole_machine_has_idle_time_and_kernel_threads),
+		IN_SCRATCH(a_module_is_named),
+		IN_SCRATCH(paranoid_3_is_named_to_an_ordinary_user),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
