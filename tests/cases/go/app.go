@@ -1,11 +1,24 @@
 package main
 
-import "runtime"
+import (
+	"runtime"
+	"syscall"
+)
+
+func hasTimeLeft() bool {
+	var usage syscall.Rusage
+
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Utime.Nano() < 500e6
+}
 
 //go:noinline
 func leaf() (sum int) {
-	for i := 0; i < 300000000; i++ {
-		sum += i
+	// Both goroutines run until the end, and take equal turns.
+	for hasTimeLeft() {
+		for i := 0; i < 1000000; i++ {
+			sum += i
+		}
 	}
 	return sum
 }
