@@ -91,12 +91,18 @@ void target_describe(const struct target *target, byte_buffer *out)
 	}
 }
 
+// Version 1 has a hierarchy for each controller, and may leave perf_event to version 2 beside them.
+static const char *cgroup_root(void)
+{
+	if (access(CGROUP_ROOT "/perf_event/tasks", F_OK) == 0)
+		return CGROUP_ROOT "/perf_event";
+	return access(CGROUP_ROOT "/unified/cgroup.procs", F_OK) == 0 ? CGROUP_ROOT "/unified"
+								      : CGROUP_ROOT;
+}
+
 struct error *target_open_cgroup(const struct target *target, int *out)
 {
-	// Version 1 has a hierarchy for each controller.
-	const char *root = access(CGROUP_ROOT "/perf_event/tasks", F_OK) ? CGROUP_ROOT
-									 : CGROUP_ROOT
-				   "/perf_event";
+	const char *root = cgroup_root();
 	AUTO(free)
 	char *path = text_starts_with(target->cgroup, CGROUP_ROOT "/")
 			     ? mem_strdup(target->cgroup)

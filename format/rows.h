@@ -37,6 +37,8 @@ enum trace_run_flag {
 	RUN_HAS_RANK = 1 << 3,
 };
 
+#define IMPORT_SAMPLER "perf.data"
+
 // Opens every segment of a run.
 struct trace_run {
 	uint64_t id; // Random, and the same in each of the run's segments.

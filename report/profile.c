@@ -75,7 +75,7 @@ bool profile_has_stacks(const struct profile *profile)
 
 bool run_is_imported(const struct run *run)
 {
-	return run->described && strcmp(run->row.sampler, "perf.data") == 0;
+	return run->described && strcmp(run->row.sampler, IMPORT_SAMPLER) == 0;
 }
 
 bool run_was_launched(const struct run *run)

@@ -198,15 +198,23 @@ static void warn_of_nameless_code(const struct profile *profile, uint64_t sample
 	}
 }
 
+// Each wait is measured, so a few of them are as exact as many.
+static bool has_waits(const struct profile *profile)
+{
+	vector_each (event, &profile->events) {
+		if (event->flags & EVENT_OFF_CPU)
+			return true;
+	}
+	return false;
+}
+
 static void warn_of_waiting(const struct profile *profile, const struct notes *notes)
 {
 	struct timing timing = timing_of(profile);
 	uint64_t elapsed = 0; // Each rank has its own time to wait in.
 
-	vector_each (event, &profile->events) {
-		if (event->flags & EVENT_OFF_CPU)
-			return;
-	}
+	if (has_waits(profile))
+		return;
 	vector_each (run, &profile->runs) {
 		if (run->row.flags & RUN_SYSTEM_WIDE)
 			return;
@@ -291,7 +299,7 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 	if (!quality.samples && quality.finished && !quality.damaged)
 		note(notes, NOTE_WARNING,
 		     "no samples were taken; record a longer run, or with a higher -F");
-	else if (quality.samples && quality.samples < FEW_SAMPLES)
+	else if (quality.samples && quality.samples < FEW_SAMPLES && !has_waits(profile))
 		note(notes, NOTE_WARNING,
 		     "only %" PRIu64
 		     " sample%s, so shares are rough; record a longer run, or with a higher -F",

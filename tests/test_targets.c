@@ -5,6 +5,9 @@
 
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "
 #define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
+#define NEW_GROUP                                                                    \
+	"group=$(findmnt -fnt cgroup2 -o TARGET)/hwprof-test-$$; test -e $(dirname " \
+	"$group)/cgroup.procs && mkdir $group && "
 #define AS_NOBODY \
 	"cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record "
 
@@ -113,12 +116,11 @@ TEST(one_cpu_is_only_that_cpu)
 TEST(a_cgroup_is_only_its_members)
 {
 	need_system_wide();
-	skip_unless("test -w /sys/fs/cgroup/cgroup.procs && mkdir /sys/fs/cgroup/hwprof-test-$$ && "
-		    "rmdir /sys/fs/cgroup/hwprof-test-$$",
-		    "a writable cgroup version 2 hierarchy");
+	skip_unless(NEW_GROUP "rmdir $group", "a writable cgroup version 2 hierarchy");
 	build_program("shares", "");
 	build_program("secret", "");
-	shell("group=/sys/fs/cgroup/hwprof-test-$$; mkdir $group; " RECORD "-G ${group##*/} "
+	shell(NEW_GROUP RECORD
+	      "-G ${group##*/} "
 	      "sh -c \"./secret; echo 0 > $group/cgroup.procs; exec ./shares 100\"; status=$?; "
 	      "rmdir $group; exit $status");
 	assert_true(weight_of(folded(""), "shares;main;sixty") > 0);

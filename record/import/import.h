@@ -3,8 +3,6 @@
 
 #include "record/pipeline/pipeline.h"
 
-#define IMPORT_SAMPLER "perf.data"
-
 // Looks at the first bytes of a file, a pipe or a socket, and leaves them there.
 bool import_recognises(int fd);
 

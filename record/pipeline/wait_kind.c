@@ -12,7 +12,7 @@ struct kind_by_name {
 static const struct kind_by_name calls[] = {
 	{ WAIT_LOCK, " futex futex_wait futex_waitv flock fcntl semop semtimedop " },
 	{ WAIT_SLEEP, " nanosleep clock_nanosleep pause rt_sigsuspend rt_sigtimedwait " },
-	{ WAIT_CHILD, " wait4 waitid vfork clone clone3 " },
+	{ WAIT_CHILD, " wait wait4 waitid vfork clone clone3 " },
 	{ WAIT_IO,
 	  " read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 "
 	  "recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg sendfile sendfile64 splice tee "
@@ -25,8 +25,6 @@ static const struct kind_by_name calls[] = {
 static const struct kind_by_name functions[] = {
 	{ WAIT_IO, " io_schedule io_schedule_timeout " },
 	{ WAIT_LOCK, " rwsem_down_read_slowpath rwsem_down_write_slowpath __mutex_lock_slowpath " },
-	{ WAIT_SLEEP,
-	  " do_nanosleep " }, // A sleep that a signal interrupted is in restart_syscall.
 };
 
 static enum trace_wait look_up(const struct kind_by_name *table, size_t count, const char *name)
@@ -49,9 +47,14 @@ enum trace_wait wait_kind_of_call(const char *name)
 
 enum trace_wait wait_kind_of_function(const char *name)
 {
-	// __x64_sys_read, __arm64_sys_read, __do_sys_read
-	const char *call = text_starts_with(name, "__") ? strstr(name, "_sys_") : NULL;
+	// A system call's entry point often ends in a jump to its body, and so leaves no frame.
+	static const char *const prefixes[] = { "__x64_sys_", "__arm64_sys_", "__se_sys_",
+						"__do_sys_",  "__sys_",	      "ksys_",
+						"do_sys_",    "do_" };
 
-	return call ? wait_kind_of_call(call + strlen("_sys_"))
-		    : look_up(functions, ARRAY_SIZE(functions), name);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text_starts_with(name, prefixes[i]))
+			return wait_kind_of_call(name + strlen(prefixes[i]));
+	}
+	return look_up(functions, ARRAY_SIZE(functions), name);
 }

@@ -11,6 +11,7 @@ static FRAME void long_nap(void)
 {
 	for (int i = 0; i < 3; i++)
 		usleep(200000);
+	NO_TAIL();
 }
 
 static FRAME void short_nap(void)
