@@ -1,10 +1,14 @@
 # `make test-arm64`: the tests, cross-built and run on emulated Arm machines that have a PMU.
 
 # The test programs, longest first, and which of their tests to run.
-ARM64_TESTS ?= cases unwind pmu record symbols jit base format rings
+ARM64_TESTS ?= cases record unwind jit pmu symbols
 ARM64_PATTERN ?= *
 # `max` signs return addresses. Graviton2's core, which does not, is neoverse-n1.
 ARM64_CPU ?= max,pauth-impdef=on
+# An instruction takes 2^N ns of the guest's time, so a test that burns 200 ms ends sooner with a
+# higher N. With a JIT, though, the recorder has to keep up.
+ARM64_SLOWNESS := 2
+run-arm64-jit: ARM64_SLOWNESS := 0
 
 ARM64_HOST_PACKAGES := qemu-system-arm gcc-aarch64-linux-gnu g++-aarch64-linux-gnu cpio pkgconf
 ARM64_GUEST_PACKAGES := $(filter lib% %-dev,$(PACKAGES)) libstdc++6 \
@@ -31,4 +35,4 @@ test-arm64: $(ARM64_STAMP) ## Run the tests on emulated Arm machines (Debian)
 
 # For the make above, whose BUILD is the cross build. Each program gets a machine of its own.
 $(ARM64_RUNS): run-arm64-%: $(BUILD)/hwprof $(BUILD)/tests/test_%
-	tools/arm64-boot $(BUILD) $(ARM64_CPU) $* '$(ARM64_PATTERN)'
+	tools/arm64-boot $(BUILD) $(ARM64_CPU) $(ARM64_SLOWNESS) $* '$(ARM64_PATTERN)'

@@ -126,6 +126,7 @@ TEST(the_whole_machine_has_idle_time_and_kernel_threads)
 	assert_true(weight_of(stacks, "swapper;do_idle") > 0);
 	assert_true(weight_of(stacks, "kthread;worker_thread;cleanup_net") > 0);
 	assert_contains(stacks, "kworker/");
+	assert_contains(shell("\"$HWPROF\" report --sort syscall").out, " unshare\n");
 	assert_true(weight_of(stacks, "[truncated];kthread") == 0);
 }
 

@@ -5,7 +5,7 @@
 
 static FRAME void short_leaf(void)
 {
-	BURN(2);
+	FOR_MS(2) SPIN(30000); // In steps that are short even on a slow machine.
 }
 
 static FRAME void *short_thread(void *arg)

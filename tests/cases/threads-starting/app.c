@@ -12,8 +12,11 @@ static FRAME void start_threads(void)
 {
 	pthread_t thread;
 
-	for (int i = 0; i < 4000 && !pthread_create(&thread, NULL, do_nothing, NULL); i++)
-		pthread_join(thread, NULL);
+	FOR_MS(150)
+	{
+		if (!pthread_create(&thread, NULL, do_nothing, NULL))
+			pthread_join(thread, NULL);
+	}
 }
 
 int main(void)
