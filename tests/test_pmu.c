@@ -119,7 +119,7 @@ TEST(the_whole_machine_has_idle_time_and_kernel_threads)
 {
 	need_whole_machine();
 	// A kernel thread takes down each network namespace.
-	shell(RECORD "-a -g -e cpu-clock -F 9999 -- "
+	shell(RECORD "-a -g -e cpu-clock -- "
 		     "sh -c 'for i in 1 2 3 4 5; do unshare -n true; sleep 0.3; done'");
 	const char *stacks = folded("");
 

@@ -60,6 +60,7 @@ static void ask_libunwind(const struct unwind_target *target, struct registers r
 	for (size_t i = 1; i < frames->count && i <= NEAREST_CALLERS; i++) {
 		if (libunwind_step(target, i > 1, &registers) != STEP_DONE)
 			return;
+		registers.pc = ARCH_NATIVE.strip_signature(registers.pc);
 		verdict->disputed += registers.pc != frames->items[i].address;
 	}
 	verdict->compared++;
