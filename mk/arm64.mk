@@ -6,9 +6,10 @@ ARM64_PATTERN ?= *
 # `max` signs return addresses. Graviton2's core, which does not, is neoverse-n1.
 ARM64_CPU ?= max,pauth-impdef=on
 # An instruction takes 2^N ns of the guest's time, so a test that burns 200 ms ends sooner with a
-# higher N. With a JIT, though, the recorder has to keep up.
+# higher N. But a recorder must keep up with a JIT, and a single-stepped read of the clock starts
+# again at each tick.
 ARM64_SLOWNESS := 2
-run-arm64-jit: ARM64_SLOWNESS := 0
+run-arm64-jit run-arm64-unwind: ARM64_SLOWNESS := 0
 
 ARM64_HOST_PACKAGES := qemu-system-arm gcc-aarch64-linux-gnu g++-aarch64-linux-gnu cpio pkgconf
 ARM64_GUEST_PACKAGES := $(filter lib% %-dev,$(PACKAGES)) libstdc++6 \
