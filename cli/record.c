@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/output.h"
 #include "cli/targets.h"
 #include "events/open.h"
 #include "record/rank.h"
@@ -65,6 +66,16 @@ static struct error *parse_ring_size(void *target, const char *value)
 	if (!value[strspn(value, "0123456789")] && *size <= MAX_RING_SIZE)
 		*size *= getpagesize();
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
+}
+
+static struct error *parse_sampler(void *target, const char *value)
+{
+	static const char *const names[] = { "auto", "perf", PTRACE_SAMPLER };
+	size_t index;
+
+	TRY(choose_word(value, "sampler", names, ARRAY_SIZE(names), &index));
+	*(enum sampler_choice *)target = index;
+	return NULL;
 }
 
 static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
@@ -200,6 +211,8 @@ static int run(int argc, char **argv)
 		  &settings.delay },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
 		  &settings.repeat },
+		{ "sampler", 0, "NAME", "perf, ptrace, or auto: ptrace where perf is refused",
+		  parse_sampler, &settings.sampler },
 		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
 		  parse_ring_size, &settings.ring_size },
 		{ "no-args", 0, NULL, "Store no arguments, which may hold secrets", option_set,

@@ -78,12 +78,22 @@ struct error *launch_prepare(char *const *argv, const struct inherited_state *in
 	return NULL;
 }
 
+void launch_let_go(struct launch *launch)
+{
+	launch->start = clock_ns(CLOCK_MONOTONIC);
+	send(launch->socket, "", 1, MSG_NOSIGNAL);
+}
+
 struct error *launch_release(struct launch *launch)
+{
+	launch_let_go(launch);
+	return launch_await_exec(launch);
+}
+
+struct error *launch_await_exec(struct launch *launch)
 {
 	int code;
 
-	launch->start = clock_ns(CLOCK_MONOTONIC);
-	send(launch->socket, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(launch->socket, &code, sizeof(code))) != sizeof(code))
 		return NULL;
 	launch->result.exit_code = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -102,21 +112,25 @@ static uint64_t timeval_ns(struct timeval time)
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
+void launch_note_end(struct launch *launch, int status, const struct rusage *usage)
+{
+	launch->pid = 0;
+	launch->result = (struct launch_result){
+		.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+		.user_time = timeval_ns(usage->ru_utime),
+		.system_time = timeval_ns(usage->ru_stime),
+	};
+}
+
 static void reap(struct launch *launch)
 {
 	struct rusage usage = { 0 };
 	int status = 0;
 
-	if (!launch->pid || !wait4(launch->pid, &status, WNOHANG, &usage))
-		return;
-	launch->pid = 0;
-	launch->result = (struct launch_result){
-		.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-		.user_time = timeval_ns(usage.ru_utime),
-		.system_time = timeval_ns(usage.ru_stime),
-	};
-	fd_close(&launch->socket);
+	if (launch->pid && !launch->is_reaped_elsewhere &&
+	    wait4(launch->pid, &status, WNOHANG, &usage))
+		launch_note_end(launch, status, &usage);
 }
 
 void launch_wait(struct launch *launch, uint64_t deadline)
@@ -139,9 +153,25 @@ void launch_wait(struct launch *launch, uint64_t deadline)
 
 void launch_deinit(struct launch *launch)
 {
-	if (!launch->pid)
-		return;
-	fd_close(&launch->socket);
-	waitpid(launch->pid, NULL, 0);
-	launch->pid = 0;
+	if (launch->name)
+		fd_close(&launch->socket);
+	for (reap(launch); launch->pid;)
+		launch_wait(launch, NO_DEADLINE);
+}
+
+void launch_defer_stops(bool defers)
+{
+	sigset_t stops;
+
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGTSTP);
+	sigaddset(&stops, SIGTTIN);
+	sigaddset(&stops, SIGTTOU);
+	pthread_sigmask(defers ? SIG_BLOCK : SIG_UNBLOCK, &stops, NULL);
+}
+
+void launch_stop_with_command(void)
+{
+	launch_defer_stops(false);
+	launch_defer_stops(true);
 }

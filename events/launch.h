@@ -31,6 +31,7 @@ struct launch {
 	int socket; // To the held child, which answers with an errno if its exec fails.
 	uint64_t start;
 	struct launch_result result;
+	bool is_reaped_elsewhere; // Then launch_note_end must be told of its end.
 	bool was_interrupted; // hwprof itself was asked to stop.
 };
 
@@ -40,10 +41,20 @@ MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_
 				      bool output_to_stderr, struct launch *out);
 // If the command cannot start, its exit code is the shell's 126 or 127.
 MUST_USE struct error *launch_release(struct launch *launch);
+// Its two halves.
+void launch_let_go(struct launch *launch);
+MUST_USE struct error *launch_await_exec(struct launch *launch);
 // Waits for one signal at most, and passes it on if only hwprof received it. Notes the command's
 // end.
 void launch_wait(struct launch *launch, uint64_t deadline);
-void launch_deinit(struct launch *launch); // A command that is still held never runs.
+void launch_note_end(struct launch *launch, int status, const struct rusage *usage);
+void launch_deinit(
+	struct launch *launch); // Waits for its end. A command that is still held never runs.
+
+// A tracer must not stop at Ctrl-Z before it has passed that on. So it defers its own stop, and
+// takes it, if it was asked to, once the command has stopped.
+void launch_defer_stops(bool defers);
+void launch_stop_with_command(void);
 
 static inline int launch_status(const struct launch_result *result)
 {

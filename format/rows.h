@@ -38,6 +38,7 @@ enum trace_run_flag {
 };
 
 #define IMPORT_SAMPLER "perf.data"
+#define PTRACE_SAMPLER "ptrace"
 
 // Opens every segment of a run.
 struct trace_run {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/intern.h"
@@ -16,34 +17,60 @@ enum {
 static bool parse_mapping(const char *line, struct observed_mapping *out)
 {
 	uint64_t end;
-	char access[5];
 	int path_start = 0;
 
 	*out = (struct observed_mapping){ .fd = -1 };
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
-		   &out->address, &end, access, &out->offset, &out->inode, &path_start) != 5)
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n",
+		   &out->address, &end, &out->offset, &out->inode, &path_start) != 4)
 		return false;
 	out->size = end - out->address;
 	out->path = line + path_start;
-	return access[2] == 'x';
+	return true;
 }
 
-bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid)
+static bool is_executable(const char *line)
+{
+	const char *access = strchr(line, ' ');
+
+	return access && strnlen(access, 4) == 4 && access[3] == 'x';
+}
+
+static bool is_known(const struct known_mappings *known, struct known_line line)
+{
+	size_t count = vector_count_up_to(&known->lines, address, line.address);
+
+	return count && known->lines.items[count - 1].hash == line.hash;
+}
+
+bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
+			struct known_mappings *known)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
 	struct observation observed = {
 		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = census->time
 	};
 	SCOPED(vector_free) byte_buffer text = { 0 };
+	struct known_mappings present = { 0 };
 
 	error_free(file_read(path, MAX_MAPS_SIZE, &text));
 	vector_push(&text, '\0');
 	for (char *rest = (char *)text.items; rest;) {
-		if (!parse_mapping(strsep(&rest, "\n"), &observed.mapping))
+		const char *line = strsep(&rest, "\n");
+
+		if (!is_executable(line))
+			continue;
+		// The path is left out, as deleting a file changes that and not the mapping.
+		struct known_line seen = { strtoull(line, NULL, 16),
+					   XXH3_64bits(line, strcspn(line, "/")) };
+
+		vector_push(&present.lines, seen);
+		if (is_known(known, seen) || !parse_mapping(line, &observed.mapping))
 			continue;
 		observed.mapping.fd = procfs_open_mapped_file(&observed);
 		census->observe(census->context, &observed);
 	}
+	vector_free(&known->lines);
+	*known = present;
 	return text.count > 1;
 }
 
@@ -59,7 +86,7 @@ static void observe_name(const struct census *census, uint32_t pid, uint32_t tid
 									.name.text = name });
 }
 
-static void observe_arguments(const struct census *census, uint32_t pid)
+void census_of_arguments(const struct census *census, uint32_t pid)
 {
 	SCOPED(vector_free) byte_buffer words = { 0 };
 
@@ -75,11 +102,12 @@ static void observe_arguments(const struct census *census, uint32_t pid)
 					.arguments = { buffer_bytes(&words), census->time } });
 }
 
-static void census_of_process(const struct census *census, uint32_t pid)
+void census_of_process(const struct census *census, uint32_t pid)
 {
 	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
 	SCOPED(vector_free) task_list threads = { 0 };
 	struct process_figures figures;
+	struct known_mappings known = { 0 };
 	bool has_mappings = false;
 
 	if (!procfs_read_figures(pid, &figures))
@@ -90,13 +118,14 @@ static void census_of_process(const struct census *census, uint32_t pid)
 					       .tid = pid,
 					       .time = figures.start,
 					       .fork.parent_pid = figures.parent });
-	observe_arguments(census, pid);
+	census_of_arguments(census, pid);
 	tasks_in_folder(folder, &threads);
 	vector_each (tid, &threads) {
 		observe_name(census, pid, *tid);
 		// A main thread that has exited has no memory left to show.
-		has_mappings = has_mappings || census_of_mappings(census, pid, *tid);
+		has_mappings = has_mappings || census_of_mappings(census, pid, *tid, &known);
 	}
+	vector_free(&known.lines);
 }
 
 void census_of_target(const struct census *census, const struct target *target)

@@ -13,5 +13,18 @@ struct census {
 
 // Every process on the machine, unless the target has tasks.
 void census_of_target(const struct census *census, const struct target *target);
-// The executable mappings of a process, as one of its threads sees them. False if it has none.
-bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid);
+void census_of_process(const struct census *census, uint32_t pid);
+void census_of_arguments(const struct census *census, uint32_t pid);
+
+struct known_line {
+	uint64_t address, hash;
+};
+
+// What an earlier census of a process has reported. All zeros is nothing.
+struct known_mappings {
+	VECTOR(struct known_line) lines;
+};
+
+// The new executable mappings of a process, as one of its threads sees them. False if it has none.
+bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
+			struct known_mappings *known);

@@ -17,6 +17,8 @@ enum observation_kind {
 	OBSERVED_LOSS,
 };
 
+struct registers;
+
 enum cpu_mode {
 	MODE_USER,
 	MODE_KERNEL,
@@ -48,6 +50,8 @@ struct observed_sample {
 	struct bytes registers; // Of user space: a word for each bit of the mask, or none.
 	struct bytes stack;
 	bool stack_was_cut; // For want of room in the queue.
+	// In place of that group, for a thread that stands still while its stack is read.
+	const struct registers *standing;
 };
 
 struct observed_mapping {

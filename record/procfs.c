@@ -80,14 +80,12 @@ int procfs_open_mapped_file(const struct observation *observed)
 }
 
 // The last number on a line such as "\nNSpid:\t4711\t1".
-static bool read_last_number(const char *status, const char *label, uint32_t *out)
+static uint64_t last_number(const char *status, const char *label, int base, uint64_t otherwise)
 {
 	const char *line = strstr(status, label);
 	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
 
-	if (tab)
-		*out = strtoul(tab, NULL, 10);
-	return tab;
+	return tab ? strtoull(tab, NULL, base) : otherwise;
 }
 
 bool procfs_read_status(uint32_t pid, struct process_status *out)
@@ -100,15 +98,26 @@ bool procfs_read_status(uint32_t pid, struct process_status *out)
 
 	const char *status = (const char *)content.items;
 
-	read_last_number(status, "\nTgid:", &out->pid);
-	read_last_number(status, "\nNSpid:", &out->own_pid);
 	// A zombie has no memory, and no root either.
-	return read_last_number(status, "\nUid:", &out->owner) && strstr(status, "\nVmSize:");
+	if (!strstr(status, "\nVmSize:"))
+		return false;
+	*out = (struct process_status){
+		.owner = last_number(status, "\nUid:", 10, 0),
+		.pid = last_number(status, "\nTgid:", 10, pid),
+		.own_pid = last_number(status, "\nNSpid:", 10, pid),
+		.tracer = last_number(status, "\nTracerPid:", 10, 0),
+		// Strict mode has no filter, and allows less than any.
+		.seccomp_filters = last_number(status, "\nSeccomp_filters:", 10, 0)
+					   ?: last_number(status, "\nSeccomp:", 10, 0),
+		.blocked_signals = last_number(status, "\nSigBlk:", 16, 0),
+		.ignored_signals = last_number(status, "\nSigIgn:", 16, 0),
+		.caught_signals = last_number(status, "\nSigCgt:", 16, 0),
+	};
+	return true;
 }
 
-bool procfs_read_figures(uint32_t pid, struct process_figures *out)
+static bool read_figures(const char *path, bool with_children, struct process_figures *out)
 {
-	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
 	SCOPED(vector_free) byte_buffer content = { 0 };
 	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
 	char state;
@@ -131,9 +140,23 @@ bool procfs_read_figures(uint32_t pid, struct process_figures *out)
 	suspended = clock_ns(CLOCK_BOOTTIME) - suspended;
 	out->is_zombie = state == 'Z' || state == 'X';
 	out->start = start * tick - MIN(start * tick, suspended);
-	out->user_time = (times[0] + times[2]) * tick;
-	out->system_time = (times[1] + times[3]) * tick;
+	out->user_time = (times[0] + (with_children ? times[2] : 0)) * tick;
+	out->system_time = (times[1] + (with_children ? times[3] : 0)) * tick;
 	return true;
+}
+
+bool procfs_read_figures(uint32_t pid, struct process_figures *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
+
+	return read_figures(path, true, out);
+}
+
+bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/stat", pid, tid);
+
+	return read_figures(path, false, out);
 }
 
 char *procfs_read_name(uint32_t pid, uint32_t tid)

@@ -16,6 +16,8 @@ struct process_status {
 	uid_t owner; // Of the files that it makes.
 	uint32_t pid; // Of the process, if a thread was asked about.
 	uint32_t own_pid; // In its own namespace.
+	uint32_t tracer, seccomp_filters;
+	uint64_t blocked_signals, ignored_signals, caught_signals;
 };
 
 bool procfs_read_status(uint32_t pid, struct process_status *out); // False if it is gone.
@@ -24,10 +26,11 @@ struct process_figures {
 	bool is_zombie;
 	uint32_t parent, thread_count;
 	uint64_t start; // On CLOCK_MONOTONIC, to the kernel's tick.
-	uint64_t user_time, system_time; // With the children that it has waited for.
+	uint64_t user_time, system_time; // For a process, with the children that it has waited for.
 };
 
 bool procfs_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
+bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
 char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
 size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out,
 			  size_t size); // Returns how much.

@@ -1,6 +1,69 @@
 #include "record/record.h"
 
+#include <errno.h>
+#include <inttypes.h>
+
 #include "record/perf/run.h"
+#include "record/ptrace/harmless.h"
+#include "record/ptrace/run.h"
+
+#define HARM "on this kernel its timers can cut a program's reads and writes short"
+
+static struct error *use_ptrace(struct recording *recording)
+{
+	const char *objection = ptrace_objection(recording->settings);
+
+	if (objection)
+		return error_usage("the ptrace sampler cannot do that: %s", objection);
+	recording->uses_ptrace = true;
+	ptrace_plan(recording->settings, &recording->plan);
+	return NULL;
+}
+
+// Takes over the refusal.
+static struct error *fall_back(struct recording *recording, struct error *refusal)
+{
+	const struct record_settings *settings = recording->settings;
+	bool is_denied =
+		refusal->code == EACCES || refusal->code == EPERM || refusal->code == ENOSYS;
+
+	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_objection(settings))
+		return refusal;
+	if (!target_is_command(&settings->target))
+		return error_advise(refusal, "or try `--sampler ptrace`, which stops each thread "
+					     "once, as a debugger does");
+	if (!cpu_timers_are_harmless())
+		return error_advise(refusal, "the ptrace sampler is no way out, as " HARM);
+	AUTO(error_free) struct error *cause = refusal;
+
+	TRY(use_ptrace(recording));
+	note(recording->notes, NOTE_WARNING,
+	     "sampling with ptrace, so with no kernel frames, no hardware events and at most "
+	     "%" PRIu64 " Hz: %s",
+	     recording->plan.rows.items[0].frequency, cause->message);
+	return NULL;
+}
+
+static struct error *choose_sampler(struct recording *recording)
+{
+	const struct record_settings *settings = recording->settings;
+
+	if (settings->sampler != SAMPLER_PTRACE) {
+		struct error *refusal = plan_make(settings, recording->notes, &recording->plan);
+
+		return refusal ? fall_back(recording, refusal) : NULL;
+	}
+	TRY(use_ptrace(recording));
+	if (!cpu_timers_are_harmless())
+		note(recording->notes, NOTE_WARNING,
+		     "using the ptrace sampler as asked, though " HARM);
+	if (settings->frequency > 2 * recording->plan.rows.items[0].frequency)
+		note(recording->notes, NOTE_WARNING,
+		     "sampling at %" PRIu64 " Hz, the kernel's tick, which is the most that the "
+		     "ptrace sampler can do",
+		     recording->plan.rows.items[0].frequency);
+	return NULL;
+}
 
 // A run that fails ends the repeats.
 static struct error *record_runs(struct recording *recording)
@@ -12,7 +75,7 @@ static struct error *record_runs(struct recording *recording)
 		if (planned > 1)
 			note(recording->notes, NOTE_PROGRESS, "run %u of %u",
 			     recording->run_index + 1, planned);
-		TRY(perf_run(recording));
+		TRY(recording->uses_ptrace ? ptrace_run(recording) : perf_run(recording));
 		recording->run_index++;
 	}
 	if (planned == 1)
@@ -30,7 +93,7 @@ struct error *record(const struct record_settings *settings, const struct notes 
 		     struct record_result *out)
 {
 	SCOPED(recording_close) struct recording recording;
-	struct error *err = recording_open(&recording, settings, notes) ?: record_runs(&recording);
+	struct error *err = recording_open(&recording, settings, notes) ?: choose_sampler(&recording) ?: record_runs(&recording);
 
 	*out = (struct record_result){ recording.status, recording.totals,
 				       err ? 0 : writer_size(recording.writer) };

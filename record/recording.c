@@ -27,7 +27,6 @@ struct error *recording_open(struct recording *recording, const struct record_se
 	*recording = (struct recording){ .settings = settings, .notes = notes };
 	TRY(trace_file_open(settings->output, &recording->output));
 	TRY(target_check(&settings->target));
-	TRY(plan_make(settings, notes, &recording->plan));
 	launch_take_over_signals(&recording->inherited);
 	host_describe(&recording->host);
 	describe_command(recording);
@@ -88,6 +87,19 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 		.event_count = recording->plan.rows.count,
 		.sees_others = target->cgroup || target->cpus.count,
 	};
+}
+
+struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
+				   const struct vigil *vigil)
+{
+	int status;
+	struct trace_end end = vigil_outcome(vigil, &status);
+
+	pipeline_end_waits(pipeline, vigil->ended_at);
+	TRY(recording_name_failure(recording, pipeline_finish(pipeline, &end, &recording->totals)));
+	recording->status = status;
+	recording->was_interrupted = vigil->launch->was_interrupted;
+	return NULL;
 }
 
 struct error *recording_name_failure(const struct recording *recording, struct error *write_error)

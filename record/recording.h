@@ -6,12 +6,14 @@
 #include "record/perf/plan.h"
 #include "record/pipeline/pipeline.h"
 #include "record/trace_file.h"
+#include "record/vigil.h"
 
 struct recording {
 	const struct record_settings *settings;
 	const struct notes *notes;
 	struct inherited_state inherited;
 	struct host host;
+	bool uses_ptrace;
 	struct plan plan;
 	byte_buffer command; // Or the target's options.
 	struct trace_file output;
@@ -23,7 +25,7 @@ struct recording {
 	bool was_interrupted;
 };
 
-// Chooses what to sample, and takes over the process's signals. Needs recording_close in any case.
+// Takes over the process's signals. Needs recording_close in any case.
 MUST_USE struct error *recording_open(struct recording *recording,
 				      const struct record_settings *settings,
 				      const struct notes *notes);
@@ -32,5 +34,8 @@ void recording_close(struct recording *recording);
 // For a run that starts now.
 struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
 					     uint32_t stack_copy);
+// Once any command has ended.
+MUST_USE struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
+					    const struct vigil *vigil);
 MUST_USE struct error *recording_name_failure(const struct recording *recording,
 					      struct error *write_error);

@@ -12,6 +12,12 @@ enum {
 	MAX_STACK_COPY = 65528, // The kernel cuts it further, to fit a record's 16-bit size.
 };
 
+enum sampler_choice {
+	SAMPLER_AUTO,
+	SAMPLER_PERF,
+	SAMPLER_PTRACE
+};
+
 struct record_settings {
 	char *const *command; // It may be empty, if there is a target.
 	struct target target;
@@ -26,4 +32,5 @@ struct record_settings {
 	enum trace_call_graph call_graph;
 	uint64_t stack_copy, ring_size; // 0 leaves the choice to hwprof.
 	bool omit_arguments;
+	enum sampler_choice sampler;
 };

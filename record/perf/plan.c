@@ -176,6 +176,12 @@ static struct error *add_default(struct planner *planner)
 	return NULL;
 }
 
+struct trace_event plan_off_cpu_row(void)
+{
+	return (struct trace_event){ .name = OFF_CPU_EVENT,
+				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
+}
+
 // Each switch gives the stack that is about to wait. Records of their own say for how long.
 static struct error *add_off_cpu(struct planner *planner)
 {
@@ -190,9 +196,7 @@ static struct error *add_off_cpu(struct planner *planner)
 
 	vector_push(&plan->events, event);
 	TRY(settle_from(planner, plan->events.count - 1));
-	*vector_last(&plan->rows) =
-		(struct trace_event){ .name = OFF_CPU_EVENT,
-				      .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
+	*vector_last(&plan->rows) = plan_off_cpu_row();
 	return NULL;
 }
 

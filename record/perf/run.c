@@ -84,17 +84,8 @@ struct error *perf_run(struct recording *recording)
 	}
 	vigil_init(&vigil, settings, &launch);
 	err = follow(recording, sampler, &worker, &vigil);
-	while (launch.pid)
-		launch_wait(&launch, NO_DEADLINE);
+	launch_deinit(&launch);
 	TRY(err);
-
-	int status;
-	struct trace_end end = vigil_outcome(&vigil, &status);
-
 	sampler_warn_of_sharing(sampler, pipeline_notes(pipeline));
-	pipeline_end_waits(pipeline, vigil.ended_at);
-	TRY(recording_name_failure(recording, pipeline_finish(pipeline, &end, &recording->totals)));
-	recording->status = status;
-	recording->was_interrupted = launch.was_interrupted;
-	return NULL;
+	return recording_finish_run(recording, pipeline, &vigil);
 }

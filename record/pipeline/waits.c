@@ -33,8 +33,7 @@ static enum trace_wait kind_in_kernel(struct waits *waits, const struct walked_s
 static bool is_join(const struct waits *waits, const struct observation *observed)
 {
 	const struct arch *arch = waits->walker->arch;
-	unsigned third_argument = arch == &arch_x86_64 ? 1 : 2;
-	uint32_t value = sample_registers(arch, &observed->sample).value[third_argument];
+	uint32_t value = sample_registers(arch, &observed->sample).value[third_argument_of(arch)];
 	uint32_t known = intern_find(&waits->processes->threads, value);
 
 	return known != INTERN_NONE && value != observed->tid &&

@@ -5,6 +5,11 @@
 #include "base/cursor.h"
 #include "record/procfs.h"
 
+enum {
+	WINDOW_SIZE = 8 << 10,
+	WINDOW_ALIGNMENT = 1 << 10
+};
+
 void walked_stack_deinit(struct walked_stack *stack)
 {
 	vector_free(&stack->kernel);
@@ -14,6 +19,7 @@ void walked_stack_deinit(struct walked_stack *stack)
 void walker_deinit(struct walker *walker)
 {
 	vector_free(&walker->user_chain);
+	vector_free(&walker->window);
 }
 
 static void split_callchain(struct walker *walker, const struct observed_sample *sample,
@@ -64,11 +70,36 @@ static size_t read_generated_code(void *context, uint64_t address, void *out, si
 	return procfs_read_memory(walker->observed->tid, address, out, size);
 }
 
+static bool window_holds(const struct walker *walker, uint64_t address, size_t size)
+{
+	return address - walker->window_start < walker->window.count &&
+	       walker->window.count - (address - walker->window_start) >= size;
+}
+
+static size_t read_stack(void *context, uint64_t address, void *out, size_t size)
+{
+	struct walker *walker = context;
+
+	if (!window_holds(walker, address, size)) {
+		vector_reserve(&walker->window, WINDOW_SIZE);
+		walker->window_start = address - address % WINDOW_ALIGNMENT;
+		walker->window.count =
+			procfs_read_memory(walker->observed->tid, walker->window_start,
+					   walker->window.items, WINDOW_SIZE);
+	}
+	if (!window_holds(walker, address, size))
+		return 0;
+	memcpy(out, walker->window.items + (address - walker->window_start), size);
+	return size;
+}
+
 struct registers sample_registers(const struct arch *arch, const struct observed_sample *sample)
 {
 	struct cursor words = cursor_over(sample->registers);
 	struct registers registers = { 0 };
 
+	if (sample->standing)
+		return *sample->standing;
 	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
 		if (!(sample->register_mask >> bit & 1))
 			continue;
@@ -99,6 +130,17 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 	enum trace_root root = unwind_stack(target, registers, out);
 
 	return root == ROOT_COPY_ENDED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
+}
+
+static enum trace_root unwind_standing(struct walker *walker, struct unwind_target *target,
+				       user_frame_list *out)
+{
+	walker->window.count = 0;
+	target->read_stack = read_stack;
+
+	enum trace_root root = unwind_stack(target, *walker->observed->sample.standing, out);
+
+	return root == ROOT_COPY_ENDED ? ROOT_NO_WAY_ON : root; // There was no copy to end.
 }
 
 // By its addresses in the process.
@@ -146,6 +188,8 @@ static enum trace_root find_user_frames(struct walker *walker, user_frame_list *
 
 	if (sample->call_graph == CALL_GRAPH_NONE)
 		return ROOT_NOT_ASKED;
+	if (sample->standing)
+		return unwind_standing(walker, &target, out);
 	if (sample->mode == MODE_OTHER || (sample->cannot_unwind && !chain_length))
 		return ROOT_NO_WAY_ON;
 	// simpleperf puts the frames that it has unwound in the chain.

@@ -23,6 +23,8 @@ struct walker {
 	struct process *process; // Of the sample in hand, as is this group.
 	const struct observation *observed;
 	VECTOR(uint64_t) user_chain;
+	uint64_t window_start; // Of the part of a standing thread's stack that was read last.
+	byte_buffer window;
 };
 
 void walker_deinit(struct walker *walker);

@@ -1,0 +1,120 @@
+#include "record/ptrace/blocked.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "record/pipeline/wait_kind.h"
+
+// clang-format off
+#define CALL(name) { SYS_##name, #name }
+
+static const struct {
+	long number;
+	const char *name;
+} calls[] = {
+	CALL(futex), CALL(flock), CALL(fcntl), CALL(semop), CALL(semtimedop), CALL(nanosleep),
+	CALL(clock_nanosleep), CALL(rt_sigsuspend), CALL(rt_sigtimedwait), CALL(wait4), CALL(waitid),
+	CALL(read), CALL(readv), CALL(pread64), CALL(write), CALL(writev), CALL(pwrite64),
+	CALL(recvfrom), CALL(recvmsg), CALL(sendto), CALL(sendmsg), CALL(splice), CALL(accept),
+	CALL(accept4), CALL(connect), CALL(ppoll), CALL(pselect6), CALL(epoll_pwait), CALL(fsync),
+	CALL(fdatasync), CALL(openat), CALL(io_getevents), CALL(io_uring_enter),
+#ifdef __x86_64__
+	CALL(pause), CALL(poll), CALL(select), CALL(epoll_wait), CALL(open), CALL(vfork),
+#endif
+};
+// clang-format on
+
+static enum trace_wait kind_of(long number)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (calls[i].number == number)
+			return wait_kind_of_call(calls[i].name);
+	}
+	return WAIT_OTHER;
+}
+
+static char *read_about(const struct tracee *tracee, const char *file)
+{
+	AUTO(free)
+	char *path = mem_printf("/proc/%d/task/%d/%s", tracee->process->pid, tracee->key, file);
+
+	return file_read_line(path);
+}
+
+// How often it has been given a CPU, from 1.
+static uint64_t turns_of(const struct tracee *tracee)
+{
+	AUTO(free) char *line = read_about(tracee, "schedstat");
+	uint64_t turns = 0;
+
+	return line && sscanf(line, "%*s %*s %" SCNu64, &turns) == 1 ? turns + 1 : 0;
+}
+
+// "NUMBER ARGUMENT*6 SP PC". Of the other registers nothing is known.
+static bool read_call(const struct tracee *tracee, long *number, struct registers *out)
+{
+	AUTO(free) char *line = read_about(tracee, "syscall");
+	uint64_t third_argument, sp;
+
+	*out = (struct registers){ 0 };
+	if (!line || sscanf(line, "%ld %*s %*s %" SCNx64 " %*s %*s %*s %" SCNx64 " %" SCNx64,
+			    number, &third_argument, &sp, &out->pc) != 4)
+		return false;
+	registers_set(out, ARCH_NATIVE.sp, sp);
+	registers_set(out, third_argument_of(&ARCH_NATIVE), third_argument);
+	return true;
+}
+
+static void observe_switch(struct tracees *tracees, const struct tracee *tracee, uint64_t time,
+			   bool is_out)
+{
+	tracees_observe(tracees, &(struct observation){ .kind = OBSERVED_SWITCH,
+							.pid = tracee->process->pid,
+							.tid = tracee->key,
+							.time = time,
+							.context_switch.is_out = is_out });
+}
+
+static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t event,
+		    uint64_t previous_look, uint64_t now)
+{
+	uint64_t turns = turns_of(tracee);
+	struct registers registers;
+	long number;
+
+	if (turns && turns == tracee->blocked_after_turns)
+		return;
+	if (tracee->blocked_after_turns)
+		observe_switch(tracees, tracee, previous_look, false);
+	tracee->blocked_after_turns = 0;
+	if (!turns || !read_call(tracee, &number, &registers))
+		return;
+
+	tracees_notice_changes(tracees, tracee);
+	tracees_observe(tracees, &(struct observation){
+					 .kind = OBSERVED_SAMPLE,
+					 .pid = tracee->process->pid,
+					 .tid = tracee->key,
+					 .time = now,
+					 .sample = { .event = event,
+						     .ip = registers.pc,
+						     .wait = kind_of(number),
+						     .call_graph = CALL_GRAPH_UNWIND,
+						     .standing = &registers },
+				 });
+	// If it woke meanwhile, its stack was changing as it was read. This makes that one lost.
+	if (turns_of(tracee) != turns)
+		observe_switch(tracees, tracee, previous_look, false);
+	observe_switch(tracees, tracee, previous_look, true);
+	tracee->blocked_after_turns = turns;
+}
+
+void blocked_look(struct tracees *tracees, uint32_t event, uint64_t previous_look, uint64_t now)
+{
+	vector_each (tracee, &tracees->threads) {
+		if (tracee->process)
+			look_at(tracees, tracee, event, previous_look, now);
+	}
+}
