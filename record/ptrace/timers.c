@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "record/procfs.h"
 #include "record/ptrace/errand.h"
+#include "symbolize/binary.h"
 
 #define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
