@@ -96,3 +96,5 @@ struct observation {
 		} loss;
 	};
 };
+
+typedef VECTOR(const struct observation *) observation_list;

@@ -18,6 +18,11 @@ struct sampler {
 
 static const struct sampler samplers[] = {
 	{ .prefix = "", .options = "", .need = need_perf_events, .sees_kernel = true },
+	{ .prefix = "ptrace-",
+	  .options = "--sampler ptrace",
+	  .need = need_ptrace,
+	  .reads_whole_stack = true,
+	  .slack = 0.07 },
 };
 
 struct trial {

@@ -144,12 +144,26 @@ TEST(paranoid_3_is_named_to_an_ordinary_user)
 {
 	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 3",
 		    "root, and perf_event_paranoid at 3");
-	struct outcome refused = try_shell("cp \"$HWPROF\" . && setpriv --reuid=65534 "
-					   "--regid=65534 --clear-groups ./hwprof record true");
+	struct outcome refused =
+		try_shell("cp \"$HWPROF\" . && setpriv --reuid=65534 "
+			  "--regid=65534 --clear-groups ./hwprof record --sampler perf true");
 
 	assert_int_equal(refused.status, 125);
 	assert_contains(refused.err, "perf_event_paranoid is 3");
 	assert_contains(refused.err, "perf_event_paranoid=2");
+}
+
+TEST(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace)
+{
+	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 3",
+		    "root, and perf_event_paranoid at 3");
+	build_program("shares", "");
+	const char *said = shell("cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 "
+				 "--clear-groups ./hwprof record -g ./shares 1000")
+				   .err;
+
+	assert_contains(said, "sampling with ptrace");
+	assert_between(share_of(folded(""), "_start;main;sixty"), 0.5, 0.7);
 }
 
 int main(int argc, char **argv)
@@ -165,6 +179,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_whole_machine_has_idle_time_and_kernel_threads),
 		IN_SCRATCH(a_module_is_named),
 		IN_SCRATCH(paranoid_3_is_named_to_an_ordinary_user),
+		IN_SCRATCH(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -116,6 +116,17 @@ TEST(busy_threads_at_10_khz_are_all_accounted_for)
 	assert_between(weight_of(folded(""), "") / 1e5 + lost(), 18000, 22000);
 }
 
+TEST(several_threads_unwind_as_one_does)
+{
+	need_perf_events();
+	build_program("shares", "");
+	shell("HWPROF_UNWIND_THREADS=4 " RECORD "-g -e cpu-clock -F 4000 ./shares 1000");
+	assert_between(share_of(folded(""), "shares;_start;main;sixty"), 0.55, 0.65);
+	assert_between(share_of(folded(""), "shares;_start;main;ten"), 0.07, 0.13);
+	assert_between(share_of(folded(""), "main;thirty") + share_of(folded(""), "[truncated]"), 0,
+		       0.005);
+}
+
 TEST(a_stopped_recorder_loses_samples_but_no_mappings)
 {
 	need_perf_events();
@@ -145,6 +156,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_groups_faults_land_where_they_are_made),
 		IN_SCRATCH(every_hit_of_a_tracepoint_is_a_sample),
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
+		IN_SCRATCH(several_threads_unwind_as_one_does),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),
 	};
 

@@ -20,6 +20,7 @@ struct pipeline {
 	struct catalog *catalog;
 	struct jits *jits;
 	struct kernel_space kernel;
+	struct crew crew;
 	struct walker walker;
 	struct walked_stack walked;
 	struct stack_builder stacks;
@@ -117,6 +118,8 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->kernel = (struct kernel_space){ .origin = &setup->origin,
 						  .objects = objects,
 						  .notes = notes };
+	pipeline->crew =
+		(struct crew){ .arch = setup->arch, .size = crew_size_for(setup->run.cpu_count) };
 	pipeline->walker = (struct walker){
 		.arch = setup->arch, .is_live = is_live, .objects = objects, .jits = jits
 	};
@@ -158,6 +161,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	stack_builder_deinit(&pipeline->stacks);
 	walked_stack_deinit(&pipeline->walked);
 	walker_deinit(&pipeline->walker);
+	crew_deinit(&pipeline->crew);
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
 	catalog_destroy(pipeline->catalog);
@@ -261,6 +265,7 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
+		pipeline->walker.unwound = crew_result(&pipeline->crew, observed);
 		if (observed->sample.event == pipeline->off_cpu_event)
 			waits_on_sample(&pipeline->waits, observed);
 		else
@@ -327,6 +332,11 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 		return NULL;
 	pipeline->flushed_at = observed->time;
 	return writer_flush(pipeline->setup.writer);
+}
+
+void pipeline_look_ahead(struct pipeline *pipeline, const observation_list *upcoming)
+{
+	crew_unwind(&pipeline->crew, &pipeline->processes, upcoming);
 }
 
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time)

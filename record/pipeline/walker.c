@@ -113,21 +113,35 @@ struct registers sample_registers(const struct arch *arch, const struct observed
 	return registers;
 }
 
+static enum trace_root take_or_unwind(struct walker *walker, struct unwind_target *target,
+				      user_frame_list *out)
+{
+	const struct observed_sample *sample = &walker->observed->sample;
+
+	if (walker->unwound) {
+		vector_each (frame, &walker->unwound->frames)
+			vector_push(out, *frame);
+		return walker->unwound->root;
+	}
+	struct registers registers = sample_registers(walker->arch, sample);
+
+	target->stack_start = registers.value[walker->arch->sp];
+	target->stack = sample->stack;
+	return unwind_stack(target, registers, out);
+}
+
 static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *target,
 				   user_frame_list *out)
 {
 	const struct observed_sample *sample = &walker->observed->sample;
 
 	// Kernel threads have no user state, nor has a process in the middle of its exec.
+	// Sampling begins in a command's exec, before any record of it.
+	walker->process->is_loading |= !walker->process->space.mappings.count;
 	walker->process->is_loading &= sample->mode == MODE_KERNEL && !sample->stack.size;
 	if (!sample->registers.size || (walker->process->is_loading && !sample->stack_was_cut))
 		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
-	struct registers registers = sample_registers(walker->arch, sample);
-
-	target->stack_start = registers.value[walker->arch->sp];
-	target->stack = sample->stack;
-
-	enum trace_root root = unwind_stack(target, registers, out);
+	enum trace_root root = take_or_unwind(walker, target, out);
 
 	return root == ROOT_COPY_ENDED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
 }

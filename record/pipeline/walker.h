@@ -1,6 +1,7 @@
 // record/pipeline/walker.h: turns one sample's raw state into the addresses of its frames.
 #pragma once
 
+#include "record/pipeline/crew.h"
 #include "record/pipeline/jits.h"
 #include "record/unwind/unwinder.h"
 
@@ -19,6 +20,7 @@ struct walker {
 	bool is_live;
 	struct objects *objects;
 	struct jits *jits;
+	const struct unwound *unwound; // The next sample's user frames, if the crew has them.
 
 	struct process *process; // Of the sample in hand, as is this group.
 	const struct observation *observed;

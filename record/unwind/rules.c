@@ -268,6 +268,14 @@ const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_ret
 	return &cached->rule;
 }
 
+const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool is_return)
+{
+	uint32_t id = intern_find(&rules->cache, address << 1 | is_return);
+	const struct rule *rule = id == INTERN_NONE ? NULL : &rules->cache.items[id].rule;
+
+	return rule && rule->kind != RULE_EXPRESSIONS && rule->doubt == DOUBT_NONE ? rule : NULL;
+}
+
 bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt)
 {
 	return call_site_refutes(rules->binary, rules->arch, return_address, doubt);

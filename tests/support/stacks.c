@@ -31,6 +31,12 @@ void need_kernel_samples(void)
 	skip_unless("grep -qv '^0* ' /proc/kallsyms", "addresses in /proc/kallsyms");
 }
 
+void need_ptrace(void)
+{
+	skip_unless("test -z \"$(\"$HWPROF\" record -q --sampler ptrace -o /dev/null true 2>&1)\"",
+		    "the ptrace sampler");
+}
+
 const char *folded(const char *options)
 {
 	return shell("\"$HWPROF\" export --format folded --weight period %s", options).out;

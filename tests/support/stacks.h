@@ -9,6 +9,7 @@ void build_program(const char *name, const char *flags);
 // Skips the test unless this user may sample, or sample the kernel too.
 void need_perf_events(void);
 void need_kernel_samples(void);
+void need_ptrace(void); // And CPU timers that are harmless.
 
 // Folded stacks, weighted by period. `options` names the trace.
 const char *folded(const char *options);

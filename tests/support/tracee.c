@@ -88,9 +88,11 @@ struct unwind_target tracee_sample(struct tracee *tracee)
 	ssize_t size = process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0);
 
 	assert_true(size > 0);
-	return (struct unwind_target){ &ARCH_NATIVE, sp,	{ tracee->stack, size },
-				       tracee,	     find_code, NULL,
-				       NULL };
+	return (struct unwind_target){ .arch = &ARCH_NATIVE,
+				       .stack_start = sp,
+				       .stack = { tracee->stack, size },
+				       .context = tracee,
+				       .find_code = find_code };
 }
 
 void tracee_read_maps(struct tracee *tracee)

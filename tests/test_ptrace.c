@@ -1,0 +1,224 @@
+// The ptrace sampler: that it counts right, and above all that it changes nothing.
+#include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
+
+#define RECORD "\"$HWPROF\" record -g --sampler ptrace "
+#define REFUSED "./refuse perf_event_open \"$HWPROF\" record -g "
+#define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
+
+// Returns what the recorder said.
+static const char *undisturbed(const char *way)
+{
+	need_ptrace();
+	build_program("undisturbed", "");
+	return shell(RECORD "./undisturbed %s", way).err;
+}
+
+static double cpu_time(void)
+{
+	json_t *run = json_array_get(json_object_get(hwprof_json("info"), "runs"), 0);
+
+	return json_member(run, "user_time") + json_member(run, "system_time");
+}
+
+TEST(threads_and_children_get_their_shares)
+{
+	need_ptrace();
+	build_program("shares", "");
+	assert_int_equal(try_shell(RECORD "./shares 2000 7").status, 7);
+	assert_between(weight_of(folded(""), "shares;_start;main;sixty"), 1.08e9, 1.32e9);
+	assert_between(weight_of(folded(""), "shares;thirty"), 0.5e9, 0.7e9);
+	assert_between(weight_of(folded(""), "shares;_start;main;ten"), 0.14e9, 0.26e9);
+	assert_contains(shell("\"$HWPROF\" report").out, "ptrace");
+	assert_contains(shell("\"$HWPROF\" info").out, "ptrace");
+}
+
+TEST(very_short_threads_add_up_and_leave_no_timers)
+{
+	undisturbed("threads");
+	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.2);
+}
+
+TEST(a_long_system_call_is_whole_and_goes_to_its_caller)
+{
+	undisturbed("reads");
+	assert_between(weight_of(folded(""), "read_long;read") / cpu_time(), 0.9, 1.1);
+}
+
+TEST(no_byte_is_lost_in_a_pipe)
+{
+	need_ptrace();
+	assert_string_equal(shell(RECORD "dd if=/dev/urandom bs=1M count=100 | wc -c").out,
+			    "104857600\n");
+	need_program("python3");
+	assert_string_equal(shell(RECORD "python3 -u -c 'import sys\nfor i in range(100): "
+					 "sys.stdout.write(\"x\" * 1000000)' | wc -c")
+				    .out,
+			    "100000000\n");
+}
+
+TEST(epoll_wait_sees_no_stray_interruption)
+{
+	undisturbed("poll");
+	skip_unless("test $(uname -m) = x86_64", "x86-64, to hide an ignored signal");
+	undisturbed("child");
+}
+
+TEST(the_programs_own_signals_arrive_and_no_others)
+{
+	undisturbed("signals");
+}
+
+TEST(a_thread_that_blocks_every_signal_is_sampled)
+{
+	undisturbed("blocked");
+	assert_between(weight_of(folded(""), "work"), 0.5e9, 0.7e9);
+	undisturbed("raw-blocked");
+	assert_between(weight_of(folded(""), "block_even_more") / cpu_time(), 0.85, 1.1);
+}
+
+TEST(job_control_exec_and_status_behave)
+{
+	undisturbed("job");
+	assert_int_equal(try_shell(RECORD "sh -c 'exec sh -c \"kill -TERM \\$$\"'").status, 143);
+	assert_int_equal(try_shell(RECORD "./missing").status, 127);
+	assert_string_equal(shell("echo in | " RECORD
+				  "--repeat 2 sh -c 'cat; (sleep 0.2; echo late) &'; sleep 1")
+				    .out,
+			    "in\nlate\nlate\n");
+}
+
+TEST(ctrl_z_stops_both_and_fg_resumes_them)
+{
+	need_ptrace();
+	need_program("script");
+	need_program("bash");
+	build_program("shares", "");
+	shell("echo 'set -m; " RECORD "./shares 3000 7; echo stopped $?; fg; echo ended $?' > job");
+	const char *screen = shell("{ for i in $(seq 300); do \"$HWPROF\" report 2>&1 | grep -q "
+				   "sixty && break; sleep 0.05; done; "
+				   "printf '\\032'; sleep 4; } | script -qec 'bash job' /dev/null")
+				     .out;
+
+	assert_contains(screen, "stopped 148");
+	assert_contains(screen, "ended 7");
+}
+
+TEST(go_and_java_run_as_they_do_alone)
+{
+	need_ptrace();
+	need_program("go");
+	shell("echo 'package main; import (\"runtime\"; \"time\"); func spin() { for { } }\n"
+	      "func main() { runtime.GOMAXPROCS(1); go spin(); for i := 0; i < 20; i++ { "
+	      "time.Sleep(1); runtime.GC() } }' > spin.go; "
+	      "GOCACHE=$PWD/go go build spin.go && timeout 60 " RECORD "./spin");
+	assert_true(weight_of(folded(""), "main.spin") > 0);
+	need_program("javac");
+	shell("javac -d . \"$TESTS/programs/Hot.java\"");
+	assert_string_equal(shell(RECORD "java Hot").out, shell("java Hot").out);
+}
+
+TEST(the_program_runs_on_if_hwprof_is_killed)
+{
+	need_ptrace();
+	build_program("shares", "");
+	build_program("secret", "");
+	try_shell(RECORD "sh -c '(sleep 0.1; kill -KILL $PPID) & ./secret & ./shares 800 && wait "
+			 "$! && touch done'; "
+			 "for i in $(seq 300); do test -e done && break; sleep 0.1; done");
+	shell("test -e done");
+}
+
+TEST(attaching_harms_nothing_and_leaves_no_timers)
+{
+	need_ptrace();
+	skip_unless(
+		"test $(id -u) = 0 || test $(cat /proc/sys/kernel/yama/ptrace_scope || echo 0) = 0",
+		"Yama to allow attaching");
+	build_program("service", "");
+	const char *left =
+		shell("./service & service=$!; " AWAIT_SERVICE RECORD "-p $service --duration 1 && "
+		      "cat /proc/$service/timers; grep TracerPid /proc/$service/status; kill "
+		      "$service; wait $service")
+			.out;
+
+	assert_string_equal(left, "TracerPid:\t0\n");
+	assert_between(weight_of(folded(""), "service;steady"), 0.05e9, 1.1e9);
+	assert_true(weight_of(folded(""), "service;request") > 0);
+}
+
+TEST(blocked_time_is_seen_without_stopping_anything)
+{
+	need_ptrace();
+	build_program("waits", "");
+	shell(RECORD "--off-cpu ./waits naps");
+	assert_between(weight_of(folded("--event off-cpu"), "clock_nanosleep"), 0.72e9, 0.9e9);
+	skip_unless("test $(uname -m) = x86_64",
+		    "x86-64, where a leaf's return address is on the stack");
+	assert_between(weight_of(folded("--event off-cpu"), "long_nap"), 0.54e9, 0.68e9);
+	shell(RECORD "--off-cpu ./waits kinds");
+	assert_contains(report_rows("--event off-cpu --sort wait", "wait", "samples"),
+			"child or join=");
+}
+
+TEST(a_costly_program_is_sampled_less_often)
+{
+	assert_contains(undisturbed("mappings"), "Hz from here on");
+	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.15);
+}
+
+TEST(a_refusal_falls_back_aloud_and_only_where_it_can)
+{
+	need_ptrace();
+	build_program("refuse", "");
+	build_program("shares", "");
+	const char *said = shell(REFUSED "-q ./shares").err;
+
+	assert_contains(said, "sampling with ptrace, so with no kernel frames");
+	assert_contains(said, "seccomp");
+	assert_true(weight_of(folded(""), "main;sixty") > 0);
+	assert_int_equal(try_shell(REFUSED "--sampler perf true").status, 125);
+	assert_int_equal(try_shell(REFUSED "-e page-faults true").status, 125);
+	assert_contains(try_shell(REFUSED "-p $$").err, "try `--sampler ptrace`");
+	assert_int_equal(try_shell(RECORD "-e cycles true").status, 2);
+	assert_contains(try_shell("./refuse ptrace " REFUSED "true").err,
+			"seccomp filter forbids ptrace");
+}
+
+TEST(what_cannot_be_avoided_is_named)
+{
+	need_ptrace();
+	build_program("refuse", "");
+	assert_contains(shell(RECORD "./refuse timer_create true").err, "its own seccomp filter");
+	assert_contains(try_shell(RECORD "-o outer " RECORD "true").err, "already has it");
+	skip_unless("test $(id -u) = 0", "root, to make a setuid program");
+	assert_contains(shell("cp \"$HWPROF\" . && cp /bin/true privileged && chmod u+s privileged "
+			      "&& setpriv --reuid=65534 --regid=65534 "
+			      "--clear-groups ./hwprof record -o own --sampler ptrace ./privileged")
+				.err,
+			"privileged is setuid");
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(threads_and_children_get_their_shares),
+		IN_SCRATCH(very_short_threads_add_up_and_leave_no_timers),
+		IN_SCRATCH(a_long_system_call_is_whole_and_goes_to_its_caller),
+		IN_SCRATCH(no_byte_is_lost_in_a_pipe),
+		IN_SCRATCH(epoll_wait_sees_no_stray_interruption),
+		IN_SCRATCH(the_programs_own_signals_arrive_and_no_others),
+		IN_SCRATCH(a_thread_that_blocks_every_signal_is_sampled),
+		IN_SCRATCH(job_control_exec_and_status_behave),
+		IN_SCRATCH(ctrl_z_stops_both_and_fg_resumes_them),
+		IN_SCRATCH(go_and_java_run_as_they_do_alone),
+		IN_SCRATCH(the_program_runs_on_if_hwprof_is_killed),
+		IN_SCRATCH(attaching_harms_nothing_and_leaves_no_timers),
+		IN_SCRATCH(blocked_time_is_seen_without_stopping_anything),
+		IN_SCRATCH(a_costly_program_is_sampled_less_often),
+		IN_SCRATCH(a_refusal_falls_back_aloud_and_only_where_it_can),
+		IN_SCRATCH(what_cannot_be_avoided_is_named),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
