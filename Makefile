@@ -80,4 +80,5 @@ help: ## List the targets
 
 include mk/arm64.mk
 include mk/lint.mk
+include mk/page.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

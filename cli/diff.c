@@ -1,9 +1,14 @@
 // cli/diff.c: `hwprof diff`.
+#include <string.h>
+
+#include "base/draft.h"
+#include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "report/diff/match.h"
 #include "report/diff/print.h"
+#include "report/page/diff_page.h"
 #include "report/quality.h"
 #include "report/warnings.h"
 
@@ -12,7 +17,8 @@
 struct request {
 	struct reading reading;
 	struct output output;
-	const char *sort;
+	const char *sort, *page_path;
+	struct export_options page_options;
 	bool by_children, has_separator;
 	size_t files_before;
 	double fail_above, percent_limit;
@@ -55,6 +61,10 @@ static void add_diff_options(struct request *request, struct options *options)
 		  option_real, &request->fail_above },
 		{ "percent-limit", 0, "P", "Hide changes below P percent of the earlier total",
 		  option_real, &request->percent_limit },
+		{ "output", 'o', "FILE.html", "Also write a page with a differential flame graph",
+		  option_text, &request->page_path },
+		{ "with-args", 0, NULL, "Keep the programs' arguments in that page", option_set,
+		  &request->page_options.with_arguments },
 		PERF_ONLY("compute", 0, "changes are always in absolute cost"),
 		PERF_ONLY("baseline-only", 'b', "use --symbols or --focus"),
 		PERF_ONLY("field-separator", 't', "use --format csv"),
@@ -104,21 +114,51 @@ static int gate(const struct diff *diff, double percent)
 	return STATUS_REGRESSION;
 }
 
+static struct error *check_page_request(const struct request *request)
+{
+	const char *path = request->page_path, *event = request->reading.filter.event;
+
+	if (!path)
+		return NULL;
+	if (!text_ends_with(path, ".html") && !text_ends_with(path, ".htm"))
+		return error_usage(
+			"-o writes a page, so name it FILE.html; for a table, use `> FILE`");
+	if (event && strcmp(event, ELAPSED_EVENT) == 0)
+		return error_usage("elapsed time has no stacks to draw; drop -o or --event");
+	return reading_refuse_to_replace_input(&request->reading, path);
+}
+
+static struct error *write_page(const struct request *request, const struct diff *diff,
+				struct note_log *log)
+{
+	SCOPED(draft_deinit) struct draft draft = { 0 };
+
+	if (diff->sides->event == NO_ID)
+		return error_new("the recordings have no samples to draw; drop -o");
+	log->forward = NULL; // The terminal gets its own wording of what the page adds.
+	TRY(draft_open(&draft, request->page_path));
+	diff_write_page(diff, request->percent_limit, &request->page_options, log, draft.file);
+	return draft_commit(&draft);
+}
+
 static struct error *compare(struct request *request, const struct options *options, int *status)
 {
 	struct reading *reading = &request->reading;
 	SCOPED(sides_deinit) struct sides sides = { 0 };
 	SCOPED(diff_deinit) struct diff diff = { 0 };
+	SCOPED(note_log_deinit) struct note_log log = { .forward = &all_notes };
+	struct notes notes = note_log_notes(&log);
 	struct sort_order order;
 
+	TRY(check_page_request(request));
 	TRY(sort_order_parse(request->sort, &order));
 	TRY(reading_load(reading, options));
 	TRY(sides_init(&sides, &reading->profile, request->files_before, reading->filter.event,
-		       &all_notes));
+		       &notes));
 	if (request->by_children && !profile_has_stacks(&reading->profile))
 		return error_new("--children needs call stacks; record both sides with -g");
 	reading->filter.event = NULL;
-	match_objects(&reading->profile, &sides, &all_notes);
+	match_objects(&reading->profile, &sides, &notes);
 	reading->filter.line_detail = sort_order_line_detail(&order);
 	// A function that is now inlined still costs what it did, with all that it calls.
 	reading_choose_inlining(reading, request->by_children ? INLINING_CREDITED : INLINING_NONE);
@@ -126,9 +166,11 @@ static struct error *compare(struct request *request, const struct options *opti
 	match_frames(&reading->view);
 	diff_init(&diff, &reading->view, &sides, &order, request->by_children);
 
+	if (request->page_path)
+		TRY(write_page(request, &diff, &log));
 	diff_print(&diff, request->percent_limit, &request->output);
 	reading_warn(reading);
-	sides_warn_of_differences(&sides, &all_notes);
+	sides_warn_of_differences(&sides, true, &all_notes);
 	if (request->fail_above != NOT_GIVEN)
 		*status = gate(&diff, request->fail_above);
 	else if (!diff.can_confirm)
@@ -166,6 +208,7 @@ const struct command diff_command = {
 	.usage = "[OPTIONS] [BEFORE AFTER | BEFORE... --vs AFTER...]",
 	.examples = "  hwprof diff                          hwprof.data.old against hwprof.data\n"
 		    "  hwprof diff --children               Which callers the change came through\n"
+		    "  hwprof diff -o diff.html             A differential flame graph\n"
 		    "  hwprof diff a*.data --vs b*.data     Several files a side\n"
 		    "  hwprof diff --fail-above 3 a b       A gate for CI, on CPU time\n"
 		    "  hwprof diff --event elapsed a b      Wall time\n",

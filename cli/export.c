@@ -11,14 +11,17 @@
 #include "report/export/firefox.h"
 #include "report/export/folded.h"
 #include "report/export/pprof.h"
+#include "report/export/svg.h"
+#include "report/page/profile_page.h"
 
-#define FORMATS "folded, pprof or firefox"
+#define FORMATS "html, svg, folded, pprof or firefox"
 
 struct exporter {
 	const char *name, *extensions[2];
 	void (*write)(const struct view *view, const struct export_options *options, FILE *out);
 	bool is_binary, has_lines;
-	bool is_timeline; // It shows single samples, which all weigh the same.
+	bool is_timeline; // It shows single samples.
+	bool lacks_weights;
 };
 
 enum weight_choice {
@@ -30,7 +33,9 @@ enum weight_choice {
 static const struct exporter exporters[] = {
 	{ "folded", { ".folded" }, .write = export_folded },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_pprof, .is_binary = true, .has_lines = true },
-	{ "firefox", { ".json" }, export_firefox, .is_timeline = true },
+	{ "firefox", { ".json" }, export_firefox, .is_timeline = true, .lacks_weights = true },
+	{ "html", { ".html", ".htm" }, export_html, .is_timeline = true },
+	{ "svg", { ".svg" }, .write = export_svg },
 };
 
 static struct error *option_exporter(void *target, const char *value)
@@ -84,7 +89,7 @@ static struct error *check_request(const struct exporter *exporter, const char *
 {
 	if (exporter->is_binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
 		return error_usage("%s is not for a terminal; give -o FILE", exporter->name);
-	if (exporter->is_timeline && weight == WEIGHT_PERIOD)
+	if (exporter->lacks_weights && weight == WEIGHT_PERIOD)
 		return error_usage("%s has no weights; drop --weight, or use --format pprof",
 				   exporter->name);
 	return NULL;
@@ -141,9 +146,10 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "Write a profile in a format that other tools read",
+	.summary = "Write a profile as a web page, a flame graph, or for other tools",
 	.usage = "[OPTIONS] [FILE...]",
-	.examples = "  hwprof export --format folded | flamegraph.pl > flame.svg\n"
+	.examples = "  hwprof export -o profile.html\n"
+		    "  hwprof export -o flame.svg\n"
 		    "  hwprof export -o app.pb.gz && go tool pprof -top app.pb.gz\n"
 		    "  hwprof export --format firefox -o app.json\n"
 		    "  hwprof export --focus parse --weight samples -o parse.folded\n",

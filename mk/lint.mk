@@ -14,9 +14,9 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 .PHONY: lint lint-format lint-includes lint-scripts lint-tidy format
 
 # A make of its own, so that the checks run in parallel, and all of them, without being asked to.
-lint: | $(AFTER_DEPS) ## Check formatting, includes, scripts and C
+lint: | $(AFTER_DEPS) ## Check formatting, includes, scripts, C and the HTML page
 	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
-		--no-print-directory lint-format lint-includes lint-scripts lint-tidy
+		--no-print-directory lint-page lint-format lint-includes lint-scripts lint-tidy
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED_FILES)
@@ -35,7 +35,7 @@ $(BUILD)/lint/%.ok: %.c .clang-tidy
 	@$(CLANG_TIDY) --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
-format: ## Format the sources in place
+format: format-page ## Format the sources in place
 	@$(CLANG_FORMAT) -i $(FORMATTED_FILES)
 
 -include $(wildcard $(TIDY_STAMPS:.ok=.d))

@@ -212,7 +212,8 @@ static char *trait_of(const struct job *job, enum trait trait)
 				: mem_strdup(texts[trait] ? texts[trait] : "");
 }
 
-void sides_warn_of_differences(const struct sides *sides, const struct notes *notes)
+void sides_warn_of_differences(const struct sides *sides, bool with_arguments,
+			       const struct notes *notes)
 {
 	static const char *const names[TRAITS] = {
 		"command line", "host", "CPU", "sampler", "what was sampled", "the number of ranks"
@@ -227,6 +228,12 @@ void sides_warn_of_differences(const struct sides *sides, const struct notes *no
 
 			if (strcmp(first, other) == 0)
 				continue;
+			if (trait == COMMAND && !with_arguments) {
+				note(notes, NOTE_WARNING,
+				     "the recordings differ in command line, which may explain a "
+				     "change");
+				break;
+			}
 			note(notes, NOTE_WARNING,
 			     "the recordings differ in %s, which may explain a change: '%s' and "
 			     "'%s'",

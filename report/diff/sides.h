@@ -28,4 +28,5 @@ enum side side_of_run(const struct sides *sides, uint32_t run);
 const struct job *sides_run(const struct sides *sides, enum side side, size_t index);
 
 // Warns of each way in which the two were recorded differently.
-void sides_warn_of_differences(const struct sides *sides, const struct notes *notes);
+void sides_warn_of_differences(const struct sides *sides, bool with_arguments,
+			       const struct notes *notes);

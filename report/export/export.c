@@ -10,16 +10,24 @@ static char *printable_command(struct bytes arguments)
 	return text_printable(line);
 }
 
-char *export_command_line(const struct view *view, const struct export_options *options)
+char *export_command_of(const struct run *run, const struct export_options *options)
 {
-	if (!view->profile->runs.count || !view->profile->runs.items[0].row.command.size)
+	struct bytes command = run->row.command;
+
+	if (!command.size)
 		return mem_strdup("");
 
-	struct bytes command = view->profile->runs.items[0].row.command;
 	AUTO(free) char *program = mem_copy(command.data, command.size);
 
 	return options->with_arguments ? printable_command(command)
 				       : text_printable(path_base(program));
+}
+
+char *export_command_line(const struct view *view, const struct export_options *options)
+{
+	if (!view->profile->runs.count)
+		return mem_strdup("");
+	return export_command_of(view->profile->runs.items, options);
 }
 
 char *export_process_name(const struct view *view, const struct export_options *options,

@@ -16,8 +16,9 @@ static inline bool export_keeps(const struct view *view, const struct view_cell 
 	return view_frame_at(view, cell->owner)->picked;
 }
 
-// What the first run ran, and what a thread's process did. Both give printable text, "" if it is
-// not known, with arguments only if the options allow them.
+// What a run ran, what the first one did, and what a thread's process did. All give printable text,
+// "" if it is not known, with arguments only if the options allow them.
+char *export_command_of(const struct run *run, const struct export_options *options);
 char *export_command_line(const struct view *view, const struct export_options *options);
 char *export_process_name(const struct view *view, const struct export_options *options,
 			  uint32_t thread);
