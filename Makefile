@@ -5,11 +5,12 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 MODULES := base format symbolize events record report
-LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib
+LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw
 TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.
 PACKAGES := gcc libc6-dev make pkgconf \
+	libcapstone-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
 	g++ libc6-dbg libcmocka-dev libjansson-dev
 

@@ -1,0 +1,200 @@
+#include "report/annotate/annotation.h"
+
+#include <string.h>
+
+#include "base/units.h"
+#include "report/annotate/code.h"
+#include "report/annotate/lines.h"
+
+enum {
+	FEW_SAMPLES = 100
+};
+
+// Each build of a function is annotated apart, as its addresses are its own.
+struct candidate {
+	struct {
+		uint32_t object, label;
+	} key;
+	struct weight weight;
+};
+
+struct chooser {
+	const struct annotation_request *request;
+	const struct profile *profile;
+	const struct function_name *names;
+};
+
+static uint32_t object_at(const struct profile *profile, const struct location *location)
+{
+	return profile->functions.items[location->function].key.object;
+}
+
+// Where the real function that is credited with the cell was: at the sampled instruction or, after
+// --charge-to, at a call. NULL if it has no address.
+static const struct location *locate(const struct chooser *chooser, const struct view_cell *cell)
+{
+	const struct view *view = chooser->request->view;
+	const struct stack *stacks = chooser->profile->stacks.items;
+	uint32_t node = cell->node;
+
+	while (view_frame_at(view, node)->key.kind == FRAME_INLINED)
+		node = view->nodes.items[node].parent;
+
+	const struct frame *frame = view_frame_at(view, node);
+
+	for (uint32_t at = view_cell_of(view, cell)->key.stack;
+	     at >= FIRST_STACK_ID && stacks[at].location != NO_ID; at = stacks[at].parent) {
+		const struct location *location =
+			&chooser->profile->locations.items[stacks[at].location];
+
+		if (chooser->names[location->function].label == frame->key.label &&
+		    name_object(view->profile, object_at(view->profile, location)) ==
+			    frame->key.object_name)
+			return location;
+	}
+	return NULL;
+}
+
+static bool is_wanted(const struct annotation_request *request, const struct view_cell *cell)
+{
+	const struct frame *wanted = request->frame;
+	bool wants_inlined = wanted && wanted->key.kind == FRAME_INLINED;
+	uint32_t node = wants_inlined ? cell->node : cell->owner;
+
+	if (!wanted)
+		return view_frame_at(request->view, node)->picked;
+	for (;; node = request->view->nodes.items[node].parent) {
+		const struct frame *frame = view_frame_at(request->view, node);
+
+		if (frame->key.label == wanted->key.label &&
+		    frame->key.object_name == wanted->key.object_name)
+			return true;
+		if (frame->key.kind != FRAME_INLINED)
+			return false;
+	}
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(b->weight.period, a->weight.period) ?: COMPARE(a->key.label, b->key.label);
+}
+
+static struct error *choose(const struct chooser *chooser, struct annotation *out)
+{
+	const struct annotation_request *request = chooser->request;
+	SCOPED(intern_free) INTERN(struct candidate) candidates = { 0 };
+	size_t namesakes = 0;
+
+	vector_each (cell, &request->view->events[request->event].cells) {
+		const struct location *at = is_wanted(request, cell) ? locate(chooser, cell) : NULL;
+
+		if (!at)
+			continue;
+		struct candidate *candidate =
+			intern_item(&candidates, { object_at(chooser->profile, at),
+						   chooser->names[at->function].label });
+
+		weight_add(&candidate->weight, view_cell_of(request->view, cell)->weight);
+	}
+	if (!candidates.count)
+		return error_new("no samples fell in that function's own code");
+	vector_sort(&candidates, compare_candidates);
+	out->object = candidates.items->key.object;
+	out->label = candidates.items->key.label;
+	vector_each (candidate, &candidates)
+		namesakes += candidate->key.label == out->label;
+	if (namesakes > 1)
+		note(request->search.notes, NOTE_INFO,
+		     "%zu objects or builds have a function of this name; this is the hottest",
+		     namesakes);
+	return NULL;
+}
+
+static void gather_hits(const struct chooser *chooser, struct annotation *out)
+{
+	const struct view *view = chooser->request->view;
+
+	vector_each (cell, &view->events[out->event].cells) {
+		const struct location *at = locate(chooser, cell);
+		struct weight weight = view_cell_of(view, cell)->weight;
+
+		if (!at || object_at(view->profile, at) != out->object ||
+		    chooser->names[at->function].label != out->label)
+			continue;
+		struct hit *hit = intern_item(&out->hits, { at->key.offset - at->key.is_return,
+							    at->function, at->key.is_return });
+
+		weight_add(&hit->weight, weight);
+		weight_add(&out->weight, weight);
+	}
+}
+
+// Faults, tracepoints and waits happen at their instruction; :pp asks the CPU for the same.
+static bool has_skid(const struct profile *profile, uint32_t event)
+{
+	const char *name = profile_event_name(profile, event);
+	const char *modifiers = strrchr(name, ':') ?: strrchr(name, '/');
+
+	vector_each (run, &profile->runs) {
+		uint32_t id = intern_find(&run->events, event);
+
+		if (id != NO_ID && run->events.items[id].field_format)
+			return false;
+	}
+	return !(profile->events.items[event].flags & EVENT_OFF_CPU) && !strstr(name, "faults") &&
+	       !(modifiers && strstr(modifiers, "pp"));
+}
+
+static void note_doubts(const struct annotation *annotation, const struct notes *notes)
+{
+	if (annotation->has_skid)
+		note(notes, NOTE_INFO,
+		     "%s samples skid: they land after the instruction that was slow, so trust "
+		     "a run of instructions rather than one; cycles:pp is precise where the CPU "
+		     "offers it",
+		     profile_event_name(annotation->profile, annotation->event));
+	if (annotation->weight.samples < FEW_SAMPLES)
+		note(notes, NOTE_INFO,
+		     "the shares rest on only %s sample%s; record for longer, or raise -F",
+		     units_count(annotation->weight.samples).text,
+		     units_plural(annotation->weight.samples));
+}
+
+struct error *annotation_build(const struct annotation_request *request, struct annotation *out)
+{
+	struct profile *profile = request->view->profile;
+	AUTO(free) struct function_name *names = name_functions(profile, request->keep_mangled);
+	struct chooser chooser = { request, profile, names };
+
+	out->profile = profile;
+	out->event = request->event;
+	out->event_total = request->view->events[request->event].total;
+	out->has_skid = has_skid(profile, request->event);
+	TRY(choose(&chooser, out));
+	out->object_name = name_object(profile, out->object);
+	gather_hits(&chooser, out);
+
+	const struct object *object = &profile->objects.items[out->object];
+	struct build build = {
+		.path = profile_text(profile, object->key.path),
+		.build_id = strings_bytes(&profile->strings, object->key.build_id),
+		.content_hash = strings_bytes(&profile->strings, object->key.content_hash),
+	};
+	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+	AUTO(build_files_destroy)
+	struct build_files *files = is_elf ? build_files_create(&build, &request->search) : NULL;
+
+	code_add(out, files, request);
+	lines_add(out, files, request);
+	note_doubts(out, request->search.notes);
+	return NULL;
+}
+
+void annotation_deinit(struct annotation *annotation)
+{
+	intern_free(&annotation->hits);
+	vector_free(&annotation->instructions);
+	intern_free(&annotation->lines);
+}
