@@ -18,6 +18,7 @@ struct command {
 
 extern const struct command report_command;
 extern const struct command annotate_command;
+extern const struct command top_command;
 extern const struct command export_command;
 extern const struct command script_command;
 extern const struct command info_command;

@@ -14,6 +14,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&annotate_command,
+	&top_command,
 	&diff_command,
 	&export_command,
 	&script_command,

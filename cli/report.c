@@ -7,6 +7,7 @@
 #include "cli/reading.h"
 #include "report/jobs.h"
 #include "report/table/imbalance.h"
+#include "report/tui/terminal.h"
 
 #define DEFAULT_BRANCH_PERCENT 0.5
 #define NOT_GIVEN (-1.0)
@@ -14,7 +15,7 @@
 struct request {
 	struct report_options report;
 	const char *sort, *callers_of, *callees_of;
-	bool wants_trees, wants_imbalance;
+	bool wants_trees, wants_imbalance, wants_browser;
 	double percent_limit;
 };
 
@@ -120,7 +121,9 @@ static void add_report_options(struct request *request, struct options *options)
 		  &request->percent_limit },
 		{ "show-nr-samples", 'n', NULL, "Add a column of sample counts", option_set,
 		  &report->show_samples },
-		{ "stdio", 0, NULL, NULL, option_ignore, NULL },
+		{ "tui", 0, NULL, "Browse on the terminal; ? lists the keys", option_set,
+		  &request->wants_browser },
+		{ "stdio", 0, NULL, NULL, option_clear, &request->wants_browser },
 		PERF_ONLY("max-stack", 0, "use --depth N"),
 		PERF_ONLY("inverted", 'G', "use -g caller"),
 		PERF_ONLY("header", 0, "use `hwprof info`"),
@@ -194,7 +197,7 @@ static void choose_detail(const struct request *request, struct reading *reading
 	struct filter *filter = &reading->filter;
 
 	filter->line_detail = sort_order_line_detail(&request->report.order);
-	if (!request->wants_trees)
+	if (!request->wants_trees && !request->wants_browser)
 		reading_choose_inlining(reading, INLINING_NONE);
 	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)
 		reading_choose_inlining(reading, INLINING_CREDITED);
@@ -218,6 +221,24 @@ static void warn_of_ranks(const struct profile *profile)
 	warn_of_odd_ranks(&jobs, &all_notes);
 }
 
+static struct error *check_browser(const struct request *request, const struct output *output)
+{
+	if (request->wants_browser && (request->wants_imbalance || output->format != FORMAT_TABLE))
+		return error_usage("--tui goes with neither --imbalance nor --format");
+	return NULL;
+}
+
+static struct error *browse(const struct reading *reading, const struct report_options *options)
+{
+	SCOPED(browser_deinit)
+	struct browser browser = { .options = options,
+				   .filter = &reading->filter,
+				   .symfs = reading->symfs };
+
+	browser_show(&browser, &reading->view);
+	return terminal_browse(&browser);
+}
+
 static struct error *report(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { .is_optional_value = is_graph_mode };
@@ -237,6 +258,7 @@ static struct error *report(int argc, char **argv)
 	TRY(single_out(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));
 	TRY(check_imbalance(&request));
+	TRY(check_browser(&request, &output));
 	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
@@ -244,6 +266,8 @@ static struct error *report(int argc, char **argv)
 		do_without_stacks(&request.report);
 	if (request.wants_imbalance)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
+	else if (request.wants_browser && reading.profile.cells.count)
+		TRY(browse(&reading, &request.report));
 	else if (output.format == FORMAT_JSON)
 		report_print_json(&reading.view, &request.report, &output);
 	else if (output.format == FORMAT_CSV)
@@ -267,6 +291,7 @@ const struct command report_command = {
 	.examples =
 		"  hwprof report --sort dso,sym       The hottest functions\n"
 		"  hwprof report -g --depth 4         The same, with their callers\n"
+		"  hwprof report --tui                Browse them, and their code\n"
 		"  hwprof report --callees main       The program from the top down\n"
 		"  hwprof report --sort sym,srcline   The hottest lines\n"
 		"  hwprof report --charge-to '^app$'  Library time, charged to app's functions\n"

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "format/reader.h"
-
 enum {
 	MAX_MEMBERS = 31 // Each is a column beside every row. Further ones get tables of their own.
 };
@@ -38,13 +36,30 @@ struct loader {
 	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
 };
 
-static void loader_deinit(struct loader *loader)
+struct loader *loader_create(struct profile *profile, const char *name,
+			     const struct selection *selection)
 {
+	struct loader *loader = mem_zalloc(sizeof(*loader));
+
+	loader->profile = profile;
+	loader->selection = selection;
+	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
+		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
+	loader->input = vector_push(&profile->inputs,
+				    (struct input){ .name = strings_add(&profile->strings, name) });
+	return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+	if (!loader)
+		return;
 	intern_free(&loader->runs);
 	intern_free(&loader->late_names);
 	vector_free(&loader->memberships);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&loader->ids_plus_one[table]);
+	free(loader);
 }
 
 // The profile's id for one of the segment's, or NO_ID.
@@ -290,13 +305,25 @@ static struct sample_key key_of(const struct loader *loader, const struct trace_
 	};
 }
 
+static bool is_whole(struct sample_key key)
+{
+	return key.event != NO_ID && key.thread != NO_ID && key.stack != NO_ID;
+}
+
+bool loader_identify(const struct loader *loader, const struct trace_sample *row,
+		     struct sample_key *out)
+{
+	*out = key_of(loader, row);
+	return is_whole(*out) && is_selected(loader, row);
+}
+
 static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
 	struct profile *profile = loader->profile;
 	struct weight weight = { 1, row->period };
 
 	// Bounding each event's total bounds every other sum.
-	if (key.event == NO_ID || key.thread == NO_ID || key.stack == NO_ID ||
+	if (!is_whole(key) ||
 	    row->period > INT64_MAX - profile->events.items[key.event].total.period) {
 		loader->input->unusable_samples++;
 		return;
@@ -436,7 +463,7 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 	return NO_ID;
 }
 
-static void add_chunk(struct loader *loader, const struct trace_chunk *chunk)
+void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 {
 	if (chunk->starts_segment)
 		start_segment(loader, chunk);
@@ -453,6 +480,12 @@ static void add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 	}
 }
 
+void loader_settle(struct loader *loader)
+{
+	join_groups(loader);
+	apply_late_names(loader);
+}
+
 static struct error *read_trace(struct loader *loader, int fd)
 {
 	AUTO(reader_close) struct reader *reader = NULL;
@@ -464,10 +497,9 @@ static struct error *read_trace(struct loader *loader, int fd)
 		TRY(reader_next(reader, &chunk));
 		if (!chunk)
 			break;
-		add_chunk(loader, chunk);
+		loader_add_chunk(loader, chunk);
 	}
-	join_groups(loader);
-	apply_late_names(loader);
+	loader_settle(loader);
 	loader->input->size = reader_size(reader);
 	loader->input->version = reader_version(reader);
 	loader->input->damage = *reader_damage(reader);
@@ -477,11 +509,7 @@ static struct error *read_trace(struct loader *loader, int fd)
 struct error *profile_load(struct profile *profile, int fd, const char *name,
 			   const struct selection *selection)
 {
-	SCOPED(loader_deinit) struct loader loader = { .profile = profile, .selection = selection };
+	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, selection);
 
-	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
-		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
-	loader.input =
-		vector_push(&profile->inputs, (struct input){ .name = add_text(&loader, name) });
-	return error_wrap(read_trace(&loader, fd), "cannot read %s", name);
+	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
 }

@@ -2,6 +2,7 @@
 // as unusable, never guessed at.
 #pragma once
 
+#include "format/reader.h"
 #include "report/profile.h"
 #include "report/ranges.h"
 
@@ -16,3 +17,16 @@ struct selection {
 // Adds to what the profile holds. Borrows the descriptor; `name` is for messages.
 MUST_USE struct error *profile_load(struct profile *profile, int fd, const char *name,
 				    const struct selection *selection);
+
+// The same in steps, for a stream that is shown as it comes. Borrows the profile and the selection.
+struct loader;
+struct loader *loader_create(struct profile *profile, const char *name,
+			     const struct selection *selection);
+void loader_destroy(struct loader *loader);
+DEFINE_AUTO(struct loader *, loader_destroy);
+
+void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk);
+// For a caller that sums the samples itself. False unless this one is usable and selected.
+bool loader_identify(const struct loader *loader, const struct trace_sample *row,
+		     struct sample_key *out);
+void loader_settle(struct loader *loader); // Needed between adding and using the profile.

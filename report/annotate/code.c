@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "report/annotate/disassembler.h"
+#include "report/annotate/targets.h"
 #include "symbolize/demangle.h"
-#include "symbolize/plt.h"
 
 enum {
 	MAX_CODE_SIZE = 4 << 20,
@@ -17,7 +17,7 @@ struct decoder {
 	const struct annotation_request *request;
 	const struct elf_file *binary;
 	struct disassembler *disassembler;
-	struct symbols symbols, stubs;
+	struct targets *targets;
 	size_t room; // For more code.
 };
 
@@ -31,8 +31,7 @@ struct part {
 static void decoder_deinit(struct decoder *decoder)
 {
 	disassembler_destroy(decoder->disassembler);
-	symbols_free(&decoder->symbols);
-	symbols_free(&decoder->stubs);
+	targets_destroy(decoder->targets);
 }
 
 uint32_t code_name(const struct annotation_request *request, const char *symbol)
@@ -51,36 +50,22 @@ static struct error *decoder_open(struct decoder *decoder, struct build_files *f
 	if (!decoder->binary)
 		return error_new("the recorded build is not on this machine; give --symfs DIR");
 	TRY(disassembler_create(decoder->binary->header.e_machine, &decoder->disassembler));
-
-	Dwarf *dwarf = build_files_dwarf(files);
-	struct elf_file debug = *decoder->binary; // Its debug file has the same layout.
-
-	symbols_add_file(&decoder->symbols, decoder->binary);
-	if (dwarf && !decoder->symbols.has_locals) {
-		debug.elf = dwarf_getelf(dwarf);
-		symbols_add_file(&decoder->symbols, &debug);
-	}
-	symbols_sort(&decoder->symbols);
-	plt_read(decoder->binary, &decoder->symbols, &decoder->stubs);
-	symbols_sort(&decoder->stubs);
+	decoder->targets = targets_create(files);
 	return NULL;
 }
 
 static uint32_t name_target(const struct decoder *decoder, uint64_t address)
 {
 	struct profile *profile = decoder->annotation->profile;
-	const struct symbol *symbol =
-		symbols_find(&decoder->stubs, address) ?: symbols_find(&decoder->symbols, address);
+	uint64_t within;
+	const char *symbol = targets_find(decoder->targets, address, &within);
 
-	if (!symbol || !symbol->function.name)
+	if (!symbol)
 		return 0;
-	uint64_t within = address - symbol->function.start;
-	uint32_t name = code_name(decoder->request, symbol->function.name);
+	uint32_t name = code_name(decoder->request, symbol);
 
 	if (!within)
 		return name;
-	if (!symbol->is_sized)
-		return 0;
 	return profile_add_text(profile, "%s+0x%" PRIx64, profile_text(profile, name), within);
 }
 

@@ -1,0 +1,186 @@
+#include "cli/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/messages.h"
+#include "cli/targets.h"
+#include "record/record.h"
+
+enum {
+	KEPT_OUTPUT = 16 << 10,
+	PIPE_CAPACITY = 64 << 10,
+};
+
+struct recorder {
+	struct record_settings settings;
+	bool wants_stacks;
+	pid_t pid;
+	int trace, output;
+	byte_buffer kept;
+};
+
+struct recorder *recorder_create(void)
+{
+	struct recorder *recorder = mem_zalloc(sizeof(*recorder));
+
+	recorder->settings = (struct record_settings){ .output = "-", .repeat = 1 };
+	recorder->trace = recorder->output = -1;
+	return recorder;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	fd_close(&recorder->trace);
+	fd_close(&recorder->output);
+	events_free(&recorder->settings.events);
+	target_deinit(&recorder->settings.target);
+	vector_free(&recorder->kept);
+	free(recorder);
+}
+
+static struct error *option_events(void *target, const char *value)
+{
+	return events_parse(value, target);
+}
+
+void recorder_add_options(struct recorder *recorder, struct options *options)
+{
+	struct record_settings *settings = &recorder->settings;
+	const struct option_spec specs[] = {
+		{ NULL, 'g', NULL, "Record call stacks", option_set, &recorder->wants_stacks },
+		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
+		  option_events, &settings->events },
+		{ "freq", 'F', "HZ", "Samples a second for each thread (999)", option_positive,
+		  &settings->frequency },
+	};
+
+	options_add(options, specs);
+	target_add_options(&settings->target, options);
+}
+
+// In a session of its own, so that neither it nor the command can reach /dev/tty, and one signal
+// reaches all that the command has started.
+static _Noreturn void run_child(const struct recorder *recorder, int trace, int output)
+{
+	struct record_result result;
+
+	setsid();
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	close(recorder->trace);
+	dup2(trace, STDOUT_FILENO);
+	if (output >= 0) {
+		close(recorder->output);
+		dup2(output, STDERR_FILENO);
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	}
+
+	int status = exit_status_of(record(&recorder->settings, &all_notes, &result));
+
+	if (status == STATUS_DONE && result.status && result.status != 128 + SIGTERM)
+		note(&all_notes, NOTE_INFO, "the command ended with status %d", result.status);
+	_exit(status);
+}
+
+static struct error *open_pipe(int *reading, int *writing)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return error_system(errno, "cannot start the recorder");
+	*reading = ends[0];
+	*writing = ends[1];
+	return NULL;
+}
+
+struct error *recorder_start(struct recorder *recorder, char *const *command,
+			     bool terminal_is_in_use)
+{
+	struct record_settings *settings = &recorder->settings;
+	SCOPED(fd_close) int trace = -1;
+	SCOPED(fd_close) int output = -1;
+
+	settings->command = command;
+	settings->call_graph = recorder->wants_stacks ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE;
+	settings->target.all_cpus |= !command[0] && target_is_command(&settings->target);
+	TRY(target_check(&settings->target));
+	TRY(open_pipe(&recorder->trace, &trace));
+	if (terminal_is_in_use) {
+		TRY(open_pipe(&recorder->output, &output));
+		fcntl(recorder->output, F_SETFL, O_NONBLOCK);
+	}
+	signal(SIGCHLD, SIG_DFL); // If it were ignored, the exit status would be discarded.
+	recorder->pid = fork();
+	if (!recorder->pid)
+		run_child(recorder, trace, output);
+	return recorder->pid < 0 ? error_system(errno, "cannot start the recorder") : NULL;
+}
+
+int recorder_trace_fd(const struct recorder *recorder)
+{
+	return recorder->trace;
+}
+
+int recorder_output_fd(const struct recorder *recorder)
+{
+	return recorder->output;
+}
+
+const byte_buffer *recorder_read_output(struct recorder *recorder)
+{
+	byte_buffer *kept = &recorder->kept;
+	char block[PIPE_CAPACITY];
+	ssize_t size = read(recorder->output, block, sizeof(block));
+
+	if (!size)
+		fd_close(&recorder->output);
+	for (ssize_t i = 0; i < size; i++)
+		vector_push(kept, block[i] ?: ' ');
+	if (kept->count > KEPT_OUTPUT) {
+		memmove(kept->items, kept->items + kept->count - KEPT_OUTPUT, KEPT_OUTPUT);
+		kept->count = KEPT_OUTPUT;
+	}
+	return kept;
+}
+
+void recorder_stop(const struct recorder *recorder, bool insists)
+{
+	int number = insists ? SIGKILL : SIGTERM;
+
+	if (kill(-recorder->pid, number)) // It has no session yet.
+		kill(recorder->pid, number);
+}
+
+int recorder_finish(struct recorder *recorder)
+{
+	int status = 0;
+
+	waitpid(recorder->pid, &status, 0);
+
+	const byte_buffer *kept = recorder_read_output(recorder);
+	AUTO(free) char *text = mem_copy(kept->items, kept->count);
+
+	if (kept->count == KEPT_OUTPUT)
+		note(&all_notes, NOTE_INFO, "only the end of the command's output was kept");
+	for (char *rest = text; rest && *rest;) {
+		AUTO(free) char *line = text_printable(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s\n", line);
+	}
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	if (WTERMSIG(status) == SIGTERM) // It was stopped before it had begun.
+		return STATUS_DONE;
+	return exit_status_of(
+		error_new("the recorder was killed: %s", strsignal(WTERMSIG(status))));
+}

@@ -1,0 +1,308 @@
+#include "report/tui/browser.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "report/tui/pages.h"
+#include "report/warnings.h"
+
+enum {
+	SIDEWAYS_STEP = 20
+};
+
+static size_t room(const struct browser *browser, size_t margin)
+{
+	return browser->height > margin ? browser->height - margin : 1;
+}
+
+static void keep_in_sight(struct scroll *scroll, size_t count, size_t shown)
+{
+	scroll->cursor = MIN(scroll->cursor, count ? count - 1 : 0);
+	scroll->top = MIN(MIN(scroll->top, scroll->cursor), count - MIN(count, shown));
+	if (scroll->cursor >= scroll->top + shown)
+		scroll->top = scroll->cursor + 1 - shown;
+}
+
+static void settle(struct browser *browser)
+{
+	keep_in_sight(&browser->rows, browser->outline.entries.count, room(browser, TABLE_MARGIN));
+	keep_in_sight(&browser->lines, browser->page.count, room(browser, PAGE_MARGIN));
+}
+
+// False if the key is not one that moves.
+static bool move(struct scroll *scroll, int key, size_t count, size_t shown)
+{
+	if (key == PRESS_UP || key == 'k')
+		scroll->cursor -= scroll->cursor > 0;
+	else if (key == PRESS_DOWN || key == 'j')
+		scroll->cursor++;
+	else if (key == PRESS_PAGE_UP || key == 'b')
+		*scroll = (struct scroll){ scroll->cursor - MIN(scroll->cursor, shown),
+					   scroll->top - MIN(scroll->top, shown) };
+	else if (key == PRESS_PAGE_DOWN || key == ' ')
+		*scroll = (struct scroll){ scroll->cursor + shown, scroll->top + shown };
+	else if (key == PRESS_HOME || key == 'g')
+		scroll->cursor = 0;
+	else if (key == PRESS_END || key == 'G')
+		scroll->cursor = count;
+	else
+		return false;
+	keep_in_sight(scroll, count, shown);
+	return true;
+}
+
+static const struct entry *current(const struct browser *browser)
+{
+	const struct outline *outline = &browser->outline;
+
+	return outline->entries.count ? &outline->entries.items[browser->rows.cursor] : NULL;
+}
+
+static void find_selected(struct browser *browser)
+{
+	browser->rows.cursor = 0;
+	vector_each (entry, &browser->outline.entries) {
+		if (entry->id == browser->selected)
+			browser->rows.cursor = entry - browser->outline.entries.items;
+	}
+	settle(browser);
+}
+
+static void sum_again(struct browser *browser)
+{
+	outline_sum(&browser->outline, browser->view, browser->options, &browser->lens);
+	find_selected(browser);
+}
+
+static void list_again(struct browser *browser)
+{
+	outline_list(&browser->outline, browser->options, &browser->lens);
+	find_selected(browser);
+}
+
+void browser_show(struct browser *browser, const struct view *view)
+{
+	struct lens *lens = &browser->lens;
+	struct notes notes = page_notes(&browser->warnings);
+
+	if (lens->direction == TREE_NONE) {
+		lens->by_children = browser->options->children == CHILDREN_FIRST;
+		lens->direction = browser->options->tree.direction
+					  ?: (lens->by_children ? TREE_DOWN : TREE_UP);
+	}
+	if (lens->event < view->first_event || lens->event >= view->end_event)
+		lens->event = view->first_event;
+	browser->view = view;
+	page_free(&browser->warnings);
+	if (!browser->status) { // A live recording has no end yet, which is no damage.
+		warn_of_damage(view->profile, &notes);
+		warn_of_doubts(view->profile, &notes);
+	}
+	warn_of_idle_patterns(view, browser->filter, &notes);
+	sum_again(browser);
+}
+
+void browser_resize(struct browser *browser, size_t width, size_t height)
+{
+	browser->width = width;
+	browser->height = height;
+	settle(browser);
+}
+
+void browser_deinit(struct browser *browser)
+{
+	outline_deinit(&browser->outline);
+	lens_deinit(&browser->lens);
+	page_free(&browser->page);
+	page_free(&browser->warnings);
+	free(browser->message);
+}
+
+static void say(struct browser *browser, const char *message)
+{
+	browser->message = mem_strdup(message);
+}
+
+static void toggle(struct browser *browser, const struct entry *entry)
+{
+	if (!browser->outline.has_stacks)
+		say(browser, "There are no call stacks; record with -g");
+	if (!entry->can_open)
+		return;
+	size_t count = browser->outline.entries.count;
+
+	browser->selected = entry->id;
+	lens_toggle(&browser->lens, entry->id);
+	list_again(browser);
+	if (browser->outline.entries.count == count && current(browser)->is_open)
+		say(browser,
+		    browser->lens.direction == TREE_UP ? "It has no callers" : "It has no callees");
+}
+
+static void close_or_climb(struct browser *browser, const struct entry *entry)
+{
+	const struct entry *parent = entry;
+
+	if (entry->is_open && (entry->has_siblings || !entry->depth)) {
+		toggle(browser, entry);
+		return;
+	}
+	while (parent->depth && (parent->depth >= entry->depth || !parent->has_siblings))
+		parent--;
+	browser->selected = parent->id;
+	find_selected(browser);
+}
+
+static void turn(struct browser *browser, const struct entry *entry)
+{
+	while (entry->depth)
+		entry--;
+	browser->lens.direction = browser->lens.direction == TREE_UP ? TREE_DOWN : TREE_UP;
+	browser->selected = entry->id;
+	if (entry->is_open)
+		list_again(browser);
+	else
+		toggle(browser, entry);
+}
+
+static void zoom_thread(struct browser *browser, const struct entry *entry)
+{
+	struct lens *lens = &browser->lens;
+
+	lens->has_thread = !lens->has_thread && entry;
+	if (lens->has_thread)
+		lens->tid = outline_busiest_thread(&browser->outline, entry->row)->key.tid;
+	sum_again(browser);
+}
+
+static void zoom_object(struct browser *browser, const struct entry *entry)
+{
+	struct lens *lens = &browser->lens;
+
+	if (lens->object)
+		free(TAKE(lens->object));
+	else if (entry && entry->frame &&
+		 (entry->depth || sort_order_has(&browser->options->order, "dso")))
+		lens->object = mem_strdup(view_text(browser->view, entry->frame->key.object_name));
+	else
+		say(browser, "This row is not one object's; put dso in --sort");
+	sum_again(browser);
+}
+
+static void next_event(struct browser *browser)
+{
+	const struct view *view = browser->view;
+
+	if (view->end_event - view->first_event == 1)
+		say(browser, "There is only this event");
+	if (++browser->lens.event == view->end_event)
+		browser->lens.event = view->first_event;
+	sum_again(browser);
+}
+
+static void widen(struct browser *browser)
+{
+	struct lens *lens = &browser->lens;
+
+	if (*lens->search)
+		*lens->search = '\0';
+	else if (lens->object)
+		free(TAKE(lens->object));
+	else
+		lens->has_thread = false;
+	sum_again(browser);
+}
+
+static void press_on_entry(struct browser *browser, int key, const struct entry *entry)
+{
+	if (key == PRESS_ENTER || ((key == PRESS_RIGHT || key == 'l') && !entry->is_open))
+		toggle(browser, entry);
+	else if (key == PRESS_LEFT || key == 'h')
+		close_or_climb(browser, entry);
+	else if (key == 'c')
+		turn(browser, entry);
+	else if (key == 'a')
+		pages_open_annotation(browser, entry);
+	else if (key == 'i')
+		pages_open_names(browser, entry);
+}
+
+static void press_on_table(struct browser *browser, int key)
+{
+	const struct entry *entry = current(browser);
+
+	if (move(&browser->rows, key, browser->outline.entries.count,
+		 room(browser, TABLE_MARGIN))) {
+		browser->selected = browser->rows.cursor ? current(browser)->id : 0;
+	} else if (key == '/') {
+		browser->is_searching = true;
+	} else if (key == 't') {
+		zoom_thread(browser, entry);
+	} else if (key == 'd') {
+		zoom_object(browser, entry);
+	} else if (key == 'e' || key == '\t') {
+		next_event(browser);
+	} else if (key == 's') {
+		browser->lens.by_children ^= true;
+		browser->selected = 0;
+		sum_again(browser);
+	} else if (key == PRESS_ESCAPE) {
+		widen(browser);
+	} else if (entry) {
+		press_on_entry(browser, key, entry);
+	}
+}
+
+static void press_in_search(struct browser *browser, int key)
+{
+	char *search = browser->lens.search;
+	size_t length = strlen(search);
+
+	if (key == PRESS_ESCAPE) {
+		length = 0;
+	} else if (key == PRESS_ERASE) {
+		while (length && (search[--length] & 0xc0) == 0x80) // Within a UTF-8 character.
+			continue;
+	} else if (key >= ' ' && key < PRESS_UP && length + 1 < sizeof(browser->lens.search)) {
+		search[length++] = key;
+	}
+	search[length] = '\0';
+	browser->is_searching = key != PRESS_ESCAPE && key != PRESS_ENTER && key < PRESS_UP;
+	list_again(browser);
+}
+
+static void press_on_page(struct browser *browser, int key)
+{
+	if (move(&browser->lines, key, browser->page.count, room(browser, PAGE_MARGIN)))
+		return;
+	if (key == 'q' || key == PRESS_ESCAPE || (key == PRESS_LEFT && !browser->first_column))
+		page_free(&browser->page);
+	else if (key == PRESS_LEFT || key == 'h')
+		browser->first_column -= MIN(browser->first_column, SIDEWAYS_STEP);
+	else if (key == PRESS_RIGHT || key == 'l')
+		browser->first_column += SIDEWAYS_STEP;
+	else if (key == 'n' || key == '\t' || key == 'N')
+		pages_step_by_heat(browser, key != 'N');
+}
+
+void browser_press(struct browser *browser, int key)
+{
+	free(TAKE(browser->message));
+	if (browser->is_searching)
+		press_in_search(browser, key);
+	else if (browser->page.count)
+		press_on_page(browser, key);
+	else if (key == 'q')
+		browser->is_done = true;
+	else if (key == '?')
+		pages_open_help(browser);
+	else if (key == 'w')
+		pages_open_warnings(browser);
+	else if (key == 'o' && browser->output)
+		pages_open_output(browser);
+	else if (key == 'p' && browser->status)
+		browser->is_paused ^= true;
+	else if (browser->view)
+		press_on_table(browser, key);
+	settle(browser);
+}

@@ -1,0 +1,62 @@
+// report/tui/browser.h: the browser's state, and what each key does to it. It knows nothing of
+// terminals: report/tui/screen.h draws it, and report/tui/terminal.h shows that.
+#pragma once
+
+#include "report/annotate/page.h"
+#include "report/tui/outline.h"
+#include "symbolize/build_files.h"
+
+// Any other key is its byte.
+enum press {
+	PRESS_ENTER = '\n',
+	PRESS_ESCAPE = '\033',
+	PRESS_ERASE = '\177',
+	PRESS_UP = 256,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+};
+
+enum {
+	TABLE_MARGIN = 3, // Lines for the title, the columns' titles and the hints.
+	PAGE_MARGIN = 1,
+};
+
+struct scroll {
+	size_t cursor, top;
+};
+
+// Set what comes before `view`, and leave the rest zero.
+struct browser {
+	const struct report_options *options;
+	const struct filter *filter;
+	const char *symfs;
+	const char *status; // What a live view has to say in the title, or NULL.
+	const byte_buffer *output; // Of a command that is running, or NULL.
+
+	const struct view *view; // NULL while there is nothing to show.
+	size_t width, height;
+	struct lens lens;
+	struct outline outline;
+	struct scroll rows;
+	uint64_t selected; // The entry that the cursor stays with, or 0 for whichever is first.
+
+	text_page page; // Covers the table, unless it is empty.
+	struct scroll lines;
+	size_t first_column;
+	bool page_is_code;
+
+	text_page warnings;
+	char *message; // Until the next key.
+	bool is_searching, is_paused, is_done;
+};
+
+// Borrows the view, in place of any earlier one, and keeps what the user has chosen.
+void browser_show(struct browser *browser, const struct view *view);
+void browser_resize(struct browser *browser, size_t width, size_t height);
+void browser_press(struct browser *browser, int key);
+void browser_deinit(struct browser *browser);

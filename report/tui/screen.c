@@ -1,0 +1,199 @@
+#include "report/tui/screen.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/elide.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum {
+	MARK_WIDTH = 2,
+	NARROWEST_NAME = 12,
+	ROOM_FOR_ALL_KEYS = 60, // Below this, only the last key has a column.
+	ROOM_FOR_BOTH_SHARES = 40,
+};
+
+static char *describe_zoom(const struct lens *lens)
+{
+	AUTO(free) char *thread = lens->has_thread ? mem_printf(" [thread %u]", lens->tid) : NULL;
+	AUTO(free) char *object = lens->object ? mem_printf(" [%s]", lens->object) : NULL;
+	AUTO(free) char *search = *lens->search ? mem_printf(" [/%s]", lens->search) : NULL;
+
+	return mem_printf("%s%s%s", thread ?: "", object ?: "", search ?: "");
+}
+
+static void draw_title(const struct browser *browser, text_page *out)
+{
+	const struct lens *lens = &browser->lens;
+	uint64_t samples = browser->outline.histogram.event->total.samples;
+	const char *status = browser->is_paused ? "paused" : browser->status;
+	const char *trees =
+		lens->direction == TREE_UP ? "; trees show callers" : "; trees show callees";
+	AUTO(free) char *zoom = describe_zoom(lens);
+
+	page_add(out, STYLE_PLAIN, "%s sample%s of %s%s%s%s%s", units_count(samples).text,
+		 units_plural(samples), profile_event_name(browser->view->profile, lens->event),
+		 zoom, status ? "; " : "", status ?: "", browser->outline.has_stacks ? trees : "");
+}
+
+static void add_share(struct table *table, const struct histogram *histogram, struct weight part)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%.2f%%", weight_percent(part, histogram->event->total));
+	table_add_cell(table, text);
+}
+
+static void fill_table(const struct browser *browser, const struct entry *first,
+		       const struct entry *end, struct table *table)
+{
+	const struct histogram *histogram = &browser->outline.histogram;
+	struct sort_order order = browser->options->order;
+	size_t first_key = browser->width < ROOM_FOR_ALL_KEYS ? order.count - 1 : 0;
+	bool by_children = browser->lens.by_children;
+	bool has_both = browser->outline.has_stacks && browser->width >= ROOM_FOR_BOTH_SHARES &&
+			browser->options->children != CHILDREN_OFF;
+
+	table_add_column(table, by_children ? "Children" : "Overhead", COLUMN_NUMBER);
+	if (has_both)
+		table_add_column(table, by_children ? "Overhead" : "Children", COLUMN_NUMBER);
+	if (browser->options->show_samples)
+		table_add_column(table, "Samples", COLUMN_NUMBER);
+	for (size_t key = first_key; key < order.count; key++)
+		table_add_column(table, order.keys[key]->title,
+				 order.keys[key]->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
+	for (const struct entry *entry = first; entry < end; entry++) {
+		if (entry->depth)
+			continue;
+		add_share(table, histogram, histogram_weight(histogram, entry->row));
+		if (has_both)
+			add_share(table, histogram,
+				  by_children ? entry->row->own : entry->row->total);
+		if (browser->options->show_samples)
+			table_add_cell(table, units_count(entry->row->own.samples).text);
+		for (size_t key = first_key; key < order.count; key++)
+			table_add_cell(table, histogram_text(histogram, entry->row, key));
+	}
+	table_fit(table, browser->width - MIN(browser->width, MARK_WIDTH));
+}
+
+// The titles and then the rows, a line each.
+static char *print_table(const struct browser *browser, const struct entry *first,
+			 const struct entry *end)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		abort();
+	fill_table(browser, first, end, &table);
+	table_print_titles(&table, out);
+	putc('\n', out);
+	for (size_t row = 0; row < table.cells.count / table.columns.count; row++)
+		table_print_row(&table, row, out);
+	fclose(out);
+	return text;
+}
+
+static const char *mark_of(const struct entry *entry)
+{
+	return entry->is_open ? "-" : entry->can_open ? "+" : " ";
+}
+
+static char *describe_branch(const struct browser *browser, const struct entry *entry)
+{
+	bool is_link = entry->is_open && !entry->has_siblings;
+	const char *suffix = entry->frame->key.kind == FRAME_INLINED ? " (inlined)" : "";
+	AUTO(free)
+	char *start =
+		mem_printf("%*s%s %6.2f%%  ", (int)MIN(2 * entry->indent + 3, browser->width / 3),
+			   "", is_link ? "│" : mark_of(entry),
+			   weight_percent(entry->weight, browser->outline.histogram.event->total));
+	AUTO(free) char *label = text_printable(view_text(browser->view, entry->frame->key.label));
+	size_t left = browser->width - MIN(browser->width, width_of(start) + strlen(suffix));
+	AUTO(free) char *name = text_elided(label, MAX(left, NARROWEST_NAME));
+
+	return mem_printf("%s%s%s", start, name, suffix);
+}
+
+static void draw_table(const struct browser *browser, text_page *out)
+{
+	const struct outline *outline = &browser->outline;
+	size_t room = MAX(browser->height, TABLE_MARGIN + 1) - TABLE_MARGIN;
+
+	draw_title(browser, out);
+	if (!outline->entries.count) {
+		page_add(out, STYLE_PLAIN, "No rows to show.");
+		return;
+	}
+
+	const struct entry *first = outline->entries.items + browser->rows.top;
+	const struct entry *end = first + MIN(room, outline->entries.count - browser->rows.top);
+	AUTO(free) char *table = print_table(browser, first, end);
+	char *rest = table;
+
+	page_add(out, STYLE_BOLD, "  %s", strsep(&rest, "\n"));
+	for (const struct entry *entry = first; entry < end; entry++) {
+		bool is_selected = entry == &outline->entries.items[browser->rows.cursor];
+		AUTO(free)
+		char *text = entry->depth
+				     ? describe_branch(browser, entry)
+				     : mem_printf("%s %s", mark_of(entry), strsep(&rest, "\n"));
+
+		page_add(out, is_selected ? STYLE_SELECTED : STYLE_PLAIN, "%s", text);
+	}
+}
+
+static void draw_page(const struct browser *browser, text_page *out)
+{
+	for (size_t i = browser->lines.top; i < browser->page.count && out->count < browser->height;
+	     i++) {
+		const struct page_line *line = &browser->page.items[i];
+		AUTO(free)
+		char *text = text_columns(line->text, browser->first_column, browser->width);
+
+		page_add(out, i == browser->lines.cursor ? STYLE_SELECTED : line->style, "%s",
+			 text);
+	}
+}
+
+static void draw_hints(const struct browser *browser, text_page *out)
+{
+	if (browser->message)
+		page_add(out, STYLE_BOLD, "%s", browser->message);
+	else if (browser->is_searching)
+		page_add(out, STYLE_BOLD, "/%s_", browser->lens.search);
+	else if (browser->page.count)
+		page_add(out, STYLE_FAINT, "q back  %s← → scroll",
+			 browser->page_is_code ? "n hottest instruction, then the next  " : "");
+	else
+		page_add(out, STYLE_FAINT,
+			 "? help  q quit  %s%sEnter open  c callers/callees  a annotate  / search",
+			 browser->warnings.count ? "w WARNINGS  " : "",
+			 browser->output && browser->output->count ? "o output  " : "");
+}
+
+void screen_draw(const struct browser *browser, text_page *out)
+{
+	if (!browser->height)
+		return;
+	if (browser->page.count)
+		draw_page(browser, out);
+	else if (browser->view)
+		draw_table(browser, out);
+	else
+		page_add(out, STYLE_PLAIN, "No samples yet; %s", browser->status);
+	while (out->count >= browser->height)
+		free(out->items[--out->count].text);
+	while (out->count + 1 < browser->height)
+		page_add(out, STYLE_PLAIN, "%s", "");
+	draw_hints(browser, out);
+	vector_each (line, out) {
+		AUTO(free) char *whole = line->text;
+
+		line->text = text_columns(whole, 0, browser->width);
+	}
+}
