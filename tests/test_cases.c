@@ -13,6 +13,7 @@ struct sampler {
 	void (*need)(void);
 	bool sees_kernel;
 	bool reads_whole_stack;
+	const char *only; // The cases to run, with a space around each; NULL for all.
 	double slack; // Widens each share, for a sampler that takes fewer samples.
 };
 
@@ -22,7 +23,12 @@ static const struct sampler samplers[] = {
 	  .options = "--sampler ptrace",
 	  .need = need_ptrace,
 	  .reads_whole_stack = true,
-	  .slack = 0.07 },
+	  .slack = 0.07,
+	  // The samplers share the unwinder, so these are the cases in which they differ.
+	  .only = " clone dlopen-reuse exec-from-thread fork fork-exec jit-perf-map "
+		  "main-exits-first "
+		  "mount-namespace sigaltstack signal stack-300k stack-hole static threads-named "
+		  "threads-short two-callers " },
 };
 
 struct trial {
@@ -237,8 +243,11 @@ static void add_trials(const char *path, json_t *description, const char *varian
 {
 	const char *name = path + strlen("tests/cases/");
 	int length = strcspn(name, "/");
+	AUTO(free) char *word = mem_printf(" %.*s ", length, name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++) {
+		if (samplers[i].only && !strstr(samplers[i].only, word))
+			continue;
 		struct trial trial = {
 			.name = mem_printf("%s%.*s%s%s", samplers[i].prefix, length, name,
 					   *variant ? "/" : "", variant),

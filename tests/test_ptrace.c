@@ -36,7 +36,7 @@ TEST(threads_and_children_get_their_shares)
 TEST(very_short_threads_add_up_and_leave_no_timers)
 {
 	undisturbed("threads");
-	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.2);
+	assert_between(weight_of(folded(""), "") / cpu_time(), 0.8, 1.1);
 }
 
 TEST(a_long_system_call_is_whole_and_goes_to_its_caller)

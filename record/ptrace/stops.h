@@ -11,6 +11,7 @@ struct stop {
 	pid_t tid;
 	int status;
 	struct rusage usage;
+	uint64_t cpu_time; // Exactly, if it has ended.
 };
 
 // All zeros to begin with.

@@ -11,6 +11,7 @@ struct traced_process {
 	unsigned thread_count;
 	struct known_mappings mappings;
 	uint64_t vdso; // Its address, or 0.
+	int64_t owed_to_short_threads; // Their exact CPU time, less what their samples stood for.
 	VECTOR(int) timers, orphans; // Of live threads, and of those that have ended.
 };
 

@@ -1,6 +1,7 @@
 #include "record/ptrace/tracer.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -17,8 +18,9 @@
 #define WAIT_FOR_FORCED_STOP NS_PER_SECOND
 
 enum {
-	STOPS_PER_TURN = 256
-}; // So that the caller gets to keep time, however busy the program is.
+	SHORT_THREAD_TICKS = 4,
+	STOPS_PER_TURN = 256, // So that the caller keeps time, however busy the program is.
+};
 
 struct error *tracer_init(struct tracer *tracer, const struct record_settings *settings,
 			  struct pipeline *pipeline, struct launch *launch)
@@ -58,9 +60,34 @@ static void resume(struct tracer *tracer, struct tracee *tracee)
 		ptrace(PTRACE_CONT, tracee->key, 0, 0);
 }
 
+// Ticks are fair to short threads only if those start at random, and on a busy machine they start
+// just after one. So what the ended ones of a process were given too little, or too much, is made
+// up by the first samples of the next ones.
+static void settle_account(const struct tracer *tracer, const struct tracee *tracee,
+			   uint64_t cpu_time)
+{
+	if (cpu_time && cpu_time < SHORT_THREAD_TICKS * tracer->pace.tick &&
+	    !tracee->was_running_before)
+		tracee->process->owed_to_short_threads += cpu_time - tracee->accounted;
+}
+
+static uint64_t with_arrears(const struct tracer *tracer, const struct tracee *tracee,
+			     uint64_t period)
+{
+	int64_t *owed = &tracee->process->owed_to_short_threads, tick = tracer->pace.tick;
+
+	if (tracee->samples || tracee->was_running_before || tracee->key == tracee->process->pid)
+		return period;
+	int64_t part = MAX(MIN(*owed, SHORT_THREAD_TICKS * tick), -(int64_t)period * 3 / 4);
+
+	*owed -= part;
+	return period + part;
+}
+
 static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t period)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	uint64_t weight = with_arrears(tracer, tracee, period);
 	struct thread_context context;
 
 	tracee->accounted += period;
@@ -79,7 +106,7 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t p
 			.tid = tracee->key,
 			.time = clock_ns(CLOCK_MONOTONIC),
 			.sample = { .ip = registers.pc,
-				    .period = period,
+				    .period = weight,
 				    .call_graph = has_stacks ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE,
 				    .standing = &registers },
 		});
@@ -190,8 +217,10 @@ static void on_stop(struct tracer *tracer, const struct stop *stop)
 	int event = stop->status >> 16, number = WSTOPSIG(stop->status);
 
 	if (!WIFSTOPPED(stop->status)) {
-		if (tracee)
+		if (tracee) {
+			settle_account(tracer, tracee, stop->cpu_time);
 			tracees_remove(&tracer->tracees, tracee);
+		}
 		if (stop->tid == tracer->launch->pid)
 			launch_note_end(tracer->launch, stop->status, &stop->usage);
 		return;
