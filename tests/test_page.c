@@ -153,6 +153,30 @@ TEST(markup_in_names_stays_text)
 	assert_quiet();
 }
 
+TEST(template_arguments_fold_away_but_operators_stay)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+
+	sketch_samples(&sketch, "a::operator==<char*, std::string<char> >", 4);
+	sketch_samples(&sketch, "a::operator<< <b::c>", 3);
+	sketch_samples(&sketch, "a<int>::operator->", 2);
+	sketch_samples(&sketch, "<Vec<T> as Drop>::drop", 1);
+	sketch_finish(&sketch);
+	shell("$HWPROF export -o page.html");
+	open_page("page.html");
+	assert_string_equal(rows_of("functions"), "40.0% 40.0% a::operator==<…> app,"
+						  "30.0% 30.0% a::operator<< <…> app,"
+						  "20.0% 20.0% a<…>::operator-> app,"
+						  "10.0% 10.0% <Vec<…> as Drop>::drop app");
+}
+
+TEST(the_browser_would_notice_a_request)
+{
+	shell("echo '<img src=absent.png>' > page.html");
+	browser_open(&browser, "page.html");
+	assert_int_equal(browser.requests, 1);
+}
+
 static void sketch_side(const char *path, const char *stack, unsigned count)
 {
 	struct sketch sketch = sketch_begin(path);
@@ -214,6 +238,8 @@ int main(int argc, char **argv)
 		IN_BROWSER(the_graph_zooms_searches_and_inverts_and_the_url_keeps_the_view),
 		IN_BROWSER(tables_count_recursion_once_and_follow_the_timeline),
 		IN_BROWSER(markup_in_names_stays_text),
+		IN_BROWSER(template_arguments_fold_away_but_operators_stay),
+		IN_BROWSER(the_browser_would_notice_a_request),
 		IN_BROWSER(a_diff_shows_absolute_cost_and_what_vanished),
 		IN_SCRATCH(the_picture_has_boxes_in_proportion),
 		IN_SCRATCH(arguments_stay_out_unless_asked_for),

@@ -175,9 +175,9 @@ static void write_track(struct json *json, const struct view *view,
 	AUTO(free) char *process = export_process_name(view, options, track->thread);
 	const struct trace_run *run = &view->profile->runs.items[track->key.run].row;
 	AUTO(free)
-	char *ranked =
-		run->flags & RUN_HAS_RANK ? mem_printf("%s (rank %" PRIu32 ")", process, run->rank)
-					  : NULL;
+	char *ranked = run->flags & RUN_HAS_RANK
+			       ? mem_printf("%s (rank %" PRIu32 ")", process, run->rank)
+			       : NULL;
 
 	json_begin_object(json, NULL);
 	json_text(json, "name", name);

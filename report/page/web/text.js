@@ -54,7 +54,8 @@ function briefName(name) {
   let brief = "";
   let depth = 0;
   for (const token of name.split(/(operator(?:<=>|<<|>>|->|<|>)|[<>])/)) {
-    if (token === "<" && (depth || /\w$/.test(brief))) {
+    // A bracket that begins a part of a name is Rust's, as in <T as Trait>::call.
+    if (token === "<" && (depth || !/(^|::)$/.test(brief))) {
       if (!depth++) brief += "<…>";
     } else if (token === ">" && depth) depth--;
     else if (!depth) brief += token;
