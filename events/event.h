@@ -12,8 +12,7 @@ struct event {
 	// What to count, not yet how; but period= and freq= terms set sample_period and freq, and
 	// :S on its group sets PERF_SAMPLE_READ in the leader's sample_type.
 	struct perf_event_attr attr;
-	bool follows_leader; // It is in a group with the events before it, back to one that does
-			     // not.
+	bool follows_leader; // It is in the group of the event before it.
 	bool wants_most_precise; // :P. Its precise_ip starts at the most, and may be lowered.
 	bool has_chosen_scope; // It was given :u, :k or :h, so it must not be narrowed in silence.
 	cpu_list cpus; // The only ones that it can be opened on; empty for any.

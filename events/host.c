@@ -7,8 +7,8 @@
 #include "base/file.h"
 
 enum {
-	FIRST_CPU_SIZE = 1024
-}; // The kernel is slow to describe every CPU.
+	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
+};
 
 // The length of a field's value in /proc/cpuinfo, or 0.
 static int find_field(const char *text, const char *name, const char **value)

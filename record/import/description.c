@@ -225,8 +225,7 @@ struct error *description_add_record(struct description *description, struct byt
 	uint64_t first = cursor_le64(&cursor);
 
 	if (type == RECORD_ATTR) {
-		// The attribute's second field is its own size, which the very first version left
-		// 0.
+		// The attribute's second field is its size, which the first version left 0.
 		struct bytes attr = cursor_bytes(&body, first >> 32 ?: PERF_ATTR_SIZE_VER0);
 
 		return description_add_event(description, attr, rest_of(&body));

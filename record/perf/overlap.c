@@ -1,8 +1,7 @@
 #include "record/perf/overlap.h"
 
 enum {
-	// Two events on one thread take turns. If one falls silent, the tid is another thread's
-	// now.
+	// Two events on one thread take turns. If one falls silent, the tid has been reused.
 	MAX_REJECTED_IN_A_ROW = 3,
 	MAX_STREAMS = 1 << 18,
 };

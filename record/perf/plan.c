@@ -8,8 +8,8 @@
 #include "record/unwind/arch.h"
 
 enum {
-	SHORTEST_CLOCK_PERIOD = 10000
-}; // The kernel's timer goes no faster, whatever it is told.
+	SHORTEST_CLOCK_PERIOD = 10000, // The kernel's timer goes no faster, whatever it is told.
+};
 
 struct planner {
 	const struct record_settings *settings;

@@ -11,8 +11,7 @@ struct place {
 	struct object *object; // Loaded.
 	uint64_t offset;
 	bool is_return;
-	// For objects that have no binary to ask. Code loaded at one address twice differs in
-	// `load`.
+	// For objects that have no binary to ask. `load` tells apart what shares an address.
 	const struct function *function;
 	uint32_t load;
 };

@@ -222,8 +222,7 @@ void jits_on_end(struct jits *jits, const struct process *process)
 		uint64_t offset = nameless->key >> 1, address = offset - (nameless->key & 1);
 		struct answer then = ask(jit, address, nameless->first);
 
-		// All samples at a location get one name, so the same code must have been there
-		// throughout.
+		// A location gets one name, so the same code must have been there throughout.
 		if (!then.load || then.load != ask(jit, address, nameless->last).load)
 			continue;
 		struct function function = function_of(then.load);

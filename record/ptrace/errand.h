@@ -13,8 +13,7 @@ struct errand {
 	struct stops *stops;
 	pid_t tid;
 	uint64_t instruction;
-	uint64_t memory; // The address of ERRAND_MEMORY bytes on the thread's stack, to use
-			 // meanwhile.
+	uint64_t memory; // The address of ERRAND_MEMORY borrowed bytes of its stack.
 	bool was_overtaken; // By another stop, which is now in the backlog. No more calls are made.
 
 	struct thread_context saved;

@@ -16,8 +16,8 @@
 #define MOST_OF_TRACER 0.25
 
 enum {
-	WINDOWS_OF_PATIENCE = 2
-}; // Reading a large file for the first time is no reason to slow down.
+	WINDOWS_OF_PATIENCE = 2, // Reading a large file once is no reason to slow down.
+};
 
 void pace_init(struct pace *pace, const struct record_settings *settings)
 {

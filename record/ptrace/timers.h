@@ -19,8 +19,8 @@ enum {
 };
 
 enum {
-	OWN_TICK_CLOCK = -4
-}; // How the kernel spells "the calling thread's user and system ticks".
+	OWN_TICK_CLOCK = -4, // The kernel's spelling of "this thread's user and system ticks".
+};
 
 struct timers {
 	struct stops *stops;

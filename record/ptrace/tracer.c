@@ -19,6 +19,7 @@
 
 enum {
 	SHORT_THREAD_TICKS = 4,
+	MOST_ARREARS_TICKS = 24,
 	STOPS_PER_TURN = 256, // So that the caller keeps time, however busy the program is.
 };
 
@@ -62,13 +63,31 @@ static void resume(struct tracer *tracer, struct tracee *tracee)
 
 // Ticks are fair to short threads only if those start at random, and on a busy machine they start
 // just after one. So what the ended ones of a process were given too little, or too much, is made
-// up by the first samples of the next ones.
-static void settle_account(const struct tracer *tracer, const struct tracee *tracee,
-			   uint64_t cpu_time)
+// up by the first samples of the next ones. What is more than those can take has no stack.
+static void settle_account(struct tracer *tracer, const struct tracee *tracee, uint64_t cpu_time)
 {
-	if (cpu_time && cpu_time < SHORT_THREAD_TICKS * tracer->pace.tick &&
-	    !tracee->was_running_before)
-		tracee->process->owed_to_short_threads += cpu_time - tracee->accounted;
+	int64_t *owed = &tracee->process->owed_to_short_threads, tick = tracer->pace.tick;
+
+	if (!tracer->is_sampling || !cpu_time ||
+	    cpu_time >= SHORT_THREAD_TICKS * tracer->pace.tick || tracee->was_running_before ||
+	    tracer->pace.interval > tracer->pace.tick)
+		return;
+	*owed += cpu_time - tracee->accounted;
+	int64_t excess = *owed - MOST_ARREARS_TICKS * tick;
+
+	if (excess < tick)
+		return;
+	*owed -= excess;
+	tracees_observe(&tracer->tracees,
+			&(struct observation){
+				.kind = OBSERVED_SAMPLE,
+				.pid = tracee->process->pid,
+				.tid = tracee->key,
+				.time = clock_ns(CLOCK_MONOTONIC),
+				.sample = { .mode = MODE_OTHER,
+					    .period = excess,
+					    .call_graph = tracer->settings->call_graph },
+			});
 }
 
 static uint64_t with_arrears(const struct tracer *tracer, const struct tracee *tracee,
@@ -78,7 +97,7 @@ static uint64_t with_arrears(const struct tracer *tracer, const struct tracee *t
 
 	if (tracee->samples || tracee->was_running_before || tracee->key == tracee->process->pid)
 		return period;
-	int64_t part = MAX(MIN(*owed, SHORT_THREAD_TICKS * tick), -(int64_t)period * 3 / 4);
+	int64_t part = MAX(*owed, -(int64_t)period * 3 / 4);
 
 	*owed -= part;
 	return period + part;

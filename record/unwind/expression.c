@@ -136,8 +136,7 @@ static bool is_popped(const struct machine *machine, const Dwarf_Op *last, unsig
 		      uint64_t slot)
 {
 	const struct arch *arch = machine->target->arch;
-	// gcc finds a realigned frame's record through the frame pointer, also once that is the
-	// caller's.
+	// gcc finds a realigned frame's record through rbp, also once that is the caller's.
 	bool points_at_itself = number == arch->fp && last->atom == DW_OP_breg0 + arch->fp;
 
 	return slot < machine->registers->value[arch->sp] ||

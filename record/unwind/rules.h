@@ -18,8 +18,7 @@ enum rule_kind {
 // Why the caller that a rule leads to may be a real one, but not this frame's.
 enum doubt {
 	DOUBT_NONE,
-	DOUBT_BORROWED_FRAME, // Nameless code without unwind data may not have made the frame
-			      // record.
+	DOUBT_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
 	DOUBT_OVERWRITTEN, // An exception is delivered by changing the return address.
 };
 

@@ -41,8 +41,7 @@ static bool find_rule(const struct unwind_target *target, uint64_t address, bool
 							target->context, code.function_start,
 							address, false);
 	}
-	// Generated code may have changed since the sample, so it cannot be held against an
-	// address.
+	// Generated code may have changed since the sample, so its bytes prove nothing.
 	out->was_called = true;
 	out->is_planted = false;
 	return true;
@@ -63,8 +62,7 @@ static bool find_cfa(const struct arch *arch, const struct rule *rule,
 		*cfa = registers->value[rule->cfa_register] + rule->cfa_offset;
 		return true;
 	}
-	// On Arm a frame record does not say where sp was, but it is where the rule says that fp
-	// is.
+	// On Arm a frame record does not give sp, but it lies where the rule has saved fp.
 	int32_t fp_slot = rule->slots[arch->preserved_count - 2];
 
 	*cfa = registers->value[arch->fp] - fp_slot;

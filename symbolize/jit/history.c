@@ -121,8 +121,7 @@ const struct jit_load *jit_history_find(struct jit_history *history, uint64_t ad
 	    time >= vector_last(&history->loads)->earliest)
 		return NULL;
 	for (struct jit_load *load; (load = search_next(&search));) {
-		// A newer load competes if it may have been there by then, or came in the same
-		// batch.
+		// A newer load competes if it may have been there then, or came with this one.
 		bool competes = found && (found->earliest <= time || found->latest == load->latest);
 
 		in_doubt = competes && (in_doubt || found->name != load->name);

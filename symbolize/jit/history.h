@@ -42,8 +42,7 @@ struct jit_history {
 	size_t name_bytes;
 
 	bool is_full;
-	bool was_misled; // A load was published only after its samples had been given an older
-			 // name.
+	bool was_misled; // A load was published after its samples had got an older name.
 };
 
 void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
