@@ -15,6 +15,7 @@
 #include "cli/recorder.h"
 #include "report/quality.h"
 #include "report/tui/live.h"
+#include "report/tui/screen.h"
 #include "report/tui/terminal.h"
 #include "report/warnings.h"
 
@@ -25,7 +26,6 @@
 enum {
 	TICK_MS = 100, // How soon the end of the stream is noticed.
 	DEFAULT_ENTRIES = 20,
-	SUMMARY_LINES = 10, // What the reporter leaves free of a screen.
 };
 
 struct top {
@@ -140,21 +140,29 @@ static char *describe(const struct top *top, const struct view *view)
 			  (double)top->settings.half_life / NS_PER_SECOND, losses ?: "");
 }
 
+static struct browser new_browser(const struct top *top, const char *status)
+{
+	return (struct browser){ .options = &top->report,
+				 .filter = top->settings.filter,
+				 .symfs = top->settings.symfs,
+				 .status = status };
+}
+
 static void print_table(const struct top *top, const struct view *view, uint64_t elapsed)
 {
-	struct output output = standard_output();
-	struct report_options options = top->report;
 	AUTO(free) char *status = describe(top, view);
+	SCOPED(browser_deinit) struct browser browser = new_browser(top, status);
 
-	printf("After %.1f s: %s\n", (double)elapsed / NS_PER_SECOND, status);
-	output.height = top->entries + SUMMARY_LINES;
-	if (view && !profile_has_stacks(view->profile))
-		options.children = CHILDREN_OFF;
-	if (view)
-		report_print_text(view, &options, &output);
-	else
-		printf("No samples yet.\n");
-	printf("\n");
+	browser_resize(&browser, standard_output().width, 0);
+	printf("After %.1f s\n", (double)elapsed / NS_PER_SECOND);
+	if (!view) {
+		printf("No samples yet.\n\n");
+		return;
+	}
+	for (; browser.lens.event < view->end_event; browser.lens.event++) {
+		browser_show(&browser, view);
+		screen_print(&browser, top->entries, stdout);
+	}
 }
 
 static struct error *print_tables(const struct top *top)
@@ -184,14 +192,10 @@ static struct error *browse(const struct top *top)
 {
 	AUTO(terminal_close) struct terminal *terminal = NULL;
 	AUTO(free) char *status = describe(top, NULL);
-	SCOPED(browser_deinit)
-	struct browser browser = { .options = &top->report,
-				   .filter = top->settings.filter,
-				   .symfs = top->settings.symfs,
-				   .status = status,
-				   .output = recorder_read_output(top->recorder) };
+	SCOPED(browser_deinit) struct browser browser = new_browser(top, status);
 	bool is_stale = true;
 
+	browser.output = recorder_read_output(top->recorder);
 	TRY(terminal_open(&terminal));
 	for (uint64_t due = 0; !browser.is_done;) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);

@@ -111,12 +111,16 @@ static size_t add_instruction(struct decoder *decoder, struct part *part, size_t
 	}
 
 	struct instruction *instruction = add_row(decoder, part, at);
+	const char *via_slot = targets_find_slot(decoder->targets, decoded.slot);
 
 	instruction->text = strings_add(&decoder->annotation->profile->strings, decoded.text);
 	if (decoded.target && decoded.target - part->address < part->size)
 		part->starts[decoded.target - part->address] = true;
+	// A jump within the part needs no name, but a call to its start does.
 	if (decoded.target && decoded.target - part->address - 1 >= part->size - 1)
 		instruction->callee = name_target(decoder, decoded.target);
+	if (decoded.slot && via_slot)
+		instruction->callee = code_name(decoder->request, via_slot);
 	return size;
 }
 

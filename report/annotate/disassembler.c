@@ -79,6 +79,7 @@ static void skip_x86_operand(struct cursor *cursor)
 // Capstone lacks many vector instructions, but their encoding is regular enough to step over.
 static size_t x86_vector_size(struct bytes code)
 {
+	static const uint8_t with_immediate[] = { 0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6 };
 	struct cursor cursor = cursor_over(code);
 	uint8_t prefix = cursor_u8(&cursor), first = cursor_u8(&cursor);
 	unsigned map = prefix == VEX2 ? 1 : first & (prefix == EVEX ? 7 : 31);
@@ -91,7 +92,7 @@ static size_t x86_vector_size(struct bytes code)
 
 	if (map != 1 || opcode != 0x77) // vzeroupper has no operand.
 		skip_x86_operand(&cursor);
-	if (map == 3 || (map == 1 && memchr("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", opcode, 8)))
+	if (map == 3 || (map == 1 && memchr(with_immediate, opcode, sizeof(with_immediate))))
 		cursor_u8(&cursor);
 	return cursor.overrun ? 0 : cursor.pos;
 }
@@ -103,10 +104,25 @@ static size_t size_by_encoding(unsigned machine, struct bytes code)
 	return machine == EM_X86_64 ? x86_vector_size(code) : 0;
 }
 
+static bool is_branch(const cs_detail *detail)
+{
+	return memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) ||
+	       memchr(detail->groups, CS_GRP_CALL, detail->groups_count);
+}
+
+static uint64_t slot_of(unsigned machine, const cs_insn *instruction)
+{
+	const cs_x86 *x86 = &instruction->detail->x86;
+
+	if (machine != EM_X86_64 || !is_branch(instruction->detail) || x86->op_count != 1 ||
+	    x86->operands->type != X86_OP_MEM || x86->operands->mem.base != X86_REG_RIP)
+		return 0;
+	return instruction->address + instruction->size + x86->operands->mem.disp;
+}
+
 static uint64_t target_of(unsigned machine, const cs_detail *detail)
 {
-	if (!memchr(detail->groups, CS_GRP_JUMP, detail->groups_count) &&
-	    !memchr(detail->groups, CS_GRP_CALL, detail->groups_count))
+	if (!is_branch(detail))
 		return 0;
 	if (machine != EM_AARCH64) {
 		const cs_x86_op *only = detail->x86.operands;
@@ -131,6 +147,7 @@ struct decoded disassemble(struct disassembler *disassembler, struct bytes code,
 		return decoded;
 	decoded.size = found->size;
 	decoded.target = target_of(disassembler->machine, found->detail);
+	decoded.slot = slot_of(disassembler->machine, found);
 	snprintf(decoded.text, sizeof(decoded.text), *found->op_str ? "%-7s %s" : "%s%s",
 		 found->mnemonic, found->op_str);
 	return decoded;

@@ -14,6 +14,7 @@ enum {
 	MOST_HOT_LINES = 10,
 	BOLD_PERCENT = 5,
 	NARROWEST_NAME = 30,
+	WIDEST_LINE = 160, // Even in a file, a template's name must not bury the code.
 };
 
 struct region {
@@ -43,7 +44,7 @@ static double percent_of(const struct lister *lister, struct weight weight)
 static char *short_name(const struct lister *lister, uint32_t name, size_t used)
 {
 	AUTO(free) char *printable = text_printable(text_of(lister, name));
-	size_t width = lister->options->width;
+	size_t width = MIN(lister->options->width, WIDEST_LINE);
 
 	return text_elided(printable, MAX(width - MIN(width, used), NARROWEST_NAME));
 }

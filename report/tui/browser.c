@@ -285,7 +285,7 @@ static void press_on_page(struct browser *browser, int key)
 		pages_step_by_heat(browser, key != 'N');
 }
 
-void browser_press(struct browser *browser, int key)
+void browser_handle_key(struct browser *browser, int key)
 {
 	free(TAKE(browser->message));
 	if (browser->is_searching)

@@ -23,18 +23,16 @@ static char *describe_zoom(const struct lens *lens)
 	return mem_printf("%s%s%s", thread ?: "", object ?: "", search ?: "");
 }
 
-static void draw_title(const struct browser *browser, text_page *out)
+static void draw_title(const struct browser *browser, const char *ending, text_page *out)
 {
 	const struct lens *lens = &browser->lens;
 	uint64_t samples = browser->outline.histogram.event->total.samples;
 	const char *status = browser->is_paused ? "paused" : browser->status;
-	const char *trees =
-		lens->direction == TREE_UP ? "; trees show callers" : "; trees show callees";
 	AUTO(free) char *zoom = describe_zoom(lens);
 
 	page_add(out, STYLE_PLAIN, "%s sample%s of %s%s%s%s%s", units_count(samples).text,
 		 units_plural(samples), profile_event_name(browser->view->profile, lens->event),
-		 zoom, status ? "; " : "", status ?: "", browser->outline.has_stacks ? trees : "");
+		 zoom, status ? "; " : "", status ?: "", ending);
 }
 
 static void add_share(struct table *table, const struct histogram *histogram, struct weight part)
@@ -123,8 +121,10 @@ static void draw_table(const struct browser *browser, text_page *out)
 {
 	const struct outline *outline = &browser->outline;
 	size_t room = MAX(browser->height, TABLE_MARGIN + 1) - TABLE_MARGIN;
+	bool is_up = browser->lens.direction == TREE_UP;
+	const char *trees = is_up ? "; trees show callers" : "; trees show callees";
 
-	draw_title(browser, out);
+	draw_title(browser, outline->has_stacks ? trees : "", out);
 	if (!outline->entries.count) {
 		page_add(out, STYLE_PLAIN, "No rows to show.");
 		return;
@@ -196,4 +196,15 @@ void screen_draw(const struct browser *browser, text_page *out)
 
 		line->text = text_columns(whole, 0, browser->width);
 	}
+}
+
+void screen_print(const struct browser *browser, size_t rows, FILE *out)
+{
+	const struct entry *first = browser->outline.entries.items;
+	size_t count = MIN(rows, browser->outline.entries.count);
+	SCOPED(page_free) text_page title = { 0 };
+	AUTO(free) char *table = count ? print_table(browser, first, first + count) : NULL;
+
+	draw_title(browser, "", &title);
+	fprintf(out, "%s\n%s\n", title.items->text, table ?: "No rows to show.\n");
 }

@@ -168,7 +168,7 @@ void terminal_handle_input(struct terminal *terminal, struct browser *browser)
 	browser->is_done |= terminal->ending_signal || poll(&line, 1, 0) > 0; // It has hung up.
 	for (int key; !browser->is_done && (key = getch()) != ERR;) {
 		if (translate(key))
-			browser_press(browser, translate(key));
+			browser_handle_key(browser, translate(key));
 	}
 }
 
