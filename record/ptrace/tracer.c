@@ -90,10 +90,9 @@ static void settle_account(struct tracer *tracer, const struct tracee *tracee, u
 			});
 }
 
-static uint64_t with_arrears(const struct tracer *tracer, const struct tracee *tracee,
-			     uint64_t period)
+static uint64_t with_arrears(const struct tracee *tracee, uint64_t period)
 {
-	int64_t *owed = &tracee->process->owed_to_short_threads, tick = tracer->pace.tick;
+	int64_t *owed = &tracee->process->owed_to_short_threads;
 
 	if (tracee->samples || tracee->was_running_before || tracee->key == tracee->process->pid)
 		return period;
@@ -106,7 +105,7 @@ static uint64_t with_arrears(const struct tracer *tracer, const struct tracee *t
 static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t period)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
-	uint64_t weight = with_arrears(tracer, tracee, period);
+	uint64_t weight = with_arrears(tracee, period);
 	struct thread_context context;
 
 	tracee->accounted += period;
