@@ -63,11 +63,13 @@ static struct error *watch_input(struct terminal *terminal)
 
 struct error *terminal_open(struct terminal **out)
 {
+	struct terminal *terminal = *out = mem_zalloc(sizeof(*terminal));
+	AUTO(error_free) struct error *err = watch_input(terminal);
+
 	if (!isatty(STDOUT_FILENO))
 		return error_usage("standard output is not a terminal; leave out --tui");
-	AUTO(terminal_close) struct terminal *terminal = mem_zalloc(sizeof(*terminal));
-
-	TRY(watch_input(terminal));
+	if (err)
+		return TAKE(err);
 	use_env(false); // LINES and COLUMNS would pin the size.
 	use_tioctl(true);
 	terminal->screen = newterm(NULL, stdout, terminal->keyboard);
@@ -80,7 +82,6 @@ struct error *terminal_open(struct terminal **out)
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
-	*out = TAKE(terminal);
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 struct terminal;
 
 // From here on, signals that would end the program end the browser instead.
+// *out needs terminal_close even after a failure.
 MUST_USE struct error *terminal_open(struct terminal **out);
 // Restores the terminal, and then lets any such signal take its course. Accepts NULL.
 void terminal_close(struct terminal *terminal);
