@@ -1,0 +1,81 @@
+// markers/board.h: the shared memory in which `stat -m` posts its events and libhwprof keeps its
+// totals. As the totals are never anywhere else, _exit, exec and a crash lose nothing.
+//
+// Programs keep the library that they were shipped with. So this layout is frozen: any change
+// takes a new version, and only the first three members of the board are common to all versions.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// "DESCRIPTOR,PID,INODE": an inherited descriptor, which hwprof's process also has.
+#define BOARD_VARIABLE "HWPROF_MARKERS"
+#define BOARD_MAGIC UINT64_C(0x6472616f62777068)
+#define BOARD_READ_FORMAT \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+enum {
+	BOARD_VERSION = 1,
+	BOARD_SIZE = 64 << 20, // Only the part in use takes memory.
+	BOARD_MAX_EVENTS = 64,
+	BOARD_NAME_SIZE = 128,
+};
+
+struct board_event {
+	union {
+		struct perf_event_attr attr;
+		uint8_t room[256]; // The kernel's struct grows, and states its own size.
+	};
+	uint32_t follows_leader;
+	uint32_t is_skipped; // hwprof already knows that it cannot be counted.
+};
+
+struct board_count {
+	uint64_t value, enabled, running;
+	uint64_t error; // The errno that cost it some or all of the calls, or 0.
+};
+
+// One region in one thread, which alone writes it. Times are nanoseconds.
+struct board_tally {
+	_Atomic uint64_t is_ready;
+	uint64_t thread; // A serial number, as tids are reused.
+	uint64_t tid;
+	char thread_name[16];
+	char name[BOARD_NAME_SIZE];
+	uint64_t calls, time;
+	uint64_t depth; // Starts that still wait for their stop.
+	uint64_t stray_stops;
+	uint64_t markers, marker_time;
+	struct board_count counts[]; // One for each event.
+};
+
+struct board {
+	uint64_t magic;
+	uint32_t version;
+	_Atomic uint32_t refused_by; // The version of a library that cannot use this one.
+
+	uint64_t event_count;
+	_Atomic uint64_t processes, threads, setup_time;
+	_Atomic uint64_t tallies; // Claimed, so possibly more than fit.
+	_Atomic uint64_t bad_names, dropped; // Markers that were ignored.
+	struct board_event events[BOARD_MAX_EVENTS];
+	// The tallies follow.
+};
+
+static inline size_t board_tally_size(size_t event_count)
+{
+	return sizeof(struct board_tally) + event_count * sizeof(struct board_count);
+}
+
+// NULL past the end.
+static inline struct board_tally *board_tally(struct board *board, size_t event_count,
+					      uint64_t index)
+{
+	size_t size = board_tally_size(event_count);
+
+	if (index >= (BOARD_SIZE - sizeof(*board)) / size)
+		return NULL;
+	return (struct board_tally *)((char *)(board + 1) + index * size);
+}

@@ -1,0 +1,2 @@
+/* likwid.h: of likwid's interface, hwprof has the markers alone. */
+#include <likwid-marker.h>

@@ -1,0 +1,28 @@
+// The native methods of hwprof.Region. javac writes their prototypes.
+#include <hwprof_Region.h>
+
+#include "markers/board.h"
+#include "markers/include/hwprof.h"
+
+JNIEXPORT jboolean JNICALL Java_hwprof_Region_attached(JNIEnv *env, jclass type)
+{
+	(void)env;
+	(void)type;
+	return hwprof_is_active() != 0;
+}
+
+JNIEXPORT void JNICALL Java_hwprof_Region_mark(JNIEnv *env, jclass type, jbyteArray name,
+					       jboolean starts)
+{
+	jsize size = (*env)->GetArrayLength(env, name);
+	char text[BOARD_NAME_SIZE] =
+		""; // Stays empty, and so is reported, if the name is too long.
+
+	(void)type;
+	if (size <= BOARD_NAME_SIZE)
+		(*env)->GetByteArrayRegion(env, name, 0, size, (jbyte *)text);
+	if (starts)
+		hwprof_region_start(text);
+	else
+		hwprof_region_stop(text);
+}
