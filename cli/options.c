@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/clock.h"
 #include "base/suggest.h"
 #include "cli/messages.h"
 
@@ -245,4 +246,26 @@ struct error *option_real(void *target, const char *value)
 		return error_usage("'%s' is not a number of 0 or more", value);
 	*(double *)target = number;
 	return NULL;
+}
+
+static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
+{
+	double count;
+
+	TRY(option_real(&count, value));
+	if (count * unit > 0x1p60)
+		return error_usage("'%s' is too long", value);
+	*out = count * unit;
+	return NULL;
+}
+
+struct error *option_milliseconds(void *target, const char *value)
+{
+	return parse_time(target, value, NS_PER_MS);
+}
+
+struct error *option_duration(void *target, const char *value)
+{
+	TRY(parse_time(target, value, NS_PER_SECOND));
+	return *(uint64_t *)target ? NULL : error_usage("it must be more than 0 seconds");
 }

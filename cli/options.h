@@ -49,3 +49,5 @@ option_handler option_text; // const char *
 option_handler option_positive; // uint64_t
 option_handler option_size; // uint64_t bytes, with K, M or G
 option_handler option_real; // double, at least 0
+option_handler option_milliseconds; // uint64_t nanoseconds
+option_handler option_duration; // uint64_t nanoseconds, more than 0

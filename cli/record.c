@@ -2,7 +2,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/messages.h"
@@ -76,28 +75,6 @@ static struct error *parse_sampler(void *target, const char *value)
 	TRY(choose_word(value, "sampler", names, ARRAY_SIZE(names), &index));
 	*(enum sampler_choice *)target = index;
 	return NULL;
-}
-
-static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
-{
-	double count;
-
-	TRY(option_real(&count, value));
-	if (count * unit > 0x1p60)
-		return error_usage("'%s' is too long", value);
-	*out = count * unit;
-	return NULL;
-}
-
-static struct error *parse_delay(void *target, const char *value)
-{
-	return parse_time(target, value, NS_PER_MS);
-}
-
-static struct error *parse_duration(void *target, const char *value)
-{
-	TRY(parse_time(target, value, NS_PER_SECOND));
-	return *(uint64_t *)target ? NULL : error_usage("it must be more than 0 seconds");
 }
 
 static void warn_of_losses(const struct run_totals *totals)
@@ -206,8 +183,8 @@ static int run(int argc, char **argv)
 		{ "off-cpu", 0, NULL, "Also record where and for how long threads wait", option_set,
 		  &settings.off_cpu },
 		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
-		  parse_duration, &settings.duration },
-		{ "delay", 'D', "MS", "Begin this many milliseconds late", parse_delay,
+		  option_duration, &settings.duration },
+		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
 		  &settings.delay },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
 		  &settings.repeat },

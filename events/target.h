@@ -33,6 +33,12 @@ static inline bool target_is_command(const struct target *target)
 	return !target_has_tasks(target) && !target_is_cpus(target);
 }
 
+// Whether what it starts is measured too. As in perf, that is not so for single threads.
+static inline bool target_includes_children(const struct target *target)
+{
+	return target_is_command(target) || target->processes.count;
+}
+
 // Whether a command is then only a timer.
 static inline bool target_is_attached(const struct target *target)
 {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "events/process.h"
 #include "record/observation.h"
 
 // Opens the very file behind a mapping, though its path may have been deleted or replaced, or mean
@@ -22,16 +23,6 @@ struct process_status {
 
 bool procfs_read_status(uint32_t pid, struct process_status *out); // False if it is gone.
 
-struct process_figures {
-	bool is_zombie;
-	uint32_t parent, thread_count;
-	uint64_t start; // On CLOCK_MONOTONIC, to the kernel's tick.
-	uint64_t user_time, system_time; // For a process, with the children that it has waited for.
-};
-
-bool procfs_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
-bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
-char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
 size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out,
 			  size_t size); // Returns how much.
 

@@ -3,10 +3,10 @@
 
 #include "events/host.h"
 #include "events/launch.h"
+#include "events/vigil.h"
 #include "record/perf/plan.h"
 #include "record/pipeline/pipeline.h"
 #include "record/trace_file.h"
-#include "record/vigil.h"
 
 struct recording {
 	const struct record_settings *settings;

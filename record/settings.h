@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/target.h"
+#include "events/vigil.h"
 #include "format/rows.h"
 
 #define OFF_CPU_EVENT "off-cpu"
@@ -34,3 +34,9 @@ struct record_settings {
 	bool omit_arguments;
 	enum sampler_choice sampler;
 };
+
+static inline struct schedule schedule_of(const struct record_settings *settings)
+{
+	return (struct schedule){ &settings->target, settings->command[0] != NULL, settings->delay,
+				  settings->duration };
+}

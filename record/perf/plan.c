@@ -19,18 +19,6 @@ struct planner {
 	bool was_held_back;
 };
 
-static bool is_software(const struct perf_event_attr *attr, uint64_t config)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
-
-static bool happens_only_in_kernel(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_TRACEPOINT ||
-	       is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
 // An event's own term comes first. As in perf, every hit of a tracepoint is taken by default.
 static void set_rate(struct planner *planner, struct perf_event_attr *attr)
 {
@@ -57,7 +45,7 @@ static void describe_samples(struct planner *planner, struct perf_event_attr *at
 	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	attr->sample_id_all = true;
-	attr->inherit = plan_inherits(&planner->settings->target);
+	attr->inherit = target_includes_children(&planner->settings->target);
 	attr->read_format = planner->plan->read_format;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	// Asking for a fixed period in each sample would make a software event ignore that period.
@@ -101,7 +89,7 @@ static struct error *settle_event(struct planner *planner, struct event *event)
 		bool is_unsupported = code == EINVAL || code == EOPNOTSUPP;
 
 		if (code == EACCES && !attr->exclude_kernel && !event->has_chosen_scope &&
-		    !happens_only_in_kernel(attr)) {
+		    !event_happens_only_in_kernel(attr)) {
 			attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
 				true;
 			planner->plan->is_user_only = true;

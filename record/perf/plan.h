@@ -17,9 +17,3 @@ MUST_USE struct error *plan_make(const struct record_settings *settings, const s
 				 struct plan *out);
 void plan_deinit(struct plan *plan);
 struct trace_event plan_off_cpu_row(void);
-
-// Whether what the target starts is sampled too. As in perf, that is not so for single threads.
-static inline bool plan_inherits(const struct target *target)
-{
-	return target_is_command(target) || target->processes.count;
-}

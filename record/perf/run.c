@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "events/vigil.h"
 #include "record/census.h"
 #include "record/perf/sampler.h"
-#include "record/vigil.h"
 #include "record/worker.h"
 
 static void observe_at_once(void *pipeline, const struct observation *observed)
@@ -82,7 +82,7 @@ struct error *perf_run(struct recording *recording)
 		recording->status = launch_status(&launch.result);
 		return err;
 	}
-	vigil_init(&vigil, settings, &launch);
+	vigil_init(&vigil, schedule_of(settings), &launch);
 	err = follow(recording, sampler, &worker, &vigil);
 	launch_deinit(&launch);
 	TRY(err);

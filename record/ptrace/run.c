@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "events/vigil.h"
 #include "record/ptrace/blocked.h"
 #include "record/ptrace/tracer.h"
-#include "record/vigil.h"
 
 // The least times between two looks at every thread. With many threads they grow, so that looking
 // takes no more than a tenth of the tracer's time.
@@ -147,7 +147,7 @@ static struct error *trace(struct session *session)
 		recording->status = launch_status(&session->launch.result);
 		return err;
 	}
-	vigil_init(&session->vigil, recording->settings, &session->launch);
+	vigil_init(&session->vigil, schedule_of(recording->settings), &session->launch);
 	TRY(trace_file_commit(&recording->output));
 	keep_watch(session);
 	return recording_name_failure(recording, TAKE(session->tracer.tracees.failure));

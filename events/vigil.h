@@ -1,24 +1,31 @@
-// record/vigil.h: keeps the time of one run: when sampling begins, when it ends, and how it ended.
+// events/vigil.h: keeps the time of one run: when measuring begins, when it ends, and how it ended.
 #pragma once
 
 #include "events/launch.h"
-#include "record/settings.h"
+#include "events/target.h"
+#include "format/rows.h"
+
+struct schedule {
+	const struct target *target;
+	bool has_command;
+	uint64_t delay, duration; // In nanoseconds, or 0.
+};
 
 enum vigil_change {
 	VIGIL_NO_CHANGE,
-	VIGIL_BEGINS, // Sampling is to be switched on.
+	VIGIL_BEGINS, // Measuring is to be switched on.
 	VIGIL_ENDS,
 };
 
 struct vigil {
-	const struct record_settings *settings;
+	struct schedule schedule;
 	struct launch *launch; // It has no pid if there is no command.
 	uint64_t begin_at, began_at, ended_at;
-	uint64_t user_time, system_time; // Of attached processes, when sampling began.
+	uint64_t user_time, system_time; // Of attached processes, when measuring began.
 	bool has_cpu_time, was_cut_short;
 };
 
-void vigil_init(struct vigil *vigil, const struct record_settings *settings, struct launch *launch);
+void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *launch);
 
 // What is due now, and the latest time by which to ask again.
 enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check);

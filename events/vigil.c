@@ -1,20 +1,20 @@
-#include "record/vigil.h"
+#include "events/vigil.h"
 
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "record/procfs.h"
+#include "events/process.h"
 
 #define CHECK_INTERVAL (50 * NS_PER_MS)
 
-void vigil_init(struct vigil *vigil, const struct record_settings *settings, struct launch *launch)
+void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *launch)
 {
 	uint64_t start =
-		target_is_command(&settings->target) ? launch->start : clock_ns(CLOCK_MONOTONIC);
+		target_is_command(schedule.target) ? launch->start : clock_ns(CLOCK_MONOTONIC);
 
-	*vigil = (struct vigil){ .settings = settings,
+	*vigil = (struct vigil){ .schedule = schedule,
 				 .launch = launch,
-				 .begin_at = start + settings->delay };
+				 .begin_at = start + schedule.delay };
 }
 
 static bool any_is_alive(const task_list *tasks, bool are_processes)
@@ -47,12 +47,12 @@ static bool read_cpu_time(const struct target *target, uint64_t *user, uint64_t 
 
 static bool is_over(const struct vigil *vigil, uint64_t now)
 {
-	const struct record_settings *settings = vigil->settings;
-	const struct target *target = &settings->target;
+	const struct schedule *schedule = &vigil->schedule;
+	const struct target *target = schedule->target;
 
-	if (settings->command[0] ? !vigil->launch->pid : vigil->launch->was_interrupted)
+	if (schedule->has_command ? !vigil->launch->pid : vigil->launch->was_interrupted)
 		return true;
-	if (settings->duration && now >= vigil->begin_at + settings->duration)
+	if (schedule->duration && now >= vigil->begin_at + schedule->duration)
 		return true;
 	return target_has_tasks(target) && !any_is_alive(&target->processes, true) &&
 	       !any_is_alive(&target->threads, false);
@@ -64,19 +64,19 @@ static void note_end(struct vigil *vigil, uint64_t now)
 
 	vigil->ended_at = now;
 	vigil->was_cut_short = vigil->launch->pid;
-	vigil->has_cpu_time &= read_cpu_time(&vigil->settings->target, &user, &system);
+	vigil->has_cpu_time &= read_cpu_time(vigil->schedule.target, &user, &system);
 	vigil->user_time = user - vigil->user_time;
 	vigil->system_time = system - vigil->system_time;
 }
 
 enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), duration = vigil->settings->duration;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), duration = vigil->schedule.duration;
 
 	*next_check = now + CHECK_INTERVAL;
 	if (!vigil->began_at && now >= vigil->begin_at) {
 		vigil->began_at = vigil->begin_at;
-		vigil->has_cpu_time = read_cpu_time(&vigil->settings->target, &vigil->user_time,
+		vigil->has_cpu_time = read_cpu_time(vigil->schedule.target, &vigil->user_time,
 						    &vigil->system_time);
 		*next_check = now;
 		return VIGIL_BEGINS;
@@ -98,7 +98,7 @@ void vigil_dismiss_command(struct vigil *vigil)
 
 struct trace_end vigil_outcome(const struct vigil *vigil, int *status)
 {
-	const struct record_settings *settings = vigil->settings;
+	const struct schedule *schedule = &vigil->schedule;
 	const struct launch_result *result = &vigil->launch->result;
 	struct trace_end end = {
 		.flags = END_HAS_ELAPSED | (vigil->has_cpu_time ? END_HAS_CPU_TIME : 0),
@@ -109,12 +109,12 @@ struct trace_end vigil_outcome(const struct vigil *vigil, int *status)
 
 	// How a command takes being told to end is no failure of its own.
 	*status = vigil->was_cut_short ? 0 : launch_status(result);
-	if (vigil->was_cut_short || !settings->command[0] || target_is_attached(&settings->target))
+	if (vigil->was_cut_short || !schedule->has_command || target_is_attached(schedule->target))
 		return end;
 	end.flags |= END_HAS_STATUS;
 	end.exit_code = result->exit_code;
 	end.signal = result->signal;
-	if (target_is_command(&settings->target) && !settings->delay) {
+	if (target_is_command(schedule->target) && !schedule->delay) {
 		end.flags |= END_HAS_CPU_TIME;
 		end.user_time = result->user_time;
 		end.system_time = result->system_time;

@@ -1,0 +1,64 @@
+#include "events/process.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+enum {
+	MAX_FIGURES_SIZE = 4096
+};
+
+static bool read_figures(const char *path, bool with_children, struct process_figures *out)
+{
+	SCOPED(vector_free) byte_buffer content = { 0 };
+	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
+	char state;
+
+	error_free(file_read(path, MAX_FIGURES_SIZE, &content));
+	vector_push(&content, '\0');
+
+	// The name before the figures may hold anything.
+	const char *figures = strrchr((const char *)content.items, ')');
+
+	if (!figures ||
+	    sscanf(figures,
+		   ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64
+		   " %" SCNu64 " %" SCNu64 " %*s %*s %" SCNu32 " %*s %" SCNu64,
+		   &state, &out->parent, &times[0], &times[1], &times[2], &times[3],
+		   &out->thread_count, &start) != 8)
+		return false;
+	uint64_t suspended = clock_ns(CLOCK_MONOTONIC);
+
+	suspended = clock_ns(CLOCK_BOOTTIME) - suspended;
+	out->is_zombie = state == 'Z' || state == 'X';
+	out->start = start * tick - MIN(start * tick, suspended);
+	out->user_time = (times[0] + (with_children ? times[2] : 0)) * tick;
+	out->system_time = (times[1] + (with_children ? times[3] : 0)) * tick;
+	return true;
+}
+
+bool procfs_read_figures(uint32_t pid, struct process_figures *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
+
+	return read_figures(path, true, out);
+}
+
+bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/stat", pid, tid);
+
+	return read_figures(path, false, out);
+}
+
+char *procfs_read_name(uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/comm", pid, tid);
+
+	return file_read_line(path);
+}
