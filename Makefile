@@ -4,7 +4,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-MODULES := base format symbolize events record report
+MODULES := base format symbolize events record count report
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw
 TEST_LIBRARIES := cmocka jansson
 

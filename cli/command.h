@@ -25,6 +25,7 @@ extern const struct command info_command;
 extern const struct command pack_command;
 extern const struct command record_command;
 extern const struct command diff_command;
+extern const struct command stat_command;
 extern const struct command import_command;
 extern const struct command cache_command;
 extern const struct command list_command;

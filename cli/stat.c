@@ -1,0 +1,188 @@
+// cli/stat.c: `hwprof stat`.
+#include "count/stat.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/sudo.h"
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "cli/targets.h"
+
+enum {
+	MAX_REPEATS = 10000
+};
+
+struct request {
+	struct stat_settings settings;
+	bool divisions[DIVIDE_BY_THREAD + 1];
+	const char *output;
+	bool appends;
+};
+
+static struct error *parse_events(void *target, const char *value)
+{
+	return events_parse(value, target);
+}
+
+static struct error *add_detail(void *target, const char *value)
+{
+	(void)value;
+	++*(unsigned *)target;
+	return NULL;
+}
+
+static struct error *parse_interval(void *target, const char *value)
+{
+	TRY(option_milliseconds(target, value));
+	return *(uint64_t *)target < NS_PER_MS ? error_usage("it must be at least 1 ms") : NULL;
+}
+
+static struct error *parse_separator(void *target, const char *value)
+{
+	*(const char **)target = strcmp(value, "\\t") == 0 ? "\t" : value;
+	return *value ? NULL : error_usage("it must not be empty");
+}
+
+static struct error *choose_division(struct request *request)
+{
+	enum division *chosen = &request->settings.layout.division;
+
+	for (size_t i = 0; i < ARRAY_SIZE(request->divisions); i++) {
+		if (request->divisions[i] && *chosen != DIVIDE_NOTHING)
+			return error_usage(
+				"give only one of -A, --per-core, --per-socket and --per-thread");
+		if (request->divisions[i])
+			*chosen = i;
+	}
+	return NULL;
+}
+
+static struct error *check_settings(const struct stat_settings *settings)
+{
+	bool is_by_thread = settings->layout.division == DIVIDE_BY_THREAD;
+
+	if (settings->layout.separator && settings->layout.is_json)
+		return error_usage("-x and -j both set the layout; give one of them");
+	if (is_by_thread && !target_has_tasks(&settings->target))
+		return error_usage("--per-thread needs running threads; name them with -p or -t");
+	if (settings->repeat > MAX_REPEATS)
+		return error_usage("--repeat takes at most %d", MAX_REPEATS);
+	if (settings->repeat > 1 && (settings->interval || is_by_thread))
+		return error_usage("-r averages whole runs, so leave out -I and --per-thread");
+	if (settings->repeat > 1 && !settings->command[0] && !settings->duration)
+		return error_usage("-r needs a command to repeat, or --duration");
+	return NULL;
+}
+
+static struct error *open_output(const struct request *request, FILE **out)
+{
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+
+	if (!request->output)
+		*out = stderr;
+	else if (strcmp(request->output, "-") == 0)
+		*out = stdout;
+	else
+		*out = fopen(request->output, request->appends ? "ae" : "we");
+	return *out ? NULL : error_system(errno, "cannot write %s", request->output);
+}
+
+static struct error *close_output(const struct request *request, FILE *out)
+{
+	bool has_failed = ferror(out);
+
+	if (out != stderr && out != stdout)
+		has_failed |= fclose(out) != 0;
+	return has_failed ? error_new("cannot write all the counts to %s",
+				      request->output ?: "standard error")
+			  : NULL;
+}
+
+static struct error *count(struct request *request, int *status)
+{
+	struct stat_settings *settings = &request->settings;
+	struct layout *layout = &settings->layout;
+
+	if (!settings->command[0] && target_is_command(&settings->target))
+		settings->target.all_cpus = true;
+	TRY(choose_division(request));
+	TRY(check_settings(settings));
+	TRY(open_output(request, &layout->out));
+
+	// A program that reads the counts from standard error expects nothing else there.
+	bool is_parsed = !layout_is_for_people(layout) && layout->out == stderr;
+	struct error *err = stat_run(settings, is_parsed ? &warnings_only : &all_notes, status);
+	AUTO(error_free) struct error *write_error = close_output(request, layout->out);
+
+	return err ?: TAKE(write_error);
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = { .settings.repeat = 1 };
+	struct stat_settings *settings = &request.settings;
+	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
+	const struct option_spec specs[] = {
+		{ "event", 'e', "EVENTS", "What to count (perf's default set)", parse_events,
+		  &settings->events },
+		{ "detailed", 'd', NULL, "Add cache events; up to three times for more", add_detail,
+		  &settings->detail },
+		{ "repeat", 'r', "N", "Run the command N times, for a mean and its spread",
+		  option_positive, &settings->repeat },
+		{ "interval-print", 'I', "MS", "Print the counts of each interval of this length",
+		  parse_interval, &settings->interval },
+		{ "no-aggr", 'A', NULL, "Count each CPU apart", option_set,
+		  &request.divisions[DIVIDE_BY_CPU] },
+		{ "per-core", 0, NULL, "Count each core apart", option_set,
+		  &request.divisions[DIVIDE_BY_CORE] },
+		{ "per-socket", 0, NULL, "Count each socket apart", option_set,
+		  &request.divisions[DIVIDE_BY_SOCKET] },
+		{ "per-thread", 0, NULL, "Count each thread of -p or -t apart", option_set,
+		  &request.divisions[DIVIDE_BY_THREAD] },
+		{ "field-separator", 'x', "SEP", "Print perf's fields, with this between them",
+		  parse_separator, &settings->layout.separator },
+		{ "json-output", 'j', NULL, "Print perf's JSON, an object on each line", option_set,
+		  &settings->layout.is_json },
+		{ "output", 'o', "FILE",
+		  "Print here, or with - to standard output (standard error)", option_text,
+		  &request.output },
+		{ "append", 0, NULL, "Add to the end of that file", option_set, &request.appends },
+		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
+		  option_duration, &settings->duration },
+		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
+		  &settings->delay },
+		PERF_ONLY("timeout", 0, "use --duration, in seconds"),
+		PERF_ONLY("interval-count", 0, "use --duration, in seconds"),
+		PERF_ONLY("topdown", 0, "use -M topdown"),
+		PERF_ONLY("log-fd", 0, "use -o /dev/fd/N"),
+		PERF_ONLY("big-num", 'B', "digits are always grouped, except by -x and -j"),
+		PERF_ONLY("no-inherit", 'i', "count one thread alone with -t"),
+	};
+	int passed_on = 0;
+
+	options_add(&options, specs);
+	target_add_options(&settings->target, &options);
+	options_parse(&options, &stat_command, argc, argv);
+	settings->command = options.operands;
+
+	int status = exit_status_of(count(&request, &passed_on));
+
+	events_free(&settings->events);
+	target_deinit(&settings->target);
+	if (status == STATUS_FAILED)
+		return passed_on ?: STATUS_OWN_FAILURE;
+	return status ?: passed_on;
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count events in a command, running processes or the whole machine",
+	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
+	.examples = "  hwprof stat ./app input.txt\n"
+		    "  hwprof stat -r 5 -e cycles,instructions ./app\n"
+		    "  hwprof stat -a -I 1000 --per-socket\n"
+		    "  hwprof stat -x, --per-thread -p 4711 --duration 10\n",
+	.run = run,
+};

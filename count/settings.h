@@ -1,0 +1,41 @@
+// count/settings.h: what the user asks of `stat`.
+#pragma once
+
+#include <stdio.h>
+
+#include "events/event.h"
+#include "events/target.h"
+
+// What gets a line of its own for each event.
+enum division {
+	DIVIDE_NOTHING,
+	DIVIDE_BY_CPU,
+	DIVIDE_BY_CORE,
+	DIVIDE_BY_SOCKET,
+	DIVIDE_BY_THREAD,
+};
+
+struct layout {
+	FILE *out;
+	const char *separator; // Of fields for programs, or NULL.
+	bool is_json;
+	enum division division;
+};
+
+static inline bool layout_is_for_people(const struct layout *layout)
+{
+	return !layout->separator && !layout->is_json;
+}
+
+struct stat_settings {
+	char *const *command; // It may be empty, if there is a target.
+	struct target target;
+	uint64_t delay, duration, interval; // In nanoseconds, or 0.
+	uint64_t repeat;
+
+	event_list events; // Empty for the default.
+	unsigned detail; // How many sets of cache events to add.
+
+	struct layout layout;
+	const char *save; // A trace for the counts, or NULL.
+};

@@ -1,0 +1,9 @@
+// count/stat.h: counts events over one run or several, and prints them.
+#pragma once
+
+#include "base/notes.h"
+#include "count/settings.h"
+
+// *status is what hwprof passes on, and is also set if the command could not start.
+MUST_USE struct error *stat_run(const struct stat_settings *settings, const struct notes *notes,
+				int *status);
