@@ -81,6 +81,7 @@ help: ## List the targets
 
 include mk/arm64.mk
 include mk/markers.mk
+include mk/groups.mk
 include mk/lint.mk
 include mk/page.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

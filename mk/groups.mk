@@ -1,0 +1,2 @@
+# The built-in metric groups. The compiler's dependency files do not list what the assembler includes.
+$(BUILD)/events/metric_catalog.o: $(wildcard events/groups/*.group)
