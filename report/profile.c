@@ -112,3 +112,12 @@ bool profile_elf_address(const struct profile *profile, uint32_t object, uint64_
 	}
 	return false;
 }
+
+bool profile_has_sampler(const struct profile *profile, const char *sampler)
+{
+	vector_each (run, &profile->runs) {
+		if (run->described && strcmp(run->row.sampler, sampler) == 0)
+			return true;
+	}
+	return false;
+}

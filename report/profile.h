@@ -179,6 +179,7 @@ const char *profile_event_unit(const struct profile *profile, uint32_t event);
 MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
 					  uint32_t *out);
 bool profile_has_stacks(const struct profile *profile);
+bool profile_has_sampler(const struct profile *profile, const char *sampler);
 
 bool run_is_imported(const struct run *run);
 // Whether it sampled a command that it started, rather than a target that was already running.

@@ -92,8 +92,11 @@ static enum stage advance(enum stage stage, struct clue clue, bool has_callers, 
 uint32_t *name_syscalls(struct profile *profile)
 {
 	static const struct clue gap = { .in_kernel = true, .is_nameless = true };
-	uint32_t none = strings_add(&profile->strings, "[none]");
 	uint32_t unknown = strings_add(&profile->strings, UNKNOWN_NAME);
+	// That sampler counts time in a call, but has no kernel frames to show it by.
+	uint32_t none = profile_has_sampler(profile, PTRACE_SAMPLER)
+				? unknown
+				: strings_add(&profile->strings, "[none]");
 	AUTO(free) struct clue *clues = mem_array(profile->functions.count, sizeof(*clues));
 	AUTO(free) enum stage *stages = mem_array(profile->stacks.count, sizeof(*stages));
 	uint32_t *names = mem_array(profile->stacks.count, sizeof(*names));

@@ -31,6 +31,7 @@ TEST(threads_and_children_get_their_shares)
 	assert_between(weight_of(folded(""), "shares;_start;main;ten"), 0.14e9, 0.26e9);
 	assert_contains(shell("\"$HWPROF\" report").out, "ptrace");
 	assert_contains(shell("\"$HWPROF\" info").out, "ptrace");
+	assert_lacks(report_rows("--sort syscall", "syscall", "samples"), "[none]");
 }
 
 TEST(very_short_threads_add_up_and_leave_no_timers)

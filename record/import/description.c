@@ -39,7 +39,7 @@ struct error *description_add_event(struct description *description, struct byte
 	struct described_event event = { 0 };
 	struct cursor words = cursor_over(ids);
 
-	if (attr.size < PERF_ATTR_SIZE_VER0)
+	if (!attr.data || attr.size < PERF_ATTR_SIZE_VER0)
 		return error_new("an event's description is damaged");
 	if (description->events.count >= MAX_IMPORTED_EVENTS)
 		return error_new("it has more than %d events", MAX_IMPORTED_EVENTS);
@@ -55,7 +55,7 @@ struct error *description_add_event(struct description *description, struct byte
 static struct bytes unpadded(struct bytes text)
 {
 	return (struct bytes){ text.data,
-			       text.size ? strnlen((const char *)text.data, text.size) : 0 };
+			       text.data ? strnlen((const char *)text.data, text.size) : 0 };
 }
 
 static uint32_t add_text(struct description *description, struct bytes text)
@@ -122,7 +122,7 @@ static bool read_build_id(struct description *description, struct cursor *cursor
 	struct bytes id = cursor_bytes(&entry, BUILD_ID_ROOM);
 	uint8_t size = cursor_le32(&entry);
 
-	if (entry.overrun)
+	if (entry.overrun || !id.data)
 		return false;
 	if (header.misc & MISC_HAS_BUILD_ID_SIZE)
 		id.size = MIN(size, id.size);

@@ -82,24 +82,13 @@ static void print_timing(const struct profile *profile, const struct output *out
 		print_fact(output, "Time", "%s elapsed", elapsed.text);
 }
 
-// The usual one goes without saying.
-static void print_sampler(const struct profile *profile, const struct output *output)
-{
-	vector_each (run, &profile->runs) {
-		if (run->described && strcmp(run->row.sampler, PTRACE_SAMPLER) == 0) {
-			print_fact(
-				output, "Sampler",
-				"ptrace: time in the kernel counts for the code that entered it");
-			return;
-		}
-	}
-}
-
 void summary_print_runs(const struct profile *profile, const struct output *output)
 {
 	print_command(profile, output);
 	print_timing(profile, output);
-	print_sampler(profile, output);
+	if (profile_has_sampler(profile, PTRACE_SAMPLER)) // The usual one goes without saying.
+		print_fact(output, "Sampler",
+			   "ptrace: time in the kernel counts for the code that entered it");
 }
 
 static void print_idle_share(const struct view *view, uint32_t event, const struct output *output)

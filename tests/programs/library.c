@@ -21,5 +21,5 @@ FRAME int last(int x)
 	return between(x) + 1;
 }
 
-int _first(int x) __attribute__((alias("first")));
+int first_too(int x) __attribute__((alias("first")));
 static int f(int x) __attribute__((alias("first"), used));
