@@ -9,6 +9,7 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/targets.h"
+#include "count/regions_run.h"
 
 enum {
 	MAX_REPEATS = 10000
@@ -18,7 +19,7 @@ struct request {
 	struct stat_settings settings;
 	bool divisions[DIVIDE_BY_THREAD + 1];
 	const char *output;
-	bool appends;
+	bool appends, counts_regions;
 };
 
 static struct error *parse_events(void *target, const char *value)
@@ -59,13 +60,13 @@ static struct error *choose_division(struct request *request)
 	return NULL;
 }
 
-static struct error *check_settings(const struct stat_settings *settings)
+static struct error *check_settings(const struct stat_settings *settings, bool counts_regions)
 {
 	bool is_by_thread = settings->layout.division == DIVIDE_BY_THREAD;
 
 	if (settings->layout.separator && settings->layout.is_json)
 		return error_usage("-x and -j both set the layout; give one of them");
-	if (is_by_thread && !target_has_tasks(&settings->target))
+	if (is_by_thread && !counts_regions && !target_has_tasks(&settings->target))
 		return error_usage("--per-thread needs running threads; name them with -p or -t");
 	if (settings->repeat > MAX_REPEATS)
 		return error_usage("--repeat takes at most %d", MAX_REPEATS);
@@ -108,12 +109,14 @@ static struct error *count(struct request *request, int *status)
 	if (!settings->command[0] && target_is_command(&settings->target))
 		settings->target.all_cpus = true;
 	TRY(choose_division(request));
-	TRY(check_settings(settings));
+	TRY(check_settings(settings, request->counts_regions));
 	TRY(open_output(request, &layout->out));
 
 	// A program that reads the counts from standard error expects nothing else there.
 	bool is_parsed = !layout_is_for_people(layout) && layout->out == stderr;
-	struct error *err = stat_run(settings, is_parsed ? &warnings_only : &all_notes, status);
+	const struct notes *notes = is_parsed ? &warnings_only : &all_notes;
+	struct error *err = request->counts_regions ? regions_run(settings, notes, status)
+						    : stat_run(settings, notes, status);
 	AUTO(error_free) struct error *write_error = close_output(request, layout->out);
 
 	return err ?: TAKE(write_error);
@@ -129,6 +132,8 @@ static int run(int argc, char **argv)
 		  &settings->events },
 		{ "detailed", 'd', NULL, "Add cache events; up to three times for more", add_detail,
 		  &settings->detail },
+		{ "markers", 'm', NULL, "Count the regions that the command marks with libhwprof",
+		  option_set, &request.counts_regions },
 		{ "repeat", 'r', "N", "Run the command N times, for a mean and its spread",
 		  option_positive, &settings->repeat },
 		{ "interval-print", 'I', "MS", "Print the counts of each interval of this length",

@@ -24,6 +24,7 @@ static const struct place_column {
 	[DIVIDE_BY_CORE] = { "core", "core", 15, true },
 	[DIVIDE_BY_SOCKET] = { "socket", "socket", 6, true },
 	[DIVIDE_BY_THREAD] = { "thread", "comm-pid", 24, false },
+	[DIVIDE_BY_REGION] = { "region", "region", 24, false },
 };
 
 static double seconds_of(const struct line *line)

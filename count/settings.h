@@ -13,6 +13,7 @@ enum division {
 	DIVIDE_BY_CORE,
 	DIVIDE_BY_SOCKET,
 	DIVIDE_BY_THREAD,
+	DIVIDE_BY_REGION, // Only in what `stat -m` prints.
 };
 
 struct layout {

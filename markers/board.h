@@ -6,6 +6,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,8 +29,10 @@ struct board_event {
 		struct perf_event_attr attr;
 		uint8_t room[256]; // The kernel's struct grows, and states its own size.
 	};
-	uint32_t follows_leader;
-	uint32_t is_skipped; // hwprof already knows that it cannot be counted.
+	uint8_t follows_leader;
+	uint8_t is_skipped; // hwprof already knows that it cannot be counted.
+	uint8_t is_unscalable; // It also rests while the thread is on another kind of core.
+	uint8_t padding[5];
 };
 
 struct board_count {
@@ -63,6 +66,19 @@ struct board {
 	struct board_event events[BOARD_MAX_EVENTS];
 	// The tallies follow.
 };
+
+// The count, scaled up if it was multiplexed, or NAN.
+static inline double board_estimate(const struct board_event *event,
+				    const struct board_count *count)
+{
+	if (count->error)
+		return NAN;
+	if (count->running >= count->enabled)
+		return count->value;
+	if (!count->running || event->is_unscalable)
+		return NAN;
+	return (double)count->value * count->enabled / count->running;
+}
 
 static inline size_t board_tally_size(size_t event_count)
 {

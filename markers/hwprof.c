@@ -1,7 +1,6 @@
 #include "markers/include/hwprof.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
@@ -151,15 +150,6 @@ static struct board_tally *find_tally(const char *name)
 	return region ? region->tally : NULL;
 }
 
-static double estimate(const struct board_count *count)
-{
-	if (count->error || (count->enabled && !count->running))
-		return NAN;
-	if (count->running == count->enabled)
-		return count->value;
-	return (double)count->value * count->enabled / count->running;
-}
-
 int hwprof_is_active(void)
 {
 	return board != NULL;
@@ -200,6 +190,6 @@ size_t hwprof_region_read(const char *name, uint64_t *calls, double *seconds, do
 	if (!tally)
 		return 0;
 	for (size_t i = 0; i < capacity && i < board->event_count; i++)
-		counts[i] = estimate(&tally->counts[i]);
+		counts[i] = board_estimate(&board->events[i], &tally->counts[i]);
 	return board->event_count;
 }

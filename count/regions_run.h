@@ -1,0 +1,9 @@
+// count/regions_run.h: `stat -m`. Only the markers count, so they have the counters to themselves.
+#pragma once
+
+#include "base/notes.h"
+#include "count/settings.h"
+
+// As stat_run.
+MUST_USE struct error *regions_run(const struct stat_settings *settings, const struct notes *notes,
+				   int *status);
