@@ -169,14 +169,12 @@ static void warn_of_gaps(const struct regions *regions, const struct notes *note
 
 void regions_collect(struct regions *regions, bool per_thread, const struct notes *notes)
 {
+	size_t event_count = regions->plan->events.count;
 	uint64_t claimed = regions->board->tallies;
 
-	for (uint64_t i = 0; i < claimed; i++) {
-		const struct board_tally *tally =
-			board_tally(regions->board, regions->plan->events.count, i);
+	for (size_t i = 0; i < claimed && i < board_capacity(event_count); i++) {
+		const struct board_tally *tally = board_tally(regions->board, event_count, i);
 
-		if (!tally)
-			break;
 		if (tally->is_ready)
 			add_tally(regions, tally, per_thread);
 	}

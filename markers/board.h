@@ -85,13 +85,12 @@ static inline size_t board_tally_size(size_t event_count)
 	return sizeof(struct board_tally) + event_count * sizeof(struct board_count);
 }
 
-// NULL past the end.
-static inline struct board_tally *board_tally(struct board *board, size_t event_count,
-					      uint64_t index)
+static inline size_t board_capacity(size_t event_count)
 {
-	size_t size = board_tally_size(event_count);
+	return (BOARD_SIZE - sizeof(struct board)) / board_tally_size(event_count);
+}
 
-	if (index >= (BOARD_SIZE - sizeof(*board)) / size)
-		return NULL;
-	return (struct board_tally *)((char *)(board + 1) + index * size);
+static inline struct board_tally *board_tally(struct board *board, size_t event_count, size_t index)
+{
+	return (struct board_tally *)((char *)(board + 1) + index * board_tally_size(event_count));
 }

@@ -68,12 +68,14 @@ struct region *thread_add_region(struct thread *thread, const char *name)
 	size_t event_count = thread->counters.event_count;
 	struct board_tally *tally;
 	struct region *region;
+	uint64_t index;
 
 	if (2 * thread->region_count >= thread->slot_count && !grow_slots(thread))
 		return NULL;
-	tally = board_tally(thread->board, event_count, thread->board->tallies++);
-	if (!tally)
+	index = thread->board->tallies++;
+	if (index >= board_capacity(event_count))
 		return NULL;
+	tally = board_tally(thread->board, event_count, index);
 	region = malloc(sizeof(*region) + event_count * sizeof(region->start_counts[0]));
 	if (!region)
 		return NULL;

@@ -22,7 +22,8 @@ else
 UNTIDIED_FILES := markers/java/jni.c
 endif
 
-$(BUILD)/lint/tests/programs/marked%.ok: SOURCE_FLAGS += -Imarkers/include -Imarkers/include/likwid
+$(addprefix $(BUILD)/lint/tests/programs/,marked.ok marked_likwid.ok): \
+	SOURCE_FLAGS += -Imarkers/include -Imarkers/include/likwid
 
 .PHONY: markers
 

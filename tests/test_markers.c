@@ -1,6 +1,7 @@
 // libhwprof and `stat -m`, with programs whose page faults are known.
 #include <stdlib.h>
 
+#include "markers/board.h"
 #include "tests/support/stacks.h"
 
 #define BUILT "\"${HWPROF%%/*}\""
@@ -122,6 +123,38 @@ TEST(a_launcher_may_close_the_descriptor)
 		      "few", 2, 1000);
 }
 
+TEST(a_setgid_program_counts_nothing)
+{
+	skip_unless("cp \"$(command -v id)\" id && chgrp 65534 id && chmod g+s id && "
+		    "test $(./id -g) != $(id -g)",
+		    "the right to make a setgid program");
+	build_marked();
+	assert_contains(shell("chgrp 65534 marked && chmod g+s marked && " STAT "./marked two").out,
+			"active=0");
+}
+
+TEST(another_version_is_refused)
+{
+	build_marked();
+	struct outcome run = shell(STAT "sh -c 'printf x | dd bs=1 seek=%zu conv=notrunc "
+					"of=/dev/fd/${HWPROF_MARKERS%%%%,*}; ./marked two'",
+				   offsetof(struct board, version));
+
+	assert_contains(run.out, "active=0");
+	assert_contains(run.err, "does not match this hwprof");
+}
+
+TEST(multiplexed_counts_are_scaled_or_withheld)
+{
+	struct board_count shared = { .value = 96010077, .enabled = 10000, .running = 6000 };
+	struct board_count starved = { .enabled = 10000 };
+	struct board_event plain = { 0 }, hybrid = { .is_unscalable = true };
+
+	assert_int_equal(board_estimate(&plain, &shared), 160016795);
+	assert_true(isnan(board_estimate(&plain, &starved)));
+	assert_true(isnan(board_estimate(&hybrid, &shared)));
+}
+
 TEST(without_hwprof_nothing_happens)
 {
 	build_marked();
@@ -200,6 +233,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(misuse_is_reported_and_a_kill_loses_nothing),
 		IN_SCRATCH(reused_descriptors_are_left_alone),
 		IN_SCRATCH(a_launcher_may_close_the_descriptor),
+		IN_SCRATCH(a_setgid_program_counts_nothing),
+		IN_SCRATCH(another_version_is_refused),
+		IN_SCRATCH(multiplexed_counts_are_scaled_or_withheld),
 		IN_SCRATCH(without_hwprof_nothing_happens),
 		IN_SCRATCH(the_library_needs_only_libc),
 		IN_SCRATCH(people_and_json_get_regions_and_metrics),
