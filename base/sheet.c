@@ -1,5 +1,7 @@
 #include "base/sheet.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 enum {
@@ -152,5 +154,20 @@ void sheet_number(struct sheet *sheet, const char *key, const char *label, uint6
 		csv_end_record(&sheet->csv);
 	} else {
 		show_field(sheet, label, shown, COLUMN_NUMBER);
+	}
+}
+
+void sheet_real(struct sheet *sheet, const char *key, const char *label, double number)
+{
+	AUTO(free) char *shown = mem_printf("%.*g", fabs(number) < 1e6 ? 6 : 15, number);
+
+	if (is_format(sheet, FORMAT_JSON)) {
+		json_real(&sheet->json, key, number);
+	} else if (!is_format(sheet, FORMAT_CSV)) {
+		show_field(sheet, label, isnan(number) ? "unknown" : shown, COLUMN_NUMBER);
+	} else if (!isnan(number)) {
+		begin_csv_field(sheet, key);
+		csv_real(&sheet->csv, number);
+		csv_end_record(&sheet->csv);
 	}
 }

@@ -35,3 +35,4 @@ void sheet_bool(struct sheet *sheet, const char *key, const char *label, bool va
 // People see `shown` in place of the number.
 void sheet_number(struct sheet *sheet, const char *key, const char *label, uint64_t number,
 		  const char *shown);
+void sheet_real(struct sheet *sheet, const char *key, const char *label, double number); // Or NAN.

@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "report/diff/counts.h"
 #include "report/diff/match.h"
 #include "report/diff/print.h"
 #include "report/page/diff_page.h"
@@ -141,6 +142,36 @@ static struct error *write_page(const struct request *request, const struct diff
 	return draft_commit(&draft);
 }
 
+static struct error *compare_counts(struct request *request, int *status)
+{
+	struct reading *reading = &request->reading;
+	SCOPED(sides_deinit) struct sides sides = { 0 };
+	SCOPED(count_diff_deinit) struct count_diff diff = { 0 };
+	const struct count_change *regression = NULL;
+
+	if (request->page_path || request->by_children)
+		return error_usage("counts have no stacks; drop -o and --children");
+	warn_of_damage(&reading->profile, &all_notes);
+	TRY(sides_init(&sides, &reading->profile, request->files_before, ELAPSED_EVENT,
+		       &all_notes));
+	TRY(count_diff_make(&sides, reading->filter.event, &diff));
+	count_diff_print(&diff, request->percent_limit, &request->output);
+	fflush(stdout);
+	sides_warn_of_differences(&sides, true, &all_notes);
+	if (request->fail_above != NOT_GIVEN)
+		TRY(count_diff_find_regression(&diff, request->fail_above, &regression));
+	else if (!diff.can_confirm)
+		note(&all_notes, NOTE_INFO,
+		     "a verdict needs %d whole runs a side; count both with -r 5",
+		     RUNS_FOR_A_VERDICT);
+	if (regression) {
+		note(&all_notes, NOTE_INFO, "regression: %s rose by more than %g%%",
+		     regression->name, request->fail_above);
+		*status = STATUS_REGRESSION;
+	}
+	return NULL;
+}
+
 static struct error *compare(struct request *request, const struct options *options, int *status)
 {
 	struct reading *reading = &request->reading;
@@ -153,6 +184,8 @@ static struct error *compare(struct request *request, const struct options *opti
 	TRY(check_page_request(request));
 	TRY(sort_order_parse(request->sort, &order));
 	TRY(reading_load(reading, options));
+	if (profile_counted_input(&reading->profile))
+		return compare_counts(request, status);
 	TRY(sides_init(&sides, &reading->profile, request->files_before, reading->filter.event,
 		       &notes));
 	if (request->by_children && !profile_has_stacks(&reading->profile))

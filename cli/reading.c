@@ -268,6 +268,13 @@ static struct error *add_sources_for_view(struct reading *reading)
 
 struct error *reading_build_view(struct reading *reading)
 {
+	const char *counted = profile_counted_input(&reading->profile);
+
+	if (counted)
+		return error_new(
+			"%s holds counts from `hwprof stat`, and no samples; see them with `hwprof "
+			"info`, compare them with `hwprof diff`, or sample with `hwprof record`",
+			counted);
 	TRY(add_sources_for_view(reading));
 
 	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/sudo.h"
 #include "cli/messages.h"
 #include "cli/options.h"
@@ -25,6 +26,21 @@ struct request {
 static struct error *parse_events(void *target, const char *value)
 {
 	return events_parse(value, target);
+}
+
+static struct error *parse_groups(void *target, const char *value)
+{
+	struct stat_settings *settings = target;
+	AUTO(free) char *names = mem_strdup(value);
+
+	for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+		struct chosen_group *chosen =
+			vector_push(&settings->groups,
+				    (struct chosen_group){ .name = mem_strdup(path_base(name)) });
+
+		TRY(metric_group_load(name, &chosen->group));
+	}
+	return NULL;
 }
 
 static struct error *add_detail(void *target, const char *value)
@@ -67,6 +83,9 @@ static struct error *check_settings(const struct stat_settings *settings, bool c
 	if (settings->layout.separator && settings->layout.is_json)
 		return error_usage("-x and -j both set the layout; give one of them");
 	if (is_by_thread && !counts_regions && !target_has_tasks(&settings->target))
+	if (settings->save && strcmp(settings->save, "-") == 0)
+		return error_usage("--save takes a file's name");
+	if (is_by_thread && !target_has_tasks(&settings->target))
 		return error_usage("--per-thread needs running threads; name them with -p or -t");
 	if (settings->repeat > MAX_REPEATS)
 		return error_usage("--repeat takes at most %d", MAX_REPEATS);
@@ -122,6 +141,17 @@ static struct error *count(struct request *request, int *status)
 	return err ?: TAKE(write_error);
 }
 
+static void settings_deinit(struct stat_settings *settings)
+{
+	events_free(&settings->events);
+	vector_each (chosen, &settings->groups) {
+		free(chosen->name);
+		metric_group_deinit(&chosen->group);
+	}
+	vector_free(&settings->groups);
+	target_deinit(&settings->target);
+}
+
 static int run(int argc, char **argv)
 {
 	struct request request = { .settings.repeat = 1 };
@@ -130,6 +160,8 @@ static int run(int argc, char **argv)
 	const struct option_spec specs[] = {
 		{ "event", 'e', "EVENTS", "What to count (perf's default set)", parse_events,
 		  &settings->events },
+		{ "metrics", 'M', "GROUPS", "Count these groups and show their metrics; see `list`",
+		  parse_groups, settings },
 		{ "detailed", 'd', NULL, "Add cache events; up to three times for more", add_detail,
 		  &settings->detail },
 		{ "markers", 'm', NULL, "Count the regions that the command marks with libhwprof",
@@ -154,6 +186,8 @@ static int run(int argc, char **argv)
 		  "Print here, or with - to standard output (standard error)", option_text,
 		  &request.output },
 		{ "append", 0, NULL, "Add to the end of that file", option_set, &request.appends },
+		{ "save", 0, "FILE", "Also keep each run's counts, for `hwprof diff`", option_text,
+		  &settings->save },
 		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
 		  option_duration, &settings->duration },
 		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
@@ -174,8 +208,7 @@ static int run(int argc, char **argv)
 
 	int status = exit_status_of(count(&request, &passed_on));
 
-	events_free(&settings->events);
-	target_deinit(&settings->target);
+	settings_deinit(settings);
 	if (status == STATUS_FAILED)
 		return passed_on ?: STATUS_OWN_FAILURE;
 	return status ?: passed_on;
@@ -187,6 +220,8 @@ const struct command stat_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 	.examples = "  hwprof stat ./app input.txt\n"
 		    "  hwprof stat -r 5 -e cycles,instructions ./app\n"
+		    "  hwprof stat -M topdown ./app\n"
+		    "  hwprof stat -r 5 --save before.data ./app\n"
 		    "  hwprof stat -a -I 1000 --per-socket\n"
 		    "  hwprof stat -x, --per-thread -p 4711 --duration 10\n",
 	.run = run,

@@ -38,9 +38,9 @@ static char *value_text(const struct line *line, bool is_for_people)
 		return mem_strdup("");
 	if (line->absence)
 		return mem_strdup(line->absence);
-	if (is_for_people && !line->has_decimals && line->value < 0x1p64)
+	if (is_for_people && !line->decimals && line->value >= 0 && line->value < 0x1p64)
 		return mem_strdup(units_count(round(line->value)).text);
-	return mem_printf("%.*f", line->has_decimals ? 2 : 0, line->value);
+	return mem_printf("%.*f", line->decimals, line->value);
 }
 
 static char *figure_text(const struct derived *figure)

@@ -12,7 +12,8 @@ struct line {
 	const char *event, *unit; // A line with no event has only its figure.
 	double value;
 	const char *absence; // What stands for a value that is not known, or NULL.
-	bool has_decimals, has_spread;
+	int decimals;
+	bool has_spread;
 	double spread, running_share; // Percentages.
 	uint64_t running;
 

@@ -52,11 +52,25 @@ static struct error *choose_events(const struct stat_settings *settings, event_l
 {
 	vector_each (event, &settings->events)
 		vector_push(out, event_copy(event));
-	if (!out->count)
+	if (!out->count && !settings->groups.count)
 		TRY(add_defaults(&settings->target, out));
 	for (size_t i = 0; i < settings->detail && i < ARRAY_SIZE(detailed_events); i++)
 		TRY(events_parse(detailed_events[i], out));
 	return NULL;
+}
+
+static void add_group(const struct chosen_group *chosen, struct count_plan *plan)
+{
+	vector_push(&plan->groups,
+		    (struct planned_group){ chosen, plan->events.count, plan->metrics.count });
+	vector_each (event, &chosen->group.events)
+		vector_push(&plan->events, event_copy(event));
+	for (size_t i = 0; i < metric_group_size(&chosen->group); i++) {
+		const struct metric *metric = metric_group_metric(&chosen->group, i);
+		char *name = mem_printf("%s.%s", chosen->name, metric->name);
+
+		vector_push(&plan->metrics, (struct planned_metric){ name, metric });
+	}
 }
 
 static pid_t trial_task(const struct trial *trial, const struct event *event)
@@ -233,6 +247,8 @@ struct error *count_plan_make(const struct stat_settings *settings, const struct
 	SCOPED(vector_free) cpu_list online = { 0 };
 
 	TRY(choose_events(settings, &out->events));
+	vector_each (chosen, &settings->groups)
+		add_group(chosen, out);
 	TRY(cpus_online(&online));
 
 	struct trial trial = { .target = &settings->target,
@@ -248,4 +264,8 @@ void count_plan_deinit(struct count_plan *plan)
 	vector_each (refusal, &plan->refusals)
 		error_free(*refusal);
 	vector_free(&plan->refusals);
+	vector_free(&plan->groups);
+	vector_each (metric, &plan->metrics)
+		free(metric->name);
+	vector_free(&plan->metrics);
 }

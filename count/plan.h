@@ -5,9 +5,21 @@
 #include "base/notes.h"
 #include "count/settings.h"
 
+struct planned_group {
+	const struct chosen_group *chosen;
+	size_t first_event, first_metric; // In the plan's lists.
+};
+
+struct planned_metric {
+	char *name; // GROUP.METRIC
+	const struct metric *definition;
+};
+
 struct count_plan {
 	event_list events; // Ready to be opened.
 	VECTOR(struct error *) refusals; // For each event, NULL or why it cannot be counted.
+	VECTOR(struct planned_group) groups;
+	VECTOR(struct planned_metric) metrics;
 	bool is_user_only;
 };
 

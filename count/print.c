@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "count/line.h"
 
 static struct line line_of(const struct results *results, size_t place, size_t index)
@@ -16,7 +18,7 @@ static struct line line_of(const struct results *results, size_t place, size_t i
 		.event = event->name,
 		.unit = event->unit,
 		.value = result->value.mean,
-		.has_decimals = event->scale != floor(event->scale),
+		.decimals = event->scale == floor(event->scale) ? 0 : 2,
 		.has_spread = result->value.runs > 1,
 		.spread = average_spread(&result->value),
 		.running = result->running / result->value.runs,
@@ -26,7 +28,7 @@ static struct line line_of(const struct results *results, size_t place, size_t i
 	if (event_counts_nanoseconds(&event->attr)) {
 		line.value /= NS_PER_MS;
 		line.unit = "msec";
-		line.has_decimals = true;
+		line.decimals = 2;
 	}
 	if (isnan(line.value))
 		line.absence =
@@ -47,6 +49,63 @@ static void print_count(const struct results *results, size_t place, size_t inde
 	line_print(&line, layout);
 }
 
+// Enough for three significant digits, and at least two.
+static int decimals_for(double value)
+{
+	return isnormal(value) ? fmin(fmax(2 - floor(log10(fabs(value))), 2), 12) : 2;
+}
+
+// Programs get a metric as perf gives its extra ones: a line with only the last two fields.
+static void print_metric(const struct planned_metric *metric, const struct average *average,
+			 struct line line, const struct layout *layout)
+{
+	const char *unit = metric->definition->unit;
+	AUTO(free) char *field = mem_printf("%s%s%s", unit, *unit ? "  " : "", metric->name);
+
+	line.has_spread = average->runs > 1;
+	line.spread = average_spread(average);
+	if (layout_is_for_people(layout)) {
+		line.event = metric->definition->label;
+		line.unit = unit;
+		line.value = average->mean;
+		line.decimals = decimals_for(average->mean);
+		line.absence = isnan(average->mean) ? "<unknown>" : NULL;
+	} else {
+		line.figure = (struct derived){ average->mean, field, decimals_for(average->mean),
+						false };
+	}
+	line_print(&line, layout);
+}
+
+static void print_group(const struct results *results, size_t place,
+			const struct planned_group *group, uint64_t time,
+			const struct layout *layout)
+{
+	const struct metric_group *definition = &group->chosen->group;
+	const char *verdict = results_verdict(results, place, group);
+	bool has_prose = layout_is_for_people(layout) && !time;
+	struct line line = { .time = time,
+			     .place = results->places->all.items[place].label,
+			     .running_share = 100 };
+
+	for (size_t i = 0; i < definition->events.count; i++)
+		line.cpu_count = MAX(line.cpu_count,
+				     results_at(results, place, group->first_event + i)->counters);
+	if (has_prose)
+		fputc('\n', layout->out);
+	for (size_t i = 0; i < metric_group_size(definition); i++) {
+		size_t metric = group->first_metric + i;
+
+		print_metric(&results->plan->metrics.items[metric],
+			     results_metric(results, place, metric), line, layout);
+	}
+	if (has_prose && verdict) {
+		AUTO(free) char *printable = text_printable(verdict);
+
+		fprintf(layout->out, "\n %s\n", printable);
+	}
+}
+
 void print_counts(const struct results *results, uint64_t time, const struct layout *layout)
 {
 	size_t events = results->plan->events.count, places = results->place_count;
@@ -62,6 +121,10 @@ void print_counts(const struct results *results, uint64_t time, const struct lay
 		size_t event = is_by_place ? i % events : i / places;
 
 		print_count(results, place, event, values + place * events, time, layout);
+	}
+	for (size_t place = 0; place < places; place++) {
+		vector_each (group, &results->plan->groups)
+			print_group(results, place, group, time, layout);
 	}
 }
 
@@ -122,7 +185,7 @@ static void explain_refusals(const struct count_plan *plan, const struct notes *
 
 void explain_counts(const struct results *results, const struct notes *notes)
 {
-	bool is_scaled = false, was_starved = false, was_idle = false;
+	bool is_scaled = false, was_starved = false, was_idle = false, lacks_metric = false;
 
 	explain_refusals(results->plan, notes);
 	vector_each (result, &results->counts) {
@@ -132,6 +195,12 @@ void explain_counts(const struct results *results, const struct notes *notes)
 		was_starved |= is_missing && result->running < result->enabled;
 		was_idle |= is_missing && result->running == result->enabled;
 	}
+	vector_each (metric, &results->metrics)
+		lacks_metric |= isnan(metric->mean);
+	if (lacks_metric)
+		note(notes, NOTE_INFO,
+		     "a metric is unknown when one of its counts is missing, or it would divide by "
+		     "0");
 	if (is_scaled)
 		note(notes, NOTE_INFO,
 		     "events took turns on the counters: a count with (N%%) is scaled up from that "

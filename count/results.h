@@ -18,6 +18,7 @@ struct results {
 	const struct places *places;
 	size_t place_count;
 	VECTOR(struct result) counts;
+	VECTOR(struct average) metrics;
 	struct average elapsed; // In nanoseconds.
 };
 
@@ -29,3 +30,13 @@ static inline const struct result *results_at(const struct results *results, siz
 {
 	return &results->counts.items[place * results->plan->events.count + event];
 }
+
+static inline const struct average *results_metric(const struct results *results, size_t place,
+						   size_t metric)
+{
+	return &results->metrics.items[place * results->plan->metrics.count + metric];
+}
+
+// What a group makes of the mean counts, in plain words, or NULL.
+const char *results_verdict(const struct results *results, size_t place,
+			    const struct planned_group *group);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "events/event.h"
+#include "events/metric_group.h"
 #include "events/target.h"
 
 // What gets a line of its own for each event.
@@ -28,13 +28,19 @@ static inline bool layout_is_for_people(const struct layout *layout)
 	return !layout->separator && !layout->is_json;
 }
 
+struct chosen_group {
+	char *name; // Without any folder.
+	struct metric_group group;
+};
+
 struct stat_settings {
 	char *const *command; // It may be empty, if there is a target.
 	struct target target;
 	uint64_t delay, duration, interval; // In nanoseconds, or 0.
 	uint64_t repeat;
 
-	event_list events; // Empty for the default.
+	event_list events; // Empty for the default, unless there are groups.
+	VECTOR(struct chosen_group) groups;
 	unsigned detail; // How many sets of cache events to add.
 
 	struct layout layout;

@@ -9,6 +9,7 @@
 #include "count/line.h"
 #include "count/meters.h"
 #include "count/print.h"
+#include "count/save.h"
 #include "events/vigil.h"
 
 struct counting {
@@ -18,6 +19,7 @@ struct counting {
 	byte_buffer command; // With the target's options.
 	struct count_plan plan;
 	struct places places;
+	struct saver saver;
 
 	struct results results;
 	struct trace_end end; // Of the last run.
@@ -35,6 +37,7 @@ struct run {
 static void counting_deinit(struct counting *counting)
 {
 	results_deinit(&counting->results);
+	saver_deinit(&counting->saver);
 	places_deinit(&counting->places);
 	count_plan_deinit(&counting->plan);
 	vector_free(&counting->command);
@@ -127,6 +130,18 @@ static struct error *begin(struct counting *counting, struct run *run)
 	return err;
 }
 
+static void save_run(struct counting *counting, const struct run *run)
+{
+	SCOPED(tally_deinit)
+	struct tally whole = tally_create(1, counting->plan.events.count, counting->end.elapsed);
+	SCOPED(results_deinit) struct results results = { .plan = &counting->plan };
+
+	meters_tally_run(run->meters, &whole);
+	results_add(&results, &whole);
+	saver_add_run(&counting->saver, counting->settings, buffer_bytes(&counting->command),
+		      &results, &counting->end);
+}
+
 static struct error *count_once(struct counting *counting)
 {
 	SCOPED(run_deinit) struct run run = { 0 };
@@ -146,6 +161,10 @@ static struct error *count_once(struct counting *counting)
 	// A run that was broken off would spoil the mean of those before it.
 	if (!counting->results.elapsed.runs || (!counting->status && !counting->was_interrupted))
 		results_add(&counting->results, &tally);
+	// A failed run is kept, as its status tells a reader so.
+	if (counting->settings->save &&
+	    (!counting->saver.runs || counting->status || !counting->was_interrupted))
+		save_run(counting, &run);
 	return NULL;
 }
 
@@ -214,6 +233,8 @@ struct error *stat_run(const struct stat_settings *settings, const struct notes 
 	TRY(target_check(&settings->target));
 	launch_take_over_signals(&counting.inherited);
 	TRY(count_plan_make(settings, notes, &counting.plan));
+	if (settings->save)
+		TRY(saver_open(&counting.saver, settings->save));
 	describe_command(&counting);
 
 	struct error *err = count_runs(&counting);
@@ -223,5 +244,5 @@ struct error *stat_run(const struct stat_settings *settings, const struct notes 
 	if (!settings->interval)
 		print_totals(&counting);
 	explain_counts(&counting.results, notes);
-	return NULL;
+	return saver_commit(&counting.saver);
 }

@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/version.h"
 
 enum {
 	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
@@ -40,4 +43,22 @@ void host_describe(struct host *out)
 			 maker_length, maker, part_length, part);
 	else
 		snprintf(out->cpu_model, sizeof(out->cpu_model), "%.*s", model_length, model);
+}
+
+struct trace_run host_begin_run(const struct host *host)
+{
+	struct trace_run run = {
+		.start = clock_ns(CLOCK_MONOTONIC),
+		.wall_start = clock_ns(CLOCK_REALTIME),
+		.host = host->names.nodename,
+		.architecture = host->names.machine,
+		.cpu_model = host->cpu_model,
+		.kernel = host->names.release,
+		.cpu_count = host->cpu_count,
+		.recorder = "hwprof " HWPROF_VERSION,
+	};
+
+	if (getentropy(&run.id, sizeof(run.id)))
+		run.id = run.wall_start;
+	return run;
 }

@@ -3,6 +3,8 @@
 
 #include <sys/utsname.h>
 
+#include "format/rows.h"
+
 struct host {
 	struct utsname names;
 	char cpu_model[128];
@@ -10,3 +12,5 @@ struct host {
 };
 
 void host_describe(struct host *out);
+// The row of a run that starts now, with a fresh id. It borrows from the host.
+struct trace_run host_begin_run(const struct host *host);

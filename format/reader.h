@@ -28,6 +28,7 @@ struct trace_chunk {
 		const struct trace_loss *losses;
 		const struct trace_note *notes;
 		const struct trace_end *ends;
+		const struct trace_count *counts;
 	};
 };
 

@@ -21,6 +21,7 @@ enum trace_table {
 	TRACE_LOSSES,
 	TRACE_NOTES,
 	TRACE_ENDS,
+	TRACE_COUNTS,
 	TRACE_TABLE_LIMIT,
 };
 
@@ -39,6 +40,7 @@ enum trace_run_flag {
 
 #define IMPORT_SAMPLER "perf.data"
 #define PTRACE_SAMPLER "ptrace"
+#define COUNTING_SAMPLER "stat" // The run has counts, and no samples.
 
 // Opens every segment of a run.
 struct trace_run {
@@ -222,3 +224,31 @@ struct trace_end {
 	uint32_t exit_code, signal;
 	uint64_t elapsed, user_time, system_time;
 };
+
+enum trace_count_flag {
+	COUNT_IS_KNOWN = 1 << 0,
+	COUNT_IS_METRIC = 1 << 1, // Or a level: not a cost that adds up.
+};
+
+// An event's total over a whole run, or a metric of such totals.
+struct trace_count {
+	const char *name, *unit;
+	uint32_t flags;
+	uint64_t value; // The bits of a double.
+	uint64_t enabled, running;
+};
+
+union trace_real {
+	double real;
+	uint64_t bits;
+};
+
+static inline uint64_t trace_bits_of(double real)
+{
+	return (union trace_real){ .real = real }.bits;
+}
+
+static inline double trace_real_of(uint64_t bits)
+{
+	return (union trace_real){ .bits = bits }.real;
+}

@@ -81,6 +81,10 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 		PLAIN(flags), PLAIN(exit_code), PLAIN(signal), PLAIN(elapsed), PLAIN(user_time),
 		PLAIN(system_time)),
 #undef ROW
+#define ROW struct trace_count
+	[TRACE_COUNTS] = TABLE("counts", 1,
+		TEXT(name), TEXT(unit), PLAIN(flags), PLAIN(value), PLAIN(enabled), PLAIN(running)),
+#undef ROW
 };
 // clang-format on
 

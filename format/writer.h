@@ -30,7 +30,8 @@ DEFINE_AUTO(struct writer *, writer_destroy);
 		struct trace_source: TRACE_SOURCES,               \
 		struct trace_loss: TRACE_LOSSES,                  \
 		struct trace_note: TRACE_NOTES,                   \
-		struct trace_end: TRACE_ENDS), __VA_ARGS__)
+		struct trace_end: TRACE_ENDS,                     \
+		struct trace_count: TRACE_COUNTS), __VA_ARGS__)
 // clang-format on
 uint32_t writer_add_row(struct writer *writer, enum trace_table table, const void *row);
 

@@ -1,10 +1,7 @@
 #include "record/recording.h"
 
 #include <string.h>
-#include <sys/random.h>
 
-#include "base/clock.h"
-#include "base/version.h"
 #include "record/rank.h"
 
 static void describe_command(struct recording *recording)
@@ -56,28 +53,16 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 					     uint32_t stack_copy)
 {
 	const struct target *target = &recording->settings->target;
-	const struct host *host = &recording->host;
-	struct trace_run run = {
-		.index = recording->run_index,
-		.planned = recording->settings->repeat,
-		.flags = flags_of(recording),
-		.rank = rank_of_process() == NO_RANK ? 0 : rank_of_process(),
-		.start = clock_ns(CLOCK_MONOTONIC),
-		.wall_start = clock_ns(CLOCK_REALTIME),
-		.command = buffer_bytes(&recording->command),
-		.host = host->names.nodename,
-		.architecture = host->names.machine,
-		.cpu_model = host->cpu_model,
-		.kernel = host->names.release,
-		.cpu_count = host->cpu_count,
-		.recorder = "hwprof " HWPROF_VERSION,
-		.sampler = sampler,
-		.call_graph = recording->settings->call_graph,
-		.stack_copy = stack_copy,
-	};
+	struct trace_run run = host_begin_run(&recording->host);
 
-	if (getentropy(&run.id, sizeof(run.id)))
-		run.id = run.wall_start;
+	run.index = recording->run_index;
+	run.planned = recording->settings->repeat;
+	run.flags = flags_of(recording);
+	run.rank = rank_of_process() == NO_RANK ? 0 : rank_of_process();
+	run.command = buffer_bytes(&recording->command);
+	run.sampler = sampler;
+	run.call_graph = recording->settings->call_graph;
+	run.stack_copy = stack_copy;
 	return (struct pipeline_setup){
 		.writer = recording->writer,
 		.notes = recording->notes,

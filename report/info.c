@@ -136,9 +136,12 @@ static void add_run(struct sheet *sheet, const struct profile *profile, const st
 	add_start(sheet, run->row.wall_start);
 	sheet_bool(sheet, "finished", run->ended ? NULL : "Finished", run->ended);
 	add_end(sheet, &run->end);
-	add_count(sheet, "processes", run_was_launched(run) ? "Programs run" : "Programs seen",
-		  run->processes.count);
-	sheet_text(sheet, "sampling", "Sampling", sampling);
+	if (!run_was_counted(run)) {
+		add_count(sheet, "processes",
+			  run_was_launched(run) ? "Programs run" : "Programs seen",
+			  run->processes.count);
+		sheet_text(sheet, "sampling", "Sampling", sampling);
+	}
 	if (run->described)
 		add_setup(sheet, &run->row);
 	sheet_end_record(sheet);
@@ -280,6 +283,23 @@ static void add_processes(struct sheet *sheet, const struct profile *profile)
 	process_trees_destroy(profile, trees);
 }
 
+static void add_counts(struct sheet *sheet, const struct profile *profile)
+{
+	sheet_begin_list(sheet, "counts", true);
+	vector_each (run, &profile->runs) {
+		vector_each (count, &run->counts) {
+			sheet_begin_record(sheet, NULL);
+			add_count(sheet, "run", "Run", run - profile->runs.items + 1);
+			sheet_real(sheet, "value", "Value", count->value);
+			sheet_text(sheet, "unit", "Unit", profile_text(profile, count->unit));
+			sheet_text(sheet, "name", "Count or metric",
+				   profile_text(profile, count->key.name));
+			sheet_end_record(sheet);
+		}
+	}
+	sheet_end_list(sheet);
+}
+
 void info_print(const struct profile *profile, const struct output *output)
 {
 	AUTO(free) uint64_t *idle = idle_samples_of(profile);
@@ -297,6 +317,8 @@ void info_print(const struct profile *profile, const struct output *output)
 	sheet_end_list(&sheet);
 
 	add_quality(&sheet, profile);
+	if (profile_counted_input(profile))
+		add_counts(&sheet, profile);
 
 	sheet_begin_list(&sheet, "events", true);
 	for (uint32_t event = 0; event < profile->events.count; event++)

@@ -1,5 +1,6 @@
 #include "report/load.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 enum {
@@ -419,6 +420,21 @@ static void add_end(struct loader *loader, const struct trace_end *row)
 	run->end = *row;
 }
 
+static void add_count(struct loader *loader, const struct trace_count *row)
+{
+	struct run *run = current_run(loader);
+	size_t known = run->counts.count;
+	struct run_count *count = intern_item(
+		&run->counts, { add_text(loader, row->name), (row->flags & COUNT_IS_METRIC) != 0 });
+	double value = trace_real_of(row->value);
+
+	if (run->counts.count == known && !isnan(count->value))
+		return;
+	count->unit = add_text(loader, row->unit);
+	// The bound keeps the squares of a variance finite.
+	count->value = row->flags & COUNT_IS_KNOWN && fabs(value) < 0x1p128 ? value : NAN;
+}
+
 // Returns the profile's id for the row, if other rows may refer to it.
 static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, uint32_t index)
 {
@@ -453,6 +469,9 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 	case TRACE_NOTES:
 		vector_push(&current_run(loader)->notes,
 			    add_text(loader, chunk->notes[index].text));
+		break;
+	case TRACE_COUNTS:
+		add_count(loader, &chunk->counts[index]);
 		break;
 	case TRACE_ENDS:
 		add_end(loader, &chunk->ends[index]);

@@ -15,6 +15,7 @@ void profile_deinit(struct profile *profile)
 		intern_free(&run->events);
 		intern_free(&run->processes);
 		intern_free(&run->mappings);
+		intern_free(&run->counts);
 		vector_free(&run->notes);
 	}
 	strings_free(&profile->strings);
@@ -120,4 +121,18 @@ bool profile_has_sampler(const struct profile *profile, const char *sampler)
 			return true;
 	}
 	return false;
+}
+
+bool run_was_counted(const struct run *run)
+{
+	return run->described && strcmp(run->row.sampler, COUNTING_SAMPLER) == 0;
+}
+
+const char *profile_counted_input(const struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		if (run_was_counted(run))
+			return profile_text(profile, profile->inputs.items[run->input].name);
+	}
+	return NULL;
 }

@@ -68,6 +68,15 @@ struct mapping {
 	} key;
 };
 
+// What `stat` counted in a run.
+struct run_count {
+	struct count_key {
+		uint32_t name, is_metric;
+	} key;
+	uint32_t unit;
+	double value; // NAN if it is not known.
+};
+
 struct run {
 	uint32_t input;
 	bool described, ended; // Whether `row` and `end` were found.
@@ -78,6 +87,7 @@ struct run {
 	INTERN(struct run_event) events;
 	INTERN(struct process) processes;
 	INTERN(struct mapping) mappings;
+	INTERN(struct run_count) counts;
 	VECTOR(uint32_t) notes;
 };
 
@@ -179,9 +189,12 @@ const char *profile_event_unit(const struct profile *profile, uint32_t event);
 MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
 					  uint32_t *out);
 bool profile_has_stacks(const struct profile *profile);
+// The name of the first input that holds counts, or NULL.
+const char *profile_counted_input(const struct profile *profile);
 bool profile_has_sampler(const struct profile *profile, const char *sampler);
 
 bool run_is_imported(const struct run *run);
+bool run_was_counted(const struct run *run); // By `stat`, so that it has no samples.
 // Whether it sampled a command that it started, rather than a target that was already running.
 bool run_was_launched(const struct run *run);
 

@@ -296,7 +296,8 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 	struct quality quality = quality_of(profile);
 
 	repeat_recorder_notes(profile, notes);
-	if (!quality.samples && quality.finished && !quality.damaged)
+	if (!quality.samples && quality.finished && !quality.damaged &&
+	    !profile_counted_input(profile))
 		note(notes, NOTE_WARNING,
 		     "no samples were taken; record a longer run, or with a higher -F");
 	else if (quality.samples && quality.samples < FEW_SAMPLES && !has_waits(profile))

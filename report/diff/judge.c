@@ -8,6 +8,7 @@
 // The chances of a false alarm, which add up to 5%. Each row is tested in two ways.
 #define RISK_OF_TOTAL 0.01
 #define RISK_OF_ROWS 0.02
+#define RISK_OF_MEASURES 0.05 // Counts have no total, and are tested in one way.
 
 // Runs that follow each other share the state of the machine, so their spread does not show how far
 // it drifts between two recordings.
@@ -31,6 +32,17 @@ const char *verdict_name(enum verdict verdict)
 	static const char *const names[] = { "noise", "unconfirmed", "slower", "faster" };
 
 	return names[verdict];
+}
+
+const char *const change_figure_names[CHANGE_FIGURES] = { "before", "after", "change", "low",
+							  "high" };
+
+double change_figure(const struct change *change, size_t index)
+{
+	const double figures[] = { change->before, change->after, change->change, change->low,
+				   change->high };
+
+	return figures[index];
 }
 
 static void test_deinit(struct test *test)
@@ -86,7 +98,7 @@ static struct change estimate(struct test *test, const double *costs)
 	if (experiment->can_confirm && spread_of_spread > 0)
 		margin = fmax(margin, student_critical(test, spread * spread / spread_of_spread) *
 					      sqrt(spread));
-	margin += DRIFT_ALLOWANCE * fmin(means[BEFORE], means[AFTER]);
+	margin += DRIFT_ALLOWANCE * fmin(fabs(means[BEFORE]), fabs(means[AFTER]));
 	return (struct change){ means[BEFORE],	 means[AFTER],	  change,
 				change - margin, change + margin, VERDICT_NOISE };
 }
@@ -188,4 +200,14 @@ void judge_rows(const struct experiment *experiment, const double *rows, size_t 
 		}
 		pass_verdict(experiment, &out[row]);
 	}
+}
+
+struct change judge_measure(const struct experiment *experiment, const double *values,
+			    size_t tested)
+{
+	SCOPED(test_deinit) struct test test = test_for(experiment, RISK_OF_MEASURES / tested, 1);
+	struct change change = estimate(&test, values);
+
+	pass_verdict(experiment, &change);
+	return change;
 }

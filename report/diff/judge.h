@@ -29,6 +29,14 @@ struct change {
 	enum verdict verdict;
 };
 
+enum {
+	CHANGE_FIGURES = 5
+};
+
+// Its numbers in that order, for CSV and JSON.
+extern const char *const change_figure_names[CHANGE_FIGURES];
+double change_figure(const struct change *change, size_t index);
+
 // A row of costs has one for each run: first all those before, then all those after.
 struct experiment {
 	size_t runs[SIDES];
@@ -40,3 +48,6 @@ struct experiment {
 struct change judge_total(const struct experiment *experiment, const double *costs, double share);
 void judge_rows(const struct experiment *experiment, const double *rows, size_t row_count,
 		struct change *out);
+// One of `tested` unrelated quantities, which share the chance of a false alarm.
+struct change judge_measure(const struct experiment *experiment, const double *values,
+			    size_t tested);

@@ -15,20 +15,10 @@ enum {
 	FEWEST_ROWS = 3
 };
 
-static const char *const figure_names[] = { "before", "after", "change", "low", "high" };
-
-static double figure_of(const struct change *change, size_t index)
-{
-	const double figures[] = { change->before, change->after, change->change, change->low,
-				   change->high };
-
-	return figures[index];
-}
-
 static void write_json_change(struct json *json, const struct change *change)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++)
-		json_real(json, figure_names[i], figure_of(change, i));
+	for (size_t i = 0; i < CHANGE_FIGURES; i++)
+		json_real(json, change_figure_names[i], change_figure(change, i));
 	json_text(json, "verdict", verdict_name(change->verdict));
 }
 
@@ -75,8 +65,8 @@ static void write_csv_record(struct csv *csv, const struct diff *diff, const str
 
 	for (size_t key = 0; key < diff->order->count; key++)
 		csv_text(csv, key_text(diff, row, key));
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++)
-		csv_real(csv, figure_of(change, i));
+	for (size_t i = 0; i < CHANGE_FIGURES; i++)
+		csv_real(csv, change_figure(change, i));
 	csv_text(csv, verdict_name(change->verdict));
 	csv_end_record(csv);
 }
@@ -87,8 +77,8 @@ static void print_csv(const struct diff *diff, size_t count, FILE *out)
 
 	for (size_t key = 0; key < diff->order->count; key++)
 		csv_text(&csv, diff->order->keys[key]->name);
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++)
-		csv_text(&csv, figure_names[i]);
+	for (size_t i = 0; i < CHANGE_FIGURES; i++)
+		csv_text(&csv, change_figure_names[i]);
 	csv_text(&csv, "verdict");
 	csv_end_record(&csv);
 	write_csv_record(&csv, diff, NULL);
