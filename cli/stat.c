@@ -82,10 +82,9 @@ static struct error *check_settings(const struct stat_settings *settings, bool c
 
 	if (settings->layout.separator && settings->layout.is_json)
 		return error_usage("-x and -j both set the layout; give one of them");
-	if (is_by_thread && !counts_regions && !target_has_tasks(&settings->target))
 	if (settings->save && strcmp(settings->save, "-") == 0)
 		return error_usage("--save takes a file's name");
-	if (is_by_thread && !target_has_tasks(&settings->target))
+	if (is_by_thread && !counts_regions && !target_has_tasks(&settings->target))
 		return error_usage("--per-thread needs running threads; name them with -p or -t");
 	if (settings->repeat > MAX_REPEATS)
 		return error_usage("--repeat takes at most %d", MAX_REPEATS);

@@ -1,9 +1,12 @@
 // What takes hardware counters, or settings that only the machine of `make test-arm64` is sure to
 // have. No test here changes a setting.
+#include <stdio.h>
+
 #include "events/open.h"
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record "
+#define STAT "\"$HWPROF\" stat -o - "
 #define GROUP "-e '{cycles,instructions}:S' -c 200000 "
 
 static void need_pmu(void)
@@ -166,6 +169,52 @@ TEST(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace)
 	assert_between(share_of(folded(""), "_start;main;sixty"), 0.5, 0.7);
 }
 
+// Prints how many lines there are, how many of them were scaled, and the least and greatest count.
+static void count_lines(const char *events, int *lines, int *scaled, double range[2])
+{
+	const char *summary = shell(STAT "-x, -e %s ./counted | awk -F, '{ n++; s += $5 < 100; "
+					 "if (n == 1 || $1 + 0 < low) low = $1 + 0; "
+					 "if ($1 + 0 > high) high = $1 + 0 } "
+					 "END { print n, s, low, high }'",
+				    events)
+				      .out;
+
+	assert_int_equal(sscanf(summary, "%d %d %lf %lf", lines, scaled, &range[0], &range[1]), 4);
+}
+
+static void assert_each_counts_the_loop(const char *events, int count, double tolerance)
+{
+	int lines, scaled;
+	double range[2];
+
+	need_pmu();
+	build_program("counted", "");
+	count_lines(events, &lines, &scaled, range);
+	assert_int_equal(lines, count);
+	assert_int_equal(scaled > 0, count > 1);
+	assert_between(range[0] / 120e6, 1 - tolerance, 1 + tolerance);
+	assert_between(range[1] / 120e6, 1 - tolerance, 1 + tolerance);
+}
+
+TEST(stat_counts_a_known_loop)
+{
+	assert_each_counts_the_loop("instructions:u", 1, 0.01);
+	assert_contains(shell(STAT "./counted").out, "insn per cycle");
+}
+
+TEST(stat_scales_events_that_take_turns)
+{
+	assert_each_counts_the_loop("$(yes instructions:u | head -12 | paste -sd,)", 12, 0.15);
+}
+
+TEST(stat_splits_a_group_that_is_too_large)
+{
+	const char *group = "{$(yes instructions | head -24 | paste -sd,)}:u";
+
+	assert_each_counts_the_loop(group, 24, 0.15);
+	assert_contains(shell(STAT "-e %s true", group).err, "so it is split");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +229,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_module_is_named),
 		IN_SCRATCH(paranoid_3_is_named_to_an_ordinary_user),
 		IN_SCRATCH(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace),
+		IN_SCRATCH(stat_counts_a_known_loop),
+		IN_SCRATCH(stat_scales_events_that_take_turns),
+		IN_SCRATCH(stat_splits_a_group_that_is_too_large),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
