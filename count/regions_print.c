@@ -37,7 +37,8 @@ static void gather(const struct regions *regions, const struct region_total *tot
 	for (size_t i = 0; i < tally.event_count; i++) {
 		*tally_at(&tally, 0, i) = (struct count){
 			.sum = region_count(regions, total, i),
-			.enabled = total->counts[i].enabled,
+			// Never 0 after a failure: a metric would take it for an idle PMU's 0.
+			.enabled = total->counts[i].enabled ?: total->counts[i].error != 0,
 			.running = total->counts[i].running,
 			.readings = total->threads,
 		};

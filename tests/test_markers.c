@@ -176,11 +176,17 @@ TEST(the_library_needs_only_libc)
 TEST(people_and_json_get_regions_and_metrics)
 {
 	build_marked();
-	struct outcome run = shell("\"$HWPROF\" stat -m ./marked two");
+	struct outcome run = shell("\"$HWPROF\" stat -m -M os ./marked two");
 
 	assert_string_equal(run.out, "active=1 errno kept=1\n");
 	assert_contains(run.err, "Region 'many': 2 calls in 1 thread");
 	assert_contains(run.err, "10 markers took");
+
+	const char *rows = shell("\"$HWPROF\" stat -m -M os -x, ./marked two 2>&1 | tr -s ,").out;
+	double rate = value_of(rows, "many", ",page-faults") * 1e3 /
+		      value_of(rows, "many", ",task-clock");
+
+	assert_between(value_of(rows, "many", "os.fault_rate"), rate * 0.98, rate * 1.02);
 	assert_contains(shell(STAT "-j ./marked two").err,
 			"{\"region\" : \"many\", \"counter-value\" : \"30");
 }
