@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/targets.h"
+#include "events/metric_support.h"
 #include "events/open.h"
 #include "record/rank.h"
 #include "record/record.h"
@@ -22,6 +23,24 @@ enum {
 static struct error *parse_events(void *target, const char *value)
 {
 	return events_parse(value, target);
+}
+
+static struct error *add_metric_group(const char *name, event_list *events, char **formulas)
+{
+	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
+
+	if (events->count)
+		return error_usage("-M and -e both choose the events; give one of them");
+	TRY(metric_group_load(name, &group));
+	*formulas = metric_group_formulas(&group);
+	return metric_group_sample(&group, &all_notes, events);
+}
+
+static struct error *parse_group_name(void *target, const char *value)
+{
+	if (*(const char **)target || strchr(value, ','))
+		return error_usage("a recording has one metric group; record each on its own");
+	return option_text(target, value);
 }
 
 static struct error *parse_frequency(void *target, const char *value)
@@ -164,6 +183,7 @@ static int run(int argc, char **argv)
 {
 	struct record_settings settings = { .output = DEFAULT_OUTPUT, .repeat = 1 };
 	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
+	const char *group = NULL;
 	bool is_quiet = false;
 	const struct option_spec specs[] = {
 		{ NULL, 'g', NULL, "Record call stacks; the program needs no rebuild",
@@ -172,6 +192,8 @@ static int run(int argc, char **argv)
 		  parse_call_graph, &settings },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
 		  parse_events, &settings.events },
+		{ "metrics", 'M', "GROUP", "Sample a metric group, for its metrics per function",
+		  parse_group_name, &group },
 		{ "freq", 'F', "HZ", "Samples a second for each thread, or max (999)",
 		  parse_frequency, &settings.frequency },
 		{ "count", 'c', "PERIOD", "Sample once in this many events instead",
@@ -214,9 +236,15 @@ static int run(int argc, char **argv)
 
 	AUTO(free) char *all_ranks = rank_match_outputs(settings.output);
 	AUTO(free) char *output = NULL;
+	AUTO(free) char *formulas = NULL;
 	int status = exit_status_of(rank_name_output(settings.output, &output));
 
+	if (status == STATUS_DONE && group)
+		status = exit_status_of(add_metric_group(group, &settings.events, &formulas));
+	if (status == STATUS_FAILED)
+		status = STATUS_OWN_FAILURE;
 	settings.output = output;
+	settings.metrics = formulas;
 	if (status == STATUS_DONE)
 		status = record_and_summarise(&settings, all_ranks, is_quiet);
 
@@ -233,6 +261,7 @@ const struct command record_command = {
 		    "  hwprof record -g -F 3999 -o build.data make -j8\n"
 		    "  hwprof record -g -p 4711 --duration 10\n"
 		    "  hwprof record --off-cpu ./app\n"
+		    "  hwprof record -M ipc ./app\n"
 		    "  hwprof record -g --repeat 5 ./app\n"
 		    "  hwprof record -g -e page-faults -c 1 ./app\n",
 	.run = run,

@@ -214,11 +214,12 @@ const char *formula_set_evaluate(const struct formula_set *set, const double *co
 	return NULL;
 }
 
-bool formula_set_trace(const struct formula_set *set, const struct metric *metric, bool *needs)
+bool formula_set_can_derive(const struct formula_set *set, size_t metric, const bool *has_input,
+			    bool has_elapsed)
 {
 	bool is_needed[MAX_FORMULA_NAMES] = { false };
 
-	is_needed[metric->slot] = true;
+	is_needed[set->metrics.items[metric].slot] = true;
 	// A formula uses only earlier names, so one pass backwards reaches them all.
 	for (size_t i = set->definitions.count; i--;) {
 		const struct formula_definition *definition = &set->definitions.items[i];
@@ -226,7 +227,9 @@ bool formula_set_trace(const struct formula_set *set, const struct metric *metri
 		if (is_needed[definition->slot])
 			formula_mark_names(&definition->formula, is_needed);
 	}
-	vector_each (input, &set->inputs)
-		*needs++ = is_needed[input->slot];
-	return is_needed[ELAPSED_SLOT];
+	for (size_t i = 0; i < set->inputs.count; i++) {
+		if (is_needed[set->inputs.items[i].slot] && !has_input[i])
+			return false;
+	}
+	return has_elapsed || !is_needed[ELAPSED_SLOT];
 }

@@ -53,5 +53,6 @@ void formula_set_deinit(struct formula_set *set);
 const char *formula_set_evaluate(const struct formula_set *set, const double *counts,
 				 double elapsed_seconds, double *values);
 
-// Sets needs[i] to whether the metric depends on input i. Returns whether it does on `elapsed`.
-bool formula_set_trace(const struct formula_set *set, const struct metric *metric, bool *needs);
+// Whether a metric needs only the inputs that are marked, and `elapsed` only if there is that.
+bool formula_set_can_derive(const struct formula_set *set, size_t metric, const bool *has_input,
+			    bool has_elapsed);

@@ -4,7 +4,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "events/generic.h"
+#include "events/metric_catalog.h"
+#include "events/metric_support.h"
 #include "events/open.h"
 #include "events/pmu.h"
 #include "events/tracepoints.h"
@@ -169,11 +172,45 @@ static const struct kind *kind_named(const char *name)
 	return NULL;
 }
 
+static void survey_group(struct inventory_group *entry)
+{
+	bool is_known[MAX_FORMULA_NAMES] = { false };
+	AUTO(error_free) struct error *err = metric_group_load(entry->name, &entry->group);
+
+	if (!err)
+		err = metric_group_probe(&entry->group, is_known);
+	entry->is_available = !err || memchr(is_known, true, sizeof(is_known));
+	entry->obstacle = err ? TAKE(err->message) : NULL;
+}
+
+static void survey_groups(const char *pattern, struct inventory *out)
+{
+	SCOPED(names_free) name_list names = { 0 };
+
+	if (text_ends_with(pattern, ".group"))
+		vector_push(&names, mem_strdup(pattern));
+	else
+		metric_catalog_names(&names);
+	vector_each (name, &names) {
+		if (matches(pattern, *name))
+			survey_group(vector_push(&out->groups,
+						 (struct inventory_group){ .name = TAKE(*name) }));
+	}
+}
+
 void inventory_take(const char *pattern, struct inventory *out)
 {
 	const struct kind *only = kind_named(pattern);
 	struct survey survey = { .pattern = only ? "" : pattern, .inventory = out };
 
+	if (strcmp(pattern, "groups") == 0 || strcmp(pattern, "metricgroup") == 0) {
+		survey_groups("", out);
+		return;
+	}
+	if (!only)
+		survey_groups(pattern, out);
+	if (text_ends_with(pattern, ".group"))
+		return;
 	pmus_load(&survey.pmus);
 	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
 		if (only && kind != only)
@@ -196,6 +233,12 @@ void inventory_deinit(struct inventory *inventory)
 	}
 	vector_each (gap, &inventory->gaps)
 		free(gap->reason);
+	vector_each (entry, &inventory->groups) {
+		free(entry->name);
+		metric_group_deinit(&entry->group);
+		free(entry->obstacle);
+	}
+	vector_free(&inventory->groups);
 	vector_free(&inventory->entries);
 	vector_free(&inventory->gaps);
 }

@@ -1,7 +1,8 @@
-// events/inventory.h: the events that this machine has, and why it lacks a kind of them.
+// events/inventory.h: the events and metric groups that this machine has, and why it lacks a kind
+// of them.
 #pragma once
 
-#include "base/vector.h"
+#include "events/metric_group.h"
 
 struct inventory_entry {
 	const char *kind; // hardware, cache, software, pmu, tracepoint or vendor
@@ -13,11 +14,20 @@ struct inventory_gap {
 	char *reason;
 };
 
+struct inventory_group {
+	char *name;
+	struct metric_group group; // As far as it could be loaded.
+	bool is_available; // Some of its metrics can be had.
+	char *obstacle; // Why not all can, or NULL.
+};
+
 struct inventory {
 	VECTOR(struct inventory_entry) entries;
 	VECTOR(struct inventory_gap) gaps;
+	VECTOR(struct inventory_group) groups;
 };
 
-// The pattern is a kind, a glob for whole names, or a part of a name; "" takes everything.
+// The pattern is a kind or "groups", a glob for whole names, or a part of a name; "" takes
+// everything.
 void inventory_take(const char *pattern, struct inventory *out);
 void inventory_deinit(struct inventory *inventory);

@@ -34,6 +34,15 @@ static char *spell_for_machine(const char *written, const pmu_list *pmus)
 	return TAKE(text);
 }
 
+static bool repeats_a_name(const event_list *events, size_t index)
+{
+	for (size_t i = 0; i < index; i++) {
+		if (strcmp(events->items[i].name, events->items[index].name) == 0)
+			return true;
+	}
+	return false;
+}
+
 static struct error *look_up(struct metric_group *group, size_t index, const pmu_list *pmus,
 			     event_list *found)
 {
@@ -47,14 +56,19 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 		return error_new("this machine has no core PMU, as is usual in a virtual machine; "
 				 "the group `os` needs none");
 	TRY(events_parse(text, found));
-	// Numeric terms say nothing to a reader.
-	for (size_t i = first; i < found->count && strchr(text, '='); i++) {
+	for (size_t i = first; i < found->count; i++) {
 		struct event *event = &found->items[i];
 
+		// Numeric terms say nothing to a reader, and a trace tells events apart by name.
+		if (!strchr(text, '=') && !repeats_a_name(found, i))
+			continue;
 		event_rename(event, found->count > first + 1 && event->pmu
 					    ? mem_printf("%s/%s/", event->pmu, name)
 					    : mem_strdup(name));
 		event->has_chosen_name = true;
+		if (repeats_a_name(found, i))
+			return error_usage("another event is called '%s'; choose another name",
+					   name);
 	}
 	return NULL;
 }

@@ -63,6 +63,7 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 	run.sampler = sampler;
 	run.call_graph = recording->settings->call_graph;
 	run.stack_copy = stack_copy;
+	run.metrics = recording->settings->metrics;
 	return (struct pipeline_setup){
 		.writer = recording->writer,
 		.notes = recording->notes,

@@ -1,13 +1,17 @@
 // report/table/print_csv.c: the table as CSV. Each branch of a tree is a record that repeats the
 // keys of its row.
+#include <math.h>
+
 #include "base/csv.h"
-#include "report/table/columns.h"
+#include "report/table/metrics.h"
 
 struct printer {
 	struct csv csv;
 	const struct view *view;
 	const struct report_options *options;
 	VECTOR(uint32_t) members; // The events that have columns in their leaders' records.
+	struct formula_set formulas;
+	struct table_metrics metrics; // Of the group that is being written.
 };
 
 static void write_titles(struct printer *printer)
@@ -31,6 +35,13 @@ static void write_titles(struct printer *printer)
 		csv_text(csv, period);
 		csv_text(csv, overhead);
 	}
+	vector_each (metric, &printer->formulas.metrics) {
+		AUTO(free) char *title = mem_printf("metric:%s", metric->name);
+
+		csv_text(csv, title);
+	}
+	if (printer->formulas.verdicts.count)
+		csv_text(csv, "verdict");
 	if (options->tree.direction != TREE_NONE) {
 		csv_text(csv, "depth");
 		csv_text(csv, "frame_dso");
@@ -59,6 +70,21 @@ static void write_members(struct printer *printer, const struct columns *columns
 	}
 }
 
+static void write_metrics(struct printer *printer, size_t row, bool is_branch)
+{
+	struct row_metrics metrics;
+
+	table_metrics_of_row(&printer->metrics, row, &metrics);
+	for (size_t i = 0; i < printer->formulas.metrics.count; i++) {
+		if (is_branch || isnan(metrics.values[i]))
+			csv_text(&printer->csv, "");
+		else
+			csv_real(&printer->csv, metrics.values[i]);
+	}
+	if (printer->formulas.verdicts.count)
+		csv_text(&printer->csv, metrics.verdict && !is_branch ? metrics.verdict : "");
+}
+
 // Writes the row itself if `branch` is NULL.
 static void write_record(struct printer *printer, const struct columns *columns, size_t row,
 			 const struct branch *branch)
@@ -81,6 +107,7 @@ static void write_record(struct printer *printer, const struct columns *columns,
 	else if (options->children != CHILDREN_OFF)
 		csv_real(csv, weight_percent(leader->total, whole));
 	write_members(printer, columns, row, branch);
+	write_metrics(printer, row, branch);
 	if (options->tree.direction != TREE_NONE) {
 		csv_count(csv, branch ? branch->depth : 0);
 		csv_text(csv, branch ? view_text(view, branch->frame->key.object_name) : "");
@@ -95,12 +122,14 @@ static void write_group(struct printer *printer, uint32_t leader)
 	SCOPED(columns_deinit) struct columns columns;
 
 	columns_init(&columns, printer->view, leader, printer->options);
+	table_metrics_init(&printer->metrics, &printer->formulas, &columns);
 	for (size_t row = 0; row < columns.rows.count; row++) {
 		write_record(printer, &columns, row, NULL);
 		columns_build_tree(&columns, row, &printer->options->tree, &tree);
 		vector_each (branch, &tree)
 			write_record(printer, &columns, row, branch);
 	}
+	table_metrics_deinit(&printer->metrics);
 }
 
 void report_print_csv(const struct view *view, const struct report_options *options,
@@ -112,10 +141,12 @@ void report_print_csv(const struct view *view, const struct report_options *opti
 		if (columns_leader(view, event) != event)
 			vector_push(&printer.members, event);
 	}
+	error_free(profile_formulas(view->profile, &printer.formulas));
 	write_titles(&printer);
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
 		if (columns_leader(view, event) == event)
 			write_group(&printer, event);
 	}
 	vector_free(&printer.members);
+	formula_set_deinit(&printer.formulas);
 }

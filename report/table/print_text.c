@@ -1,10 +1,12 @@
 // report/table/print_text.c: the table for people, under a summary of the recording.
+#include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/table/columns.h"
 #include "report/table/draw_tree.h"
+#include "report/table/metrics.h"
 #include "report/table/summary.h"
 
 enum {
@@ -50,23 +52,34 @@ static const char *event_title(struct profile *profile, uint32_t event)
 	return profile_text(profile, strings_add(&profile->strings, name));
 }
 
-static void add_columns(struct table *table, const struct columns *columns,
+// Metrics take the place of the members' shares, for there is no room for both.
+static size_t share_count(const struct table_metrics *metrics)
+{
+	return metrics->shown.count ? 1 : metrics->columns->events.count;
+}
+
+static void add_columns(struct table *table, const struct table_metrics *metrics,
 			const struct report_options *options)
 {
+	const struct columns *columns = metrics->columns;
 	struct profile *profile = columns->histograms.items->view->profile;
 	bool children_first = options->children == CHILDREN_FIRST;
 
 	if (shows_children(options) && children_first)
 		table_add_column(table, "Children", COLUMN_NUMBER);
-	vector_each (event, &columns->events)
+	for (size_t i = 0; i < share_count(metrics); i++)
 		table_add_column(table,
-				 columns->events.count > 1 ? event_title(profile, *event)
-							   : "Overhead",
+				 columns->events.count > 1
+					 ? event_title(profile, columns->events.items[i])
+					 : "Overhead",
 				 COLUMN_NUMBER);
 	if (shows_children(options) && !children_first)
 		table_add_column(table, "Children", COLUMN_NUMBER);
 	if (options->show_samples)
 		table_add_column(table, "Samples", COLUMN_NUMBER);
+	vector_each (index, &metrics->shown)
+		table_add_column(table, metrics->formulas->metrics.items[*index].name,
+				 COLUMN_NUMBER);
 	report_add_key_columns(table, &options->order);
 }
 
@@ -78,21 +91,57 @@ static void add_share(struct table *table, struct weight part, const struct hist
 	table_add_cell(table, text);
 }
 
-static void add_cells(struct table *table, const struct columns *columns, size_t row,
+static void add_metrics(struct table *table, const struct table_metrics *metrics, size_t row)
+{
+	struct row_metrics derived;
+
+	table_metrics_of_row(metrics, row, &derived);
+	vector_each (index, &metrics->shown) {
+		double value = derived.values[*index];
+		bool is_percent = strcmp(metrics->formulas->metrics.items[*index].unit, "%") == 0;
+		int decimals = fabs(value) < 1000 ? 2 : 0;
+		AUTO(free)
+		char *text = mem_printf("%.*f%s", decimals, value, is_percent ? "%" : "");
+
+		table_add_cell(table, isnan(value) ? "-" : text);
+	}
+}
+
+static void explain_metrics(const struct table_metrics *metrics, const struct output *output)
+{
+	if (!metrics->shown.count)
+		return;
+	putc('\n', output->file);
+	vector_each (index, &metrics->shown) {
+		const struct metric *metric = &metrics->formulas->metrics.items[*index];
+		AUTO(free)
+		char *line = mem_printf("%s: %s%s%s", metric->name, metric->label,
+					*metric->unit ? ", " : "", metric->unit);
+		AUTO(free) char *printable = text_printable(line);
+
+		fprintf(output->file, "%s%s%s\n", output->faint, printable, output->plain);
+	}
+	fprintf(output->file, "%s-: fewer than %d samples, or nothing to divide by%s\n",
+		output->faint, FEWEST_METRIC_SAMPLES, output->plain);
+}
+
+static void add_cells(struct table *table, const struct table_metrics *metrics, size_t row,
 		      const struct report_options *options)
 {
+	const struct columns *columns = metrics->columns;
 	const struct histogram *histograms = columns->histograms.items;
 	const struct row *leader = columns_cell(columns, row, 0);
 	bool children_first = options->children == CHILDREN_FIRST;
 
 	if (shows_children(options) && children_first)
 		add_share(table, leader->total, histograms);
-	for (size_t i = 0; i < columns->events.count; i++)
+	for (size_t i = 0; i < share_count(metrics); i++)
 		add_share(table, columns_cell(columns, row, i)->own, &histograms[i]);
 	if (shows_children(options) && !children_first)
 		add_share(table, leader->total, histograms);
 	if (options->show_samples)
 		table_add_cell(table, units_count(leader->own.samples).text);
+	add_metrics(table, metrics, row);
 	for (size_t key = 0; key < options->order.count; key++)
 		table_add_cell(table, view_text(histograms->view,
 						columns->rows.items[row].key.texts[key]));
@@ -131,8 +180,10 @@ static size_t print_rows(const struct table *table, struct columns *columns, siz
 }
 
 static void print_table(const struct view *view, uint32_t leader, size_t line_limit,
-			const struct report_options *options, const struct output *output)
+			const struct formula_set *formulas, const struct report_options *options,
+			const struct output *output)
 {
+	SCOPED(table_metrics_deinit) struct table_metrics metrics = { 0 };
 	SCOPED(table_deinit) struct table table = { 0 };
 	SCOPED(columns_deinit) struct columns columns;
 
@@ -144,21 +195,25 @@ static void print_table(const struct view *view, uint32_t leader, size_t line_li
 			view->events[leader].total.samples ? "rows" : "samples");
 		return;
 	}
-	add_columns(&table, &columns, options);
+	table_metrics_init(&metrics, formulas, &columns);
+	add_columns(&table, &metrics, options);
 	for (size_t i = 0; i < MIN(columns.rows.count, line_limit); i++)
-		add_cells(&table, &columns, i, options);
+		add_cells(&table, &metrics, i, options);
 	report_print_titles(&table, output);
 
 	size_t printed = print_rows(&table, &columns, line_limit, options, output);
 
 	if (printed < columns.rows.count)
 		print_remainder(&columns, printed, output);
+	explain_metrics(&metrics, output);
 }
 
 void report_print_text(const struct view *view, const struct report_options *options,
 		       const struct output *output)
 {
 	SCOPED(vector_free) VECTOR(uint32_t) leaders = { 0 };
+	SCOPED(formula_set_deinit) struct formula_set formulas = { 0 };
+	AUTO(error_free) struct error *unusable = profile_formulas(view->profile, &formulas);
 
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
 		if (columns_leader(view, event) == event)
@@ -171,6 +226,11 @@ void report_print_text(const struct view *view, const struct report_options *opt
 		if (i)
 			putc('\n', output->file);
 		print_table(view, leaders.items[i], report_line_limit(output, leaders.count),
-			    options, output);
+			    &formulas, options, output);
+	}
+	if (unusable) {
+		AUTO(free) char *reason = text_printable(unusable->message);
+
+		fprintf(output->file, "\nNo metrics: %s.\n", reason);
 	}
 }
