@@ -6,6 +6,7 @@
 #include "events/cpu_family.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct line {
@@ -32,10 +33,21 @@ static char *trim(char *line)
 	line += strspn(line, BLANKS);
 	for (; line[length] && (in_quotes || line[length] != '#'); length++)
 		in_quotes ^= line[length] == '"';
-	while (length && strchr(BLANKS "\r", line[length - 1]))
+	while (length && strchr(BLANKS, line[length - 1]))
 		length--;
 	line[length] = '\0';
 	return line;
+}
+
+// Old editors end a line with CR alone, and text from a web page has no-break spaces.
+static void normalise_spacing(char *text)
+{
+	for (char *at = text; *at; at++) {
+		if (*at == '\r')
+			*at = at[1] == '\n' ? ' ' : '\n';
+		else if (text_starts_with(at, NO_BREAK_SPACE))
+			memset(at, ' ', strlen(NO_BREAK_SPACE));
+	}
 }
 
 static void split_lines(char *text, line_list *out)
@@ -154,6 +166,7 @@ struct error *metric_file_parse(const char *path, struct bytes content,
 
 	if (strlen(text) != content.size)
 		return error_usage("%s: it holds NUL bytes; save it as UTF-8 text", path);
+	normalise_spacing(text);
 	split_lines(text, &lines);
 	return read_lines(&reading, path, &lines);
 }

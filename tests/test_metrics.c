@@ -1,0 +1,133 @@
+// Metric groups in `list`, `record` and `report`, on the real kernel.
+#include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
+
+#define OWN_GROUP                                                 \
+	"event time = task-clock\\nevent faults = page-faults\\n" \
+	"metric per_ms \"Faults\" /ms = 1e6 * faults / time\\n"   \
+	"metric wall \"Wall\" = elapsed\\nverdict \"It faults\" = per_ms > 5\\n"
+
+static json_t *find(const json_t *list, const char *key, const char *name)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		json_t *item = json_array_get(list, i);
+
+		if (strcmp(json_string_value(json_object_get(item, key)), name) == 0)
+			return item;
+	}
+	fail_msg("nothing has the %s %s", key, name);
+	return NULL;
+}
+
+static void install_own_groups(void)
+{
+	shell("mkdir -p hwprof/groups && cd hwprof/groups && printf '" OWN_GROUP "' >mine.group && "
+	      "printf '\\nlet x = y' >broken.group");
+	setenv("XDG_CONFIG_HOME", until_test_ends(realpath(".", NULL)), true);
+}
+
+static json_t *report_rows_by_symbol(void)
+{
+	json_t *events = json_object_get(hwprof_json("report -s sym"), "events");
+
+	return json_object_get(json_array_get(events, 0), "rows");
+}
+
+static double metric_of(const json_t *row, const char *name)
+{
+	json_t *value = json_object_get(json_object_get(row, "metrics"), name);
+
+	assert_true(json_is_number(value));
+	return json_number_value(value);
+}
+
+TEST(list_says_what_works_and_why_not)
+{
+	need_perf_events();
+	install_own_groups();
+	json_t *groups = json_object_get(hwprof_json("list"), "groups");
+
+	assert_int_equal(json_array_size(groups), 7 + 2);
+	assert_true(json_is_boolean(json_object_get(find(groups, "name", "topdown"), "available")));
+	assert_true(json_is_true(json_object_get(find(groups, "name", "os"), "available")));
+	assert_true(json_is_true(json_object_get(find(groups, "name", "mine"), "available")));
+	assert_true(json_is_false(json_object_get(find(groups, "name", "broken"), "available")));
+	assert_contains(shell("$HWPROF list groups").out, "broken.group:2: unknown name 'y'");
+	assert_contains(shell("$HWPROF list hwprof/groups/mine.group").out, "per_ms: Faults, /ms");
+}
+
+TEST(record_refuses_what_it_cannot_sample)
+{
+	install_own_groups();
+	assert_contains(try_shell("$HWPROF record -M topdwn true").err, "did you mean 'topdown'?");
+	assert_contains(try_shell("$HWPROF record -M broken true").err, "broken.group:2:");
+	assert_int_equal(try_shell("$HWPROF record -M os -e cs true").status, 2);
+	assert_int_equal(try_shell("$HWPROF record -M os,mine true").status, 2);
+	shell("printf 'event n = faults\\nmetric m \"M\" = n / elapsed' >rate.group");
+	assert_contains(try_shell("$HWPROF record -M rate.group true").err, "hwprof stat -M");
+}
+
+static void record_faults(const char *group)
+{
+	need_perf_events();
+	build_program("faults", "");
+	if (strstr(shell("$HWPROF record -F 2999 -M %s ./faults", group).err, "on its own"))
+		skip_unless("false", "Linux 6.12, to read a group in a command");
+}
+
+TEST(os_tells_a_function_that_faults_from_one_that_does_not)
+{
+	record_faults("os");
+	json_t *rows = report_rows_by_symbol();
+	json_t *touch = find(rows, "sym", "touch");
+	double faults = metric_of(touch, "fault_rate") * json_member(touch, "period") / 1e9;
+
+	// The rest of its 40,000 go to the kernel's functions, where those are sampled.
+	assert_between(faults, 4000, 40500);
+	assert_between(metric_of(find(rows, "sym", "compute"), "fault_rate"), 0,
+		       metric_of(touch, "fault_rate") / 20);
+	assert_null(json_object_get(json_object_get(touch, "metrics"), "cpus_used"));
+	assert_contains(shell("$HWPROF report").out, "fault_rate: Page faults, /s");
+}
+
+TEST(rows_with_few_samples_have_no_metrics)
+{
+	install_own_groups();
+	record_faults("mine");
+	assert_string_equal(json_string_value(json_object_get(
+				    find(report_rows_by_symbol(), "sym", "touch"), "verdict")),
+			    "It faults");
+	assert_contains(shell("$HWPROF report -s sym --format csv | grep ,touch,").out,
+			",,It faults");
+
+	shell("$HWPROF record -c 50000000 -M mine ./faults");
+	json_t *row = json_array_get(report_rows_by_symbol(), 0);
+
+	skip_unless(json_member(row, "samples") < 25 ? "true" : "false", "a faster machine");
+	assert_true(json_is_null(json_object_get(json_object_get(row, "metrics"), "per_ms")));
+	assert_null(json_object_get(row, "verdict"));
+	assert_contains(shell("$HWPROF report -s sym").out, "%       -  ");
+}
+
+TEST(runs_with_different_formulas_have_no_metrics)
+{
+	record_faults("os");
+	shell("$HWPROF record -e task-clock -o plain.data true");
+	const char *merged = shell("$HWPROF report hwprof.data plain.data").out;
+
+	assert_contains(merged, "No metrics: the runs were recorded with different");
+	assert_lacks(merged, "fault_rate");
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		IN_SCRATCH(list_says_what_works_and_why_not),
+		IN_SCRATCH(record_refuses_what_it_cannot_sample),
+		IN_SCRATCH(os_tells_a_function_that_faults_from_one_that_does_not),
+		IN_SCRATCH(rows_with_few_samples_have_no_metrics),
+		IN_SCRATCH(runs_with_different_formulas_have_no_metrics),
+	};
+
+	return RUN_TESTS(tests, argc, argv);
+}
