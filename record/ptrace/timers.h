@@ -1,9 +1,8 @@
 // record/ptrace/timers.h: gives each thread a timer on its own CPU clock.
 //
 // The kernel raises its signal on the thread's way back to user space, so it interrupts nothing,
-// and a sleeping thread costs nothing. The clock is the one that advances a tick at a time: a
-// signal's overrun then says how many ticks found the thread running, which is as fair to a thread
-// of two milliseconds as to a system call of two seconds.
+// and a sleeping thread costs nothing. The clock is the one that advances a tick at a time, so
+// a signal's overrun says how many ticks found the thread running.
 #pragma once
 
 #include <signal.h>

@@ -36,7 +36,7 @@ static struct census census_for(struct survey *survey)
 				survey->tracees->keeps_arguments };
 }
 
-static struct observation about(const struct tracee *tracee, enum observation_kind kind)
+struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind)
 {
 	return (struct observation){ .kind = kind,
 				     .pid = tracee->process->pid,
@@ -47,7 +47,7 @@ static struct observation about(const struct tracee *tracee, enum observation_ki
 static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_exec)
 {
 	AUTO(free) char *name = procfs_read_name(tracee->process->pid, tracee->key);
-	struct observation observed = about(tracee, OBSERVED_NAME);
+	struct observation observed = tracee_observation(tracee, OBSERVED_NAME);
 
 	if (!is_exec && (!name || strcmp(name, tracee->name) == 0))
 		return;
@@ -136,7 +136,7 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, bool was_running_
 				   .timer = NO_TIMER,
 				   .was_running_before = was_running_before };
 	if (is_new_thread) {
-		struct observation observed = about(tracee, OBSERVED_FORK);
+		struct observation observed = tracee_observation(tracee, OBSERVED_FORK);
 
 		observed.fork = (struct observed_fork){ process->pid, process->pid };
 		tracees_observe(tracees, &observed);
@@ -175,6 +175,8 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 	// The thread that made the call lives on under the main one's id, with its own CPU clock.
 	if (caller) {
 		renewed.accounted = caller->accounted;
+		renewed.cpu_time = caller->cpu_time;
+		renewed.credited = caller->credited;
 		renewed.was_running_before = caller->was_running_before;
 	}
 	if (caller && caller != tracee)
@@ -194,8 +196,8 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
-	struct observation observed = about(tracee, OBSERVED_EXIT);
-	struct observation woken = about(tracee, OBSERVED_SWITCH);
+	struct observation observed = tracee_observation(tracee, OBSERVED_EXIT);
+	struct observation woken = tracee_observation(tracee, OBSERVED_SWITCH);
 
 	if (tracee->blocked_after_turns)
 		tracees_observe(tracees, &woken);

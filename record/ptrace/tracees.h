@@ -26,7 +26,8 @@ struct tracee {
 
 	int timer;
 	uint64_t interval; // As the timer has been set; 0 until it is.
-	uint64_t accounted; // Its CPU time up to its last sample.
+	uint64_t accounted; // Its clock's ticks up to its last sample.
+	uint64_t cpu_time, credited; // Exactly, at that sample; and what all its samples stand for.
 	bool was_running_before; // So that its CPU time does not start with us.
 	bool is_off_limits; // It cannot have a timer.
 
@@ -49,6 +50,9 @@ struct tracees {
 
 void tracees_deinit(struct tracees *tracees);
 void tracees_observe(struct tracees *tracees, const struct observation *observed);
+
+struct observation tracee_observation(const struct tracee *tracee,
+				      enum observation_kind kind); // Now.
 
 // A tracee's address holds until the next one is added.
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid); // Or NULL.

@@ -1,7 +1,6 @@
 #include "record/ptrace/tracer.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -12,14 +11,13 @@
 #include "record/procfs.h"
 #include "record/ptrace/context.h"
 #include "record/ptrace/seize.h"
+#include "record/ptrace/weights.h"
 
 #define SILENT_FOR (40 * NS_PER_MS)
 #define WAIT_FOR_OWN_STOP (20 * NS_PER_MS)
 #define WAIT_FOR_FORCED_STOP NS_PER_SECOND
 
 enum {
-	SHORT_THREAD_TICKS = 4,
-	MOST_ARREARS_TICKS = 24,
 	STOPS_PER_TURN = 256, // So that the caller keeps time, however busy the program is.
 };
 
@@ -61,74 +59,40 @@ static void resume(struct tracer *tracer, struct tracee *tracee)
 		ptrace(PTRACE_CONT, tracee->key, 0, 0);
 }
 
-// Ticks are fair to short threads only if those start at random, and on a busy machine they start
-// just after one. So what the ended ones of a process were given too little, or too much, is made
-// up by the first samples of the next ones. What is more than those can take has no stack.
-static void settle_account(struct tracer *tracer, const struct tracee *tracee, uint64_t cpu_time)
+static void settle_account(struct tracer *tracer, struct tracee *tracee, uint64_t cpu_time)
 {
-	int64_t *owed = &tracee->process->owed_to_short_threads, tick = tracer->pace.tick;
+	struct observation observed = tracee_observation(tracee, OBSERVED_SAMPLE);
 
-	if (!tracer->is_sampling || !cpu_time ||
-	    cpu_time >= SHORT_THREAD_TICKS * tracer->pace.tick || tracee->was_running_before ||
-	    tracer->pace.interval > tracer->pace.tick)
-		return;
-	*owed += cpu_time - tracee->accounted;
-	int64_t excess = *owed - MOST_ARREARS_TICKS * tick;
-
-	if (excess < tick)
-		return;
-	*owed -= excess;
-	tracees_observe(&tracer->tracees,
-			&(struct observation){
-				.kind = OBSERVED_SAMPLE,
-				.pid = tracee->process->pid,
-				.tid = tracee->key,
-				.time = clock_ns(CLOCK_MONOTONIC),
-				.sample = { .mode = MODE_OTHER,
-					    .period = excess,
-					    .call_graph = tracer->settings->call_graph },
-			});
-}
-
-static uint64_t with_arrears(const struct tracee *tracee, uint64_t period)
-{
-	int64_t *owed = &tracee->process->owed_to_short_threads;
-
-	if (tracee->samples || tracee->was_running_before || tracee->key == tracee->process->pid)
-		return period;
-	int64_t part = MAX(*owed, -(int64_t)period * 3 / 4);
-
-	*owed -= part;
-	return period + part;
+	observed.sample =
+		(struct observed_sample){ .mode = MODE_OTHER,
+					  .period = weigh_end(tracee, cpu_time, &tracer->pace),
+					  .call_graph = tracer->settings->call_graph };
+	if (observed.sample.period)
+		tracees_observe(&tracer->tracees, &observed);
 }
 
 static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t period)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
-	uint64_t weight = with_arrears(tracee, period);
+	uint64_t weight = weigh_sample(tracee, period);
 	struct thread_context context;
 
-	tracee->accounted += period;
-	tracee->samples++;
 	if (!tracer->is_sampling || !context_read(tracee->key, &context))
 		return;
 	struct registers registers = context_registers(&context);
 	bool has_stacks = tracer->settings->call_graph != CALL_GRAPH_NONE;
 
 	tracees_notice_changes(&tracer->tracees, tracee);
-	tracees_observe(
-		&tracer->tracees,
-		&(struct observation){
-			.kind = OBSERVED_SAMPLE,
-			.pid = tracee->process->pid,
-			.tid = tracee->key,
-			.time = clock_ns(CLOCK_MONOTONIC),
-			.sample = { .ip = registers.pc,
-				    .period = weight,
-				    .call_graph = has_stacks ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE,
-				    .standing = &registers },
-		});
-	pace_count(&tracer->pace, period, start, clock_ns(CLOCK_MONOTONIC), tracer->notes);
+
+	struct observation observed = tracee_observation(tracee, OBSERVED_SAMPLE);
+
+	observed.sample = (struct observed_sample){ .ip = registers.pc,
+						    .period = weight,
+						    .call_graph = has_stacks ? CALL_GRAPH_UNWIND
+									     : CALL_GRAPH_NONE,
+						    .standing = &registers };
+	tracees_observe(&tracer->tracees, &observed);
+	pace_count(&tracer->pace, weight, start, clock_ns(CLOCK_MONOTONIC), tracer->notes);
 }
 
 // The thread was woken only because it is traced.
@@ -236,7 +200,8 @@ static void on_stop(struct tracer *tracer, const struct stop *stop)
 
 	if (!WIFSTOPPED(stop->status)) {
 		if (tracee) {
-			settle_account(tracer, tracee, stop->cpu_time);
+			if (tracer->is_sampling)
+				settle_account(tracer, tracee, stop->cpu_time);
 			tracees_remove(&tracer->tracees, tracee);
 		}
 		if (stop->tid == tracer->launch->pid)
