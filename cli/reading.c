@@ -180,6 +180,8 @@ static struct error *advise_on_missing(struct error *err, const char *path)
 	if (glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
 		return error_advise(err, "each rank has a trace of its own, so name them all: %s",
 				    pattern);
+	if (access("perf.data", R_OK) == 0)
+		return error_advise(err, "to read the recording by perf here, name it: perf.data");
 	return error_advise(err, "make a trace with `hwprof record -g COMMAND`, or name one");
 }
 
