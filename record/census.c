@@ -42,20 +42,16 @@ static bool is_known(const struct known_mappings *known, struct known_line line)
 	return count && known->lines.items[count - 1].hash == line.hash;
 }
 
-bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
+void census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid, char *maps,
 			struct known_mappings *known)
 {
-	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
 	struct observation observed = {
 		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = census->time
 	};
-	SCOPED(vector_free) byte_buffer text = { 0 };
 	struct known_mappings present = { 0 };
 
-	error_free(file_read(path, MAX_MAPS_SIZE, &text));
-	vector_push(&text, '\0');
-	for (char *rest = (char *)text.items; rest;) {
-		const char *line = strsep(&rest, "\n");
+	while (maps) {
+		const char *line = strsep(&maps, "\n");
 
 		if (!is_executable(line))
 			continue;
@@ -71,6 +67,18 @@ bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
 	}
 	vector_free(&known->lines);
 	*known = present;
+}
+
+static bool observe_mappings(const struct census *census, uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
+	SCOPED(vector_free) byte_buffer text = { 0 };
+	struct known_mappings known = { 0 };
+
+	error_free(file_read(path, MAX_MAPS_SIZE, &text));
+	vector_push(&text, '\0');
+	census_of_mappings(census, pid, tid, (char *)text.items, &known);
+	vector_free(&known.lines);
 	return text.count > 1;
 }
 
@@ -107,7 +115,6 @@ void census_of_process(const struct census *census, uint32_t pid)
 	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
 	SCOPED(vector_free) task_list threads = { 0 };
 	struct process_figures figures;
-	struct known_mappings known = { 0 };
 	bool has_mappings = false;
 
 	if (!procfs_read_figures(pid, &figures))
@@ -123,9 +130,8 @@ void census_of_process(const struct census *census, uint32_t pid)
 	vector_each (tid, &threads) {
 		observe_name(census, pid, *tid);
 		// A main thread that has exited has no memory left to show.
-		has_mappings = has_mappings || census_of_mappings(census, pid, *tid, &known);
+		has_mappings = has_mappings || observe_mappings(census, pid, *tid);
 	}
-	vector_free(&known.lines);
 }
 
 void census_of_target(const struct census *census, const struct target *target)

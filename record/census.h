@@ -25,6 +25,6 @@ struct known_mappings {
 	VECTOR(struct known_line) lines;
 };
 
-// The new executable mappings of a process, as one of its threads sees them. False if it has none.
-bool census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
+// The new executable mappings in the text of a thread's `maps`, which it cuts into lines.
+void census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid, char *maps,
 			struct known_mappings *known);

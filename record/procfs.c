@@ -133,10 +133,3 @@ void procfs_read_arguments(uint32_t pid, byte_buffer *out)
 	if (out->count && *vector_last(out))
 		vector_push(out, '\0');
 }
-
-uint64_t procfs_read_cpu_time(uint32_t tid)
-{
-	AUTO(free) char *path = mem_printf("/proc/%u/schedstat", tid);
-
-	return file_read_number(path, 0);
-}

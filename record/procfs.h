@@ -28,5 +28,3 @@ size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out,
 
 // Appends nothing if the process is gone, or still within its exec.
 void procfs_read_arguments(uint32_t pid, byte_buffer *out);
-
-uint64_t procfs_read_cpu_time(uint32_t tid); // In nanoseconds; 0 if the thread is gone.

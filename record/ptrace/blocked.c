@@ -35,27 +35,21 @@ static enum trace_wait kind_of(long number)
 	return WAIT_OTHER;
 }
 
-static char *read_about(const struct tracee *tracee, const char *file)
-{
-	AUTO(free)
-	char *path = mem_printf("/proc/%d/task/%d/%s", tracee->process->pid, tracee->key, file);
-
-	return file_read_line(path);
-}
-
 // How often it has been given a CPU, from 1.
-static uint64_t turns_of(const struct tracee *tracee)
+static uint64_t turns_of(struct tracees *tracees, const struct tracee *tracee)
 {
-	AUTO(free) char *line = read_about(tracee, "schedstat");
+	const char *line = tracees_read(tracees, tracee, THREAD_SCHEDULE);
 	uint64_t turns = 0;
 
-	return line && sscanf(line, "%*s %*s %" SCNu64, &turns) == 1 ? turns + 1 : 0;
+	return sscanf(line, "%*s %*s %" SCNu64, &turns) == 1 ? turns + 1 : 0;
 }
 
 // "NUMBER ARGUMENT*6 SP PC". Of the other registers nothing is known.
 static bool read_call(const struct tracee *tracee, long *number, struct registers *out)
 {
-	AUTO(free) char *line = read_about(tracee, "syscall");
+	AUTO(free)
+	char *path = mem_printf("/proc/%d/task/%d/syscall", tracee->process->pid, tracee->key);
+	AUTO(free) char *line = file_read_line(path);
 	uint64_t third_argument, sp;
 
 	*out = (struct registers){ 0 };
@@ -80,7 +74,7 @@ static void observe_switch(struct tracees *tracees, const struct tracee *tracee,
 static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t event,
 		    uint64_t previous_look, uint64_t now)
 {
-	uint64_t turns = turns_of(tracee);
+	uint64_t turns = turns_of(tracees, tracee);
 	struct registers registers;
 	long number;
 
@@ -105,7 +99,7 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 						     .standing = &registers },
 				 });
 	// If it woke meanwhile, its stack was changing as it was read. This makes that one lost.
-	if (turns_of(tracee) != turns)
+	if (turns_of(tracees, tracee) != turns)
 		observe_switch(tracees, tracee, previous_look, false);
 	observe_switch(tracees, tracee, previous_look, true);
 	tracee->blocked_after_turns = turns;

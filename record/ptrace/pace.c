@@ -58,7 +58,7 @@ void pace_count(struct pace *pace, uint64_t period, uint64_t start, uint64_t end
 			     LONGEST_INTERVAL);
 	note(notes, NOTE_WARNING,
 	     "sampling at %" PRIu64
-	     " Hz from here on, so as not to slow the program, which has many "
-	     "busy threads, mappings or frames",
+	     " Hz from here on, so as not to slow the program; a sample costs "
+	     "more with many busy threads, mappings or frames",
 	     pace_frequency(pace));
 }

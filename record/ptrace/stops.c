@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/procfs.h"
+#include "base/file.h"
 
 enum {
 	CALL_STOP = SIGTRAP | 0x80
@@ -18,7 +18,11 @@ static bool wait_for_any(int options, struct stop *out)
 	if (TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &next, options | WEXITED | WNOWAIT | __WALL)) ||
 	    !next.si_pid)
 		return false;
-	out->cpu_time = next.si_code == CLD_TRAPPED ? 0 : procfs_read_cpu_time(next.si_pid);
+	AUTO(free)
+	char *figures =
+		next.si_code == CLD_TRAPPED ? NULL : mem_printf("/proc/%d/schedstat", next.si_pid);
+
+	out->cpu_time = figures ? file_read_number(figures, 0) : 0;
 	// What it has seen may be gone again, if the thread is killed just then.
 	out->tid = wait4(next.si_pid, &out->status, WNOHANG | __WALL, &out->usage);
 	return out->tid > 0 || wait_for_any(options, out);

@@ -44,14 +44,19 @@ struct observation tracee_observation(const struct tracee *tracee, enum observat
 				     .time = clock_ns(CLOCK_MONOTONIC) };
 }
 
+char *tracees_read(struct tracees *tracees, const struct tracee *tracee, enum thread_file kind)
+{
+	return thread_files_read(&tracees->files, tracee->process->pid, tracee->key, kind);
+}
+
 static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_exec)
 {
-	AUTO(free) char *name = procfs_read_name(tracee->process->pid, tracee->key);
+	const char *name = tracees_read(tracees, tracee, THREAD_NAME);
 	struct observation observed = tracee_observation(tracee, OBSERVED_NAME);
 
-	if (!is_exec && (!name || strcmp(name, tracee->name) == 0))
+	if (!is_exec && (!*name || strcmp(name, tracee->name) == 0))
 		return;
-	snprintf(tracee->name, sizeof(tracee->name), "%s", name ?: "");
+	snprintf(tracee->name, sizeof(tracee->name), "%s", name);
 	observed.name = (struct observed_name){ tracee->name, is_exec };
 	tracees_observe(tracees, &observed);
 }
@@ -62,7 +67,8 @@ void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee)
 	struct census census = census_for(&survey);
 
 	notice_name(tracees, tracee, false);
-	census_of_mappings(&census, tracee->process->pid, tracee->key, &tracee->process->mappings);
+	census_of_mappings(&census, tracee->process->pid, tracee->key,
+			   tracees_read(tracees, tracee, THREAD_MAPS), &tracee->process->mappings);
 }
 
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid)
@@ -156,6 +162,7 @@ static void release(struct tracees *tracees, struct tracee *tracee)
 {
 	struct traced_process *process = TAKE(tracee->process);
 
+	thread_files_close(&tracees->files, tracee->key);
 	tracees->live_count--;
 	if (--process->thread_count)
 		return;
@@ -182,6 +189,7 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 	if (caller && caller != tracee)
 		release(tracees, caller);
 	*tracee = renewed;
+	thread_files_close(&tracees->files, pid);
 	forget_image(tracee->process);
 	notice_name(tracees, tracee, true);
 
@@ -234,5 +242,6 @@ void tracees_deinit(struct tracees *tracees)
 			release(tracees, tracee);
 	}
 	intern_free(&tracees->threads);
+	thread_files_deinit(&tracees->files);
 	error_free(tracees->failure);
 }

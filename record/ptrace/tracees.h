@@ -5,6 +5,7 @@
 #include "base/intern.h"
 #include "record/census.h"
 #include "record/pipeline/pipeline.h"
+#include "record/ptrace/thread_files.h"
 
 struct traced_process {
 	pid_t pid;
@@ -34,8 +35,7 @@ struct tracee {
 	bool was_interrupted; // By us, and has yet to stop.
 	bool is_watched; // For running without samples, since the scan that noted its times.
 	uint64_t samples, samples_at_scan, user_time_at_scan, system_time_at_scan;
-	uint64_t
-		blocked_after_turns; // How often it had run when last seen blocked; 0 if it is not.
+	uint64_t blocked_after_turns; // How often it had run when last seen blocked, or 0.
 };
 
 // Set the first group, and leave the rest zero.
@@ -45,14 +45,15 @@ struct tracees {
 
 	INTERN(struct tracee) threads;
 	size_t live_count;
+	struct thread_files files;
 	struct error *failure; // The pipeline's first.
 };
 
 void tracees_deinit(struct tracees *tracees);
 void tracees_observe(struct tracees *tracees, const struct observation *observed);
 
-struct observation tracee_observation(const struct tracee *tracee,
-				      enum observation_kind kind); // Now.
+// Of the present moment.
+struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind);
 
 // A tracee's address holds until the next one is added.
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid); // Or NULL.
@@ -63,4 +64,6 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 void tracees_forget_ended(struct tracees *tracees);
 
+// Lends the text until the next call.
+char *tracees_read(struct tracees *tracees, const struct tracee *tracee, enum thread_file kind);
 void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee);

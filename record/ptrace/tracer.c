@@ -74,7 +74,9 @@ static void settle_account(struct tracer *tracer, struct tracee *tracee, uint64_
 static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t period)
 {
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
-	uint64_t weight = weigh_sample(tracee, period);
+	uint64_t cpu_time =
+		strtoull(tracees_read(&tracer->tracees, tracee, THREAD_SCHEDULE), NULL, 10);
+	uint64_t weight = weigh_sample(tracee, period, cpu_time);
 	struct thread_context context;
 
 	if (!tracer->is_sampling || !context_read(tracee->key, &context))

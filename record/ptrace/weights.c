@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "record/procfs.h"
-
 enum {
 	SHORT_THREAD_TICKS = 4,
 	MOST_ARREARS_TICKS = 24
@@ -20,9 +18,8 @@ static int64_t take_arrears(const struct tracee *tracee, uint64_t weight)
 	return part;
 }
 
-uint64_t weigh_sample(struct tracee *tracee, uint64_t ticked)
+uint64_t weigh_sample(struct tracee *tracee, uint64_t ticked, uint64_t cpu_time)
 {
-	uint64_t cpu_time = procfs_read_cpu_time(tracee->key);
 	bool is_first = !tracee->cpu_time;
 	uint64_t weight =
 		!is_first && cpu_time > tracee->cpu_time ? cpu_time - tracee->cpu_time : ticked;
