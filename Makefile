@@ -10,7 +10,7 @@ TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.
 PACKAGES := gcc libc6-dev make pkgconf \
-	libcapstone-dev libmd-dev libncurses-dev \
+	libcapstone-dev libhwloc-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
 	g++ libc6-dbg libcmocka-dev libjansson-dev
 

@@ -29,3 +29,4 @@ extern const struct command stat_command;
 extern const struct command import_command;
 extern const struct command cache_command;
 extern const struct command list_command;
+extern const struct command machine_command;

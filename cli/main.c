@@ -23,6 +23,7 @@ static const struct command *const commands[] = {
 	&import_command,
 	&pack_command,
 	&list_command,
+	&machine_command,
 	&cache_command,
 };
 // clang-format on

@@ -1,0 +1,25 @@
+// cli/machine.c: `hwprof machine`.
+#include "count/machine/machine.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+
+static int run(int argc, char **argv)
+{
+	SCOPED(options_deinit) struct options options = { 0 };
+	struct output output = standard_output();
+
+	output_add_format_option(&output, &options);
+	options_parse(&options, &machine_command, argc, argv);
+	if (options.operand_count)
+		return exit_status_of(error_usage("machine takes only options"));
+	return exit_status_of(machine_describe(&output));
+}
+
+const struct command machine_command = {
+	.name = "machine",
+	.summary = "Describe this machine, and what can be measured on it",
+	.usage = "[OPTIONS]",
+	.examples = "  hwprof machine\n"
+		    "  sudo hwprof machine --format json\n",
+	.run = run,
+};

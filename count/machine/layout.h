@@ -1,0 +1,7 @@
+// count/machine/layout.h: the topology, as a diagram for people and as lists for programs.
+#pragma once
+
+#include "base/sheet.h"
+#include "count/machine/topology.h"
+
+void layout_print(const struct topology *topology, struct sheet *sheet);
