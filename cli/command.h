@@ -30,3 +30,4 @@ extern const struct command import_command;
 extern const struct command cache_command;
 extern const struct command list_command;
 extern const struct command machine_command;
+extern const struct command membench_command;

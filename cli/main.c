@@ -24,6 +24,7 @@ static const struct command *const commands[] = {
 	&pack_command,
 	&list_command,
 	&machine_command,
+	&membench_command,
 	&cache_command,
 };
 // clang-format on

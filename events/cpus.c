@@ -48,6 +48,25 @@ struct error *cpus_parse(const char *text, cpu_list *out)
 	return NULL;
 }
 
+char *cpus_spell(const cpu_list *cpus)
+{
+	char *text = mem_strdup("");
+
+	for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {
+		AUTO(free) char *before = text;
+		const char *comma = first ? "," : "";
+		const int *ids = cpus->items;
+
+		while (last + 1 < cpus->count && ids[last + 1] == ids[last] + 1)
+			last++;
+		if (last == first)
+			text = mem_printf("%s%s%d", before, comma, ids[first]);
+		else
+			text = mem_printf("%s%s%d-%d", before, comma, ids[first], ids[last]);
+	}
+	return text;
+}
+
 struct error *cpus_online(cpu_list *out)
 {
 	static const char path[] = "/sys/devices/system/cpu/online";

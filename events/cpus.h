@@ -7,5 +7,6 @@
 typedef VECTOR(int) cpu_list; // Ascending.
 
 MUST_USE struct error *cpus_parse(const char *text, cpu_list *out);
+char *cpus_spell(const cpu_list *cpus);
 MUST_USE struct error *cpus_online(cpu_list *out);
 bool cpus_allow(const cpu_list *cpus, int cpu); // An empty list allows any.

@@ -2,26 +2,6 @@
 
 #include "base/units.h"
 
-// "0-3,8"
-static char *spell_cpus(const cpu_list *cpus)
-{
-	char *text = mem_strdup("");
-
-	for (size_t first = 0, last = 0; first < cpus->count; first = ++last) {
-		AUTO(free) char *before = text;
-		const char *comma = first ? "," : "";
-		const int *ids = cpus->items;
-
-		while (last + 1 < cpus->count && ids[last + 1] == ids[last] + 1)
-			last++;
-		if (last == first)
-			text = mem_printf("%s%s%d", before, comma, ids[first]);
-		else
-			text = mem_printf("%s%s%d-%d", before, comma, ids[first], ids[last]);
-	}
-	return text;
-}
-
 static bool is_in_socket(const struct topology *topology, const cpu_list *cpus, int socket)
 {
 	if (!cpus->count)
@@ -72,7 +52,7 @@ static void draw_socket(const struct topology *topology, int socket, const struc
 		fprintf(output->file, " %d", socket);
 	fprintf(output->file, "%s\n", output->plain);
 	vector_each (node, &topology->nodes) {
-		AUTO(free) char *list = spell_cpus(&node->cpus);
+		AUTO(free) char *list = cpus_spell(&node->cpus);
 
 		if (is_in_socket(topology, &node->cpus, socket))
 			fprintf(output->file, "  ├─ Node %d: %s, CPUs %s\n", node->id,
@@ -99,7 +79,7 @@ static void list_id(struct sheet *sheet, const char *key, int id)
 
 static void end_with_cpus(struct sheet *sheet, const cpu_list *cpus)
 {
-	AUTO(free) char *list = spell_cpus(cpus);
+	AUTO(free) char *list = cpus_spell(cpus);
 
 	sheet_text(sheet, "cpus", NULL, list);
 	sheet_end_record(sheet);
