@@ -56,9 +56,6 @@ static struct error *discover(struct hwloc *hwloc)
 {
 	TRY(follow_sysroot());
 	setenv("HWLOC_PLUGINS_PATH", "", false); // They only find devices, and slowly.
-	hwloc->library = dlopen(LIBRARY, RTLD_LAZY);
-	if (!hwloc->library || !bind_functions(hwloc))
-		return error_new("%s; install libhwloc15", dlerror());
 	if (hwloc->topology_init(&hwloc->tree) ||
 	    hwloc->topology_set_flags(hwloc->tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
 	    hwloc->topology_set_icache_types_filter(hwloc->tree, HWLOC_TYPE_FILTER_KEEP_ALL) ||
@@ -165,8 +162,10 @@ struct error *topology_load(struct topology *out)
 		HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L1ICACHE, HWLOC_OBJ_L2CACHE,
 		HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE,
 	};
-	SCOPED(release) struct hwloc hwloc = { 0 };
+	SCOPED(release) struct hwloc hwloc = { .library = dlopen(LIBRARY, RTLD_LAZY) };
 
+	if (!hwloc.library || !bind_functions(&hwloc))
+		return error_new("%s; install libhwloc15", dlerror());
 	TRY(discover(&hwloc));
 	out->architecture = mem_strdup(architecture_of(&hwloc));
 	copy_nodes(&hwloc, out);

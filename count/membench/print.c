@@ -142,7 +142,7 @@ static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_laten
 		struct quantity cell =
 			of_latency ? spell_latency(pair->ns) : spell_rate(pair->mb_per_second);
 
-		if (i % columns == 0)
+		if (!i || pair->cpu_node != pair[-1].cpu_node)
 			fprintf(out, "\n%-13d", pair->cpu_node);
 		fprintf(out, "%*s", CELL_WIDTH, cell.text);
 	}
