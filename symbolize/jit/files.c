@@ -76,8 +76,9 @@ void jit_file_read_map(struct jit_file *file, struct jit_interval written)
 
 		// A full window without a line's end is no map.
 		file->history.is_full |= !end && text.size == WINDOW_SIZE;
-		if (!end++)
+		if (!end)
 			return;
+		end++;
 		remembered = MIN(end - start, REMEMBERED_BYTES);
 		file->last_read.count = 0;
 		buffer_append(&file->last_read, end - remembered, remembered);
