@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "count/system/connect.h"
 #include "events/inventory.h"
 
 static void print_metrics(struct sheet *sheet, const struct metric_group *group)
@@ -30,6 +31,7 @@ static void print_group(struct sheet *sheet, const struct inventory_group *entry
 	sheet_text(sheet, "works", "Works here", extent);
 	sheet_text(sheet, "reason", is_brief ? NULL : "Because", entry->obstacle ?: "");
 	sheet_text(sheet, "description", "Description", file->summary ?: "");
+	sheet_bool(sheet, "system_wide", NULL, metric_group_is_system_wide(&entry->group));
 	sheet_text(sheet, "about", is_brief ? NULL : "Notes", file->about ?: "");
 	if (!is_brief)
 		print_metrics(sheet, &entry->group);
@@ -81,6 +83,7 @@ static struct error *list(int argc, char **argv)
 	const char *pattern = options.operand_count ? options.operands[0] : "";
 
 	inventory_take(pattern, &inventory);
+	system_judge_groups(&inventory);
 	print_inventory(&inventory, !*pattern && output.format == FORMAT_TABLE, &output);
 	if (output.format != FORMAT_TABLE)
 		return NULL;

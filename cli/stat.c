@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/targets.h"
 #include "count/regions_run.h"
+#include "count/system/run.h"
 
 enum {
 	MAX_REPEATS = 10000
@@ -119,6 +120,20 @@ static struct error *close_output(const struct request *request, FILE *out)
 			  : NULL;
 }
 
+static struct error *run_engine(const struct request *request, const struct notes *notes,
+				int *status)
+{
+	const struct stat_settings *settings = &request->settings;
+
+	if (!system_is_asked_for(settings))
+		return request->counts_regions ? regions_run(settings, notes, status)
+					       : stat_run(settings, notes, status);
+	if (request->counts_regions)
+		return error_usage(
+			"a system-wide group cannot be kept to regions, so leave out -m");
+	return system_run(settings, notes, status);
+}
+
 static struct error *count(struct request *request, int *status)
 {
 	struct stat_settings *settings = &request->settings;
@@ -133,8 +148,7 @@ static struct error *count(struct request *request, int *status)
 	// A program that reads the counts from standard error expects nothing else there.
 	bool is_parsed = !layout_is_for_people(layout) && layout->out == stderr;
 	const struct notes *notes = is_parsed ? &warnings_only : &all_notes;
-	struct error *err = request->counts_regions ? regions_run(settings, notes, status)
-						    : stat_run(settings, notes, status);
+	struct error *err = run_engine(request, notes, status);
 	AUTO(error_free) struct error *write_error = close_output(request, layout->out);
 
 	return err ?: TAKE(write_error);
@@ -222,6 +236,7 @@ const struct command stat_command = {
 		    "  hwprof stat -M topdown ./app\n"
 		    "  hwprof stat -r 5 --save before.data ./app\n"
 		    "  hwprof stat -a -I 1000 --per-socket\n"
+		    "  hwprof stat -a -I 1000 -M mem,energy\n"
 		    "  hwprof stat -x, --per-thread -p 4711 --duration 10\n",
 	.run = run,
 };

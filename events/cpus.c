@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/file.h"
+#include "events/sysfs.h"
 
 enum {
 	MAX_CPUS = 1 << 14
@@ -69,7 +70,7 @@ char *cpus_spell(const cpu_list *cpus)
 
 struct error *cpus_online(cpu_list *out)
 {
-	static const char path[] = "/sys/devices/system/cpu/online";
+	AUTO(free) char *path = sysfs_path("devices/system/cpu/online");
 	AUTO(free) char *line = file_read_line(path);
 
 	return line ? cpus_parse(line, out) : error_new("cannot read %s; mount /sys", path);

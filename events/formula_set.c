@@ -151,7 +151,8 @@ struct error *formula_set_add(struct formula_set *set, const char *keyword, cons
 	}
 	return suggestion_error(
 		&nearest, "keyword",
-		"a line starts with summary, about, for, set, event, let, metric or verdict");
+		"a line starts with summary, about, for, set, event, let, metric, verdict, "
+		"needs or gauge");
 }
 
 struct error *formula_set_parse(const char *text, struct formula_set *out)

@@ -177,6 +177,9 @@ static void survey_group(struct inventory_group *entry)
 	bool is_known[MAX_FORMULA_NAMES] = { false };
 	AUTO(error_free) struct error *err = metric_group_load(entry->name, &entry->group);
 
+	entry->is_undecided = !err && metric_group_is_system_wide(&entry->group);
+	if (entry->is_undecided)
+		return;
 	if (!err)
 		err = metric_group_probe(&entry->group, is_known);
 	entry->is_available = !err || memchr(is_known, true, sizeof(is_known));

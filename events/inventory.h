@@ -19,6 +19,7 @@ struct inventory_group {
 	struct metric_group group; // As far as it could be loaded.
 	bool is_available; // Some of its metrics can be had.
 	char *obstacle; // Why not all can, or NULL.
+	bool is_undecided; // It is system-wide, and so for count/system/ to judge.
 };
 
 struct inventory {

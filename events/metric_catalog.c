@@ -11,7 +11,10 @@
 #define SUFFIX ".group"
 
 // Each is a file in events/groups.
-#define EACH_BUILT_IN(DO) DO(ipc) DO(branch) DO(cache) DO(tlb) DO(flops) DO(topdown) DO(os)
+#define EACH_BUILT_IN(DO)                                                                   \
+	DO(ipc)                                                                             \
+	DO(branch) DO(cache) DO(tlb) DO(flops) DO(topdown) DO(os) DO(core) DO(mem) DO(link) \
+		DO(energy) DO(freq) DO(llc)
 
 #define EMBED(name)                                            \
 	__asm__(".pushsection .rodata\n"                       \

@@ -116,13 +116,41 @@ static struct error *add_statement(struct reading *reading, const struct line *l
 	return NULL;
 }
 
+static struct error *add_gauge(struct metric_file *file, const struct line *line)
+{
+	if (!file->needs)
+		return error_usage("gauges are for a system-wide group; put a `needs` line first");
+
+	struct gauge_line *gauge = vector_push(&file->gauges, (struct gauge_line){ 0 });
+
+	TRY(gauge_line_parse(line->rest, gauge));
+	AUTO(free) char *input = mem_printf("%s = gauge", gauge->name);
+
+	return formula_set_add(&file->formulas, "event", input);
+}
+
+static bool mixes_kinds(const struct metric_file *file, const struct line *line)
+{
+	if (is_keyword(line, "needs"))
+		return file->places.count || file->formulas.verdicts.count;
+	return file->needs && (is_keyword(line, "event") || is_keyword(line, "set") ||
+			       is_keyword(line, "verdict"));
+}
+
 static struct error *read_line(struct reading *reading, const struct line *line)
 {
 	if (is_keyword(line, "for"))
 		return choose_families(reading, line);
 	if (reading->is_skipping)
 		return NULL;
-	if (is_keyword(line, "summary"))
+	if (mixes_kinds(reading->file, line))
+		return error_usage("a group with `needs` is system-wide, and has no event, set or "
+				   "verdict; use `gauge`");
+	if (is_keyword(line, "gauge"))
+		return add_gauge(reading->file, line);
+	if (is_keyword(line, "needs"))
+		append_words(&reading->file->needs, line->rest);
+	else if (is_keyword(line, "summary"))
 		append_words(&reading->file->summary, line->rest);
 	else if (is_keyword(line, "about"))
 		append_words(&reading->file->about, line->rest);
@@ -178,4 +206,8 @@ void metric_file_deinit(struct metric_file *file)
 	formula_set_deinit(&file->formulas);
 	vector_free(&file->places);
 	vector_free(&file->derivations);
+	free(file->needs);
+	vector_each (gauge, &file->gauges)
+		gauge_line_deinit(gauge);
+	vector_free(&file->gauges);
 }

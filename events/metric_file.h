@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "events/formula_set.h"
+#include "events/metric_gauge.h"
 
 enum {
 	MAX_METRIC_FILE = 32768
@@ -20,6 +21,10 @@ struct metric_file {
 	struct formula_set formulas;
 	VECTOR(struct event_place) places; // By input.
 	byte_buffer derivations; // The let, metric and verdict lines.
+
+	// A system-wide group says what it needs of a machine, and has gauges in place of events.
+	char *needs; // Or NULL.
+	VECTOR(struct gauge_line) gauges; // By input.
 };
 
 struct metric_machine {

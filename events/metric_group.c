@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "events/cpu_family.h"
 #include "events/metric_catalog.h"
-#include "events/pmu.h"
 
 // An event that has been looked up, and is yet to be put beside the others of its set.
 struct candidate {
@@ -18,9 +17,7 @@ struct candidate {
 
 typedef VECTOR(struct candidate) candidate_list;
 
-// In a group file `cpu` is the core PMU, whatever the kernel calls it, and letter case matters
-// only from a colon on.
-static char *spell_for_machine(const char *written, const pmu_list *pmus)
+char *metric_event_spelling(const char *written, const pmu_list *pmus)
 {
 	AUTO(free) char *text = mem_strdup(written);
 	const char *last_slash = strrchr(text, '/');
@@ -49,7 +46,7 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 	const struct formula_set *formulas = &group->file.formulas;
 	const struct formula_input *input = &formulas->inputs.items[index];
 	const char *name = formulas->names.items[input->slot];
-	AUTO(free) char *text = spell_for_machine(input->event, pmus);
+	AUTO(free) char *text = metric_event_spelling(input->event, pmus);
 	size_t first = found->count;
 
 	if (text_starts_with(text, "cpu/") && !pmus_have_core(pmus))
@@ -126,6 +123,8 @@ struct error *metric_group_load(const char *name, struct metric_group *out)
 
 	TRY(metric_catalog_read(name, &out->path, &content));
 	TRY(metric_file_parse(out->path, buffer_bytes(&content), machine, &out->file));
+	if (metric_group_is_system_wide(out))
+		return NULL;
 	if (!out->file.places.count)
 		return error_new(
 			"%s has no events for this CPU (family %s); see `hwprof list groups`",

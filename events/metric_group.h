@@ -10,6 +10,7 @@
 
 #include "events/event.h"
 #include "events/metric_file.h"
+#include "events/pmu.h"
 
 struct metric_group {
 	char *path;
@@ -23,6 +24,12 @@ struct metric_group {
 // even after a failure. The file's summary survives a failure to find its events.
 MUST_USE struct error *metric_group_load(const char *name, struct metric_group *out);
 void metric_group_deinit(struct metric_group *group);
+
+// It then has no events. count/system/ opens its file's gauges.
+static inline bool metric_group_is_system_wide(const struct metric_group *group)
+{
+	return group->file.needs;
+}
 
 static inline size_t metric_group_size(const struct metric_group *group)
 {
@@ -45,3 +52,7 @@ const char *metric_group_evaluate(const struct metric_group *group, const double
 // The formulas as a trace stores them, for formula_set_parse. Each input lists its events' names,
 // with a blank between them.
 char *metric_group_formulas(const struct metric_group *group);
+
+// In a group file `cpu` is the core PMU, whatever the kernel calls it, and letter case matters
+// only from a colon on.
+char *metric_event_spelling(const char *written, const pmu_list *pmus);

@@ -97,6 +97,10 @@ struct error *metric_group_sample(const struct metric_group *group, const struct
 {
 	size_t before = out->count;
 
+	if (metric_group_is_system_wide(group))
+		return error_usage("%s is system-wide, and cannot be sampled; count it with "
+				   "`hwprof stat -a -M`",
+				   group->path);
 	for (size_t i = 0; i < group->events.count; i = find_set_end(&group->events, i)) {
 		const struct event *leader = &group->events.items[i];
 

@@ -47,7 +47,7 @@ TEST(list_says_what_works_and_why_not)
 	install_own_groups();
 	json_t *groups = json_object_get(hwprof_json("list"), "groups");
 
-	assert_int_equal(json_array_size(groups), 7 + 2);
+	assert_int_equal(json_array_size(groups), 13 + 2);
 	assert_true(json_is_boolean(json_object_get(find(groups, "name", "topdown"), "available")));
 	assert_true(json_is_true(json_object_get(find(groups, "name", "os"), "available")));
 	assert_true(json_is_true(json_object_get(find(groups, "name", "mine"), "available")));
