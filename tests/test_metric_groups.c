@@ -3,7 +3,7 @@
 
 #include "events/cpu_family.h"
 #include "events/metric_group.h"
-#include "tests/support/harness.h"
+#include "tests/support/synthetic.h"
 
 #define DEVICES "sys/bus/event_source/devices/"
 #define INTEL(model) "modalias=cpu:type:x86,ven0000fam0006mod" model ":feature:", INTEL_PMU
@@ -42,14 +42,6 @@ static const char *const hardware_groups[] = {
 	"ipc", "branch", "cache", "tlb", "flops", "topdown"
 };
 
-// Takes PATH=CONTENT words.
-static void plant(const char *folder, const char *files)
-{
-	shell("mkdir -p %s && cd %s && for file in %s; do path=./${file%%%%=*}; "
-	      "[ -d ${path%%/*} ] || mkdir -p ${path%%/*}; echo ${file#*=} >$path; done",
-	      folder, folder, files);
-}
-
 static void become(const char *family)
 {
 	const struct machine *machine = machines;
@@ -57,8 +49,8 @@ static void become(const char *family)
 	while (strcmp(machine->family, family) != 0)
 		machine++;
 	shell("rm -rf sys");
-	plant("sys/devices/system/cpu", machine->identity);
-	plant(DEVICES, machine->pmu);
+	synthetic_plant("sys/devices/system/cpu", machine->identity);
+	synthetic_plant(DEVICES, machine->pmu);
 	setenv("HWPROF_SYSROOT", ".", true);
 	setenv("XDG_CONFIG_HOME", "/nonexistent", true);
 }
@@ -243,7 +235,7 @@ TEST(topdown_on_intel_names_the_bottleneck)
 			       "fetch_latency=6 fetch_bandwidth=4 mispredicts=4 machine_clears=1 "
 			       "memory_bound=45 core_bound=15 heavy_operations=5"),
 			"caches or memory");
-	plant("sys/devices/system/cpu", "smt/active=1");
+	synthetic_plant("sys/devices/system/cpu", "smt/active=1");
 	assert_string_equal(derive("topdown", SKYLAKE_LEVEL_1, "retiring=nan"), "");
 	derive("topdown", SKYLAKE_LEVEL_1 " alone=0 running=10", "retiring=50");
 
@@ -283,9 +275,9 @@ TEST(an_event_of_several_pmus_is_their_scaled_sum)
 
 	become("skylake");
 	for (int box = 0; box < 2; box++)
-		plant(until_test_ends(mem_printf(DEVICES "uncore_imc_%d", box)),
-		      "type=20 cpumask=0 format/event=config:0-7 events/read=event=4 "
-		      "events/read.scale=64 events/read.unit=B");
+		synthetic_plant(until_test_ends(mem_printf(DEVICES "uncore_imc_%d", box)),
+				"type=20 cpumask=0 format/event=config:0-7 events/read=event=4 "
+				"events/read.scale=64 events/read.unit=B");
 	shell("printf 'event r = imc/read/\\nevent w = imc/event=5/\\n"
 	      "metric b \"B\" = r + w' >mem.group");
 	assert_no_error(metric_group_load("mem.group", &group));
