@@ -11,10 +11,9 @@
 #define SUFFIX ".group"
 
 // Each is a file in events/groups.
-#define EACH_BUILT_IN(DO)                                                                   \
-	DO(ipc)                                                                             \
-	DO(branch) DO(cache) DO(tlb) DO(flops) DO(topdown) DO(os) DO(core) DO(mem) DO(link) \
-		DO(energy) DO(freq) DO(llc)
+#define EACH_FOR_PROGRAMS(DO) DO(ipc) DO(branch) DO(cache) DO(tlb) DO(flops) DO(topdown) DO(os)
+#define EACH_SYSTEM_WIDE(DO) DO(core) DO(mem) DO(link) DO(energy) DO(freq) DO(llc)
+#define EACH_BUILT_IN(DO) EACH_FOR_PROGRAMS(DO) EACH_SYSTEM_WIDE(DO)
 
 #define EMBED(name)                                            \
 	__asm__(".pushsection .rodata\n"                       \

@@ -355,6 +355,35 @@ TEST(freq_gives_turbostats_figures)
 	assert_figure(csv, "all,all,freq.smi", 3);
 }
 
+TEST(amd_sensors_are_shown_only_if_they_match_the_sockets)
+{
+	synthetic_become("zen4");
+	synthetic_add_pmu("msr", TYPE, MSR);
+	synthetic_count(TYPE, 0, ANY, 2e9);
+	synthetic_plant("sys/class/hwmon", "hwmon0/name=k10temp hwmon0/temp1_input=41250");
+	shell("mkdir 0000:00:19.3 0000:00:1a.3; ln -s $PWD/0000:00:19.3 "
+	      "sys/class/hwmon/hwmon0/device");
+	assert_figure(measure("freq"), "S1,all,freq.temperature", 41.25);
+	shell("ln -sfn $PWD/0000:00:1a.3 sys/class/hwmon/hwmon0/device");
+	assert_lacks(measure("freq"), "temperature");
+}
+
+TEST(graviton_cores_count_on_the_arm_pmu)
+{
+	synthetic_become("graviton3");
+	synthetic_add_pmu("armv8_pmuv3_0", TYPE, "cpus=0-3 format/event=config:0-15");
+	synthetic_count(HARDWARE, 0, ANY, 2.6e9);
+	synthetic_count(HARDWARE, 1, ANY, 5.2e9);
+	synthetic_count(TYPE, 0x16, ANY, 1e8);
+	synthetic_count(TYPE, 0x17, ANY, 1e7);
+
+	const char *csv = measure("core,freq");
+
+	assert_figure(csv, "all,all,core.ipc", 2);
+	assert_figure(csv, "S0,D0-C0,core.l2_hit_ratio", 90);
+	assert_figure(csv, "all,all,freq.average_clock", 2600);
+}
+
 TEST(a_machine_without_sources_gets_reasons)
 {
 	static const char *const families[] = { "broadwell",	  "skylake",   "icelake",
@@ -481,6 +510,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_counter_that_never_moves_is_not_zero),
 		IN_SCRATCH(energy_from_powercap_survives_a_wrap),
 		IN_SCRATCH(freq_gives_turbostats_figures),
+		IN_SCRATCH(amd_sensors_are_shown_only_if_they_match_the_sockets),
+		IN_SCRATCH(graviton_cores_count_on_the_arm_pmu),
 		IN_SCRATCH(a_machine_without_sources_gets_reasons),
 		IN_SCRATCH(list_and_stat_agree_on_this_machine),
 		IN_SCRATCH(a_users_group_counts_on_the_real_kernel),

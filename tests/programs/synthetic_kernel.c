@@ -4,7 +4,6 @@
 //   counters  a span in seconds, then lines of TYPE CONFIG CPU COUNT SHARE: an event counts that
 //             much in each span, and runs for that percentage of it. CPU -1 is any.
 //   group/    what a new resctrl group holds. Without it, the hardware has no more ids.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -48,14 +47,14 @@ static uint64_t time_passed(void)
 	return strtoull(text, NULL, 10);
 }
 
-int clock_gettime(clockid_t clock, struct timespec *out)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	if (clock != CLOCK_MONOTONIC)
-		return REAL(clock_gettime)(clock, out);
+	if (clock_id != CLOCK_MONOTONIC)
+		return REAL(clock_gettime)(clock_id, tp);
 
 	uint64_t now = time_passed() + NS_PER_SECOND;
 
-	*out = (struct timespec){ (time_t)(now / NS_PER_SECOND), (long)(now % NS_PER_SECOND) };
+	*tp = (struct timespec){ (time_t)(now / NS_PER_SECOND), (long)(now % NS_PER_SECOND) };
 	return 0;
 }
 
@@ -96,31 +95,33 @@ static long open_counter(const struct perf_event_attr *attr, int cpu)
 	return fd;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
-	long words[6];
+	long words[5];
 	va_list arguments;
 
-	va_start(arguments, number);
-	for (size_t i = 0; i < 6; i++)
+	va_start(arguments, sysno);
+	void *first = va_arg(arguments, void *);
+
+	for (size_t i = 0; i < 5; i++)
 		words[i] = va_arg(arguments, long);
 	va_end(arguments);
-	if (number == SYS_perf_event_open)
-		return open_counter((const struct perf_event_attr *)words[0], (int)words[2]);
-	return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	if (sysno == SYS_perf_event_open)
+		return open_counter(first, (int)words[1]);
+	return REAL(syscall)(sysno, first, words[0], words[1], words[2], words[3], words[4]);
 }
 
-ssize_t read(int fd, void *out, size_t size)
+ssize_t read(int fd, void *buf, size_t nbytes)
 {
 	if (fd < 0 || fd >= MAX_DESCRIPTORS || !counters[fd].share)
-		return REAL(read)(fd, out, size);
+		return REAL(read)(fd, buf, nbytes);
 
 	uint64_t enabled = time_passed();
 	double running = (double)enabled * counters[fd].share;
 	uint64_t reading[] = { (uint64_t)(running * counters[fd].rate + 0.5), enabled,
 			       (uint64_t)running };
 
-	memcpy(out, reading, sizeof(reading));
+	memcpy(buf, reading, sizeof(reading));
 	return sizeof(reading);
 }
 

@@ -34,7 +34,8 @@ void synthetic_become(const char *family)
 		index++;
 	if (access("kernel.so", F_OK)) {
 		need_program("cc");
-		shell("cc -shared -fPIC -o kernel.so $TESTS/programs/synthetic_kernel.c -ldl");
+		shell("cc -D_GNU_SOURCE -shared -fPIC -o kernel.so "
+		      "$TESTS/programs/synthetic_kernel.c -ldl");
 	}
 	shell("rm -rf sys group; echo 0 >time; echo 1 >counters");
 	synthetic_plant(CPUS, until_test_ends(mem_printf(
