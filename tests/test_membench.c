@@ -69,6 +69,25 @@ TEST(validation_catches_one_skipped_element)
 	assert_error(run_stream(broken.loops[STORES_ORDINARY], rates), "validation failed");
 }
 
+TEST(threads_that_share_a_cpu_say_so)
+{
+	int cpu = sched_getcpu(), twice[] = { cpu, cpu };
+	SCOPED(arena_unmap) struct arena arena = { 0 };
+	const struct kernel_set *widest;
+	struct bandwidth rates[KERNEL_COUNT];
+
+	assert_no_error(kernels_choose(NULL, &widest));
+	assert_no_error(arena_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &arena));
+	struct stream_job job = { .cpus = &(cpu_list){ twice, 2 },
+				  .loops = widest->loops[STORES_ORDINARY],
+				  .memory = arena.data,
+				  .array_size = ARRAY_BYTES,
+				  .duration = 20 * NS_PER_MS };
+
+	assert_no_error(stream_measure(&job, rates));
+	assert_true(rates[KERNEL_TRIAD].was_disturbed);
+}
+
 TEST(a_chain_is_one_cycle_without_a_stride)
 {
 	for (size_t lines = 64; lines < 5000; lines = lines * 3 + 1) {
@@ -244,6 +263,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(every_loop_that_runs_here_is_right),
 		IN_SCRATCH(validation_catches_one_skipped_element),
+		IN_SCRATCH(threads_that_share_a_cpu_say_so),
 		IN_SCRATCH(a_chain_is_one_cycle_without_a_stride),
 		IN_SCRATCH(a_team_is_pinned_and_runs_whole_or_not_at_all),
 		IN_SCRATCH(the_chart_marks_where_a_cache_ends),

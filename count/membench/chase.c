@@ -8,6 +8,7 @@
 
 enum {
 	MIN_STEPS = 1024,
+	MIN_WALKS = 5,
 };
 
 struct chain chain_link(char *memory, size_t size, size_t line_size)
@@ -64,6 +65,6 @@ double chain_time(struct chain *chain, uint64_t duration)
 
 		vector_push(&latencies, (double)time / steps);
 		spent += time;
-	} while (spent < duration);
+	} while (spent < duration || latencies.count < MIN_WALKS);
 	return median_of(latencies.items, latencies.count);
 }

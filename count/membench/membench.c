@@ -67,6 +67,16 @@ static struct error *choose_parts(const bool asked[PART_COUNT], const struct mem
 	return NULL;
 }
 
+static void warn_of_doubts(const struct membench_results *results, const struct notes *notes)
+{
+	if (results->bandwidths[STORES_ORDINARY][KERNEL_TRIAD].was_disturbed ||
+	    results->bandwidths[STORES_NON_TEMPORAL][KERNEL_TRIAD].was_disturbed)
+		note(notes, NOTE_WARNING,
+		     "the threads did not have their CPUs to themselves, so the bandwidth is too "
+		     "low; run on an idle machine, or choose idle CPUs with -C");
+	latency_check_levels(&results->curve, notes);
+}
+
 static void results_deinit(struct membench_results *results)
 {
 	latency_curve_deinit(&results->curve);
@@ -90,8 +100,9 @@ struct error *membench_run(const struct membench_settings *settings, const struc
 		}
 	}
 	note(notes, NOTE_PROGRESS, "%s", "");
-	latency_check_levels(&results.curve, notes);
 	if (has_any(results.has))
 		membench_print(&plan, &results, output);
+	fflush(output->file);
+	warn_of_doubts(&results, notes);
 	return err;
 }

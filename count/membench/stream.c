@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "count/membench/team.h"
 
 #define TOLERANCE 1e-13 // A fused multiply-add rounds differently.
+#define MIN_CPU_SHARE 0.9
 
 enum {
 	PAGE = 4096,
@@ -40,6 +42,7 @@ struct run {
 	unsigned passes;
 	uint64_t times[MAX_PASSES][KERNEL_COUNT];
 	atomic_size_t wrong;
+	atomic_bool was_disturbed;
 };
 
 static size_t array_spacing(size_t array_size)
@@ -87,6 +90,7 @@ static unsigned run_passes(struct team *team, size_t rank, struct run *run, doub
 {
 	const struct stream_job *job = run->job;
 	uint64_t start = team_meet(team), now = start;
+	uint64_t cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	unsigned pass = 0;
 
 	for (; pass < MIN_PASSES || (pass < MAX_PASSES && now - start < job->duration); pass++) {
@@ -101,6 +105,8 @@ static unsigned run_passes(struct team *team, size_t rank, struct run *run, doub
 				run->times[pass][kernel] = now - before;
 		}
 	}
+	if (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_start < MIN_CPU_SHARE * (now - start))
+		run->was_disturbed = true;
 	return pass;
 }
 
@@ -134,7 +140,8 @@ static struct bandwidth bandwidth_of(const struct run *run, enum kernel kernel)
 		total += run->times[pass][kernel];
 	}
 	return (struct bandwidth){ .best = 1e3 * bytes / shortest,
-				   .mean = 1e3 * bytes * (run->passes - 1) / total };
+				   .mean = 1e3 * bytes * (run->passes - 1) / total,
+				   .was_disturbed = run->was_disturbed };
 }
 
 struct error *stream_measure(const struct stream_job *job, struct bandwidth out[KERNEL_COUNT])

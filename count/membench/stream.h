@@ -16,6 +16,7 @@ struct stream_job {
 // In MB/s, of the bytes that the source code reads and writes. The first pass does not count.
 struct bandwidth {
 	double best, mean;
+	bool was_disturbed; // Some thread had to share its CPU.
 };
 
 size_t stream_memory_size(size_t array_size);
