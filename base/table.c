@@ -20,16 +20,18 @@ void table_add_column(struct table *table, const char *title, enum column_kind k
 void table_add_cell(struct table *table, const char *text)
 {
 	size_t column = table->cells.count % table->columns.count;
-	size_t width = width_of(*vector_push(&table->cells, text_printable(text)));
+	AUTO(free) char *printable = text_printable(text);
+	size_t width = width_of(printable);
 
+	vector_push(&table->cells,
+		    strings_text(&table->texts, strings_add(&table->texts, printable)));
 	if (width > table->columns.items[column].width)
 		table->columns.items[column].width = width;
 }
 
 void table_deinit(struct table *table)
 {
-	vector_each (cell, &table->cells)
-		free(*cell);
+	strings_free(&table->texts);
 	vector_free(&table->cells);
 	vector_free(&table->columns);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/vector.h"
+#include "base/strings.h"
 
 enum column_kind {
 	COLUMN_TEXT, // Aligned left, and shortened if need be.
@@ -19,7 +19,8 @@ struct table_column {
 
 struct table {
 	VECTOR(struct table_column) columns;
-	VECTOR(char *) cells;
+	VECTOR(const char *) cells;
+	struct strings texts; // One copy of each, however many cells show it.
 };
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind);

@@ -1,6 +1,7 @@
 #include "report/names.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -74,7 +75,8 @@ static uint32_t stand_in_name(struct profile *profile, const struct function *fu
 	if (!function->key.size)
 		return strings_add(&profile->strings, UNKNOWN_NAME);
 	profile_elf_address(profile, object, function->key.start, &address);
-	return profile_add_text(profile, "%s+0x%" PRIx64,
+	// No file has a longer name, and each function gets a copy.
+	return profile_add_text(profile, "%.*s+0x%" PRIx64, NAME_MAX,
 				profile_text(profile, name_object(profile, object)), address);
 }
 
