@@ -14,6 +14,8 @@ enum {
 	MISC_HAS_BUILD_ID_SIZE = 1 << 15,
 	UPDATE_OF_NAME = 2,
 	MAX_FORMAT_SIZE = 1 << 16,
+	MAX_TEXT_SIZE =
+		4096, // As of a path. Any number of events may each need a copy of one name.
 };
 
 #define TEXT_OF(table, key_value)                                      \
@@ -60,6 +62,7 @@ static struct bytes unpadded(struct bytes text)
 
 static uint32_t add_text(struct description *description, struct bytes text)
 {
+	text.size = MIN(text.size, MAX_TEXT_SIZE);
 	return strings_add_bytes(&description->strings, unpadded(text));
 }
 
@@ -150,7 +153,7 @@ static void read_formats(struct description *description, struct cursor *cursor,
 		if (!id || id < name)
 			continue;
 		AUTO(free)
-		char *full_name = mem_printf("%.256s:%.*s", system, (int)(id - name), name);
+		char *full_name = mem_printf("%.256s:%.*s", system, (int)MIN(id - name, 256), name);
 		uint64_t config = strtoull(id + strlen("\nID: "), NULL, 10);
 
 		intern_item(&description->tracepoint_names, config)->text =
