@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "events/generic.h"
 #include "events/metric_catalog.h"
 #include "events/metric_support.h"
@@ -189,13 +188,14 @@ static void survey_group(struct inventory_group *entry)
 static void survey_groups(const char *pattern, struct inventory *out)
 {
 	SCOPED(names_free) name_list names = { 0 };
+	bool is_file = metric_catalog_has_suffix(pattern);
 
-	if (text_ends_with(pattern, ".group"))
+	if (is_file)
 		vector_push(&names, mem_strdup(pattern));
 	else
 		metric_catalog_names(&names);
 	vector_each (name, &names) {
-		if (matches(pattern, *name))
+		if (is_file || matches(pattern, *name))
 			survey_group(vector_push(&out->groups,
 						 (struct inventory_group){ .name = TAKE(*name) }));
 	}
@@ -212,7 +212,7 @@ void inventory_take(const char *pattern, struct inventory *out)
 	}
 	if (!only)
 		survey_groups(pattern, out);
-	if (text_ends_with(pattern, ".group"))
+	if (metric_catalog_has_suffix(pattern))
 		return;
 	pmus_load(&survey.pmus);
 	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {

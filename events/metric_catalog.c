@@ -41,6 +41,11 @@ static const struct built_in *built_in_named(const char *name)
 	return NULL;
 }
 
+bool metric_catalog_has_suffix(const char *name)
+{
+	return strcasecmp(strrchr(name, '.') ?: "", SUFFIX) == 0;
+}
+
 static char *user_folder(void)
 {
 	const char *config = getenv("XDG_CONFIG_HOME");
@@ -108,8 +113,8 @@ struct error *metric_catalog_read(const char *name, char **path, byte_buffer *co
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 	const struct built_in *built_in = built_in_named(name);
 
-	*path = strchr(name, '/') || text_ends_with(name, SUFFIX) ? mem_strdup(name)
-								  : user_path(name);
+	*path = strchr(name, '/') || metric_catalog_has_suffix(name) ? mem_strdup(name)
+								     : user_path(name);
 	if (*path)
 		return file_read(*path, MAX_METRIC_FILE + 1, content);
 	if (!built_in)

@@ -54,6 +54,8 @@ TEST(list_says_what_works_and_why_not)
 	assert_true(json_is_false(json_object_get(find(groups, "name", "broken"), "available")));
 	assert_contains(shell("$HWPROF list groups").out, "broken.group:2: unknown name 'y'");
 	assert_contains(shell("$HWPROF list hwprof/groups/mine.group").out, "per_ms: Faults, /ms");
+	shell("cp hwprof/groups/mine.group 'mine[2].GROUP'");
+	assert_contains(shell("$HWPROF list 'mine[2].GROUP'").out, "per_ms: Faults, /ms");
 }
 
 TEST(record_refuses_what_it_cannot_sample)
