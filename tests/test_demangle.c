@@ -44,6 +44,7 @@ TEST(refuses_names_that_expand_without_end)
 {
 	const char *symbol = "_Z1fI1AIiiE";
 
+	cap_resources();
 	// Each argument is the one before it, twice.
 	for (const char *id = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *id; id++)
 		symbol = until_test_ends(mem_printf("%sS0_IS%c_S%c_E", symbol, *id, *id));

@@ -248,6 +248,7 @@ TEST(refuses_bad_and_oversized_lists)
 {
 	char *text = until_test_ends(mem_zalloc(MAX_EVENT_TEXT + 2));
 
+	cap_resources();
 	assert_refused("", "expected an event");
 	assert_refused("cs,,cs", "expected an event at ',cs'");
 	assert_refused("{cs,{cs}}", "expected an event");

@@ -167,6 +167,7 @@ TEST(impossible_counts_and_ids_are_refused)
 	static const uint32_t first_ids[] = { 0, FIRST_STACK_ID - 1, 1 << 21, UINT32_MAX };
 	struct bytes no_columns = compressed(LITERAL(""));
 
+	cap_resources();
 	for (size_t i = 0; i < ARRAY_SIZE(row_counts); i++)
 		assert_refused(rows_of(TRACE_STACKS, row_counts[i]), no_columns);
 	for (size_t i = 0; i < ARRAY_SIZE(first_ids); i++) {
@@ -199,9 +200,11 @@ TEST(bombs_are_refused)
 	struct chunk_header header = rows_of(TRACE_NOTES, 1);
 	size_t enough = MAX_VALUE_SIZE / CHUNK_MAX_EXPANSION + 1;
 
+	cap_resources();
 	assert_int_equal(read_with(header, long_note(MAX_VALUE_SIZE, enough)).chunks.count, 2);
 	assert_refused(header, long_note(MAX_VALUE_SIZE, enough - 1));
 	assert_refused(header, long_note(MAX_VALUE_SIZE + 1, enough));
+	assert_refused(header, long_note(1, CHUNK_MAX_SIZE + 1));
 	// Frames that claim an exabyte, and that claim no size.
 	assert_refused(header, LITERAL("\x28\xb5\x2f\xfd\xc0\0\0\0\0\0\0\0\0\x10\1\0\0"));
 	assert_refused(header, LITERAL("\x28\xb5\x2f\xfd\0\0\1\0\0"));
@@ -215,6 +218,7 @@ TEST(nested_headers_are_not_searched_without_end)
 	SCOPED(vector_free) byte_buffer trace = { 0 };
 	struct chunk_header header = { .type = TRACE_NOTES, .rows = 1, .size = 1 << 20 };
 
+	cap_resources();
 	file_header_encode(&(struct file_header){ TRACE_MAJOR_VERSION, 0 }, &trace);
 	for (; header.sequence < 80000; header.sequence++)
 		chunk_header_encode(&header, &trace);

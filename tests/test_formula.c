@@ -63,6 +63,7 @@ TEST(bounds_depth_but_not_length)
 {
 	struct formula formula = { 0 };
 
+	cap_resources();
 	assert_value(nest("if(0, 0, ", MAX_FORMULA_DEPTH - 1, ")"), 1);
 	assert_value(nest("", 1000, "+1"), 1001);
 	assert_error(parse(nest("(", MAX_FORMULA_DEPTH, ")"), &formula), "nests more than 32");

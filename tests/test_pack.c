@@ -97,6 +97,7 @@ TEST(levels_cannot_multiply_stacks_without_limit)
 	struct sketch sketch = sketch_levels(1000);
 	struct trace_stack stack = { ROOT_COMPLETE, 1 };
 
+	cap_resources();
 	for (int i = 0; i < 60000; i++)
 		stack.parent = writer_add(sketch.writer, &stack);
 	sketch_finish(&sketch);

@@ -96,6 +96,7 @@ TEST(the_deepest_stack_is_shown_and_a_deeper_one_is_damage)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
 
+	cap_resources();
 	sketch_samples(&sketch, "dive", 0);
 	uint32_t stack = sketch.next.stack;
 

@@ -1,10 +1,14 @@
 #include "tests/support/harness.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -38,6 +42,23 @@ void harness_start(int argc, char **argv)
 		cmocka_set_test_filter(argv[1]);
 }
 
+static void set_soft_limit(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	assert_int_equal(getrlimit(resource, &limit), 0);
+	limit.rlim_cur = MIN(value, limit.rlim_max);
+	assert_int_equal(setrlimit(resource, &limit), 0);
+}
+
+void cap_resources(void)
+{
+	if (dlsym(RTLD_DEFAULT, "__asan_init"))
+		return;
+	set_soft_limit(RLIMIT_AS, 256 << 20);
+	set_soft_limit(RLIMIT_CPU, clock() / CLOCKS_PER_SEC + 10);
+}
+
 int scratch_enter(void **state)
 {
 	char *folder = mem_strdup("/tmp/hwprof-test-XXXXXX");
@@ -52,6 +73,9 @@ int scratch_enter(void **state)
 int scratch_leave(void **state)
 {
 	AUTO(free) char *folder = *state;
+
+	set_soft_limit(RLIMIT_AS, RLIM_INFINITY);
+	set_soft_limit(RLIMIT_CPU, RLIM_INFINITY);
 	int status = chdir("/") || try_shell("chmod -R u+rwx %s; rm -rf %s", folder, folder).status;
 
 	vector_each (memory, &allocations)

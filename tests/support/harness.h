@@ -29,6 +29,10 @@ int scratch_leave(void **state);
 // Frees the memory when the test ends, however it ends.
 void *until_test_ends(void *memory);
 
+// Until the test ends, it and each of its commands die past 256 MiB of address space or 10 seconds
+// of CPU time. Does nothing under AddressSanitizer, which needs far more of both.
+void cap_resources(void);
+
 struct outcome {
 	int status; // As a shell gives it.
 	const char *out, *err;
