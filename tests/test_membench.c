@@ -78,7 +78,7 @@ TEST(threads_that_share_a_cpu_say_so)
 
 	assert_no_error(kernels_choose(NULL, &widest));
 	assert_no_error(arena_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &arena));
-	struct stream_job job = { .cpus = &(cpu_list){ twice, 2 },
+	struct stream_job job = { .cpus = &(cpu_list){ .items = twice, .count = 2 },
 				  .loops = widest->loops[STORES_ORDINARY],
 				  .memory = arena.data,
 				  .array_size = ARRAY_BYTES,
