@@ -265,9 +265,10 @@ TEST(energy_gives_published_figures_in_each_layout)
 	assert_contains(measure("energy"), "time,socket,part,metric,value,unit\n"
 					   "19.954000000,S0,all,energy.package_energy,1339.152");
 
-	json_t *first =
-		json_loads(synthetic_stat("-a -j -M energy", "").out, JSON_DISABLE_EOF_CHECK, NULL);
+	const char *lines = synthetic_stat("-a -j -M energy", "").out;
+	json_t *first = json_loadb(lines, strcspn(lines, "\n"), 0, NULL);
 
+	assert_non_null(first);
 	assert_string_equal(json_string_value(json_object_get(first, "socket")), "S0");
 	assert_between(json_number_value(json_object_get(first, "value")), 1339.15, 1339.16);
 	json_decref(first);

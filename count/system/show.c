@@ -187,18 +187,19 @@ static void print_fields(const struct record *record, const struct layout *layou
 	print_field(record->unit, "\n", layout);
 }
 
+// With braces of its own, as json_begin_object would give each member a line.
 static void print_object(const struct record *record, FILE *out)
 {
 	struct json json = { .out = out };
 
-	json_begin_object(&json, NULL);
+	fputc('{', out);
 	json_real(&json, "time", record->time);
 	json_text(&json, "socket", record->socket);
 	json_text(&json, "part", record->part);
 	json_text(&json, "metric", record->metric);
 	json_real(&json, "value", record->value);
 	json_text(&json, "unit", record->unit);
-	json_end_object(&json);
+	fputs("}\n", out);
 }
 
 static void print_record(const struct panel *panel, const struct figures *figures, size_t index,
