@@ -28,11 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (err)
 		return 0;
+	evaluate(&group.file.formulas);
+	if (metric_group_is_system_wide(&group))
+		return 0;
 	AUTO(free) char *text = metric_group_formulas(&group);
 	SCOPED(formula_set_deinit) struct formula_set stored = { 0 };
 
 	err = formula_set_parse(text, &stored);
 	REQUIRE(!err && stored.metrics.count == metric_group_size(&group));
-	evaluate(&stored);
 	return 0;
 }

@@ -10,7 +10,7 @@ machine=$(realpath "$2")/machine
 programs=$(realpath "$2")/programs
 
 rm -rf "$seeds" "$machine" "$programs"
-mkdir -p "$seeds"/{events,group,jit_dump,jit_map,perf_data,trace,tracepoint} "$programs"
+mkdir -p "$seeds"/{events,go_table,group,jit_dump,jit_map,perf_data,trace,tracepoint} "$programs"
 cd "$programs"
 export HOME=$PWD XDG_CACHE_HOME=$PWD
 # Static, or each input would spend its time on the debug data of libc.
@@ -53,6 +53,12 @@ seed_texts() {
 		'__data_loc char[] name' 8 4 0 '__rel_loc u8[] data' 12 4 0 'void * ip' 0 8 0 \
 		'unsigned long args[2]' 0 16 0 >"$seeds/tracepoint/fields"
 	printf '\0app\0\1\0\0\0\20\0\3\0\0\0\2\0sh\0' >>"$seeds/tracepoint/fields"
+}
+
+# A header, the index of one function, its record, its name, and the sizes of its frame.
+seed_go_table() {
+	perl -e 'print pack("L S C C Q8 L4 L11 Z* C*", 0xfffffff1, 0, 1, 8, 1, 0, 4096, 132, 0, 0, 134, 72,
+		0, 16, 32, 0, 0, 0, 0, 0, 1, (0) x 6, "f", 0, 2, 4, 16, 28, 0)' >"$seeds/go_table/table"
 }
 
 seed_jits() {
@@ -109,6 +115,7 @@ seed_traces() {
 
 make_machine
 seed_texts
+seed_go_table
 seed_jits
 seed_perf_data
 seed_traces
