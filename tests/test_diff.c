@@ -133,6 +133,12 @@ static void sketch_run(const char *path, const char *first, unsigned first_count
 	sketch_finish(&sketch);
 }
 
+TEST(runs_without_samples_have_no_rows)
+{
+	sketch_run("a", "main;kept", 0, "main;gone", 0);
+	assert_string_equal(verdicts("a a"), "noise");
+}
+
 TEST(one_run_a_side_confirms_nothing_and_fails_a_gate)
 {
 	sketch_run("a", "main;kept", 500, "main;gone", 100);
@@ -195,6 +201,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_failing_run_stops_the_repeats_and_is_left_out),
 		IN_SCRATCH(wall_time_has_a_total_and_no_rows),
 		IN_SCRATCH(recordings_with_no_event_in_common_are_refused),
+		IN_SCRATCH(runs_without_samples_have_no_rows),
 		IN_SCRATCH(one_run_a_side_confirms_nothing_and_fails_a_gate),
 		IN_SCRATCH(unfinished_runs_earn_no_verdict),
 		IN_SCRATCH(hashes_and_suffixes_do_not_count),

@@ -145,7 +145,9 @@ static double *pace_of_runs(const struct experiment *experiment, const double *r
 	SCOPED(vector_free) VECTOR(const double *) steady = { 0 };
 	double *paces = mem_array(run_count, sizeof(*paces));
 
-	for (const double *costs = rows; costs < rows + row_count * run_count; costs += run_count) {
+	for (size_t row = 0; row < row_count; row++) {
+		const double *costs = rows + row * run_count;
+
 		if (samples_per_run(experiment, costs, BEFORE) >= FEWEST_SAMPLES_TO_PACE &&
 		    samples_per_run(experiment, costs, AFTER) >= FEWEST_SAMPLES_TO_PACE)
 			vector_push(&steady, costs);
