@@ -23,9 +23,9 @@ static size_t step(const char **text)
 
 size_t width_of(const char *text)
 {
-	size_t width = 0;
+	size_t width = text_plain_length(text);
 
-	while (*text)
+	for (text += width; *text;)
 		width += step(&text);
 	return width;
 }

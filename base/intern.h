@@ -48,10 +48,16 @@ struct intern_index {
 	intern_prefetch_keys(table, keys, count, sizeof((table)->items->key), \
 			     sizeof(*(table)->items))
 
+// Keys that are known to differ may be added with vector_push. This is needed before the next
+// lookup.
+#define intern_index(table) \
+	intern_index_keys(table, sizeof((table)->items->key), sizeof(*(table)->items))
+
 // Frees any INTERN and leaves it empty. Also serves as SCOPED(intern_free).
 void intern_free(void *table);
 
 uint32_t intern_add_key(void *table, const void *key, size_t key_size, size_t item_size);
 uint32_t intern_find_key(const void *table, const void *key, size_t key_size, size_t item_size);
+void intern_index_keys(void *table, size_t key_size, size_t item_size);
 void intern_prefetch_keys(const void *table, const void *keys, size_t count, size_t key_size,
 			  size_t item_size);

@@ -1,13 +1,36 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+	HUGE_PAGE = 2 << 20,
+	FAST_HEAP = 30 << 20, // glibc keeps no larger block in its heap.
+};
 
 static void *checked(void *memory)
 {
 	if (!memory)
 		abort();
 	return memory;
+}
+
+static void *with_huge_pages(char *memory, size_t size)
+{
+	size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+
+	if (size >= FAST_HEAP)
+		madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	return memory;
+}
+
+void mem_expect_large_tables(void)
+{
+	mallopt(M_MMAP_THRESHOLD, FAST_HEAP + HUGE_PAGE);
+	mallopt(M_TRIM_THRESHOLD, 2 * FAST_HEAP);
+	free(with_huge_pages(checked(malloc(FAST_HEAP)), FAST_HEAP));
 }
 
 void *mem_zalloc(size_t size)
@@ -17,7 +40,8 @@ void *mem_zalloc(size_t size)
 
 void *mem_array(size_t count, size_t item_size)
 {
-	return checked(calloc(count ? count : 1, item_size ? item_size : 1));
+	return with_huge_pages(checked(calloc(count ? count : 1, item_size ? item_size : 1)),
+			       count * item_size);
 }
 
 void *mem_resize(void *items, size_t count, size_t item_size)

@@ -7,6 +7,9 @@
 
 #include "base/guard.h"
 
+// Has the heap use huge pages, which spare large tables their page faults and TLB misses.
+void mem_expect_large_tables(void);
+
 void *mem_zalloc(size_t size);
 void *mem_array(size_t count, size_t item_size); // Zeroed.
 void *mem_resize(void *items, size_t count, size_t item_size);

@@ -73,17 +73,27 @@ void table_fit(struct table *table, size_t width)
 	}
 }
 
+static void print_spaces(size_t count, FILE *out)
+{
+	while (count--)
+		putc_unlocked(' ', out);
+}
+
 static void print_cell(const struct table *table, size_t index, const char *text, FILE *out)
 {
 	const struct table_column *column = &table->columns.items[index];
 	size_t padding = 0;
 
-	if (column->kind == COLUMN_NUMBER)
-		fprintf(out, "%*s%s", (int)(column->width - width_of(text)), "", text);
-	else
+	if (column->kind == COLUMN_NUMBER) {
+		size_t width = width_of(text);
+
+		print_spaces(column->width - MIN(width, column->width), out);
+		fputs(text, out);
+	} else {
 		padding = column->width - print_elided(text, column->width, out);
+	}
 	if (index + 1 < table->columns.count)
-		fprintf(out, "%*s", (int)padding + GAP, "");
+		print_spaces(padding + GAP, out);
 }
 
 void table_print_titles(const struct table *table, FILE *out)

@@ -48,10 +48,22 @@ bool text_controls_terminal(uint32_t character)
 	return character < 0x20 || (character >= 0x7f && character < 0xa0) || breaks_or_reorders;
 }
 
+size_t text_plain_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 char *text_printable(const char *text)
 {
+	size_t plain = text_plain_length(text);
 	byte_buffer out = { 0 };
 
+	if (!text[plain])
+		return mem_copy(text, plain);
 	while (*text) {
 		uint32_t character;
 		size_t length = text_decode(text, &character);

@@ -9,6 +9,7 @@ bool text_ends_with(const char *text, const char *suffix);
 // Decodes one UTF-8 character and returns its length, or 0 if the bytes are not valid UTF-8.
 size_t text_decode(const char *text, uint32_t *character);
 
+size_t text_plain_length(const char *text); // Of the printable ASCII that it starts with.
 bool text_controls_terminal(uint32_t character);
 // A copy that is valid UTF-8 and cannot control a terminal: other bytes become \xNN.
 char *text_printable(const char *text);

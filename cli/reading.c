@@ -16,6 +16,10 @@
 #include "report/sources.h"
 #include "report/warnings.h"
 
+enum {
+	LARGE_TRACE = 48 << 10
+};
+
 static struct error *option_input(void *target, const char *value)
 {
 	struct reading *reading = target;
@@ -250,8 +254,11 @@ struct error *reading_load(struct reading *reading, const struct options *option
 	vector_each (path, &reading->paths) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
+		struct stat status;
 
 		TRY(reading_open(reading, *path, &fd, &name));
+		if (!fstat(fd, &status) && status.st_size > LARGE_TRACE)
+			mem_expect_large_tables();
 		TRY(profile_load(&reading->profile, fd, name, &reading->filter.selection));
 	}
 	return NULL;

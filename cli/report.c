@@ -197,6 +197,8 @@ static void choose_detail(const struct request *request, struct reading *reading
 	struct filter *filter = &reading->filter;
 
 	filter->line_detail = sort_order_line_detail(&request->report.order);
+	filter->omits_callers = request->report.children == CHILDREN_OFF && !request->wants_trees &&
+				!request->wants_browser && !filter_looks_at_frames(filter);
 	if (!request->wants_trees && !request->wants_browser)
 		reading_choose_inlining(reading, INLINING_NONE);
 	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)

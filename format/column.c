@@ -42,8 +42,8 @@ static uint64_t integer_to_stored(unsigned coding, uint64_t value, uint32_t row_
 	}
 }
 
-static uint64_t integer_from_stored(unsigned coding, uint64_t stored, uint32_t row_id,
-				    uint64_t *state)
+static ALWAYS_INLINE uint64_t integer_from_stored(unsigned coding, uint64_t stored, uint32_t row_id,
+						  uint64_t *state)
 {
 	switch (coding & ~CODING_IN_PLANES) {
 	case CODING_DELTA:
@@ -138,16 +138,15 @@ static bool find_planes(struct bytes bytes, size_t count, const uint8_t *planes[
 	return !count && !cursor.overrun && !cursor_left(&cursor);
 }
 
-static uint64_t next_from_planes(const uint8_t *planes[MAX_PLANES])
+// find_planes has made sure that each byte that is called for is there.
+static ALWAYS_INLINE uint64_t next_from_planes(const uint8_t *planes[MAX_PLANES])
 {
-	uint64_t value = 0;
+	uint8_t byte = *planes[0]++;
+	uint64_t value = byte & ~MORE_FOLLOWS;
 
-	for (unsigned plane = 0; plane < MAX_PLANES && planes[plane]; plane++) {
-		uint8_t byte = *planes[plane]++;
-
+	for (unsigned plane = 1; byte & MORE_FOLLOWS; plane++) {
+		byte = *planes[plane]++;
 		value |= (uint64_t)(byte & ~MORE_FOLLOWS) << 7 * plane;
-		if (!(byte & MORE_FOLLOWS))
-			break;
 	}
 	return value;
 }
@@ -157,28 +156,55 @@ static void *field_of(const struct column *column, const struct row_array *array
 	return (char *)array->rows + index * array->row_size + column->offset;
 }
 
+// Most values take one byte.
+static ALWAYS_INLINE uint64_t next_varint(struct cursor *cursor)
+{
+	if (cursor->pos < cursor->size && !(cursor->data[cursor->pos] & MORE_FOLLOWS))
+		return cursor->data[cursor->pos++];
+	return cursor_varint(cursor);
+}
+
+static ALWAYS_INLINE bool decode_coded(const struct column *column, unsigned coding, bool in_planes,
+				       struct bytes bytes, struct row_array out)
+{
+	const uint8_t *planes[MAX_PLANES] = { 0 };
+	struct cursor cursor = cursor_over(bytes);
+	char *field = field_of(column, &out, 0);
+	bool is_wide = column->size == 8;
+	uint64_t state = 0, all_bits = 0;
+
+	if (in_planes && !find_planes(bytes, out.count, planes))
+		return false;
+	for (uint32_t i = 0; i < out.count; i++, field += out.row_size) {
+		uint64_t stored = in_planes ? next_from_planes(planes) : next_varint(&cursor);
+		uint64_t value = integer_from_stored(coding, stored, out.first_id + i, &state);
+
+		all_bits |= value;
+		if (is_wide)
+			*(uint64_t *)field = value;
+		else
+			*(uint32_t *)field = value;
+	}
+	return (is_wide || all_bits <= UINT32_MAX) &&
+	       (in_planes || (!cursor.overrun && !cursor_left(&cursor)));
+}
+
+// The compiler makes a loop for each coding, with no choice left inside it.
 static bool decode_integers(const struct column *column, unsigned coding, struct bytes bytes,
 			    const struct row_array *out)
 {
-	const uint8_t *planes[MAX_PLANES] = { 0 };
 	bool in_planes = coding & CODING_IN_PLANES;
-	struct cursor cursor = cursor_over(bytes);
-	uint64_t state = 0;
 
-	if (in_planes && !find_planes(bytes, out->count, planes))
-		return false;
-	for (uint32_t i = 0; i < out->count; i++) {
-		uint64_t stored = in_planes ? next_from_planes(planes) : cursor_varint(&cursor);
-		uint64_t value = integer_from_stored(coding, stored, out->first_id + i, &state);
-
-		if (column->size == 8)
-			*(uint64_t *)field_of(column, out, i) = value;
-		else if (value <= UINT32_MAX)
-			*(uint32_t *)field_of(column, out, i) = value;
-		else
-			return false;
+	switch (coding & ~CODING_IN_PLANES) {
+	case CODING_DELTA:
+		return decode_coded(column, CODING_DELTA, in_planes, bytes, *out);
+	case CODING_REFERENCE:
+		return decode_coded(column, CODING_REFERENCE, in_planes, bytes, *out);
+	case CODING_DISTANCE:
+		return decode_coded(column, CODING_DISTANCE, in_planes, bytes, *out);
+	default:
+		return decode_coded(column, CODING_PLAIN, in_planes, bytes, *out);
 	}
-	return in_planes || (!cursor.overrun && !cursor_left(&cursor));
 }
 
 bool column_decode(const struct column *column, uint64_t stored_coding, struct bytes bytes,

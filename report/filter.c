@@ -4,6 +4,15 @@
 
 #include "base/text.h"
 
+bool filter_looks_at_frames(const struct filter *filter)
+{
+	for (enum filter_kind kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
+		if (kind != FILTER_COMMS && filter->patterns[kind].count)
+			return true;
+	}
+	return false;
+}
+
 void filter_deinit(struct filter *filter)
 {
 	for (size_t kind = 0; kind < FILTER_KIND_LIMIT; kind++) {

@@ -46,9 +46,12 @@ struct filter {
 	enum inlining inlining;
 	enum line_detail line_detail;
 	bool at_call_sites; // Inlined code without a frame has the line of its call, not its own.
+	bool omits_callers; // A stack is only its innermost location, which spares a flat table
+			    // most work.
 };
 
 void filter_deinit(struct filter *filter);
+bool filter_looks_at_frames(const struct filter *filter);
 
 // Splits at commas, except those within a C++ name's brackets.
 void patterns_add_names(pattern_list *patterns, const char *names);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -32,11 +33,14 @@ struct label_use {
 	uint32_t count, numbered;
 };
 
+typedef VECTOR(struct symbol *) symbol_list;
+
 struct namer {
 	struct profile *profile;
 	bool keep_mangled;
 	INTERN(struct symbol) symbols;
 	INTERN(struct owner) owners;
+	INTERN(struct label_use) uses;
 };
 
 uint32_t name_object(struct profile *profile, uint32_t object)
@@ -94,10 +98,13 @@ static uint32_t stem_of(const struct namer *namer, const struct function *functi
 {
 	if (!function->key.name)
 		return stand_in_name(namer->profile, function);
-	if (has_literal_name(namer, function))
+
+	const char *name = profile_text(namer->profile, function->key.name);
+
+	if (has_literal_name(namer, function) || !strchr(name, '.'))
 		return function->key.name;
 
-	AUTO(free) char *stem = demangle_stem(profile_text(namer->profile, function->key.name));
+	AUTO(free) char *stem = demangle_stem(name);
 
 	return strings_add(&namer->profile->strings, stem);
 }
@@ -141,7 +148,7 @@ static uint32_t add_part(struct namer *namer, const struct function *function, u
 static uint32_t spell(struct profile *profile, const struct symbol *symbol,
 		      enum demangle_detail detail)
 {
-	if (symbol->is_literal)
+	if (symbol->is_literal || *profile_text(profile, symbol->key.stem) != '_')
 		return symbol->key.stem;
 
 	AUTO(free) char *name = demangle(profile_text(profile, symbol->key.stem), detail);
@@ -181,25 +188,31 @@ static int compare_addresses(const void *left, const void *right)
 	return COMPARE((*a)->key.start, (*b)->key.start) ?: COMPARE(*a, *b);
 }
 
-static void refine_clashing_labels(struct namer *namer, refinement *refine)
+static struct label_use *use_of(struct namer *namer, const struct symbol *symbol)
 {
-	SCOPED(intern_free) INTERN(struct label_use) uses = { 0 };
-	SCOPED(vector_free) VECTOR(struct symbol *) clashing = { 0 };
+	return intern_item(&namer->uses, { symbol->key.object, symbol->name.label });
+}
 
-	vector_each (symbol, &namer->symbols)
-		intern_item(&uses, { symbol->key.object, symbol->name.label })->count++;
-	vector_each (symbol, &namer->symbols) {
-		if (intern_item(&uses, { symbol->key.object, symbol->name.label })->count > 1)
-			vector_push(&clashing, symbol);
+// Keeps in the list only those that clash.
+static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, refinement *refine)
+{
+	size_t kept = 0;
+
+	vector_each (symbol, symbols) {
+		if (use_of(namer, *symbol)->count > 1)
+			symbols->items[kept++] = *symbol;
 	}
+	symbols->count = kept;
 	// So that ordinals do not depend on which function happened to be sampled first.
-	vector_sort(&clashing, compare_addresses);
-	for (size_t i = 0; i < clashing.count; i++) {
-		struct symbol *symbol = clashing.items[i];
-		struct label_use *use =
-			intern_item(&uses, { symbol->key.object, symbol->name.label });
+	vector_sort(symbols, compare_addresses);
+	for (size_t i = 0; i < kept; i++) {
+		struct symbol *symbol = symbols->items[i];
+		struct label_use *use = use_of(namer, symbol);
 
-		symbol->name.label = refine(namer->profile, symbol, ++use->numbered);
+		use->count--;
+		symbol->name.label = refine(namer->profile, symbol,
+					    refine == with_ordinal ? ++use->numbered : 0);
+		use_of(namer, symbol)->count++;
 	}
 }
 
@@ -230,16 +243,21 @@ struct function_name *name_functions(struct profile *profile, bool keep_mangled)
 	struct namer namer = { .profile = profile, .keep_mangled = keep_mangled };
 	AUTO(free) uint32_t *symbols = gather_symbols(&namer);
 	struct function_name *names = mem_array(profile->functions.count, sizeof(*names));
+	SCOPED(vector_free) symbol_list clashing = { 0 };
 
-	vector_each (symbol, &namer.symbols)
+	vector_each (symbol, &namer.symbols) {
 		symbol->name.label = symbol->name.plain = spell(profile, symbol, DEMANGLE_NAME);
-	refine_clashing_labels(&namer, with_parameters);
-	refine_clashing_labels(&namer, with_file);
-	refine_clashing_labels(&namer, with_ordinal);
+		use_of(&namer, symbol)->count++;
+		vector_push(&clashing, symbol);
+	}
+	refine_clashing_labels(&namer, &clashing, with_parameters);
+	refine_clashing_labels(&namer, &clashing, with_file);
+	refine_clashing_labels(&namer, &clashing, with_ordinal);
 
 	for (size_t i = 0; i < profile->functions.count; i++)
 		names[i] = namer.symbols.items[symbols[i]].name;
 	intern_free(&namer.symbols);
 	intern_free(&namer.owners);
+	intern_free(&namer.uses);
 	return names;
 }

@@ -139,7 +139,7 @@ struct source {
 struct stack {
 	uint32_t parent;
 	uint32_t location; // NO_ID for a root, and for frames that are missing.
-	uint32_t depth, root;
+	uint32_t depth : 24, root : 8;
 };
 
 struct sample_key {
@@ -169,6 +169,7 @@ struct profile {
 	INTERN(struct location) locations;
 	VECTOR(struct stack) stacks;
 	struct edges stack_edges;
+	bool merges_code; // Until then, neither locations nor stacks have an index.
 	INTERN(struct source) sources;
 	INTERN(struct cell) cells;
 	VECTOR(struct sample) samples; // Only if they were asked for.

@@ -64,14 +64,20 @@ static unsigned signs_of_function(const struct profile *profile, const struct fu
 	return signs_of_name(path_base(profile_text(profile, object->key.path)));
 }
 
-// Returns an array with the signs of all the frames of each stack.
+// Returns an array with the signs of all the frames of each stack; NULL if no code lacks names.
 static unsigned *signs_of_stacks(const struct profile *profile)
 {
 	AUTO(free) unsigned *by_function = mem_array(profile->functions.count, sizeof(unsigned));
+	unsigned all_signs = 0;
+
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		by_function[i] = signs_of_function(profile, &profile->functions.items[i]);
+		all_signs |= by_function[i];
+	}
+	if (!(all_signs & SIGN_UNNAMED_CODE))
+		return NULL;
 	unsigned *signs = mem_array(profile->stacks.count, sizeof(*signs));
 
-	for (size_t i = 0; i < profile->functions.count; i++)
-		by_function[i] = signs_of_function(profile, &profile->functions.items[i]);
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
 		const struct stack *stack = &profile->stacks.items[i];
 
@@ -88,6 +94,8 @@ void warn_of_silent_runtimes(const struct profile *profile, const struct notes *
 	SCOPED(intern_free) INTERN(struct suspect) suspects = { 0 };
 	uint64_t total = 0;
 
+	if (!signs)
+		return;
 	vector_each (cell, &profile->cells) {
 		const struct thread *thread = &profile->threads.items[cell->key.thread];
 		struct suspect *suspect =

@@ -24,7 +24,9 @@ struct builder {
 	struct source_labels labels;
 	VECTOR(uint32_t) frame_lists;
 	struct expansion *expansions; // By location.
-	uint32_t *stack_nodes; // By stack.
+	uint32_t *stack_nodes; // By stack; or by location, if callers are omitted.
+	uint32_t *object_names; // By object.
+	uint32_t *frames_plus_one; // By function, for frames that have no line.
 	VECTOR(struct verdict) verdicts; // By node.
 	struct edges edges;
 };
@@ -36,6 +38,8 @@ static void builder_deinit(struct builder *builder)
 	vector_free(&builder->frame_lists);
 	free(builder->expansions);
 	free(builder->stack_nodes);
+	free(builder->object_names);
+	free(builder->frames_plus_one);
 	vector_free(&builder->verdicts);
 	edges_free(&builder->edges);
 }
@@ -111,19 +115,23 @@ static uint32_t add_function_frame(struct builder *builder, uint32_t function,
 {
 	uint32_t object = builder->profile->functions.items[function].key.object;
 	uint32_t object_kind = builder->profile->objects.items[object].key.kind;
+	uint32_t *known = &builder->frames_plus_one[function];
 	enum frame_kind kind = FRAME_USER;
 
+	if (*known && builder->filter->line_detail == DETAIL_NONE)
+		return *known - 1;
 	if (object_kind == OBJECT_KERNEL || object_kind == OBJECT_MODULE)
 		kind = FRAME_KERNEL;
 	else if (object_kind == OBJECT_JIT)
 		kind = FRAME_JIT;
-	return add_frame(builder, name_object(builder->profile, object), builder->names[function],
-			 kind, source);
+	*known = 1 + add_frame(builder, builder->object_names[object], builder->names[function],
+			       kind, source);
+	return *known - 1;
 }
 
 static uint32_t add_inlined_frame(struct builder *builder, const struct source *source)
 {
-	return add_frame(builder, name_object(builder->profile, source->key.object),
+	return add_frame(builder, builder->object_names[source->key.object],
 			 label_inlined(&builder->labels, source), FRAME_INLINED, source);
 }
 
@@ -131,12 +139,13 @@ static void add_frames_at(struct builder *builder, uint32_t location)
 {
 	const struct profile *profile = builder->profile;
 	uint32_t function = profile->locations.items[location].function;
-	uint32_t levels = source_depth(profile, location);
+	uint32_t levels = profile->sources.count ? source_depth(profile, location) : 0;
 	bool shows_inlined = builder->view->inlining != INLINING_NONE;
 	uint32_t own = shows_inlined || builder->filter->at_call_sites || !levels ? 0 : levels - 1;
 
 	vector_push(&builder->frame_lists,
-		    add_function_frame(builder, function, source_at(profile, location, own)));
+		    add_function_frame(builder, function,
+				       levels ? source_at(profile, location, own) : NULL));
 	for (uint32_t depth = 1; shows_inlined && depth < levels; depth++)
 		vector_push(&builder->frame_lists,
 			    add_inlined_frame(builder, source_at(profile, location, depth)));
@@ -202,20 +211,39 @@ static uint32_t add_stack(struct builder *builder, const struct stack *stack)
 	return node;
 }
 
+static uint32_t node_without_callers(struct builder *builder, uint32_t stack)
+{
+	struct stack alone = { ROOT_COMPLETE, builder->profile->stacks.items[stack].location, 1,
+			       ROOT_COMPLETE };
+
+	if (alone.location == NO_ID)
+		return add_stack(builder, &alone);
+
+	uint32_t *node = &builder->stack_nodes[alone.location];
+
+	return *node = *node ?: add_stack(builder, &alone);
+}
+
 static void build_tree(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
+	bool omits_callers = builder->filter->omits_callers;
 
 	builder->names = name_functions(profile, builder->filter->keep_mangled);
 	source_labels_init(&builder->labels, profile, builder->names,
 			   builder->filter->keep_mangled);
 	builder->expansions = mem_array(profile->locations.count, sizeof(*builder->expansions));
-	builder->stack_nodes = mem_array(profile->stacks.count, sizeof(*builder->stack_nodes));
+	builder->stack_nodes = mem_array(
+		omits_callers ? profile->locations.count : profile->stacks.count, sizeof(uint32_t));
+	builder->frames_plus_one = mem_array(profile->functions.count, sizeof(uint32_t));
+	builder->object_names = mem_array(profile->objects.count, sizeof(uint32_t));
+	for (uint32_t object = 0; object < profile->objects.count; object++)
+		builder->object_names[object] = name_object(profile, object);
 
 	vector_push(&builder->view->nodes, (struct node){ NO_ID, NO_ID });
 	vector_push(&builder->verdicts,
 		    (struct verdict){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
-	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++)
+	for (size_t i = FIRST_STACK_ID; !omits_callers && i < profile->stacks.count; i++)
 		builder->stack_nodes[i] = add_stack(builder, &profile->stacks.items[i]);
 }
 
@@ -234,7 +262,9 @@ static void add_cell(struct builder *builder, uint32_t id)
 {
 	const struct cell *cell = &builder->profile->cells.items[id];
 	struct view_event *event = &builder->view->events[cell->key.event];
-	uint32_t node = node_of_stack(builder, cell->key.stack);
+	bool is_alone = builder->filter->omits_callers && cell->key.stack >= FIRST_STACK_ID;
+	uint32_t node = is_alone ? node_without_callers(builder, cell->key.stack)
+				 : node_of_stack(builder, cell->key.stack);
 
 	if (cell->key.stack < FIRST_STACK_ID && cell->key.stack != ROOT_LOST)
 		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));

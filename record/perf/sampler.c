@@ -131,7 +131,8 @@ static struct error *open_on_tasks(struct sampler *sampler)
 
 			struct error *err = open_on_each_cpu(
 				sampler,
-				(struct opening){ *tid, .inherits = target_includes_children(target) });
+				(struct opening){ *tid,
+						  .inherits = target_includes_children(target) });
 
 			if (err && err->code != ESRCH)
 				return err;

@@ -10,6 +10,19 @@ uint32_t columns_leader(const struct view *view, uint32_t event)
 	return events[leader].leader == leader ? leader : event;
 }
 
+// A lone event's rows need no matching.
+static void add_lone_rows(struct columns *columns, double percent)
+{
+	const struct histogram *leader = columns->histograms.items;
+	size_t count = histogram_count_above(leader, percent);
+
+	for (size_t i = 0; i < count; i++) {
+		vector_push(&columns->rows,
+			    (struct shared_row){ histogram_key(leader, leader->ranking.items[i]) });
+		vector_push(&columns->cells, leader->ranking.items[i]);
+	}
+}
+
 static void add_rows(struct columns *columns, const struct histogram *histogram, double percent)
 {
 	size_t count = histogram_count_above(histogram, percent);
@@ -40,13 +53,15 @@ void columns_init(struct columns *columns, const struct view *view, uint32_t lea
 			vector_push(&columns->events, event);
 	}
 	vector_resize(&columns->histograms, columns->events.count);
-	for (size_t i = 0; i < columns->events.count; i++) {
-		struct histogram *histogram = &columns->histograms.items[i];
-
-		histogram_init(histogram, view, columns->events.items[i], &options->order,
-			       options->children);
-		add_rows(columns, histogram, options->percent_limit);
+	for (size_t i = 0; i < columns->events.count; i++)
+		histogram_init(&columns->histograms.items[i], view, columns->events.items[i],
+			       &options->order, options->children);
+	if (columns->events.count == 1) {
+		add_lone_rows(columns, options->percent_limit);
+		return;
 	}
+	vector_each (histogram, &columns->histograms)
+		add_rows(columns, histogram, options->percent_limit);
 	vector_resize(&columns->cells, columns->rows.count * columns->events.count);
 	for (size_t i = 0; i < columns->events.count; i++)
 		fill_column(columns, i);

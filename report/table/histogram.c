@@ -181,23 +181,44 @@ struct weight histogram_weight(const struct histogram *histogram, const struct r
 	return histogram->children == CHILDREN_FIRST ? row->total : row->own;
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct histogram *histogram = context;
-	const struct row *a = *(const struct row *const *)left;
-	const struct row *b = *(const struct row *const *)right;
-	int order = COMPARE(histogram_weight(histogram, b).period,
-			    histogram_weight(histogram, a).period);
+// What rows are ranked by, gathered so that sorting stays within the CPU's caches.
+struct standing {
+	uint64_t weight, total, own;
+	const char **texts; // NULL after the last.
+	const struct row *row;
+};
 
-	if (!order)
-		order = COMPARE(b->total.period, a->total.period);
+static int compare_standings(const void *left, const void *right)
+{
+	const struct standing *a = left, *b = right;
 	// Of two with the same total, the one that does less itself is the caller.
-	if (!order)
-		order = COMPARE(a->own.period, b->own.period);
-	for (size_t key = 0; !order && key < histogram->order->count; key++)
-		order = strverscmp(histogram_text(histogram, a, key),
-				   histogram_text(histogram, b, key));
+	int order = COMPARE(b->weight, a->weight) ?: COMPARE(b->total, a->total) ?: COMPARE(a->own, b->own);
+
+	for (size_t key = 0; !order && a->texts[key]; key++)
+		order = a->texts[key] == b->texts[key] ? 0
+						       : strverscmp(a->texts[key], b->texts[key]);
 	return order;
+}
+
+static void rank_rows(struct histogram *histogram)
+{
+	SCOPED(vector_free) VECTOR(struct standing) standings = { 0 };
+	size_t keys = histogram->order->count;
+	AUTO(free)
+	const char **texts = mem_array(histogram->rows.count * (keys + 1), sizeof(*texts));
+
+	vector_each (row, &histogram->rows) {
+		const char **own_texts = texts + standings.count * (keys + 1);
+
+		for (size_t key = 0; key < keys; key++)
+			own_texts[key] = histogram_text(histogram, row, key);
+		vector_push(&standings, (struct standing){ histogram_weight(histogram, row).period,
+							   row->total.period, row->own.period,
+							   own_texts, row });
+	}
+	vector_sort(&standings, compare_standings);
+	vector_each (standing, &standings)
+		vector_push(&histogram->ranking, standing->row);
 }
 
 void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
@@ -218,11 +239,7 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 	if (children != CHILDREN_OFF)
 		add_totals(histogram);
 
-	vector_each (row, &histogram->rows)
-		vector_push(&histogram->ranking, row);
-	if (histogram->ranking.count)
-		qsort_r(histogram->ranking.items, histogram->ranking.count,
-			sizeof(const struct row *), compare_rows, histogram);
+	rank_rows(histogram);
 }
 
 void histogram_deinit(struct histogram *histogram)
