@@ -82,6 +82,7 @@ help: ## List the targets
 include mk/arm64.mk
 include mk/fuzz.mk
 include mk/markers.mk
+include mk/install.mk
 include mk/groups.mk
 include mk/lint.mk
 include mk/page.mk

@@ -188,7 +188,7 @@ static int run(int argc, char **argv)
 	const struct option_spec specs[] = {
 		{ NULL, 'g', NULL, "Record call stacks; the program needs no rebuild",
 		  parse_call_graph, &settings },
-		{ "call-graph", 0, "MODE", "dwarf[,BYTES], which is -g, or fp for frame pointers",
+		{ "call-graph", 0, "MODE", "dwarf[,BYTES] (as -g) or fp (frame pointers)",
 		  parse_call_graph, &settings },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
 		  parse_events, &settings.events },

@@ -59,4 +59,4 @@ $(BUILD)/lib/hwprof.jar: $(JNI_HEADER)
 	$(JDK)/bin/jar --create --file $@ -C $(<D) hwprof
 
 $(BUILD)/lib/libhwprof-jni.so: markers/java/jni.c $(JNI_HEADER) $(BUILD)/lib/libhwprof.so
-	$(LINK_SHARED) $(JNI_FLAGS) -L$(@D) -lhwprof -Wl,-rpath,'$$ORIGIN'
+	$(LINK_SHARED) $(JNI_FLAGS) -L$(@D) -lhwprof -Wl,-soname,$(@F),-rpath,'$$ORIGIN'
