@@ -185,9 +185,10 @@ void feed_publish(struct feed *feed, uint64_t time)
 	struct queue *queue = feed->queue;
 
 	if (feed->dropped)
-		store(feed, &(struct observation){ .kind = OBSERVED_LOSS,
-						   .time = feed->drop_time,
-						   .loss = { LOSS_DROPPED, feed->dropped } });
+		store(feed, &(struct observation){
+				    .kind = OBSERVED_LOSS,
+				    .time = feed->drop_time,
+				    .loss = { .kind = LOSS_DROPPED, .count = feed->dropped } });
 	feed->dropped = 0;
 
 	pthread_mutex_lock(&queue->lock);

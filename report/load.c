@@ -133,7 +133,10 @@ static uint32_t add_thread(struct loader *loader, const struct trace_thread *row
 {
 	struct profile *profile = loader->profile;
 	uint32_t name = add_text(loader, row->name);
-	struct thread thread = { .key = { loader->run, row->process, row->pid, row->tid } };
+	struct thread thread = { .key = { .run = loader->run,
+					  .process = row->process,
+					  .pid = row->pid,
+					  .tid = row->tid } };
 	uint32_t nameless = intern_find(&profile->threads, thread.key);
 
 	if (row->flags & THREAD_NAMES_EARLIER && nameless != NO_ID &&

@@ -134,7 +134,8 @@ TEST(the_chart_marks_where_a_cache_ends)
 {
 	struct latency_point points[] = { { 4096, 1 }, { 6144, 1 }, { 8192, 4 } };
 	struct latency_level level = { .name = "L1d", .size = 7000 };
-	struct latency_curve curve = { .points = { points, 3 }, .levels = { &level, 1 } };
+	struct latency_curve curve = { .points = { .items = points, .count = 3 },
+				       .levels = { .items = &level, .count = 1 } };
 	struct output output = { .file = fopen("chart", "w"), .faint = "", .plain = "" };
 
 	chart_draw(&curve, &output);
@@ -162,7 +163,8 @@ TEST(a_cache_as_slow_as_memory_is_doubted)
 	};
 	struct notes notes = { print_note, fopen("notes", "w") };
 
-	latency_check_levels(&(struct latency_curve){ .levels = { levels, 3 } }, &notes);
+	latency_check_levels(&(struct latency_curve){ .levels = { .items = levels, .count = 3 } },
+			     &notes);
 	fclose(notes.context);
 	assert_contains(shell("cat notes").out, "L3 seems little faster than memory");
 	assert_lacks(shell("cat notes").out, "L2");

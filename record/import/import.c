@@ -50,7 +50,8 @@ static struct error *observe(struct importer *importer, const struct indexed_rec
 	// A pipe may describe an event only after a record that seemed to be another's.
 	if (event == INTERN_NONE ||
 	    !perf_record_decode(record, &description->events.items[event].attr, out))
-		*out = (struct observation){ .kind = OBSERVED_LOSS, .loss = { LOSS_RECORDS, 1 } };
+		*out = (struct observation){ .kind = OBSERVED_LOSS,
+					     .loss = { .kind = LOSS_RECORDS, .count = 1 } };
 	if (out->kind == OBSERVED_SAMPLE)
 		out->sample.event = event;
 	return NULL;
@@ -174,9 +175,10 @@ static bool complete(struct importer *importer, struct observation *observed)
 
 static struct error *replay(struct importer *importer, struct pipeline *pipeline)
 {
-	struct observation observed = { .kind = OBSERVED_LOSS,
-					.loss = { LOSS_SAMPLES,
-						  importer->container.unreadable_records } };
+	struct observation observed = {
+		.kind = OBSERVED_LOSS,
+		.loss = { .kind = LOSS_SAMPLES, .count = importer->container.unreadable_records }
+	};
 
 	if (observed.loss.count)
 		TRY(pipeline_observe(pipeline, &observed));
