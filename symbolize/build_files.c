@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/sudo.h"
 #include "symbolize/cache_folder.h"
+#include "symbolize/cache_unpacked.h"
 #include "symbolize/debug_file.h"
 #include "symbolize/debuginfod.h"
 #include "symbolize/split_unit.h"
@@ -21,6 +22,7 @@ enum place {
 
 struct dwarf_file {
 	struct elf_file *file;
+	struct elf_file *unpacked; // A copy to read in its place, or NULL.
 	Elf *writable; // A private mapping, as skeleton_follow needs.
 	Dwarf *dwarf;
 };
@@ -72,16 +74,23 @@ static void dwarf_file_close(struct dwarf_file *source)
 {
 	dwarf_end(source->dwarf);
 	elf_end(source->writable);
+	elf_file_close(source->unpacked);
 	elf_file_close(source->file);
 	*source = (struct dwarf_file){ 0 };
 }
 
 // Takes over the file, which may be NULL. False if it holds no DWARF.
-static bool dwarf_file_open(struct dwarf_file *source, struct elf_file *file)
+static bool dwarf_file_open(struct dwarf_file *source, struct elf_file *file,
+			    const char *cache_entry)
 {
+	int unpacked = file ? cache_unpacked_open(cache_entry, file) : -1;
+
 	source->file = file;
+	if (unpacked >= 0)
+		error_free(elf_file_from_fd(unpacked, ELF_STAYS, &source->unpacked));
 	if (file)
-		source->writable = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		source->writable =
+			elf_begin((source->unpacked ?: file)->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (source->writable)
 		source->dwarf = dwarf_begin_elf(source->writable, DWARF_C_READ, NULL);
 	if (!source->dwarf)
@@ -214,7 +223,7 @@ static bool attach_supplement(struct build_files *files)
 	struct elf_file *file = debug_file_supplement(files->main.file, name, build_id, &search)
 					?: fetch(files, DEBUGINFOD_DEBUG_FILE, build_id);
 
-	if (!dwarf_file_open(&files->supplement, file)) {
+	if (!dwarf_file_open(&files->supplement, file, files->cache_entry)) {
 		note(&files->refusals, NOTE_WARNING,
 		     "not using the debug data of %s: its supplement %s is missing; install it",
 		     files->build.path, name);
@@ -229,7 +238,7 @@ static bool use_dwarf_of(struct build_files *files, struct elf_file *file)
 {
 	if (file && !debug_file_has_dwarf(file))
 		elf_file_close(TAKE(file));
-	if (dwarf_file_open(&files->main, file) && !attach_supplement(files))
+	if (dwarf_file_open(&files->main, file, files->cache_entry) && !attach_supplement(files))
 		dwarf_file_close(&files->main);
 	return files->main.dwarf;
 }

@@ -18,9 +18,6 @@
 #include "symbolize/cache_hashes.h"
 #include "symbolize/split_unit.h"
 
-// Only the holder of an entry's lock writes it, so what a killed one left is simply overwritten.
-#define PARTIAL_FILE "partial"
-
 DEFINE_AUTO(Dwarf *, dwarf_end);
 
 struct cache {
@@ -167,17 +164,15 @@ static struct error *add_file(struct deposit *deposit, int fd, const char *name,
 				 units_size(deposit->cache->folder.limit).text);
 	deposit->is_complete = false;
 
-	SCOPED(fd_close)
-	int copy = openat(deposit->fd, PARTIAL_FILE,
-			  O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	SCOPED(fd_close) int copy = cache_entry_open_partial(deposit->fd);
 	bool is_copied = copy >= 0 && clone_or_copy(fd, copy, status.st_size);
 
 	if (is_copied && !is_faithful(fd, &status, copy, expected))
 		err = error_new("%s changed while it was copied; record again", path);
-	else if (!is_copied || renameat(deposit->fd, PARTIAL_FILE, deposit->fd, name))
+	else if (!is_copied || renameat(deposit->fd, CACHE_PARTIAL, deposit->fd, name))
 		err = write_failure(deposit->cache);
 	if (err)
-		unlinkat(deposit->fd, PARTIAL_FILE, 0);
+		unlinkat(deposit->fd, CACHE_PARTIAL, 0);
 	return err;
 }
 

@@ -174,6 +174,12 @@ int cache_entry_lock(int entry_fd)
 	return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) ? -1 : fd_take(&fd);
 }
 
+int cache_entry_open_partial(int entry_fd)
+{
+	return openat(entry_fd, CACHE_PARTIAL, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+		      S_IRUSR | S_IWUSR);
+}
+
 bool cache_folder_remove(const struct cache_folder *folder, const char *name)
 {
 	AUTO(listing_close) DIR *listing = listing_open(folder->fd, name);

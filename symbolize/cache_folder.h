@@ -9,6 +9,7 @@
 
 #define CACHE_BINARY "binary"
 #define CACHE_DEBUG_FILE "debug"
+#define CACHE_PARTIAL "partial" // What is being written.
 #define CACHE_ORIGIN "origin" // Holds the binary's path. Its time is that of the entry's last use.
 
 struct cache_folder {
@@ -37,5 +38,7 @@ uint64_t cache_folder_trim(const struct cache_folder *folder, uint64_t size);
 
 // Opens an entry's origin file and locks it. Returns -1 with errno set if it cannot at once.
 int cache_entry_lock(int entry_fd);
+// Only for the holder of the lock, who so overwrites what a killed one has left.
+int cache_entry_open_partial(int entry_fd);
 // The path of a binary's entry, which now counts as used, or NULL if there is none.
 char *cache_entry_find(struct bytes content_hash);

@@ -68,6 +68,26 @@ TEST(a_binary_outlives_its_file)
 	}
 }
 
+TEST(compressed_debug_data_is_unpacked_once_and_evicts_nothing)
+{
+	static const char lines[] = "$HWPROF report trace --sort srcline";
+
+	build_app("-g -gdwarf-4 -gz");
+	const char *entry = entry_of(hash_of("app"));
+
+	shell(RECORD "./app");
+	const char *packed = shell("HWPROF_CACHE_SIZE=1K %s", lines).out;
+
+	assert_contains(packed, "self_replacing.c:");
+	shell("test -f %s/binary && ! ls %s/unpacked-*", entry, entry);
+	assert_string_equal(shell("%s", lines).out, packed);
+	shell("cp -p %s/unpacked-* first", entry);
+	assert_string_equal(shell("%s", lines).out, packed);
+	shell("test ! %s/unpacked-* -nt first", entry);
+	shell("truncate -s 0 %s/unpacked-*", entry);
+	assert_string_equal(shell("%s", lines).out, packed);
+}
+
 TEST(a_binary_under_another_root_is_kept)
 {
 	static const char *const commands[] = {
@@ -228,6 +248,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(a_binary_outlives_its_file),
+		IN_SCRATCH(compressed_debug_data_is_unpacked_once_and_evicts_nothing),
 		IN_SCRATCH(a_binary_under_another_root_is_kept),
 		IN_SCRATCH(a_linked_debug_file_is_kept),
 		IN_SCRATCH(split_dwarf_is_kept_whatever_its_name),
