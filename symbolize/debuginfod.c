@@ -60,7 +60,7 @@ static int download(void *library, enum debuginfod_kind kind, struct bytes build
 						     : IMPORT(library, debuginfod_find_debuginfo);
 
 	if (!client)
-		return -ENOMEM;
+		return errno == ENOSYS ? -ENOSYS : -ENOMEM;
 	IMPORT(library, debuginfod_set_user_data)(client, transfer);
 	IMPORT(library, debuginfod_set_progressfn)(client, on_progress);
 
@@ -84,6 +84,8 @@ static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 
 	if (result < 0 && (transfer->is_late || result == -ETIME))
 		return error_new("it took too long; set DEBUGINFOD_MAXTIME to more seconds");
+	if (result == -ENOSYS) // elfutils can be configured to build a dummy.
+		return error_new("this " LIBRARY " was built without a client; install a full one");
 	if (result == -ENOENT)
 		return NULL;
 	if (result < 0)

@@ -245,9 +245,37 @@ static pid_t start_server(void)
 	return server;
 }
 
+// A dummy build of the library, such as conda-forge's, makes no clients.
+static bool has_debuginfod_client(void)
+{
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+
+	if (!library)
+		return false;
+	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	void (*end)(void *) = dlsym(library, "debuginfod_end");
+	void *client = begin();
+
+	end(client);
+	return client;
+}
+
+TEST(a_dummy_libdebuginfod_is_named)
+{
+	need_perf_events();
+	shell("echo '#include <errno.h>\nvoid *debuginfod_begin(void) { errno = ENOSYS; return 0; "
+	      "}' | "
+	      "cc -shared -fPIC -o libdebuginfod.so.1 -x c -");
+	shell("cc -O2 -o app $TESTS/../demo/wordfreq.c && $HWPROF record ./app");
+	assert_contains(
+		shell("LD_LIBRARY_PATH=. DEBUGINFOD_URLS=file://$PWD $HWPROF report -s srcline")
+			.err,
+		"built without a client");
+}
+
 TEST(debuginfod_is_asked_checked_and_timed)
 {
-	skip_unless(dlopen("libdebuginfod.so.1", RTLD_LAZY) ? "true" : "false", "libdebuginfod");
+	skip_unless(has_debuginfod_client() ? "true" : "false", "libdebuginfod");
 	compile(WITH_ID);
 	struct build build = recorded();
 	pid_t server = start_server();
@@ -287,6 +315,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_dwz_supplement_is_checked),
 		IN_SCRATCH(a_split_unit_is_checked),
 		IN_SCRATCH(a_split_unit_is_found_under_symfs),
+		IN_SCRATCH(a_dummy_libdebuginfod_is_named),
 		IN_SCRATCH(debuginfod_is_asked_checked_and_timed),
 	};
 
