@@ -6,6 +6,7 @@
 #include "events/process.h"
 
 #define CHECK_INTERVAL (50 * NS_PER_MS)
+#define CHECK_INTERVAL_OF_COMMAND (500 * NS_PER_MS) // Its end comes with a signal.
 
 void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *launch)
 {
@@ -73,7 +74,8 @@ enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), duration = vigil->schedule.duration;
 
-	*next_check = now + CHECK_INTERVAL;
+	*next_check = now + (target_has_tasks(vigil->schedule.target) ? CHECK_INTERVAL
+								      : CHECK_INTERVAL_OF_COMMAND);
 	if (!vigil->began_at && now >= vigil->begin_at) {
 		vigil->began_at = vigil->begin_at;
 		vigil->has_cpu_time = read_cpu_time(vigil->schedule.target, &vigil->user_time,

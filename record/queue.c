@@ -180,6 +180,15 @@ void feed_add(struct feed *feed, const struct observation *observation)
 	}
 }
 
+static uint64_t common_horizon(const struct queue *queue)
+{
+	uint64_t horizon = UINT64_MAX;
+
+	vector_each (feed, &queue->feeds)
+		horizon = MIN(horizon, (*feed)->horizon);
+	return horizon;
+}
+
 void feed_publish(struct feed *feed, uint64_t time)
 {
 	struct queue *queue = feed->queue;
@@ -197,23 +206,20 @@ void feed_publish(struct feed *feed, uint64_t time)
 		vector_push(&queue->inbox, *entry);
 	}
 	feed->horizon = time;
-	pthread_cond_signal(&queue->advanced);
+	if (common_horizon(queue) > queue->horizon)
+		pthread_cond_signal(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
 	feed->added.count = 0;
+}
+
+size_t feed_backlog(const struct feed *feed)
+{
+	return feed->queue->bytes_in_use;
 }
 
 void feed_close(struct feed *feed)
 {
 	feed_publish(feed, UINT64_MAX);
-}
-
-static uint64_t common_horizon(const struct queue *queue)
-{
-	uint64_t horizon = UINT64_MAX;
-
-	vector_each (feed, &queue->feeds)
-		horizon = MIN(horizon, (*feed)->horizon);
-	return horizon;
 }
 
 static int compare_entries(const void *left, const void *right)

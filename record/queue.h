@@ -24,6 +24,7 @@ struct feed *queue_add_feed(struct queue *queue);
 void feed_add(struct feed *feed, const struct observation *observation); // Copies it.
 // Hands over what was added, and promises that nothing older than `time` is to come.
 void feed_publish(struct feed *feed, uint64_t time);
+size_t feed_backlog(const struct feed *feed); // The bytes that wait in its queue, from all feeds.
 void feed_close(struct feed *feed);
 
 // Waits for the oldest observation that no feed can precede any more, and lends it until the next

@@ -1,7 +1,10 @@
 #include "symbolize/kernel.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -9,19 +12,24 @@
 
 enum {
 	MAX_KALLSYMS_SIZE = 1 << 28,
+	READ_STEP = 64 << 10,
+	MAX_ALIASES = 1024,
 	SMALLEST_PAGE = 4096
 };
 
-struct kernel_symbol {
+// Few of a hundred thousand lines are ever looked at, so only their addresses are parsed at first.
+struct line {
 	uint64_t address;
-	const char *name; // NULL for what only ends the function before it.
-	const char *module;
+	uint32_t name; // Offsets into the text. The byte before the name's space is its type.
+	uint32_t module; // Or 0.
 };
 
 struct kernel_symbols {
+	int fd; // -1 once all is read.
 	byte_buffer text;
-	VECTOR(struct kernel_symbol) list;
-	uint64_t text_address, stext_address;
+	size_t parsed;
+	VECTOR(struct line) lines;
+	bool is_disordered;
 };
 
 // The linker script's labels for parts of the text, such as _etext and __sched_text_start.
@@ -32,58 +40,87 @@ static bool is_boundary(const char *name)
 		(name[1] != '_' && !strchr(name + 1, '_') && text_ends_with(name, "text")));
 }
 
+// strtoull would take longer than all the rest.
+static char *parse_hex(char *text, uint64_t *out)
+{
+	uint64_t value = 0;
+
+	for (; isxdigit((unsigned char)*text); text++)
+		value = value << 4 | ((*text & 15) + 9 * (*text >> 6));
+	*out = value;
+	return text;
+}
+
 // "ffffffffc0201000 t name\t[module]"
-static void add_line(struct kernel_symbols *symbols, char *line)
+static void add_line(struct kernel_symbols *symbols, char *start, char *end)
 {
-	char *rest;
-	struct kernel_symbol symbol = { .address = strtoull(line, &rest, 16) };
+	char *text = (char *)symbols->text.items, *tab = memchr(start, '\t', end - start);
+	struct line line = { .module = tab ? tab + 1 - text : 0 };
+	const char *rest = parse_hex(start, &line.address);
 
-	if (!symbol.address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
-		return;
-	char *tab = strchr(rest + 3, '\t');
-
-	if (tab) {
+	*end = '\0';
+	if (tab)
 		*tab = '\0';
-		symbol.module = tab + 1;
-	}
-	if (strchr("tTwW", rest[1]) && !is_boundary(rest + 3))
-		symbol.name = rest + 3;
-	else if (strcmp(rest + 3, "_text") == 0)
-		symbols->text_address = symbol.address;
-	else if (strcmp(rest + 3, "_stext") == 0)
-		symbols->stext_address = symbol.address;
-	vector_push(&symbols->list, symbol);
+	if (!line.address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return;
+	line.name = rest + 3 - text;
+	symbols->is_disordered |= tab || (symbols->lines.count &&
+					  line.address < vector_last(&symbols->lines)->address);
+	vector_push(&symbols->lines, line);
 }
 
-// Among aliases, the best name comes last, where a search finds it.
-static int compare_symbols(const void *left, const void *right)
+static int compare_lines(const void *left, const void *right)
 {
-	const struct kernel_symbol *a = left, *b = right;
+	const struct line *a = left, *b = right;
 
-	if (a->address != b->address)
-		return COMPARE(a->address, b->address);
-	if (!a->name || !b->name)
-		return COMPARE(!b->name, !a->name);
-	// A system call without arguments shares its code with the 32-bit entry.
-	int order =
-		COMPARE(text_starts_with(b->name, "__ia32_"), text_starts_with(a->name, "__ia32_"));
-
-	return order ? order : symbols_compare_aliases(b->name, a->name);
+	return COMPARE(a->address, b->address);
 }
 
-struct error *kernel_symbols_read(const char *path, struct kernel_symbols **out)
+static void read_more(struct kernel_symbols *symbols)
+{
+	byte_buffer *text = &symbols->text;
+
+	vector_reserve(text, text->count + READ_STEP);
+
+	ssize_t got = TEMP_FAILURE_RETRY(read(symbols->fd, text->items + text->count, READ_STEP));
+	uint8_t *unseen = text->items + text->count;
+
+	text->count += MAX(got, 0);
+	for (uint8_t *end; (end = memchr(unseen, '\n', text->items + text->count - unseen));
+	     unseen = end + 1) {
+		add_line(symbols, (char *)text->items + symbols->parsed, (char *)end);
+		symbols->parsed = end + 1 - text->items;
+	}
+	if (got > 0 && text->count < MAX_KALLSYMS_SIZE)
+		return;
+	fd_close(&symbols->fd);
+	if (symbols->is_disordered)
+		vector_sort(&symbols->lines, compare_lines);
+}
+
+// The kernel makes the list as it is read, which is the largest fixed cost of a recording. Its own
+// symbols come first and in order, so most addresses need only a part.
+static void read_past(struct kernel_symbols *symbols, uint64_t address)
+{
+	while (symbols->fd >= 0 && (symbols->is_disordered || !symbols->lines.count ||
+				    address < symbols->lines.items[0].address ||
+				    address >= vector_last(&symbols->lines)->address))
+		read_more(symbols);
+}
+
+struct error *kernel_symbols_open(const char *path, struct kernel_symbols **out)
 {
 	AUTO(kernel_symbols_destroy) struct kernel_symbols *symbols = mem_zalloc(sizeof(*symbols));
 
-	TRY(file_read(path, MAX_KALLSYMS_SIZE, &symbols->text));
-	vector_push(&symbols->text, '\0');
-	for (char *rest = (char *)symbols->text.items; rest;)
-		add_line(symbols, strsep(&rest, "\n"));
-	if (!symbols->list.count)
+	symbols->fd = file_open_regular(path, 0);
+	if (symbols->fd < 0)
+		return error_system(errno, "cannot open %s", path);
+	while (symbols->fd >= 0 && !symbols->lines.count)
+		read_more(symbols);
+	if (!symbols->lines.count)
 		return error_new("%s hides its addresses from this user; record as root, with "
 				 "kernel.kptr_restrict at 1 or less",
 				 path);
-	vector_sort(&symbols->list, compare_symbols);
 	*out = TAKE(symbols);
 	return NULL;
 }
@@ -92,16 +129,49 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
 	if (!symbols)
 		return;
+	fd_close(&symbols->fd);
 	vector_free(&symbols->text);
-	vector_free(&symbols->list);
+	vector_free(&symbols->lines);
 	free(symbols);
 }
 
-uint64_t kernel_symbols_anchor(const struct kernel_symbols *symbols, const char *name)
+static const char *text_at(const struct kernel_symbols *symbols, uint32_t offset)
 {
-	if (strcmp(name, "_text") == 0)
-		return symbols->text_address;
-	return strcmp(name, "_stext") == 0 ? symbols->stext_address : 0;
+	return offset ? (const char *)symbols->text.items + offset : NULL;
+}
+
+uint64_t kernel_symbols_anchor(struct kernel_symbols *symbols, const char *name)
+{
+	read_past(symbols, UINT64_MAX);
+	vector_each (line, &symbols->lines) {
+		if (!line->module && strcmp(text_at(symbols, line->name), name) == 0)
+			return line->address;
+	}
+	return 0;
+}
+
+static bool is_better_alias(const char *a, const char *b)
+{
+	// A system call without arguments shares its code with the 32-bit entry.
+	int order = COMPARE(text_starts_with(a, "__ia32_"), text_starts_with(b, "__ia32_"));
+
+	return (order ?: symbols_compare_aliases(a, b)) < 0;
+}
+
+// Of the lines that share the last one's address; NULL if they only end the function before.
+static const struct line *best_function(const struct kernel_symbols *symbols, size_t last)
+{
+	const struct line *lines = symbols->lines.items, *best = NULL;
+
+	for (size_t i = last + 1;
+	     i-- && last - i < MAX_ALIASES && lines[i].address == lines[last].address;) {
+		const char *name = text_at(symbols, lines[i].name);
+
+		if (strchr("tTwW", name[-2]) && !is_boundary(name) &&
+		    (!best || is_better_alias(name, text_at(symbols, best->name))))
+			best = &lines[i];
+	}
+	return best;
 }
 
 static bool same_module(const char *a, const char *b)
@@ -109,23 +179,28 @@ static bool same_module(const char *a, const char *b)
 	return a == b || (a && b && strcmp(a, b) == 0);
 }
 
-bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
-			 struct function *out, const char **module)
+bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address, struct function *out,
+			 const char **module)
 {
-	size_t count = vector_count_up_to(&symbols->list, address, address);
+	read_past(symbols, address);
 
-	if (!count || !symbols->list.items[count - 1].name)
+	size_t count = vector_count_up_to(&symbols->lines, address, address);
+	const struct line *line = count ? best_function(symbols, count - 1) : NULL;
+	const struct line *next =
+		count < symbols->lines.count ? &symbols->lines.items[count] : NULL;
+
+	if (!line)
 		return false;
-	const struct kernel_symbol *symbol = &symbols->list.items[count - 1];
-	const struct kernel_symbol *next = count < symbols->list.count ? symbol + 1 : NULL;
-	uint64_t size = next ? next->address - symbol->address : UINT64_MAX;
+	uint64_t size = next ? next->address - line->address : UINT64_MAX;
 
+	*module = text_at(symbols, line->module);
 	// kallsyms gives no sizes. What follows a module's last function, or a BPF program, may be
 	// code that was loaded after the list was read.
-	if (!next || !same_module(symbol->module, next->module) ||
-	    same_module(symbol->module, "[bpf]"))
-		size = MIN(size, SMALLEST_PAGE - symbol->address % SMALLEST_PAGE);
-	*out = (struct function){ .start = symbol->address, .size = size, .name = symbol->name };
-	*module = symbol->module;
-	return address - symbol->address < size;
+	if (!next || !same_module(*module, text_at(symbols, next->module)) ||
+	    same_module(*module, "[bpf]"))
+		size = MIN(size, SMALLEST_PAGE - line->address % SMALLEST_PAGE);
+	*out = (struct function){ .start = line->address,
+				  .size = size,
+				  .name = text_at(symbols, line->name) };
+	return address - line->address < size;
 }

@@ -7,13 +7,14 @@
 struct kernel_symbols;
 
 // Fails, with the remedy, where the kernel hides its addresses from this user.
-MUST_USE struct error *kernel_symbols_read(const char *path, struct kernel_symbols **out);
+MUST_USE struct error *kernel_symbols_open(const char *path, struct kernel_symbols **out);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 DEFINE_AUTO(struct kernel_symbols *, kernel_symbols_destroy);
 
 // The address of _text or _stext, by which a kernel that has moved is lined up; or 0.
-uint64_t kernel_symbols_anchor(const struct kernel_symbols *symbols, const char *name);
+uint64_t kernel_symbols_anchor(struct kernel_symbols *symbols, const char *name);
 
 // *module is such as "[ext4]", or NULL for the kernel proper. False if no function is there.
-bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
-			 struct function *out, const char **module);
+// Lends both names until the next call.
+bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address, struct function *out,
+			 const char **module);

@@ -90,7 +90,7 @@ TEST(a_damaged_go_table_gives_only_functions_that_hold_the_address)
 	assert_true(found > 1000);
 }
 
-static const char *kernel_name(const struct kernel_symbols *symbols, uint64_t address)
+static const char *kernel_name(struct kernel_symbols *symbols, uint64_t address)
 {
 	struct function function;
 	const char *module;
@@ -108,7 +108,7 @@ TEST(kernel_functions_end_where_their_code_does)
 	      "'1000 T first' "
 	      "'1040 t second' '1080 T _etext' '2000 D data' 'c0009000 t later\t[xfs]' 'junk' > "
 	      "kallsyms");
-	assert_no_error(kernel_symbols_read("kallsyms", &symbols));
+	assert_no_error(kernel_symbols_open("kallsyms", &symbols));
 	assert_string_equal(kernel_name(symbols, 0xfff), "");
 	assert_string_equal(kernel_name(symbols, 0x103f), "first");
 	assert_string_equal(kernel_name(symbols, 0x1040), "second");
@@ -118,12 +118,28 @@ TEST(kernel_functions_end_where_their_code_does)
 	assert_string_equal(kernel_name(symbols, 0xc0005000), "");
 }
 
+TEST(a_long_list_gives_the_same_names_in_any_order_of_asking)
+{
+	AUTO(kernel_symbols_destroy) struct kernel_symbols *symbols = NULL;
+
+	// Modules lie below the kernel on Arm, and above it on x86.
+	shell("seq 100000 | awk '{ printf \"%%x t f%%d\\n\", 1048576 + 16 * $1, $1 }' > kallsyms; "
+	      "printf '%%s\\n' 'c0001000 t above\t[a]' '1000 t below\t[b]' >> kallsyms");
+	assert_no_error(kernel_symbols_open("kallsyms", &symbols));
+	for (int number = 1; number < 50000; number += 37)
+		assert_string_equal(kernel_name(symbols, 0x100008 + 16 * number),
+				    until_test_ends(mem_printf("f%d", number)));
+	assert_string_equal(kernel_name(symbols, 0x1008), "below[b]");
+	assert_string_equal(kernel_name(symbols, 0xc0001008), "above[a]");
+	assert_string_equal(kernel_name(symbols, 0x100018), "f1");
+}
+
 TEST(hidden_kernel_addresses_are_explained)
 {
 	struct kernel_symbols *symbols;
 
 	shell("echo '0000000000000000 T first' > kallsyms");
-	assert_error(kernel_symbols_read("kallsyms", &symbols), "kptr_restrict");
+	assert_error(kernel_symbols_open("kallsyms", &symbols), "kptr_restrict");
 }
 
 TEST(a_damaged_file_gives_only_functions_that_hold_the_address)
@@ -167,6 +183,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(only_in_the_vdso_does_a_jump_name_its_target),
 		IN_SCRATCH(a_damaged_go_table_gives_only_functions_that_hold_the_address),
 		IN_SCRATCH(kernel_functions_end_where_their_code_does),
+		IN_SCRATCH(a_long_list_gives_the_same_names_in_any_order_of_asking),
 		IN_SCRATCH(hidden_kernel_addresses_are_explained),
 		IN_SCRATCH(a_damaged_file_gives_only_functions_that_hold_the_address),
 	};

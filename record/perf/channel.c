@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -12,7 +13,10 @@
 #define SETTLING_TIME (5 * NS_PER_MS)
 
 enum {
-	MAX_GROUP_WORDS = 256
+	MAX_GROUP_WORDS = 256,
+	SHORTEST_REST_MS = 8,
+	LONGEST_REST_MS = 128,
+	NOTABLE_BACKLOG = 8 << 20,
 };
 
 void channel_deinit(struct channel *channel)
@@ -56,9 +60,16 @@ void channel_pass_on(struct channel *channel, struct observation *observed)
 	feed_add(channel->feed, observed);
 }
 
-void channel_publish(struct channel *channel, uint64_t pass_start)
+// Waking costs more than a few samples do. But all samples wait for the channel that rests longest,
+// so where many come, it must not.
+int channel_publish(struct channel *channel, uint64_t pass_start)
 {
+	int rest_ms = feed_backlog(channel->feed) > NOTABLE_BACKLOG ? channel->rest_ms / 2
+								    : channel->rest_ms * 5 / 4;
+
 	feed_publish(channel->feed, pass_start - SETTLING_TIME);
+	channel->rest_ms = MIN(MAX(rest_ms, SHORTEST_REST_MS), LONGEST_REST_MS);
+	return channel->rest_ms;
 }
 
 // Every event here is read with both times. A group has its size first, then its leader's value.

@@ -20,6 +20,7 @@ struct channel {
 	struct ring_set *rings;
 	VECTOR(struct channel_event) events;
 	uint64_t reported_losses;
+	int rest_ms;
 };
 
 void channel_deinit(struct channel *channel);
@@ -40,7 +41,7 @@ void channel_switch(const struct channel *channel, bool is_on);
 
 // These two are for the thread that drains it.
 void channel_pass_on(struct channel *channel, struct observation *observed);
-void channel_publish(struct channel *channel, uint64_t pass_start);
+int channel_publish(struct channel *channel, uint64_t pass_start); // Returns the rest, in ms.
 
 struct event_reading {
 	uint64_t enabled, running, lost;

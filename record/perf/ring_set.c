@@ -12,11 +12,6 @@
 #include "base/file.h"
 #include "events/open.h"
 
-enum {
-	IDLE_PASS_MS = 50,
-	EAGER_PASS_MS = 1
-};
-
 struct ring_set {
 	size_t mapped_size;
 	VECTOR(struct ring) rings;
@@ -98,9 +93,8 @@ static void *drain(void *argument)
 	const struct drain_handler *handler = &set->handler;
 	struct bytes record;
 
-	for (bool is_eager = false; !vector_last(&set->watched)->revents;) {
-		poll(set->watched.items, set->watched.count,
-		     is_eager ? EAGER_PASS_MS : IDLE_PASS_MS);
+	for (int rest_ms = 0; !vector_last(&set->watched)->revents;) {
+		poll(set->watched.items, set->watched.count, rest_ms);
 
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
@@ -108,7 +102,7 @@ static void *drain(void *argument)
 			for (ring_begin(ring); ring_next(ring, &record);)
 				handler->on_record(handler->context, record);
 		}
-		is_eager = handler->on_pass(handler->context, start);
+		rest_ms = handler->on_pass(handler->context, start);
 	}
 	return NULL;
 }

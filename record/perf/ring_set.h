@@ -12,8 +12,9 @@
 struct drain_handler {
 	void *context;
 	void (*on_record)(void *context, struct bytes record);
-	// Everything written before `time` has been seen. Returns whether to come back at once.
-	bool (*on_pass)(void *context, uint64_t time);
+	// Everything written before `time` has been seen. Returns the most milliseconds to wait
+	// before the next pass.
+	int (*on_pass)(void *context, uint64_t time);
 };
 
 struct ring_set;

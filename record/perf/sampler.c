@@ -183,10 +183,9 @@ static void on_sample_record(void *context, struct bytes record)
 	channel_pass_on(&sampler->channels[SAMPLES], &observed);
 }
 
-static bool on_sample_pass(void *context, uint64_t time)
+static int on_sample_pass(void *context, uint64_t time)
 {
-	channel_publish(&((struct sampler *)context)->channels[SAMPLES], time);
-	return false;
+	return channel_publish(&((struct sampler *)context)->channels[SAMPLES], time);
 }
 
 static void on_switch_record(void *context, struct bytes record)
@@ -198,10 +197,9 @@ static void on_switch_record(void *context, struct bytes record)
 		channel_pass_on(&sampler->channels[SWITCHES], &observed);
 }
 
-static bool on_switch_pass(void *context, uint64_t time)
+static int on_switch_pass(void *context, uint64_t time)
 {
-	channel_publish(&((struct sampler *)context)->channels[SWITCHES], time);
-	return false;
+	return channel_publish(&((struct sampler *)context)->channels[SWITCHES], time);
 }
 
 struct error *sampler_start(const struct record_settings *settings, const struct plan *plan,

@@ -46,7 +46,7 @@ static bool try_arguments(struct tracker *tracker, uint32_t pid)
 	return words.count;
 }
 
-static bool on_pass(void *context, uint64_t time)
+static int on_pass(void *context, uint64_t time)
 {
 	struct tracker *tracker = context;
 	size_t kept = 0;
@@ -56,8 +56,10 @@ static bool on_pass(void *context, uint64_t time)
 			tracker->awaited.items[kept++] = *awaited;
 	}
 	tracker->awaited.count = kept;
-	channel_publish(tracker->channel, time);
-	return kept;
+
+	int rest_ms = channel_publish(tracker->channel, time);
+
+	return kept ? 1 : rest_ms;
 }
 
 struct perf_event_attr tracker_dummy_attr(void)

@@ -59,7 +59,7 @@ static void load(struct kernel_space *space)
 	bool is_live = space->origin->kind == ORIGIN_LIVE;
 	const char *path = is_live ? "/proc/kallsyms" : space->origin->kallsyms;
 	AUTO(error_free)
-	struct error *err = path ? kernel_symbols_read(path, &space->symbols) : NULL;
+	struct error *err = path ? kernel_symbols_open(path, &space->symbols) : NULL;
 
 	space->kernel = objects_named(space->objects, OBJECT_KERNEL, KERNEL_NAME, 0);
 	if (err)
