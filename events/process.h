@@ -13,3 +13,6 @@ struct process_figures {
 bool procfs_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
 bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
 char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
+
+// What all CPUs have spent on anything but idling, to the kernel's tick; or 0.
+uint64_t procfs_read_machine_time(void);

@@ -62,8 +62,12 @@ static bool is_over(const struct vigil *vigil, uint64_t now)
 static void note_end(struct vigil *vigil, uint64_t now)
 {
 	uint64_t user, system;
+	uint64_t machine_time = procfs_read_machine_time();
 
 	vigil->ended_at = now;
+	vigil->machine_time = vigil->machine_time && machine_time > vigil->machine_time
+				      ? machine_time - vigil->machine_time
+				      : 0;
 	vigil->was_cut_short = vigil->launch->pid;
 	vigil->has_cpu_time &= read_cpu_time(vigil->schedule.target, &user, &system);
 	vigil->user_time = user - vigil->user_time;
@@ -78,6 +82,7 @@ enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
 								      : CHECK_INTERVAL_OF_COMMAND);
 	if (!vigil->began_at && now >= vigil->begin_at) {
 		vigil->began_at = vigil->begin_at;
+		vigil->machine_time = procfs_read_machine_time();
 		vigil->has_cpu_time = read_cpu_time(vigil->schedule.target, &vigil->user_time,
 						    &vigil->system_time);
 		*next_check = now;
@@ -107,6 +112,7 @@ struct trace_end vigil_outcome(const struct vigil *vigil, int *status)
 		.elapsed = vigil->began_at ? vigil->ended_at - vigil->began_at : 0,
 		.user_time = vigil->has_cpu_time ? vigil->user_time : 0,
 		.system_time = vigil->has_cpu_time ? vigil->system_time : 0,
+		.machine_time = vigil->machine_time,
 	};
 
 	// How a command takes being told to end is no failure of its own.

@@ -22,6 +22,7 @@ struct vigil {
 	struct launch *launch; // It has no pid if there is no command.
 	uint64_t begin_at, began_at, ended_at;
 	uint64_t user_time, system_time; // Of attached processes, when measuring began.
+	uint64_t machine_time;
 	bool has_cpu_time, was_cut_short;
 };
 

@@ -117,6 +117,7 @@ struct trace_object {
 	const char *path; // Or a name in brackets, for what is not a file.
 	struct bytes build_id, content_hash, loads;
 	uint32_t process; // The serial of the process that owns JIT code.
+	uint64_t modified; // Of the file, since 1970; or 0.
 };
 
 struct trace_mapping {
@@ -223,6 +224,7 @@ struct trace_end {
 	uint32_t flags;
 	uint32_t exit_code, signal;
 	uint64_t elapsed, user_time, system_time;
+	uint64_t machine_time; // The CPU time of all that ran meanwhile, or 0.
 };
 
 enum trace_count_flag {

@@ -35,7 +35,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 #define ROW struct trace_object
 	[TRACE_OBJECTS] = TABLE("objects", 1,
 		PLAIN(kind), PLAIN(flags), TEXT(path), BYTES(build_id), BYTES(content_hash),
-		BYTES(loads), PLAIN(process)),
+		BYTES(loads), PLAIN(process), PLAIN(modified)),
 #undef ROW
 #define ROW struct trace_mapping
 	[TRACE_MAPPINGS] = TABLE("mappings", 1,
@@ -79,7 +79,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 #define ROW struct trace_end
 	[TRACE_ENDS] = TABLE("run endings", 1,
 		PLAIN(flags), PLAIN(exit_code), PLAIN(signal), PLAIN(elapsed), PLAIN(user_time),
-		PLAIN(system_time)),
+		PLAIN(system_time), PLAIN(machine_time)),
 #undef ROW
 #define ROW struct trace_count
 	[TRACE_COUNTS] = TABLE("counts", 1,

@@ -18,13 +18,15 @@ uint32_t load_object(struct loader *loader, const struct trace_object *row)
 		object.key.scope = current_run(loader)->input; // The kernel moves with each boot.
 	}
 
-	uint32_t id = intern_id(&loader->profile->objects, object.key);
+	struct object *known = intern_item(&loader->profile->objects, object.key);
 
-	loader->profile->objects.items[id].flags |= row->flags;
-	loader->profile->objects.items[id].is_imported |= run_is_imported(current_run(loader));
+	known->flags |= row->flags;
+	known->is_imported |= run_is_imported(current_run(loader));
 	if (row->loads.size)
-		loader->profile->objects.items[id].loads = add_bytes(loader, row->loads);
-	return id;
+		known->loads = add_bytes(loader, row->loads);
+	if (row->modified && (!known->modified || row->modified < known->modified))
+		known->modified = row->modified;
+	return known - loader->profile->objects.items;
 }
 
 void load_mapping(struct loader *loader, const struct trace_mapping *row)

@@ -104,6 +104,7 @@ struct object {
 		uint32_t scope,
 			process; // For addresses that hold only in one input, or one process.
 	} key;
+	uint64_t modified; // The earliest time at which the file is known to have existed, or 0.
 	uint32_t flags, loads;
 	uint32_t shown_as; // A name in place of its own, or 0.
 	bool is_imported; // From perf.data, so its names were looked for afterwards.

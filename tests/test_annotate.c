@@ -70,6 +70,14 @@ static void assert_withheld(const char *reason)
 	assert_contains(result.err, reason);
 }
 
+TEST(an_edit_before_the_recording_is_noticed_once_the_binary_is_gone)
+{
+	record_built_by("cc -g -gdwarf-4");
+	shell("touch -d '2 hours ago' app && touch -d '1 hour ago' app.c && rm -r cache && "
+	      "$HWPROF record -q -e cpu-clock -o hwprof.data ./app && rm app");
+	assert_withheld("newer than the binary");
+}
+
 TEST(source_that_may_have_changed_is_withheld)
 {
 	record_built_by("cc -g -gdwarf-4");
@@ -182,6 +190,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(the_hottest_function_has_lines_and_named_calls),
 		IN_SCRATCH(calls_through_the_got_are_named),
+		IN_SCRATCH(an_edit_before_the_recording_is_noticed_once_the_binary_is_gone),
 		IN_SCRATCH(source_that_may_have_changed_is_withheld),
 		IN_SCRATCH(a_checksum_overrules_the_time),
 		IN_SCRATCH(code_comes_from_the_recorded_build_or_not_at_all),

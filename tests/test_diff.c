@@ -64,6 +64,19 @@ TEST(a_renamed_binary_and_another_rate_change_nothing)
 	assert_contains(told.err, "differ in command line");
 }
 
+TEST(a_busier_machine_is_named_as_a_possible_cause)
+{
+	for (unsigned neighbours = 0; neighbours < 2; neighbours++) {
+		struct sketch sketch = sketch_begin(neighbours ? "busy" : "quiet");
+
+		sketch.busy_neighbours = neighbours;
+		sketch_samples(&sketch, "main", 2000);
+		sketch_finish(&sketch);
+	}
+	assert_contains(shell(DIFF "quiet busy").err, "kept 0.0 CPUs busy before and 1.0 after");
+	assert_lacks(shell(DIFF "busy busy").err, "other programs");
+}
+
 TEST(a_function_that_is_now_inlined_has_not_changed)
 {
 	record_phases("-g", "--repeat 4");
@@ -196,6 +209,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(a_rebuild_in_place_gives_a_verdict_on_what_changed),
 		IN_SCRATCH(a_renamed_binary_and_another_rate_change_nothing),
+		IN_SCRATCH(a_busier_machine_is_named_as_a_possible_cause),
 		IN_SCRATCH(a_function_that_is_now_inlined_has_not_changed),
 		IN_SCRATCH(stripped_code_is_compared_by_object_once_it_has_changed),
 		IN_SCRATCH(a_failing_run_stops_the_repeats_and_is_left_out),

@@ -143,6 +143,7 @@ static uint32_t write_object(struct catalog *catalog, const struct object *objec
 	} else if (object->kind == OBJECT_FILE) {
 		row.flags = object->binary->symbols.has_locals ? 0 : OBJECT_STRIPPED;
 		row.content_hash = content_hash_bytes(&object->hash);
+		row.modified = object->key.modified;
 	}
 	return writer_add(catalog->writer, &row);
 }

@@ -72,7 +72,8 @@ static uint64_t modification_time(const struct elf_file *file)
 	return file && !fstat(file->fd, &status) ? timespec_ns(status.st_mtim) : UINT64_MAX;
 }
 
-// The copy in the cache is younger than the build, so the original counts too while it is there.
+// The copy in the cache is younger than the build, so the original counts too: as it is now, and as
+// it was recorded.
 static uint64_t build_time(const struct annotation *annotation, const struct elf_file *binary)
 {
 	struct profile *profile = annotation->profile;
@@ -89,7 +90,11 @@ static uint64_t build_time(const struct annotation *annotation, const struct elf
 		is_same = bytes_equal(original->build_id, build_id);
 	else if (original && content_hash_of(original->fd, &hash))
 		is_same = bytes_equal(content_hash_bytes(&hash), recorded);
-	return MIN(modification_time(binary), modification_time(is_same ? original : NULL));
+
+	uint64_t time =
+		MIN(modification_time(binary), modification_time(is_same ? original : NULL));
+
+	return object->modified && object->modified < time ? object->modified : time;
 }
 
 static void add_texts(struct annotation *annotation, struct build_files *files,

@@ -1,10 +1,16 @@
 #include "report/diff/sides.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "report/quality.h"
+
+#define NOTABLE_LOAD 0.3
+#define NOTABLE_SHARE_OF_CPUS 0.1
+#define LEAST_TIME_FOR_LOAD NS_PER_SECOND // The machine's time is counted in ticks.
 
 enum {
 	TOLERATED_LOSS_PERCENT = 1
@@ -212,6 +218,36 @@ static char *trait_of(const struct job *job, enum trait trait)
 				: mem_strdup(texts[trait] ? texts[trait] : "");
 }
 
+// How many CPUs other programs kept busy, on average; NAN if that is not known.
+static double load_beside(const struct sides *sides, enum side side)
+{
+	double others = 0, elapsed = 0;
+
+	for (size_t i = 0; i < sides->run_count[side]; i++) {
+		const struct job *job = sides_run(sides, side, i);
+		const struct trace_end *end = &job->runs.items[0]->end;
+
+		if (job->runs.count > 1 || !end->machine_time || !(end->flags & END_HAS_CPU_TIME))
+			return NAN;
+		others += (double)end->machine_time - end->user_time - end->system_time;
+		elapsed += end->elapsed;
+	}
+	return elapsed < LEAST_TIME_FOR_LOAD ? NAN : fmax(others / elapsed, 0);
+}
+
+// Neighbours slow a program through its caches and cores, even in CPU time.
+static void warn_of_load(const struct sides *sides, const struct notes *notes)
+{
+	double before = load_beside(sides, BEFORE), after = load_beside(sides, AFTER);
+	uint32_t cpus = sides_run(sides, BEFORE, 0)->runs.items[0]->row.cpu_count;
+
+	if (fabs(after - before) > fmax(NOTABLE_LOAD, NOTABLE_SHARE_OF_CPUS * cpus))
+		note(notes, NOTE_WARNING,
+		     "other programs kept %.1f CPUs busy before and %.1f after, which may explain "
+		     "a change; interleave the two sides' runs, or use a quiet machine",
+		     before, after);
+}
+
 void sides_warn_of_differences(const struct sides *sides, bool with_arguments,
 			       const struct notes *notes)
 {
@@ -219,6 +255,7 @@ void sides_warn_of_differences(const struct sides *sides, bool with_arguments,
 		"command line", "host", "CPU", "sampler", "what was sampled", "the number of ranks"
 	};
 
+	warn_of_load(sides, notes);
 	for (enum trait trait = COMMAND; trait < TRAITS; trait++) {
 		AUTO(free) char *first = trait_of(sides_run(sides, BEFORE, 0), trait);
 

@@ -105,6 +105,7 @@ void sketch_finish(struct sketch *sketch)
 		.flags = END_HAS_STATUS | END_HAS_CPU_TIME | END_HAS_ELAPSED,
 		.elapsed = elapsed,
 		.user_time = elapsed,
+		.machine_time = elapsed * (1 + sketch->busy_neighbours),
 	};
 
 	writer_add(sketch->writer, &end);

@@ -15,6 +15,7 @@ struct sketch {
 	struct writer *writer;
 	struct trace_sample next; // The model for the samples to come; time advances by itself.
 	uint32_t root;
+	unsigned busy_neighbours;
 };
 
 struct sketch sketch_begin(const char *path);
