@@ -37,7 +37,13 @@ objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$(1)))
 
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
 
-.PHONY: all deps demo test clean help
+# The longest goes first.
+TEST_RUNS := run-test_cases $(filter-out run-test_cases,$(addprefix run-,$(notdir $(TESTS))))
+
+IN_PARALLEL = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
+	--no-print-directory
+
+.PHONY: $(TEST_RUNS) all deps demo test clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -60,9 +66,12 @@ $(BUILD)/hwprof: $(call objects_in,cli) $(BUILD)/modules.a
 $(BUILD)/tests/test_%: $(BUILD)/tests/test_%.o $(call objects_in,tests/support) $(BUILD)/modules.a
 	$(LINK) $(PKG_TEST_LIBS)
 
+# A make of its own, so that the test programs run side by side, and all of them.
 test: $(BUILD)/hwprof $(TESTS) ## Build and run the tests
-	@failed=; for test in $(TESTS); do $$test || failed="$$failed $${test##*/}"; done; \
-	test -z "$$failed" || { echo "Failed:$$failed"; exit 1; }
+	+@$(IN_PARALLEL) $(TEST_RUNS)
+
+$(TEST_RUNS): run-%:
+	@$(BUILD)/tests/$*
 
 # Built as programs usually are, with no frame pointers and no debug information.
 $(BUILD)/demo/wordfreq: demo/wordfreq.c | $(AFTER_DEPS)

@@ -28,10 +28,9 @@ $(ARM64_STAMP): tools/arm64-sysroot | $(AFTER_DEPS)
 	@touch $@
 
 test-arm64: $(ARM64_STAMP) ## Run the tests on emulated Arm machines (Debian)
-	@PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
+	+@PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
 	PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
-		$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
-		--no-print-directory BUILD=$(ARM64) SANITIZE= AR=aarch64-linux-gnu-ar \
+		$(IN_PARALLEL) BUILD=$(ARM64) SANITIZE= AR=aarch64-linux-gnu-ar \
 		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' $(ARM64_RUNS)
 
 # For the make above, whose BUILD is the cross build. Each program gets a machine of its own.

@@ -15,8 +15,7 @@ TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter-out $(UNTIDIED_FILES),
 
 # A make of its own, so that the checks run in parallel, and all of them, without being asked to.
 lint: | $(AFTER_DEPS) ## Check formatting, includes, scripts, C and the HTML page
-	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
-		--no-print-directory lint-page lint-format lint-includes lint-scripts lint-tidy
+	+@$(IN_PARALLEL) lint-page lint-format lint-includes lint-scripts lint-tidy
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(FORMATTED_FILES)
