@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbolize/symbols.h"
+#include "symbolize/kernel_query.h"
 
 enum {
 	MAX_KALLSYMS_SIZE = 1 << 28,
@@ -30,6 +30,7 @@ struct kernel_symbols {
 	size_t parsed;
 	VECTOR(struct line) lines;
 	bool is_disordered;
+	struct kernel_query *query; // Or NULL.
 };
 
 // The linker script's labels for parts of the text, such as _etext and __sched_text_start.
@@ -73,7 +74,7 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
 
-	return COMPARE(a->address, b->address);
+	return COMPARE(a->address, b->address) ?: COMPARE(a->name, b->name);
 }
 
 static void read_more(struct kernel_symbols *symbols)
@@ -125,10 +126,18 @@ struct error *kernel_symbols_open(const char *path, struct kernel_symbols **out)
 	return NULL;
 }
 
+struct error *kernel_symbols_open_running(struct kernel_symbols **out)
+{
+	TRY(kernel_symbols_open("/proc/kallsyms", out));
+	(*out)->query = kernel_query_create();
+	return NULL;
+}
+
 void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
 	if (!symbols)
 		return;
+	kernel_query_destroy(symbols->query);
 	fd_close(&symbols->fd);
 	vector_free(&symbols->text);
 	vector_free(&symbols->lines);
@@ -150,15 +159,14 @@ uint64_t kernel_symbols_anchor(struct kernel_symbols *symbols, const char *name)
 	return 0;
 }
 
-static bool is_better_alias(const char *a, const char *b)
+// A system call without arguments shares its code with the 32-bit entry, which is listed first.
+static bool may_hide_better_alias(const char *name)
 {
-	// A system call without arguments shares its code with the 32-bit entry.
-	int order = COMPARE(text_starts_with(a, "__ia32_"), text_starts_with(b, "__ia32_"));
-
-	return (order ?: symbols_compare_aliases(a, b)) < 0;
+	return text_starts_with(name, "__ia32_");
 }
 
-// Of the lines that share the last one's address; NULL if they only end the function before.
+// Of the lines that share the last one's address, the first, as in the kernel's own messages; NULL
+// if they only end the function before.
 static const struct line *best_function(const struct kernel_symbols *symbols, size_t last)
 {
 	const struct line *lines = symbols->lines.items, *best = NULL;
@@ -168,10 +176,17 @@ static const struct line *best_function(const struct kernel_symbols *symbols, si
 		const char *name = text_at(symbols, lines[i].name);
 
 		if (strchr("tTwW", name[-2]) && !is_boundary(name) &&
-		    (!best || is_better_alias(name, text_at(symbols, best->name))))
+		    (!best || !may_hide_better_alias(name)))
 			best = &lines[i];
 	}
 	return best;
+}
+
+// Only the list has the other aliases, and says which code the kernel made while running.
+static bool needs_list(const char *name)
+{
+	return is_boundary(name) || may_hide_better_alias(name) || text_starts_with(name, "bpf_") ||
+	       text_starts_with(name, "ftrace_trampoline");
 }
 
 static bool same_module(const char *a, const char *b)
@@ -182,6 +197,9 @@ static bool same_module(const char *a, const char *b)
 bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address, struct function *out,
 			 const char **module)
 {
+	if (symbols->query && kernel_query_find(symbols->query, address, out, module) &&
+	    !needs_list(out->name))
+		return true;
 	read_past(symbols, address);
 
 	size_t count = vector_count_up_to(&symbols->lines, address, address);

@@ -8,6 +8,8 @@ struct kernel_symbols;
 
 // Fails, with the remedy, where the kernel hides its addresses from this user.
 MUST_USE struct error *kernel_symbols_open(const char *path, struct kernel_symbols **out);
+// The same for /proc/kallsyms, of which little is read where the kernel can be asked directly.
+MUST_USE struct error *kernel_symbols_open_running(struct kernel_symbols **out);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 DEFINE_AUTO(struct kernel_symbols *, kernel_symbols_destroy);
 

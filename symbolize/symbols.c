@@ -118,7 +118,8 @@ void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const c
 	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, true, false });
 }
 
-int symbols_compare_aliases(const char *a, const char *b)
+// Orders equally ranked aliases: `read` before `__read`, and `free` before `cfree`.
+static int compare_aliases(const char *a, const char *b)
 {
 	int order = COMPARE(strspn(a, "_"), strspn(b, "_"));
 
@@ -143,7 +144,7 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 	// `memcmp` before `bcmp`. A weak `read` still comes before `__read`.
 	if (a->is_weak != b->is_weak && a->function.name[0] != '_' && b->function.name[0] != '_')
 		return b->is_weak;
-	return symbols_compare_aliases(a->function.name, b->function.name) < 0;
+	return compare_aliases(a->function.name, b->function.name) < 0;
 }
 
 void symbols_sort(struct symbols *symbols)

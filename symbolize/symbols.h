@@ -35,6 +35,3 @@ void symbols_free(struct symbols *symbols);
 
 // The innermost sized symbol that holds the address, or else an unsized one that may; or NULL.
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
-
-// Orders equally ranked aliases: `read` before `__read`, and `free` before `cfree`.
-int symbols_compare_aliases(const char *a, const char *b);

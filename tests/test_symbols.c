@@ -1,6 +1,7 @@
 // Which function an address belongs to, in ELF files and in the kernel.
 #include "symbolize/binary.h"
 #include "symbolize/kernel.h"
+#include "symbolize/kernel_query.h"
 #include "tests/support/stacks.h"
 
 static uint64_t address_of(const char *symbol)
@@ -104,8 +105,9 @@ TEST(kernel_functions_end_where_their_code_does)
 {
 	AUTO(kernel_symbols_destroy) struct kernel_symbols *symbols = NULL;
 
-	shell("printf '%%s\\n' 'c0001000 t in_module\t[ext4]' '1000 T _stext' '1000 T __alias' "
-	      "'1000 T first' "
+	shell("printf '%%s\\n' 'c0001000 t in_module\t[ext4]' '1000 T _stext' '1000 T "
+	      "__ia32_first' "
+	      "'1000 T first' '1000 T __alias' "
 	      "'1040 t second' '1080 T _etext' '2000 D data' 'c0009000 t later\t[xfs]' 'junk' > "
 	      "kallsyms");
 	assert_no_error(kernel_symbols_open("kallsyms", &symbols));
@@ -132,6 +134,36 @@ TEST(a_long_list_gives_the_same_names_in_any_order_of_asking)
 	assert_string_equal(kernel_name(symbols, 0x1008), "below[b]");
 	assert_string_equal(kernel_name(symbols, 0xc0001008), "above[a]");
 	assert_string_equal(kernel_name(symbols, 0x100018), "f1");
+}
+
+TEST(the_kernel_answers_as_its_list_does)
+{
+	AUTO(kernel_query_destroy) struct kernel_query *query = kernel_query_create();
+	AUTO(kernel_symbols_destroy) struct kernel_symbols *listed = NULL;
+	AUTO(kernel_symbols_destroy) struct kernel_symbols *asked = NULL;
+	AUTO(error_free) struct error *hidden = kernel_symbols_open("/proc/kallsyms", &listed);
+	struct function expected, found;
+	const char *module;
+	size_t answered = 0;
+
+	skip_unless(hidden || !query ? "false" : "true", "the right to ask the kernel for names");
+	assert_no_error(kernel_symbols_open_running(&asked));
+
+	uint64_t start = kernel_symbols_anchor(listed, "_stext");
+	uint64_t end = kernel_symbols_anchor(listed, "_etext");
+
+	for (uint64_t address = start; address < end; address += 997) {
+		if (!kernel_symbols_find(listed, address, &expected, &module))
+			continue;
+		answered += kernel_query_find(query, address, &found, &module);
+		assert_true(kernel_symbols_find(asked, address, &found, &module));
+		assert_string_equal(found.name, expected.name);
+		assert_int_equal(found.start, expected.start);
+		assert_int_equal(found.size, expected.size);
+		assert_null(module);
+	}
+	assert_true(answered > 1000);
+	assert_false(kernel_query_find(query, 0x1000, &found, &module));
 }
 
 TEST(hidden_kernel_addresses_are_explained)
@@ -184,6 +216,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_damaged_go_table_gives_only_functions_that_hold_the_address),
 		IN_SCRATCH(kernel_functions_end_where_their_code_does),
 		IN_SCRATCH(a_long_list_gives_the_same_names_in_any_order_of_asking),
+		IN_SCRATCH(the_kernel_answers_as_its_list_does),
 		IN_SCRATCH(hidden_kernel_addresses_are_explained),
 		IN_SCRATCH(a_damaged_file_gives_only_functions_that_hold_the_address),
 	};

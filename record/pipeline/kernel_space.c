@@ -57,10 +57,12 @@ void kernel_space_map(struct kernel_space *space, const struct observed_mapping 
 static void load(struct kernel_space *space)
 {
 	bool is_live = space->origin->kind == ORIGIN_LIVE;
-	const char *path = is_live ? "/proc/kallsyms" : space->origin->kallsyms;
-	AUTO(error_free)
-	struct error *err = path ? kernel_symbols_open(path, &space->symbols) : NULL;
+	AUTO(error_free) struct error *err = NULL;
 
+	if (is_live)
+		err = kernel_symbols_open_running(&space->symbols);
+	else if (space->origin->kallsyms)
+		err = kernel_symbols_open(space->origin->kallsyms, &space->symbols);
 	space->kernel = objects_named(space->objects, OBJECT_KERNEL, KERNEL_NAME, 0);
 	if (err)
 		note(space->notes, NOTE_WARNING, "kernel functions have no names: %s",
