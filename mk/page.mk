@@ -12,6 +12,8 @@ PRETTIER := $(NODE_TOOLS)/prettier --log-level warn --print-width 100
 
 # The compiler's dependency files do not list what the assembler includes.
 $(BUILD)/report/page/assets.o: $(PAGE_FILES)
+# Nor does link-time optimisation see what it defines.
+$(BUILD)/report/page/assets.o: override CFLAGS += -fno-lto
 
 page-tools: $(NODE_TOOLS)/prettier
 
