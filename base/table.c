@@ -20,13 +20,22 @@ void table_add_column(struct table *table, const char *title, enum column_kind k
 void table_add_cell(struct table *table, const char *text)
 {
 	size_t column = table->cells.count % table->columns.count;
-	AUTO(free) char *printable = text_printable(text);
-	size_t width = width_of(printable);
+	size_t plain = text_plain_length(text);
+	AUTO(free) char *escaped = text[plain] ? text_printable(text) : NULL;
+	const char *printable = escaped ?: text;
+	size_t width = escaped ? width_of(escaped) : plain;
 
 	vector_push(&table->cells,
 		    strings_text(&table->texts, strings_add(&table->texts, printable)));
 	if (width > table->columns.items[column].width)
 		table->columns.items[column].width = width;
+}
+
+void table_repeat_cell(struct table *table)
+{
+	const char *above = table->cells.items[table->cells.count - table->columns.count];
+
+	vector_push(&table->cells, above);
 }
 
 void table_deinit(struct table *table)

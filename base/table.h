@@ -25,6 +25,7 @@ struct table {
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind);
 void table_add_cell(struct table *table, const char *text); // Makes a printable copy.
+void table_repeat_cell(struct table *table); // Adds the one above again.
 void table_deinit(struct table *table);
 
 // Narrows the text columns until a line fits. At any width, only the last one may be very wide.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -75,13 +76,15 @@ static uint32_t stand_in_name(struct profile *profile, const struct function *fu
 {
 	uint32_t object = function->key.object;
 	uint64_t address = function->key.start;
+	char name[NAME_MAX + sizeof("+0xffffffffffffffff")];
 
 	if (!function->key.size)
 		return strings_add(&profile->strings, UNKNOWN_NAME);
 	profile_elf_address(profile, object, function->key.start, &address);
 	// No file has a longer name, and each function gets a copy.
-	return profile_add_text(profile, "%.*s+0x%" PRIx64, NAME_MAX,
-				profile_text(profile, name_object(profile, object)), address);
+	snprintf(name, sizeof(name), "%.*s+0x%" PRIx64, NAME_MAX,
+		 profile_text(profile, name_object(profile, object)), address);
+	return strings_add(&profile->strings, name);
 }
 
 static bool is_jit(const struct profile *profile, const struct function *function)
@@ -91,14 +94,11 @@ static bool is_jit(const struct profile *profile, const struct function *functio
 
 static bool has_literal_name(const struct namer *namer, const struct function *function)
 {
-	return namer->keep_mangled || !function->key.name || is_jit(namer->profile, function);
+	return namer->keep_mangled || is_jit(namer->profile, function);
 }
 
 static uint32_t stem_of(const struct namer *namer, const struct function *function)
 {
-	if (!function->key.name)
-		return stand_in_name(namer->profile, function);
-
 	const char *name = profile_text(namer->profile, function->key.name);
 
 	if (has_literal_name(namer, function) || !strchr(name, '.'))
@@ -122,7 +122,7 @@ static uint32_t add_symbol(struct namer *namer, const struct function *function,
 static uint32_t add_whole(struct namer *namer, const struct function *function, uint32_t stem)
 {
 	// A JIT compiles one function many times, and a linker may give one several stubs.
-	bool has_copies = !function->key.name || is_jit(namer->profile, function) ||
+	bool has_copies = is_jit(namer->profile, function) ||
 			  text_ends_with(profile_text(namer->profile, stem), "@plt");
 	uint32_t symbol = add_symbol(namer, function, stem, has_copies ? 0 : function->key.start);
 	struct owner *owner =
@@ -216,7 +216,7 @@ static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, re
 	}
 }
 
-// Returns each function's symbol.
+// Returns the symbol of each function that has a name.
 static uint32_t *gather_symbols(struct namer *namer)
 {
 	const struct function *functions = namer->profile->functions.items;
@@ -225,9 +225,11 @@ static uint32_t *gather_symbols(struct namer *namer)
 	uint32_t *symbols = mem_array(count, sizeof(*symbols));
 
 	for (size_t i = 0; i < count; i++) {
+		if (!functions[i].key.name)
+			continue;
 		stems[i] = stem_of(namer, &functions[i]);
 
-		bool is_part = functions[i].key.name && stems[i] != functions[i].key.name;
+		bool is_part = stems[i] != functions[i].key.name;
 
 		symbols[i] = is_part ? NO_ID : add_whole(namer, &functions[i], stems[i]);
 	}
@@ -254,8 +256,14 @@ struct function_name *name_functions(struct profile *profile, bool keep_mangled)
 	refine_clashing_labels(&namer, &clashing, with_file);
 	refine_clashing_labels(&namer, &clashing, with_ordinal);
 
-	for (size_t i = 0; i < profile->functions.count; i++)
-		names[i] = namer.symbols.items[symbols[i]].name;
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		const struct function *function = &profile->functions.items[i];
+
+		if (function->key.name)
+			names[i] = namer.symbols.items[symbols[i]].name;
+		else
+			names[i].label = names[i].plain = stand_in_name(profile, function);
+	}
 	intern_free(&namer.symbols);
 	intern_free(&namer.owners);
 	intern_free(&namer.uses);

@@ -50,6 +50,15 @@ static unsigned signs_of_name(const char *name)
 	return 0;
 }
 
+static unsigned signs_of_object(const struct profile *profile, const struct function *function)
+{
+	const struct object *object = &profile->objects.items[function->key.object];
+
+	if (object->key.kind == OBJECT_JIT)
+		return 0;
+	return signs_of_name(path_base(profile_text(profile, object->key.path)));
+}
+
 static unsigned signs_of_function(const struct profile *profile, const struct function *function)
 {
 	const struct object *object = &profile->objects.items[function->key.object];
@@ -61,7 +70,7 @@ static unsigned signs_of_function(const struct profile *profile, const struct fu
 		if (runtimes[i].interpreter && text_starts_with(name, runtimes[i].interpreter))
 			return 1U << i | SIGN_UNNAMED_CODE;
 	}
-	return signs_of_name(path_base(profile_text(profile, object->key.path)));
+	return 0;
 }
 
 // Returns an array with the signs of all the frames of each stack; NULL if no code lacks names.
@@ -76,6 +85,10 @@ static unsigned *signs_of_stacks(const struct profile *profile)
 	}
 	if (!(all_signs & SIGN_UNNAMED_CODE))
 		return NULL;
+	for (size_t i = 0; i < profile->functions.count; i++)
+		by_function[i] =
+			by_function[i] ?: signs_of_object(profile, &profile->functions.items[i]);
+
 	unsigned *signs = mem_array(profile->stacks.count, sizeof(*signs));
 
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {

@@ -66,6 +66,9 @@ static bool object_matches(const struct builder *builder, const struct frame *fr
 static bool frame_matches(const struct builder *builder, const struct frame *frame,
 			  enum filter_kind kind)
 {
+	if (!builder->filter->patterns[kind].count)
+		return false;
+
 	bool by_object = object_matches(builder, frame, kind);
 
 	return function_matches(builder, frame, kind) || by_object;

@@ -1,5 +1,6 @@
 #include "report/table/histogram.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "report/syscalls.h"
@@ -45,6 +46,7 @@ static uint32_t place_of(const struct histogram *histogram, uint32_t node)
 static void add_own_weights(struct histogram *histogram)
 {
 	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
+	struct known_origin *origin = NULL;
 	AUTO(free)
 	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
 				     ? name_syscalls(histogram->view->profile)
@@ -53,14 +55,16 @@ static void add_own_weights(struct histogram *histogram)
 	for (uint32_t i = 0; i < histogram->event->cells.count; i++) {
 		const struct view_cell *shown = &histogram->event->cells.items[i];
 		const struct cell *cell = view_cell_of(histogram->view, shown);
+		struct origin key = { cell->key.thread, cell->key.cpu_plus_one, cell->key.wait,
+				      syscalls ? syscalls[cell->key.stack] : 0 };
 		size_t known = origins.count;
-		struct known_origin *origin = intern_item(
-			&origins, { cell->key.thread, cell->key.cpu_plus_one, cell->key.wait,
-				    syscalls ? syscalls[cell->key.stack] : 0 });
 		uint32_t place = place_of(histogram, shown->owner);
 
+		// Cells come in runs from one thread.
+		if (!origin || memcmp(&origin->key, &key, sizeof(key)) != 0)
+			origin = intern_item(&origins, key);
 		if (origins.count > known)
-			origin->context = add_context(histogram, origin->key);
+			origin->context = add_context(histogram, key);
 		vector_push(&histogram->contexts.items[origin->context].members, i);
 		if (place == NO_ID)
 			continue;
@@ -188,6 +192,20 @@ struct standing {
 	const struct row *row;
 };
 
+// strverscmp is slow, and only has to see the number or the letter at which the two part.
+static int compare_texts(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	if (a == b)
+		return 0;
+	while (a[same] && a[same] == b[same])
+		same++;
+	while (same && isdigit((unsigned char)a[same - 1]))
+		same--;
+	return strverscmp(a + same, b + same);
+}
+
 static int compare_standings(const void *left, const void *right)
 {
 	const struct standing *a = left, *b = right;
@@ -195,8 +213,7 @@ static int compare_standings(const void *left, const void *right)
 	int order = COMPARE(b->weight, a->weight) ?: COMPARE(b->total, a->total) ?: COMPARE(a->own, b->own);
 
 	for (size_t key = 0; !order && a->texts[key]; key++)
-		order = a->texts[key] == b->texts[key] ? 0
-						       : strverscmp(a->texts[key], b->texts[key]);
+		order = compare_texts(a->texts[key], b->texts[key]);
 	return order;
 }
 

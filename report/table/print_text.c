@@ -135,8 +135,15 @@ static void add_cells(struct table *table, const struct table_metrics *metrics, 
 
 	if (shows_children(options) && children_first)
 		add_share(table, leader->total, histograms);
-	for (size_t i = 0; i < share_count(metrics); i++)
-		add_share(table, columns_cell(columns, row, i)->own, &histograms[i]);
+	for (size_t i = 0; i < share_count(metrics); i++) {
+		struct weight own = columns_cell(columns, row, i)->own;
+
+		// Most of a long table is rows of a sample or two.
+		if (row && own.period == columns_cell(columns, row - 1, i)->own.period)
+			table_repeat_cell(table);
+		else
+			add_share(table, own, &histograms[i]);
+	}
 	if (shows_children(options) && !children_first)
 		add_share(table, leader->total, histograms);
 	if (options->show_samples)
