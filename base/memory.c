@@ -28,6 +28,7 @@ static void *with_huge_pages(char *memory, size_t size)
 
 void mem_expect_large_tables(void)
 {
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, FAST_HEAP + HUGE_PAGE);
 	mallopt(M_TRIM_THRESHOLD, 2 * FAST_HEAP);
 	free(with_huge_pages(checked(malloc(FAST_HEAP)), FAST_HEAP));

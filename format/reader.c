@@ -13,14 +13,19 @@ enum {
 struct reader {
 	struct scanner scanner;
 	ZSTD_DCtx *decompressor;
-	byte_buffer columns, rows;
-	struct trace_chunk chunk;
+	struct chunk_storage storage;
 
 	uint32_t trace, segment;
 	bool segment_is_new;
 	uint64_t ids_used[TRACE_TABLE_LIMIT]; // In this segment.
 	uint64_t ids_skipped;
 };
+
+void chunk_storage_free(struct chunk_storage *storage)
+{
+	vector_free(&storage->columns);
+	vector_free(&storage->rows);
+}
 
 struct error *reader_open(int fd, struct reader **out)
 {
@@ -41,8 +46,7 @@ void reader_close(struct reader *reader)
 		return;
 	scanner_deinit(&reader->scanner);
 	ZSTD_freeDCtx(reader->decompressor);
-	vector_free(&reader->columns);
-	vector_free(&reader->rows);
+	chunk_storage_free(&reader->storage);
 	free(reader);
 }
 
@@ -73,7 +77,7 @@ static bool claim_ids(struct reader *reader, const struct chunk_header *header)
 	return true;
 }
 
-static bool decompress(struct reader *reader, struct bytes payload)
+static bool decompress(struct reader *reader, struct bytes payload, struct chunk_storage *storage)
 {
 	size_t frame_size = ZSTD_findFrameCompressedSize(payload.data, payload.size);
 	uint64_t size = ZSTD_getFrameContentSize(payload.data, payload.size);
@@ -82,21 +86,21 @@ static bool decompress(struct reader *reader, struct bytes payload)
 	if (ZSTD_isError(frame_size) || size > CHUNK_MAX_SIZE ||
 	    size > payload.size * CHUNK_MAX_EXPANSION)
 		return false;
-	vector_reserve(&reader->columns, size);
-	reader->columns.count = size;
-	return ZSTD_decompressDCtx(reader->decompressor, reader->columns.items, size, payload.data,
+	vector_reserve(&storage->columns, size);
+	storage->columns.count = size;
+	return ZSTD_decompressDCtx(reader->decompressor, storage->columns.items, size, payload.data,
 				   frame_size) == size;
 }
 
-static bool decode_rows(struct reader *reader, const struct chunk_header *header)
+static bool decode_rows(const struct chunk_header *header, struct chunk_storage *storage)
 {
 	const struct schema *schema = schema_of(header->type);
 	size_t column_count = schema_column_count(schema);
-	struct cursor cursor = cursor_over(buffer_bytes(&reader->columns));
+	struct cursor cursor = cursor_over(buffer_bytes(&storage->columns));
 
-	reader->rows.count = 0;
-	vector_resize(&reader->rows, header->rows * schema->row_size);
-	struct row_array rows = { reader->rows.items, schema->row_size, header->rows,
+	storage->rows.count = 0;
+	vector_resize(&storage->rows, header->rows * schema->row_size);
+	struct row_array rows = { storage->rows.items, schema->row_size, header->rows,
 				  header->first_id };
 
 	for (size_t i = 0; i < column_count; i++)
@@ -117,27 +121,28 @@ static bool decode_rows(struct reader *reader, const struct chunk_header *header
 }
 
 static bool decode_chunk(struct reader *reader, const struct chunk_header *header,
-			 struct bytes payload)
+			 struct bytes payload, struct chunk_storage *storage)
 {
 	if (!header->rows || header->rows > CHUNK_MAX_ROWS ||
 	    header->rows > payload.size * CHUNK_MAX_ROWS_PER_BYTE)
 		return false;
 	follow_segment(reader, header);
-	if (!decompress(reader, payload) || !decode_rows(reader, header) ||
+	if (!decompress(reader, payload, storage) || !decode_rows(header, storage) ||
 	    !claim_ids(reader, header))
 		return false;
-	reader->chunk = (struct trace_chunk){
+	storage->chunk = (struct trace_chunk){
 		.table = header->type,
 		.starts_segment = reader->segment_is_new,
 		.first_id = header->first_id,
 		.count = header->rows,
-		.rows = reader->rows.items,
+		.rows = storage->rows.items,
 	};
 	reader->segment_is_new = false;
 	return true;
 }
 
-struct error *reader_next(struct reader *reader, const struct trace_chunk **out)
+struct error *reader_next_into(struct reader *reader, struct chunk_storage *storage,
+			       const struct trace_chunk **out)
 {
 	for (*out = NULL;;) {
 		struct chunk_header header;
@@ -156,12 +161,17 @@ struct error *reader_next(struct reader *reader, const struct trace_chunk **out)
 				header.type, header.flags);
 		if (!known)
 			continue;
-		if (decode_chunk(reader, &header, payload)) {
-			*out = &reader->chunk;
+		if (decode_chunk(reader, &header, payload, storage)) {
+			*out = &storage->chunk;
 			return NULL;
 		}
 		scanner_reject(&reader->scanner, &header);
 	}
+}
+
+struct error *reader_next(struct reader *reader, const struct trace_chunk **out)
+{
+	return reader_next_into(reader, &reader->storage, out);
 }
 
 const struct trace_damage *reader_damage(const struct reader *reader)

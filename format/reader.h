@@ -32,6 +32,14 @@ struct trace_chunk {
 	};
 };
 
+// What a chunk's rows and texts lie in. All zeros is empty.
+struct chunk_storage {
+	byte_buffer columns, rows;
+	struct trace_chunk chunk;
+};
+
+void chunk_storage_free(struct chunk_storage *storage);
+
 struct reader;
 
 // Borrows the descriptor. Errors do not name the file.
@@ -41,6 +49,9 @@ DEFINE_AUTO(struct reader *, reader_close);
 
 // Lends the next intact chunk until the next call; sets *out to NULL at the end of the input.
 MUST_USE struct error *reader_next(struct reader *reader, const struct trace_chunk **out);
+// The same, but the chunk lasts until that storage is used again.
+MUST_USE struct error *reader_next_into(struct reader *reader, struct chunk_storage *storage,
+					const struct trace_chunk **out);
 
 // Each describes the input so far.
 const struct trace_damage *reader_damage(const struct reader *reader);

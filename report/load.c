@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "format/read_ahead.h"
 #include "report/loader.h"
 
 enum {
@@ -256,19 +257,17 @@ void loader_settle(struct loader *loader)
 	apply_late_names(loader);
 }
 
+static void on_chunk(void *loader, const struct trace_chunk *chunk)
+{
+	loader_add_chunk(loader, chunk);
+}
+
 static struct error *read_trace(struct loader *loader, int fd)
 {
 	AUTO(reader_close) struct reader *reader = NULL;
 
 	TRY(reader_open(fd, &reader));
-	for (;;) {
-		const struct trace_chunk *chunk;
-
-		TRY(reader_next(reader, &chunk));
-		if (!chunk)
-			break;
-		loader_add_chunk(loader, chunk);
-	}
+	TRY(reader_each_chunk(reader, on_chunk, loader));
 	loader_settle(loader);
 	loader->input->size = reader_size(reader);
 	loader->input->version = reader_version(reader);
