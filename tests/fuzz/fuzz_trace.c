@@ -30,8 +30,10 @@ static const struct use {
 	{ &export_command, "--format svg FILE" },
 	{ &diff_command, "--children FILE FILE" },
 	{ &diff_command, "--format json FILE FILE FILE --vs FILE" },
-	{ &annotate_command, "FILE" },
+	{ &annotate_command, "-i FILE" },
 	{ &pack_command, "-o - FILE" },
+	{ &diff_command, "--format csv --fail-above 1 FILE FILE FILE --vs FILE FILE FILE" },
+	{ &report_command, "--imbalance --format json FILE" },
 };
 
 struct builder {

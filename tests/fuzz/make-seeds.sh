@@ -83,7 +83,7 @@ seed_perf_data() {
 
 # Under the first byte of each of the target's commands.
 seed_trace() {
-	for command in {0..19}; do
+	for command in {0..21}; do
 		{
 			printf '%b' "\\x$(printf %02x "$command")"
 			cat "$1"
