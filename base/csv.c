@@ -4,23 +4,31 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 static void begin_cell(struct csv *csv)
 {
 	if (csv->after_cell)
-		putc(',', csv->out);
+		fputs(csv->separator ?: ",", csv->out);
 	csv->after_cell = true;
+}
+
+bool csv_is_formula(const char *text)
+{
+	char first = text[strspn(text, " ")];
+
+	return first && strchr("=+-@", first);
 }
 
 void csv_text(struct csv *csv, const char *text)
 {
 	AUTO(free) char *printable = text_printable(text);
-	const char *quote = strpbrk(printable, ",\"") ? "\"" : "";
-	char first = printable[strspn(printable, " ")];
+	bool has_separator = csv->separator && strstr(printable, csv->separator);
+	const char *quote = has_separator || strpbrk(printable, ",\"") ? "\"" : "";
 
 	begin_cell(csv);
 	fputs(quote, csv->out);
-	if (first && strchr("=+-@", first))
+	if (csv_is_formula(printable))
 		putc('\'', csv->out);
 	for (const char *at = printable; *at; at++) {
 		if (*at == '"')
@@ -39,7 +47,7 @@ void csv_count(struct csv *csv, uint64_t count)
 void csv_real(struct csv *csv, double number)
 {
 	begin_cell(csv);
-	fprintf(csv->out, "%.10g", number);
+	fputs(units_real(number).text, csv->out);
 }
 
 void csv_end_record(struct csv *csv)

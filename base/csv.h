@@ -1,4 +1,4 @@
-// base/csv.h: writes RFC 4180 records. Set `out`, and leave the rest zero.
+// base/csv.h: writes RFC 4180 records. Set `out`; the rest may be zero.
 #pragma once
 
 #include <stdio.h>
@@ -7,10 +7,13 @@
 
 struct csv {
 	FILE *out;
+	const char *separator; // NULL for a comma.
 	bool after_cell;
 };
 
-// The text is made printable, and gains a leading ' if a spreadsheet would run it as a formula.
+bool csv_is_formula(const char *text); // Whether a spreadsheet would run it.
+
+// The text is made printable, and gains a leading ' if it is a formula.
 void csv_text(struct csv *csv, const char *text);
 void csv_count(struct csv *csv, uint64_t count);
 void csv_real(struct csv *csv, double number);

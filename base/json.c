@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 static void write_string(FILE *out, const char *text)
 {
@@ -92,7 +93,7 @@ void json_real(struct json *json, const char *key, double number)
 {
 	begin_value(json, key);
 	if (isfinite(number))
-		fprintf(json->out, "%.10g", number);
+		fputs(units_real(number).text, json->out);
 	else
 		fputs("null", json->out);
 }

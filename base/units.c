@@ -49,6 +49,15 @@ struct quantity units_size(uint64_t bytes)
 	return scaled(bytes, 1024, units, ARRAY_SIZE(units));
 }
 
+struct quantity units_real(double number)
+{
+	struct quantity result;
+	bool is_long = fabs(number) >= 1e9 && fabs(number) <= 0x1p53;
+
+	snprintf(result.text, sizeof(result.text), is_long ? "%.0f" : "%.10g", number);
+	return result;
+}
+
 struct quantity units_share(uint64_t part, uint64_t whole)
 {
 	struct quantity result;

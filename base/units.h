@@ -11,6 +11,8 @@ struct quantity {
 struct quantity units_count(uint64_t count); // 1,234,567
 struct quantity units_duration(double nanoseconds); // 12.3 ms
 struct quantity units_size(uint64_t bytes); // 45.6 KiB
+// For programs: ten significant digits, or more if that is what the whole part takes.
+struct quantity units_real(double number);
 // 99.7%. Only all reads 100%, and only nothing 0%.
 struct quantity units_share(uint64_t part, uint64_t whole);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/csv.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -94,8 +95,8 @@ static void print_place_field(const char *place, const char *separator, FILE *ou
 	AUTO(free) char *text = text_printable(place);
 
 	for (char *found = text; (found = strstr(found, separator)); found++)
-		*found = '_';
-	fprintf(out, "%s%s%s", *text && strchr("=+-@\"", *text) ? "'" : "", text, separator);
+		*found = strchr(separator, '_') ? '.' : '_';
+	fprintf(out, "%s%s%s", csv_is_formula(text) || *text == '"' ? "'" : "", text, separator);
 }
 
 static void print_separated(const struct line *line, const struct layout *layout)

@@ -66,6 +66,26 @@ TEST(template_arguments_go_first)
 	assert_string_equal(written(out), "map<pair<…>>::find map<…>::find unpa…ator<<");
 }
 
+TEST(a_long_count_keeps_its_digits)
+{
+	struct csv csv = { .out = fopen("out", "w") };
+
+	csv_real(&csv, 12345678901);
+	csv_real(&csv, 1e300);
+	fputc(' ', csv.out);
+	json_real(&(struct json){ .out = csv.out }, NULL, -12345678901.25);
+	assert_contains(written(csv.out), "12345678901,1e+300 -12345678901");
+}
+
+TEST(a_cell_with_another_separator_is_quoted_and_disarmed)
+{
+	struct csv csv = { .out = fopen("out", "w"), .separator = ";" };
+
+	csv_text(&csv, "a");
+	csv_text(&csv, "=b;c");
+	assert_string_equal(written(csv.out), "a;\"'=b;c\"");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -73,6 +93,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(csv_quotes_and_disarms),
 		IN_SCRATCH(tables_fit_by_width_not_bytes),
 		IN_SCRATCH(template_arguments_go_first),
+		IN_SCRATCH(a_long_count_keeps_its_digits),
+		IN_SCRATCH(a_cell_with_another_separator_is_quoted_and_disarmed),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

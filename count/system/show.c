@@ -163,13 +163,7 @@ struct record {
 // Quoted as in RFC 4180, and never taken for a formula by a spreadsheet.
 static void print_field(const char *text, const char *end, const struct layout *layout)
 {
-	if (strstr(text, layout->separator) && !strpbrk(text, ",\"")) {
-		AUTO(free) char *printable = text_printable(text);
-
-		fprintf(layout->out, "\"%s\"", printable);
-	} else {
-		csv_text(&(struct csv){ .out = layout->out }, text);
-	}
+	csv_text(&(struct csv){ .out = layout->out, .separator = layout->separator }, text);
 	fputs(end, layout->out);
 }
 
