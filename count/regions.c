@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,11 +116,13 @@ static void add_tally(struct regions *regions, const struct board_tally *tally, 
 	total->left_open += tally->depth > 0;
 	total->stray_stops += tally->stray_stops;
 	for (size_t i = 0; i < regions->plan->events.count; i++) {
-		total->counts[i].value += tally->counts[i].value;
-		total->counts[i].enabled += tally->counts[i].enabled;
-		total->counts[i].running += tally->counts[i].running;
-		if (tally->counts[i].error)
-			total->counts[i].error = tally->counts[i].error;
+		struct board_count count = tally->counts[i];
+
+		count_add(&total->counts[i].sum,
+			  (struct reading){ count.value, MAX(count.enabled, count.running),
+					    count.running });
+		if (count.error)
+			total->counts[i].error = count.error;
 	}
 	regions->markers += tally->markers;
 	regions->marker_time += tally->marker_time;
@@ -185,11 +188,18 @@ void regions_collect(struct regions *regions, bool per_thread, const struct note
 	warn_of_gaps(regions, notes);
 }
 
-double region_count(const struct regions *regions, const struct region_total *total, size_t event)
+struct count regions_count(const struct regions *regions, const struct region_total *total,
+			   size_t event)
 {
-	if (!total->calls)
-		return NAN;
-	return board_estimate(&regions->board->events[event], &total->counts[event]);
+	struct count count = total->counts[event].sum;
+	bool has_failed = total->counts[event].error != 0;
+
+	if (!total->calls || has_failed ||
+	    (regions->board->events[event].is_unscalable && count.running < count.enabled))
+		count.sum = NAN;
+	if (has_failed && !count.enabled) // A metric would take it for an idle PMU's 0.
+		count.enabled = 1;
+	return count;
 }
 
 void regions_deinit(struct regions *regions)

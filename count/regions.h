@@ -5,7 +5,13 @@
 #include "base/notes.h"
 #include "base/strings.h"
 #include "count/plan.h"
+#include "count/tally.h"
 #include "markers/board.h"
+
+struct region_count {
+	struct count sum; // Each thread's is scaled by its own share of the counter.
+	uint64_t error; // The errno that cost some thread its count, or 0.
+};
 
 // A region in all threads, or in one.
 struct region_total {
@@ -16,7 +22,7 @@ struct region_total {
 	char *thread_label; // "NAME-TID", or NULL for all threads.
 	uint64_t threads, calls, time;
 	uint64_t left_open, stray_stops;
-	struct board_count *counts; // One for each event.
+	struct region_count *counts; // One for each event.
 };
 
 struct regions {
@@ -34,6 +40,7 @@ struct regions {
 MUST_USE struct error *regions_offer(const struct count_plan *plan, struct regions *out);
 // Call it once the command has ended. Misuse of the markers becomes warnings.
 void regions_collect(struct regions *regions, bool per_thread, const struct notes *notes);
-// Not yet times the event's `scale`. NAN if it is not known.
-double region_count(const struct regions *regions, const struct region_total *total, size_t event);
+// Its sum is NAN if it is not known.
+struct count regions_count(const struct regions *regions, const struct region_total *total,
+			   size_t event);
 void regions_deinit(struct regions *regions);

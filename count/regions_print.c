@@ -34,15 +34,8 @@ static void gather(const struct regions *regions, const struct region_total *tot
 				    : mem_strdup(name);
 	out->results =
 		(struct results){ .plan = regions->plan, .places = &out->places, .place_count = 1 };
-	for (size_t i = 0; i < tally.event_count; i++) {
-		*tally_at(&tally, 0, i) = (struct count){
-			.sum = region_count(regions, total, i),
-			// Never 0 after a failure: a metric would take it for an idle PMU's 0.
-			.enabled = total->counts[i].enabled ?: total->counts[i].error != 0,
-			.running = total->counts[i].running,
-			.readings = total->threads,
-		};
-	}
+	for (size_t i = 0; i < tally.event_count; i++)
+		*tally_at(&tally, 0, i) = regions_count(regions, total, i);
 	results_add(&out->results, &tally);
 }
 
@@ -127,16 +120,17 @@ static const char *failure_cause(uint64_t code)
 }
 
 // NULL if the count needs no comment.
-static const char *gap_cause(const struct board_event *event, const struct board_count *count)
+static const char *gap_cause(const struct board_event *event, const struct region_count *count)
 {
 	if (count->error)
 		return failure_cause(count->error);
-	if (!isnan(board_estimate(event, count)))
+	if (count->sum.running == count->sum.enabled)
 		return NULL;
 	if (event->is_unscalable)
 		return "it serves one kind of core; keep the program there with taskset, and count "
 		       "few events";
-	return "it never got a counter; count fewer events, or for longer";
+	return count->sum.running ? NULL
+				  : "it never got a counter; count fewer events, or for longer";
 }
 
 void regions_explain(const struct regions *regions, const struct notes *notes)
@@ -151,11 +145,11 @@ void regions_explain(const struct regions *regions, const struct notes *notes)
 		if (plan->refusals.items[i])
 			continue;
 		vector_each (total, &regions->totals) {
-			const struct board_count *count = &total->counts[i];
+			const struct region_count *count = &total->counts[i];
 			const char *gap = gap_cause(&regions->board->events[i], count);
 
 			cause = cause ?: gap;
-			is_scaled |= !gap && count->running < count->enabled;
+			is_scaled |= !gap && count->sum.running < count->sum.enabled;
 		}
 		if (cause)
 			note(notes, NOTE_WARNING, "%s was not counted in some regions: %s",

@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "count/line.h"
 #include "count/print.h"
+#include "count/regions.h"
 #include "tests/support/harness.h"
 
 #define SECOND NS_PER_SECOND
@@ -163,6 +165,37 @@ TEST(threads_of_a_core_share_a_place_and_places_are_in_order)
 	assert_string_equal(places.all.items[2].label, "S1-D0-C0");
 }
 
+TEST(each_thread_of_a_region_is_scaled_by_its_own_share)
+{
+	const struct board_count counts[] = { { 1000, SECOND, SECOND, 0 },
+					      { 10, SECOND, SECOND / 10, 0 } };
+	SCOPED(count_plan_deinit) struct count_plan plan = { 0 };
+	SCOPED(regions_deinit) struct regions regions = { 0 };
+
+	assert_no_error(events_parse("page-faults", &plan.events));
+	vector_resize(&plan.refusals, plan.events.count);
+	assert_no_error(regions_offer(&plan, &regions));
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		struct board_tally *tally = board_tally(regions.board, 1, regions.board->tallies++);
+
+		tally->is_ready = tally->calls = 1;
+		tally->counts[0] = counts[i];
+	}
+	regions_collect(&regions, false, NULL);
+	assert_int_equal(regions_count(&regions, regions.totals.items, 0).sum, 1100);
+	regions.board->events[0].is_unscalable = true;
+	assert_true(isnan(regions_count(&regions, regions.totals.items, 0).sum));
+}
+
+TEST(a_name_is_neither_a_formula_nor_two_fields)
+{
+	struct layout layout = { fopen("out", "w"), "_", .division = DIVIDE_BY_THREAD };
+
+	line_print(&(struct line){ .place = " =1_2", .event = "faults" }, &layout);
+	fclose(layout.out);
+	assert_contains((const char *)read_whole("out").data, "' =1.2_0_");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -175,6 +208,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_level_is_neither_subtracted_nor_summed),
 		IN_SCRATCH(the_spread_is_the_standard_error_of_the_mean),
 		IN_SCRATCH(threads_of_a_core_share_a_place_and_places_are_in_order),
+		cmocka_unit_test(each_thread_of_a_region_is_scaled_by_its_own_share),
+		IN_SCRATCH(a_name_is_neither_a_formula_nor_two_fields),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
