@@ -2,7 +2,6 @@
 #include "report/pack.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/draft.h"
@@ -32,8 +31,7 @@ static struct error *save(const struct profile *profile, bool with_arguments, in
 
 	if (strcmp(path, "-") == 0)
 		return pack_trace(profile, with_arguments, trace, STDOUT_FILENO);
-	umask(S_IRWXG | S_IRWXO);
-	TRY(draft_open(&draft, path));
+	TRY(draft_open_private(&draft, path));
 	TRY(error_wrap(pack_trace(profile, with_arguments, trace, fileno(draft.file)),
 		       "cannot pack into %s", path));
 	return draft_commit(&draft);

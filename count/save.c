@@ -1,7 +1,6 @@
 #include "count/save.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 #include "base/sudo.h"
 
@@ -9,13 +8,8 @@ struct error *saver_open(struct saver *saver, const char *path)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
-	TRY(draft_open(&saver->draft, path));
-
-	int fd = fileno(saver->draft.file);
-
-	if (saver->draft.temporary_path) // Arguments can hold secrets.
-		fchmod(fd, S_IRUSR | S_IWUSR);
-	saver->writer = writer_create(fd);
+	TRY(draft_open_private(&saver->draft, path)); // Arguments can hold secrets.
+	saver->writer = writer_create(fileno(saver->draft.file));
 	host_describe(&saver->host);
 	return NULL;
 }

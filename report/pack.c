@@ -7,6 +7,7 @@
 #include "format/reader.h"
 #include "format/schema.h"
 #include "format/writer.h"
+#include "report/quality.h"
 
 #define LOST_ID (UINT32_MAX - 1) // No row has it, so what rests on a lost row stays lost.
 
@@ -28,7 +29,7 @@ static const struct reference {
 
 struct packer {
 	struct writer *writer;
-	bool with_arguments;
+	bool with_arguments, is_damaged;
 	VECTOR(uint32_t) new_ids[TRACE_TABLE_LIMIT]; // In this segment; 0 for a row that is lost.
 };
 
@@ -56,6 +57,13 @@ static void renumber(const struct packer *packer, enum trace_table table, void *
 		uint32_t *id = (void *)((char *)row + references[i].offset);
 
 		*id = new_id(packer, references[i].target, *id);
+	}
+	// A leader may come after its member. Without gaps its id stays; with them it counts as
+	// lost.
+	if (table == TRACE_EVENTS && packer->is_damaged) {
+		struct trace_event *event = row;
+
+		event->leader = new_id(packer, TRACE_EVENTS, event->leader);
 	}
 }
 
@@ -163,7 +171,9 @@ struct error *pack_trace(const struct profile *profile, bool with_arguments, int
 {
 	AUTO(reader_close) struct reader *reader = NULL;
 	SCOPED(packer_deinit)
-	struct packer packer = { .writer = writer_create(out), .with_arguments = with_arguments };
+	struct packer packer = { .writer = writer_create(out),
+				 .with_arguments = with_arguments,
+				 .is_damaged = input_is_damaged(profile->inputs.items) };
 
 	TRY(reader_open(in, &reader));
 	for (;;) {

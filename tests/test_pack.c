@@ -105,6 +105,43 @@ TEST(levels_cannot_multiply_stacks_without_limit)
 	assert_string_equal(folded("--no-inline"), "app;real 1000000\n");
 }
 
+TEST(a_member_keeps_its_leader_when_an_event_is_lost)
+{
+	static const char titles[] = "$HWPROF report --format csv %s | cut -d, -f1,10-";
+	struct sketch sketch = sketch_begin("flawed");
+
+	assert_no_error(writer_flush(sketch.writer));
+	writer_add(sketch.writer, &(struct trace_event){ .name = "lost" });
+	assert_no_error(writer_flush(sketch.writer));
+
+	uint64_t end_of_lost = writer_size(sketch.writer);
+	uint32_t leader = writer_add(sketch.writer, &(struct trace_event){ .name = "leader" });
+
+	writer_add(sketch.writer, &(struct trace_event){ .name = "other" });
+	writer_add(sketch.writer, &(struct trace_event){ "member", .leader = leader });
+	for (sketch.next.event = leader; sketch.next.event < leader + 3; sketch.next.event++)
+		sketch_samples(&sketch, "main", 1);
+	sketch_finish(&sketch);
+
+	struct bytes whole = read_whole("flawed");
+	AUTO(free) uint8_t *copy = mem_copy(whole.data, whole.size);
+
+	copy[end_of_lost - 1] ^= 0xff;
+	write_whole("flawed", (struct bytes){ copy, whole.size });
+	assert_contains(shell("$HWPROF pack flawed -o packed").err, "damaged");
+	assert_contains(shell(titles, "flawed").out, "leader,100");
+	assert_string_equal(shell(titles, "packed").out, shell(titles, "flawed").out);
+}
+
+TEST(a_packed_trace_is_private_whatever_it_replaces)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+
+	sketch_finish(&sketch);
+	shell("touch packed && chmod 644 packed && $HWPROF pack --with-args -o packed");
+	assert_string_equal(shell("stat -c %%a packed").out, "600\n");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -113,6 +150,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(flaws_survive_packing),
 		IN_SCRATCH(source_rows_are_not_trusted),
 		IN_SCRATCH(levels_cannot_multiply_stacks_without_limit),
+		IN_SCRATCH(a_member_keeps_its_leader_when_an_event_is_lost),
+		IN_SCRATCH(a_packed_trace_is_private_whatever_it_replaces),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
