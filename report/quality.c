@@ -46,6 +46,7 @@ struct quality quality_of(const struct profile *profile)
 		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];
 	quality.stacks =
 		quality.by_root[ROOT_COMPLETE] + quality.by_root[ROOT_LOST] + quality.truncated;
+	quality.selected = quality.stacks + quality.by_root[ROOT_NOT_ASKED];
 	return quality;
 }
 

@@ -8,6 +8,7 @@ struct quality {
 	uint64_t lost; // While recording or through damage.
 	uint64_t losses[LOSS_KIND_LIMIT]; // While recording.
 
+	uint64_t selected;
 	uint64_t stacks, truncated; // Among the selected samples.
 	uint64_t by_root[FIRST_STACK_ID];
 	bool finished, damaged;

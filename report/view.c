@@ -289,7 +289,8 @@ static void add_cells(struct builder *builder)
 	struct view *view = builder->view;
 	AUTO(free) bool *passes = mem_array(profile->threads.count, sizeof(*passes));
 
-	view->thread_names = mem_array(profile->threads.count, sizeof(*view->thread_names));
+	view->thread_count = profile->threads.count;
+	view->thread_names = mem_array(view->thread_count, sizeof(*view->thread_names));
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
 		view->thread_names[thread] = name_thread(profile, thread);
 		passes[thread] = thread_passes(builder, thread);
@@ -308,7 +309,7 @@ struct error *view_init(struct view *view, struct profile *profile, struct filte
 	view->profile = profile;
 	view->inlining = filter->inlining;
 	view->events = mem_array(profile->events.count, sizeof(*view->events));
-	view->end_event = profile->events.count;
+	view->end_event = view->event_count = profile->events.count;
 	if (filter->event) {
 		TRY(profile_find_event(profile, filter->event, &view->first_event));
 		view->end_event = view->first_event + 1;
@@ -320,7 +321,7 @@ struct error *view_init(struct view *view, struct profile *profile, struct filte
 
 void view_deinit(struct view *view)
 {
-	for (size_t i = 0; view->events && i < view->profile->events.count; i++)
+	for (size_t i = 0; i < view->event_count; i++)
 		vector_free(&view->events[i].cells);
 	free(view->events);
 	free(view->thread_names);

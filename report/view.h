@@ -49,8 +49,9 @@ struct view {
 	INTERN(struct frame) frames;
 	VECTOR(struct node) nodes;
 	enum inlining inlining;
+	uint32_t thread_count, event_count; // A live profile may have gained more since.
 	uint32_t *thread_names;
-	struct view_event *events; // One for each of the profile's.
+	struct view_event *events;
 	uint32_t first_event, end_event; // Those to show.
 };
 

@@ -300,14 +300,14 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 	    !profile_counted_input(profile))
 		note(notes, NOTE_WARNING,
 		     "no samples were taken; record a longer run, or with a higher -F");
-	else if (quality.samples && quality.samples < FEW_SAMPLES && !has_waits(profile))
+	else if (quality.selected && quality.selected < FEW_SAMPLES && !has_waits(profile))
 		note(notes, NOTE_WARNING,
 		     "only %" PRIu64
 		     " sample%s, so shares are rough; record a longer run, or with a higher -F",
-		     quality.samples, units_plural(quality.samples));
+		     quality.selected, units_plural(quality.selected));
 	warn_of_losses(&quality, notes);
 	warn_of_truncation(profile, &quality, notes);
-	warn_of_nameless_code(profile, quality.samples, notes);
+	warn_of_nameless_code(profile, quality.selected, notes);
 	warn_of_silent_runtimes(profile, notes);
 	warn_of_missing_sources(profile, notes);
 	warn_of_unsampled_time(profile, &quality, notes);
@@ -319,7 +319,7 @@ static const char *nearest_name(const struct view *view, enum filter_kind kind, 
 	struct suggestion nearest = { .typed = typed };
 
 	if (kind == FILTER_COMMS) {
-		for (size_t i = 0; i < view->profile->threads.count; i++)
+		for (size_t i = 0; i < view->thread_count; i++)
 			suggestion_offer(&nearest, view_text(view, view->thread_names[i]));
 		return nearest.best;
 	}

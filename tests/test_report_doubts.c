@@ -195,6 +195,21 @@ TEST(each_random_sample_is_in_one_row_or_lost)
 	}
 }
 
+TEST(doubts_are_about_the_selected_samples)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+
+	sketch_samples(&sketch, "app!", 50);
+	sketch_samples(&sketch, "main", 950);
+	sketch_finish(&sketch);
+	assert_string_equal(warnings(), "");
+
+	const char *told = shell("$HWPROF report --time 0,0.05").err;
+
+	assert_contains(told, "100% of samples have no symbol");
+	assert_contains(told, "only 50 samples");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -206,6 +221,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_deepest_stack_is_shown_and_a_deeper_one_is_damage),
 		IN_SCRATCH(every_command_warns_of_damage),
 		IN_SCRATCH(each_random_sample_is_in_one_row_or_lost),
+		IN_SCRATCH(doubts_are_about_the_selected_samples),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -154,6 +154,17 @@ TEST(a_target_is_not_a_command)
 	assert_contains(squeezed("info"), "Samples Idle");
 }
 
+TEST(a_metric_may_need_only_one_event)
+{
+	struct sketch sketch =
+		begin_run((struct trace_run){ .metrics = "event t = cpu-clock\n"
+							 "metric ms \"Time\" = t / 1000000\n" });
+
+	sketch_samples(&sketch, "main", 200);
+	sketch_finish(&sketch);
+	assert_contains(shell("$HWPROF report --format json").out, "\"ms\": 200");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -163,6 +174,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(time_without_samples_is_noticed),
 		IN_SCRATCH(an_import_has_remedies_of_its_own),
 		IN_SCRATCH(a_target_is_not_a_command),
+		IN_SCRATCH(a_metric_may_need_only_one_event),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -9,6 +9,7 @@
 #define json_real own_json_real // base/json.h and Jansson both declare it.
 #include "report/tui/screen.h"
 #undef json_real
+#include "report/warnings.h"
 #include "tests/support/sketch.h"
 
 struct fixture {
@@ -19,7 +20,7 @@ struct fixture {
 	struct browser browser;
 };
 
-static void open_browser(struct fixture *fixture)
+static void sketch_usual_trace(void)
 {
 	struct sketch sketch = sketch_begin("trace");
 
@@ -31,18 +32,27 @@ static void open_browser(struct fixture *fixture)
 	sketch.next.event = writer_add(sketch.writer, &(struct trace_event){ .name = "faults" });
 	sketch_samples(&sketch, "start;touch", 7);
 	sketch_finish(&sketch);
+}
 
+static void browse_trace(struct fixture *fixture, const char *sort)
+{
 	SCOPED(fd_close) int fd = open("trace", O_RDONLY);
 
 	setlocale(LC_CTYPE, "C.UTF-8");
 	assert_no_error(profile_load(&fixture->profile, fd, "trace", &fixture->filter.selection));
 	assert_no_error(view_init(&fixture->view, &fixture->profile, &fixture->filter));
-	assert_no_error(sort_order_parse("dso,sym", &fixture->options.order));
+	assert_no_error(sort_order_parse(sort, &fixture->options.order));
 	fixture->options.children = CHILDREN_SHOWN;
 	fixture->browser =
 		(struct browser){ .options = &fixture->options, .filter = &fixture->filter };
 	browser_show(&fixture->browser, &fixture->view);
 	browser_resize(&fixture->browser, 80, 24);
+}
+
+static void open_browser(struct fixture *fixture)
+{
+	sketch_usual_trace();
+	browse_trace(fixture, "dso,sym");
 }
 
 static void fixture_deinit(struct fixture *fixture)
@@ -166,6 +176,36 @@ TEST(samples_fade_and_only_one_segment_is_kept)
 	assert_int_equal(view_at(live, 3 + LIVE_HALF_LIVES)->profile->cells.count, 0);
 }
 
+TEST(a_view_ignores_threads_and_events_that_came_after_it)
+{
+	SCOPED(fixture_deinit) struct fixture fixture = { 0 };
+	SCOPED(filter_deinit) struct filter filter = { 0 };
+	SCOPED(page_free) text_page warnings = { 0 };
+	struct notes notes = page_notes(&warnings);
+
+	open_browser(&fixture);
+	for (uint32_t id = 1000; id < 100000; id++) {
+		intern_id(&fixture.profile.threads, { .tid = id });
+		intern_id(&fixture.profile.events, id);
+	}
+	patterns_add_names(&filter.patterns[FILTER_COMMS], "apq");
+	warn_of_idle_patterns(&fixture.view, &filter, &notes);
+	assert_contains(warnings.items->text, "did you mean 'app'");
+}
+
+TEST(a_row_of_namesakes_annotates_the_hottest)
+{
+	SCOPED(fixture_deinit) struct fixture fixture = { 0 };
+	struct sketch sketch = sketch_begin("trace");
+
+	sketch_samples(&sketch, "early!main", 1);
+	sketch_samples(&sketch, "busy!main", 98);
+	sketch_samples(&sketch, "late!main", 1);
+	sketch_finish(&sketch);
+	browse_trace(&fixture, "sym");
+	assert_contains(after(&fixture, "a"), "busy");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +214,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_cursor_and_open_rows_outlast_the_view),
 		IN_SCRATCH(any_keys_fit_any_window),
 		IN_SCRATCH(samples_fade_and_only_one_segment_is_kept),
+		IN_SCRATCH(a_view_ignores_threads_and_events_that_came_after_it),
+		IN_SCRATCH(a_row_of_namesakes_annotates_the_hottest),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -10,7 +10,7 @@ uint32_t columns_leader(const struct view *view, uint32_t event)
 	return events[leader].leader == leader ? leader : event;
 }
 
-// A lone event's rows need no matching.
+// A lone event's rows need no matching, so they get no index.
 static void add_lone_rows(struct columns *columns, double percent)
 {
 	const struct histogram *leader = columns->histograms.items;

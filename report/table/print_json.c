@@ -89,6 +89,7 @@ static void write_event(struct json *json, const struct view *view, uint32_t eve
 
 	if (formulas->metrics.count && columns_leader(view, event) == event) {
 		columns_init(&columns, view, event, options);
+		intern_index(&columns.rows);
 		table_metrics_init(&metrics, formulas, &columns);
 	}
 	histogram_init(&histogram, view, event, &options->order, options->children);

@@ -59,6 +59,28 @@ static void narrow_view(struct view *narrow, const struct view *view, const stru
 	}
 }
 
+// A place may stand for several frames, such as the `main` of two programs. The hottest speaks for
+// it.
+static void choose_place_frames(struct outline *outline)
+{
+	const struct view *view = &outline->view;
+	AUTO(free) uint64_t *periods = mem_array(view->frames.count, sizeof(*periods));
+
+	vector_each (cell, &outline->histogram.event->cells)
+		periods[view->nodes.items[cell->owner].frame] +=
+			view_cell_of(view, cell)->weight.period;
+	for (size_t i = 0; i < view->frames.count; i++) {
+		uint32_t place = outline->histogram.frame_places[i];
+
+		if (place == NO_ID)
+			continue;
+		const struct frame **chosen = &outline->place_frames.items[place];
+
+		if (!*chosen || periods[i] > periods[*chosen - view->frames.items])
+			*chosen = &view->frames.items[i];
+	}
+}
+
 void outline_sum(struct outline *outline, const struct view *view,
 		 const struct report_options *options, const struct lens *lens)
 {
@@ -68,12 +90,8 @@ void outline_sum(struct outline *outline, const struct view *view,
 	histogram_init(&outline->histogram, &outline->view, lens->event, &options->order,
 		       lens->by_children ? CHILDREN_FIRST : CHILDREN_SHOWN);
 	vector_resize(&outline->place_frames, outline->histogram.places.count);
-	for (size_t i = 0; sort_order_uses_frames(&options->order) && i < view->frames.count; i++) {
-		uint32_t place = outline->histogram.frame_places[i];
-
-		if (place != NO_ID)
-			outline->place_frames.items[place] = &outline->view.frames.items[i];
-	}
+	if (sort_order_uses_frames(&options->order))
+		choose_place_frames(outline);
 	outline_list(outline, options, lens);
 }
 
