@@ -1,5 +1,4 @@
 // cli/main.c: finds the command and runs it.
-#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,10 +68,5 @@ int main(int argc, char **argv)
 {
 	// Only for the width of characters: numbers must read the same everywhere.
 	setlocale(LC_CTYPE, "C.UTF-8");
-
-	int status = dispatch(argc - 1, argv + 1);
-
-	if (fflush(stdout) || ferror(stdout))
-		return exit_status_of(error_system(errno, "cannot write the output"));
-	return status;
+	return finish_output(dispatch(argc - 1, argv + 1));
 }

@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -42,5 +43,12 @@ int exit_status_of(struct error *err)
 
 	print_line("", err->message);
 	error_free(err);
+	return status;
+}
+
+int finish_output(int status)
+{
+	if (fflush(stdout) || ferror(stdout))
+		return exit_status_of(error_system(errno, "cannot write the output"));
 	return status;
 }

@@ -9,3 +9,5 @@ extern const struct notes warnings_only; // For -q.
 
 // Prints and frees the error, if there is one, and returns the exit status for it.
 int exit_status_of(struct error *err);
+// Gives the status back, unless standard output could not be written.
+int finish_output(int status);

@@ -132,10 +132,11 @@ static struct error *parse(struct options *options, const struct command *comman
 {
 	SCOPED(vector_free) VECTOR(struct option) long_options = { 0 };
 	SCOPED(vector_free) byte_buffer letters = { 0 };
+	const struct option_spec *operand = spec_of_code(options, OPTION_OPERAND);
 
 	if (options->stop_at_operand)
 		vector_push(&letters, '+');
-	else if (spec_of_code(options, OPTION_OPERAND))
+	else if (operand)
 		vector_push(&letters, '-');
 	vector_each (spec, &options->specs) {
 		int code = FIRST_LONG_CODE + (int)(spec - options->specs.items);
@@ -160,6 +161,9 @@ static struct error *parse(struct options *options, const struct command *comman
 		TRY(code == '?' ? explain_refusal(options, command, argv[optind - 1])
 				: apply(options, code, argv));
 	}
+	// getopt leaves the words after `--`.
+	while (!*wants_help && operand && optind < argc)
+		TRY(operand->handle(operand->target, argv[optind++]));
 	options->operands = argv + optind;
 	options->operand_count = argc - optind;
 	return NULL;
@@ -177,7 +181,7 @@ void options_parse(struct options *options, const struct command *command, int a
 		print_help(options, command);
 	options->specs.count--;
 	if (err || wants_help)
-		exit(exit_status_of(err));
+		exit(finish_output(exit_status_of(err)));
 }
 
 struct error *option_set(void *target, const char *value)

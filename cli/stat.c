@@ -120,18 +120,28 @@ static struct error *close_output(const struct request *request, FILE *out)
 			  : NULL;
 }
 
+static struct error *check_engine(const struct request *request)
+{
+	const struct stat_settings *settings = &request->settings;
+
+	if (!system_is_asked_for(settings))
+		return request->counts_regions ? regions_check(settings) : NULL;
+	if (request->counts_regions)
+		return error_usage(
+			"a system-wide group cannot be kept to regions, so leave out -m");
+	return system_check(settings);
+}
+
 static struct error *run_engine(const struct request *request, const struct notes *notes,
 				int *status)
 {
 	const struct stat_settings *settings = &request->settings;
 
-	if (!system_is_asked_for(settings))
-		return request->counts_regions ? regions_run(settings, notes, status)
-					       : stat_run(settings, notes, status);
 	if (request->counts_regions)
-		return error_usage(
-			"a system-wide group cannot be kept to regions, so leave out -m");
-	return system_run(settings, notes, status);
+		return regions_run(settings, notes, status);
+	if (system_is_asked_for(settings))
+		return system_run(settings, notes, status);
+	return stat_run(settings, notes, status);
 }
 
 static struct error *count(struct request *request, int *status)
@@ -143,6 +153,8 @@ static struct error *count(struct request *request, int *status)
 		settings->target.all_cpus = true;
 	TRY(choose_division(request));
 	TRY(check_settings(settings, request->counts_regions));
+	TRY(check_engine(request));
+	TRY(target_check(&settings->target));
 	TRY(open_output(request, &layout->out));
 
 	// A program that reads the counts from standard error expects nothing else there.

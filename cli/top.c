@@ -1,4 +1,5 @@
 // cli/top.c: `hwprof top`.
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -106,8 +107,9 @@ static struct error *parse(struct top *top, struct reading *reading, struct opti
 	return NULL;
 }
 
-// These must not end hwprof before it has ended the recording.
-static int hold_signals(void)
+// These signals must not end hwprof before it has ended the recording. They are blocked only after
+// the fork, which would pass the mask on.
+static struct error *start_recording(struct top *top, char *const *command)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
 	sigset_t set;
@@ -115,8 +117,14 @@ static int hold_signals(void)
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		sigaddset(&set, numbers[i]);
+	SCOPED(fd_close) int signals = signalfd(-1, &set, SFD_CLOEXEC);
+
+	if (signals < 0)
+		return error_system(errno, "cannot watch for signals");
+	TRY(recorder_start(top->recorder, command, !top->is_plain));
 	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC);
+	top->signals = fd_take(&signals);
+	return NULL;
 }
 
 // Waits a little, and returns whether the descriptor has become readable.
@@ -250,16 +258,15 @@ static int run(int argc, char **argv)
 		.recorder = recorder,
 	};
 	struct error *err = parse(&top, &reading, &options, argc, argv)
-				    ?: recorder_start(recorder, options.operands, !top.is_plain);
+				    ?: start_recording(&top, options.operands);
 
 	if (err)
 		return exit_status_of(err);
-	SCOPED(fd_close) int signals = top.signals = hold_signals();
-
 	top.live = live_create(recorder_trace_fd(recorder), &top.settings);
 	err = top.is_plain ? print_tables(&top) : browse(&top);
 	end_recording(&top);
 	live_destroy(top.live);
+	fd_close(&top.signals);
 
 	int status = recorder_finish(recorder);
 

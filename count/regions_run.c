@@ -3,7 +3,7 @@
 #include "count/regions_print.h"
 #include "events/launch.h"
 
-static struct error *check_settings(const struct stat_settings *settings)
+struct error *regions_check(const struct stat_settings *settings)
 {
 	enum division division = settings->layout.division;
 
@@ -41,7 +41,6 @@ struct error *regions_run(const struct stat_settings *settings, const struct not
 	struct inherited_state inherited;
 
 	*status = 0;
-	TRY(check_settings(settings));
 	launch_take_over_signals(&inherited);
 	TRY(count_plan_make(settings, notes, &plan));
 	TRY(regions_offer(&plan, &regions));

@@ -4,6 +4,7 @@
 #include "base/notes.h"
 #include "count/settings.h"
 
-// As stat_run.
+MUST_USE struct error *regions_check(const struct stat_settings *settings);
+// As stat_run, for settings that have passed that check.
 MUST_USE struct error *regions_run(const struct stat_settings *settings, const struct notes *notes,
 				   int *status);

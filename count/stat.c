@@ -230,7 +230,6 @@ struct error *stat_run(const struct stat_settings *settings, const struct notes 
 	};
 
 	*status = 0;
-	TRY(target_check(&settings->target));
 	launch_take_over_signals(&counting.inherited);
 	TRY(count_plan_make(settings, notes, &counting.plan));
 	if (settings->save)

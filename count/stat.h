@@ -4,6 +4,7 @@
 #include "base/notes.h"
 #include "count/settings.h"
 
+// The target must have passed target_check.
 // *status is what hwprof passes on, and is also set if the command could not start.
 MUST_USE struct error *stat_run(const struct stat_settings *settings, const struct notes *notes,
 				int *status);

@@ -68,6 +68,19 @@ TEST(takes_perfs_habits)
 	assert_refused("report caller.data > /dev/full", 1, "cannot write the output");
 }
 
+TEST(help_that_cannot_be_written_fails)
+{
+	assert_refused("report --help > /dev/full", 1, "cannot write the output");
+}
+
+TEST(a_refused_stat_leaves_its_output_alone)
+{
+	shell("echo kept > old");
+	assert_refused("stat -m -r 2 -o old true", 2, "one whole run");
+	assert_refused("stat -M energy -d -o old true", 2, "system-wide group");
+	assert_string_equal(shell("cat old").out, "kept\n");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -76,6 +89,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(bad_values_are_wrong_usage),
 		IN_SCRATCH(what_is_no_trace_is_named),
 		IN_SCRATCH(takes_perfs_habits),
+		IN_SCRATCH(help_that_cannot_be_written_fails),
+		IN_SCRATCH(a_refused_stat_leaves_its_output_alone),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

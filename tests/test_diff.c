@@ -204,6 +204,14 @@ TEST(the_sides_must_be_clear)
 	assert_contains(try_shell(DIFF).err, "cannot open hwprof.data.old");
 }
 
+TEST(files_may_follow_two_dashes)
+{
+	sketch_run("a", "main;kept", 500, "main;gone", 100);
+	sketch_run("-b", "main;kept", 510, "main;new", 300);
+	assert_string_equal(shell(DIFF "-- a -b").out, shell(DIFF "a ./-b").out);
+	assert_int_equal(try_shell(DIFF "a a -- a").status, 2);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +229,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(hashes_and_suffixes_do_not_count),
 		IN_SCRATCH(a_new_library_version_keeps_its_rows),
 		IN_SCRATCH(the_sides_must_be_clear),
+		IN_SCRATCH(files_may_follow_two_dashes),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -35,7 +35,7 @@ bool system_is_asked_for(const struct stat_settings *settings)
 	return false;
 }
 
-static struct error *check_request(const struct stat_settings *settings)
+struct error *system_check(const struct stat_settings *settings)
 {
 	vector_each (chosen, &settings->groups) {
 		if (!metric_group_is_system_wide(&chosen->group))
@@ -47,7 +47,7 @@ static struct error *check_request(const struct stat_settings *settings)
 	    settings->target.cgroup || settings->layout.division == DIVIDE_BY_THREAD)
 		return error_usage("with a system-wide group, leave out -e, -d, -r, -G, --save and "
 				   "--per-thread");
-	return target_check(&settings->target);
+	return NULL;
 }
 
 static struct error *add_panel(struct survey *survey, const struct chosen_group *chosen)
@@ -200,7 +200,6 @@ struct error *system_run(const struct stat_settings *settings, const struct note
 	SCOPED(survey_deinit) struct survey survey = { .settings = settings, .notes = notes };
 
 	*status = 0;
-	TRY(check_request(settings));
 	TRY(begin(&survey, status));
 	panel_show_field_names(&settings->layout);
 	keep_watch(&survey);

@@ -5,6 +5,7 @@
 #include "count/settings.h"
 
 bool system_is_asked_for(const struct stat_settings *settings);
-// As stat_run.
+MUST_USE struct error *system_check(const struct stat_settings *settings);
+// As stat_run, for settings that have passed that check.
 MUST_USE struct error *system_run(const struct stat_settings *settings, const struct notes *notes,
 				  int *status);
