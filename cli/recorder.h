@@ -1,5 +1,4 @@
 // cli/recorder.h: a recording in a child process, whose trace comes through a pipe.
-// It is opaque, so that its user needs none of record/'s types beside the reporter's.
 #pragma once
 
 #include "base/bytes.h"

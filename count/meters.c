@@ -14,7 +14,7 @@ struct meter {
 	uint32_t event, place;
 	bool awaits_start;
 	bool follows_stopwatch;
-	struct reading last, earlier;
+	struct counter_reading last, earlier;
 };
 
 struct meters {
@@ -203,7 +203,7 @@ struct error *meters_read(struct meters *meters)
 			return error_system(errno, "cannot read a counter");
 		// A pinned event that has lost its counter reads as empty.
 		if (!size)
-			meter->last = meter->earlier = (struct reading){ 0 };
+			meter->last = meter->earlier = (struct counter_reading){ 0 };
 		if (meter->event == STOPWATCH)
 			stopwatch = meter->last.running;
 		else if (meter->follows_stopwatch)
@@ -219,10 +219,11 @@ static void add_to_tally(const struct meters *meters, bool is_interval, struct t
 			continue;
 
 		const struct event *event = &meters->plan->events.items[meter->event];
-		struct reading from = is_interval ? meter->earlier : (struct reading){ 0 };
+		struct counter_reading from =
+			is_interval ? meter->earlier : (struct counter_reading){ 0 };
 
 		count_add(tally_at(tally, tally->place_count > 1 ? meter->place : 0, meter->event),
-			  reading_since(meter->last, from, event));
+			  counter_reading_since(meter->last, from, event));
 	}
 }
 

@@ -61,7 +61,7 @@ static char *label_of(enum division division, struct place_key key)
 
 static uint32_t add_place(struct places *places, struct place_key key)
 {
-	struct place *place = intern_item(&places->all, key);
+	struct count_place *place = intern_item(&places->all, key);
 
 	if (!place->label)
 		place->label = label_of(places->division, key);

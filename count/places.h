@@ -4,7 +4,7 @@
 #include "base/intern.h"
 #include "count/settings.h"
 
-struct place {
+struct count_place {
 	struct place_key {
 		int socket, die, unit; // The unit is a core, a CPU or a thread. -1 for any.
 	} key;
@@ -14,7 +14,7 @@ struct place {
 // Set the division, and leave the rest zero.
 struct places {
 	enum division division;
-	INTERN(struct place) all;
+	INTERN(struct count_place) all;
 };
 
 // The index of the place of a counter on this task and CPU, either of which may be -1.

@@ -99,7 +99,7 @@ static void trial_close_group(struct trial *trial)
 // The kernel accepts a group that would fit if nothing, such as its watchdog, held a counter.
 static bool gets_to_run(int leader)
 {
-	struct reading before = { 0 }, after = { 0 };
+	struct counter_reading before = { 0 }, after = { 0 };
 
 	if (read(leader, &before, sizeof(before)) < 0)
 		return false;

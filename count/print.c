@@ -106,7 +106,7 @@ static void print_group(const struct results *results, size_t place,
 	}
 }
 
-void print_counts(const struct results *results, uint64_t time, const struct layout *layout)
+void stat_print_counts(const struct results *results, uint64_t time, const struct layout *layout)
 {
 	size_t events = results->plan->events.count, places = results->place_count;
 	AUTO(free) double *values = mem_array(places * events, sizeof(*values));
@@ -128,7 +128,7 @@ void print_counts(const struct results *results, uint64_t time, const struct lay
 	}
 }
 
-void print_heading(const char *subject, unsigned runs, FILE *out)
+void stat_print_heading(const char *subject, unsigned runs, FILE *out)
 {
 	fprintf(out, "\n Performance counter stats for %s", subject);
 	if (runs > 1)
@@ -136,7 +136,7 @@ void print_heading(const char *subject, unsigned runs, FILE *out)
 	fputs(":\n\n", out);
 }
 
-void print_times(const struct results *results, const struct trace_end *last_end, FILE *out)
+void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out)
 {
 	const struct average *elapsed = &results->elapsed;
 
@@ -183,7 +183,7 @@ static void explain_refusals(const struct count_plan *plan, const struct notes *
 	}
 }
 
-void explain_counts(const struct results *results, const struct notes *notes)
+void stat_explain_counts(const struct results *results, const struct notes *notes)
 {
 	bool is_scaled = false, was_starved = false, was_idle = false, lacks_metric = false;
 

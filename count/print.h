@@ -5,11 +5,11 @@
 #include "format/rows.h"
 
 // `time` is the end of an interval, or 0.
-void print_counts(const struct results *results, uint64_t time, const struct layout *layout);
+void stat_print_counts(const struct results *results, uint64_t time, const struct layout *layout);
 
 // These are for people only.
-void print_heading(const char *subject, unsigned runs, FILE *out);
-void print_times(const struct results *results, const struct trace_end *last_end, FILE *out);
+void stat_print_heading(const char *subject, unsigned runs, FILE *out);
+void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out);
 
 // Why counts are missing or estimated: a note for each cause.
-void explain_counts(const struct results *results, const struct notes *notes);
+void stat_explain_counts(const struct results *results, const struct notes *notes);

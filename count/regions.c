@@ -119,8 +119,8 @@ static void add_tally(struct regions *regions, const struct board_tally *tally, 
 		struct board_count count = tally->counts[i];
 
 		count_add(&total->counts[i].sum,
-			  (struct reading){ count.value, MAX(count.enabled, count.running),
-					    count.running });
+			  (struct counter_reading){ count.value, MAX(count.enabled, count.running),
+						    count.running });
 		if (count.error)
 			total->counts[i].error = count.error;
 	}

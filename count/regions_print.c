@@ -78,7 +78,7 @@ static void print_region(const struct regions *regions, const struct region_tota
 		print_fact(label, "calls", NULL, total->calls, layout);
 		print_fact(label, "duration_time", "ns", total->time, layout);
 	}
-	print_counts(&region.results, 0, layout);
+	stat_print_counts(&region.results, 0, layout);
 }
 
 static void print_cost(const struct regions *regions, const struct layout *layout)
@@ -138,7 +138,7 @@ void regions_explain(const struct regions *regions, const struct notes *notes)
 	const struct count_plan *plan = regions->plan;
 	bool is_scaled = false;
 
-	explain_counts(&(struct results){ .plan = plan }, notes);
+	stat_explain_counts(&(struct results){ .plan = plan }, notes);
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const char *cause = NULL;
 

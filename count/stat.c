@@ -67,7 +67,7 @@ static void print_interval(const struct counting *counting, struct run *run, uin
 	results_add(&results, &tally);
 	if (!run->printed_until && layout_is_for_people(layout))
 		line_print_interval_titles(layout);
-	print_counts(&results, time, layout);
+	stat_print_counts(&results, time, layout);
 	fflush(layout->out);
 	run->printed_until = time;
 }
@@ -212,10 +212,10 @@ static void print_totals(const struct counting *counting)
 	AUTO(free) char *subject = subject_of(counting);
 
 	if (layout_is_for_people(layout))
-		print_heading(subject, counting->results.elapsed.runs, layout->out);
-	print_counts(&counting->results, 0, layout);
+		stat_print_heading(subject, counting->results.elapsed.runs, layout->out);
+	stat_print_counts(&counting->results, 0, layout);
 	if (layout_is_for_people(layout))
-		print_times(&counting->results, &counting->end, layout->out);
+		stat_print_times(&counting->results, &counting->end, layout->out);
 	fflush(layout->out);
 }
 
@@ -242,6 +242,6 @@ struct error *stat_run(const struct stat_settings *settings, const struct notes 
 	TRY(err);
 	if (!settings->interval)
 		print_totals(&counting);
-	explain_counts(&counting.results, notes);
+	stat_explain_counts(&counting.results, notes);
 	return saver_commit(&counting.saver);
 }

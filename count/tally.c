@@ -3,18 +3,20 @@
 #include <math.h>
 #include <sys/param.h>
 
-struct reading reading_since(struct reading now, struct reading earlier, const struct event *event)
+struct counter_reading counter_reading_since(struct counter_reading now,
+					     struct counter_reading earlier,
+					     const struct event *event)
 {
 	uint64_t running = now.running - earlier.running;
 
-	return (struct reading){
+	return (struct counter_reading){
 		.value = event->is_level ? now.value : now.value - earlier.value,
 		.enabled = MAX(now.enabled - MIN(earlier.enabled, now.enabled), running),
 		.running = running,
 	};
 }
 
-void count_add(struct count *count, struct reading reading)
+void count_add(struct count *count, struct counter_reading reading)
 {
 	count->readings++;
 	count->enabled += reading.enabled;

@@ -5,7 +5,7 @@
 #include "events/event.h"
 
 // As the kernel gives it. A counter that shares the hardware runs for part of its enabled time.
-struct reading {
+struct counter_reading {
 	uint64_t value, enabled, running;
 };
 
@@ -17,8 +17,10 @@ struct count {
 	unsigned readings, readings_that_ran;
 };
 
-struct reading reading_since(struct reading now, struct reading earlier, const struct event *event);
-void count_add(struct count *count, struct reading reading);
+struct counter_reading counter_reading_since(struct counter_reading now,
+					     struct counter_reading earlier,
+					     const struct event *event);
+void count_add(struct count *count, struct counter_reading reading);
 // In the event's unit, or NAN if nothing was counted. Levels are averaged.
 double count_value(const struct count *count, const struct event *event);
 

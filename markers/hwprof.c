@@ -36,9 +36,9 @@ static uint64_t now(void)
 }
 
 // NULL before the thread's first marker. What a fork copied counts the parent, so it is dropped.
-static struct thread *this_thread(void)
+static struct marked_thread *this_thread(void)
 {
-	struct thread *thread = pthread_getspecific(thread_key);
+	struct marked_thread *thread = pthread_getspecific(thread_key);
 
 	if (!thread || thread->tid == gettid())
 		return thread;
@@ -47,10 +47,10 @@ static struct thread *this_thread(void)
 	return NULL;
 }
 
-static struct thread *set_up_thread(void)
+static struct marked_thread *set_up_thread(void)
 {
 	uint64_t start = now();
-	struct thread *thread = thread_create(board);
+	struct marked_thread *thread = thread_create(board);
 
 	if (thread && pthread_setspecific(thread_key, thread)) {
 		thread_destroy(thread);
@@ -60,7 +60,7 @@ static struct thread *set_up_thread(void)
 	return thread;
 }
 
-static void start_region(struct thread *thread, struct region *region)
+static void start_region(struct marked_thread *thread, struct region *region)
 {
 	if (region->tally->depth++)
 		return;
@@ -81,7 +81,7 @@ static void add_difference(struct board_count *total, const struct board_count *
 }
 
 // A recursion is one call, from its outermost start to the matching stop.
-static void stop_region(struct thread *thread, struct region *region)
+static void stop_region(struct marked_thread *thread, struct region *region)
 {
 	struct board_tally *tally = region->tally;
 
@@ -104,12 +104,12 @@ static void stop_region(struct thread *thread, struct region *region)
 	tally->depth--;
 }
 
-typedef void marker_action(struct thread *thread, struct region *region);
+typedef void marker_action(struct marked_thread *thread, struct region *region);
 
 static bool try_marker(const char *name, marker_action *action)
 {
 	uint64_t start = now();
-	struct thread *thread = this_thread();
+	struct marked_thread *thread = this_thread();
 	struct region *region;
 
 	if (!thread) {
@@ -143,7 +143,7 @@ static void mark(const char *name, marker_action *action)
 static struct board_tally *find_tally(const char *name)
 {
 	int saved_errno = errno;
-	struct thread *thread = board && name ? this_thread() : NULL;
+	struct marked_thread *thread = board && name ? this_thread() : NULL;
 	struct region *region = thread ? thread_find_region(thread, name) : NULL;
 
 	errno = saved_errno;

@@ -29,7 +29,7 @@ static struct region **slot_for(struct region **slots, size_t count, const char 
 	return &slots[index];
 }
 
-static bool grow_slots(struct thread *thread)
+static bool grow_slots(struct marked_thread *thread)
 {
 	size_t count = thread->slot_count ? 2 * thread->slot_count : FIRST_SLOT_COUNT;
 	struct region **slots = calloc(count, sizeof(*slots));
@@ -46,9 +46,9 @@ static bool grow_slots(struct thread *thread)
 	return true;
 }
 
-struct thread *thread_create(struct board *board)
+struct marked_thread *thread_create(struct board *board)
 {
-	struct thread *thread = calloc(1, sizeof(*thread));
+	struct marked_thread *thread = calloc(1, sizeof(*thread));
 
 	if (!thread || !grow_slots(thread)) {
 		free(thread);
@@ -63,7 +63,7 @@ struct thread *thread_create(struct board *board)
 	return thread;
 }
 
-struct region *thread_add_region(struct thread *thread, const char *name)
+struct region *thread_add_region(struct marked_thread *thread, const char *name)
 {
 	size_t event_count = thread->counters.event_count;
 	struct board_tally *tally;
@@ -92,14 +92,14 @@ struct region *thread_add_region(struct thread *thread, const char *name)
 	return region;
 }
 
-struct region *thread_find_region(const struct thread *thread, const char *name)
+struct region *thread_find_region(const struct marked_thread *thread, const char *name)
 {
 	return *slot_for(thread->slots, thread->slot_count, name);
 }
 
 void thread_destroy(void *thread)
 {
-	struct thread *self = thread;
+	struct marked_thread *self = thread;
 
 	if (!self)
 		return;

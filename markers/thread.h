@@ -12,7 +12,7 @@ struct region {
 	struct board_count start_counts[];
 };
 
-struct thread {
+struct marked_thread {
 	struct board *board;
 	pid_t tid;
 	uint64_t serial;
@@ -23,8 +23,8 @@ struct thread {
 };
 
 // Both give NULL when there is no room.
-struct thread *thread_create(struct board *board);
-struct region *thread_add_region(struct thread *thread, const char *name);
+struct marked_thread *thread_create(struct board *board);
+struct region *thread_add_region(struct marked_thread *thread, const char *name);
 
-struct region *thread_find_region(const struct thread *thread, const char *name); // Or NULL.
+struct region *thread_find_region(const struct marked_thread *thread, const char *name); // Or NULL.
 void thread_destroy(void *thread); // Accepts NULL. The tallies stay on the board.

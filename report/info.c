@@ -150,7 +150,7 @@ static void add_run(struct sheet *sheet, const struct profile *profile, const st
 static void add_event(struct sheet *sheet, const struct profile *profile, uint32_t id,
 		      const uint64_t *idle)
 {
-	const struct event *event = &profile->events.items[id];
+	const struct profile_event *event = &profile->events.items[id];
 
 	sheet_begin_record(sheet, NULL);
 	add_count(sheet, "samples", "Samples", event->total.samples);
@@ -165,7 +165,7 @@ static void add_event(struct sheet *sheet, const struct profile *profile, uint32
 	sheet_end_record(sheet);
 }
 
-static const char *symbol_state(const struct object *object)
+static const char *symbol_state(const struct profile_object *object)
 {
 	if (object->flags & OBJECT_UNREADABLE)
 		return "unreadable";
@@ -185,7 +185,7 @@ static void add_objects(struct sheet *sheet, const struct profile *profile)
 
 	qsort(uses, profile->objects.count, sizeof(*uses), compare_uses);
 	for (const struct object_use *use = uses; use < uses + profile->objects.count; use++) {
-		const struct object *object = &profile->objects.items[use->object];
+		const struct profile_object *object = &profile->objects.items[use->object];
 		AUTO(free)
 		char *build_id =
 			bytes_to_hex(strings_bytes(&profile->strings, object->key.build_id));
@@ -232,7 +232,7 @@ static void add_cpu_time(struct sheet *sheet, const char *key, const char *label
 		sheet_number(sheet, key, label, 0, "?");
 }
 
-static void add_process(struct sheet *sheet, const struct process_entry *entry, size_t run,
+static void add_process(struct sheet *sheet, const struct process_tree_entry *entry, size_t run,
 			enum process_timing timing)
 {
 	const struct trace_process *row = entry->row;

@@ -79,7 +79,7 @@ static uint32_t add_run(struct loader *loader, struct trace_run row)
 
 static void join_groups(struct loader *loader)
 {
-	struct event *events = loader->profile->events.items;
+	struct profile_event *events = loader->profile->events.items;
 
 	vector_each (member, &loader->memberships) {
 		uint32_t leader = resolve(loader, TRACE_EVENTS, member->leader);
@@ -134,10 +134,10 @@ static uint32_t add_thread(struct loader *loader, const struct trace_thread *row
 {
 	struct profile *profile = loader->profile;
 	uint32_t name = add_text(loader, row->name);
-	struct thread thread = { .key = { .run = loader->run,
-					  .process = row->process,
-					  .pid = row->pid,
-					  .tid = row->tid } };
+	struct profile_thread thread = { .key = { .run = loader->run,
+						  .process = row->process,
+						  .pid = row->pid,
+						  .tid = row->tid } };
 	uint32_t nameless = intern_find(&profile->threads, thread.key);
 
 	if (row->flags & THREAD_NAMES_EARLIER && nameless != NO_ID &&

@@ -3,13 +3,14 @@
 
 uint32_t load_object(struct loader *loader, const struct trace_object *row)
 {
-	struct object object = { .key = {
-					 .kind = row->kind <= OBJECT_JIT ? row->kind
-									 : OBJECT_UNKNOWN,
-					 .path = add_text(loader, row->path),
-					 .build_id = add_bytes(loader, row->build_id),
-					 .content_hash = add_bytes(loader, row->content_hash),
-				 } };
+	struct profile_object object = { .key = {
+						 .kind = row->kind <= OBJECT_JIT ? row->kind
+										 : OBJECT_UNKNOWN,
+						 .path = add_text(loader, row->path),
+						 .build_id = add_bytes(loader, row->build_id),
+						 .content_hash =
+							 add_bytes(loader, row->content_hash),
+					 } };
 
 	if (object.key.kind == OBJECT_JIT || object.key.kind == OBJECT_UNKNOWN) {
 		object.key.scope = loader->run;
@@ -18,7 +19,7 @@ uint32_t load_object(struct loader *loader, const struct trace_object *row)
 		object.key.scope = current_run(loader)->input; // The kernel moves with each boot.
 	}
 
-	struct object *known = intern_item(&loader->profile->objects, object.key);
+	struct profile_object *known = intern_item(&loader->profile->objects, object.key);
 
 	known->flags |= row->flags;
 	known->is_imported |= run_is_imported(current_run(loader));
@@ -126,7 +127,7 @@ void load_late_name(struct loader *loader, const struct trace_late_name *row)
 	if (id == NO_ID)
 		return;
 
-	const struct function *function = &loader->profile->functions.items[id];
+	const struct profile_function *function = &loader->profile->functions.items[id];
 	uint64_t offset = function->key.start + row->offset;
 
 	intern_item(&loader->late_names, { function->key.object, offset })->function = id;
@@ -137,7 +138,8 @@ void apply_late_names(struct loader *loader)
 	if (!loader->late_names.items)
 		return;
 	vector_each (location, &loader->profile->locations) {
-		const struct function *old = &loader->profile->functions.items[location->function];
+		const struct profile_function *old =
+			&loader->profile->functions.items[location->function];
 		uint32_t late =
 			intern_find(&loader->late_names, { old->key.object, location->key.offset });
 

@@ -10,7 +10,7 @@
 #include "symbolize/demangle.h"
 
 // A function as its author sees it, which the compiler may have split into several.
-struct symbol {
+struct source_symbol {
 	struct {
 		uint64_t start; // 0 where the address does not tell two of one name apart.
 		uint32_t object, stem, file, padding;
@@ -34,19 +34,19 @@ struct label_use {
 	uint32_t count, numbered;
 };
 
-typedef VECTOR(struct symbol *) symbol_list;
+typedef VECTOR(struct source_symbol *) symbol_list;
 
 struct namer {
 	struct profile *profile;
 	bool keep_mangled;
-	INTERN(struct symbol) symbols;
+	INTERN(struct source_symbol) symbols;
 	INTERN(struct owner) owners;
 	INTERN(struct label_use) uses;
 };
 
 uint32_t name_object(struct profile *profile, uint32_t object)
 {
-	const struct object *row = &profile->objects.items[object];
+	const struct profile_object *row = &profile->objects.items[object];
 	const char *path = profile_text(profile, row->key.path);
 	const char *name = row->key.kind == OBJECT_FILE ? path_base(path) : path;
 
@@ -55,7 +55,7 @@ uint32_t name_object(struct profile *profile, uint32_t object)
 
 uint32_t name_thread(struct profile *profile, uint32_t thread)
 {
-	const struct thread *row = &profile->threads.items[thread];
+	const struct profile_thread *row = &profile->threads.items[thread];
 
 	return row->name ? row->name
 			 : profile_add_text(profile, ":%" PRId32, (int32_t)row->key.tid);
@@ -72,7 +72,7 @@ uint32_t name_process(struct profile *profile, const struct trace_process *proce
 	return strings_add(&profile->strings, line);
 }
 
-static uint32_t stand_in_name(struct profile *profile, const struct function *function)
+static uint32_t stand_in_name(struct profile *profile, const struct profile_function *function)
 {
 	uint32_t object = function->key.object;
 	uint64_t address = function->key.start;
@@ -87,17 +87,17 @@ static uint32_t stand_in_name(struct profile *profile, const struct function *fu
 	return strings_add(&profile->strings, name);
 }
 
-static bool is_jit(const struct profile *profile, const struct function *function)
+static bool is_jit(const struct profile *profile, const struct profile_function *function)
 {
 	return profile->objects.items[function->key.object].key.kind == OBJECT_JIT;
 }
 
-static bool has_literal_name(const struct namer *namer, const struct function *function)
+static bool has_literal_name(const struct namer *namer, const struct profile_function *function)
 {
 	return namer->keep_mangled || is_jit(namer->profile, function);
 }
 
-static uint32_t stem_of(const struct namer *namer, const struct function *function)
+static uint32_t stem_of(const struct namer *namer, const struct profile_function *function)
 {
 	const char *name = profile_text(namer->profile, function->key.name);
 
@@ -109,8 +109,8 @@ static uint32_t stem_of(const struct namer *namer, const struct function *functi
 	return strings_add(&namer->profile->strings, stem);
 }
 
-static uint32_t add_symbol(struct namer *namer, const struct function *function, uint32_t stem,
-			   uint64_t start)
+static uint32_t add_symbol(struct namer *namer, const struct profile_function *function,
+			   uint32_t stem, uint64_t start)
 {
 	uint32_t id = intern_id(&namer->symbols,
 				{ start, function->key.object, stem, function->key.file, 0 });
@@ -119,7 +119,8 @@ static uint32_t add_symbol(struct namer *namer, const struct function *function,
 	return id;
 }
 
-static uint32_t add_whole(struct namer *namer, const struct function *function, uint32_t stem)
+static uint32_t add_whole(struct namer *namer, const struct profile_function *function,
+			  uint32_t stem)
 {
 	// A JIT compiles one function many times, and a linker may give one several stubs.
 	bool has_copies = is_jit(namer->profile, function) ||
@@ -134,7 +135,8 @@ static uint32_t add_whole(struct namer *namer, const struct function *function, 
 }
 
 // A part is always local to its file, even when the function that it came from is global.
-static uint32_t add_part(struct namer *namer, const struct function *function, uint32_t stem)
+static uint32_t add_part(struct namer *namer, const struct profile_function *function,
+			 uint32_t stem)
 {
 	uint32_t object = function->key.object;
 	const struct owner *owner =
@@ -145,7 +147,7 @@ static uint32_t add_part(struct namer *namer, const struct function *function, u
 	return owner->count == 1 ? owner->symbol : add_symbol(namer, function, stem, 0);
 }
 
-static uint32_t spell(struct profile *profile, const struct symbol *symbol,
+static uint32_t spell(struct profile *profile, const struct source_symbol *symbol,
 		      enum demangle_detail detail)
 {
 	if (symbol->is_literal || *profile_text(profile, symbol->key.stem) != '_')
@@ -157,16 +159,18 @@ static uint32_t spell(struct profile *profile, const struct symbol *symbol,
 }
 
 // Gives a longer label to a symbol that is the `ordinal`th to have its present one.
-typedef uint32_t refinement(struct profile *profile, const struct symbol *symbol, uint32_t ordinal);
+typedef uint32_t refinement(struct profile *profile, const struct source_symbol *symbol,
+			    uint32_t ordinal);
 
-static uint32_t with_parameters(struct profile *profile, const struct symbol *symbol,
+static uint32_t with_parameters(struct profile *profile, const struct source_symbol *symbol,
 				uint32_t ordinal)
 {
 	(void)ordinal;
 	return spell(profile, symbol, DEMANGLE_PARAMETERS);
 }
 
-static uint32_t with_file(struct profile *profile, const struct symbol *symbol, uint32_t ordinal)
+static uint32_t with_file(struct profile *profile, const struct source_symbol *symbol,
+			  uint32_t ordinal)
 {
 	(void)ordinal;
 	if (!symbol->key.file)
@@ -175,7 +179,8 @@ static uint32_t with_file(struct profile *profile, const struct symbol *symbol, 
 				profile_text(profile, symbol->key.file));
 }
 
-static uint32_t with_ordinal(struct profile *profile, const struct symbol *symbol, uint32_t ordinal)
+static uint32_t with_ordinal(struct profile *profile, const struct source_symbol *symbol,
+			     uint32_t ordinal)
 {
 	return profile_add_text(profile, "%s #%" PRIu32, profile_text(profile, symbol->name.label),
 				ordinal);
@@ -183,12 +188,12 @@ static uint32_t with_ordinal(struct profile *profile, const struct symbol *symbo
 
 static int compare_addresses(const void *left, const void *right)
 {
-	const struct symbol *const *a = left, *const *b = right;
+	const struct source_symbol *const *a = left, *const *b = right;
 
 	return COMPARE((*a)->key.start, (*b)->key.start) ?: COMPARE(*a, *b);
 }
 
-static struct label_use *use_of(struct namer *namer, const struct symbol *symbol)
+static struct label_use *use_of(struct namer *namer, const struct source_symbol *symbol)
 {
 	return intern_item(&namer->uses, { symbol->key.object, symbol->name.label });
 }
@@ -206,7 +211,7 @@ static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, re
 	// So that ordinals do not depend on which function happened to be sampled first.
 	vector_sort(symbols, compare_addresses);
 	for (size_t i = 0; i < kept; i++) {
-		struct symbol *symbol = symbols->items[i];
+		struct source_symbol *symbol = symbols->items[i];
 		struct label_use *use = use_of(namer, symbol);
 
 		use->count--;
@@ -219,7 +224,7 @@ static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, re
 // Returns the symbol of each function that has a name.
 static uint32_t *gather_symbols(struct namer *namer)
 {
-	const struct function *functions = namer->profile->functions.items;
+	const struct profile_function *functions = namer->profile->functions.items;
 	size_t count = namer->profile->functions.count;
 	AUTO(free) uint32_t *stems = mem_array(count, sizeof(*stems));
 	uint32_t *symbols = mem_array(count, sizeof(*symbols));
@@ -257,7 +262,7 @@ struct function_name *name_functions(struct profile *profile, bool keep_mangled)
 	refine_clashing_labels(&namer, &clashing, with_ordinal);
 
 	for (size_t i = 0; i < profile->functions.count; i++) {
-		const struct function *function = &profile->functions.items[i];
+		const struct profile_function *function = &profile->functions.items[i];
 
 		if (function->key.name)
 			names[i] = namer.symbols.items[symbols[i]].name;

@@ -106,7 +106,7 @@ static void copy_chunk(struct packer *packer, const struct trace_chunk *chunk)
 
 static uint32_t restate_object(struct writer *writer, const struct profile *profile, uint32_t id)
 {
-	const struct object *object = &profile->objects.items[id];
+	const struct profile_object *object = &profile->objects.items[id];
 	struct trace_object row = {
 		.kind = object->key.kind,
 		.flags = object->flags,

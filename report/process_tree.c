@@ -1,7 +1,7 @@
 #include "report/process_tree.h"
 
 struct member {
-	struct process_entry entry;
+	struct process_tree_entry entry;
 	uint32_t serial;
 	struct member *parent, *first_child, *next_sibling;
 	uint32_t children;

@@ -3,7 +3,7 @@
 
 #include "report/profile.h"
 
-struct process_entry {
+struct process_tree_entry {
 	const struct trace_process *row;
 	uint32_t depth;
 	uint32_t rank; // 0 for the largest total. A parent ranks before its children.
@@ -17,7 +17,7 @@ enum process_timing {
 };
 
 struct process_tree {
-	VECTOR(struct process_entry) entries; // Parents first, and siblings largest first.
+	VECTOR(struct process_tree_entry) entries; // Parents first, and siblings largest first.
 	enum process_timing timing;
 };
 

@@ -86,7 +86,7 @@ bool run_was_launched(const struct run *run)
 
 const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread)
 {
-	const struct thread *row = &profile->threads.items[thread];
+	const struct profile_thread *row = &profile->threads.items[thread];
 	const struct run *run = &profile->runs.items[row->key.run];
 	uint32_t id = intern_find(&run->processes, row->key.process);
 

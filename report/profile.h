@@ -41,7 +41,7 @@ struct input {
 	uint32_t runs, planned_runs, ended_runs;
 };
 
-struct event {
+struct profile_event {
 	uint32_t key; // Its name.
 	uint32_t flags;
 	uint32_t leader; // Of its group, or else itself.
@@ -56,12 +56,12 @@ struct run_event {
 	uint64_t frequency, period;
 };
 
-struct process {
+struct profile_process {
 	uint32_t key; // Its serial.
 	struct trace_process row;
 };
 
-struct mapping {
+struct profile_mapping {
 	struct {
 		uint64_t time, address, size, offset;
 		uint32_t process, object;
@@ -85,20 +85,20 @@ struct run {
 	uint64_t samples; // Selected or not.
 	uint64_t losses[LOSS_KIND_LIMIT];
 	INTERN(struct run_event) events;
-	INTERN(struct process) processes;
-	INTERN(struct mapping) mappings;
+	INTERN(struct profile_process) processes;
+	INTERN(struct profile_mapping) mappings;
 	INTERN(struct run_count) counts;
 	VECTOR(uint32_t) notes;
 };
 
-struct thread {
+struct profile_thread {
 	struct {
 		uint32_t run, process, pid, tid, name;
 	} key;
 	uint32_t name; // The key's, or one that was learnt later, or 0.
 };
 
-struct object {
+struct profile_object {
 	struct {
 		uint32_t kind, path, build_id, content_hash;
 		uint32_t scope,
@@ -112,7 +112,7 @@ struct object {
 	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
 };
 
-struct function {
+struct profile_function {
 	struct {
 		uint64_t start, size;
 		uint32_t object, name, file, padding;
@@ -163,10 +163,10 @@ struct profile {
 	struct strings strings;
 	VECTOR(struct input) inputs;
 	VECTOR(struct run) runs;
-	INTERN(struct event) events;
-	INTERN(struct thread) threads;
-	INTERN(struct object) objects;
-	INTERN(struct function) functions;
+	INTERN(struct profile_event) events;
+	INTERN(struct profile_thread) threads;
+	INTERN(struct profile_object) objects;
+	INTERN(struct profile_function) functions;
 	INTERN(struct location) locations;
 	VECTOR(struct stack) stacks;
 	struct edges stack_edges;

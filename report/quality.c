@@ -90,7 +90,7 @@ struct object_use *object_uses_of(const struct profile *profile)
 
 		if (location == NO_ID)
 			continue;
-		const struct function *function =
+		const struct profile_function *function =
 			&profile->functions.items[profile->locations.items[location].function];
 
 		uses[function->key.object].samples += cell->weight.samples;

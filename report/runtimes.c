@@ -50,18 +50,20 @@ static unsigned signs_of_name(const char *name)
 	return 0;
 }
 
-static unsigned signs_of_object(const struct profile *profile, const struct function *function)
+static unsigned signs_of_object(const struct profile *profile,
+				const struct profile_function *function)
 {
-	const struct object *object = &profile->objects.items[function->key.object];
+	const struct profile_object *object = &profile->objects.items[function->key.object];
 
 	if (object->key.kind == OBJECT_JIT)
 		return 0;
 	return signs_of_name(path_base(profile_text(profile, object->key.path)));
 }
 
-static unsigned signs_of_function(const struct profile *profile, const struct function *function)
+static unsigned signs_of_function(const struct profile *profile,
+				  const struct profile_function *function)
 {
-	const struct object *object = &profile->objects.items[function->key.object];
+	const struct profile_object *object = &profile->objects.items[function->key.object];
 	const char *name = profile_text(profile, function->key.name);
 
 	if (object->key.kind == OBJECT_JIT)
@@ -110,7 +112,7 @@ void warn_of_silent_runtimes(const struct profile *profile, const struct notes *
 	if (!signs)
 		return;
 	vector_each (cell, &profile->cells) {
-		const struct thread *thread = &profile->threads.items[cell->key.thread];
+		const struct profile_thread *thread = &profile->threads.items[cell->key.thread];
 		struct suspect *suspect =
 			intern_item(&suspects, { thread->key.run, thread->key.process });
 		const struct trace_process *process = profile_process_of(profile, cell->key.thread);

@@ -16,7 +16,7 @@ static struct label_key base_name_of(struct profile *profile, const struct sourc
 static void adopt_names(struct source_labels *labels, const struct function_name *names)
 {
 	for (size_t i = 0; i < labels->profile->functions.count; i++) {
-		const struct function *function = &labels->profile->functions.items[i];
+		const struct profile_function *function = &labels->profile->functions.items[i];
 		struct function_name *known =
 			&intern_item(&labels->functions,
 				     { function->key.object, function->key.name })

@@ -9,18 +9,18 @@ enum {
 	SPARE_LEVELS = 1 << 22,
 };
 
-struct instruction {
+struct code_address {
 	uint64_t address, offset;
 	uint32_t object;
 };
 
-typedef VECTOR(struct instruction) instruction_list;
+typedef VECTOR(struct code_address) code_address_list;
 
-static struct instruction instruction_at(const struct profile *profile, uint32_t id)
+static struct code_address instruction_at(const struct profile *profile, uint32_t id)
 {
 	const struct location *location = &profile->locations.items[id];
 
-	return (struct instruction){
+	return (struct code_address){
 		.offset = location->key.offset - location->key.is_return,
 		.object = profile->functions.items[location->function].key.object,
 	};
@@ -28,7 +28,7 @@ static struct instruction instruction_at(const struct profile *profile, uint32_t
 
 const struct source *source_at(const struct profile *profile, uint32_t location, uint32_t depth)
 {
-	struct instruction at = instruction_at(profile, location);
+	struct code_address at = instruction_at(profile, location);
 	uint32_t id = intern_find(&profile->sources, { at.offset, at.object, depth });
 
 	return id == NO_ID ? NULL : &profile->sources.items[id];
@@ -45,15 +45,15 @@ uint32_t source_depth(const struct profile *profile, uint32_t location)
 
 static int compare_instructions(const void *left, const void *right)
 {
-	const struct instruction *a = left, *b = right;
+	const struct code_address *a = left, *b = right;
 
 	return COMPARE(a->object, b->object) ?: COMPARE(a->address, b->address);
 }
 
-static void list_unresolved(const struct profile *profile, instruction_list *out)
+static void list_unresolved(const struct profile *profile, code_address_list *out)
 {
 	for (uint32_t location = 0; location < profile->locations.count; location++) {
-		struct instruction at = instruction_at(profile, location);
+		struct code_address at = instruction_at(profile, location);
 
 		if (profile->objects.items[at.object].key.kind == OBJECT_FILE &&
 		    !source_at(profile, location, 0) &&
@@ -64,7 +64,7 @@ static void list_unresolved(const struct profile *profile, instruction_list *out
 }
 
 static void add_answer(struct profile *profile, const struct source_batch *batch,
-		       const struct instruction *at)
+		       const struct code_address *at)
 {
 	size_t index = vector_count_up_to(&batch->queries, address, at->address) - 1;
 	const struct source_query *query = &batch->queries.items[index];
@@ -81,9 +81,9 @@ static void add_answer(struct profile *profile, const struct source_batch *batch
 }
 
 static void resolve_object(struct profile *profile, struct build_search search, bool with_lines,
-			   const struct instruction *first, const struct instruction *end)
+			   const struct code_address *first, const struct code_address *end)
 {
-	struct object *object = &profile->objects.items[first->object];
+	struct profile_object *object = &profile->objects.items[first->object];
 	struct build build = {
 		.path = profile_text(profile, object->key.path),
 		.build_id = strings_bytes(&profile->strings, object->key.build_id),
@@ -97,13 +97,13 @@ static void resolve_object(struct profile *profile, struct build_search search, 
 	SCOPED(source_batch_deinit)
 	struct source_batch batch = { .with_lines = with_lines, .strings = &profile->strings };
 
-	for (const struct instruction *at = first; at < end; at++) {
+	for (const struct code_address *at = first; at < end; at++) {
 		if (at == first || at->address != at[-1].address)
 			vector_push(&batch.queries,
 				    (struct source_query){ .address = at->address });
 	}
 	source_resolve(files, &batch);
-	for (const struct instruction *at = first; at < end; at++)
+	for (const struct code_address *at = first; at < end; at++)
 		add_answer(profile, &batch, at);
 	object->has_sources |= batch.levels.count > 0;
 	object->lacks_sources = !object->has_sources;
@@ -112,7 +112,7 @@ static void resolve_object(struct profile *profile, struct build_search search, 
 
 void sources_resolve(struct profile *profile, const struct build_search *search, bool with_lines)
 {
-	SCOPED(vector_free) instruction_list list = { 0 };
+	SCOPED(vector_free) code_address_list list = { 0 };
 
 	list_unresolved(profile, &list);
 	for (size_t first = 0, end = 0; first < list.count; first = end) {
@@ -136,7 +136,7 @@ bool sources_fit_stacks(const struct profile *profile)
 	return levels <= SPARE_LEVELS + MEAN_LEVELS_LIMIT * profile->stacks.count;
 }
 
-static const char *source_remedy(const struct object *object)
+static const char *source_remedy(const struct profile_object *object)
 {
 	if (!object->is_at_hand)
 		return "that build is not on this machine; give --symfs DIR, or run `hwprof pack` "
@@ -159,7 +159,7 @@ void warn_of_missing_sources(const struct profile *profile, const struct notes *
 			samples[instruction_at(profile, location).object] += cell->weight.samples;
 	}
 	for (size_t i = 0; i < profile->objects.count; i++) {
-		const struct object *object = &profile->objects.items[i];
+		const struct profile_object *object = &profile->objects.items[i];
 
 		if (object->lacks_sources && samples[i] > total * NOTABLE_PERCENT / 100)
 			note(notes, NOTE_INFO,

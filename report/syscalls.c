@@ -56,7 +56,7 @@ static uint32_t add_call(struct profile *profile, const char *name)
 	return name ? strings_add(&profile->strings, name) : 0;
 }
 
-static struct clue clue_of(struct profile *profile, const struct function *function)
+static struct clue clue_of(struct profile *profile, const struct profile_function *function)
 {
 	uint32_t kind = profile->objects.items[function->key.object].key.kind;
 

@@ -4,7 +4,7 @@
 #include "report/sources.h"
 
 // What the filters make of a call path.
-struct verdict {
+struct path_match {
 	bool focused, ignored;
 	uint32_t charged_node; // ROOT_NODE if no frame matches.
 	uint32_t owner;
@@ -27,7 +27,7 @@ struct builder {
 	uint32_t *stack_nodes; // By stack; or by location, if callers are omitted.
 	uint32_t *object_names; // By object.
 	uint32_t *frames_plus_one; // By function, for frames that have no line.
-	VECTOR(struct verdict) verdicts; // By node.
+	VECTOR(struct path_match) matches; // By node.
 	struct edges edges;
 };
 
@@ -40,7 +40,7 @@ static void builder_deinit(struct builder *builder)
 	free(builder->stack_nodes);
 	free(builder->object_names);
 	free(builder->frames_plus_one);
-	vector_free(&builder->verdicts);
+	vector_free(&builder->matches);
 	edges_free(&builder->edges);
 }
 
@@ -172,16 +172,16 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t fram
 
 	if (id == builder->view->nodes.count) {
 		const struct frame *frame = &builder->view->frames.items[frame_id];
-		struct verdict verdict = builder->verdicts.items[parent];
+		struct path_match match = builder->matches.items[parent];
 
-		verdict.focused |= frame->focused;
-		verdict.ignored |= frame->ignored;
+		match.focused |= frame->focused;
+		match.ignored |= frame->ignored;
 		if (frame->charged)
-			verdict.charged_node = id;
+			match.charged_node = id;
 		vector_push(&builder->view->nodes, (struct node){ parent, frame_id });
 		if (view_credits(builder->view, frame))
-			verdict.owner = id;
-		vector_push(&builder->verdicts, verdict);
+			match.owner = id;
+		vector_push(&builder->matches, match);
 	}
 	return id;
 }
@@ -244,15 +244,16 @@ static void build_tree(struct builder *builder)
 		builder->object_names[object] = name_object(profile, object);
 
 	vector_push(&builder->view->nodes, (struct node){ NO_ID, NO_ID });
-	vector_push(&builder->verdicts,
-		    (struct verdict){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
+	vector_push(
+		&builder->matches,
+		(struct path_match){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
 	for (size_t i = FIRST_STACK_ID; !omits_callers && i < profile->stacks.count; i++)
 		builder->stack_nodes[i] = add_stack(builder, &profile->stacks.items[i]);
 }
 
 static bool thread_passes(const struct builder *builder, uint32_t id)
 {
-	const struct thread *thread = &builder->profile->threads.items[id];
+	const struct profile_thread *thread = &builder->profile->threads.items[id];
 	const char *name = view_text(builder->view, builder->view->thread_names[id]);
 	pattern_list *comms = &builder->filter->patterns[FILTER_COMMS];
 
@@ -272,14 +273,14 @@ static void add_cell(struct builder *builder, uint32_t id)
 	if (cell->key.stack < FIRST_STACK_ID && cell->key.stack != ROOT_LOST)
 		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));
 
-	struct verdict verdict = builder->verdicts.items[node];
+	struct path_match match = builder->matches.items[node];
 
-	if (!verdict.focused || verdict.ignored)
+	if (!match.focused || match.ignored)
 		return;
-	if (verdict.charged_node != ROOT_NODE)
-		node = verdict.charged_node;
+	if (match.charged_node != ROOT_NODE)
+		node = match.charged_node;
 	vector_push(&event->cells,
-		    (struct view_cell){ id, node, builder->verdicts.items[node].owner });
+		    (struct view_cell){ id, node, builder->matches.items[node].owner });
 	weight_add(&event->total, cell->weight);
 }
 

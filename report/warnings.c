@@ -157,7 +157,7 @@ static void warn_of_truncation(const struct profile *profile, const struct quali
 	}
 }
 
-static const char *naming_remedy(const struct object *object)
+static const char *naming_remedy(const struct profile_object *object)
 {
 	bool is_kernel = object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
 
@@ -189,7 +189,7 @@ static void warn_of_nameless_code(const struct profile *profile, uint64_t sample
 	AUTO(free) struct object_use *uses = object_uses_of(profile);
 
 	for (size_t i = 0; i < profile->objects.count; i++) {
-		const struct object *object = &profile->objects.items[i];
+		const struct profile_object *object = &profile->objects.items[i];
 
 		if (uses[i].nameless > samples * NOTABLE_NAMELESS_PERCENT / 100)
 			note(notes, NOTE_WARNING, "%s of samples have no symbol in %s: %s",

@@ -13,7 +13,8 @@
 
 static const struct event plain = { .scale = 1 };
 
-static double value_of(const struct event *event, const struct reading *readings, size_t count)
+static double value_of(const struct event *event, const struct counter_reading *readings,
+		       size_t count)
 {
 	struct count sum = { 0 };
 
@@ -23,8 +24,8 @@ static double value_of(const struct event *event, const struct reading *readings
 }
 
 // Prints one run that has a reading for each event.
-static const char *printed(const char *events, const struct reading *readings, uint64_t elapsed,
-			   struct layout layout)
+static const char *printed(const char *events, const struct counter_reading *readings,
+			   uint64_t elapsed, struct layout layout)
 {
 	SCOPED(count_plan_deinit) struct count_plan plan = { 0 };
 	SCOPED(places_deinit) struct places places = { 0 };
@@ -42,20 +43,21 @@ static const char *printed(const char *events, const struct reading *readings, u
 		count_add(tally_at(&tally, 0, i), readings[i]);
 	results_add(&results, &tally);
 	layout.out = open_memstream(&text, &size);
-	print_counts(&results, 0, &layout);
+	stat_print_counts(&results, 0, &layout);
 	fclose(layout.out);
 	return until_test_ends(text);
 }
 
-static struct reading whole(uint64_t value)
+static struct counter_reading whole(uint64_t value)
 {
-	return (struct reading){ value, SECOND, SECOND };
+	return (struct counter_reading){ value, SECOND, SECOND };
 }
 
 TEST(an_idle_machine_has_perfs_figures)
 {
-	const struct reading readings[] = { whole(87692260000), whole(441),	 whole(13),
-					    whole(2),		whole(25115021), whole(28853592) };
+	const struct counter_reading readings[] = { whole(87692260000), whole(441),
+						    whole(13),		whole(2),
+						    whole(25115021),	whole(28853592) };
 	const char *text = printed("cpu-clock,cs,migrations,faults,cycles,instructions", readings,
 				   10961122204, (struct layout){ .separator = "," });
 
@@ -69,8 +71,9 @@ TEST(an_idle_machine_has_perfs_figures)
 
 TEST(a_busy_program_has_perfs_figures)
 {
-	const struct reading readings[] = { whole(3566016640), whole(5690106496), whole(2735477556),
-					    whole(42132948), whole(2001520) };
+	const struct counter_reading readings[] = { whole(3566016640), whole(5690106496),
+						    whole(2735477556), whole(42132948),
+						    whole(2001520) };
 	const char *text = printed("task-clock,cycles,instructions,cache-references,cache-misses",
 				   readings, 5616 * NS_PER_MS, (struct layout){ 0 });
 
@@ -83,7 +86,7 @@ TEST(a_busy_program_has_perfs_figures)
 
 TEST(a_multiplexed_count_is_scaled_and_marked)
 {
-	const struct reading reading = { 96010077, 10 * SECOND, 6 * SECOND };
+	const struct counter_reading reading = { 96010077, 10 * SECOND, 6 * SECOND };
 	const char *text = printed("bus-cycles", &reading, 10 * SECOND, (struct layout){ 0 });
 
 	assert_contains(text, "160,016,795");
@@ -94,8 +97,8 @@ TEST(a_multiplexed_count_is_scaled_and_marked)
 
 TEST(no_figure_comes_from_a_missing_count_or_another_scope)
 {
-	const struct reading starved[] = { { 0, SECOND, 0 }, whole(100) };
-	const struct reading counted[] = { whole(100), whole(100) };
+	const struct counter_reading starved[] = { { 0, SECOND, 0 }, whole(100) };
+	const struct counter_reading counted[] = { whole(100), whole(100) };
 	const char *text = printed("cycles,instructions", starved, SECOND, (struct layout){ 0 });
 
 	assert_contains(text, "<not counted>      cycles");
@@ -106,8 +109,10 @@ TEST(no_figure_comes_from_a_missing_count_or_another_scope)
 
 TEST(each_counter_is_scaled_by_its_own_share)
 {
-	const struct reading readings[] = { { 1000, 100, 100 }, { 10, 100, 10 }, { 0, 50, 0 } };
-	const struct reading huge = { UINT64_C(1) << 62, 1000 * SECOND, 500 * SECOND };
+	const struct counter_reading readings[] = { { 1000, 100, 100 },
+						    { 10, 100, 10 },
+						    { 0, 50, 0 } };
+	const struct counter_reading huge = { UINT64_C(1) << 62, 1000 * SECOND, 500 * SECOND };
 
 	assert_between(value_of(&plain, readings, 2), 1099.99, 1100.01);
 	assert_between(value_of(&plain, readings, 3), 1374.99, 1375.01);
@@ -118,7 +123,7 @@ TEST(each_counter_is_scaled_by_its_own_share)
 TEST(energy_is_in_joules)
 {
 	const struct event energy = { .scale = 0x1p-32 };
-	const struct reading reading = whole(5751615520768);
+	const struct counter_reading reading = whole(5751615520768);
 
 	assert_between(value_of(&energy, &reading, 1), 1339.145, 1339.155);
 }
@@ -126,11 +131,15 @@ TEST(energy_is_in_joules)
 TEST(a_level_is_neither_subtracted_nor_summed)
 {
 	const struct event heat = { .scale = 1, .is_level = true };
-	const struct reading earlier = { 50, 10, 10 }, now = { 40, 20, 20 };
-	const struct reading cpus[] = { reading_since(now, earlier, &heat), whole(60) };
+	const struct counter_reading earlier = { 50, 10, 10 }, now = { 40, 20, 20 };
+	const struct counter_reading cpus[] = { counter_reading_since(now, earlier, &heat),
+						whole(60) };
 
 	assert_true(value_of(&heat, cpus, 2) == 50);
-	assert_int_equal(reading_since((struct reading){ 70, 20, 20 }, earlier, &plain).value, 20);
+	assert_int_equal(
+		counter_reading_since((struct counter_reading){ 70, 20, 20 }, earlier, &plain)
+			.value,
+		20);
 }
 
 TEST(the_spread_is_the_standard_error_of_the_mean)

@@ -118,7 +118,7 @@ static void list_all(const struct topology *topology, struct sheet *sheet)
 	sheet_end_list(sheet);
 }
 
-void layout_print(const struct topology *topology, struct sheet *sheet)
+void topology_print(const struct topology *topology, struct sheet *sheet)
 {
 	if (sheet->output->format != FORMAT_TABLE) {
 		list_all(topology, sheet);

@@ -4,4 +4,4 @@
 #include "base/sheet.h"
 #include "count/machine/topology.h"
 
-void layout_print(const struct topology *topology, struct sheet *sheet);
+void topology_print(const struct topology *topology, struct sheet *sheet);

@@ -122,7 +122,7 @@ struct error *machine_describe(const struct output *output)
 
 	sheet_begin(&sheet, output);
 	print_summary(&topology, &cpu, &dmi, &sheet);
-	layout_print(&topology, &sheet);
+	topology_print(&topology, &sheet);
 	print_dimms(&dmi, dmi_gap, &sheet);
 	tuning_print(&topology, &cpu, &sheet);
 	abilities_print(&sheet);

@@ -27,7 +27,7 @@ void gauge_poll(struct gauge *gauge)
 // The rate while it ran allows both for taking turns and for being read a little after the others.
 static double take_event(struct gauge *gauge, uint64_t elapsed)
 {
-	struct reading earlier = gauge->reading, now;
+	struct counter_reading earlier = gauge->reading, now;
 
 	if (gauge->fd < 0 || read(gauge->fd, &now, sizeof(now)) != sizeof(now))
 		return NAN;

@@ -18,7 +18,7 @@ struct gauge {
 	char *path;
 	long range; // Where a rising file wraps, or 0.
 
-	struct reading reading; // An event's last.
+	struct counter_reading reading; // An event's last.
 	long number; // A file's last. Negative if it held none.
 	double pending; // What a file has risen by since the last gauge_take.
 	bool has_taken_turns; // With other events, so that its values are estimates.

@@ -176,7 +176,7 @@ struct error *annotation_build(const struct annotation_request *request, struct 
 	out->object_name = name_object(profile, out->object);
 	gather_hits(&chooser, out);
 
-	const struct object *object = &profile->objects.items[out->object];
+	const struct profile_object *object = &profile->objects.items[out->object];
 	struct build build = {
 		.path = profile_text(profile, object->key.path),
 		.build_id = strings_bytes(&profile->strings, object->key.build_id),

@@ -127,7 +127,7 @@ static size_t add_instruction(struct decoder *decoder, struct part *part, size_t
 static struct error *decode_part(struct decoder *decoder, const struct hit *first,
 				 const struct hit *end)
 {
-	const struct function *function =
+	const struct profile_function *function =
 		&decoder->annotation->profile->functions.items[first->key.function];
 	struct part part = { .offset = function->key.start, .size = function->key.size };
 

@@ -77,7 +77,7 @@ static uint64_t modification_time(const struct elf_file *file)
 static uint64_t build_time(const struct annotation *annotation, const struct elf_file *binary)
 {
 	struct profile *profile = annotation->profile;
-	const struct object *object = &profile->objects.items[annotation->object];
+	const struct profile_object *object = &profile->objects.items[annotation->object];
 	struct bytes build_id = strings_bytes(&profile->strings, object->key.build_id);
 	struct bytes recorded = strings_bytes(&profile->strings, object->key.content_hash);
 	AUTO(elf_file_close)
@@ -130,7 +130,8 @@ static void add_texts(struct annotation *annotation, struct build_files *files,
 void lines_add(struct annotation *annotation, struct build_files *files,
 	       const struct annotation_request *request)
 {
-	const struct object *object = &annotation->profile->objects.items[annotation->object];
+	const struct profile_object *object =
+		&annotation->profile->objects.items[annotation->object];
 	SCOPED(source_batch_deinit)
 	struct source_batch batch = { .with_lines = true,
 				      .strings = &annotation->profile->strings };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/annotate/annotation.h"
-#include "report/annotate/page.h"
+#include "report/text_page.h"
 
 struct listing_options {
 	bool is_whole; // Every instruction in order, rather than the hot regions, hottest first.

@@ -83,7 +83,8 @@ static void gather(struct matcher *matcher, const struct sides *sides)
 
 	for (uint32_t run = 0; run < profile->runs.count; run++) {
 		vector_each (mapping, &profile->runs.items[run].mappings) {
-			const struct object *object = &profile->objects.items[mapping->key.object];
+			const struct profile_object *object =
+				&profile->objects.items[mapping->key.object];
 			struct namesake *namesake = namesake_of(matcher, mapping->key.object);
 
 			if (object->key.kind != OBJECT_FILE)
@@ -191,7 +192,7 @@ void match_objects(struct profile *profile, const struct sides *sides, const str
 			rename_threads(profile, sides, namesake);
 	}
 	for (uint32_t id = 0; id < profile->objects.count; id++) {
-		struct object *object = &profile->objects.items[id];
+		struct profile_object *object = &profile->objects.items[id];
 
 		// A JIT's name holds its pid.
 		object->shown_as = object->key.kind == OBJECT_JIT
@@ -228,7 +229,7 @@ void match_frames(struct view *view)
 	SCOPED(intern_free) INTERN(struct homonyms) homonyms = { 0 };
 
 	for (uint32_t id = 0; id < profile->objects.count; id++) {
-		const struct object *object = &profile->objects.items[id];
+		const struct profile_object *object = &profile->objects.items[id];
 
 		// With no identity, it may be another build on each side.
 		intern_item(&builds, name_object(profile, id))->count +=

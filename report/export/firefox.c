@@ -201,7 +201,7 @@ static double interval_of(const struct view *view)
 	if (view->first_event == view->end_event)
 		return 1;
 
-	const struct event *event = &view->profile->events.items[view->first_event];
+	const struct profile_event *event = &view->profile->events.items[view->first_event];
 
 	if (event->flags & EVENT_COUNTS_NANOSECONDS && event->total.period)
 		return (double)event->total.period / event->total.samples / NS_PER_MS;
@@ -259,7 +259,7 @@ static track_table tracks_of(const struct view *view, const timeline *samples)
 
 	vector_each (sample, samples) {
 		uint32_t id = view_cell_of(view, sample->cell)->key.thread;
-		const struct thread *thread = &view->profile->threads.items[id];
+		const struct profile_thread *thread = &view->profile->threads.items[id];
 		struct track *track =
 			intern_item(&tracks, { thread->key.run, thread->key.pid, thread->key.tid });
 

@@ -229,7 +229,7 @@ static void append_label(struct encoder *encoder, const char *key, unsigned fiel
 
 static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
 {
-	const struct thread *thread = &encoder->profile->threads.items[id];
+	const struct profile_thread *thread = &encoder->profile->threads.items[id];
 	byte_buffer *labels = vector_slot(&encoder->labels, id);
 
 	if (labels->count)
@@ -305,7 +305,7 @@ static void write_mapping(struct encoder *encoder, const struct written_mapping 
 {
 	SCOPED(vector_free) byte_buffer message = { 0 };
 	const struct placement *placement = &mapping->placement;
-	const struct object *object = &encoder->profile->objects.items[placement->object];
+	const struct profile_object *object = &encoder->profile->objects.items[placement->object];
 	AUTO(free)
 	char *build_id =
 		bytes_to_hex(strings_bytes(&encoder->profile->strings, object->key.build_id));

@@ -93,7 +93,7 @@ static void print_site(struct printer *printer, const struct site *site, uint64_
 		return;
 	}
 
-	const struct function *function = site_function(printer->profile, site);
+	const struct profile_function *function = site_function(printer->profile, site);
 	uint32_t path = printer->profile->objects.items[function->key.object].key.path;
 
 	if (function->key.name || function->key.size)

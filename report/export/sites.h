@@ -15,8 +15,8 @@ typedef VECTOR(struct site) site_list;
 // Replaces the list's contents with the cell's frames, innermost first.
 void sites_of(const struct view *view, const struct view_cell *cell, site_list *sites);
 
-static inline const struct function *site_function(const struct profile *profile,
-						   const struct site *site)
+static inline const struct profile_function *site_function(const struct profile *profile,
+							   const struct site *site)
 {
 	return &profile->functions.items[profile->locations.items[site->location].function];
 }

@@ -19,7 +19,7 @@ static void write_threads(struct document *document)
 
 	json_begin_array(json, "threads");
 	for (uint32_t id = 0; id < view->profile->threads.count; id++) {
-		const struct thread *thread = &view->profile->threads.items[id];
+		const struct profile_thread *thread = &view->profile->threads.items[id];
 		AUTO(free) char *process = export_process_name(view, document->options, id);
 
 		json_begin_object(json, NULL);
@@ -67,7 +67,7 @@ static void write_events(struct document *document)
 
 	json_begin_array(json, "events");
 	for (uint32_t id = view->first_event; id < view->end_event; id++) {
-		const struct event *event = &view->profile->events.items[id];
+		const struct profile_event *event = &view->profile->events.items[id];
 
 		json_begin_object(json, NULL);
 		document_text(document, "name", profile_event_name(view->profile, id));

@@ -2,7 +2,7 @@
 
 uint32_t columns_leader(const struct view *view, uint32_t event)
 {
-	const struct event *events = view->profile->events.items;
+	const struct profile_event *events = view->profile->events.items;
 	uint32_t leader = events[event].leader;
 
 	if (leader < view->first_event || leader >= view->end_event)

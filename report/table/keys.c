@@ -19,14 +19,14 @@ static uint32_t cmdline_of(const struct view *view, struct origin origin)
 
 static uint32_t pid_of(const struct view *view, struct origin origin)
 {
-	const struct thread *thread = &view->profile->threads.items[origin.thread];
+	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
 
 	return profile_add_text(view->profile, "%" PRIu32, thread->key.pid);
 }
 
 static uint32_t tid_of(const struct view *view, struct origin origin)
 {
-	const struct thread *thread = &view->profile->threads.items[origin.thread];
+	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
 
 	return profile_add_text(view->profile, "%" PRIu32, thread->key.tid);
 }

@@ -109,7 +109,7 @@ static void print_idle_share(const struct view *view, uint32_t event, const stru
 
 void summary_print_event(const struct view *view, uint32_t event, const struct output *output)
 {
-	const struct event *row = &view->profile->events.items[event];
+	const struct profile_event *row = &view->profile->events.items[event];
 	const char *name = profile_event_name(view->profile, event);
 	struct weight kept = view->events[event].total;
 	AUTO(free)

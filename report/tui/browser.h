@@ -2,7 +2,7 @@
 // terminals: report/tui/screen.h draws it, and report/tui/terminal.h shows that.
 #pragma once
 
-#include "report/annotate/page.h"
+#include "report/text_page.h"
 #include "report/tui/outline.h"
 #include "symbolize/build_files.h"
 

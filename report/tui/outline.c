@@ -186,7 +186,7 @@ static bool passes_through(const struct outline *outline, uint32_t node, uint32_
 	return false;
 }
 
-const struct thread *outline_busiest_thread(struct outline *outline, const struct row *row)
+const struct profile_thread *outline_busiest_thread(struct outline *outline, const struct row *row)
 {
 	const struct histogram *histogram = &outline->histogram;
 	const struct profile *profile = outline->view.profile;

@@ -52,4 +52,4 @@ void outline_list(struct outline *outline, const struct report_options *options,
 		  const struct lens *lens);
 void outline_deinit(struct outline *outline);
 
-const struct thread *outline_busiest_thread(struct outline *outline, const struct row *row);
+const struct profile_thread *outline_busiest_thread(struct outline *outline, const struct row *row);

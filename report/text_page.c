@@ -1,4 +1,4 @@
-#include "report/annotate/page.h"
+#include "report/text_page.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-// report/annotate/page.h: lines of printable text, each in one style, for a file or a screen.
+// report/text_page.h: lines of printable text, each in one style, for a file or a screen.
 #pragma once
 
 #include "base/notes.h"
