@@ -65,7 +65,7 @@ static struct error *print_hottest(const struct reading *reading,
 	return NULL;
 }
 
-static struct error *annotate(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
@@ -97,11 +97,6 @@ static struct error *annotate(int argc, char **argv)
 
 	reading_warn(&reading);
 	return err;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(annotate(argc, argv));
 }
 
 const struct command annotate_command = {

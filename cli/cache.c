@@ -7,7 +7,6 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/messages.h"
 #include "cli/output.h"
 #include "symbolize/cache_folder.h"
 
@@ -115,7 +114,7 @@ static void print_listing(const struct cache_folder *folder, const struct output
 	vector_free(&listing.entries);
 }
 
-static struct error *cache(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	struct output output = standard_output();
@@ -141,11 +140,6 @@ static struct error *cache(int argc, char **argv)
 				 folder.path);
 	print_listing(&folder, &output);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(cache(argc, argv));
 }
 
 const struct command cache_command = {

@@ -1,6 +1,10 @@
 // cli/command.h: the commands, each defined in the file of its name.
 #pragma once
 
+#include "base/error.h"
+
+#define DEFAULT_TRACE "hwprof.data"
+
 enum exit_status {
 	STATUS_DONE,
 	STATUS_FAILED,
@@ -13,8 +17,13 @@ struct command {
 	const char *name, *summary;
 	const char *usage; // What follows the name.
 	const char *examples;
-	int (*run)(int argc, char **argv); // argv[0] is the command's name.
+	// It has one of the two. The second is for a command with exit statuses of its own.
+	struct error *(*run)(int argc, char **argv);
+	int (*run_for_status)(int argc, char **argv);
 };
+
+// argv[0] is the command's name. Prints any error, and returns the exit status.
+int command_run(const struct command *command, int argc, char **argv);
 
 extern const struct command report_command;
 extern const struct command annotate_command;

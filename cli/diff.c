@@ -13,8 +13,6 @@
 #include "report/quality.h"
 #include "report/warnings.h"
 
-#define NOT_GIVEN (-1)
-
 struct request {
 	struct reading reading;
 	struct output output;
@@ -57,8 +55,8 @@ static void add_diff_options(struct request *request, struct options *options)
 		  &request->by_children },
 		{ "no-children", 0, NULL, NULL, option_clear, &request->by_children },
 		{ "fail-above", 0, "PERCENT",
-		  "Exit 3 if the total or a row is slower by more\nthan this share of the earlier "
-		  "total",
+		  "Exit 3 if the total or a row is slower by more\n"
+		  "than this share of the earlier total",
 		  option_real, &request->fail_above },
 		{ "percent-limit", 0, "P", "Hide changes below P percent of the earlier total",
 		  option_real, &request->percent_limit },
@@ -79,8 +77,8 @@ static struct error *settle_files(struct request *request)
 	struct reading *reading = &request->reading;
 
 	if (!request->has_separator && !reading->paths.count) {
-		vector_push(&reading->paths, "hwprof.data.old");
-		vector_push(&reading->paths, "hwprof.data");
+		vector_push(&reading->paths, DEFAULT_TRACE ".old");
+		vector_push(&reading->paths, DEFAULT_TRACE);
 	}
 	if (!request->has_separator)
 		request->files_before = reading->paths.count == 2;
@@ -245,5 +243,5 @@ const struct command diff_command = {
 		    "  hwprof diff a*.data --vs b*.data     Several files a side\n"
 		    "  hwprof diff --fail-above 3 a b       A gate for CI, on CPU time\n"
 		    "  hwprof diff --event elapsed a b      Wall time\n",
-	.run = run,
+	.run_for_status = run,
 };

@@ -5,7 +5,6 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "report/export/firefox.h"
@@ -95,7 +94,7 @@ static struct error *check_request(const struct exporter *exporter, const char *
 	return NULL;
 }
 
-static struct error *export(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
@@ -137,11 +136,6 @@ static struct error *export(int argc, char **argv)
 	}
 	reading_warn(&reading);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(export(argc, argv));
 }
 
 const struct command export_command = {

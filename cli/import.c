@@ -9,15 +9,15 @@
 #include "cli/reading.h"
 #include "record/trace_file.h"
 
-static struct error *import(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
 	SCOPED(fd_close) int input = -1;
-	const char *path = "hwprof.data", *name;
+	const char *path = DEFAULT_TRACE, *name;
 	const struct option_spec specs[] = {
-		{ "output", 'o', "FILE", "The trace, or - for a pipe (hwprof.data)", option_text,
-		  &path },
+		{ "output", 'o', "FILE", "The trace, or - for a pipe (" DEFAULT_TRACE ")",
+		  option_text, &path },
 	};
 
 	options_add(&options, specs);
@@ -39,11 +39,6 @@ static struct error *import(int argc, char **argv)
 	note(&all_notes, NOTE_INFO, "%s sample%s in %s", units_count(totals.samples).text,
 	     units_plural(totals.samples), strcmp(path, "-") == 0 ? "the pipe" : path);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(import(argc, argv));
 }
 
 const struct command import_command = {

@@ -1,11 +1,10 @@
 // cli/info.c: `hwprof info`.
 #include "report/info.h"
 
-#include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 
-static struct error *info(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
@@ -19,11 +18,6 @@ static struct error *info(int argc, char **argv)
 	info_print(&reading.profile, &output);
 	reading_warn(&reading);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(info(argc, argv));
 }
 
 const struct command info_command = {

@@ -70,7 +70,7 @@ static void print_inventory(const struct inventory *inventory, bool is_brief,
 	sheet_end(&sheet);
 }
 
-static struct error *list(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(inventory_deinit) struct inventory inventory = { 0 };
@@ -95,11 +95,6 @@ static struct error *list(int argc, char **argv)
 	vector_each (gap, &inventory.gaps)
 		note(&all_notes, NOTE_INFO, "no %s events: %s", gap->kind, gap->reason);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(list(argc, argv));
 }
 
 const struct command list_command = {

@@ -1,9 +1,8 @@
 // cli/machine.c: `hwprof machine`.
 #include "count/machine/machine.h"
-#include "cli/messages.h"
 #include "cli/output.h"
 
-static int run(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	struct output output = standard_output();
@@ -11,8 +10,8 @@ static int run(int argc, char **argv)
 	output_add_format_option(&output, &options);
 	options_parse(&options, &machine_command, argc, argv);
 	if (options.operand_count)
-		return exit_status_of(error_usage("machine takes only options"));
-	return exit_status_of(machine_describe(&output));
+		return error_usage("machine takes only options");
+	return machine_describe(&output);
 }
 
 const struct command machine_command = {

@@ -58,7 +58,7 @@ static int dispatch(int argc, char **argv)
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (strcmp(argv[0], commands[i]->name) == 0)
-			return commands[i]->run(argc, argv);
+			return command_run(commands[i], argc, argv);
 		suggestion_offer(&nearest, commands[i]->name);
 	}
 	return exit_status_of(suggestion_error(&nearest, "command", "see `hwprof --help`"));

@@ -16,7 +16,7 @@ static struct error *choose_parts(const struct options *options, bool parts[PART
 	return NULL;
 }
 
-static int run(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	struct membench_settings settings = { 0 };
@@ -35,9 +35,8 @@ static int run(int argc, char **argv)
 	options_add(&options, specs);
 	output_add_format_option(&output, &options);
 	options_parse(&options, &membench_command, argc, argv);
-	struct error *err = choose_parts(&options, settings.parts);
-
-	return exit_status_of(err ? err : membench_run(&settings, &all_notes, &output));
+	TRY(choose_parts(&options, settings.parts));
+	return membench_run(&settings, &all_notes, &output);
 }
 
 const struct command membench_command = {

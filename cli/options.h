@@ -20,6 +20,9 @@ struct option_spec {
 // As a letter: the handler gets each operand, in its place among the options.
 #define OPTION_OPERAND '\1'
 
+// For the target of option_real to start with, as no value is negative.
+#define NOT_GIVEN (-1.0)
+
 #define PERF_ONLY(name, letter, instead)                \
 	{                                               \
 		name, letter, NULL, instead, NULL, NULL \

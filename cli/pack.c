@@ -37,7 +37,7 @@ static struct error *save(const struct profile *profile, bool with_arguments, in
 	return draft_commit(&draft);
 }
 
-static struct error *pack(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
@@ -66,11 +66,6 @@ static struct error *pack(int argc, char **argv)
 	warn_of_damage(&reading.profile, &all_notes);
 	warn_of_missing_sources(&reading.profile, &all_notes);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(pack(argc, argv));
 }
 
 const struct command pack_command = {

@@ -93,7 +93,7 @@ static struct error *option_no_inline(void *target, const char *value)
 void reading_add_input_option(struct reading *reading, struct options *options)
 {
 	const struct option_spec specs[] = {
-		{ "input", 'i', "FILE", "Read this trace, or - for a pipe (hwprof.data)",
+		{ "input", 'i', "FILE", "Read this trace, or - for a pipe (" DEFAULT_TRACE ")",
 		  option_input, reading },
 		{ "force", 'f', NULL, NULL, option_ignore, NULL },
 	};
@@ -111,20 +111,13 @@ void reading_add_symfs_option(struct reading *reading, struct options *options)
 	options_add(options, specs);
 }
 
-void reading_add_filter_options(struct reading *reading, struct options *options)
+void reading_add_name_options(struct reading *reading, struct options *options)
 {
 	struct filter *filter = &reading->filter;
 	pattern_list *patterns = filter->patterns;
 	const struct option_spec specs[] = {
-		{ "event", 0, "NAME", "Only this event", option_text, &filter->event },
 		{ "comms", 'c', "NAMES", "Only threads with these names", option_names,
 		  &patterns[FILTER_COMMS] },
-		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
-		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
-		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
-		  &filter->selection.cpus },
-		{ "time", 0, "FROM,UNTIL", "Only this span, in seconds since the start",
-		  option_time, &filter->selection },
 		{ "focus", 0, "REGEX", "Only stacks with a matching function or object",
 		  option_regex, &patterns[FILTER_FOCUS] },
 		{ "ignore", 0, "REGEX", "No stacks with a matching function or object",
@@ -146,6 +139,23 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 
 	options_add(options, specs);
 	reading_add_symfs_option(reading, options);
+}
+
+void reading_add_filter_options(struct reading *reading, struct options *options)
+{
+	struct filter *filter = &reading->filter;
+	const struct option_spec specs[] = {
+		{ "event", 0, "NAME", "Only this event", option_text, &filter->event },
+		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
+		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
+		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
+		  &filter->selection.cpus },
+		{ "time", 0, "FROM,UNTIL", "Only this span, in seconds since the start",
+		  option_time, &filter->selection },
+	};
+
+	options_add(options, specs);
+	reading_add_name_options(reading, options);
 }
 
 void reading_deinit(struct reading *reading)
@@ -172,7 +182,7 @@ void reading_gather_paths(struct reading *reading, const struct options *options
 	for (size_t i = 0; i < options->operand_count; i++)
 		vector_push(&reading->paths, options->operands[i]);
 	if (!reading->paths.count)
-		vector_push(&reading->paths, "hwprof.data");
+		vector_push(&reading->paths, DEFAULT_TRACE);
 }
 
 // Adds a remedy to the error for a missing trace.

@@ -12,18 +12,11 @@
 #include "events/open.h"
 #include "record/rank.h"
 #include "record/record.h"
-
-#define DEFAULT_OUTPUT "hwprof.data"
+#include "report/warnings.h"
 
 enum {
-	MAX_RING_SIZE = 1 << 30,
-	MAX_REPEATS = 10000
+	MAX_RING_SIZE = 1 << 30
 };
-
-static struct error *parse_events(void *target, const char *value)
-{
-	return events_parse(value, target);
-}
 
 static struct error *add_metric_group(const char *name, event_list *events, char **formulas)
 {
@@ -36,14 +29,14 @@ static struct error *add_metric_group(const char *name, event_list *events, char
 	return metric_group_sample(&group, &all_notes, events);
 }
 
-static struct error *parse_group_name(void *target, const char *value)
+static struct error *option_group_name(void *target, const char *value)
 {
 	if (*(const char **)target || strchr(value, ','))
 		return error_usage("a recording has one metric group; record each on its own");
 	return option_text(target, value);
 }
 
-static struct error *parse_frequency(void *target, const char *value)
+static struct error *option_frequency(void *target, const char *value)
 {
 	if (strcmp(value, "max") != 0)
 		return option_positive(target, value);
@@ -51,7 +44,7 @@ static struct error *parse_frequency(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *parse_call_graph(void *target, const char *value)
+static struct error *option_call_graph(void *target, const char *value)
 {
 	struct record_settings *settings = target;
 
@@ -76,7 +69,7 @@ static struct error *parse_call_graph(void *target, const char *value)
 }
 
 // As in perf, a bare number counts pages.
-static struct error *parse_ring_size(void *target, const char *value)
+static struct error *option_ring_size(void *target, const char *value)
 {
 	uint64_t *size = target;
 
@@ -86,7 +79,7 @@ static struct error *parse_ring_size(void *target, const char *value)
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
 }
 
-static struct error *parse_sampler(void *target, const char *value)
+static struct error *option_sampler(void *target, const char *value)
 {
 	static const char *const names[] = { "auto", "perf", PTRACE_SAMPLER };
 	size_t index;
@@ -96,34 +89,14 @@ static struct error *parse_sampler(void *target, const char *value)
 	return NULL;
 }
 
-static void warn_of_losses(const struct run_totals *totals)
+static void warn_of_overload(const struct run_totals *totals)
 {
-	const uint64_t *losses = totals->losses;
-
 	if (totals->shortened_stacks)
 		note(&all_notes, NOTE_WARNING,
-		     "%s stacks were cut short because hwprof fell behind; lower -F, or use "
-		     "--call-graph fp",
+		     "%s stacks were cut short because hwprof fell behind; "
+		     "lower -F, or use --call-graph fp",
 		     units_count(totals->shortened_stacks).text);
-	if (losses[LOSS_SAMPLES])
-		note(&all_notes, NOTE_WARNING,
-		     "%s samples were lost because the rings were full; lower -F, "
-		     "or enlarge them with -m",
-		     units_count(losses[LOSS_SAMPLES]).text);
-	if (losses[LOSS_DROPPED])
-		note(&all_notes, NOTE_WARNING,
-		     "%s samples were dropped because hwprof fell behind; lower -F",
-		     units_count(losses[LOSS_DROPPED]).text);
-	if (losses[LOSS_RECORDS])
-		note(&all_notes, NOTE_WARNING,
-		     "%s records of mappings and processes were lost, so some "
-		     "code may lack its name; enlarge the rings with -m",
-		     units_count(losses[LOSS_RECORDS]).text);
-	if (losses[LOSS_THROTTLES])
-		note(&all_notes, NOTE_WARNING,
-		     "the kernel throttled sampling %s times, so totals are too "
-		     "low; lower -F",
-		     units_count(losses[LOSS_THROTTLES]).text);
+	warn_of_losses(totals->losses, totals->samples, &all_notes);
 }
 
 static void print_summary(const struct record_settings *settings, const char *all_ranks,
@@ -131,7 +104,7 @@ static void print_summary(const struct record_settings *settings, const char *al
 {
 	const struct run_totals *totals = &result->totals;
 	const char *output = settings->output;
-	bool is_piped = strcmp(output, "-") == 0, is_default = strcmp(output, DEFAULT_OUTPUT) == 0;
+	bool is_piped = strcmp(output, "-") == 0, is_default = strcmp(output, DEFAULT_TRACE) == 0;
 	AUTO(free)
 	char *quoted = text_command_line((struct bytes){ (const uint8_t *)output, strlen(output) });
 	AUTO(free)
@@ -159,8 +132,6 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 						  "-g ./app`, or a target with -p or -a"));
 	if (settings->frequency && settings->period)
 		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
-	if (settings->repeat > MAX_REPEATS)
-		return exit_status_of(error_usage("--repeat takes at most %d", MAX_REPEATS));
 	if (settings->off_cpu && settings->call_graph == CALL_GRAPH_NONE)
 		settings->call_graph = CALL_GRAPH_UNWIND;
 	if (!settings->command[0] && !settings->duration && !is_quiet)
@@ -173,7 +144,7 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 		return result.status ? result.status : STATUS_OWN_FAILURE;
 	if (status != STATUS_DONE)
 		return status;
-	warn_of_losses(&result.totals);
+	warn_of_overload(&result.totals);
 	if (!is_quiet)
 		print_summary(settings, all_ranks, &result);
 	return result.status;
@@ -181,25 +152,25 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 
 static int run(int argc, char **argv)
 {
-	struct record_settings settings = { .output = DEFAULT_OUTPUT, .repeat = 1 };
+	struct record_settings settings = { .output = DEFAULT_TRACE, .repeat = 1 };
 	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
 	const char *group = NULL;
 	bool is_quiet = false;
 	const struct option_spec specs[] = {
 		{ NULL, 'g', NULL, "Record call stacks; the program needs no rebuild",
-		  parse_call_graph, &settings },
+		  option_call_graph, &settings },
 		{ "call-graph", 0, "MODE", "dwarf[,BYTES] (as -g) or fp (frame pointers)",
-		  parse_call_graph, &settings },
+		  option_call_graph, &settings },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
-		  parse_events, &settings.events },
+		  option_events, &settings.events },
 		{ "metrics", 'M', "GROUP", "Sample a metric group, for its metrics per function",
-		  parse_group_name, &group },
+		  option_group_name, &group },
 		{ "freq", 'F', "HZ", "Samples a second for each thread, or max (999)",
-		  parse_frequency, &settings.frequency },
+		  option_frequency, &settings.frequency },
 		{ "count", 'c', "PERIOD", "Sample once in this many events instead",
 		  option_positive, &settings.period },
 		{ "output", 'o', "FILE",
-		  "The trace, or - for a pipe (" DEFAULT_OUTPUT
+		  "The trace, or - for a pipe (" DEFAULT_TRACE
 		  ");\n%r, %h and %p are the rank, the host and the pid",
 		  option_text, &settings.output },
 		{ "off-cpu", 0, NULL, "Also record where and for how long threads wait", option_set,
@@ -208,12 +179,12 @@ static int run(int argc, char **argv)
 		  option_duration, &settings.duration },
 		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
 		  &settings.delay },
-		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_positive,
+		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_repeat,
 		  &settings.repeat },
 		{ "sampler", 0, "NAME", "perf, ptrace, or auto: ptrace where perf is refused",
-		  parse_sampler, &settings.sampler },
+		  option_sampler, &settings.sampler },
 		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
-		  parse_ring_size, &settings.ring_size },
+		  option_ring_size, &settings.ring_size },
 		{ "no-args", 0, NULL, "Store no arguments, which may hold secrets", option_set,
 		  &settings.omit_arguments },
 		{ "quiet", 'q', NULL, "Print only warnings and errors", option_set, &is_quiet },
@@ -264,5 +235,5 @@ const struct command record_command = {
 		    "  hwprof record -M ipc ./app\n"
 		    "  hwprof record -g --repeat 5 ./app\n"
 		    "  hwprof record -g -e page-faults -c 1 ./app\n",
-	.run = run,
+	.run_for_status = run,
 };

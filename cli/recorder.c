@@ -49,11 +49,6 @@ void recorder_destroy(struct recorder *recorder)
 	free(recorder);
 }
 
-static struct error *option_events(void *target, const char *value)
-{
-	return events_parse(value, target);
-}
-
 void recorder_add_options(struct recorder *recorder, struct options *options)
 {
 	struct record_settings *settings = &recorder->settings;

@@ -10,7 +10,6 @@
 #include "report/tui/terminal.h"
 
 #define DEFAULT_BRANCH_PERCENT 0.5
-#define NOT_GIVEN (-1.0)
 
 struct request {
 	struct report_options report;
@@ -95,8 +94,8 @@ static void add_report_options(struct request *request, struct options *options)
 	struct report_options *report = &request->report;
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS",
-		  "One row for each value of these (comm,dso,sym):\ncomm, cmdline, pid, tid, cpu, "
-		  "rank, wait,\n"
+		  "One row for each value of these (comm,dso,sym):\n"
+		  "comm, cmdline, pid, tid, cpu, rank, wait,\n"
 		  "syscall, dso, sym, srcfile, srcline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",
@@ -104,8 +103,8 @@ static void add_report_options(struct request *request, struct options *options)
 		{ "no-children", 0, NULL, "Leave out the Children column", option_no_children,
 		  &report->children },
 		{ "call-graph", 'g', "[MODE]",
-		  "A tree under each row: callee (its callers),\ncaller (from the root down) or "
-		  "none",
+		  "A tree under each row: callee (its callers),\n"
+		  "caller (from the root down) or none",
 		  option_graph, request },
 		{ "callers", 0, "SYMBOL", "Show who calls this function", option_text,
 		  &request->callers_of },
@@ -241,7 +240,7 @@ static struct error *browse(const struct reading *reading, const struct report_o
 	return terminal_browse(&browser);
 }
 
-static struct error *report(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { .is_optional_value = is_graph_mode };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
@@ -279,11 +278,6 @@ static struct error *report(int argc, char **argv)
 	reading_warn(&reading);
 	warn_of_ranks(&reading.profile);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(report(argc, argv));
 }
 
 const struct command report_command = {

@@ -1,10 +1,9 @@
 // cli/script.c: `hwprof script`.
 #include "report/export/script.h"
 
-#include "cli/messages.h"
 #include "cli/reading.h"
 
-static struct error *script(int argc, char **argv)
+static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { .filter.selection.keep_samples = true };
@@ -28,11 +27,6 @@ static struct error *script(int argc, char **argv)
 	export_script(&reading.view, stdout);
 	reading_warn(&reading);
 	return NULL;
-}
-
-static int run(int argc, char **argv)
-{
-	return exit_status_of(script(argc, argv));
 }
 
 const struct command script_command = {

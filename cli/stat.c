@@ -13,10 +13,6 @@
 #include "count/regions_run.h"
 #include "count/system/run.h"
 
-enum {
-	MAX_REPEATS = 10000
-};
-
 struct request {
 	struct stat_settings settings;
 	bool divisions[DIVIDE_BY_THREAD + 1];
@@ -24,12 +20,7 @@ struct request {
 	bool appends, counts_regions;
 };
 
-static struct error *parse_events(void *target, const char *value)
-{
-	return events_parse(value, target);
-}
-
-static struct error *parse_groups(void *target, const char *value)
+static struct error *option_groups(void *target, const char *value)
 {
 	struct stat_settings *settings = target;
 	AUTO(free) char *names = mem_strdup(value);
@@ -44,20 +35,20 @@ static struct error *parse_groups(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *add_detail(void *target, const char *value)
+static struct error *option_detail(void *target, const char *value)
 {
 	(void)value;
 	++*(unsigned *)target;
 	return NULL;
 }
 
-static struct error *parse_interval(void *target, const char *value)
+static struct error *option_interval(void *target, const char *value)
 {
 	TRY(option_milliseconds(target, value));
 	return *(uint64_t *)target < NS_PER_MS ? error_usage("it must be at least 1 ms") : NULL;
 }
 
-static struct error *parse_separator(void *target, const char *value)
+static struct error *option_separator(void *target, const char *value)
 {
 	*(const char **)target = strcmp(value, "\\t") == 0 ? "\t" : value;
 	return *value ? NULL : error_usage("it must not be empty");
@@ -87,8 +78,6 @@ static struct error *check_settings(const struct stat_settings *settings, bool c
 		return error_usage("--save takes a file's name");
 	if (is_by_thread && !counts_regions && !target_has_tasks(&settings->target))
 		return error_usage("--per-thread needs running threads; name them with -p or -t");
-	if (settings->repeat > MAX_REPEATS)
-		return error_usage("--repeat takes at most %d", MAX_REPEATS);
 	if (settings->repeat > 1 && (settings->interval || is_by_thread))
 		return error_usage("-r averages whole runs, so leave out -I and --per-thread");
 	if (settings->repeat > 1 && !settings->command[0] && !settings->duration)
@@ -183,18 +172,18 @@ static int run(int argc, char **argv)
 	struct stat_settings *settings = &request.settings;
 	SCOPED(options_deinit) struct options options = { .stop_at_operand = true };
 	const struct option_spec specs[] = {
-		{ "event", 'e', "EVENTS", "What to count (perf's default set)", parse_events,
+		{ "event", 'e', "EVENTS", "What to count (perf's default set)", option_events,
 		  &settings->events },
 		{ "metrics", 'M', "GROUPS", "Count these groups and show their metrics; see `list`",
-		  parse_groups, settings },
-		{ "detailed", 'd', NULL, "Add cache events; up to three times for more", add_detail,
-		  &settings->detail },
+		  option_groups, settings },
+		{ "detailed", 'd', NULL, "Add cache events; up to three times for more",
+		  option_detail, &settings->detail },
 		{ "markers", 'm', NULL, "Count the regions that the command marks with libhwprof",
 		  option_set, &request.counts_regions },
 		{ "repeat", 'r', "N", "Run the command N times, for a mean and its spread",
-		  option_positive, &settings->repeat },
+		  option_repeat, &settings->repeat },
 		{ "interval-print", 'I', "MS", "Print the counts of each interval of this length",
-		  parse_interval, &settings->interval },
+		  option_interval, &settings->interval },
 		{ "no-aggr", 'A', NULL, "Count each CPU apart", option_set,
 		  &request.divisions[DIVIDE_BY_CPU] },
 		{ "per-core", 0, NULL, "Count each core apart", option_set,
@@ -204,7 +193,7 @@ static int run(int argc, char **argv)
 		{ "per-thread", 0, NULL, "Count each thread of -p or -t apart", option_set,
 		  &request.divisions[DIVIDE_BY_THREAD] },
 		{ "field-separator", 'x', "SEP", "Print perf's fields, with this between them",
-		  parse_separator, &settings->layout.separator },
+		  option_separator, &settings->layout.separator },
 		{ "json-output", 'j', NULL, "Print perf's JSON, an object on each line", option_set,
 		  &settings->layout.is_json },
 		{ "output", 'o', "FILE",
@@ -250,5 +239,5 @@ const struct command stat_command = {
 		    "  hwprof stat -a -I 1000 --per-socket\n"
 		    "  hwprof stat -a -I 1000 -M mem,energy\n"
 		    "  hwprof stat -x, --per-thread -p 4711 --duration 10\n",
-	.run = run,
+	.run_for_status = run,
 };

@@ -1,5 +1,23 @@
 #include "cli/targets.h"
 
+#include "events/event.h"
+
+enum {
+	MAX_REPEATS = 10000
+};
+
+struct error *option_events(void *target, const char *value)
+{
+	return events_parse(value, target);
+}
+
+struct error *option_repeat(void *target, const char *value)
+{
+	TRY(option_positive(target, value));
+	return *(uint64_t *)target > MAX_REPEATS ? error_usage("it takes at most %d", MAX_REPEATS)
+						 : NULL;
+}
+
 static struct error *option_tasks(void *target, const char *value)
 {
 	return tasks_parse(value, target);

@@ -1,7 +1,11 @@
-// cli/targets.h: the options that choose something to measure other than a command.
+// cli/targets.h: the options that say what to measure, which `record`, `stat` and `top` share.
 #pragma once
 
 #include "cli/options.h"
 #include "events/target.h"
 
+// Those that choose something other than a command.
 void target_add_options(struct target *target, struct options *options);
+
+option_handler option_events; // event_list
+option_handler option_repeat; // uint64_t

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -75,20 +74,6 @@ static void add_top_options(struct top *top, const char **sort, struct options *
 	options_add(options, specs);
 }
 
-// Here these names choose what is recorded, and the time is always now.
-static void add_filter_options(struct reading *reading, struct options *options)
-{
-	SCOPED(options_deinit) struct options filters = { 0 };
-
-	reading_add_filter_options(reading, &filters);
-	vector_each (spec, &filters.specs) {
-		AUTO(free) char *word = mem_printf(" %s ", spec->name);
-
-		if (!strstr(" event pid tid cpu time ", word))
-			options_add_specs(options, spec, 1);
-	}
-}
-
 static struct error *parse(struct top *top, struct reading *reading, struct options *options,
 			   int argc, char **argv)
 {
@@ -96,7 +81,7 @@ static struct error *parse(struct top *top, struct reading *reading, struct opti
 
 	recorder_add_options(top->recorder, options);
 	add_top_options(top, &sort, options);
-	add_filter_options(reading, options);
+	reading_add_name_options(reading, options);
 	options_parse(options, &top_command, argc, argv);
 	TRY(sort_order_parse(sort, &top->report.order));
 	reading_choose_inlining(reading, INLINING_NONE);
@@ -281,5 +266,5 @@ const struct command top_command = {
 		    "  hwprof top -g -p 4711                  A process, with callers and callees\n"
 		    "  hwprof top ./app input.txt             A command, which ends when you quit\n"
 		    "  hwprof top --iterations 5 >hot.txt     Five tables, a second apart\n",
-	.run = run,
+	.run_for_status = run,
 };

@@ -93,26 +93,27 @@ void warn_of_damage(const struct profile *profile, const struct notes *notes)
 	}
 }
 
-static void warn_of_losses(const struct quality *quality, const struct notes *notes)
+void warn_of_losses(const uint64_t losses[LOSS_KIND_LIMIT], uint64_t samples_kept,
+		    const struct notes *notes)
 {
 	static const struct {
 		const char *what, *remedy;
 	} kinds[LOSS_KIND_LIMIT] = {
-		[LOSS_SAMPLES] = { "samples lost in a full ring",
+		[LOSS_SAMPLES] = { "samples were lost in a full ring",
 				   "record with larger rings (-m SIZE) or a lower -F" },
-		[LOSS_RECORDS] = { "records of mappings or threads lost",
+		[LOSS_RECORDS] = { "records of mappings or threads were lost",
 				   "names may be missing; record with larger rings (-m SIZE)" },
 		[LOSS_THROTTLES] = { "times that the kernel paused sampling",
 				     "busy spells are under-counted; record with a lower -F" },
-		[LOSS_DROPPED] = { "samples lost as the recorder fell behind",
+		[LOSS_DROPPED] = { "samples were lost as the recorder fell behind",
 				   "record with a lower -F" },
 	};
 
 	for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++) {
-		if (quality->losses[kind])
+		if (losses[kind])
 			note(notes, NOTE_WARNING, "%s: %s, beside %s samples kept; %s",
-			     kinds[kind].what, units_count(quality->losses[kind]).text,
-			     units_count(quality->samples).text, kinds[kind].remedy);
+			     kinds[kind].what, units_count(losses[kind]).text,
+			     units_count(samples_kept).text, kinds[kind].remedy);
 	}
 }
 
@@ -305,7 +306,7 @@ void warn_of_doubts(const struct profile *profile, const struct notes *notes)
 		     "only %" PRIu64
 		     " sample%s, so shares are rough; record a longer run, or with a higher -F",
 		     quality.selected, units_plural(quality.selected));
-	warn_of_losses(&quality, notes);
+	warn_of_losses(quality.losses, quality.samples, notes);
 	warn_of_truncation(profile, &quality, notes);
 	warn_of_nameless_code(profile, quality.selected, notes);
 	warn_of_silent_runtimes(profile, notes);

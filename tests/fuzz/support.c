@@ -51,7 +51,7 @@ void run_command(const struct command *command, const char *arguments, int fd)
 		vector_push(&words, strcmp(word, "FILE") == 0 ? path : word);
 	vector_push(&words, NULL);
 	optind = 0; // Makes getopt start afresh.
-	command->run(words.count - 1, words.items);
+	command_run(command, words.count - 1, words.items);
 }
 
 static void look_up(struct jit_history *history, uint64_t address, uint64_t time)
