@@ -1,4 +1,5 @@
 // events/event_parse.c: lists and groups of events. docs/events.md has the syntax.
+#include <errno.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -121,7 +122,7 @@ static struct error *add_member(struct parser *parser, const char *entry, const 
 	struct error *err = resolve(parser, entry, shared, members->count > 1, member);
 
 	// An unknown name is quoted in its error already.
-	if (err && text_starts_with(err->message, "unknown event"))
+	if (err && err->usage && err->code == ENOENT)
 		return err;
 	return error_wrap(err, "%.200s", entry);
 }

@@ -107,11 +107,6 @@ struct error *launch_await_exec(struct launch *launch)
 						: "check that it is an executable file");
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
-}
-
 void launch_note_end(struct launch *launch, int status, const struct rusage *usage)
 {
 	launch->pid = 0;
@@ -136,7 +131,7 @@ static void reap(struct launch *launch)
 void launch_wait(struct launch *launch, uint64_t deadline)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), left = deadline > now ? deadline - now : 0;
-	struct timespec timeout = { left / NS_PER_SECOND, left % NS_PER_SECOND };
+	struct timespec timeout = timespec_of(left);
 	sigset_t awaited = awaited_signals();
 	siginfo_t info;
 	int number = sigtimedwait(&awaited, &info, deadline == NO_DEADLINE ? NULL : &timeout);

@@ -77,12 +77,10 @@ static struct error *add_encoded(struct request request, const struct perf_event
 	return request.terms ? terms_apply(request.terms, NULL, event) : NULL;
 }
 
-static struct error *find_generic(struct lookup *lookup, struct request request, event_list *out)
+// With two kinds of core, a hardware event becomes one for each.
+static struct error *add_generic(struct lookup *lookup, struct request request,
+				 struct perf_event_attr attr, event_list *out)
 {
-	struct perf_event_attr attr = { 0 };
-
-	if (!generic_find(request.name, &attr) && !generic_find_raw(request.name, &attr))
-		return NULL;
 	if (attr.type == PERF_TYPE_SOFTWARE)
 		return add_encoded(request, &attr, NULL, out);
 	const pmu_list *pmus = pmus_of(lookup);
@@ -131,10 +129,17 @@ static struct error *find_alias(struct lookup *lookup, struct request request, e
 // The kinds of event whose names have no colon.
 static struct error *find_plain(struct lookup *lookup, struct request request, event_list *out)
 {
-	TRY(find_generic(lookup, request, out));
+	struct perf_event_attr attr = { 0 };
+
+	if (generic_find(request.name, &attr))
+		return add_generic(lookup, request, attr, out);
+	TRY(find_pmu(lookup, request, out));
 	if (!out->count)
-		TRY(find_pmu(lookup, request, out));
-	return out->count ? NULL : find_alias(lookup, request, out);
+		TRY(find_alias(lookup, request, out));
+	// Last, as an alias such as `read` is also an r and hexadecimal digits.
+	if (!out->count && generic_find_raw(request.name, &attr))
+		return add_generic(lookup, request, attr, out);
+	return NULL;
 }
 
 static bool may_be_tracepoint(const char *name)
@@ -189,7 +194,12 @@ static struct error *unknown_event(struct lookup *lookup, struct request request
 	gather_names(lookup, request, &names);
 	vector_each (name, &names)
 		suggestion_offer(&nearest, *name);
-	return suggestion_error(&nearest, request.terms ? "PMU or event" : "event", otherwise);
+
+	struct error *err =
+		suggestion_error(&nearest, request.terms ? "PMU or event" : "event", otherwise);
+
+	err->code = ENOENT;
+	return err;
 }
 
 static struct error *add_vendor_event(struct lookup *lookup, struct request request,

@@ -13,7 +13,7 @@ enum {
 	MAX_FIGURES_SIZE = 4096
 };
 
-static bool read_figures(const char *path, bool with_children, struct process_figures *out)
+static bool read_figures(const char *path, struct process_figures *out)
 {
 	SCOPED(vector_free) byte_buffer content = { 0 };
 	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
@@ -32,13 +32,13 @@ static bool read_figures(const char *path, bool with_children, struct process_fi
 		   &state, &out->parent, &times[0], &times[1], &times[2], &times[3],
 		   &out->thread_count, &start) != 8)
 		return false;
-	uint64_t suspended = clock_ns(CLOCK_MONOTONIC);
+	uint64_t suspended = clock_offset(CLOCK_MONOTONIC, CLOCK_BOOTTIME);
 
-	suspended = clock_ns(CLOCK_BOOTTIME) - suspended;
 	out->is_zombie = state == 'Z' || state == 'X';
 	out->start = start * tick - MIN(start * tick, suspended);
-	out->user_time = (times[0] + (with_children ? times[2] : 0)) * tick;
-	out->system_time = (times[1] + (with_children ? times[3] : 0)) * tick;
+	out->user_time = times[0] * tick;
+	out->system_time = times[1] * tick;
+	out->children_time = (times[2] + times[3]) * tick;
 	return true;
 }
 
@@ -46,14 +46,14 @@ bool procfs_read_figures(uint32_t pid, struct process_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
 
-	return read_figures(path, true, out);
+	return read_figures(path, out);
 }
 
 bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/stat", pid, tid);
 
-	return read_figures(path, false, out);
+	return read_figures(path, out);
 }
 
 char *procfs_read_name(uint32_t pid, uint32_t tid)

@@ -7,7 +7,8 @@ struct process_figures {
 	bool is_zombie;
 	uint32_t parent, thread_count;
 	uint64_t start; // On CLOCK_MONOTONIC, to the kernel's tick.
-	uint64_t user_time, system_time; // For a process, with the children that it has waited for.
+	uint64_t user_time, system_time;
+	uint64_t children_time; // Of those that it has waited for.
 };
 
 bool procfs_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.

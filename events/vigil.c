@@ -31,19 +31,21 @@ static bool any_is_alive(const task_list *tasks, bool are_processes)
 	return false;
 }
 
-// False unless the target is processes, all of which are still there.
-static bool read_cpu_time(const struct target *target, uint64_t *user, uint64_t *system)
+static struct cpu_usage read_usage(const struct target *target)
 {
-	*user = *system = 0;
+	struct cpu_usage usage = { .machine = procfs_read_machine_time() };
+
 	vector_each (pid, &target->processes) {
 		struct process_figures figures;
 
 		if (!procfs_read_figures(*pid, &figures))
-			return false;
-		*user += figures.user_time;
-		*system += figures.system_time;
+			return usage;
+		usage.user += figures.user_time;
+		usage.system += figures.system_time;
+		usage.children += figures.children_time;
 	}
-	return target->processes.count && !target->threads.count;
+	usage.has_processes = target->processes.count && !target->threads.count;
+	return usage;
 }
 
 static bool is_over(const struct vigil *vigil, uint64_t now)
@@ -61,17 +63,9 @@ static bool is_over(const struct vigil *vigil, uint64_t now)
 
 static void note_end(struct vigil *vigil, uint64_t now)
 {
-	uint64_t user, system;
-	uint64_t machine_time = procfs_read_machine_time();
-
 	vigil->ended_at = now;
-	vigil->machine_time = vigil->machine_time && machine_time > vigil->machine_time
-				      ? machine_time - vigil->machine_time
-				      : 0;
+	vigil->at_end = read_usage(vigil->schedule.target);
 	vigil->was_cut_short = vigil->launch->pid;
-	vigil->has_cpu_time &= read_cpu_time(vigil->schedule.target, &user, &system);
-	vigil->user_time = user - vigil->user_time;
-	vigil->system_time = system - vigil->system_time;
 }
 
 enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
@@ -82,9 +76,7 @@ enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
 								      : CHECK_INTERVAL_OF_COMMAND);
 	if (!vigil->began_at && now >= vigil->begin_at) {
 		vigil->began_at = vigil->begin_at;
-		vigil->machine_time = procfs_read_machine_time();
-		vigil->has_cpu_time = read_cpu_time(vigil->schedule.target, &vigil->user_time,
-						    &vigil->system_time);
+		vigil->at_begin = read_usage(vigil->schedule.target);
 		*next_check = now;
 		return VIGIL_BEGINS;
 	}
@@ -99,22 +91,34 @@ enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check)
 
 void vigil_dismiss_command(struct vigil *vigil)
 {
-	if (vigil->was_cut_short)
+	// It may have ended since, and a pid of 0 would mean our whole process group.
+	if (vigil->was_cut_short && vigil->launch->pid)
 		kill(vigil->launch->pid, SIGTERM);
+}
+
+static struct trace_end times_between(const struct cpu_usage *before, const struct cpu_usage *after)
+{
+	struct trace_end end = { 0 };
+
+	if (before->machine && after->machine > before->machine)
+		end.machine_time = after->machine - before->machine;
+	// A child that is waited for brings its whole life's time, of which any part was measured.
+	if (before->has_processes && after->has_processes && before->children == after->children) {
+		end.flags = END_HAS_CPU_TIME;
+		end.user_time = after->user - before->user;
+		end.system_time = after->system - before->system;
+	}
+	return end;
 }
 
 struct trace_end vigil_outcome(const struct vigil *vigil, int *status)
 {
 	const struct schedule *schedule = &vigil->schedule;
 	const struct launch_result *result = &vigil->launch->result;
-	struct trace_end end = {
-		.flags = END_HAS_ELAPSED | (vigil->has_cpu_time ? END_HAS_CPU_TIME : 0),
-		.elapsed = vigil->began_at ? vigil->ended_at - vigil->began_at : 0,
-		.user_time = vigil->has_cpu_time ? vigil->user_time : 0,
-		.system_time = vigil->has_cpu_time ? vigil->system_time : 0,
-		.machine_time = vigil->machine_time,
-	};
+	struct trace_end end = times_between(&vigil->at_begin, &vigil->at_end);
 
+	end.flags |= END_HAS_ELAPSED;
+	end.elapsed = vigil->began_at ? vigil->ended_at - vigil->began_at : 0;
 	// How a command takes being told to end is no failure of its own.
 	*status = vigil->was_cut_short ? 0 : launch_status(result);
 	if (vigil->was_cut_short || !schedule->has_command || target_is_attached(schedule->target))

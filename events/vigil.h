@@ -17,13 +17,19 @@ enum vigil_change {
 	VIGIL_ENDS,
 };
 
+// The CPU time used so far, in nanoseconds.
+struct cpu_usage {
+	uint64_t machine; // Or 0.
+	bool has_processes; // The target is processes, all still there. The rest is theirs.
+	uint64_t user, system, children;
+};
+
 struct vigil {
 	struct schedule schedule;
 	struct launch *launch; // It has no pid if there is no command.
 	uint64_t begin_at, began_at, ended_at;
-	uint64_t user_time, system_time; // Of attached processes, when measuring began.
-	uint64_t machine_time;
-	bool has_cpu_time, was_cut_short;
+	struct cpu_usage at_begin, at_end;
+	bool was_cut_short;
 };
 
 void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *launch);

@@ -20,7 +20,7 @@ enum {
 
 static bool was_written_after(const struct stat *status, uint64_t time)
 {
-	uint64_t wall_time = time + clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	uint64_t wall_time = time + clock_offset(CLOCK_MONOTONIC, CLOCK_REALTIME);
 
 	// Either alone proves nothing: ctime changes on unlink, and mtime can be set at will.
 	return timespec_ns(status->st_mtim) > wall_time && timespec_ns(status->st_ctim) > wall_time;

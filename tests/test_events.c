@@ -126,6 +126,8 @@ TEST(expands_aliases)
 	assert_int_equal(parse("cpu/ldlat=8,mem-loads/").items->attr.config1, 8);
 	assert_events("imc/reads/", "uncore_imc_0/reads/=13:304 uncore_imc_1/reads/=14:304");
 	assert_int_equal(parse("reads").count, 2);
+	plant(DEVICES "/uncore_imc_0", "events/read=config=0x104");
+	assert_events("read,r1a8", "read=13:104 r1a8=4:1a8");
 
 	const struct event *energy = parse("energy-pkg").items;
 

@@ -1,7 +1,10 @@
 // Recording what is already running, and being refused.
+#include "events/vigil.h"
 #include "record/perf/overlap.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "
 #define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
@@ -188,6 +191,39 @@ TEST(under_sudo_the_trace_is_the_users)
 		try_shell("SUDO_UID=65534 SUDO_GID=65534 " RECORD "-o private/t true").status, 125);
 }
 
+TEST(a_command_that_has_ended_is_not_dismissed)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		struct vigil vigil = { .launch = &(struct launch){ 0 }, .was_cut_short = true };
+
+		if (setsid() < 0)
+			_exit(1);
+		vigil_dismiss_command(&vigil);
+		_exit(0);
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+}
+
+TEST(a_childs_earlier_time_is_not_given_to_the_run)
+{
+	struct target target = { .processes = { &(pid_t){ getpid() }, 1 } };
+	struct vigil vigil;
+	uint64_t next_check;
+	int status;
+
+	vigil_init(&vigil, (struct schedule){ &target, .duration = 1 }, &(struct launch){ 0 });
+	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_BEGINS);
+	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_ENDS);
+	assert_true(vigil_outcome(&vigil, &status).flags & END_HAS_CPU_TIME);
+	try_shell("ulimit -t 1; while :; do :; done");
+	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_ENDS);
+	assert_false(vigil_outcome(&vigil, &status).flags & END_HAS_CPU_TIME);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +240,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(targets_that_cannot_be_are_explained),
 		IN_SCRATCH(each_refusal_names_its_cause),
 		IN_SCRATCH(under_sudo_the_trace_is_the_users),
+		IN_SCRATCH(a_command_that_has_ended_is_not_dismissed),
+		IN_SCRATCH(a_childs_earlier_time_is_not_given_to_the_run),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

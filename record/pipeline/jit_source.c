@@ -47,7 +47,7 @@ void jit_source_deinit(struct jit_source *source)
 // On the samples' clock, and no earlier than the truth.
 static int64_t written_by(const struct stat *status)
 {
-	return timespec_ns(status->st_mtim) - clock_ns(CLOCK_REALTIME) + clock_ns(CLOCK_MONOTONIC) +
+	return timespec_ns(status->st_mtim) + clock_offset(CLOCK_REALTIME, CLOCK_MONOTONIC) +
 	       FILE_CLOCK_LAG;
 }
 

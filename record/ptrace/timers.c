@@ -36,13 +36,21 @@ struct error *timers_init(struct timers *timers, struct stops *stops, const stru
 	return NULL;
 }
 
-static bool give_up(struct timers *timers, struct tracee *tracee, const char *reason)
+static void give_up(struct timers *timers, struct tracee *tracee, const char *reason)
 {
 	if (!timers->has_warned)
 		note(timers->notes, NOTE_WARNING,
 		     "thread %d is not sampled, nor any other like it: %s", tracee->key, reason);
 	timers->has_warned = tracee->is_off_limits = true;
-	return true;
+}
+
+static const char *reason_for(int code)
+{
+	if (code == EAGAIN)
+		return "it has too many timers; raise `ulimit -i`";
+	if (code == EPERM || code == ENOSYS)
+		return "a seccomp filter forbids timers";
+	return strerror(code);
 }
 
 // A filter might kill the program for a call that it never meant to make.
@@ -88,11 +96,6 @@ static long create(struct errand *errand, struct tracee *tracee, pid_t own_tid)
 	return result;
 }
 
-static struct timespec timespec_of(uint64_t time)
-{
-	return (struct timespec){ time / NS_PER_SECOND, time % NS_PER_SECOND };
-}
-
 // By the clock's own reading, so that what the thread used before it had a timer counts too.
 static long arm(struct errand *errand, struct tracee *tracee, uint64_t interval)
 {
@@ -129,14 +132,19 @@ bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 	if (tracee->interval == interval || tracee->is_off_limits ||
 	    !procfs_read_status(tracee->key, &status))
 		return true;
-	if (is_filtered(timers, &status) && tracee->interval)
-		return tracee->is_off_limits = true; // Its timer runs on as it is.
-	if (is_filtered(timers, &status))
-		return give_up(timers, tracee, "its own seccomp filter might forbid a timer");
+	if (is_filtered(timers, &status)) {
+		if (tracee->interval)
+			tracee->is_off_limits = true; // Its timer runs on as it is.
+		else
+			give_up(timers, tracee, "its own seccomp filter might forbid a timer");
+		return true;
+	}
 	errno = 0;
-	if (!begin(timers, tracee, &errand))
-		return errno == ESRCH ||
-		       give_up(timers, tracee, "it is 32-bit, or has made itself undumpable");
+	if (!begin(timers, tracee, &errand)) {
+		if (errno != ESRCH)
+			give_up(timers, tracee, "it is 32-bit, or has made itself undumpable");
+		return true;
+	}
 
 	delete_orphans(&errand, tracee->process);
 	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
@@ -148,9 +156,7 @@ bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 	errand_end(&errand);
 
 	if (result && result != -ESRCH)
-		give_up(timers, tracee,
-			result == -EAGAIN ? "it has too many timers; raise `ulimit -i`"
-					  : "a seccomp filter forbids timers");
+		give_up(timers, tracee, reason_for(-result));
 	return !errand.was_overtaken;
 }
 
