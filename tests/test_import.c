@@ -254,6 +254,16 @@ TEST(public_recordings_give_perfs_rows)
 	globfree(&found);
 }
 
+TEST(a_pipe_or_a_copy_is_dated_by_its_records)
+{
+	prepare();
+	shell(PERF_RECORD "-o - ./shares 100 > piped && cp shares original");
+	assert_contains(shell("cat piped | \"$HWPROF\" report -").out, "sixty");
+	shell("sleep 0.1 && LC_ALL=C sed s/sixty/decoy/g original > shares && cp piped copy");
+	assert_lacks(shell("cat piped | \"$HWPROF\" report -").out, "decoy");
+	assert_lacks(folded("copy"), "decoy");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +276,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(what_cannot_be_read_is_refused_by_name),
 		IN_SCRATCH(damage_is_survived),
 		IN_SCRATCH(public_recordings_give_perfs_rows),
+		IN_SCRATCH(a_pipe_or_a_copy_is_dated_by_its_records),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

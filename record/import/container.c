@@ -145,6 +145,12 @@ static struct error *add_record(struct container *container, struct bytes record
 	return NULL;
 }
 
+static struct error *cannot_spool(void)
+{
+	return error_advise(error_system(errno, "cannot unpack it"),
+			    "set TMPDIR to a folder with room");
+}
+
 // Takes the whole records off the front of what has been unpacked.
 static struct error *spool_records(struct container *container)
 {
@@ -168,8 +174,7 @@ static struct error *spool_records(struct container *container)
 		done += size;
 	}
 	if (fwrite(unpacked->items, 1, done, container->spool) != done)
-		return error_advise(error_system(errno, "cannot unpack it"),
-				    "set TMPDIR to a folder with room");
+		return cannot_spool();
 	container->spooled += done;
 	unpacked->count -= done;
 	memmove(unpacked->items, unpacked->items + done, unpacked->count);
@@ -187,6 +192,8 @@ static struct error *unpack(struct container *container, struct bytes packed, bo
 		TRY(file_create_temporary(&fd));
 		container->spool = fdopen(fd, "w+");
 		container->decompressor = ZSTD_createDCtx();
+		if (!container->spool || !container->decompressor)
+			abort(); // Out of memory.
 	}
 	for (bool is_full = false; in.pos < in.size || is_full;) {
 		vector_reserve(unpacked, unpacked->count + ZSTD_DStreamOutSize());
@@ -335,8 +342,7 @@ struct error *container_open(struct container *container, int fd)
 	if (!container->description.events.count)
 		return error_new("it describes no event, so it holds nothing");
 	if (container->spool && fflush(container->spool))
-		return error_advise(error_system(errno, "cannot unpack it"),
-				    "set TMPDIR to a folder with room");
+		return cannot_spool();
 	sort_index(container);
 	return NULL;
 }

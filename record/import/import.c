@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -12,6 +14,10 @@
 #include "record/import/container.h"
 #include "record/import/provenance.h"
 #include "record/perf/decode.h"
+
+enum {
+	FIRST_MAPPING_REACH = 4096 // In records.
+};
 
 struct importer {
 	struct container container;
@@ -64,13 +70,19 @@ static struct error *settle_provenance(struct importer *importer, int fd)
 
 	if (fstat(fd, &status))
 		return error_system(errno, "read failed");
-	for (size_t i = 0; i < MIN(importer->container.index.count, 4096); i++) {
+	for (size_t i = 0; i < MIN(importer->container.index.count, FIRST_MAPPING_REACH); i++) {
 		TRY(observe(importer, &importer->container.index.items[i], &first));
 		if (first.kind == OBSERVED_MAPPING && first.mapping.inode)
 			break;
 	}
-	provenance_init(&importer->provenance, &importer->container.description, &status,
-			first.kind == OBSERVED_MAPPING ? &first.mapping : NULL);
+	struct provenance_clues clues = {
+		.written_at = timespec_ns(status.st_mtim),
+		.first_mapping = first.kind == OBSERVED_MAPPING ? &first.mapping : NULL,
+	};
+
+	vector_each (entry, &importer->container.index)
+		clues.last_time = MAX(clues.last_time, entry->time);
+	provenance_init(&importer->provenance, &importer->container.description, &clues);
 	return NULL;
 }
 
@@ -179,10 +191,16 @@ static struct error *replay(struct importer *importer, struct pipeline *pipeline
 		.kind = OBSERVED_LOSS,
 		.loss = { .kind = LOSS_SAMPLES, .count = importer->container.unreadable_records }
 	};
+	struct observation tick = { .kind = OBSERVED_NOTHING };
 
 	if (observed.loss.count)
 		TRY(pipeline_observe(pipeline, &observed));
 	vector_each (entry, &importer->container.index) {
+		// Only as time passes does the pipeline let go of what has ended.
+		if (entry->time / NS_PER_SECOND > tick.time / NS_PER_SECOND) {
+			tick.time = entry->time;
+			TRY(pipeline_observe(pipeline, &tick));
+		}
 		TRY(observe(importer, entry, &observed));
 		if (complete(importer, &observed))
 			TRY(pipeline_observe(pipeline, &observed));

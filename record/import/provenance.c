@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,10 +10,12 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/sudo.h"
+#include "record/perf/kernel_clock.h"
 #include "record/procfs.h"
 
 enum {
-	MAX_NOTES_SIZE = 1 << 16
+	MAX_NOTES_SIZE = 1 << 16,
+	MAX_DRIFT_DIVISOR = 1000, // Two clocks differ in pace by less than one part in this.
 };
 
 static bool is_running_kernel(struct bytes build_id)
@@ -55,28 +58,45 @@ static int open_unchanged(const struct provenance *provenance,
 	SCOPED(fd_close) int fd = mapping->inode ? procfs_open_inode(mapping->path, mapping) : -1;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) ||
-	    timespec_ns(status.st_ctim) > timespec_ns(provenance->recorded_by))
+	if (fd < 0 || fstat(fd, &status) || timespec_ns(status.st_ctim) > provenance->recorded_by)
 		return -1;
 	return provenance->is_same_host || status.st_dev == mapping->device ? fd_take(&fd) : -1;
 }
 
+// The latest wall time at which a record can have been made, if that was on this machine.
+// A file's own time does not say, as a copy or a pipe is as new as can be.
+static uint64_t latest_date_of(const struct description *description, uint64_t time,
+			       uint64_t boot_time)
+{
+	if (time && description->wall_time)
+		return description->wall_time + (time - description->clock_time);
+	uint64_t now =
+		time && !description->events.items[0].attr.use_clockid ? kernel_clock_ns() : 0;
+
+	if (!now)
+		return UINT64_MAX;
+	if (time > now)
+		return boot_time;
+	return clock_ns(CLOCK_REALTIME) - (now - time) + (now - time) / MAX_DRIFT_DIVISOR;
+}
+
 void provenance_init(struct provenance *provenance, struct description *description,
-		     const struct stat *file, const struct observed_mapping *first_mapping)
+		     const struct provenance_clues *clues)
 {
 	const char *host = description_text(description, FEATURE_HOST);
 	const char *release = description_text(description, FEATURE_KERNEL);
-	uint64_t boot_time = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	uint64_t boot_time = clock_offset(CLOCK_BOOTTIME, CLOCK_REALTIME);
+	uint64_t date = latest_date_of(description, clues->last_time, boot_time);
+	const struct observed_mapping *stand_in = *host ? NULL : clues->first_mapping;
 	struct utsname here;
 
-	*provenance = (struct provenance){ .recorded_by = file->st_mtim };
+	*provenance = (struct provenance){ .recorded_by = MIN(clues->written_at, date) };
 	uname(&here);
-	SCOPED(fd_close)
-	int proof = !*host && first_mapping ? open_unchanged(provenance, first_mapping) : -1;
+	SCOPED(fd_close) int proof = stand_in ? open_unchanged(provenance, stand_in) : -1;
 
 	provenance->is_same_host = proof >= 0 || strcmp(host, here.nodename) == 0;
 
-	bool is_same_boot = provenance->is_same_host && timespec_ns(file->st_mtim) > boot_time &&
+	bool is_same_boot = provenance->is_same_host && provenance->recorded_by > boot_time &&
 			    (!*release || strcmp(release, here.release) == 0);
 
 	provenance->origin.kind = is_same_boot ? ORIGIN_EARLIER : ORIGIN_ELSEWHERE;

@@ -2,21 +2,25 @@
 // from. A build id settles it; without one, only the very file that was mapped will do.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "record/import/description.h"
 #include "record/origin.h"
 
 struct provenance {
 	struct origin_of_run origin;
-	struct timespec recorded_by; // When the file was last written.
+	uint64_t recorded_by; // The wall time by which the recording had ended.
 	bool is_same_host;
 	char *kallsyms;
 };
 
-// `first_mapping` may be NULL. It stands in for the host's name in a file that has none.
+struct provenance_clues {
+	uint64_t written_at; // The file's own time.
+	uint64_t last_time; // Of any record, on the recording's clock; or 0.
+	// May be NULL. It stands in for the host's name in a file that has none.
+	const struct observed_mapping *first_mapping;
+};
+
 void provenance_init(struct provenance *provenance, struct description *description,
-		     const struct stat *file, const struct observed_mapping *first_mapping);
+		     const struct provenance_clues *clues);
 void provenance_deinit(struct provenance *provenance);
 
 // Gives the mapping its build id, or else an open descriptor, if either is to be had.
