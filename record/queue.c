@@ -149,8 +149,9 @@ static void store(struct feed *feed, const struct observation *original)
 		keep_bytes(block, &copy->sample.callchain);
 		keep_bytes(block, &copy->sample.registers);
 		keep_bytes(block, &copy->sample.stack);
-	} else if (copy->kind == OBSERVED_MAPPING) {
+	} else if (copy->kind == OBSERVED_MAPPING || copy->kind == OBSERVED_KERNEL_MAPPING) {
 		keep_text(block, &copy->mapping.path);
+		keep_bytes(block, &copy->mapping.build_id);
 	} else if (copy->kind == OBSERVED_NAME) {
 		keep_text(block, &copy->name.text);
 	} else if (copy->kind == OBSERVED_ARGUMENTS) {

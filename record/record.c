@@ -89,11 +89,18 @@ static struct error *record_runs(struct recording *recording)
 	return NULL;
 }
 
+static struct error *record_all(struct recording *recording)
+{
+	TRY(choose_sampler(recording));
+	TRY(record_runs(recording));
+	return recording_name_failure(recording, trace_file_finish(&recording->output));
+}
+
 struct error *record(const struct record_settings *settings, const struct notes *notes,
 		     struct record_result *out)
 {
 	SCOPED(recording_close) struct recording recording;
-	struct error *err = recording_open(&recording, settings, notes) ?: choose_sampler(&recording) ?: record_runs(&recording);
+	struct error *err = recording_open(&recording, settings, notes) ?: record_all(&recording);
 
 	*out = (struct record_result){ recording.status, recording.totals,
 				       err ? 0 : writer_size(recording.writer) };

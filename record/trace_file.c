@@ -76,6 +76,11 @@ struct error *trace_file_commit(struct trace_file *file)
 	return NULL;
 }
 
+struct error *trace_file_finish(struct trace_file *file)
+{
+	return close(fd_take(&file->fd)) ? error_system(errno, "write failed") : NULL;
+}
+
 void trace_file_close(struct trace_file *file)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();

@@ -15,4 +15,6 @@ struct trace_file {
 MUST_USE struct error *trace_file_open(const char *name, struct trace_file *out);
 // Moves an earlier recording to NAME.old, and puts the new one in its place.
 MUST_USE struct error *trace_file_commit(struct trace_file *file);
+// After the last write. Some file systems say only now that they had no room.
+MUST_USE struct error *trace_file_finish(struct trace_file *file);
 void trace_file_close(struct trace_file *file);

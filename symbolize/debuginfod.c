@@ -12,12 +12,22 @@
 
 // Linking the library, and with it curl and TLS, would slow down every start.
 #define LIBRARY "libdebuginfod.so.1"
-#define IMPORT(library, function) ((typeof(&(function)))dlsym(library, #function))
 
 #define PROGRESS_INTERVAL (100 * NS_PER_MS)
 
 enum {
 	DEFAULT_SECONDS = 30
+};
+
+struct library {
+	void *handle;
+	typeof(debuginfod_begin) *begin;
+	typeof(debuginfod_end) *end;
+	typeof(debuginfod_find_executable) *find_executable;
+	typeof(debuginfod_find_debuginfo) *find_debuginfo;
+	typeof(debuginfod_set_progressfn) *set_progressfn;
+	typeof(debuginfod_set_user_data) *set_user_data;
+	typeof(debuginfod_get_user_data) *get_user_data;
 };
 
 struct transfer {
@@ -28,6 +38,18 @@ struct transfer {
 	bool is_late;
 };
 
+#define BIND(library, function) \
+	((library)->function = dlsym((library)->handle, "debuginfod_" #function))
+
+// It stays loaded for the next file.
+static bool load_library(struct library *out)
+{
+	out->handle = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
+	return out->handle && BIND(out, begin) && BIND(out, end) && BIND(out, find_executable) &&
+	       BIND(out, find_debuginfo) && BIND(out, set_progressfn) && BIND(out, set_user_data) &&
+	       BIND(out, get_user_data);
+}
+
 static uint64_t time_limit(void)
 {
 	const char *text = getenv("DEBUGINFOD_MAXTIME");
@@ -37,7 +59,9 @@ static uint64_t time_limit(void)
 
 static int on_progress(debuginfod_client *client, long done, long total)
 {
-	struct transfer *transfer = IMPORT(RTLD_DEFAULT, debuginfod_get_user_data)(client);
+	// The client is all that this is given, so it must find the function again.
+	struct library library = { .handle = RTLD_DEFAULT };
+	struct transfer *transfer = BIND(&library, get_user_data)(client);
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	if (now - transfer->last_shown >= PROGRESS_INTERVAL) {
@@ -52,21 +76,21 @@ static int on_progress(debuginfod_client *client, long done, long total)
 }
 
 // Returns a descriptor, or a negative errno.
-static int download(void *library, enum debuginfod_kind kind, struct bytes build_id,
+static int download(const struct library *library, enum debuginfod_kind kind, struct bytes build_id,
 		    struct transfer *transfer)
 {
-	debuginfod_client *client = IMPORT(library, debuginfod_begin)();
-	__auto_type find = kind == DEBUGINFOD_BINARY ? IMPORT(library, debuginfod_find_executable)
-						     : IMPORT(library, debuginfod_find_debuginfo);
+	debuginfod_client *client = library->begin();
+	__auto_type find =
+		kind == DEBUGINFOD_BINARY ? library->find_executable : library->find_debuginfo;
 
 	if (!client)
 		return errno == ENOSYS ? -ENOSYS : -ENOMEM;
-	IMPORT(library, debuginfod_set_user_data)(client, transfer);
-	IMPORT(library, debuginfod_set_progressfn)(client, on_progress);
+	library->set_user_data(client, transfer);
+	library->set_progressfn(client, on_progress);
 
 	int result = find(client, build_id.data, build_id.size, NULL);
 
-	IMPORT(library, debuginfod_end)(client);
+	library->end(client);
 	if (transfer->last_shown)
 		note(transfer->notes, NOTE_PROGRESS, "%s", "");
 	return result;
@@ -75,12 +99,12 @@ static int download(void *library, enum debuginfod_kind kind, struct bytes build
 static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 			   struct transfer *transfer, struct elf_file **out)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL); // It stays for the next file.
+	struct library library;
 	AUTO(elf_file_close) struct elf_file *file = NULL;
 
-	if (!library)
+	if (!load_library(&library))
 		return error_new("%s; install libdebuginfod, or unset DEBUGINFOD_URLS", dlerror());
-	int result = download(library, kind, build_id, transfer);
+	int result = download(&library, kind, build_id, transfer);
 
 	if (result < 0 && (transfer->is_late || result == -ETIME))
 		return error_new("it took too long; set DEBUGINFOD_MAXTIME to more seconds");

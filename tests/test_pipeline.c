@@ -7,6 +7,7 @@
 #include "record/pipeline/address_space.h"
 #include "record/pipeline/pipeline.h"
 #include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
 
 struct bench {
 	int fd;
@@ -24,7 +25,7 @@ static struct bench bench_open(size_t segment_size)
 	bench.pipeline = pipeline_create(&(struct pipeline_setup){
 		.writer = bench.writer,
 		.arch = &ARCH_NATIVE,
-		.origin.kind = ORIGIN_ELSEWHERE,
+		.origin = { ORIGIN_ELSEWHERE, .kallsyms = "kallsyms" },
 		.run = { .id = 1, .planned = 1 },
 		.events = &event,
 		.event_count = 1,
@@ -152,6 +153,40 @@ TEST(an_address_space_agrees_with_a_map_of_every_byte)
 	}
 }
 
+#define KERNEL UINT64_C(0xffffffff81000000)
+
+// In the kernel, where `outer` has called `middle`, and that `inner`.
+static const char *precise_stack(uint64_t ip)
+{
+	const uint64_t chain[] = { KERNEL + 0x110, KERNEL + 0x210, KERNEL + 0x310 };
+	struct bench bench = bench_open(0);
+
+	shell("printf 'ffffffff81000%%s00 T %%s\\n' 0 _text 1 inner 2 middle 3 outer 4 other 5 "
+	      "_etext > kallsyms");
+	observe(&bench, 1,
+		(struct observation){
+			OBSERVED_KERNEL_MAPPING,
+			.mapping = { KERNEL, 0x1000, KERNEL, "[kernel.kallsyms]_text" } });
+	observe(&bench, 1,
+		(struct observation){
+			OBSERVED_SAMPLE,
+			.sample = { .mode = MODE_KERNEL,
+				    .ip = KERNEL + ip,
+				    .period = 1,
+				    .call_graph = CALL_GRAPH_FRAME_POINTERS,
+				    .callchain = { (const uint8_t *)chain, sizeof(chain) } } });
+	bench_close(&bench);
+	return strchr(folded(""), ';');
+}
+
+TEST(a_precise_kernel_sample_invents_no_call)
+{
+	assert_string_equal(precise_stack(0x108), ";outer_[k];middle_[k];inner_[k] 1\n");
+	assert_string_equal(precise_stack(0x208), ";outer_[k];middle_[k] 1\n");
+	assert_string_equal(precise_stack(0x408),
+			    ";outer_[k];middle_[k];inner_[k];[missing frames];other_[k] 1\n");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -159,6 +194,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(segments_change_no_total),
 		IN_SCRATCH(memory_stops_growing_as_processes_come_and_go),
 		IN_SCRATCH(an_address_space_agrees_with_a_map_of_every_byte),
+		IN_SCRATCH(a_precise_kernel_sample_invents_no_call),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

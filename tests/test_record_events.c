@@ -143,6 +143,12 @@ TEST(a_stopped_recorder_loses_samples_but_no_mappings)
 	assert_between(weight_of(folded(""), "shares") / 1e6 + lost(), 2800, 3400);
 }
 
+TEST(a_join_is_told_from_a_lock_with_frame_pointers_too)
+{
+	record_waits("--call-graph fp ./waits kinds");
+	assert_between(period_of("--event off-cpu", "wait", "child or join"), 0.35e9, 0.5e9);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -158,6 +164,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
 		IN_SCRATCH(several_threads_unwind_as_one_does),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),
+		IN_SCRATCH(a_join_is_told_from_a_lock_with_frame_pointers_too),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -87,7 +87,7 @@ static void read_user_state(struct cursor *cursor, const struct perf_event_attr 
 	uint64_t abi = word_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER);
 
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-		sample->cannot_unwind = abi == PERF_SAMPLE_REGS_ABI_32;
+		sample->cannot_unwind |= abi == PERF_SAMPLE_REGS_ABI_32;
 		sample->register_mask = attr->sample_regs_user;
 		sample->registers = cursor_array(cursor, words_for(attr->sample_regs_user), WORD);
 	}

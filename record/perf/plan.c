@@ -160,7 +160,11 @@ static struct error *add_default(struct planner *planner)
 	events_free(&planner->plan->events);
 	planner->plan->rows.count = 0;
 	TRY(add_and_settle(planner, "cpu-clock"));
-	note(planner->notes, NOTE_INFO, "this machine has no cycle counter; sampling cpu-clock");
+	if (refusal->code == ENOENT || refusal->code == ENODEV)
+		note(planner->notes, NOTE_INFO,
+		     "this machine has no cycle counter; sampling cpu-clock");
+	else
+		note(planner->notes, NOTE_INFO, "sampling cpu-clock: %s", refusal->message);
 	return NULL;
 }
 
@@ -182,6 +186,11 @@ static struct error *add_off_cpu(struct planner *planner)
 			  .sample_period = 1 },
 	};
 
+	// The registers tell a join from a lock.
+	if (planner->settings->call_graph != CALL_GRAPH_NONE) {
+		event.attr.sample_type = PERF_SAMPLE_REGS_USER;
+		event.attr.sample_regs_user = ARCH_NATIVE.perf_mask;
+	}
 	vector_push(&plan->events, event);
 	TRY(settle_from(planner, plan->events.count - 1));
 	*vector_last(&plan->rows) = plan_off_cpu_row();

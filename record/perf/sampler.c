@@ -74,7 +74,8 @@ static struct error *open_samplers(struct sampler *sampler, const struct opening
 			return event_refusal(errno, event->name, &attr,
 					     site.is_cgroup ? -1 : site.task);
 		leader = leader < 0 ? fd : leader;
-		ioctl(fd, PERF_EVENT_IOC_ID, &id);
+		if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
+			return error_system(errno, "cannot identify %s", event->name);
 		intern_item(&sampler->ids, id)->index = index;
 	}
 	return NULL;
@@ -170,6 +171,9 @@ static void on_sample_record(void *context, struct bytes record)
 
 	if (!perf_record_decode(record, attr, &observed))
 		return;
+	if (observed.kind == OBSERVED_SAMPLE && known == INTERN_NONE)
+		observed = (struct observation){ OBSERVED_LOSS, .time = observed.time,
+						 .loss = { .kind = LOSS_SAMPLES, .count = 1 } };
 	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = index;
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);

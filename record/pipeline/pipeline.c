@@ -121,7 +121,11 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->crew =
 		(struct crew){ .arch = setup->arch, .size = crew_size_for(setup->run.cpu_count) };
 	pipeline->walker = (struct walker){
-		.arch = setup->arch, .is_live = is_live, .objects = objects, .jits = jits
+		.arch = setup->arch,
+		.is_live = is_live,
+		.objects = objects,
+		.jits = jits,
+		.kernel = &pipeline->kernel,
 	};
 	pipeline->stacks = (struct stack_builder){
 		.objects = objects, .catalog = catalog, .jits = jits, .kernel = &pipeline->kernel

@@ -18,6 +18,11 @@ static void add_kernel_frames(struct stack_builder *builder, const struct walked
 	bool is_return = false;
 
 	vector_each (address, &stack->kernel) {
+		if (!*address && address != stack->kernel.items) {
+			vector_push(&builder->locations, 0);
+			is_return = false;
+			continue;
+		}
 		struct function function;
 		struct place place =
 			kernel_space_place(builder->kernel, *address, is_return, &function);

@@ -1,48 +1,82 @@
 #include "record/pipeline/wait_kind.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "base/text.h"
 
-struct kind_by_name {
-	enum trace_wait kind;
-	const char *names; // With a space before and after each.
+enum {
+	NO_NUMBER = -1,
+	// Newer than some C libraries' headers, and the same on every instruction set.
+	NUMBER_OF_EPOLL_PWAIT2 = 441,
+	NUMBER_OF_FUTEX_WAITV = 449,
+	NUMBER_OF_FUTEX_WAIT = 455,
 };
 
-static const struct kind_by_name calls[] = {
-	{ WAIT_LOCK, " futex futex_wait futex_waitv flock fcntl semop semtimedop " },
-	{ WAIT_SLEEP, " nanosleep clock_nanosleep pause rt_sigsuspend rt_sigtimedwait " },
-	{ WAIT_CHILD, " wait wait4 waitid vfork clone clone3 " },
-	{ WAIT_IO,
-	  " read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 "
-	  "recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg sendfile sendfile64 splice tee "
-	  "copy_file_range accept accept4 connect poll ppoll select pselect6 epoll_wait "
-	  "epoll_pwait epoll_pwait2 fsync fdatasync msync sync syncfs open openat io_getevents "
-	  "io_pgetevents io_uring_enter msgrcv msgsnd mq_timedreceive mq_timedsend " },
+struct cause {
+	const char *name;
+	long number; // On this machine, if it is a system call.
+	enum trace_wait kind;
+};
+
+// clang-format off
+#define CALL(name, kind) { #name, SYS_##name, WAIT_##kind }
+#define NAME(name, kind) { #name, NO_NUMBER, WAIT_##kind }
+#ifdef __x86_64__
+#define OLD_CALL(name, kind) { #name, SYS_##name, WAIT_##kind }
+#else
+#define OLD_CALL(name, kind) { #name, NO_NUMBER, WAIT_##kind }
+#endif
+
+static const struct cause calls[] = {
+	CALL(futex, LOCK), CALL(flock, LOCK), CALL(fcntl, LOCK), CALL(semop, LOCK),
+	CALL(semtimedop, LOCK),
+	{ "futex_wait", NUMBER_OF_FUTEX_WAIT, WAIT_LOCK },
+	{ "futex_waitv", NUMBER_OF_FUTEX_WAITV, WAIT_LOCK },
+
+	CALL(nanosleep, SLEEP), CALL(clock_nanosleep, SLEEP), OLD_CALL(pause, SLEEP),
+	CALL(rt_sigsuspend, SLEEP), CALL(rt_sigtimedwait, SLEEP),
+
+	NAME(wait, CHILD), CALL(wait4, CHILD), CALL(waitid, CHILD), OLD_CALL(vfork, CHILD),
+	CALL(clone, CHILD), CALL(clone3, CHILD),
+
+	CALL(read, IO), CALL(readv, IO), CALL(pread64, IO), CALL(preadv, IO), CALL(preadv2, IO),
+	CALL(write, IO), CALL(writev, IO), CALL(pwrite64, IO), CALL(pwritev, IO), CALL(pwritev2, IO),
+	CALL(recvfrom, IO), CALL(recvmsg, IO), CALL(recvmmsg, IO), CALL(sendto, IO),
+	CALL(sendmsg, IO), CALL(sendmmsg, IO), CALL(sendfile, IO), NAME(sendfile64, IO),
+	CALL(splice, IO), CALL(tee, IO), CALL(copy_file_range, IO), CALL(accept, IO),
+	CALL(accept4, IO), CALL(connect, IO), OLD_CALL(poll, IO), CALL(ppoll, IO),
+	OLD_CALL(select, IO), CALL(pselect6, IO), OLD_CALL(epoll_wait, IO), CALL(epoll_pwait, IO),
+	CALL(fsync, IO), CALL(fdatasync, IO), CALL(msync, IO), CALL(sync, IO), CALL(syncfs, IO),
+	OLD_CALL(open, IO), CALL(openat, IO), CALL(io_getevents, IO), CALL(io_pgetevents, IO),
+	CALL(io_uring_enter, IO), CALL(msgrcv, IO), CALL(msgsnd, IO), CALL(mq_timedreceive, IO),
+	CALL(mq_timedsend, IO),
+	{ "epoll_pwait2", NUMBER_OF_EPOLL_PWAIT2, WAIT_IO },
 };
 
 // These say more than the system call that they are in, and page faults are in none.
-static const struct kind_by_name functions[] = {
-	{ WAIT_IO, " io_schedule io_schedule_timeout " },
-	{ WAIT_LOCK, " rwsem_down_read_slowpath rwsem_down_write_slowpath __mutex_lock_slowpath " },
+static const struct cause functions[] = {
+	NAME(io_schedule, IO), NAME(io_schedule_timeout, IO), NAME(rwsem_down_read_slowpath, LOCK),
+	NAME(rwsem_down_write_slowpath, LOCK), NAME(__mutex_lock_slowpath, LOCK),
 };
+// clang-format on
 
-static enum trace_wait look_up(const struct kind_by_name *table, size_t count, const char *name)
+static enum trace_wait look_up(const struct cause *table, size_t count, const char *name)
 {
-	size_t length = strlen(name);
-
-	for (size_t i = 0; length && i < count; i++) {
-		for (const char *at = table[i].names + 1; (at = strstr(at, name)); at++) {
-			if (at[-1] == ' ' && at[length] == ' ')
-				return table[i].kind;
-		}
+	for (size_t i = 0; i < count; i++) {
+		if (*table[i].name == *name && strcmp(table[i].name, name) == 0)
+			return table[i].kind;
 	}
 	return WAIT_OTHER;
 }
 
-enum trace_wait wait_kind_of_call(const char *name)
+enum trace_wait wait_kind_of_call(long number)
 {
-	return look_up(calls, ARRAY_SIZE(calls), name);
+	for (size_t i = 0; number != NO_NUMBER && i < ARRAY_SIZE(calls); i++) {
+		if (calls[i].number == number)
+			return calls[i].kind;
+	}
+	return WAIT_OTHER;
 }
 
 enum trace_wait wait_kind_of_function(const char *name)
@@ -54,7 +88,7 @@ enum trace_wait wait_kind_of_function(const char *name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (text_starts_with(name, prefixes[i]))
-			return wait_kind_of_call(name + strlen(prefixes[i]));
+			return look_up(calls, ARRAY_SIZE(calls), name + strlen(prefixes[i]));
 	}
 	return look_up(functions, ARRAY_SIZE(functions), name);
 }

@@ -1,10 +1,13 @@
 #include "record/pipeline/waits.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "record/pipeline/wait_kind.h"
 
 enum {
-	COSTLY_SWITCH_RATE = 10000
+	COSTLY_SWITCH_RATE = 10000,
+	CONTENDED_MUTEX = 2, // What glibc's locks hold while they are waited for.
 };
 
 void waits_deinit(struct waits *waits)
@@ -14,30 +17,34 @@ void waits_deinit(struct waits *waits)
 	intern_free(&waits->by_thread);
 }
 
-// The innermost function that says anything.
-static enum trace_wait kind_in_kernel(struct waits *waits, const struct walked_stack *stack)
-{
-	enum trace_wait kind = WAIT_OTHER;
-
-	for (size_t i = 0; i < stack->kernel.count && kind == WAIT_OTHER; i++) {
-		struct function function;
-
-		if (kernel_space_place(waits->kernel, stack->kernel.items[i], i > 0, &function)
-			    .function)
-			kind = wait_kind_of_function(function.name);
-	}
-	return kind;
-}
-
 // A join is a futex wait for a word to stop holding the other thread's id.
 static bool is_join(const struct waits *waits, const struct observation *observed)
 {
 	const struct arch *arch = waits->walker->arch;
-	uint32_t value = sample_registers(arch, &observed->sample).value[third_argument_of(arch)];
+	uint32_t value = sample_registers(arch, &observed->sample).value[arch->third_argument];
 	uint32_t known = intern_find(&waits->processes->threads, value);
 
-	return known != INTERN_NONE && value != observed->tid &&
+	return known != INTERN_NONE && value > CONTENDED_MUTEX && value != observed->tid &&
 	       waits->processes->threads.items[known].pid == observed->pid;
+}
+
+// As the source gives it, or else the innermost kernel function that says anything.
+static enum trace_wait kind_of(struct waits *waits, const struct observation *observed,
+			       const struct walked_stack *stack)
+{
+	enum trace_wait kind = observed->sample.wait ?: WAIT_OTHER;
+	bool may_be_join = kind == WAIT_LOCK;
+
+	for (size_t i = 0; i < stack->kernel.count && kind == WAIT_OTHER; i++) {
+		struct function function;
+
+		if (!kernel_space_place(waits->kernel, stack->kernel.items[i], i > 0, &function)
+			     .function)
+			continue;
+		kind = wait_kind_of_function(function.name);
+		may_be_join = kind == WAIT_LOCK && strstr(function.name, "futex");
+	}
+	return may_be_join && is_join(waits, observed) ? WAIT_CHILD : kind;
 }
 
 static void watch_rate(struct waits *waits, uint64_t time)
@@ -67,9 +74,7 @@ void waits_on_sample(struct waits *waits, const struct observation *observed)
 	wait->since = 0;
 	wait->has_stack = true;
 	wait->cpu_plus_one = observed->sample.cpu_plus_one;
-	wait->kind = observed->sample.wait ?: kind_in_kernel(waits, &wait->stack);
-	if (wait->kind == WAIT_LOCK && is_join(waits, observed))
-		wait->kind = WAIT_CHILD;
+	wait->kind = kind_of(waits, observed, &wait->stack);
 }
 
 static void lose_stack(struct wait *wait)

@@ -18,12 +18,12 @@ void walked_stack_deinit(struct walked_stack *stack)
 
 void walker_deinit(struct walker *walker)
 {
+	vector_free(&walker->kernel_chain);
 	vector_free(&walker->user_chain);
 	vector_free(&walker->window);
 }
 
-static void split_callchain(struct walker *walker, const struct observed_sample *sample,
-			    struct walked_stack *out)
+static void split_callchain(struct walker *walker, const struct observed_sample *sample)
 {
 	struct cursor words = cursor_over(sample->callchain);
 	uint64_t context = sample->mode == MODE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
@@ -34,13 +34,10 @@ static void split_callchain(struct walker *walker, const struct observed_sample 
 		if (word >= (uint64_t)PERF_CONTEXT_MAX)
 			context = word;
 		else if (context == (uint64_t)PERF_CONTEXT_KERNEL && sample->mode == MODE_KERNEL)
-			vector_push(&out->kernel, word);
+			vector_push(&walker->kernel_chain, word);
 		else if (context == (uint64_t)PERF_CONTEXT_USER)
 			vector_push(&walker->user_chain, word);
 	}
-	// A precise event's address is from a little before the interrupt that took the chain.
-	if (sample->mode == MODE_KERNEL)
-		*vector_slot(&out->kernel, 0) = sample->ip;
 }
 
 static bool find_code(void *context, uint64_t address, struct code *out)
@@ -251,14 +248,43 @@ static void begin_at(struct walker *walker, uint64_t ip, user_frame_list *frames
 	frames->count = added + kept;
 }
 
+static bool in_one_kernel_function(struct walker *walker, uint64_t address, uint64_t other)
+{
+	struct function function;
+
+	return address == other ||
+	       (kernel_space_place(walker->kernel, address, false, &function).function &&
+		other - function.start < function.size);
+}
+
+// The same, for a sample in the kernel.
+static void begin_in_kernel_at(struct walker *walker, uint64_t ip, struct walked_stack *out)
+{
+	const uint64_t *chain = walker->kernel_chain.items;
+	size_t length = walker->kernel_chain.count, replaced = 0;
+
+	vector_push(&out->kernel, ip);
+	if (length && in_one_kernel_function(walker, ip, chain[0]))
+		replaced = 1;
+	else if (length > 1 && in_one_kernel_function(walker, ip, chain[1] - 1))
+		replaced = 2;
+	else if (length)
+		vector_push(&out->kernel, 0);
+	for (size_t i = replaced; i < length; i++)
+		vector_push(&out->kernel, chain[i]);
+}
+
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
 		 struct walked_stack *out)
 {
 	walker->process = process;
 	walker->observed = observed;
-	walker->user_chain.count = out->kernel.count = out->user.count = 0;
-	split_callchain(walker, &observed->sample, out);
+	walker->kernel_chain.count = walker->user_chain.count = 0;
+	out->kernel.count = out->user.count = 0;
+	split_callchain(walker, &observed->sample);
 	out->root = find_user_frames(walker, &out->user);
 	if (observed->sample.mode == MODE_USER)
 		begin_at(walker, observed->sample.ip, &out->user);
+	else if (observed->sample.mode == MODE_KERNEL)
+		begin_in_kernel_at(walker, observed->sample.ip, out);
 }

@@ -3,9 +3,11 @@
 
 #include "record/pipeline/crew.h"
 #include "record/pipeline/jits.h"
+#include "record/pipeline/kernel_space.h"
 #include "record/unwind/unwinder.h"
 
-// Both lists have the innermost frame first. All zeros is an empty one.
+// Both lists have the innermost frame first, and a later address of 0 is a gap.
+// All zeros is an empty one.
 struct walked_stack {
 	VECTOR(uint64_t) kernel;
 	user_frame_list user;
@@ -20,11 +22,12 @@ struct walker {
 	bool is_live;
 	struct objects *objects;
 	struct jits *jits;
+	struct kernel_space *kernel;
 	const struct unwound *unwound; // The next sample's user frames, if the crew has them.
 
 	struct process *process; // Of the sample in hand, as is this group.
 	const struct observation *observed;
-	VECTOR(uint64_t) user_chain;
+	VECTOR(uint64_t) kernel_chain, user_chain;
 	uint64_t window_start; // Of the part of a standing thread's stack that was read last.
 	byte_buffer window;
 };

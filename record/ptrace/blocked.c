@@ -6,34 +6,7 @@
 
 #include "base/file.h"
 #include "record/pipeline/wait_kind.h"
-
-// clang-format off
-#define CALL(name) { SYS_##name, #name }
-
-static const struct {
-	long number;
-	const char *name;
-} calls[] = {
-	CALL(futex), CALL(flock), CALL(fcntl), CALL(semop), CALL(semtimedop), CALL(nanosleep),
-	CALL(clock_nanosleep), CALL(rt_sigsuspend), CALL(rt_sigtimedwait), CALL(wait4), CALL(waitid),
-	CALL(read), CALL(readv), CALL(pread64), CALL(write), CALL(writev), CALL(pwrite64),
-	CALL(recvfrom), CALL(recvmsg), CALL(sendto), CALL(sendmsg), CALL(splice), CALL(accept),
-	CALL(accept4), CALL(connect), CALL(ppoll), CALL(pselect6), CALL(epoll_pwait), CALL(fsync),
-	CALL(fdatasync), CALL(openat), CALL(io_getevents), CALL(io_uring_enter),
-#ifdef __x86_64__
-	CALL(pause), CALL(poll), CALL(select), CALL(epoll_wait), CALL(open), CALL(vfork),
-#endif
-};
-// clang-format on
-
-static enum trace_wait kind_of(long number)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
-		if (calls[i].number == number)
-			return wait_kind_of_call(calls[i].name);
-	}
-	return WAIT_OTHER;
-}
+#include "record/unwind/arch.h"
 
 // How often it has been given a CPU, from 1.
 static uint64_t turns_of(struct tracees *tracees, const struct tracee *tracee)
@@ -57,7 +30,8 @@ static bool read_call(const struct tracee *tracee, long *number, struct register
 			    number, &third_argument, &sp, &out->pc) != 4)
 		return false;
 	registers_set(out, ARCH_NATIVE.sp, sp);
-	registers_set(out, third_argument_of(&ARCH_NATIVE), third_argument);
+	if (*number == SYS_futex) // It tells a join from a lock.
+		registers_set(out, ARCH_NATIVE.third_argument, third_argument);
 	return true;
 }
 
@@ -94,7 +68,7 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 					 .time = now,
 					 .sample = { .event = event,
 						     .ip = registers.pc,
-						     .wait = kind_of(number),
+						     .wait = wait_kind_of_call(number),
 						     .call_graph = CALL_GRAPH_UNWIND,
 						     .standing = &registers },
 				 });

@@ -228,6 +228,7 @@ const struct arch arch_aarch64 = {
 	.register_count = SP + 1,
 	.sp = SP,
 	.fp = FP,
+	.third_argument = 2,
 	.return_address = LR,
 	.has_link_register = true,
 	.preserved = { 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR },

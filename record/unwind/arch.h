@@ -54,7 +54,7 @@ struct arch {
 	const char *name; // As `uname -m` gives it.
 	uint16_t elf_machine;
 	unsigned register_count, sp, fp;
-	unsigned result; // Of a system call.
+	unsigned result, third_argument; // Of a system call.
 	unsigned return_address; // A real register only if has_link_register.
 	bool has_link_register;
 	// What a caller can rely on after a call, and last the return address.

@@ -144,6 +144,7 @@ const struct arch arch_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.result = RAX,
+	.third_argument = RDX,
 	.return_address = RIP,
 	.preserved = { RBX, RBP, R12, R13, R14, R15, RIP },
 	.preserved_count = 7,
