@@ -89,6 +89,7 @@ help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
 include mk/arm64.mk
+include mk/bench.mk
 include mk/fuzz.mk
 include mk/markers.mk
 include mk/install.mk

@@ -6,9 +6,10 @@ CLANG_TIDY ?= clang-tidy
 files_in = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
 
 PRODUCT_FILES := $(call files_in,$(MODULES) cli markers,-name '*.[ch]')
-C_FILES := $(PRODUCT_FILES) $(call files_in,demo tests,-name '*.[ch]')
-FORMATTED_FILES := $(C_FILES) $(call files_in,tests,-name '*.cpp')
-SCRIPTS := .ci/run $(wildcard tools/*) $(call files_in,bench,-perm -u+x) $(call files_in,packaging tests,-name '*sh' ! -name '*.zsh')
+C_FILES := $(PRODUCT_FILES) $(call files_in,bench/programs demo tests,-name '*.[ch]')
+FORMATTED_FILES := $(C_FILES) $(call files_in,bench/programs tests,-name '*.cpp')
+SCRIPTS := .ci/run $(wildcard tools/*) $(call files_in,bench,-perm -u+x) \
+	$(call files_in,bench packaging tests,-name '*sh' ! -name '*.zsh')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter-out $(UNTIDIED_FILES),$(filter %.c,$(C_FILES))))
 
 .PHONY: lint lint-format lint-includes lint-scripts lint-tidy format

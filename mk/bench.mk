@@ -1,0 +1,12 @@
+# `make bench` and `make bench-scale`. docs/benchmarks.md has the method.
+
+.PHONY: bench bench-scale
+
+bench: $(BUILD)/hwprof ## Measure sizes and speed beside perf
+	@BUILD=$(BUILD) bench/speed
+
+bench-scale: $(BUILD)/hwprof $(BUILD)/bench/programs/resample ## Measure time and memory on large jobs
+	@BUILD=$(BUILD) bench/scale
+
+$(BUILD)/bench/programs/resample: $(BUILD)/bench/programs/resample.o $(BUILD)/modules.a
+	$(LINK)
