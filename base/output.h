@@ -17,3 +17,9 @@ struct output {
 	size_t width, height; // Of the terminal; SIZE_MAX for anything else.
 	const char *bold, *faint, *plain; // Escape sequences, or "" where they are unwelcome.
 };
+
+// A table of any height, without styles.
+static inline struct output output_plain(FILE *file, size_t width)
+{
+	return (struct output){ file, FORMAT_TABLE, width, SIZE_MAX, "", "", "" };
+}

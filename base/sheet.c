@@ -36,9 +36,10 @@ void sheet_end(struct sheet *sheet)
 		json_end_object(&sheet->json);
 }
 
-static void begin_heading(struct sheet *sheet)
+static void begin_paragraph(struct sheet *sheet)
 {
-	fprintf(sheet->output->file, "%s%s", sheet->has_printed ? "\n" : "", sheet->output->bold);
+	if (sheet->has_printed)
+		putc('\n', sheet->output->file);
 	sheet->has_printed = true;
 }
 
@@ -56,12 +57,8 @@ void sheet_end_list(struct sheet *sheet)
 	if (is_format(sheet, FORMAT_JSON))
 		json_end_array(&sheet->json);
 	if (sheet->table.columns.count) {
-		table_fit(&sheet->table, sheet->output->width);
-		begin_heading(sheet);
-		table_print_titles(&sheet->table, sheet->output->file);
-		fprintf(sheet->output->file, "%s\n", sheet->output->plain);
-		for (size_t row = 0; row < sheet->records; row++)
-			table_print_row(&sheet->table, row, sheet->output->file);
+		begin_paragraph(sheet);
+		table_print(&sheet->table, sheet->output);
 		table_deinit(&sheet->table);
 	}
 	sheet->in_columns = false;
@@ -73,8 +70,9 @@ static void begin_record(struct sheet *sheet, const char *key, const char *headi
 	if (is_format(sheet, FORMAT_JSON))
 		json_begin_object(&sheet->json, key);
 	if (is_format(sheet, FORMAT_TABLE) && !sheet->in_columns) {
-		begin_heading(sheet);
-		fprintf(sheet->output->file, "%s%s\n", heading, sheet->output->plain);
+		begin_paragraph(sheet);
+		fprintf(sheet->output->file, "%s%s%s\n", sheet->output->bold, heading,
+			sheet->output->plain);
 	}
 }
 

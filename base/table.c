@@ -38,6 +38,11 @@ void table_repeat_cell(struct table *table)
 	vector_push(&table->cells, above);
 }
 
+size_t table_row_count(const struct table *table)
+{
+	return table->cells.count / table->columns.count;
+}
+
 void table_deinit(struct table *table)
 {
 	strings_free(&table->texts);
@@ -105,10 +110,13 @@ static void print_cell(const struct table *table, size_t index, const char *text
 		print_spaces(padding + GAP, out);
 }
 
-void table_print_titles(const struct table *table, FILE *out)
+void table_print_heading(struct table *table, const struct output *output)
 {
+	table_fit(table, output->width);
+	fputs(output->bold, output->file);
 	for (size_t i = 0; i < table->columns.count; i++)
-		print_cell(table, i, table->columns.items[i].title, out);
+		print_cell(table, i, table->columns.items[i].title, output->file);
+	fprintf(output->file, "%s\n", output->plain);
 }
 
 void table_print_row(const struct table *table, size_t row, FILE *out)
@@ -116,4 +124,11 @@ void table_print_row(const struct table *table, size_t row, FILE *out)
 	for (size_t i = 0; i < table->columns.count; i++)
 		print_cell(table, i, table->cells.items[row * table->columns.count + i], out);
 	putc('\n', out);
+}
+
+void table_print(struct table *table, const struct output *output)
+{
+	table_print_heading(table, output);
+	for (size_t row = 0; row < table_row_count(table); row++)
+		table_print_row(table, row, output->file);
 }

@@ -48,12 +48,8 @@ static void print_text(const struct listing *listing, const struct output *outpu
 		table_add_cell(&table, last_use(entry).text);
 		table_add_cell(&table, origin);
 	}
-	table_fit(&table, output->width);
-	fprintf(output->file, "\n%s", output->bold);
-	table_print_titles(&table, output->file);
-	fprintf(output->file, "%s\n", output->plain);
-	for (size_t row = 0; row < count; row++)
-		table_print_row(&table, row, output->file);
+	putc('\n', output->file);
+	table_print(&table, output);
 }
 
 static void print_csv(const struct listing *listing, const struct output *output)

@@ -88,29 +88,20 @@ static struct error *settle_files(struct request *request)
 	return NULL;
 }
 
-static int gate(const struct diff *diff, double percent)
+static struct error *gate(const struct diff *diff, double percent, int *status)
 {
-	const struct change *worst = NULL;
-	const char *name = "the total";
+	struct regression regression;
 
-	if (!diff->can_confirm)
-		return exit_status_of(error_new(
-			"--fail-above needs %d whole runs a side; record both with --repeat 5",
-			RUNS_FOR_A_VERDICT));
-	vector_each (row, &diff->rows) {
-		if (!worst && diff_exceeds(diff, &row->change, percent)) {
-			worst = &row->change;
-			name = view_text(diff->view, row->key.texts[diff->order->count - 1]);
-		}
-	}
-	if (!worst && !diff_exceeds(diff, worst = &diff->total, percent))
-		return STATUS_DONE;
-	AUTO(free) char *change = diff_cost_text(diff, worst->change, false);
+	TRY(diff_find_regression(diff, percent, &regression));
+	if (!regression.name)
+		return NULL;
+	AUTO(free) char *change = diff_cost_text(diff, regression.change, false);
 
 	note(&all_notes, NOTE_INFO,
-	     "regression: %s is slower by %s, more than %g%% of the earlier total", name, change,
-	     percent);
-	return STATUS_REGRESSION;
+	     "regression: %s is slower by %s, more than %g%% of the earlier total", regression.name,
+	     change, percent);
+	*status = STATUS_REGRESSION;
+	return NULL;
 }
 
 static struct error *check_page_request(const struct request *request)
@@ -158,10 +149,8 @@ static struct error *compare_counts(struct request *request, int *status)
 	sides_warn_of_differences(&sides, true, &all_notes);
 	if (request->fail_above != NOT_GIVEN)
 		TRY(count_diff_find_regression(&diff, request->fail_above, &regression));
-	else if (!diff.can_confirm)
-		note(&all_notes, NOTE_INFO,
-		     "a verdict needs %d whole runs a side; count both with -r 5",
-		     RUNS_FOR_A_VERDICT);
+	else
+		sides_note_if_unconfirmed(&sides, &all_notes);
 	if (regression) {
 		note(&all_notes, NOTE_INFO, "regression: %s rose by more than %g%%",
 		     regression->name, request->fail_above);
@@ -203,12 +192,8 @@ static struct error *compare(struct request *request, const struct options *opti
 	reading_warn(reading);
 	sides_warn_of_differences(&sides, true, &all_notes);
 	if (request->fail_above != NOT_GIVEN)
-		*status = gate(&diff, request->fail_above);
-	else if (!diff.can_confirm)
-		note(&all_notes, NOTE_INFO,
-		     "runs differ by more than sampling error, so a verdict needs %d whole runs a "
-		     "side; record both with --repeat 5",
-		     RUNS_FOR_A_VERDICT);
+		return gate(&diff, request->fail_above, status);
+	sides_note_if_unconfirmed(&sides, &all_notes);
 	return NULL;
 }
 

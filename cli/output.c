@@ -22,7 +22,7 @@ static bool wants_styles(void)
 
 struct output standard_output(void)
 {
-	struct output output = { stdout, FORMAT_TABLE, SIZE_MAX, SIZE_MAX, "", "", "" };
+	struct output output = output_plain(stdout, SIZE_MAX);
 	struct winsize size;
 
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))

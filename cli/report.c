@@ -172,6 +172,7 @@ static struct error *fill_in_defaults(struct request *request)
 		tree->direction = TREE_NONE;
 	else if (tree->direction == TREE_NONE)
 		tree->direction = report->children == CHILDREN_FIRST ? TREE_DOWN : TREE_UP;
+	tree->by_children = report->children == CHILDREN_FIRST;
 	if (tree->percent_limit < 0)
 		tree->percent_limit = has_limit ? request->percent_limit : DEFAULT_BRANCH_PERCENT;
 	if (has_limit && !tree->limit_is_of_row)

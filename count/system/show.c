@@ -91,11 +91,9 @@ static void add_value(struct table *table, const struct figures *figures, size_t
 
 static void print_table(struct table *table, FILE *out)
 {
-	table_fit(table, INT32_MAX);
-	table_print_titles(table, out);
-	fputc('\n', out);
-	for (size_t row = 0; row * table->columns.count < table->cells.count; row++)
-		table_print_row(table, row, out);
+	struct output output = output_plain(out, SIZE_MAX);
+
+	table_print(table, &output);
 	fputc('\n', out);
 }
 

@@ -48,7 +48,7 @@ static struct experiment experiment_of(const struct count_diff *diff, double per
 
 	return (struct experiment){ { runs[BEFORE], runs[AFTER] },
 				    { period, period },
-				    diff->can_confirm };
+				    diff->sides->can_confirm };
 }
 
 static void add_elapsed(struct count_diff *diff, size_t tested)
@@ -104,8 +104,6 @@ struct error *count_diff_make(const struct sides *sides, const char *only, struc
 
 	TRY(check_kinds(sides->profile));
 	out->sides = sides;
-	out->can_confirm = sides->run_count[BEFORE] >= RUNS_FOR_A_VERDICT &&
-			   sides->run_count[AFTER] >= RUNS_FOR_A_VERDICT;
 	gather(sides, &table);
 	vector_each (series, &table)
 		tested += !only && series->runs_known == sides->runs.count;
@@ -136,9 +134,7 @@ struct error *count_diff_find_regression(const struct count_diff *diff, double p
 	bool has_cost = false;
 
 	*out = NULL;
-	if (!diff->can_confirm)
-		return error_new("--fail-above needs %d whole runs a side; count both with -r 5",
-				 RUNS_FOR_A_VERDICT);
+	TRY(sides_check_for_gate(diff->sides));
 	vector_each (row, &diff->rows) {
 		if (row->is_metric || !row->is_known)
 			continue;

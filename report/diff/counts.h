@@ -13,7 +13,6 @@ struct count_change {
 
 struct count_diff {
 	const struct sides *sides;
-	bool can_confirm;
 	VECTOR(struct count_change) rows; // The elapsed time, then the counts in their order.
 };
 

@@ -1,10 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/csv.h"
-#include "base/json.h"
-#include "base/table.h"
 #include "base/units.h"
+#include "report/diff/change_print.h"
 #include "report/diff/counts.h"
 
 static bool is_shown(const struct count_change *row, double percent_limit)
@@ -29,28 +27,17 @@ static const char *kind_of(const struct count_change *row)
 	return row->is_metric ? "metric" : "count";
 }
 
-static void write_json_change(struct json *json, const struct count_change *row)
-{
-	for (size_t i = 0; i < CHANGE_FIGURES; i++)
-		json_real(json, change_figure_names[i], change_figure(&row->change, i));
-	json_text(json, "verdict", verdict_of(row));
-	json_end_object(json);
-}
-
 // The first row is also the total, so that the shape is that of any diff.
 static void print_json(const struct count_diff *diff, double percent_limit, FILE *out)
 {
+	const struct count_change *total = diff->rows.items;
 	struct json json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	json_text(&json, "event", diff->rows.items[0].name);
-	json_text(&json, "unit", diff->rows.items[0].unit);
-	json_begin_array(&json, "runs");
-	for (enum side side = BEFORE; side < SIDES; side++)
-		json_count(&json, NULL, diff->sides->run_count[side]);
-	json_end_array(&json);
+	changes_write_json_subject(&json, diff->sides, total->name, total->unit);
 	json_begin_object(&json, "total");
-	write_json_change(&json, &diff->rows.items[0]);
+	change_write_json(&json, &total->change, verdict_of(total));
+	json_end_object(&json);
 	json_begin_array(&json, "rows");
 	vector_each (row, &diff->rows) {
 		if (!is_shown(row, percent_limit))
@@ -59,35 +46,28 @@ static void print_json(const struct count_diff *diff, double percent_limit, FILE
 		json_text(&json, "name", row->name);
 		json_text(&json, "kind", kind_of(row));
 		json_text(&json, "unit", row->unit);
-		write_json_change(&json, row);
+		change_write_json(&json, &row->change, verdict_of(row));
+		json_end_object(&json);
 	}
 	json_end_array(&json);
 	json_end_object(&json);
-}
-
-static void write_csv_record(struct csv *csv, const struct count_change *row)
-{
-	csv_text(csv, row ? row->name : "name");
-	csv_text(csv, row ? kind_of(row) : "kind");
-	csv_text(csv, row ? row->unit : "unit");
-	for (size_t i = 0; i < CHANGE_FIGURES; i++) {
-		if (row && row->is_known)
-			csv_real(csv, change_figure(&row->change, i));
-		else
-			csv_text(csv, row ? "" : change_figure_names[i]);
-	}
-	csv_text(csv, row ? verdict_of(row) : "verdict");
-	csv_end_record(csv);
 }
 
 static void print_csv(const struct count_diff *diff, double percent_limit, FILE *out)
 {
 	struct csv csv = { .out = out };
 
-	write_csv_record(&csv, NULL);
+	csv_text(&csv, "name");
+	csv_text(&csv, "kind");
+	csv_text(&csv, "unit");
+	change_write_csv_titles(&csv);
 	vector_each (row, &diff->rows) {
-		if (is_shown(row, percent_limit))
-			write_csv_record(&csv, row);
+		if (!is_shown(row, percent_limit))
+			continue;
+		csv_text(&csv, row->name);
+		csv_text(&csv, kind_of(row));
+		csv_text(&csv, row->unit);
+		change_write_csv(&csv, &row->change, verdict_of(row));
 	}
 }
 
@@ -120,7 +100,7 @@ static void add_row(struct table *table, const struct count_change *row)
 	add_amount(table, row, "", change->after);
 	add_amount(table, row, "+", change->change);
 	table_add_cell(table, isfinite(percent) ? share : "");
-	add_amount(table, row, "±", change->high - change->change);
+	add_amount(table, row, "±", change_margin(change));
 	table_add_cell(table, verdict_of(row));
 	table_add_cell(table, row->name);
 }
@@ -131,27 +111,20 @@ static void print_table(const struct count_diff *diff, double percent_limit,
 	static const char *const titles[] = { "Before", "After",    "Change",
 					      "%",	"Interval", "Verdict" };
 	SCOPED(table_deinit) struct table table = { 0 };
-	size_t printed = 0;
+	SCOPED(vector_free) verdict_list verdicts = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], COLUMN_NUMBER);
 	table_add_column(&table, "Count or metric", COLUMN_TEXT);
 	vector_each (row, &diff->rows) {
-		if (is_shown(row, percent_limit))
-			add_row(&table, row);
-	}
-	table_fit(&table, output->width);
-	fprintf(output->file, "Mean per run, of %zu before and %zu after:\n%s",
-		diff->sides->run_count[BEFORE], diff->sides->run_count[AFTER], output->bold);
-	table_print_titles(&table, output->file);
-	fprintf(output->file, "%s\n", output->plain);
-	vector_each (row, &diff->rows) {
 		if (!is_shown(row, percent_limit))
 			continue;
-		fputs(row->change.verdict == VERDICT_NOISE ? output->faint : "", output->file);
-		table_print_row(&table, printed++, output->file);
-		fputs(output->plain, output->file);
+		add_row(&table, row);
+		vector_push(&verdicts, row->change.verdict);
 	}
+	fprintf(output->file, "Mean per run, of %zu before and %zu after:\n",
+		diff->sides->run_count[BEFORE], diff->sides->run_count[AFTER]);
+	changes_print_table(&table, &verdicts, output);
 }
 
 void count_diff_print(const struct count_diff *diff, double percent_limit,

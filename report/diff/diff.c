@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/table/histogram.h"
-
 // The costs of every row in every run that counts.
 struct costs {
 	size_t run_count;
@@ -49,17 +47,14 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 	histogram_init(&histogram, diff->view, diff->sides->event, &order,
 		       by_children ? CHILDREN_FIRST : CHILDREN_OFF);
 	vector_each (row, &histogram.rows) {
-		uint32_t column = costs->columns[strtoul(
-			histogram_text(&histogram, row, diff->order->count), NULL, 10)];
-		struct diff_row named = { 0 };
+		uint32_t column = costs->columns[histogram_run(&histogram, row)];
+		struct row_key key = histogram_key(&histogram, row);
 
 		if (column == NO_ID)
 			continue;
-		for (size_t key = 0; key < diff->order->count; key++)
-			named.key.texts[key] = strings_add(&diff->view->profile->strings,
-							   histogram_text(&histogram, row, key));
+		key.texts[diff->order->count] = 0;
 
-		size_t id = intern_id(&costs->rows, named.key);
+		size_t id = intern_id(&costs->rows, key);
 
 		vector_resize(&costs->values, costs->rows.count * costs->run_count);
 		costs->values.items[id * costs->run_count + column] +=
@@ -70,7 +65,7 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 static struct experiment experiment_of(const struct diff *diff)
 {
 	const struct sides *sides = diff->sides;
-	struct experiment experiment = { .can_confirm = diff->can_confirm };
+	struct experiment experiment = { .can_confirm = sides->can_confirm };
 	struct weight sums[SIDES] = { 0 };
 
 	vector_each (cell, &sides->profile->cells) {
@@ -127,8 +122,6 @@ void diff_init(struct diff *diff, const struct view *view, const struct sides *s
 	       const struct sort_order *order, bool by_children)
 {
 	*diff = (struct diff){ .view = view, .sides = sides, .order = order };
-	diff->can_confirm = sides->are_whole && sides->run_count[BEFORE] >= RUNS_FOR_A_VERDICT &&
-			    sides->run_count[AFTER] >= RUNS_FOR_A_VERDICT;
 
 	struct experiment experiment = experiment_of(diff);
 
@@ -169,8 +162,24 @@ const char *diff_unit(const struct diff *diff)
 		       : profile_event_unit(diff->view->profile, diff->sides->event);
 }
 
-bool diff_exceeds(const struct diff *diff, const struct change *change, double percent)
+static bool exceeds(const struct diff *diff, const struct change *change, double percent)
 {
 	return change->verdict == VERDICT_SLOWER &&
 	       change->change > diff->total.before * percent / 100;
+}
+
+struct error *diff_find_regression(const struct diff *diff, double percent, struct regression *out)
+{
+	*out = (struct regression){ 0 };
+	TRY(sides_check_for_gate(diff->sides));
+	vector_each (row, &diff->rows) {
+		if (exceeds(diff, &row->change, percent)) {
+			out->name = view_text(diff->view, row->key.texts[diff->order->count - 1]);
+			out->change = row->change.change;
+			return NULL;
+		}
+	}
+	if (exceeds(diff, &diff->total, percent))
+		*out = (struct regression){ "the total", diff->total.change };
+	return NULL;
 }

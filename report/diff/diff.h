@@ -2,12 +2,10 @@
 #pragma once
 
 #include "report/diff/sides.h"
-#include "report/table/keys.h"
+#include "report/table/histogram.h"
 
 struct diff_row {
-	struct {
-		uint32_t texts[MAX_SORT_KEYS];
-	} key;
+	struct row_key key;
 	struct change change;
 };
 
@@ -15,7 +13,6 @@ struct diff {
 	const struct view *view;
 	const struct sides *sides;
 	const struct sort_order *order;
-	bool can_confirm;
 	struct change total;
 	VECTOR(struct diff_row) rows; // Largest change first.
 };
@@ -27,5 +24,13 @@ void diff_deinit(struct diff *diff);
 
 const char *diff_event_name(const struct diff *diff);
 const char *diff_unit(const struct diff *diff);
-// Whether it is slower, and by more than this percentage of the earlier total.
-bool diff_exceeds(const struct diff *diff, const struct change *change, double percent);
+
+struct regression {
+	const char *name; // NULL if there is none.
+	double change;
+};
+
+// Finds the first row, or else the total, that is slower by more than this percentage of the
+// earlier total. Fails if the runs could not show one.
+MUST_USE struct error *diff_find_regression(const struct diff *diff, double percent,
+					    struct regression *out);

@@ -34,15 +34,9 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
-const char *const change_figure_names[CHANGE_FIGURES] = { "before", "after", "change", "low",
-							  "high" };
-
-double change_figure(const struct change *change, size_t index)
+double change_margin(const struct change *change)
 {
-	const double figures[] = { change->before, change->after, change->change, change->low,
-				   change->high };
-
-	return figures[index];
+	return fmax(change->high - change->change, change->change - change->low);
 }
 
 static void test_deinit(struct test *test)

@@ -1,5 +1,4 @@
-// report/diff/judge.h: tells change from noise, given each run's costs. docs/diff.md has the
-// method.
+// report/diff/judge.h: tells change from noise in the runs' costs, by the method in docs/diff.md.
 #pragma once
 
 #include "base/guard.h"
@@ -29,13 +28,7 @@ struct change {
 	enum verdict verdict;
 };
 
-enum {
-	CHANGE_FIGURES = 5
-};
-
-// Its numbers in that order, for CSV and JSON.
-extern const char *const change_figure_names[CHANGE_FIGURES];
-double change_figure(const struct change *change, size_t index);
+double change_margin(const struct change *change); // To the further of the two bounds.
 
 // A row of costs has one for each run: first all those before, then all those after.
 struct experiment {

@@ -4,37 +4,24 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/csv.h"
-#include "base/json.h"
-#include "base/table.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/diff/change_print.h"
+#include "report/table/print.h"
 
 enum {
 	LINES_AROUND_ROWS = 14,
 	FEWEST_ROWS = 3
 };
 
-static void write_json_change(struct json *json, const struct change *change)
-{
-	for (size_t i = 0; i < CHANGE_FIGURES; i++)
-		json_real(json, change_figure_names[i], change_figure(change, i));
-	json_text(json, "verdict", verdict_name(change->verdict));
-}
-
 static void print_json(const struct diff *diff, size_t count, FILE *out)
 {
 	struct json json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	json_text(&json, "event", diff_event_name(diff));
-	json_text(&json, "unit", diff_unit(diff));
-	json_begin_array(&json, "runs");
-	json_count(&json, NULL, diff->sides->run_count[BEFORE]);
-	json_count(&json, NULL, diff->sides->run_count[AFTER]);
-	json_end_array(&json);
+	changes_write_json_subject(&json, diff->sides, diff_event_name(diff), diff_unit(diff));
 	json_begin_object(&json, "total");
-	write_json_change(&json, &diff->total);
+	change_write_json(&json, &diff->total, verdict_name(diff->total.verdict));
 	json_end_object(&json);
 	json_begin_array(&json, "rows");
 	for (size_t i = 0; i < count; i++) {
@@ -44,7 +31,7 @@ static void print_json(const struct diff *diff, size_t count, FILE *out)
 		for (size_t key = 0; key < diff->order->count; key++)
 			json_text(&json, diff->order->keys[key]->name,
 				  view_text(diff->view, row->key.texts[key]));
-		write_json_change(&json, &row->change);
+		change_write_json(&json, &row->change, verdict_name(row->change.verdict));
 		json_end_object(&json);
 	}
 	json_end_array(&json);
@@ -65,10 +52,7 @@ static void write_csv_record(struct csv *csv, const struct diff *diff, const str
 
 	for (size_t key = 0; key < diff->order->count; key++)
 		csv_text(csv, key_text(diff, row, key));
-	for (size_t i = 0; i < CHANGE_FIGURES; i++)
-		csv_real(csv, change_figure(change, i));
-	csv_text(csv, verdict_name(change->verdict));
-	csv_end_record(csv);
+	change_write_csv(csv, change, verdict_name(change->verdict));
 }
 
 static void print_csv(const struct diff *diff, size_t count, FILE *out)
@@ -77,10 +61,7 @@ static void print_csv(const struct diff *diff, size_t count, FILE *out)
 
 	for (size_t key = 0; key < diff->order->count; key++)
 		csv_text(&csv, diff->order->keys[key]->name);
-	for (size_t i = 0; i < CHANGE_FIGURES; i++)
-		csv_text(&csv, change_figure_names[i]);
-	csv_text(&csv, "verdict");
-	csv_end_record(&csv);
+	change_write_csv_titles(&csv);
 	write_csv_record(&csv, diff, NULL);
 	for (size_t i = 0; i < count; i++)
 		write_csv_record(&csv, diff, &diff->rows.items[i]);
@@ -124,13 +105,6 @@ static char *time_text(double time)
 	return mem_strdup(isfinite(time) ? units_duration(time).text : "unknown");
 }
 
-static void print_titles(const struct table *table, const struct output *output)
-{
-	fputs(output->bold, output->file);
-	table_print_titles(table, output->file);
-	fprintf(output->file, "%s\n", output->plain);
-}
-
 static void print_summary(const struct sides *sides, const struct output *output)
 {
 	static const char *const titles[] = { "Runs", "Elapsed", "CPU time", "CPUs used" };
@@ -151,18 +125,13 @@ static void print_summary(const struct sides *sides, const struct output *output
 					       ? mem_printf("%.2f", cpu_time / elapsed)
 					       : mem_strdup("unknown"));
 	}
-	table_fit(&table, output->width);
-	print_titles(&table, output);
-	table_print_row(&table, BEFORE, output->file);
-	table_print_row(&table, AFTER, output->file);
+	table_print(&table, output);
 }
 
 static void add_row(struct table *table, const struct diff *diff, const struct diff_row *row)
 {
 	const struct change *change = row ? &row->change : &diff->total;
-	AUTO(free)
-	char *margin = diff_cost_text(
-		diff, fmax(change->high - change->change, change->change - change->low), false);
+	AUTO(free) char *margin = diff_cost_text(diff, change_margin(change), false);
 
 	add_owned_cell(table, diff_cost_text(diff, change->before, false));
 	add_owned_cell(table, diff_cost_text(diff, change->after, false));
@@ -177,18 +146,14 @@ static void print_rows(const struct diff *diff, size_t count, const struct outpu
 {
 	static const char *const titles[] = { "Before", "After", "Change", "Interval", "Verdict" };
 	SCOPED(table_deinit) struct table table = { 0 };
-	SCOPED(vector_free) VECTOR(enum verdict) verdicts = { 0 };
+	SCOPED(vector_free) verdict_list verdicts = { 0 };
 	size_t screenful =
 		MAX(output->height - MIN(output->height, LINES_AROUND_ROWS), FEWEST_ROWS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], COLUMN_NUMBER);
-	for (size_t key = 0; key < diff->order->count && diff->sides->event != NO_ID; key++) {
-		const struct sort_key *column = diff->order->keys[key];
-
-		table_add_column(&table, column->title,
-				 column->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
-	}
+	if (diff->sides->event != NO_ID)
+		report_add_key_columns(&table, diff->order, 0);
 	add_row(&table, diff, NULL);
 	vector_push(&verdicts, diff->total.verdict);
 	for (size_t i = 0; i < count; i++) {
@@ -200,19 +165,8 @@ static void print_rows(const struct diff *diff, size_t count, const struct outpu
 			vector_push(&verdicts, row->change.verdict);
 		}
 	}
-	table_fit(&table, output->width);
-	print_titles(&table, output);
-	for (size_t i = 0; i < verdicts.count; i++) {
-		fputs(verdicts.items[i] == VERDICT_NOISE ? output->faint : "", output->file);
-		table_print_row(&table, i, output->file);
-		fputs(output->plain, output->file);
-	}
-	size_t hidden = count + 1 - verdicts.count;
-
-	if (hidden)
-		fprintf(output->file, "%s… %s smaller change%s; `| less` shows all%s\n",
-			output->faint, units_count(hidden).text, units_plural(hidden),
-			output->plain);
+	changes_print_table(&table, &verdicts, output);
+	report_print_rest(count + 1 - verdicts.count, "smaller change", "", output);
 }
 
 void diff_print(const struct diff *diff, double percent_limit, const struct output *output)

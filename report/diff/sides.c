@@ -162,8 +162,8 @@ static struct error *choose_runs(struct sides *sides, enum side side, const stru
 		else
 			vector_push(&sides->runs, *job);
 	}
-	sides->are_whole &= has_whole;
 	sides->run_count[side] = sides->runs.count - start;
+	sides->can_confirm &= has_whole && sides->run_count[side] >= RUNS_FOR_A_VERDICT;
 	if (!sides->run_count[side])
 		return error_new(
 			"no run from %s the change can be compared; record one that succeeds",
@@ -176,12 +176,34 @@ struct error *sides_init(struct sides *sides, const struct profile *profile, siz
 {
 	*sides = (struct sides){ .profile = profile,
 				 .inputs_before = inputs_before,
-				 .are_whole = true };
+				 .can_confirm = true };
 	sides->jobs[BEFORE] = jobs_of(profile, 0, inputs_before);
 	sides->jobs[AFTER] = jobs_of(profile, inputs_before, profile->inputs.count);
 	TRY(choose_event(sides, event));
 	TRY(choose_runs(sides, BEFORE, notes));
 	return choose_runs(sides, AFTER, notes);
+}
+
+static const char *way_to_repeat(const struct sides *sides)
+{
+	return profile_counted_input(sides->profile) ? "count both with -r 5"
+						     : "record both with --repeat 5";
+}
+
+struct error *sides_check_for_gate(const struct sides *sides)
+{
+	if (sides->can_confirm)
+		return NULL;
+	return error_new("--fail-above needs %d whole runs a side; %s", RUNS_FOR_A_VERDICT,
+			 way_to_repeat(sides));
+}
+
+void sides_note_if_unconfirmed(const struct sides *sides, const struct notes *notes)
+{
+	if (!sides->can_confirm)
+		note(notes, NOTE_INFO,
+		     "no change is confirmed: a verdict needs %d whole runs a side; %s",
+		     RUNS_FOR_A_VERDICT, way_to_repeat(sides));
 }
 
 void sides_deinit(struct sides *sides)
@@ -260,20 +282,19 @@ void sides_warn_of_differences(const struct sides *sides, bool with_arguments,
 		AUTO(free) char *first = trait_of(sides_run(sides, BEFORE, 0), trait);
 
 		vector_each (run, &sides->runs) {
-			AUTO(free)
-			char *other = trait_of(*run, trait);
+			AUTO(free) char *other = trait_of(*run, trait);
 
 			if (strcmp(first, other) == 0)
 				continue;
 			if (trait == COMMAND && !with_arguments) {
 				note(notes, NOTE_WARNING,
-				     "the recordings differ in command line, which may explain a "
-				     "change");
+				     "the recordings differ in command line, "
+				     "which may explain a change");
 				break;
 			}
 			note(notes, NOTE_WARNING,
-			     "the recordings differ in %s, which may explain a change: '%s' and "
-			     "'%s'",
+			     "the recordings differ in %s, "
+			     "which may explain a change: '%s' and '%s'",
 			     names[trait], first, other);
 			break;
 		}

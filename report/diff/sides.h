@@ -15,7 +15,7 @@ struct sides {
 	job_list jobs[SIDES];
 	VECTOR(const struct job *) runs; // Those that count: first all before, then all after.
 	size_t run_count[SIDES];
-	bool are_whole; // None of them is unfinished, damaged or short of samples.
+	bool can_confirm; // There are enough, and none is unfinished, damaged or short of samples.
 };
 
 // `event` may be NULL, for the first that both sides have. Says which runs are left out, and why.
@@ -26,6 +26,10 @@ void sides_deinit(struct sides *sides);
 
 enum side side_of_run(const struct sides *sides, uint32_t run);
 const struct job *sides_run(const struct sides *sides, enum side side, size_t index);
+
+// Each says what a verdict needs, unless the runs can give one.
+MUST_USE struct error *sides_check_for_gate(const struct sides *sides);
+void sides_note_if_unconfirmed(const struct sides *sides, const struct notes *notes);
 
 // Warns of each way in which the two were recorded differently.
 void sides_warn_of_differences(const struct sides *sides, bool with_arguments,

@@ -35,8 +35,7 @@ static void write_change(struct json *json, const struct change *change)
 	json_real(json, "before", change->before);
 	json_real(json, "after", change->after);
 	json_real(json, "change", change->change);
-	json_real(json, "margin",
-		  fmax(change->high - change->change, change->change - change->low));
+	json_real(json, "margin", change_margin(change));
 	json_text(json, "verdict", verdict_name(change->verdict));
 }
 
@@ -94,12 +93,7 @@ void diff_write_page(const struct diff *diff, double percent_limit,
 	json_end_array(&document.json);
 
 	sides_warn_of_differences(diff->sides, options->with_arguments, &notes);
-	if (!diff->can_confirm)
-		note(&notes, NOTE_INFO,
-		     "no change is confirmed: a verdict needs %d whole runs a side; record both "
-		     "with "
-		     "--repeat 5",
-		     RUNS_FOR_A_VERDICT);
+	sides_note_if_unconfirmed(diff->sides, &notes);
 	document_warnings(&document, log);
 	write_diff(&document, diff, percent_limit);
 	document_end(&document);

@@ -20,7 +20,12 @@ static uint32_t add_context(struct histogram *histogram, struct origin origin)
 		if (key->of_origin)
 			context.key.texts[i] = key->of_origin(histogram->view, origin);
 	}
-	return intern_id(&histogram->contexts, context.key);
+	uint32_t id = intern_id(&histogram->contexts, context.key);
+
+	if (id == histogram->context_runs.count)
+		vector_push(&histogram->context_runs,
+			    histogram->view->profile->threads.items[origin.thread].key.run);
+	return id;
 }
 
 static uint32_t add_place(struct histogram *histogram, const struct frame *frame)
@@ -180,6 +185,11 @@ struct row_key histogram_key(const struct histogram *histogram, const struct row
 	return key;
 }
 
+uint32_t histogram_run(const struct histogram *histogram, const struct row *row)
+{
+	return histogram->context_runs.items[row->key.context];
+}
+
 struct weight histogram_weight(const struct histogram *histogram, const struct row *row)
 {
 	return histogram->children == CHILDREN_FIRST ? row->total : row->own;
@@ -268,6 +278,7 @@ void histogram_deinit(struct histogram *histogram)
 	vector_each (row, &histogram->rows)
 		vector_free(&row->cells);
 	intern_free(&histogram->contexts);
+	vector_free(&histogram->context_runs);
 	intern_free(&histogram->places);
 	intern_free(&histogram->rows);
 	vector_free(&histogram->ranking);

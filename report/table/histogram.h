@@ -41,6 +41,7 @@ struct histogram {
 	const struct sort_order *order;
 	enum children_mode children;
 	INTERN(struct group) contexts, places;
+	VECTOR(uint32_t) context_runs; // Of each one's first sample.
 	INTERN(struct row) rows;
 	VECTOR(const struct row *) ranking; // Largest first.
 
@@ -56,6 +57,8 @@ void histogram_deinit(struct histogram *histogram);
 
 const char *histogram_text(const struct histogram *histogram, const struct row *row, size_t key);
 struct row_key histogram_key(const struct histogram *histogram, const struct row *row);
+// One of the runs that the row has samples from. The keys decide what it shares with the others.
+uint32_t histogram_run(const struct histogram *histogram, const struct row *row);
 // The weight that the row is ranked by.
 struct weight histogram_weight(const struct histogram *histogram, const struct row *row);
 // How many rows, from the top of the ranking, have at least this share.

@@ -70,7 +70,7 @@ static void imbalance_init(struct imbalance *imbalance, const struct view *view,
 		       options->children == CHILDREN_FIRST ? CHILDREN_FIRST : CHILDREN_OFF);
 	vector_each (row, &histogram.rows) {
 		struct row_key key = histogram_key(&histogram, row);
-		uint32_t rank = strtoul(view_text(view, key.texts[order.count - 1]), NULL, 10);
+		uint32_t rank = view->profile->runs.items[histogram_run(&histogram, row)].row.rank;
 
 		key.texts[order.count - 1] = 0;
 		add_cost(intern_item(&spreads, key), rank,
@@ -167,22 +167,18 @@ static void print_table(const struct imbalance *imbalance, const struct output *
 	SCOPED(table_deinit) struct table table = { 0 };
 	size_t count = MIN(imbalance->rows.count,
 			   report_line_limit(output, view->end_event - view->first_event));
-	size_t rest = imbalance->rows.count - count;
 
 	if (imbalance->event != view->first_event)
 		putc('\n', output->file);
 	summary_print_event(view, imbalance->event, output);
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], COLUMN_NUMBER);
-	report_add_key_columns(&table, imbalance->order);
+	report_add_key_columns(&table, imbalance->order, 0);
 	for (size_t i = 0; i < count; i++)
 		add_cells(&table, imbalance, &imbalance->rows.items[i]);
-	report_print_titles(&table, output);
-	for (size_t i = 0; i < count; i++)
-		table_print_row(&table, i, output->file);
-	if (rest)
-		fprintf(output->file, "%s… %s more row%s; `| less` shows all%s\n", output->faint,
-			units_count(rest).text, units_plural(rest), output->plain);
+	putc('\n', output->file);
+	table_print(&table, output);
+	report_print_rest(imbalance->rows.count - count, "more row", "", output);
 }
 
 static struct error *check_ranks(const struct profile *profile)

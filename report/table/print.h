@@ -21,9 +21,12 @@ void report_print_csv(const struct view *view, const struct report_options *opti
 void report_print_json(const struct view *view, const struct report_options *options,
 		       const struct output *output);
 
-// The parts that the imbalance view has too.
+// The parts that other tables have too.
 size_t report_line_limit(const struct output *output, size_t tables); // For each table.
-void report_add_key_columns(struct table *table, const struct sort_order *order);
-void report_print_titles(struct table *table, const struct output *output); // Fits it first.
+void report_add_key_columns(struct table *table, const struct sort_order *order, size_t first_key);
+void report_add_share(struct table *table, const struct histogram *histogram, struct weight part);
+// The line that stands for the rows beyond a screenful, if there are any.
+void report_print_rest(size_t count, const char *noun, const char *remark,
+		       const struct output *output);
 void report_begin_json(struct json *json); // An entry for each event goes between these two.
 void report_end_json(struct json *json, const struct profile *profile);

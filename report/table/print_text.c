@@ -21,21 +21,21 @@ size_t report_line_limit(const struct output *output, size_t tables)
 	return MAX(screenful / tables, FEWEST_ROWS);
 }
 
-void report_add_key_columns(struct table *table, const struct sort_order *order)
+void report_add_key_columns(struct table *table, const struct sort_order *order, size_t first_key)
 {
-	for (size_t i = 0; i < order->count; i++) {
+	for (size_t i = first_key; i < order->count; i++) {
 		const struct sort_key *key = order->keys[i];
 
 		table_add_column(table, key->title, key->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
 	}
 }
 
-void report_print_titles(struct table *table, const struct output *output)
+void report_print_rest(size_t count, const char *noun, const char *remark,
+		       const struct output *output)
 {
-	table_fit(table, output->width);
-	fprintf(output->file, "\n%s", output->bold);
-	table_print_titles(table, output->file);
-	fprintf(output->file, "%s\n", output->plain);
+	if (count)
+		fprintf(output->file, "%s… %s %s%s%s; `| less` shows all%s\n", output->faint,
+			units_count(count).text, noun, units_plural(count), remark, output->plain);
 }
 
 // Without a key that depends on the frame, the column would only repeat the one beside it.
@@ -80,10 +80,10 @@ static void add_columns(struct table *table, const struct table_metrics *metrics
 	vector_each (index, &metrics->shown)
 		table_add_column(table, metrics->formulas->metrics.items[*index].name,
 				 COLUMN_NUMBER);
-	report_add_key_columns(table, &options->order);
+	report_add_key_columns(table, &options->order, 0);
 }
 
-static void add_share(struct table *table, struct weight part, const struct histogram *histogram)
+void report_add_share(struct table *table, const struct histogram *histogram, struct weight part)
 {
 	char text[16];
 
@@ -134,7 +134,7 @@ static void add_cells(struct table *table, const struct table_metrics *metrics, 
 	bool children_first = options->children == CHILDREN_FIRST;
 
 	if (shows_children(options) && children_first)
-		add_share(table, leader->total, histograms);
+		report_add_share(table, histograms, leader->total);
 	for (size_t i = 0; i < share_count(metrics); i++) {
 		struct weight own = columns_cell(columns, row, i)->own;
 
@@ -142,10 +142,10 @@ static void add_cells(struct table *table, const struct table_metrics *metrics, 
 		if (row && own.period == columns_cell(columns, row - 1, i)->own.period)
 			table_repeat_cell(table);
 		else
-			add_share(table, own, &histograms[i]);
+			report_add_share(table, &histograms[i], own);
 	}
 	if (shows_children(options) && !children_first)
-		add_share(table, leader->total, histograms);
+		report_add_share(table, histograms, leader->total);
 	if (options->show_samples)
 		table_add_cell(table, units_count(leader->own.samples).text);
 	add_metrics(table, metrics, row);
@@ -156,14 +156,14 @@ static void add_cells(struct table *table, const struct table_metrics *metrics, 
 
 static void print_remainder(const struct columns *columns, size_t from, const struct output *output)
 {
-	size_t count = columns->rows.count - from;
-	struct weight rest = { 0 };
+	struct weight rest = { 0 }, whole = columns->histograms.items->event->total;
 
 	for (size_t i = from; i < columns->rows.count; i++)
 		weight_add(&rest, columns_cell(columns, i, 0)->own);
-	fprintf(output->file, "%s… %s more row%s with %.2f%% overhead; `| less` shows all%s\n",
-		output->faint, units_count(count).text, units_plural(count),
-		weight_percent(rest, columns->histograms.items->event->total), output->plain);
+
+	AUTO(free) char *share = mem_printf(" with %.2f%% overhead", weight_percent(rest, whole));
+
+	report_print_rest(columns->rows.count - from, "more row", share, output);
 }
 
 // Stops after `line_limit` lines, but never within a tree. Returns the number of rows printed.
@@ -172,7 +172,7 @@ static size_t print_rows(const struct table *table, struct columns *columns, siz
 {
 	SCOPED(vector_free) call_tree tree = { 0 };
 	const struct histogram *leader = columns->histograms.items;
-	size_t count = table->cells.count / table->columns.count, printed = 0;
+	size_t count = table_row_count(table), printed = 0;
 
 	for (size_t lines = 0; printed < count && (lines < line_limit || printed < FEWEST_ROWS);
 	     printed++, lines++) {
@@ -206,7 +206,8 @@ static void print_table(const struct view *view, uint32_t leader, size_t line_li
 	add_columns(&table, &metrics, options);
 	for (size_t i = 0; i < MIN(columns.rows.count, line_limit); i++)
 		add_cells(&table, &metrics, i, options);
-	report_print_titles(&table, output);
+	putc('\n', output->file);
+	table_print_heading(&table, output);
 
 	size_t printed = print_rows(&table, &columns, line_limit, options, output);
 

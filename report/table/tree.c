@@ -150,7 +150,7 @@ static void start_at_own_samples(struct grower *grower, const struct histogram *
 
 static void start_from(struct grower *grower, struct histogram *histogram, const struct row *row)
 {
-	if (histogram->children == CHILDREN_FIRST && sort_order_uses_frames(histogram->order)) {
+	if (grower->options->by_children && sort_order_uses_frames(histogram->order)) {
 		histogram_sum_context(histogram, row->key.context);
 		vector_each (node, &histogram->places.items[row->key.place].members) {
 			const struct subtotal *sum = &grower->subtotals->nodes[*node];
@@ -170,7 +170,7 @@ static void start_from(struct grower *grower, struct histogram *histogram, const
 void tree_build(struct histogram *histogram, const struct row *row,
 		const struct tree_options *options, call_tree *out)
 {
-	struct weight weight = histogram_weight(histogram, row);
+	struct weight weight = options->by_children ? row->total : row->own;
 	struct weight whole = options->limit_is_of_row ? weight : histogram->event->total;
 	struct grower grower = {
 		.view = histogram->view,

@@ -100,24 +100,19 @@ static uint64_t extend_id(uint64_t id, const char *text)
 	return XXH3_64bits_withSeed(text, strlen(text), id);
 }
 
-// However the rows are ordered, a tree divides all that passes through its row.
-static void build_tree(struct histogram *histogram, const struct row *row,
-		       enum tree_direction direction, call_tree *out)
-{
-	struct tree_options options = { direction, LEAST_BRANCH_PERCENT, true, UINT64_MAX };
-	enum children_mode ranking = histogram->children;
-
-	histogram->children = CHILDREN_FIRST;
-	tree_build(histogram, row, &options, out);
-	histogram->children = ranking;
-}
-
 static void add_branches(struct outline *outline, const struct lens *lens, struct entry root)
 {
 	SCOPED(vector_free) call_tree tree = { 0 };
 	SCOPED(vector_free) VECTOR(struct entry) path = { 0 }; // The open entries above a branch.
+	struct tree_options options = {
+		.direction = lens->direction,
+		.percent_limit = LEAST_BRANCH_PERCENT,
+		.limit_is_of_row = true,
+		.max_depth = UINT64_MAX,
+		.by_children = true, // However the rows are ordered.
+	};
 
-	build_tree(&outline->histogram, root.row, lens->direction, &tree);
+	tree_build(&outline->histogram, root.row, &options, &tree);
 	vector_push(&path, root);
 	vector_each (branch, &tree) {
 		if (branch->depth > path.count)

@@ -35,14 +35,6 @@ static void draw_title(const struct browser *browser, const char *ending, text_p
 		 zoom, status ? "; " : "", status ?: "", ending);
 }
 
-static void add_share(struct table *table, const struct histogram *histogram, struct weight part)
-{
-	char text[16];
-
-	snprintf(text, sizeof(text), "%.2f%%", weight_percent(part, histogram->event->total));
-	table_add_cell(table, text);
-}
-
 static void fill_table(const struct browser *browser, const struct entry *first,
 		       const struct entry *end, struct table *table)
 {
@@ -58,22 +50,19 @@ static void fill_table(const struct browser *browser, const struct entry *first,
 		table_add_column(table, by_children ? "Overhead" : "Children", COLUMN_NUMBER);
 	if (browser->options->show_samples)
 		table_add_column(table, "Samples", COLUMN_NUMBER);
-	for (size_t key = first_key; key < order.count; key++)
-		table_add_column(table, order.keys[key]->title,
-				 order.keys[key]->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
+	report_add_key_columns(table, &order, first_key);
 	for (const struct entry *entry = first; entry < end; entry++) {
 		if (entry->depth)
 			continue;
-		add_share(table, histogram, histogram_weight(histogram, entry->row));
+		report_add_share(table, histogram, histogram_weight(histogram, entry->row));
 		if (has_both)
-			add_share(table, histogram,
-				  by_children ? entry->row->own : entry->row->total);
+			report_add_share(table, histogram,
+					 by_children ? entry->row->own : entry->row->total);
 		if (browser->options->show_samples)
 			table_add_cell(table, units_count(entry->row->own.samples).text);
 		for (size_t key = first_key; key < order.count; key++)
 			table_add_cell(table, histogram_text(histogram, entry->row, key));
 	}
-	table_fit(table, browser->width - MIN(browser->width, MARK_WIDTH));
 }
 
 // The titles and then the rows, a line each.
@@ -87,11 +76,10 @@ static char *print_table(const struct browser *browser, const struct entry *firs
 
 	if (!out)
 		abort();
+	struct output output = output_plain(out, browser->width - MIN(browser->width, MARK_WIDTH));
+
 	fill_table(browser, first, end, &table);
-	table_print_titles(&table, out);
-	putc('\n', out);
-	for (size_t row = 0; row < table.cells.count / table.columns.count; row++)
-		table_print_row(&table, row, out);
+	table_print(&table, &output);
 	fclose(out);
 	return text;
 }
