@@ -2,16 +2,6 @@
 
 #include <string.h>
 
-// Formats the variable arguments of the calling function.
-#define FORMATTED(format)                                     \
-	({                                                    \
-		va_list arguments;                            \
-		va_start(arguments, format);                  \
-		char *text_ = mem_vprintf(format, arguments); \
-		va_end(arguments);                            \
-		text_;                                        \
-	})
-
 static struct error *error_create(char *message, int code, bool usage)
 {
 	struct error *err = mem_zalloc(sizeof(*err));

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,6 +31,15 @@ int fd_take(int *fd)
 
 	*fd = -1;
 	return taken;
+}
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 int file_open_regular(const char *path, int flags)
@@ -70,6 +81,14 @@ struct error *file_read(const char *path, size_t limit, byte_buffer *out)
 	return NULL;
 }
 
+char *file_read_text(const char *path, size_t limit)
+{
+	SCOPED(vector_free) byte_buffer content = { 0 };
+	AUTO(error_free) struct error *err = file_read(path, limit, &content);
+
+	return mem_copy(content.items, err ? 0 : content.count);
+}
+
 char *file_read_line(const char *path)
 {
 	SCOPED(vector_free) byte_buffer content = { 0 };
@@ -102,6 +121,17 @@ int fd_write_all(int fd, struct bytes bytes)
 		done += wrote;
 	}
 	return 0;
+}
+
+bool fd_copy(int from, int to, off_t size)
+{
+	for (off_t at = 0; at < size;) {
+		ssize_t sent = TEMP_FAILURE_RETRY(sendfile(to, from, &at, size - at));
+
+		if (sent <= 0)
+			return !sent;
+	}
+	return true;
 }
 
 size_t fd_peek(int fd, void *out, size_t size)

@@ -1,12 +1,15 @@
 // base/file.h: descriptors, and whole files.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/bytes.h"
 #include "base/error.h"
 
 // For SCOPED(fd_close): closes a descriptor unless it is negative, and leaves -1.
 void fd_close(int *fd);
 int fd_take(int *fd); // Disarms that guard.
+void raise_descriptor_limit(void); // To the hard limit.
 
 // Opens for reading a path that is only a hint. It never opens, and so never waits for or
 // disturbs, a FIFO or a device. `flags` may add O_NOFOLLOW. Returns -1 with errno set.
@@ -14,6 +17,7 @@ int file_open_regular(const char *path, int flags);
 
 // Appends at most `limit` bytes of a regular file, as those under /proc and /sys are.
 MUST_USE struct error *file_read(const char *path, size_t limit, byte_buffer *out);
+char *file_read_text(const char *path, size_t limit); // "" if it cannot be read.
 // The first line of a file, without its newline, or NULL if it cannot be read.
 char *file_read_line(const char *path);
 // The number that a file starts with, or `otherwise`.
@@ -21,6 +25,8 @@ long file_read_number(const char *path, long otherwise);
 
 // Writes everything. Returns 0 or an errno.
 MUST_USE int fd_write_all(int fd, struct bytes bytes);
+// Copies the first `size` bytes of a file, or all if it has fewer. False with errno set.
+MUST_USE bool fd_copy(int from, int to, off_t size);
 
 // Copies the next bytes of a file, a pipe or a socket without taking them. Returns how many.
 size_t fd_peek(int fd, void *out, size_t size);

@@ -48,8 +48,7 @@ struct intern_index {
 	intern_prefetch_keys(table, keys, count, sizeof((table)->items->key), \
 			     sizeof(*(table)->items))
 
-// Keys that are known to differ may be added with vector_push. This is needed before the next
-// lookup.
+// Keys that are known to differ may be added with vector_push. Call this before the next lookup.
 #define intern_index(table) \
 	intern_index_keys(table, sizeof((table)->items->key), sizeof(*(table)->items))
 

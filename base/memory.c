@@ -31,6 +31,7 @@ void mem_expect_large_tables(void)
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, FAST_HEAP + HUGE_PAGE);
 	mallopt(M_TRIM_THRESHOLD, 2 * FAST_HEAP);
+	// The freed block stays in the heap, advised, and later ones are cut from it.
 	free(with_huge_pages(checked(malloc(FAST_HEAP)), FAST_HEAP));
 }
 
@@ -74,10 +75,5 @@ char *mem_vprintf(const char *format, va_list arguments)
 
 char *mem_printf(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
-	return text;
+	return FORMATTED(format);
 }

@@ -18,6 +18,16 @@ char *mem_strdup(const char *text);
 PRINTF_LIKE(1) char *mem_printf(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *mem_vprintf(const char *format, va_list arguments);
 
+// Formats the variable arguments of the calling function, into memory that it then owns.
+#define FORMATTED(format)                                     \
+	({                                                    \
+		va_list arguments;                            \
+		va_start(arguments, format);                  \
+		char *text_ = mem_vprintf(format, arguments); \
+		va_end(arguments);                            \
+		text_;                                        \
+	})
+
 // For AUTO(free), on a pointer of any type.
 static inline void auto_free(void *address_of_pointer)
 {

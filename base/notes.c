@@ -4,12 +4,9 @@
 
 void note(const struct notes *notes, enum note_kind kind, const char *format, ...)
 {
-	va_list arguments;
-
 	if (!notes)
 		return;
-	va_start(arguments, format);
-	AUTO(free) char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = FORMATTED(format);
+
 	notes->emit(notes->context, kind, text);
 }

@@ -1,4 +1,5 @@
 #include "events/event.h"
+#include "events/generic.h"
 
 #include <inttypes.h>
 
@@ -49,7 +50,7 @@ void events_free(event_list *events)
 
 char *event_spell(const struct perf_event_attr *attr)
 {
-	const char *name = event_generic_name(attr);
+	const char *name = generic_name_of(attr);
 	const char *scope = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
 
 	if (name)

@@ -40,7 +40,6 @@ void event_rename(struct event *event, char *name); // Takes the name.
 struct event event_copy(const struct event *event);
 void events_free(event_list *events);
 
-const char *event_generic_name(const struct perf_event_attr *attr); // Or NULL.
 char *event_spell(const struct perf_event_attr *attr); // A name for an event that was given none.
 bool event_counts_nanoseconds(const struct perf_event_attr *attr);
 bool event_happens_only_in_kernel(const struct perf_event_attr *attr);

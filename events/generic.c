@@ -139,7 +139,7 @@ void generic_pin(uint32_t pmu_type, struct perf_event_attr *attr)
 		attr->config |= (uint64_t)pmu_type << PERF_PMU_TYPE_SHIFT;
 }
 
-const char *event_generic_name(const struct perf_event_attr *attr)
+const char *generic_name_of(const struct perf_event_attr *attr)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
 		if (generic_events[i].type == attr->type &&

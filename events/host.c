@@ -25,15 +25,12 @@ static int find_field(const char *text, const char *name, const char **value)
 
 void host_describe(struct host *out)
 {
-	SCOPED(vector_free) byte_buffer content = { 0 };
+	AUTO(free) char *text = file_read_text("/proc/cpuinfo", FIRST_CPU_SIZE);
 	const char *model, *maker, *part;
 
 	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
 	uname(&out->names);
-	error_free(file_read("/proc/cpuinfo", FIRST_CPU_SIZE, &content));
-	vector_push(&content, '\0');
 
-	const char *text = (const char *)content.items;
 	int model_length = find_field(text, "\nmodel name", &model);
 	int maker_length = find_field(text, "\nCPU implementer", &maker);
 	int part_length = find_field(text, "\nCPU part", &part);

@@ -36,9 +36,7 @@ static void offer(struct survey *survey, const char *name, const char *descripti
 
 static struct error *need_core_pmu(const struct survey *survey)
 {
-	if (pmus_have_core(&survey->pmus))
-		return NULL;
-	return error_new("this machine has no core PMU, as is usual in a virtual machine");
+	return pmus_need_core(&survey->pmus);
 }
 
 // 0 if some kind of core counts it, or else an errno.

@@ -1,5 +1,4 @@
-// events/inventory.h: the events and metric groups that this machine has, and why it lacks a kind
-// of them.
+// events/inventory.h: the events and metric groups that this machine has, and why it lacks any.
 #pragma once
 
 #include "events/metric_group.h"
@@ -28,7 +27,6 @@ struct inventory {
 	VECTOR(struct inventory_group) groups;
 };
 
-// The pattern is a kind or "groups", a glob for whole names, or a part of a name; "" takes
-// everything.
+// The pattern is a kind or "groups", a glob for whole names, or a part of a name; "" is all.
 void inventory_take(const char *pattern, struct inventory *out);
 void inventory_deinit(struct inventory *inventory);

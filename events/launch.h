@@ -44,12 +44,11 @@ MUST_USE struct error *launch_release(struct launch *launch);
 // Its two halves.
 void launch_let_go(struct launch *launch);
 MUST_USE struct error *launch_await_exec(struct launch *launch);
-// Waits for one signal at most, and passes it on if only hwprof received it. Notes the command's
-// end.
+// Waits for one signal at most, passing it on if only hwprof got it. Notes the command's end.
 void launch_wait(struct launch *launch, uint64_t deadline);
 void launch_note_end(struct launch *launch, int status, const struct rusage *usage);
-void launch_deinit(
-	struct launch *launch); // Waits for its end. A command that is still held never runs.
+// Waits for its end. A command that is still held never runs.
+void launch_deinit(struct launch *launch);
 
 // A tracer must not stop at Ctrl-Z before it has passed that on. So it defers its own stop, and
 // takes it, if it was asked to, once the command has stopped.

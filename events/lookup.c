@@ -188,9 +188,9 @@ static struct error *unknown_event(struct lookup *lookup, struct request request
 	struct suggestion nearest = { .typed = request.name };
 	SCOPED(names_free) name_list names = { 0 };
 
-	if (strcmp(request.name, "cpu") == 0 && !pmus_have_core(pmus_of(lookup)))
-		return error_new("this machine has no core PMU, as is usual in a virtual machine; "
-				 "use a software event such as cpu-clock");
+	if (strcmp(request.name, "cpu") == 0)
+		TRY(error_advise(pmus_need_core(pmus_of(lookup)),
+				 "use a software event such as cpu-clock"));
 	gather_names(lookup, request, &names);
 	vector_each (name, &names)
 		suggestion_offer(&nearest, *name);

@@ -190,7 +190,7 @@ struct error *metric_file_parse(const char *path, struct bytes content,
 		return error_usage("%s: a group file holds at most %d bytes", path,
 				   MAX_METRIC_FILE);
 	AUTO(free)
-	char *text = content.size ? mem_copy(content.data, content.size) : mem_strdup("");
+	char *text = mem_copy(content.data, content.size);
 
 	if (strlen(text) != content.size)
 		return error_usage("%s: it holds NUL bytes; save it as UTF-8 text", path);

@@ -37,7 +37,6 @@ struct gauge_line {
 	VECTOR(gauge_choice) choices; // The best first.
 };
 
-// Takes what follows the keyword. `out` must be all zeros, and needs gauge_line_deinit even after
-// a failure.
+// Takes what follows the keyword. `out` must be all zeros, and needs gauge_line_deinit in any case.
 MUST_USE struct error *gauge_line_parse(const char *text, struct gauge_line *out);
 void gauge_line_deinit(struct gauge_line *line);

@@ -49,9 +49,8 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 	AUTO(free) char *text = metric_event_spelling(input->event, pmus);
 	size_t first = found->count;
 
-	if (text_starts_with(text, "cpu/") && !pmus_have_core(pmus))
-		return error_new("this machine has no core PMU, as is usual in a virtual machine; "
-				 "the group `os` needs none");
+	if (text_starts_with(text, "cpu/"))
+		TRY(error_advise(pmus_need_core(pmus), "the group `os` needs none"));
 	TRY(events_parse(text, found));
 	for (size_t i = first; i < found->count; i++) {
 		struct event *event = &found->items[i];

@@ -1,5 +1,4 @@
-// events/metric_group.h: a metric group as it applies to this machine: what to count, and what the
-// counts mean.
+// events/metric_group.h: a metric group on this machine: what to count, and what that means.
 //
 //	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
 //	TRY(metric_group_load("os", &group));
@@ -44,8 +43,7 @@ static inline const struct metric *metric_group_metric(const struct metric_group
 }
 
 // Takes a count for each event, corrected for multiplexing but not yet times the event's `scale`,
-// and fills in a value for each metric. NAN is unknown in both. Lends a verdict in plain words, or
-// returns NULL.
+// and fills in a value for each metric. NAN is unknown in both. Lends a plain verdict, or NULL.
 const char *metric_group_evaluate(const struct metric_group *group, const double *counts,
 				  double elapsed_seconds, double *values);
 

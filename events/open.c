@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -74,8 +73,7 @@ static struct error *explain_denial(int code, const struct perf_event_attr *attr
 				 task);
 	if (geteuid() && paranoid > needed && !is_filtered())
 		return error_new("kernel.perf_event_paranoid is %ld; use sudo, or allow it with "
-				 "`sudo sysctl "
-				 "kernel.perf_event_paranoid=%ld`",
+				 "`sudo sysctl kernel.perf_event_paranoid=%ld`",
 				 paranoid, needed);
 	if (is_filtered())
 		return error_new("a seccomp filter forbids perf_event_open; in Docker, add "
@@ -120,13 +118,4 @@ struct error *event_refusal(int code, const char *name, const struct perf_event_
 
 	err->code = code;
 	return err;
-}
-
-void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -19,6 +19,3 @@ MUST_USE struct error *event_refusal(int code, const char *name, const struct pe
 
 // A value under /proc/sys/kernel, such as "perf_event_paranoid".
 long kernel_setting(const char *name, long otherwise);
-
-// There is a descriptor for each event, thread and CPU.
-void raise_descriptor_limit(void);

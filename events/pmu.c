@@ -14,12 +14,7 @@ enum {
 // The first line of one of the PMU's files, or NULL.
 PRINTF_LIKE(2) static char *read_line(const struct pmu *pmu, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO(free) char *file = mem_vprintf(format, arguments);
-
-	va_end(arguments);
+	AUTO(free) char *file = FORMATTED(format);
 	AUTO(free) char *path = mem_printf("%s/%s", pmu->folder, file);
 
 	return file_read_line(path);
@@ -54,13 +49,13 @@ void pmus_free(pmu_list *pmus)
 	vector_free(pmus);
 }
 
-bool pmus_have_core(const pmu_list *pmus)
+struct error *pmus_need_core(const pmu_list *pmus)
 {
 	vector_each (pmu, pmus) {
 		if (pmu->is_core)
-			return true;
+			return NULL;
 	}
-	return false;
+	return error_new("this machine has no core PMU, as is usual in a virtual machine");
 }
 
 static bool is_instance_of(const char *instance, const char *name)

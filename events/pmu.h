@@ -14,7 +14,7 @@ typedef VECTOR(struct pmu) pmu_list;
 
 void pmus_load(pmu_list *out);
 void pmus_free(pmu_list *pmus);
-bool pmus_have_core(const pmu_list *pmus);
+MUST_USE struct error *pmus_need_core(const pmu_list *pmus);
 
 // "uncore_imc" and "imc" also name uncore_imc_0, but not uncore_imc_free_running_0.
 bool pmu_answers_to(const struct pmu *pmu, const char *name);

@@ -15,15 +15,12 @@ enum {
 
 static bool read_figures(const char *path, struct process_figures *out)
 {
-	SCOPED(vector_free) byte_buffer content = { 0 };
+	AUTO(free) char *text = file_read_text(path, MAX_FIGURES_SIZE);
 	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
 	char state;
 
-	error_free(file_read(path, MAX_FIGURES_SIZE, &content));
-	vector_push(&content, '\0');
-
 	// The name before the figures may hold anything.
-	const char *figures = strrchr((const char *)content.items, ')');
+	const char *figures = strrchr(text, ')');
 
 	if (!figures ||
 	    sscanf(figures,
@@ -42,28 +39,28 @@ static bool read_figures(const char *path, struct process_figures *out)
 	return true;
 }
 
-bool procfs_read_figures(uint32_t pid, struct process_figures *out)
+bool process_read_figures(uint32_t pid, struct process_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
 
 	return read_figures(path, out);
 }
 
-bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
+bool process_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/stat", pid, tid);
 
 	return read_figures(path, out);
 }
 
-char *procfs_read_name(uint32_t pid, uint32_t tid)
+char *process_read_name(uint32_t pid, uint32_t tid)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/comm", pid, tid);
 
 	return file_read_line(path);
 }
 
-uint64_t procfs_read_machine_time(void)
+uint64_t process_read_machine_time(void)
 {
 	AUTO(free) char *line = file_read_line("/proc/stat");
 	uint64_t user, nice, system, irq, softirq, stolen;

@@ -11,9 +11,9 @@ struct process_figures {
 	uint64_t children_time; // Of those that it has waited for.
 };
 
-bool procfs_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
-bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
-char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
+bool process_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
+bool process_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
+char *process_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
 
 // What all CPUs have spent on anything but idling, to the kernel's tick; or 0.
-uint64_t procfs_read_machine_time(void);
+uint64_t process_read_machine_time(void);

@@ -1,13 +1,13 @@
 #include "events/target.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "base/text.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
@@ -117,14 +117,13 @@ struct error *target_open_cgroup(const struct target *target, int *out)
 
 void tasks_in_folder(const char *path, task_list *out)
 {
-	DIR *folder = opendir(path);
+	SCOPED(names_free) name_list names = { 0 };
 
-	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-		if (isdigit((unsigned char)entry->d_name[0]))
-			vector_push(out, atoi(entry->d_name));
+	folder_names(path, &names);
+	vector_each (name, &names) {
+		if (isdigit((unsigned char)**name))
+			vector_push(out, atoi(*name));
 	}
-	if (folder)
-		closedir(folder);
 }
 
 void target_list_threads(const struct target *target, task_list *out)

@@ -72,19 +72,18 @@ void census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
 static bool observe_mappings(const struct census *census, uint32_t pid, uint32_t tid)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
-	SCOPED(vector_free) byte_buffer text = { 0 };
+	AUTO(free) char *text = file_read_text(path, MAX_MAPS_SIZE);
 	struct known_mappings known = { 0 };
+	bool has_any = *text;
 
-	error_free(file_read(path, MAX_MAPS_SIZE, &text));
-	vector_push(&text, '\0');
-	census_of_mappings(census, pid, tid, (char *)text.items, &known);
+	census_of_mappings(census, pid, tid, text, &known);
 	vector_free(&known.lines);
-	return text.count > 1;
+	return has_any;
 }
 
 static void observe_name(const struct census *census, uint32_t pid, uint32_t tid)
 {
-	AUTO(free) char *name = procfs_read_name(pid, tid);
+	AUTO(free) char *name = process_read_name(pid, tid);
 
 	if (name)
 		census->observe(census->context, &(struct observation){ .kind = OBSERVED_NAME,
@@ -117,7 +116,7 @@ void census_of_process(const struct census *census, uint32_t pid)
 	struct process_figures figures;
 	bool has_mappings = false;
 
-	if (!procfs_read_figures(pid, &figures))
+	if (!process_read_figures(pid, &figures))
 		return;
 	census->observe(census->context,
 			&(struct observation){ .kind = OBSERVED_RUNNING,

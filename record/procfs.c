@@ -91,12 +91,7 @@ static uint64_t last_number(const char *status, const char *label, int base, uin
 bool procfs_read_status(uint32_t pid, struct process_status *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/status", pid);
-	SCOPED(vector_free) byte_buffer content = { 0 };
-
-	error_free(file_read(path, MAX_STATUS_SIZE, &content));
-	vector_push(&content, '\0');
-
-	const char *status = (const char *)content.items;
+	AUTO(free) char *status = file_read_text(path, MAX_STATUS_SIZE);
 
 	// A zombie has no memory, and no root either.
 	if (!strstr(status, "\nVmSize:"))

@@ -23,8 +23,8 @@ struct process_status {
 
 bool procfs_read_status(uint32_t pid, struct process_status *out); // False if it is gone.
 
-size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out,
-			  size_t size); // Returns how much.
+// Returns how much it has read.
+size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out, size_t size);
 
 // Appends nothing if the process is gone, or still within its exec.
 void procfs_read_arguments(uint32_t pid, byte_buffer *out);

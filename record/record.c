@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "record/perf/planner.h"
 #include "record/perf/run.h"
 #include "record/ptrace/harmless.h"
 #include "record/ptrace/run.h"
@@ -49,7 +50,8 @@ static struct error *choose_sampler(struct recording *recording)
 	const struct record_settings *settings = recording->settings;
 
 	if (settings->sampler != SAMPLER_PTRACE) {
-		struct error *refusal = plan_make(settings, recording->notes, &recording->plan);
+		struct error *refusal =
+			planner_settle(settings, recording->notes, &recording->plan);
 
 		return refusal ? fall_back(recording, refusal) : NULL;
 	}

@@ -75,6 +75,12 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 	};
 }
 
+void recording_note_stop(const struct recording *recording, const struct launch *launch)
+{
+	if (launch->pid)
+		note(recording->notes, NOTE_WARNING, "recording has stopped; the command runs on");
+}
+
 struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
 				   const struct vigil *vigil)
 {

@@ -4,8 +4,8 @@
 #include "events/host.h"
 #include "events/launch.h"
 #include "events/vigil.h"
-#include "record/perf/plan.h"
 #include "record/pipeline/pipeline.h"
+#include "record/plan.h"
 #include "record/trace_file.h"
 
 struct recording {
@@ -34,6 +34,8 @@ void recording_close(struct recording *recording);
 // For a run that starts now.
 struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
 					     uint32_t stack_copy);
+// After a failure, which does not end the command.
+void recording_note_stop(const struct recording *recording, const struct launch *launch);
 // Once any command has ended.
 MUST_USE struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
 					    const struct vigil *vigil);

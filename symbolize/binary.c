@@ -1,7 +1,5 @@
 #include "symbolize/binary.h"
 
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/param.h>
 
 #include "symbolize/plt.h"
@@ -54,21 +52,6 @@ void binary_destroy(struct binary *binary)
 	elf_file_close(binary->debug);
 	elf_file_close(binary->file);
 	free(binary);
-}
-
-struct elf_file *binary_own_vdso(void)
-{
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it.
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	struct elf_file *file = NULL;
-	byte_buffer image = { 0 };
-
-	if (!header)
-		return NULL;
-	// The section headers come last.
-	buffer_append(&image, header, header->e_shoff + header->e_shnum * header->e_shentsize);
-	error_free(elf_file_from_image(&image, &file));
-	return file;
 }
 
 static bool find_entry(struct binary *binary, uint64_t address, struct unwind_entry *out)

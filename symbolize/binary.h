@@ -23,9 +23,6 @@ struct binary *binary_create(struct elf_file *file, const struct debug_search *s
 void binary_destroy(struct binary *binary);
 DEFINE_AUTO(struct binary *, binary_destroy);
 
-// The vDSO of this process, which is that of every 64-bit process on the machine. May be NULL.
-struct elf_file *binary_own_vdso(void);
-
 // By ELF address. False if neither a symbol nor an unwind entry holds it.
 bool binary_find_function(struct binary *binary, uint64_t address, struct function *out);
 // Whether the address lies in code without unwind data that starts at the entry point.

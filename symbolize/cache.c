@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,8 +16,6 @@
 #include "symbolize/cache_folder.h"
 #include "symbolize/cache_hashes.h"
 #include "symbolize/split_unit.h"
-
-DEFINE_AUTO(Dwarf *, dwarf_end);
 
 struct cache {
 	const struct notes *notes;
@@ -123,13 +120,7 @@ static bool make_room(struct cache *cache, uint64_t size)
 
 static bool clone_or_copy(int from, int to, off_t size)
 {
-	ssize_t sent = 1;
-
-	if (ioctl(to, FICLONE, from) == 0)
-		return true;
-	for (off_t at = 0; at < size && sent > 0;)
-		sent = TEMP_FAILURE_RETRY(sendfile(to, from, &at, size - at));
-	return sent >= 0;
+	return ioctl(to, FICLONE, from) == 0 || fd_copy(from, to, size);
 }
 
 // A copy is good if it has the expected hash or, without one, if the original has stayed the same.

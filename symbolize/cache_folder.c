@@ -199,15 +199,32 @@ bool cache_folder_remove(const struct cache_folder *folder, const char *name)
 	return unlinkat(folder->fd, name, AT_REMOVEDIR) == 0;
 }
 
+static uint64_t total_size(const cache_entry_list *entries)
+{
+	uint64_t total = 0;
+
+	vector_each (entry, entries)
+		total += entry->size;
+	return total;
+}
+
+uint64_t cache_folder_size(const struct cache_folder *folder)
+{
+	SCOPED(vector_free) cache_entry_list entries = { 0 };
+
+	cache_folder_list(folder, &entries);
+	return total_size(&entries);
+}
+
 uint64_t cache_folder_trim(const struct cache_folder *folder, uint64_t size)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 	SCOPED(vector_free) cache_entry_list entries = { 0 };
-	uint64_t total = 0;
 
 	cache_folder_list(folder, &entries);
-	vector_each (entry, &entries)
-		total += entry->size;
+
+	uint64_t total = total_size(&entries);
+
 	for (size_t i = entries.count; i-- && (total > size || !size);) {
 		if (cache_folder_remove(folder, entries.items[i].name))
 			total -= entries.items[i].size;

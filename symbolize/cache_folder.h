@@ -30,6 +30,7 @@ MUST_USE struct error *cache_folder_open(struct cache_folder *folder, bool creat
 void cache_folder_close(struct cache_folder *folder);
 
 void cache_folder_list(const struct cache_folder *folder, cache_entry_list *out); // Newest first.
+uint64_t cache_folder_size(const struct cache_folder *folder);
 char *cache_folder_origin(const struct cache_folder *folder, const struct cache_entry *entry);
 bool cache_folder_remove(const struct cache_folder *folder, const char *name); // Unless locked.
 // Removes the least recently used entries until at most `size` bytes are left, sparing those

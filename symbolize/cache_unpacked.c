@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -12,8 +11,6 @@
 #include "base/file.h"
 #include "base/sudo.h"
 #include "symbolize/cache_folder.h"
-
-DEFINE_AUTO(Elf *, elf_end);
 
 static bool is_worth_unpacking(const struct elf_file *file)
 {
@@ -36,16 +33,13 @@ static bool has_room_for(const struct elf_file *file, uint64_t size)
 			return false;
 	}
 	// Binaries cannot be made again, so none gives way to this.
-	return !err && size <= folder.limit &&
-	       cache_folder_trim(&folder, UINT64_MAX) <= folder.limit - size;
+	return !err && size <= folder.limit && cache_folder_size(&folder) <= folder.limit - size;
 }
 
 static bool unpack(int original, off_t size, int copy)
 {
-	for (off_t at = 0; at < size;) {
-		if (sendfile(copy, original, &at, size - at) <= 0)
-			return false;
-	}
+	if (!fd_copy(original, copy, size) || lseek(copy, 0, SEEK_END) != size)
+		return false;
 	AUTO(elf_end) Elf *elf = elf_begin(copy, ELF_C_RDWR, NULL);
 	GElf_Shdr header;
 

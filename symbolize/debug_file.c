@@ -135,8 +135,7 @@ struct elf_file *debug_file_supplement(const struct elf_file *debug, const char 
 	if (file || *name == '/')
 		return file ?: open_under_roots(name, &proof, search);
 
-	// The name is relative to the debug file, which if it is a copy came from beside the
-	// binary.
+	// The name is relative to the debug file, which may be a copy from beside the binary.
 	AUTO(free) char *opened = fd_path(debug->fd);
 	AUTO(free) char *beside_debug = path_beside(opened ?: search->path, name);
 	AUTO(free) char *beside_binary = path_beside(search->path, name);

@@ -6,6 +6,8 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+DEFINE_AUTO(Elf *, elf_end);
+
 enum {
 	MAX_BUILD_ID_SIZE = 64
 };

@@ -179,8 +179,7 @@ static struct source_level line_at(struct resolver *resolver, uint64_t address)
 	struct source_level level = { 0 };
 	int number;
 
-	// libdw sorts the rows of discarded code in among those of the real code at their
-	// addresses.
+	// libdw mixes the rows of discarded code with those of real code at the same addresses.
 	if (!resolver->batch->with_lines || address < resolver->discarded_end)
 		return level;
 

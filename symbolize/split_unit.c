@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-
-DEFINE_AUTO(Elf *, elf_end);
-DEFINE_AUTO(Dwarf *, dwarf_end);
+#include "symbolize/elf_file.h"
 
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {

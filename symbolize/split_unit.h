@@ -5,12 +5,14 @@
 
 #include "base/guard.h"
 
+DEFINE_AUTO(Dwarf *, dwarf_end);
+
 struct skeleton {
 	Dwarf_CU *unit;
 	uint64_t id; // Shared with its split unit.
 	const char *name, *build_folder; // The folder is "" if it is not known.
-	char alias[17]; // The file's name in the binary cache: the id in hex, no longer than
-			// `name`.
+	// The file's name in the binary cache: the id in hex, no longer than `name`.
+	char alias[17];
 };
 
 // Whether libdw would open a dwz supplement, unchecked. No tool combines one with split DWARF.

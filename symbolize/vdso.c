@@ -1,5 +1,8 @@
 #include "symbolize/vdso.h"
 
+#include <link.h>
+#include <sys/auxv.h>
+
 #include "base/cursor.h"
 #include "symbolize/unwind_entries.h"
 
@@ -17,6 +20,21 @@ struct body {
 	const char *name;
 	unsigned jumps;
 };
+
+struct elf_file *vdso_open_own(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it.
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct elf_file *file = NULL;
+	byte_buffer image = { 0 };
+
+	if (!header)
+		return NULL;
+	// The section headers come last.
+	buffer_append(&image, header, header->e_shoff + header->e_shnum * header->e_shentsize);
+	error_free(elf_file_from_image(&image, &file));
+	return file;
+}
 
 static bool is_vdso(const struct elf_file *file)
 {

@@ -50,11 +50,7 @@ static char *model_of(const char *text)
 struct cpuinfo cpuinfo_load(void)
 {
 	AUTO(free) char *path = sysfs_path("../proc/cpuinfo");
-	SCOPED(vector_free) byte_buffer head = { 0 };
-
-	error_free(file_read(path, FIRST_CPU_SIZE, &head));
-	vector_push(&head, '\0');
-	const char *text = (const char *)head.items;
+	AUTO(free) char *text = file_read_text(path, FIRST_CPU_SIZE);
 
 	return (struct cpuinfo){
 		.model = model_of(text),

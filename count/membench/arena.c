@@ -22,11 +22,8 @@ enum {
 // From a file of lines such as "MemFree:  123 kB".
 static uint64_t read_bytes(const char *path, const char *field, uint64_t otherwise)
 {
-	SCOPED(vector_free) byte_buffer text = { 0 };
-
-	error_free(file_read(path, MAX_FILE_SIZE, &text));
-	vector_push(&text, '\0');
-	const char *line = strstr((char *)text.items, field);
+	AUTO(free) char *text = file_read_text(path, MAX_FILE_SIZE);
+	const char *line = strstr(text, field);
 
 	return line ? strtoull(line + strlen(field), NULL, 10) << 10 : otherwise;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "count/system/sources.h"
 #include "events/cpu_family.h"

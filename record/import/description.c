@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "events/event.h"
+#include "events/generic.h"
 #include "record/import/records.h"
 #include "record/perf/decode.h"
 
@@ -14,8 +15,8 @@ enum {
 	MISC_HAS_BUILD_ID_SIZE = 1 << 15,
 	UPDATE_OF_NAME = 2,
 	MAX_FORMAT_SIZE = 1 << 16,
-	MAX_TEXT_SIZE =
-		4096, // As of a path. Any number of events may each need a copy of one name.
+	// As of a path. Any number of events may each need a copy of one name.
+	MAX_TEXT_SIZE = 4096,
 };
 
 #define TEXT_OF(table, key_value)                                      \
@@ -198,8 +199,8 @@ void description_add_feature(struct description *description, uint64_t feature,
 		description->texts[feature] = add_text(description, read_text(&cursor));
 		break;
 	case FEATURE_CPU_COUNT:
-		description->cpu_count =
-			cursor_le64(&cursor) >> 32; // Those present, then those online.
+		// Those present, then those online.
+		description->cpu_count = cursor_le64(&cursor) >> 32;
 		break;
 	case FEATURE_COMMAND:
 		read_command(description, &cursor);
@@ -280,7 +281,7 @@ static uint32_t derived_name(struct description *description, const struct perf_
 				: 0;
 
 	// The old table of names ignores the type, so it is trusted only where nothing else helps.
-	if (!name && !event_generic_name(attr))
+	if (!name && !generic_name_of(attr))
 		name = TEXT_OF(&description->legacy_names, attr->config);
 	AUTO(free) char *spelling = name ? NULL : event_spell(attr);
 

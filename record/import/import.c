@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "events/open.h"
 #include "record/import/container.h"
 #include "record/import/provenance.h"
 #include "record/perf/decode.h"

@@ -1,8 +1,9 @@
 // record/perf/ring_sizes.h: gives the channels rings as large as is useful and this user may lock.
 #pragma once
 
+#include "base/notes.h"
 #include "record/perf/channel.h"
-#include "record/perf/plan.h"
+#include "record/plan.h"
 
 enum channel_kind {
 	SAMPLES,

@@ -23,9 +23,7 @@ static void keep_watch(const struct recording *recording, const struct sampler *
 
 	for (enum vigil_change change; (change = vigil_check(vigil, &next_check)) != VIGIL_ENDS;) {
 		if (worker->has_failed) {
-			if (vigil->launch->pid)
-				note(recording->notes, NOTE_WARNING,
-				     "recording has stopped; the command runs on");
+			recording_note_stop(recording, vigil->launch);
 			return;
 		}
 		if (change == VIGIL_BEGINS && !starts_by_itself)

@@ -4,7 +4,8 @@
 
 #include <sys/types.h>
 
-#include "record/perf/plan.h"
+#include "base/notes.h"
+#include "record/plan.h"
 #include "record/queue.h"
 
 struct sampler;

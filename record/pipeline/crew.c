@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-#include "record/pipeline/walker.h"
+#include "record/pipeline/objects.h"
+#include "record/pipeline/sample_registers.h"
 
 enum {
 	CPUS_PER_THREAD = 8,

@@ -85,7 +85,7 @@ static struct object *mapped_object(struct kernel_space *space, uint64_t address
 		return module->object;
 	if (address_space_find(&space->core, address))
 		return space->kernel;
-	return objects_named(space->objects, OBJECT_UNKNOWN, "[unknown]", 0);
+	return objects_unknown(space->objects);
 }
 
 struct place kernel_space_place(struct kernel_space *space, uint64_t address, bool is_return,

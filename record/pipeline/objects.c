@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "symbolize/build_files.h"
 #include "symbolize/cache.h"
+#include "symbolize/vdso.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -97,11 +98,16 @@ static struct object *find_or_add(struct objects *objects, struct object_key key
 struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,
 			     uint32_t process)
 {
-	struct object *object =
-		find_or_add(objects, (struct object_key){ .kind = kind, .inode = process }, name);
+	struct object *object = find_or_add(
+		objects, (struct object_key){ .kind = kind, .identity = process }, name);
 
 	object->process = process;
 	return object;
+}
+
+struct object *objects_unknown(struct objects *objects)
+{
+	return objects_named(objects, OBJECT_UNKNOWN, "[unknown]", 0);
 }
 
 struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process)
@@ -151,7 +157,7 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	SCOPED(fd_close) int fd = mapping->fd;
 	AUTO(free) char *path = mem_strdup(mapping->path);
 	enum origin_kind origin = objects->origin->kind;
-	struct object_key key = { .kind = OBJECT_FILE, .inode = mapping->inode };
+	struct object_key key = { .kind = OBJECT_FILE, .identity = mapping->inode };
 
 	if (is_anonymous(path) && origin == ORIGIN_ELSEWHERE)
 		return objects_for_jit(objects, observed->pid, 0);
@@ -162,7 +168,7 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
 		key.kind = mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN;
 	if (mapping->build_id.size)
-		key.inode = XXH3_64bits(mapping->build_id.data, mapping->build_id.size);
+		key.identity = XXH3_64bits(mapping->build_id.data, mapping->build_id.size);
 
 	struct object *object = find_or_add(objects, fd < 0 ? key : key_of_file(fd), path);
 
@@ -202,7 +208,7 @@ static void open_by_build_id(struct objects *objects, struct object *object)
 
 static struct elf_file *own_vdso_if_same(const struct objects *objects, const struct object *object)
 {
-	AUTO(elf_file_close) struct elf_file *own = binary_own_vdso();
+	AUTO(elf_file_close) struct elf_file *own = vdso_open_own();
 
 	if (object->build_id.count)
 		return own && bytes_equal(own->build_id, buffer_bytes(&object->build_id))

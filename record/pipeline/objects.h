@@ -10,7 +10,9 @@
 #include "symbolize/content_hash.h"
 
 struct object_key {
-	uint64_t device, inode, size, modified;
+	uint64_t device;
+	uint64_t identity; // An inode, the hash of a build id, or the serial of JIT code's process.
+	uint64_t size, modified;
 	uint32_t kind, path;
 };
 
@@ -44,7 +46,7 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 // For what is not a file, by the name to show. `process` is 0 for all but JIT code.
 struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,
 			     uint32_t process);
-
+struct object *objects_unknown(struct objects *objects);
 struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process);
 
 void objects_load(struct objects *objects, struct object *object);

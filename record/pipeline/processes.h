@@ -1,5 +1,4 @@
-// record/pipeline/processes.h: which processes and threads exist, by the ids that the kernel
-// reuses.
+// record/pipeline/processes.h: which processes and threads exist, by ids that the kernel reuses.
 #pragma once
 
 #include "base/bytes.h"

@@ -41,7 +41,7 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 	struct function generated;
 
 	if (!mapping) {
-		place.object = objects_named(builder->objects, OBJECT_UNKNOWN, "[unknown]", 0);
+		place.object = objects_unknown(builder->objects);
 	} else if (!mapping->object) {
 		place = jits_place(builder->jits,
 				   &(struct jit_spot){ process, mapping, inside, time },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "record/pipeline/sample_registers.h"
 #include "record/pipeline/wait_kind.h"
 
 enum {

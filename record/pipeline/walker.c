@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "base/cursor.h"
+#include "record/pipeline/sample_registers.h"
 #include "record/procfs.h"
 
 enum {
@@ -88,26 +89,6 @@ static size_t read_stack(void *context, uint64_t address, void *out, size_t size
 		return 0;
 	memcpy(out, walker->window.items + (address - walker->window_start), size);
 	return size;
-}
-
-struct registers sample_registers(const struct arch *arch, const struct observed_sample *sample)
-{
-	struct cursor words = cursor_over(sample->registers);
-	struct registers registers = { 0 };
-
-	if (sample->standing)
-		return *sample->standing;
-	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
-		if (!(sample->register_mask >> bit & 1))
-			continue;
-		uint64_t value = cursor_le64(&words);
-
-		if (bit == arch->perf_pc)
-			registers.pc = value;
-		else if (arch->from_perf[bit] >= 0)
-			registers_set(&registers, arch->from_perf[bit], value);
-	}
-	return registers;
 }
 
 static enum trace_root take_or_unwind(struct walker *walker, struct unwind_target *target,

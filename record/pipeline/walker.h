@@ -37,5 +37,3 @@ void walker_deinit(struct walker *walker);
 // Replaces the contents of *out.
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
 		 struct walked_stack *out);
-
-struct registers sample_registers(const struct arch *arch, const struct observed_sample *sample);

@@ -1,5 +1,4 @@
-// record/ptrace/errand.h: has a stopped thread make system calls for us, and puts it back as it
-// was.
+// record/ptrace/errand.h: has a stopped thread make system calls for us, and then restores it.
 #pragma once
 
 #include "record/ptrace/context.h"

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 
-#define EVERY_TICK \
-	(10 * NS_PER_US) // Any interval far below a tick; it is also the unit of account.
+// Any interval far below a tick; it is also the unit of account.
+#define EVERY_TICK (10 * NS_PER_US)
 #define WINDOW (200 * NS_PER_MS)
 #define LONGEST_INTERVAL NS_PER_SECOND
 

@@ -114,9 +114,7 @@ static void keep_watch(struct session *session)
 					    ? 0
 					    : MIN(next_check, next_round));
 	}
-	if (launch->pid)
-		note(session->recording->notes, NOTE_WARNING,
-		     "recording has stopped; the command runs on");
+	recording_note_stop(session->recording, launch);
 }
 
 // A traced command cannot say that its exec has worked until the tracer lets it go on.

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "record/procfs.h"
 #include "record/ptrace/errand.h"
-#include "symbolize/binary.h"
+#include "symbolize/vdso.h"
 
 #define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 
@@ -19,7 +19,7 @@ enum {
 
 struct error *timers_init(struct timers *timers, struct stops *stops, const struct notes *notes)
 {
-	AUTO(elf_file_close) struct elf_file *vdso = binary_own_vdso();
+	AUTO(elf_file_close) struct elf_file *vdso = vdso_open_own();
 	struct bytes call = context_call_instruction(),
 		     text = vdso ? elf_file_section_bytes(vdso, ".text") : (struct bytes){ 0 };
 	const uint8_t *found =

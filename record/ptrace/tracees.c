@@ -102,7 +102,7 @@ static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
 	struct process_figures figures = { 0 };
 
 	process->pid = pid;
-	procfs_read_figures(pid, &figures);
+	process_read_figures(pid, &figures);
 
 	const struct traced_process *parent =
 		was_running_before ? NULL : find_process(tracees, figures.parent);

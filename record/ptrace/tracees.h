@@ -57,8 +57,8 @@ struct observation tracee_observation(const struct tracee *tracee, enum observat
 
 // A tracee's address holds until the next one is added.
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid); // Or NULL.
-struct tracee *tracees_add(struct tracees *tracees, pid_t tid,
-			   bool was_running_before); // NULL if it is gone.
+// NULL if it is gone.
+struct tracee *tracees_add(struct tracees *tracees, pid_t tid, bool was_running_before);
 // `former_tid` is that of the thread that made the call.
 struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_tid);
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);

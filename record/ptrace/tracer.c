@@ -148,8 +148,7 @@ static void warn_of_privileges(struct tracer *tracer, const struct tracee *trace
 	    getxattr(program, "security.capability", NULL, 0) > 0) {
 		note(tracer->notes, NOTE_WARNING,
 		     "%s is setuid, and the kernel gives a traced program no privileges, so it may "
-		     "fail; "
-		     "record it with sudo",
+		     "fail; record it with sudo",
 		     tracee->name);
 		tracer->has_warned_of_privileges = true;
 	}
@@ -246,7 +245,7 @@ static void check_for_silence(struct tracer *tracer, struct tracee *tracee)
 
 	tracee->samples_at_scan = tracee->samples;
 	if (!was_silent ||
-	    !procfs_read_thread_figures(tracee->process->pid, tracee->key, &figures)) {
+	    !process_read_thread_figures(tracee->process->pid, tracee->key, &figures)) {
 		tracee->is_watched = false;
 		return;
 	}
@@ -314,7 +313,7 @@ void tracer_leave(struct tracer *tracer)
 
 		if (has_timers(tracee) &&
 		    intern_find(&asked, tracee->process->pid) == INTERN_NONE &&
-		    procfs_read_thread_figures(tracee->process->pid, tracee->key, &figures) &&
+		    process_read_thread_figures(tracee->process->pid, tracee->key, &figures) &&
 		    !figures.is_zombie) {
 			intern_id(&asked, tracee->process->pid);
 			tracee_interrupt(tracee);

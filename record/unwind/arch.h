@@ -75,10 +75,13 @@ struct arch {
 	// Gives the distance from the end of the call to its target.
 	bool (*ends_with_direct_call)(struct bytes code, int32_t *distance);
 	enum frame_shape (*frame_shape)(const struct code_window *code);
+
+	// These two may be NULL.
 	// Corrects a rule of offsets where unwind data is known to be wrong. `before` reaches back
-	// no further than the rule holds, and both sides are empty at a return address. May be
-	// NULL.
+	// no further than the rule holds, and both sides are empty at a return address.
 	void (*mend_rule)(const struct code_window *code, struct rule *rule);
+	// Within the trampoline through which CPython calls a function. NULL for an unknown size.
+	const struct rule *(*trampoline_rule)(uint64_t size, uint64_t offset);
 };
 
 extern const struct arch arch_x86_64, arch_aarch64;

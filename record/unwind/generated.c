@@ -47,35 +47,10 @@ struct binary *generated_binary(const struct arch *arch, uint64_t code_size, str
 	return file ? binary_create(file, &(struct debug_search){ .path = "" }) : NULL;
 }
 
-// The slots are those of rbx, rbp, r12 to r15, and the return address.
-#define X86_RULE(frame_size, rbp_slot)                                                          \
-	{                                                                                       \
-		.kind = RULE_OFFSETS, .cfa_register = 7, .cfa_offset = (frame_size), .slots = { \
-			SLOT_UNCHANGED,                                                         \
-			rbp_slot,                                                               \
-			SLOT_UNCHANGED,                                                         \
-			SLOT_UNCHANGED,                                                         \
-			SLOT_UNCHANGED,                                                         \
-			SLOT_UNCHANGED,                                                         \
-			-8                                                                      \
-		}                                                                               \
-	}
-
-// CPython calls each function through a trampoline that makes 8 bytes of room and calls on:
-// `sub $8, %rsp` in 11 bytes, or later `push %rbp` in 8. An endbr64 may come first.
 const struct rule *generated_rule(const struct arch *arch, const struct function *function,
 				  uint64_t address)
 {
-	static const struct rule at_edge = X86_RULE(8, SLOT_UNCHANGED);
-	static const struct rule after_sub = X86_RULE(16, SLOT_UNCHANGED),
-				 after_push = X86_RULE(16, -16);
-	uint64_t landing = function->size == 12 || function->size == 15 ? 4 : 0;
-	uint64_t size = function->size - landing, offset = address - function->start;
-
-	if (arch != &arch_x86_64 || !text_starts_with(function->name, "py::") ||
-	    (size != 8 && size != 11))
+	if (!arch->trampoline_rule || !text_starts_with(function->name, "py::"))
 		return NULL;
-	if (offset <= landing || offset == function->size - 1)
-		return &at_edge;
-	return size == 11 ? &after_sub : &after_push;
+	return arch->trampoline_rule(function->size, address - function->start);
 }

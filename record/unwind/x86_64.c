@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "record/unwind/arch.h"
+#include "record/unwind/rules.h"
 
 enum {
 	RAX,
@@ -134,6 +134,31 @@ static enum frame_shape frame_shape(const struct code_window *code)
 	return SHAPE_LINKED;
 }
 
+#define TRAMPOLINE_RULE(frame_size, rbp_slot)                                                     \
+	{                                                                                         \
+		.kind = RULE_OFFSETS, .cfa_register = RSP, .cfa_offset = (frame_size),            \
+		.slots = {                                                                        \
+			SLOT_UNCHANGED, rbp_slot, SLOT_UNCHANGED, SLOT_UNCHANGED, SLOT_UNCHANGED, \
+			SLOT_UNCHANGED, -8                                                        \
+		},                                                                                \
+	}
+
+// It makes 8 bytes of room and calls on: `sub $8, %rsp` in 11 bytes, or later `push %rbp` in 8.
+// An endbr64 may come first.
+static const struct rule *trampoline_rule(uint64_t size, uint64_t offset)
+{
+	static const struct rule at_edge = TRAMPOLINE_RULE(8, SLOT_UNCHANGED);
+	static const struct rule after_sub = TRAMPOLINE_RULE(16, SLOT_UNCHANGED);
+	static const struct rule after_push = TRAMPOLINE_RULE(16, -16);
+	uint64_t landing = size == 12 || size == 15 ? 4 : 0, body = size - landing;
+
+	if (body != 8 && body != 11)
+		return NULL;
+	if (offset <= landing || offset == size - 1)
+		return &at_edge;
+	return body == 11 ? &after_sub : &after_push;
+}
+
 // The general registers start 40 bytes into the ucontext_t that sp points at.
 #define SLOT(index) (40 + 8 * (index))
 
@@ -164,4 +189,5 @@ const struct arch arch_x86_64 = {
 	.ends_with_call = ends_with_call,
 	.ends_with_direct_call = ends_with_direct_call,
 	.frame_shape = frame_shape,
+	.trampoline_rule = trampoline_rule,
 };

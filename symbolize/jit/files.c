@@ -17,6 +17,7 @@ enum {
 	DUMP_HEADER_SIZE = 40,
 	DUMP_USES_CPU_CLOCK = 1 << 0,
 	RECORD_HEADER_SIZE = 16,
+	MAX_FIXED_SIZE = 64, // Of any record's header and numbers.
 	RECORD_LOAD = 0,
 	RECORD_MOVE = 1,
 	RECORD_UNWIND = 4,
@@ -110,8 +111,8 @@ static void read_dump_header(struct jit_file *file)
 
 static void add_load(struct jit_file *file, struct cursor *record, struct jit_load load)
 {
-	cursor_bytes(record,
-		     16); // The pid, the tid and the virtual address, which is the next one.
+	// The pid, the tid and the virtual address, which is the next one.
+	cursor_bytes(record, 16);
 	load.start = cursor_le64(record);
 	load.size = cursor_le64(record);
 	cursor_le64(record); // Its index.
@@ -163,7 +164,8 @@ void jit_file_read_dump(struct jit_file *file, struct jit_interval written)
 	if (!file->offset || fstat(file->fd, &status))
 		return;
 	while (!file->is_broken) {
-		struct cursor record = cursor_over(read_at(file, file->offset, 64 + MAX_JIT_NAME));
+		struct cursor record =
+			cursor_over(read_at(file, file->offset, MAX_FIXED_SIZE + MAX_JIT_NAME));
 		uint32_t type = cursor_le32(&record), size = cursor_le32(&record);
 		uint64_t time = cursor_le64(&record);
 		struct jit_load load = { .earliest = time, .latest = time };

@@ -9,6 +9,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include "symbolize/vdso.h"
 #include "tests/support/harness.h"
 
 static void add_image(struct tracee *tracee, const char *line)
@@ -20,8 +21,8 @@ static void add_image(struct tracee *tracee, const char *line)
 		   &image.end, access, &image.offset, path) != 5 ||
 	    access[2] != 'x')
 		return;
-	struct elf_file *file = strcmp(path, "[vdso]") == 0 ? binary_own_vdso()
-							    : elf_file_try_open(path, ELF_STAYS);
+	struct elf_file *file =
+		strcmp(path, "[vdso]") == 0 ? vdso_open_own() : elf_file_try_open(path, ELF_STAYS);
 
 	if (!file)
 		return;

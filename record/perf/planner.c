@@ -1,4 +1,4 @@
-#include "record/perf/plan.h"
+#include "record/perf/planner.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -101,9 +101,8 @@ static struct error *settle_event(struct planner *planner, struct event *event)
 			attr->read_format = planner->plan->read_format;
 			note(planner->notes, NOTE_WARNING,
 			     "before Linux 6.12 a group cannot be read in the threads that a "
-			     "program "
-			     "starts, so each member of %s's is sampled on its own; with -a or -t "
-			     "it can",
+			     "program starts, so each member of %s's is sampled on its own; with "
+			     "-a or -t it can",
 			     event->name);
 		} else {
 			return event_refusal(code, event->name, attr,
@@ -168,12 +167,6 @@ static struct error *add_default(struct planner *planner)
 	return NULL;
 }
 
-struct trace_event plan_off_cpu_row(void)
-{
-	return (struct trace_event){ .name = OFF_CPU_EVENT,
-				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
-}
-
 // Each switch gives the stack that is about to wait. Records of their own say for how long.
 static struct error *add_off_cpu(struct planner *planner)
 {
@@ -209,8 +202,8 @@ static uint64_t fullest_read_format(void)
 	       (event_probe(&attr) == EINVAL ? 0 : PERF_FORMAT_LOST);
 }
 
-struct error *plan_make(const struct record_settings *settings, const struct notes *notes,
-			struct plan *out)
+struct error *planner_settle(const struct record_settings *settings, const struct notes *notes,
+			     struct plan *out)
 {
 	struct planner planner = { settings, notes, out,
 				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };
@@ -236,10 +229,4 @@ struct error *plan_make(const struct record_settings *settings, const struct not
 		sees_kernel |= !event->attr.exclude_kernel;
 	out->is_user_only |= !sees_kernel;
 	return NULL;
-}
-
-void plan_deinit(struct plan *plan)
-{
-	events_free(&plan->events);
-	vector_free(&plan->rows);
 }
