@@ -116,6 +116,21 @@ TEST(busy_threads_at_10_khz_are_all_accounted_for)
 	assert_between(weight_of(folded(""), "") / 1e5 + lost(), 18000, 22000);
 }
 
+TEST(only_draining_goes_ahead_of_other_threads)
+{
+	need_perf_events();
+	skip_unless("chrt --fifo 1 true", "real-time priority");
+
+	const char *policies = shell(RECORD "--repeat 2 sh -c 'sleep 0.3; "
+					    "cut -d \" \" -f 41 /proc/self/stat; cut -d \" \" -f "
+					    "41 /proc/$PPID/task/*/stat | grep -c 1' "
+					    "| tr -d '\\n'")
+				       .out;
+
+	// For each run: the command's policy, and how many of the recorder's threads are real-time.
+	assert_string_equal(policies, "0202");
+}
+
 TEST(several_threads_unwind_as_one_does)
 {
 	need_perf_events();
@@ -162,6 +177,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_groups_faults_land_where_they_are_made),
 		IN_SCRATCH(every_hit_of_a_tracepoint_is_a_sample),
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
+		IN_SCRATCH(only_draining_goes_ahead_of_other_threads),
 		IN_SCRATCH(several_threads_unwind_as_one_does),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),
 		IN_SCRATCH(a_join_is_told_from_a_lock_with_frame_pointers_too),

@@ -93,6 +93,8 @@ static void *drain(void *argument)
 	const struct drain_handler *handler = &set->handler;
 	struct bytes record;
 
+	// Among hundreds of busy threads a fair turn comes too late. Most users may not have this.
+	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	for (int rest_ms = 0; !vector_last(&set->watched)->revents;) {
 		poll(set->watched.items, set->watched.count, rest_ms);
 
