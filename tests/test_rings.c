@@ -257,6 +257,20 @@ TEST(random_records_never_point_outside_themselves)
 	assert_true(samples > 100);
 }
 
+TEST(registers_do_not_make_up_for_callers_that_were_left_out)
+{
+	const struct perf_event_attr without_callers = {
+		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER,
+		.exclude_callchain_user = true,
+	};
+	const uint64_t words[] = { PERF_RECORD_SAMPLE, 0, PERF_SAMPLE_REGS_ABI_64 };
+	struct observation observed;
+
+	assert_true(perf_record_decode((struct bytes){ (const uint8_t *)words, sizeof(words) },
+				       &without_callers, &observed));
+	assert_true(observed.sample.cannot_unwind);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +280,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(cpus_come_out_in_order_and_wait_for_the_slowest),
 		IN_SCRATCH(overload_costs_stacks_then_samples_and_never_mappings),
 		IN_SCRATCH(random_records_never_point_outside_themselves),
+		IN_SCRATCH(registers_do_not_make_up_for_callers_that_were_left_out),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
