@@ -49,6 +49,11 @@ struct error *error_advise(struct error *err, const char *format, ...)
 	return err;
 }
 
+struct error *error_copy(const struct error *err)
+{
+	return err ? error_create(mem_strdup(err->message), err->code, err->usage) : NULL;
+}
+
 void error_free(struct error *err)
 {
 	if (err)

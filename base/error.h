@@ -19,6 +19,7 @@ MUST_USE PRINTF_LIKE(2) struct error *error_system(int code, const char *format,
 MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *format, ...);
 MUST_USE PRINTF_LIKE(2) struct error *error_advise(struct error *err, const char *format, ...);
 
+MUST_USE struct error *error_copy(const struct error *err); // Passes NULL through.
 void error_free(struct error *err);
 DEFINE_AUTO(struct error *, error_free);
 

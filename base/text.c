@@ -16,6 +16,13 @@ bool text_ends_with(const char *text, const char *suffix)
 }
 
 // Not mbrtowc: files must come out as UTF-8 whatever the locale is.
+void text_append(char **list, const char *separator, const char *item)
+{
+	AUTO(free) char *earlier = *list;
+
+	*list = earlier ? mem_printf("%s%s%s", earlier, separator, item) : mem_strdup(item);
+}
+
 size_t text_decode(const char *text, uint32_t *character)
 {
 	static const uint32_t least_of_length[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };

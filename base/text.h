@@ -6,6 +6,9 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+// Adds an item to an owned list, which is NULL while it is empty.
+void text_append(char **list, const char *separator, const char *item);
+
 // Decodes one UTF-8 character and returns its length, or 0 if the bytes are not valid UTF-8.
 size_t text_decode(const char *text, uint32_t *character);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/suggest.h"
+#include "base/text.h"
 
 enum {
 	USUAL_WIDTH = 80,
@@ -49,10 +50,7 @@ struct error *choose_word(const char *word, const char *what, const char *const 
 		if (strcmp(word, choices[*out]) == 0)
 			return NULL;
 		suggestion_offer(&nearest, choices[*out]);
-
-		AUTO(free) char *earlier = advice;
-
-		advice = mem_printf("%s%s%s", earlier, joint, choices[*out]);
+		text_append(&advice, joint, choices[*out]);
 	}
 	return suggestion_error(&nearest, what, advice);
 }

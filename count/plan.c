@@ -238,7 +238,7 @@ static struct error *check_access(const struct count_plan *plan)
 		if (!denial && is_denial((*refusal)->code))
 			denial = *refusal;
 	}
-	return denial ? error_new("%s", denial->message) : NULL;
+	return error_copy(denial);
 }
 
 struct error *count_plan_make(const struct stat_settings *settings, const struct notes *notes,

@@ -199,8 +199,8 @@ void stat_explain_counts(const struct results *results, const struct notes *note
 		lacks_metric |= isnan(metric->mean);
 	if (lacks_metric)
 		note(notes, NOTE_INFO,
-		     "a metric is unknown when one of its counts is missing, or it would divide by "
-		     "0");
+		     "a metric is unknown when one of its counts is missing, "
+		     "or it would divide by 0");
 	if (is_scaled)
 		note(notes, NOTE_INFO,
 		     "events took turns on the counters: a count with (N%%) is scaled up from that "

@@ -114,8 +114,8 @@ static const char *failure_cause(uint64_t code)
 	if (code == EBADF)
 		return "the program closed its descriptor";
 	if (code == EMFILE)
-		return "the program ran out of descriptors; raise `ulimit -n`, or count fewer "
-		       "events";
+		return "the program ran out of descriptors; "
+		       "raise `ulimit -n`, or count fewer events";
 	return strerror(code);
 }
 

@@ -46,8 +46,8 @@ struct filter {
 	enum inlining inlining;
 	enum line_detail line_detail;
 	bool at_call_sites; // Inlined code without a frame has the line of its call, not its own.
-	bool omits_callers; // A stack is only its innermost location, which spares a flat table
-			    // most work.
+	// A stack is only its innermost location, which spares a flat table most work.
+	bool omits_callers;
 };
 
 void filter_deinit(struct filter *filter);

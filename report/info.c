@@ -76,7 +76,7 @@ static const char *call_graph_name(uint32_t call_graph)
 // Such as "cycles at 999 Hz, faults every 10".
 static char *describe_sampling(const struct profile *profile, const struct run *run)
 {
-	byte_buffer text = { 0 };
+	char *text = NULL;
 
 	vector_each (event, &run->events) {
 		const char *name = profile_event_name(profile, event->key);
@@ -88,12 +88,9 @@ static char *describe_sampling(const struct profile *profile, const struct run *
 			part = mem_printf("%s every %" PRIu64, name, event->period);
 		else
 			part = mem_strdup(name);
-		if (text.count)
-			buffer_append(&text, ", ", 2);
-		buffer_append(&text, part, strlen(part));
+		text_append(&text, ", ", part);
 	}
-	vector_push(&text, '\0');
-	return (char *)text.items;
+	return text ?: mem_strdup("");
 }
 
 static void add_setup(struct sheet *sheet, const struct trace_run *row)
@@ -113,13 +110,6 @@ static void add_setup(struct sheet *sheet, const struct trace_run *row)
 		add_count(sheet, "cpus", "CPUs", row->cpu_count);
 }
 
-static const char *scope_name(const struct run *run)
-{
-	if (run->row.flags & RUN_SYSTEM_WIDE)
-		return "system-wide";
-	return run->row.flags & RUN_ATTACHED ? "attached" : "command";
-}
-
 static void add_run(struct sheet *sheet, const struct profile *profile, const struct run *run)
 {
 	AUTO(free) char *heading = mem_printf("Run %td", run - profile->runs.items + 1);
@@ -130,7 +120,7 @@ static void add_run(struct sheet *sheet, const struct profile *profile, const st
 	sheet_text(sheet, "file", profile->inputs.count > 1 ? "File" : NULL,
 		   profile_text(profile, profile->inputs.items[run->input].name));
 	sheet_text(sheet, "command", run_was_launched(run) ? "Command" : "Target", command);
-	sheet_text(sheet, "scope", run_was_launched(run) ? NULL : "Scope", scope_name(run));
+	sheet_text(sheet, "scope", run_was_launched(run) ? NULL : "Scope", run_scope_name(run));
 	if (run->row.flags & RUN_HAS_RANK)
 		add_count(sheet, "rank", "Rank", run->row.rank);
 	add_start(sheet, run->row.wall_start);

@@ -11,8 +11,7 @@ struct job {
 
 typedef VECTOR(struct job) job_list;
 
-// The jobs of the inputs from `first` up to `end`. A rank that comes again belongs to a further
-// job.
+// The jobs of the inputs from `first` up to `end`. A rank that comes again starts another job.
 job_list jobs_of(const struct profile *profile, size_t first, size_t end);
 void jobs_free(job_list *jobs);
 

@@ -15,7 +15,7 @@ uint32_t load_object(struct loader *loader, const struct trace_object *row)
 	if (object.key.kind == OBJECT_JIT || object.key.kind == OBJECT_UNKNOWN) {
 		object.key.scope = loader->run;
 		object.key.process = row->process;
-	} else if (object.key.kind == OBJECT_KERNEL || object.key.kind == OBJECT_MODULE) {
+	} else if (object_is_kernel(&object)) {
 		object.key.scope = current_run(loader)->input; // The kernel moves with each boot.
 	}
 

@@ -44,6 +44,17 @@ struct namer {
 	INTERN(struct label_use) uses;
 };
 
+uint32_t name_symbol(struct profile *profile, const char *symbol, bool keep_mangled)
+{
+	if (keep_mangled)
+		return strings_add(&profile->strings, symbol);
+
+	AUTO(free) char *stem = demangle_stem(symbol);
+	AUTO(free) char *name = demangle(stem, DEMANGLE_NAME);
+
+	return strings_add(&profile->strings, name);
+}
+
 uint32_t name_object(struct profile *profile, uint32_t object)
 {
 	const struct profile_object *row = &profile->objects.items[object];
@@ -158,32 +169,12 @@ static uint32_t spell(struct profile *profile, const struct source_symbol *symbo
 	return strings_add(&profile->strings, name);
 }
 
-// Gives a longer label to a symbol that is the `ordinal`th to have its present one.
-typedef uint32_t refinement(struct profile *profile, const struct source_symbol *symbol,
-			    uint32_t ordinal);
-
-static uint32_t with_parameters(struct profile *profile, const struct source_symbol *symbol,
-				uint32_t ordinal)
+static uint32_t with_file(struct profile *profile, const struct source_symbol *symbol)
 {
-	(void)ordinal;
-	return spell(profile, symbol, DEMANGLE_PARAMETERS);
-}
-
-static uint32_t with_file(struct profile *profile, const struct source_symbol *symbol,
-			  uint32_t ordinal)
-{
-	(void)ordinal;
 	if (!symbol->key.file)
 		return symbol->name.label;
 	return profile_add_text(profile, "%s (%s)", profile_text(profile, symbol->name.label),
 				profile_text(profile, symbol->key.file));
-}
-
-static uint32_t with_ordinal(struct profile *profile, const struct source_symbol *symbol,
-			     uint32_t ordinal)
-{
-	return profile_add_text(profile, "%s #%" PRIu32, profile_text(profile, symbol->name.label),
-				ordinal);
 }
 
 static int compare_addresses(const void *left, const void *right)
@@ -198,8 +189,21 @@ static struct label_use *use_of(struct namer *namer, const struct source_symbol 
 	return intern_item(&namer->uses, { symbol->key.object, symbol->name.label });
 }
 
-// Keeps in the list only those that clash.
-static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, refinement *refine)
+static uint32_t with_ordinal(struct namer *namer, const struct source_symbol *symbol)
+{
+	return profile_add_text(namer->profile, "%s #%" PRIu32,
+				profile_text(namer->profile, symbol->name.label),
+				++use_of(namer, symbol)->numbered);
+}
+
+static void relabel(struct namer *namer, struct source_symbol *symbol, uint32_t label)
+{
+	use_of(namer, symbol)->count--;
+	symbol->name.label = label;
+	use_of(namer, symbol)->count++;
+}
+
+static void keep_clashing(struct namer *namer, symbol_list *symbols)
 {
 	size_t kept = 0;
 
@@ -208,17 +212,22 @@ static void refine_clashing_labels(struct namer *namer, symbol_list *symbols, re
 			symbols->items[kept++] = *symbol;
 	}
 	symbols->count = kept;
+}
+
+// Lengthens labels, a step at a time, until they differ.
+static void tell_apart(struct namer *namer, symbol_list *symbols)
+{
+	keep_clashing(namer, symbols);
 	// So that ordinals do not depend on which function happened to be sampled first.
 	vector_sort(symbols, compare_addresses);
-	for (size_t i = 0; i < kept; i++) {
-		struct source_symbol *symbol = symbols->items[i];
-		struct label_use *use = use_of(namer, symbol);
-
-		use->count--;
-		symbol->name.label = refine(namer->profile, symbol,
-					    refine == with_ordinal ? ++use->numbered : 0);
-		use_of(namer, symbol)->count++;
-	}
+	vector_each (symbol, symbols)
+		relabel(namer, *symbol, spell(namer->profile, *symbol, DEMANGLE_PARAMETERS));
+	keep_clashing(namer, symbols);
+	vector_each (symbol, symbols)
+		relabel(namer, *symbol, with_file(namer->profile, *symbol));
+	keep_clashing(namer, symbols);
+	vector_each (symbol, symbols)
+		relabel(namer, *symbol, with_ordinal(namer, *symbol));
 }
 
 // Returns the symbol of each function that has a name.
@@ -257,9 +266,7 @@ struct function_name *name_functions(struct profile *profile, bool keep_mangled)
 		use_of(&namer, symbol)->count++;
 		vector_push(&clashing, symbol);
 	}
-	refine_clashing_labels(&namer, &clashing, with_parameters);
-	refine_clashing_labels(&namer, &clashing, with_file);
-	refine_clashing_labels(&namer, &clashing, with_ordinal);
+	tell_apart(&namer, &clashing);
 
 	for (size_t i = 0; i < profile->functions.count; i++) {
 		const struct profile_function *function = &profile->functions.items[i];

@@ -13,6 +13,8 @@ struct function_name {
 
 // Returns an array with a name for each function.
 struct function_name *name_functions(struct profile *profile, bool keep_mangled);
+// For a symbol that is none of the profile's functions, such as an inlined or a called one.
+uint32_t name_symbol(struct profile *profile, const char *symbol, bool keep_mangled);
 uint32_t name_object(struct profile *profile, uint32_t object);
 uint32_t name_thread(struct profile *profile, uint32_t thread);
 // Its command line, or its name if the arguments are missing.

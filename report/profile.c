@@ -84,6 +84,18 @@ bool run_was_launched(const struct run *run)
 	return !(run->row.flags & (RUN_ATTACHED | RUN_SYSTEM_WIDE));
 }
 
+const char *run_scope_name(const struct run *run)
+{
+	if (run->row.flags & RUN_SYSTEM_WIDE)
+		return "system-wide";
+	return run->row.flags & RUN_ATTACHED ? "attached" : "command";
+}
+
+const char *run_sampled_name(const struct run *run)
+{
+	return run->row.flags & RUN_USER_ONLY ? "user space only" : "user space and kernel";
+}
+
 const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread)
 {
 	const struct profile_thread *row = &profile->threads.items[thread];

@@ -112,6 +112,11 @@ struct profile_object {
 	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
 };
 
+static inline bool object_is_kernel(const struct profile_object *object) // Or a module.
+{
+	return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+}
+
 struct profile_function {
 	struct {
 		uint64_t start, size;
@@ -199,6 +204,8 @@ bool run_is_imported(const struct run *run);
 bool run_was_counted(const struct run *run); // By `stat`, so that it has no samples.
 // Whether it sampled a command that it started, rather than a target that was already running.
 bool run_was_launched(const struct run *run);
+const char *run_scope_name(const struct run *run); // "command", "attached" or "system-wide"
+const char *run_sampled_name(const struct run *run); // Whether that includes the kernel.
 
 // NULL if the trace does not describe the thread's process.
 const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread);

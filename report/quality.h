@@ -3,6 +3,10 @@
 
 #include "report/profile.h"
 
+enum {
+	FEW_SAMPLES = 100 // Shares of fewer are rough.
+};
+
 struct quality {
 	uint64_t samples; // That can be used, selected or not.
 	uint64_t lost; // While recording or through damage.

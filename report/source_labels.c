@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "symbolize/demangle.h"
 
 static struct label_key base_name_of(struct profile *profile, const struct source *source)
 {
@@ -53,13 +52,8 @@ void source_labels_deinit(struct source_labels *labels)
 
 static uint32_t spell(struct source_labels *labels, uint32_t symbol)
 {
-	if (labels->keep_mangled)
-		return symbol;
-
-	AUTO(free) char *stem = demangle_stem(profile_text(labels->profile, symbol));
-	AUTO(free) char *name = demangle(stem, DEMANGLE_NAME);
-
-	return strings_add(&labels->profile->strings, name);
+	return name_symbol(labels->profile, profile_text(labels->profile, symbol),
+			   labels->keep_mangled);
 }
 
 struct function_name label_inlined(struct source_labels *labels, const struct source *source)

@@ -80,15 +80,20 @@ static void add_answer(struct profile *profile, const struct source_batch *batch
 	}
 }
 
-static void resolve_object(struct profile *profile, struct build_search search, bool with_lines,
-			   const struct code_address *first, const struct code_address *end)
+struct build profile_build_of(const struct profile *profile, const struct profile_object *object)
 {
-	struct profile_object *object = &profile->objects.items[first->object];
-	struct build build = {
+	return (struct build){
 		.path = profile_text(profile, object->key.path),
 		.build_id = strings_bytes(&profile->strings, object->key.build_id),
 		.content_hash = strings_bytes(&profile->strings, object->key.content_hash),
 	};
+}
+
+static void resolve_object(struct profile *profile, struct build_search search, bool with_lines,
+			   const struct code_address *first, const struct code_address *end)
+{
+	struct profile_object *object = &profile->objects.items[first->object];
+	struct build build = profile_build_of(profile, object);
 
 	if (object->has_sources) // It was packed, so nobody expects its files to be here.
 		search.notes = NULL;

@@ -5,6 +5,9 @@
 #include "report/profile.h"
 #include "symbolize/build_files.h"
 
+// Borrows from the profile.
+struct build profile_build_of(const struct profile *profile, const struct profile_object *object);
+
 // Looks up every location that has no source yet.
 void sources_resolve(struct profile *profile, const struct build_search *search, bool with_lines);
 

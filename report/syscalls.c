@@ -58,9 +58,7 @@ static uint32_t add_call(struct profile *profile, const char *name)
 
 static struct clue clue_of(struct profile *profile, const struct profile_function *function)
 {
-	uint32_t kind = profile->objects.items[function->key.object].key.kind;
-
-	if (kind != OBJECT_KERNEL && kind != OBJECT_MODULE)
+	if (!object_is_kernel(&profile->objects.items[function->key.object]))
 		return (struct clue){ 0 };
 
 	AUTO(free) char *name = demangle_stem(profile_text(profile, function->key.name));

@@ -24,8 +24,3 @@ PRINTF_LIKE(3)
 struct page_line *page_add(text_page *page, enum line_style style, const char *format, ...);
 void page_free(text_page *page);
 struct notes page_notes(text_page *page); // They become its lines.
-
-// Both take printable text. The first copies these columns of it; the second shortens it as
-// base/elide.h does.
-char *text_columns(const char *text, size_t first, size_t count);
-char *text_elided(const char *text, size_t width);

@@ -117,15 +117,15 @@ static uint32_t add_function_frame(struct builder *builder, uint32_t function,
 				   const struct source *source)
 {
 	uint32_t object = builder->profile->functions.items[function].key.object;
-	uint32_t object_kind = builder->profile->objects.items[object].key.kind;
+	const struct profile_object *row = &builder->profile->objects.items[object];
 	uint32_t *known = &builder->frames_plus_one[function];
 	enum frame_kind kind = FRAME_USER;
 
 	if (*known && builder->filter->line_detail == DETAIL_NONE)
 		return *known - 1;
-	if (object_kind == OBJECT_KERNEL || object_kind == OBJECT_MODULE)
+	if (object_is_kernel(row))
 		kind = FRAME_KERNEL;
-	else if (object_kind == OBJECT_JIT)
+	else if (row->key.kind == OBJECT_JIT)
 		kind = FRAME_JIT;
 	*known = 1 + add_frame(builder, builder->object_names[object], builder->names[function],
 			       kind, source);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "format/schema.h"
 #include "report/quality.h"
@@ -12,7 +13,6 @@
 #include "report/sources.h"
 
 enum {
-	FEW_SAMPLES = 100,
 	NOTABLE_TRUNCATED_PERCENT = 1,
 	NOTABLE_NAMELESS_PERCENT = 10,
 	LEAST_COVERED_PERCENT = 70,
@@ -25,18 +25,19 @@ struct recorder_note {
 	bool is_imported;
 };
 
-// Such as "1,024 samples, 12 stacks".
+// Such as "1,024 samples, 12 stacks", or NULL.
 static char *list_lost_rows(const struct trace_damage *damage)
 {
-	char *list = mem_strdup("");
+	char *list = NULL;
 
 	for (unsigned table = TRACE_RUNS; table < TRACE_TABLE_LIMIT; table++) {
 		if (!damage->rows[table])
 			continue;
-		AUTO(free) char *earlier = list;
+		AUTO(free)
+		char *item = mem_printf("%s %s", units_count(damage->rows[table]).text,
+					schema_of(table)->name);
 
-		list = mem_printf("%s%s%s %s", earlier, *earlier ? ", " : "",
-				  units_count(damage->rows[table]).text, schema_of(table)->name);
+		text_append(&list, ", ", item);
 	}
 	return list;
 }
@@ -50,8 +51,8 @@ static void warn_of_bad_chunks(const struct trace_damage *damage, const char *na
 				 units_size(damage->bytes).text, damage->first_offset);
 
 	note(notes, NOTE_WARNING, "%s is damaged (%s): %s%s lost; the rest is shown", name,
-	     damage->bytes ? where : "chunks are missing", *rows ? "at least " : "",
-	     *rows ? rows : "whatever was there is");
+	     damage->bytes ? where : "chunks are missing", rows ? "at least " : "",
+	     rows ?: "whatever was there is");
 }
 
 static void warn_of_early_end(const struct input *input, const char *name,
@@ -59,9 +60,8 @@ static void warn_of_early_end(const struct input *input, const char *name,
 {
 	if (input->damage.cut)
 		note(notes, NOTE_WARNING,
-		     "%s is cut short at byte %" PRIu64
-		     ": its last chunk and all that followed are lost; "
-		     "the rest is shown",
+		     "%s is cut short at byte %" PRIu64 ": "
+		     "its last chunk and all that followed are lost; the rest is shown",
 		     name, input->size);
 	else if (input->runs && input->ended_runs == input->runs)
 		note(notes, NOTE_WARNING,
@@ -83,9 +83,8 @@ void warn_of_damage(const struct profile *profile, const struct notes *notes)
 			warn_of_bad_chunks(&input->damage, name, notes);
 		if (input->unusable_samples)
 			note(notes, NOTE_WARNING,
-			     "%s is damaged: %s sample%s with no valid stack, thread, event or "
-			     "period "
-			     "counted as lost",
+			     "%s is damaged: %s sample%s "
+			     "with no valid stack, thread, event or period counted as lost",
 			     name, units_count(input->unusable_samples).text,
 			     units_plural(input->unusable_samples));
 		if (!input_is_finished(input))
@@ -160,7 +159,7 @@ static void warn_of_truncation(const struct profile *profile, const struct quali
 
 static const char *naming_remedy(const struct profile_object *object)
 {
-	bool is_kernel = object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+	bool is_kernel = object_is_kernel(object);
 
 	if (is_kernel && object->is_imported)
 		return "there are no symbols for that kernel here; run `hwprof import` as root "
@@ -178,9 +177,8 @@ static const char *naming_remedy(const struct profile_object *object)
 	if (object->flags & OBJECT_UNREADABLE)
 		return "the recorder could not read the file; make it readable and record again";
 	if (object->flags & OBJECT_STRIPPED)
-		return "it is stripped; install its debug symbols or build it unstripped, and "
-		       "record "
-		       "again";
+		return "it is stripped; "
+		       "install its debug symbols or build it unstripped, and record again";
 	return "no symbol covers that code";
 }
 
@@ -359,8 +357,8 @@ void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
 				     kinds[kind].what, pattern->text, near);
 			else
 				note(notes, NOTE_WARNING,
-				     "no sampled %s matches '%s'; `hwprof report --sort %s` lists "
-				     "them",
+				     "no sampled %s matches '%s'; "
+				     "`hwprof report --sort %s` lists them",
 				     kinds[kind].what, pattern->text, kinds[kind].sort);
 		}
 	}

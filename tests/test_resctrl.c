@@ -55,7 +55,7 @@ TEST(follows_processes_or_cpus)
 	assert_int_equal(synthetic_stat("-M llc -p $$", "").status, 0);
 	shell("test -s group/tasks");
 	assert_int_equal(synthetic_stat("-M llc -C 1-2", "").status, 0);
-	assert_string_equal(shell("cat group/cpus_list").out, "1,2");
+	assert_string_equal(shell("cat group/cpus_list").out, "1-2");
 	assert_int_equal(synthetic_stat("-M llc -C 1 -p $$", "").status, 2);
 }
 

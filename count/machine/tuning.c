@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "events/sysfs.h"
 
 enum {
@@ -33,13 +34,6 @@ static char *read_setting(const char *name)
 	return file_read_line(path);
 }
 
-static void append(char **list, const char *item)
-{
-	AUTO(free) char *before = *list;
-
-	*list = before ? mem_printf("%s, %s", before, item) : mem_strdup(item);
-}
-
 // Every one that some CPU has.
 static char *governors(const struct topology *topology)
 {
@@ -52,7 +46,7 @@ static char *governors(const struct topology *topology)
 		AUTO(free) char *name = file_read_line(path);
 
 		if (name && !(all && strstr(all, name)))
-			append(&all, name);
+			text_append(&all, ", ", name);
 	}
 	return all;
 }
@@ -94,7 +88,7 @@ static char *reserved_huge_pages(void)
 		char *item = mem_printf("%ld of %s", count, *name + strcspn(*name, "0123456789"));
 
 		if (count >= 0)
-			append(&all, item);
+			text_append(&all, ", ", item);
 	}
 	return all;
 }
@@ -117,7 +111,7 @@ static char *read_prefetchers(const struct prefetch_register *control, int cpu)
 		char *item =
 			mem_printf("%s %s", control->bits[bit], value >> bit & 1 ? "off" : "on");
 
-		append(&all, item);
+		text_append(&all, ", ", item);
 	}
 	return all;
 }

@@ -87,13 +87,8 @@ static char *lose_input(const struct formula_set *formulas, size_t input, bool *
 		was_possible[i] = formula_set_can_derive(formulas, i, has_input, true);
 	has_input[input] = false;
 	for (size_t i = 0; i < formulas->metrics.count; i++) {
-		if (!was_possible[i] || formula_set_can_derive(formulas, i, has_input, true))
-			continue;
-
-		AUTO(free) char *earlier = names;
-
-		names = mem_printf("%s%s%s", earlier ?: "", earlier ? ", " : "",
-				   formulas->metrics.items[i].name);
+		if (was_possible[i] && !formula_set_can_derive(formulas, i, has_input, true))
+			text_append(&names, ", ", formulas->metrics.items[i].name);
 	}
 	return names;
 }
@@ -140,11 +135,8 @@ static char *describe_gaps(const struct panel *panel)
 {
 	char *text = NULL;
 
-	vector_each (gap, &panel->gaps) {
-		AUTO(free) char *earlier = text;
-
-		text = mem_printf("%s%s%s", earlier ?: "", earlier ? "; " : "", *gap);
-	}
+	vector_each (gap, &panel->gaps)
+		text_append(&text, "; ", *gap);
 	return text;
 }
 

@@ -5,8 +5,7 @@
 
 #include "base/file.h"
 
-// resctrl writes a word such as "Unavailable" in place of a number, which spoils both neighbouring
-// intervals.
+// resctrl may write "Unavailable" in place of a number, which spoils the intervals on both sides.
 void gauge_poll(struct gauge *gauge)
 {
 	long earlier = gauge->number;

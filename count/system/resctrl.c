@@ -81,14 +81,7 @@ static struct error *write_members(const char *folder, const char *file, const c
 
 static struct error *add_cpus(const char *folder, const cpu_list *cpus)
 {
-	SCOPED(vector_free) byte_buffer list = { 0 };
-
-	vector_each (cpu, cpus) {
-		AUTO(free) char *item = mem_printf("%d,", *cpu);
-
-		buffer_append(&list, item, strlen(item));
-	}
-	AUTO(free) char *text = mem_copy(list.items, list.count - 1);
+	AUTO(free) char *text = cpus_spell(cpus);
 
 	return write_members(folder, "cpus_list", text);
 }
@@ -219,13 +212,8 @@ struct error *source_resctrl(struct panel *panel, size_t input, const char *file
 
 	if (!resctrl->groups.count && !resctrl->failure)
 		resctrl->failure = choose_groups(resctrl);
-	if (resctrl->failure) {
-		struct error *copy = error_new("%s", resctrl->failure->message);
-
-		copy->code = resctrl->failure->code;
-		copy->usage = resctrl->failure->usage;
-		return copy;
-	}
+	if (resctrl->failure)
+		return error_copy(resctrl->failure);
 	panel->follows_target = true;
 	vector_each (group, &resctrl->groups)
 		TRY(add_group(panel, input, *group, file));

@@ -5,10 +5,8 @@
 #include "base/units.h"
 #include "report/annotate/code.h"
 #include "report/annotate/lines.h"
-
-enum {
-	FEW_SAMPLES = 100
-};
+#include "report/quality.h"
+#include "report/sources.h"
 
 // Each build of a function is annotated apart, as its addresses are its own.
 struct candidate {
@@ -177,11 +175,7 @@ struct error *annotation_build(const struct annotation_request *request, struct 
 	gather_hits(&chooser, out);
 
 	const struct profile_object *object = &profile->objects.items[out->object];
-	struct build build = {
-		.path = profile_text(profile, object->key.path),
-		.build_id = strings_bytes(&profile->strings, object->key.build_id),
-		.content_hash = strings_bytes(&profile->strings, object->key.content_hash),
-	};
+	struct build build = profile_build_of(profile, object);
 	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 	AUTO(build_files_destroy)
 	struct build_files *files = is_elf ? build_files_create(&build, &request->search) : NULL;

@@ -5,7 +5,6 @@
 
 #include "report/annotate/disassembler.h"
 #include "report/annotate/targets.h"
-#include "symbolize/demangle.h"
 
 enum {
 	MAX_CODE_SIZE = 4 << 20,
@@ -36,10 +35,7 @@ static void decoder_deinit(struct decoder *decoder)
 
 uint32_t code_name(const struct annotation_request *request, const char *symbol)
 {
-	AUTO(free) char *stem = demangle_stem(symbol);
-	AUTO(free) char *name = demangle(stem, DEMANGLE_NAME);
-
-	return strings_add(&request->view->profile->strings, request->keep_mangled ? symbol : name);
+	return name_symbol(request->view->profile, symbol, request->keep_mangled);
 }
 
 static struct error *decoder_open(struct decoder *decoder, struct build_files *files)

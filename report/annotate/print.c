@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/csv.h"
+#include "base/elide.h"
 #include "base/json.h"
 
 static void print_text(const struct annotation *annotation, const struct listing_options *options,

@@ -1,5 +1,4 @@
-// report/annotate/print.h: an annotation in each output format. CSV and JSON have every
-// instruction.
+// report/annotate/print.h: an annotation in each format. CSV and JSON have every instruction.
 #pragma once
 
 #include "base/output.h"

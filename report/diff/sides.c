@@ -231,7 +231,7 @@ static char *trait_of(const struct job *job, enum trait trait)
 		[HOST] = run->host,
 		[CPU] = run->cpu_model,
 		[SAMPLER] = run->sampler,
-		[SCOPE] = run->flags & RUN_USER_ONLY ? "user space only" : "user space and kernel",
+		[SCOPE] = run_sampled_name(job->runs.items[0]),
 	};
 
 	if (trait == RANKS)

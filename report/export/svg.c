@@ -136,14 +136,8 @@ static struct quantity cost_of(const struct picture *picture, uint64_t weight)
 static void write_label(const char *name, size_t characters, FILE *out)
 {
 	AUTO(free) char *printable = text_printable(name);
-	AUTO(free) char *label = NULL;
-	size_t size;
-	FILE *memory = open_memstream(&label, &size);
+	AUTO(free) char *label = text_elided(printable, characters);
 
-	if (!memory)
-		abort();
-	print_elided(printable, characters, memory);
-	fclose(memory);
 	write_escaped(label, out);
 }
 

@@ -59,13 +59,11 @@ void facts_of_run(struct document *document, const char *heading, const struct r
 	begin_section(document, heading);
 	add_fact(document, "Command", command);
 	if (!run_was_launched(run))
-		add_fact(document, "Scope",
-			 row->flags & RUN_SYSTEM_WIDE ? "system-wide" : "attached");
+		add_fact(document, "Scope", run_scope_name(run));
 	add_start(document, row->wall_start);
 	add_end(document, &run->end);
 	if (run->described)
-		add_fact(document, "Sampled",
-			 row->flags & RUN_USER_ONLY ? "user space only" : "user space and kernel");
+		add_fact(document, "Sampled", run_sampled_name(run));
 	add_fact(document, "Sampler", row->sampler);
 	add_fact(document, "Recorder", row->recorder);
 	add_fact(document, "Host", row->host);

@@ -64,8 +64,7 @@ static void print_command(const struct profile *profile, const struct output *ou
 	if (run_was_launched(first))
 		print_fact(output, "Command", "%s%s%s", command, others, merging);
 	else
-		print_fact(output, "Target", "%s%s%s%s%s",
-			   first->row.flags & RUN_SYSTEM_WIDE ? "system-wide" : "attached",
+		print_fact(output, "Target", "%s%s%s%s%s", run_scope_name(first),
 			   *command ? ": " : "", command, others, merging);
 }
 

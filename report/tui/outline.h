@@ -1,7 +1,6 @@
 // report/tui/outline.h: a table's rows, with the branches that the user has opened beneath them.
 //
-// Entries are known by a hash of their names, so what is open outlasts the view that it was opened
-// in.
+// Entries are known by a hash of their names, so what is open outlasts the view.
 #pragma once
 
 #include "report/table/print.h"

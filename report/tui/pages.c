@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/elide.h"
 #include "base/text.h"
 #include "report/annotate/listing.h"
 
