@@ -2,9 +2,9 @@
 // as unusable, never guessed at.
 #pragma once
 
+#include "base/ranges.h"
 #include "format/reader.h"
 #include "report/profile.h"
-#include "report/ranges.h"
 
 // Which samples to sum. All zeros takes every one.
 struct selection {

@@ -1,4 +1,4 @@
-#include "report/ranges.h"
+#include "base/ranges.h"
 
 #include <ctype.h>
 
