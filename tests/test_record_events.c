@@ -76,8 +76,9 @@ TEST(very_many_switches_get_a_warning)
 
 TEST(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack)
 {
-	record_waits("-m 256K sh -c 'kill -STOP $PPID; ./waits trade 100 0; ./waits naps; kill "
-		     "-CONT $PPID' & wait $!");
+	// On one CPU, as each has a ring of its own to fill.
+	record_waits("-m 256K taskset -c $(awk '{ print $39 }' /proc/self/stat) sh -c 'kill -STOP "
+		     "$PPID; ./waits trade 100 0; ./waits naps; kill -CONT $PPID' & wait $!");
 	assert_true(weight_of(folded("--event off-cpu"), "waits;[lost]") > 0.3e9);
 	assert_true(weight_of(folded("--event off-cpu"), "trade") < 0.15e9);
 }
