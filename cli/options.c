@@ -254,7 +254,7 @@ struct error *option_real(void *target, const char *value)
 
 static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
 {
-	double count;
+	double count = 0;
 
 	TRY(option_real(&count, value));
 	if (count * unit > 0x1p60)

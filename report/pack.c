@@ -58,8 +58,7 @@ static void renumber(const struct packer *packer, enum trace_table table, void *
 
 		*id = new_id(packer, references[i].target, *id);
 	}
-	// A leader may come after its member. Without gaps its id stays; with them it counts as
-	// lost.
+	// A leader that comes after its member has no new id yet, so damage loses it.
 	if (table == TRACE_EVENTS && packer->is_damaged) {
 		struct trace_event *event = row;
 

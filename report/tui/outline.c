@@ -59,8 +59,7 @@ static void narrow_view(struct view *narrow, const struct view *view, const stru
 	}
 }
 
-// A place may stand for several frames, such as the `main` of two programs. The hottest speaks for
-// it.
+// Of the frames that share a place, such as the `main` of two programs, the hottest stands for it.
 static void choose_place_frames(struct outline *outline)
 {
 	const struct view *view = &outline->view;
