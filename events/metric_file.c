@@ -42,12 +42,19 @@ static char *trim(char *line)
 // Old editors end a line with CR alone, and text from a web page has no-break spaces.
 static void normalise_spacing(char *text)
 {
-	for (char *at = text; *at; at++) {
-		if (*at == '\r')
-			*at = at[1] == '\n' ? ' ' : '\n';
-		else if (text_starts_with(at, NO_BREAK_SPACE))
-			memset(at, ' ', strlen(NO_BREAK_SPACE));
+	char *out = text;
+
+	for (const char *at = text; *at; at++) {
+		if (text_starts_with(at, NO_BREAK_SPACE)) {
+			at += strlen(NO_BREAK_SPACE) - 1;
+			*out++ = ' ';
+		} else if (*at != '\r') {
+			*out++ = *at;
+		} else if (at[1] != '\n') {
+			*out++ = '\n';
+		}
 	}
+	*out = '\0';
 }
 
 static void split_lines(char *text, line_list *out)

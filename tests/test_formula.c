@@ -105,6 +105,11 @@ TEST(reads_what_other_editors_save)
 				 "EVENT N=CS \r\n\r\n\tFor ZEN4\r\nMetric\tM \"M\"%=n/Elapsed",
 				 "zen4") == 5);
 	assert_true(first_metric("# CR\revent\xc2\xa0n = cs\rmetric m \"M\" = n\r", NULL) == 10);
+
+	SCOPED(metric_file_deinit) struct metric_file file = { 0 };
+
+	assert_no_error(read_text("summary one\xc2\xa0space\r\n", NULL, &file));
+	assert_string_equal(file.summary, "one space");
 }
 
 static void assert_refused(const char *text, const char *message)
