@@ -28,6 +28,21 @@ static const struct command *const commands[] = {
 };
 // clang-format on
 
+static const struct {
+	const char *name, *instead;
+} perf_commands[] = {
+	{ "archive", "use `hwprof pack`" },
+	{ "buildid-cache", "use `hwprof cache`" },
+	{ "buildid-list", "use `hwprof info --format json`" },
+	{ "evlist", "use `hwprof info`" },
+	{ "inject", "a jitdump is read while recording, so leave it out" },
+	{ "lock", "use `hwprof record --off-cpu`" },
+	{ "sched", "use `hwprof record --off-cpu`" },
+	{ "trace", "use `hwprof record -g`, then `hwprof report --sort syscall`" },
+	{ "mem", "hwprof samples no data addresses; `hwprof record -M cache` finds the misses" },
+	{ "c2c", "hwprof samples no data addresses; `hwprof record -M cache` finds the misses" },
+};
+
 static int print_overview(void)
 {
 	printf("Usage: hwprof COMMAND [OPTIONS]\n\nA sampling profiler for Linux.\n\nCommands:\n");
@@ -52,6 +67,12 @@ static int dispatch(int argc, char **argv)
 	if (strcmp(argv[0], "--version") == 0 || strcmp(argv[0], "version") == 0) {
 		printf("hwprof %s\n", HWPROF_VERSION);
 		return STATUS_DONE;
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(perf_commands); i++) {
+		if (strcmp(argv[0], perf_commands[i].name) == 0)
+			return exit_status_of(error_usage("'%s' is a command of perf's; %s",
+							  argv[0], perf_commands[i].instead));
 	}
 
 	struct suggestion nearest = { .typed = argv[0] };

@@ -32,6 +32,7 @@ TEST(typos_get_suggestions)
 	assert_refused("info --format jsno", 2, "did you mean 'json'?");
 	assert_refused("export --weight bytes", 2, "use period or samples");
 	assert_refused("report --max-stack 3", 2, "use --depth");
+	assert_refused("archive", 2, "use `hwprof pack`");
 }
 
 TEST(bad_values_are_wrong_usage)
