@@ -77,7 +77,9 @@ static int compare_keys(const void *left, const void *right)
 {
 	const struct place_key *a = left, *b = right;
 
-	return COMPARE(a->socket, b->socket) ?: COMPARE(a->die, b->die) ?: COMPARE(a->unit, b->unit);
+	if (a->socket != b->socket)
+		return COMPARE(a->socket, b->socket);
+	return COMPARE(a->die, b->die) ?: COMPARE(a->unit, b->unit);
 }
 
 void places_add_cpus(struct places *places, const cpu_list *cpus)

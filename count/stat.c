@@ -108,7 +108,6 @@ static struct error *keep_watch(const struct counting *counting, struct run *run
 static struct error *begin(struct counting *counting, struct run *run)
 {
 	const struct stat_settings *settings = counting->settings;
-	bool is_command = target_is_command(&settings->target);
 	struct schedule schedule = { &settings->target, settings->command[0] != NULL,
 				     settings->delay, settings->duration };
 
@@ -118,16 +117,7 @@ static struct error *begin(struct counting *counting, struct run *run)
 			&run->meters));
 	if (!settings->delay)
 		meters_start(run->meters);
-	if (!is_command)
-		vigil_init(&run->vigil, schedule, &run->launch);
-
-	struct error *err = schedule.has_command ? launch_release(&run->launch) : NULL;
-
-	if (err)
-		counting->status = launch_status(&run->launch.result);
-	else if (is_command)
-		vigil_init(&run->vigil, schedule, &run->launch);
-	return err;
+	return vigil_launch(&run->vigil, schedule, &run->launch, &counting->status);
 }
 
 static void save_run(struct counting *counting, const struct run *run)

@@ -1,46 +1,21 @@
 #include "events/cpus.h"
 
-#include <ctype.h>
-
 #include "base/file.h"
+#include "base/ranges.h"
 #include "events/sysfs.h"
-
-enum {
-	MAX_CPUS = 1 << 14
-};
-
-static bool parse_cpu(const char **text, unsigned long *out)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**text))
-		return false;
-	*out = strtoul(*text, &end, 10);
-	*text = end;
-	return *out < MAX_CPUS;
-}
-
-static bool parse_ranges(const char *text, bool *members)
-{
-	do {
-		unsigned long first, last;
-
-		if (!parse_cpu(&text, &first))
-			return false;
-		last = first;
-		if (*text == '-' && (text++, !parse_cpu(&text, &last) || last < first))
-			return false;
-		while (first <= last)
-			members[first++] = true;
-	} while (*text++ == ',');
-	return !text[-1];
-}
 
 struct error *cpus_parse(const char *text, cpu_list *out)
 {
-	bool members[MAX_CPUS] = { 0 };
+	SCOPED(vector_free) range_list ranges = { 0 };
+	AUTO(error_free) struct error *malformed = ranges_parse(&ranges, text);
+	bool members[MAX_CPUS] = { 0 }, is_valid = !malformed;
 
-	if (!parse_ranges(text, members))
+	vector_each (range, &ranges) {
+		is_valid &= range->last < MAX_CPUS;
+		for (uint32_t cpu = range->first; is_valid && cpu <= range->last; cpu++)
+			members[cpu] = true;
+	}
+	if (!is_valid)
 		return error_usage("'%s' is not a list of CPUs such as 0-3,8", text);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (members[cpu])

@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+enum {
+	MAX_CPUS = 1 << 14
+};
+
 typedef VECTOR(int) cpu_list; // Ascending.
 
 MUST_USE struct error *cpus_parse(const char *text, cpu_list *out);

@@ -1,9 +1,16 @@
 #include "events/sysfs.h"
 
-char *sysfs_path(const char *format, ...)
+char *sysroot_path(const char *format, ...)
 {
 	const char *root = getenv("HWPROF_SYSROOT");
+	AUTO(free) char *path = FORMATTED(format);
+
+	return mem_printf("%s%s", root ? root : "", path);
+}
+
+char *sysfs_path(const char *format, ...)
+{
 	AUTO(free) char *rest = FORMATTED(format);
 
-	return mem_printf("%s/sys/%s", root ? root : "", rest);
+	return sysroot_path("/sys/%s", rest);
 }

@@ -18,6 +18,24 @@ void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *la
 				 .begin_at = start + schedule.delay };
 }
 
+struct error *vigil_launch(struct vigil *vigil, struct schedule schedule, struct launch *launch,
+			   int *status)
+{
+	bool is_command = target_is_command(schedule.target);
+
+	// Any other target is measured from now, not from the start of the command that times it.
+	if (!is_command)
+		vigil_init(vigil, schedule, launch);
+
+	struct error *err = schedule.has_command ? launch_release(launch) : NULL;
+
+	if (err)
+		*status = launch_status(&launch->result);
+	else if (is_command)
+		vigil_init(vigil, schedule, launch);
+	return err;
+}
+
 static bool any_is_alive(const task_list *tasks, bool are_processes)
 {
 	vector_each (id, tasks) {

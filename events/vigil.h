@@ -33,6 +33,9 @@ struct vigil {
 };
 
 void vigil_init(struct vigil *vigil, struct schedule schedule, struct launch *launch);
+// The same, and releases the prepared command, if any. *status is set if it cannot start.
+MUST_USE struct error *vigil_launch(struct vigil *vigil, struct schedule schedule,
+				    struct launch *launch, int *status);
 
 // What is due now, and the latest time by which to ask again.
 enum vigil_change vigil_check(struct vigil *vigil, uint64_t *next_check);

@@ -60,15 +60,16 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 	[TRACE_SAMPLES] = TABLE("samples", 1,
 		COLUMN(time, CODING_DELTA | CODING_IN_PLANES),
 		COLUMN(period, CODING_DELTA | CODING_IN_PLANES), PLAIN(thread), PLAIN(event),
-		COLUMN(stack, CODING_REFERENCE | CODING_IN_PLANES), PLAIN(cpu_plus_one), PLAIN(wait),
-		BYTES(fields)),
+		COLUMN(stack, CODING_REFERENCE | CODING_IN_PLANES), PLAIN(cpu_plus_one),
+		PLAIN(wait), BYTES(fields)),
 #undef ROW
 #define ROW struct trace_late_name
 	[TRACE_LATE_NAMES] = TABLE("late names", 1, REFERENCE(function), PLAIN(offset)),
 #undef ROW
 #define ROW struct trace_source
 	[TRACE_SOURCES] = TABLE("source lines", 1,
-		PLAIN(object), DELTA(offset), PLAIN(depth), PLAIN(line), TEXT(function), TEXT(file)),
+		PLAIN(object), DELTA(offset), PLAIN(depth), PLAIN(line), TEXT(function),
+		TEXT(file)),
 #undef ROW
 #define ROW struct trace_loss
 	[TRACE_LOSSES] = TABLE("loss counts", 1, DELTA(time), PLAIN(count), PLAIN(kind)),

@@ -35,11 +35,8 @@ void profile_deinit(struct profile *profile)
 
 uint32_t profile_add_text(struct profile *profile, const char *format, ...)
 {
-	va_list arguments;
+	AUTO(free) char *text = FORMATTED(format);
 
-	va_start(arguments, format);
-	AUTO(free) char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
 	return strings_add(&profile->strings, text);
 }
 

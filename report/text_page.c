@@ -6,11 +6,7 @@
 
 struct page_line *page_add(text_page *page, enum line_style style, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO(free) char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = FORMATTED(format);
 
 	for (char *tab = text; (tab = strchr(tab, '\t'));)
 		*tab = ' ';

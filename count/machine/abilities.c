@@ -101,7 +101,7 @@ static struct error *probe_ptrace(void)
 
 static struct error *probe_kallsyms(void)
 {
-	AUTO(free) char *path = sysfs_path("../proc/kallsyms");
+	AUTO(free) char *path = sysroot_path("/proc/kallsyms");
 	SCOPED(vector_free) byte_buffer head = { 0 };
 
 	TRY(error_advise(file_read(path, KALLSYMS_HEAD, &head),

@@ -49,7 +49,7 @@ static char *model_of(const char *text)
 
 struct cpuinfo cpuinfo_load(void)
 {
-	AUTO(free) char *path = sysfs_path("../proc/cpuinfo");
+	AUTO(free) char *path = sysroot_path("/proc/cpuinfo");
 	AUTO(free) char *text = file_read_text(path, FIRST_CPU_SIZE);
 
 	return (struct cpuinfo){

@@ -29,7 +29,7 @@ static const struct prefetch_register {
 
 static char *read_setting(const char *name)
 {
-	AUTO(free) char *path = sysfs_path("%s", name);
+	AUTO(free) char *path = sysroot_path("%s", name);
 
 	return file_read_line(path);
 }
@@ -60,15 +60,15 @@ static char *switch_state(const char *name, const char *off)
 
 static char *turbo(void)
 {
-	char *state = switch_state("devices/system/cpu/intel_pstate/no_turbo", "1");
+	char *state = switch_state("/sys/devices/system/cpu/intel_pstate/no_turbo", "1");
 
-	return state ? state : switch_state("devices/system/cpu/cpufreq/boost", "0");
+	return state ? state : switch_state("/sys/devices/system/cpu/cpufreq/boost", "0");
 }
 
 // The file reads "always [madvise] never".
 static char *transparent_huge_pages(void)
 {
-	AUTO(free) char *line = read_setting("kernel/mm/transparent_hugepage/enabled");
+	AUTO(free) char *line = read_setting("/sys/kernel/mm/transparent_hugepage/enabled");
 	const char *choice = line ? strchr(line, '[') : NULL;
 
 	return choice ? mem_copy(choice + 1, strcspn(choice + 1, "]")) : NULL;
@@ -95,7 +95,7 @@ static char *reserved_huge_pages(void)
 
 static char *read_prefetchers(const struct prefetch_register *control, int cpu)
 {
-	AUTO(free) char *path = sysfs_path("../dev/cpu/%d/msr", cpu);
+	AUTO(free) char *path = sysroot_path("/dev/cpu/%d/msr", cpu);
 	SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	uint64_t value;
 	char *all = NULL;
@@ -140,15 +140,15 @@ void tuning_print(const struct topology *topology, const struct cpuinfo *cpu, st
 	sheet_begin_section(sheet, "settings", "Settings");
 	print_setting(sheet, "governor", "Governor", governors(topology));
 	print_setting(sheet, "turbo", "Turbo", turbo());
-	print_setting(sheet, "smt", "SMT", switch_state("devices/system/cpu/smt/active", "0"));
+	print_setting(sheet, "smt", "SMT", switch_state("/sys/devices/system/cpu/smt/active", "0"));
 	print_setting(sheet, "transparent_huge_pages", "THP", transparent_huge_pages());
 	print_setting(sheet, "reserved_huge_pages", "Huge pages", reserved_huge_pages());
 	print_setting(sheet, "numa_balancing", "NUMA balance",
-		      switch_state("../proc/sys/kernel/numa_balancing", "0"));
+		      switch_state("/proc/sys/kernel/numa_balancing", "0"));
 	print_setting(sheet, "nmi_watchdog", "NMI watchdog",
-		      switch_state("../proc/sys/kernel/nmi_watchdog", "0"));
+		      switch_state("/proc/sys/kernel/nmi_watchdog", "0"));
 	print_setting(sheet, "perf_event_paranoid", "Paranoid",
-		      read_setting("../proc/sys/kernel/perf_event_paranoid"));
+		      read_setting("/proc/sys/kernel/perf_event_paranoid"));
 	print_setting(sheet, "prefetchers", "Prefetchers", prefetchers(topology, cpu));
 	sheet_end_record(sheet);
 }

@@ -36,7 +36,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 // Of the machine, or of the container if that has less.
 static uint64_t free_memory(void)
 {
-	AUTO(free) char *meminfo = sysfs_path("../proc/meminfo");
+	AUTO(free) char *meminfo = sysroot_path("/proc/meminfo");
 	AUTO(free) char *limit = sysfs_path("fs/cgroup/memory.max");
 	AUTO(free) char *v1_limit = sysfs_path("fs/cgroup/memory/memory.limit_in_bytes");
 

@@ -7,10 +7,6 @@
 
 #include "base/clock.h"
 
-enum {
-	MAX_CPUS = 1 << 14,
-};
-
 struct cpu_mask {
 	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
 };

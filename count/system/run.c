@@ -140,7 +140,6 @@ static struct error *begin(struct survey *survey, int *status)
 	const struct stat_settings *settings = survey->settings;
 	struct schedule schedule = { &settings->target, settings->command[0] != NULL,
 				     settings->delay, settings->duration };
-	bool is_command = target_is_command(&settings->target);
 	struct inherited_state inherited;
 
 	launch_take_over_signals(&inherited);
@@ -152,16 +151,7 @@ static struct error *begin(struct survey *survey, int *status)
 		TRY(error_wrap(add_panel(survey, chosen), "cannot measure %s", chosen->name));
 	if (!settings->delay)
 		start_panels(survey);
-	if (!is_command)
-		vigil_init(&survey->vigil, schedule, &survey->launch);
-
-	struct error *err = schedule.has_command ? launch_release(&survey->launch) : NULL;
-
-	if (err)
-		*status = launch_status(&survey->launch.result);
-	else if (is_command)
-		vigil_init(&survey->vigil, schedule, &survey->launch);
-	return err;
+	return vigil_launch(&survey->vigil, schedule, &survey->launch, status);
 }
 
 // Whether an input is vital, and has moved nowhere.

@@ -41,7 +41,8 @@ static const struct cause calls[] = {
 	CALL(clone, CHILD), CALL(clone3, CHILD),
 
 	CALL(read, IO), CALL(readv, IO), CALL(pread64, IO), CALL(preadv, IO), CALL(preadv2, IO),
-	CALL(write, IO), CALL(writev, IO), CALL(pwrite64, IO), CALL(pwritev, IO), CALL(pwritev2, IO),
+	CALL(write, IO), CALL(writev, IO), CALL(pwrite64, IO), CALL(pwritev, IO),
+	CALL(pwritev2, IO),
 	CALL(recvfrom, IO), CALL(recvmsg, IO), CALL(recvmmsg, IO), CALL(sendto, IO),
 	CALL(sendmsg, IO), CALL(sendmmsg, IO), CALL(sendfile, IO), NAME(sendfile64, IO),
 	CALL(splice, IO), CALL(tee, IO), CALL(copy_file_range, IO), CALL(accept, IO),

@@ -96,7 +96,9 @@ static int compare_siblings(const void *left, const void *right)
 {
 	const struct sibling *a = left, *b = right;
 
-	return COMPARE(a->parent, b->parent) ?: strcmp(a->name, b->name) ?: COMPARE(a->node, b->node);
+	if (a->parent != b->parent)
+		return COMPARE(a->parent, b->parent);
+	return strcmp(a->name, b->name) ?: COMPARE(a->node, b->node);
 }
 
 // Boxes that are too narrow to see keep a depth of 0.

@@ -219,8 +219,12 @@ static int compare_texts(const char *a, const char *b)
 static int compare_standings(const void *left, const void *right)
 {
 	const struct standing *a = left, *b = right;
+
+	if (a->weight != b->weight)
+		return COMPARE(b->weight, a->weight);
+
 	// Of two with the same total, the one that does less itself is the caller.
-	int order = COMPARE(b->weight, a->weight) ?: COMPARE(b->total, a->total) ?: COMPARE(a->own, b->own);
+	int order = COMPARE(b->total, a->total) ?: COMPARE(a->own, b->own);
 
 	for (size_t key = 0; !order && a->texts[key]; key++)
 		order = compare_texts(a->texts[key], b->texts[key]);

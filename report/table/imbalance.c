@@ -53,7 +53,9 @@ static int compare_spreads(const void *left, const void *right)
 {
 	const struct spread *a = left, *b = right;
 
-	return COMPARE(b->excess, a->excess) ?: COMPARE(b->sum, a->sum) ?: memcmp(&a->key, &b->key, sizeof(a->key));
+	if (a->excess != b->excess)
+		return COMPARE(b->excess, a->excess);
+	return COMPARE(b->sum, a->sum) ?: memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
 static void imbalance_init(struct imbalance *imbalance, const struct view *view, uint32_t event,

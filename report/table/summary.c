@@ -16,11 +16,7 @@ enum {
 PRINTF_LIKE(3)
 static void print_fact(const struct output *output, const char *label, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO(free) char *text = mem_vprintf(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = FORMATTED(format);
 	AUTO(free) char *printable = text_printable(text);
 
 	fprintf(output->file, "%s%-*s%s", output->faint, LABEL_WIDTH, label, output->plain);
