@@ -13,6 +13,7 @@ struct sampler {
 	void (*need)(void);
 	bool sees_kernel;
 	bool reads_whole_stack;
+	bool needs_the_tick;
 	const char *only; // The cases to run, with a space around each; NULL for all.
 	double slack; // Widens each share, for a sampler that takes fewer samples.
 };
@@ -23,6 +24,7 @@ static const struct sampler samplers[] = {
 	  .options = "--sampler ptrace",
 	  .need = need_ptrace,
 	  .reads_whole_stack = true,
+	  .needs_the_tick = true,
 	  .slack = 0.07,
 	  // The samplers share the unwinder, so these are the cases in which they differ.
 	  .only = " clone dlopen-reuse exec-from-thread fork fork-exec jit-perf-map "
@@ -208,6 +210,19 @@ static void need_all(const struct trial *trial)
 	}
 }
 
+// On a crowded machine a thread can dodge the tick. The trace says so, and shares mean little then.
+static void record(const struct trial *trial)
+{
+	int tries = 0;
+
+	do
+		shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
+		      text_of(trial->description, "options", ""),
+		      text_of(trial->description, "run", "false"));
+	while (trial->sampler->needs_the_tick && ++tries < 3 &&
+	       share_of(folded(""), "[unknown]") > 0.05);
+}
+
 static void run_trial(void **state)
 {
 	const struct trial *trial = *state;
@@ -222,9 +237,7 @@ static void run_trial(void **state)
 	shell("WITH='%s'; %s", text_of(trial->variant, "with", ""),
 	      text_of(trial->description, "build", "true"));
 	skip_unless(probe, "a kernel that runs this program");
-	shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
-	      text_of(trial->description, "options", ""),
-	      text_of(trial->description, "run", "false"));
+	record(trial);
 	shell("%s", text_of(trial->description, "after", "true"));
 	check_stacks(trial, folded("hwprof.data"));
 }

@@ -1,4 +1,6 @@
 // The ptrace sampler: that it counts right, and above all that it changes nothing.
+#include "base/clock.h"
+#include "record/ptrace/weights.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 
@@ -38,6 +40,19 @@ TEST(very_short_threads_add_up_and_leave_no_timers)
 {
 	undisturbed("threads");
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.8, 1.1);
+}
+
+TEST(a_long_stretch_after_the_last_sample_is_not_dropped)
+{
+	const struct pace pace = { .tick = 4 * NS_PER_MS, .interval = 4 * NS_PER_MS };
+	struct tracee thread = { .key = 2, .process = &(struct traced_process){ .pid = 1 } };
+
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 90 * NS_PER_MS);
+	thread.was_running_before = true;
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 0);
+	weigh_sample(&thread, pace.tick, 50 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, 53 * NS_PER_MS, &pace), 0);
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 40 * NS_PER_MS);
 }
 
 TEST(a_long_system_call_is_whole_and_goes_to_its_caller)
@@ -205,6 +220,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(threads_and_children_get_their_shares),
 		IN_SCRATCH(very_short_threads_add_up_and_leave_no_timers),
+		IN_SCRATCH(a_long_stretch_after_the_last_sample_is_not_dropped),
 		IN_SCRATCH(a_long_system_call_is_whole_and_goes_to_its_caller),
 		IN_SCRATCH(no_byte_is_lost_in_a_pipe),
 		IN_SCRATCH(epoll_wait_sees_no_stray_interruption),

@@ -35,10 +35,24 @@ uint64_t weigh_sample(struct tracee *tracee, uint64_t ticked, uint64_t cpu_time)
 						       : weight;
 }
 
+// A thread that always gives way before the tick can run for long without a sample.
+static uint64_t missed_time(const struct tracee *tracee, uint64_t cpu_time, const struct pace *pace)
+{
+	bool is_start_known = tracee->cpu_time || !tracee->was_running_before;
+	uint64_t usual_limit = SHORT_THREAD_TICKS * MAX(pace->interval, pace->tick);
+
+	return is_start_known && cpu_time >= tracee->cpu_time + usual_limit
+		       ? cpu_time - tracee->cpu_time
+		       : 0;
+}
+
 uint64_t weigh_end(const struct tracee *tracee, uint64_t cpu_time, const struct pace *pace)
 {
 	int64_t *owed = &tracee->process->owed_to_short_threads;
+	uint64_t missed = missed_time(tracee, cpu_time, pace);
 
+	if (missed)
+		return missed;
 	if (!cpu_time || cpu_time >= SHORT_THREAD_TICKS * pace->tick ||
 	    tracee->was_running_before || pace->interval > pace->tick)
 		return 0;
