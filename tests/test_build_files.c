@@ -263,8 +263,9 @@ static bool has_debuginfod_client(void)
 TEST(a_dummy_libdebuginfod_is_named)
 {
 	need_perf_events();
-	shell("echo '#include <errno.h>\nvoid *debuginfod_begin(void) { errno = ENOSYS; return 0; "
-	      "}' | "
+	shell("{ echo '#include <errno.h>'; for name in begin end find_executable find_debuginfo "
+	      "set_progressfn set_user_data get_user_data; do "
+	      "echo \"void *debuginfod_$name(void) { errno = ENOSYS; return 0; }\"; done; } | "
 	      "cc -shared -fPIC -o libdebuginfod.so.1 -x c -");
 	shell("cc -O2 -o app $TESTS/../demo/wordfreq.c && $HWPROF record ./app");
 	assert_contains(

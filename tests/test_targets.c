@@ -34,6 +34,21 @@ static void need_system_wide(void)
 	skip_unless(RECORD "-a -o /dev/null true", "system-wide sampling");
 }
 
+// Other tests run the same programs meanwhile, so this copy gets a name of its own.
+static const char *build_unique(const char *program)
+{
+	char *name = until_test_ends(mem_printf("%s%d", program, getpid()));
+
+	build_program(program, "");
+	shell("mv %s %s", program, name);
+	return name;
+}
+
+static const char *stacks_of(const char *name)
+{
+	return folded(until_test_ends(mem_printf("-c %s", name)));
+}
+
 static void assert_service_is_seen(const char *stacks)
 {
 	assert_between(weight_of(stacks, "service;steady"), 0.05e9, 1.1e9);
@@ -99,21 +114,22 @@ TEST(too_few_descriptors_are_explained)
 TEST(the_whole_machine_includes_what_was_running_and_the_command)
 {
 	need_system_wide();
-	build_program("shares", "");
-	with_service("./service", RECORD "-a ./shares 200");
-	assert_true(weight_of(folded("-c service"), "steady") > 0);
-	assert_between(weight_of(folded("-c shares"), "_start;main;sixty"), 0.09e9, 0.15e9);
+	const char *shares = build_unique("shares");
+
+	with_service("./service", RECORD "-a ./shares[0-9]* 200");
+	assert_true(weight_of(stacks_of("service"), "steady") > 0);
+	assert_between(weight_of(stacks_of(shares), "_start;main;sixty"), 0.09e9, 0.15e9);
 }
 
 TEST(one_cpu_is_only_that_cpu)
 {
 	need_system_wide();
 	skip_unless("taskset -c 0 true && taskset -c 1 true", "two CPUs");
-	build_program("shares", "");
-	build_program("secret", "");
-	shell(RECORD "-C 1 sh -c 'taskset -c 0 ./secret; taskset -c 1 ./shares 100'");
-	assert_true(weight_of(folded(""), "shares;main;sixty") > 0);
-	assert_true(weight_of(folded(""), "secret;main") == 0);
+	const char *secret = build_unique("secret"), *shares = build_unique("shares");
+
+	shell(RECORD "-C 1 sh -c 'taskset -c 0 ./%s; taskset -c 1 ./%s 100'", secret, shares);
+	assert_true(weight_of(stacks_of(shares), "main;sixty") > 0);
+	assert_true(weight_of(folded(""), until_test_ends(mem_printf("%s;main", secret))) == 0);
 }
 
 TEST(a_cgroup_is_only_its_members)

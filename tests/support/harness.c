@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -38,6 +39,9 @@ void harness_start(int argc, char **argv)
 	export_path("HWPROF", hwprof);
 	export_path("TESTS", "tests");
 	unsetenv("DEBUGINFOD_URLS");
+	// A shell's background jobs ignore these, and their children would too.
+	signal(SIGINT, SIG_DFL);
+	signal(SIGQUIT, SIG_DFL);
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 }

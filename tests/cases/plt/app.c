@@ -4,13 +4,11 @@
 
 static FRAME void call_often(void)
 {
-	unsigned seed = 1;
-
 	FOR_MS(300)
 	{
 		for (int i = 0; i < 100000; i++) {
-			unsigned fresh = seed;
-			rand_r(&fresh);
+			KEEP(abs(i));
+			SPIN(i % 4); // A steady loop lets some CPUs never stop in the stub.
 		}
 	}
 }
