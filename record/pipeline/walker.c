@@ -108,6 +108,17 @@ static enum trace_root take_or_unwind(struct walker *walker, struct unwind_targe
 	return unwind_stack(target, registers, out);
 }
 
+// During an exec the registers are the old image's. Without address randomization, its stack
+// pointer is valid in the new one too.
+static bool has_stale_state(const struct walker *walker)
+{
+	const struct observed_sample *sample = &walker->observed->sample;
+
+	return !sample->stack.size || !sample->registers.size ||
+	       !address_space_find(&walker->process->space,
+				   sample_registers(walker->arch, sample).pc);
+}
+
 static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *target,
 				   user_frame_list *out)
 {
@@ -116,7 +127,9 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 	// Kernel threads have no user state, nor has a process in the middle of its exec.
 	// Sampling begins in a command's exec, before any record of it.
 	walker->process->is_loading |= !walker->process->space.mappings.count;
-	walker->process->is_loading &= sample->mode == MODE_KERNEL && !sample->stack.size;
+	if (walker->process->is_loading)
+		walker->process->is_loading =
+			sample->mode == MODE_KERNEL && has_stale_state(walker);
 	if (!sample->registers.size || (walker->process->is_loading && !sample->stack_was_cut))
 		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
 	enum trace_root root = take_or_unwind(walker, target, out);
