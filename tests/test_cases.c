@@ -215,12 +215,16 @@ static void record(const struct trial *trial)
 {
 	int tries = 0;
 
-	do
-		shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
-		      text_of(trial->description, "options", ""),
-		      text_of(trial->description, "run", "false"));
-	while (trial->sampler->needs_the_tick && ++tries < 3 &&
-	       share_of(folded(""), "[unknown]") > 0.05);
+	do {
+		struct outcome outcome =
+			shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
+			      text_of(trial->description, "options", ""),
+			      text_of(trial->description, "run", "false"));
+
+		if (is_set(trial->description, "full_rate") && strstr(outcome.err, "from here on"))
+			skip_unless("false", "a machine fast enough to keep the sampling rate");
+	} while (trial->sampler->needs_the_tick && ++tries < 3 &&
+		 share_of(folded(""), "[unknown]") > 0.05);
 }
 
 static void run_trial(void **state)
