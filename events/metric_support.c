@@ -85,7 +85,7 @@ static void sample_set(const struct metric_group *group, size_t leader, const st
 	}
 	for (size_t i = 0; i < metric_group_size(group); i++)
 		is_useful |= formula_set_can_derive(&group->file.formulas, i, has_input, false);
-	if (!is_useful)
+	if (!set.count || !is_useful)
 		return;
 	set.items->attr.sample_type |= PERF_SAMPLE_READ;
 	vector_each (event, &set)

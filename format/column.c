@@ -145,7 +145,7 @@ static ALWAYS_INLINE uint64_t next_from_planes(const uint8_t *planes[MAX_PLANES]
 	uint64_t value = byte & ~MORE_FOLLOWS;
 
 	for (unsigned plane = 1; byte & MORE_FOLLOWS; plane++) {
-		byte = *planes[plane]++;
+		byte = *planes[plane]++; // NOLINT(clang-analyzer-core.NullDereference)
 		value |= (uint64_t)(byte & ~MORE_FOLLOWS) << 7 * plane;
 	}
 	return value;

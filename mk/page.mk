@@ -24,7 +24,7 @@ $(NODE_TOOLS)/prettier:
 # NODE_PATH is for a Node that is not Debian's.
 lint-page: page-tools
 	@$(PRETTIER) --check $(FORMATTED_PAGE_FILES)
-	@NODE_PATH=/usr/share/nodejs eslint $(PAGE)
+	@NODE_PATH=/usr/share/nodejs eslint --format unix $(PAGE)
 	@tsc --allowJs --checkJs --strict --noEmit --target es2020 --typeRoots $(PAGE) \
 		$(filter %.js %.ts,$(PAGE_FILES))
 	@$(NODE_TOOLS)/stylelint --config $(NODE_TOOLS)/../stylelint-config-recommended/index.js \

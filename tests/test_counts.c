@@ -40,7 +40,7 @@ static const char *printed(const char *events, const struct counter_reading *rea
 	SCOPED(tally_deinit) struct tally tally = tally_create(1, plan.events.count, elapsed);
 
 	for (size_t i = 0; i < plan.events.count; i++)
-		count_add(tally_at(&tally, 0, i), readings[i]);
+		count_add(tally_at(&tally, 0, i), readings[i]); // NOLINT(*CallAndMessage)
 	results_add(&results, &tally);
 	layout.out = open_memstream(&text, &size);
 	stat_print_counts(&results, 0, &layout);

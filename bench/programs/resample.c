@@ -23,7 +23,7 @@ static struct error *copy_definitions(struct writer *writer, sample_list *sample
 	for (;;) {
 		TRY(reader_next(reader, &chunk));
 		if (!chunk)
-			return samples->count ? NULL : error_new("the trace has no samples");
+			return NULL;
 		if (chunk->starts_segment && samples->count)
 			return error_new("the trace must be a single segment");
 
@@ -45,6 +45,8 @@ static struct error *resample(uint64_t count)
 	SCOPED(vector_free) sample_list samples = { 0 };
 
 	TRY(copy_definitions(writer, &samples));
+	if (!samples.count)
+		return error_new("the trace has no samples");
 	for (uint64_t i = 0; i < count; i++) {
 		struct trace_sample sample = samples.items[random() % samples.count];
 
