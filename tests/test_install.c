@@ -96,6 +96,7 @@ static const struct {
 TEST(bash_completes)
 {
 	skip_unless("test -r " BASH_COMPLETION, "bash-completion");
+	need_perf_events(); // Only events that open are offered.
 	make("install");
 	shell("touch saved.data");
 	for (size_t i = 0; i < ARRAY_SIZE(completions); i++) {
@@ -124,6 +125,7 @@ TEST(zsh_completes)
 	const char *typed = "", *expected = "";
 
 	need_program("zsh");
+	need_perf_events(); // Only events that open are offered.
 	make("install");
 	shell("touch saved.data");
 	for (size_t i = 0; i < ARRAY_SIZE(completions); i++) {

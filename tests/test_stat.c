@@ -12,6 +12,7 @@ static void need_perf(void)
 static void need_whole_machine(void)
 {
 	skip_unless("test $(id -u) = 0", "root");
+	need_kernel_samples();
 }
 
 static double first_count(const char *tool, const char *arguments)
@@ -82,6 +83,7 @@ TEST(the_time_stamp_counter_agrees_with_perf)
 
 TEST(what_cannot_be_counted_says_why_and_spares_its_group)
 {
+	need_perf_events();
 	const char *said = shell(STAT "-e '{software/config=999/,page-faults}' true").err;
 
 	assert_contains(said, "<not supported>      software/config=999/");
@@ -92,6 +94,7 @@ TEST(what_cannot_be_counted_says_why_and_spares_its_group)
 
 TEST(the_commands_status_is_passed_on)
 {
+	need_perf_events();
 	assert_int_equal(try_shell(STAT "sh -c 'exit 7'").status, 7);
 	assert_int_equal(try_shell(STAT "sh -c 'kill $$'").status, 143);
 	assert_int_equal(try_shell(STAT "./absent").status, 127);
@@ -113,6 +116,7 @@ static double sum_of_field(const char *arguments, int field)
 // A counter on one CPU stays enabled while its task is on another, which is not multiplexing.
 TEST(intervals_and_cpus_add_up_to_the_whole)
 {
+	need_perf_events();
 	const char *script = "for cpu in 0 1; do taskset -c $cpu ./touch 2000; sleep 0.05; done";
 
 	skip_unless("taskset -c 0 true && taskset -c 1 true", "two CPUs");
@@ -127,11 +131,13 @@ TEST(intervals_and_cpus_add_up_to_the_whole)
 
 TEST(a_delay_leaves_out_the_start)
 {
+	need_perf_events();
 	assert_contains(shell(STAT "-D 60000 -e page-faults true").err, "<not counted>");
 }
 
 TEST(a_threads_name_cannot_add_a_field)
 {
+	need_perf_events();
 	const char *said = shell("cp $(command -v sleep) =a,b; ./=a,b 30 & "
 				 "until grep -q = /proc/$!/comm; do sleep 0.01; done; " STAT
 				 "-x, --per-thread -e page-faults -p $! --duration 0.05; kill $!")
@@ -143,10 +149,10 @@ TEST(a_threads_name_cannot_add_a_field)
 TEST(without_a_command_the_machine_is_counted_until_interrupted)
 {
 	need_whole_machine();
-	const char *said =
-		shell(STAT "-I 10 -o counts & until test -s counts; do sleep 0.01; done; "
-			   "kill $!; wait $! && cat counts")
-			.out;
+	const char *said = shell(STAT "-I 10 -o counts & until test -s counts || ! kill -0 $!; do "
+				      "sleep 0.01; done; "
+				      "kill $!; wait $! && cat counts")
+				   .out;
 
 	assert_contains(said, "cpu-clock");
 	assert_contains(shell(STAT "--duration 0.01").err, "'system wide'");
@@ -174,6 +180,7 @@ TEST(a_sockets_event_is_opened_only_on_its_own_cpu)
 
 TEST(an_ordinary_user_gets_no_false_zero)
 {
+	need_perf_events();
 	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
 		    "root, and perf_event_paranoid at 2");
 	const char *said = shell("cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 "
@@ -187,6 +194,7 @@ TEST(an_ordinary_user_gets_no_false_zero)
 
 TEST(a_metric_without_its_count_is_unknown)
 {
+	need_perf_events();
 	shell("printf '%%s\\n' 'summary A test' 'event a = page-faults' "
 	      "'event b = software/config=999/' 'metric one \"One\" = a / a' "
 	      "'metric lost \"Lost\" = a / b' > own");
@@ -206,6 +214,7 @@ static void save_both(int runs)
 
 TEST(saved_repeats_earn_verdicts_and_gate)
 {
+	need_perf_events();
 	save_both(4);
 	assert_contains(shell(DIFF "a b").out, "slower  page-faults");
 	assert_contains(shell(DIFF "b a").out, "faster  page-faults");
@@ -220,6 +229,7 @@ TEST(saved_repeats_earn_verdicts_and_gate)
 
 TEST(single_runs_earn_no_verdict)
 {
+	need_perf_events();
 	save_both(1);
 	assert_contains(shell(DIFF "a b").out, "unconfirmed  page-faults");
 	assert_int_equal(try_shell(DIFF "--fail-above 1 a b").status, 1);
@@ -227,6 +237,7 @@ TEST(single_runs_earn_no_verdict)
 
 TEST(a_count_that_one_side_lacks_is_unknown)
 {
+	need_perf_events();
 	shell(STAT "-e page-faults --save a true && " STAT "-e minor-faults --save b true");
 	const char *table = shell(DIFF "a b").out;
 
@@ -236,6 +247,7 @@ TEST(a_count_that_one_side_lacks_is_unknown)
 
 TEST(other_commands_know_saved_counts)
 {
+	need_perf_events();
 	shell(STAT "-e page-faults --save a true && \"$HWPROF\" pack a -o packed");
 	assert_string_equal(shell("stat -c %%a a").out, "600\n");
 	assert_contains(shell("\"$HWPROF\" info packed").out, "page-faults");

@@ -182,6 +182,7 @@ TEST(targets_that_cannot_be_are_explained)
 
 TEST(each_refusal_names_its_cause)
 {
+	need_perf_events();
 	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
 		    "root, and perf_event_paranoid at 2");
 	build_program("refuse", "");
