@@ -221,8 +221,8 @@ static void record(const struct trial *trial)
 			      text_of(trial->description, "options", ""),
 			      text_of(trial->description, "run", "false"));
 
-		if (is_set(trial->description, "full_rate") && strstr(outcome.err, "from here on"))
-			skip_unless("false", "a machine fast enough to keep the sampling rate");
+		if (is_set(trial->description, "full_rate"))
+			skip_if_slowed(outcome.err);
 	} while (trial->sampler->needs_the_tick && ++tries < 3 &&
 		 share_of(folded(""), "[unknown]") > 0.05);
 }

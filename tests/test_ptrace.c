@@ -38,7 +38,7 @@ TEST(threads_and_children_get_their_shares)
 
 TEST(very_short_threads_add_up_and_leave_no_timers)
 {
-	undisturbed("threads");
+	skip_if_slowed(undisturbed("threads"));
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.8, 1.1);
 }
 

@@ -31,6 +31,12 @@ void need_kernel_samples(void)
 	skip_unless("grep -qv '^0* ' /proc/kallsyms", "addresses in /proc/kallsyms");
 }
 
+void skip_if_slowed(const char *recorder_said)
+{
+	skip_unless(strstr(recorder_said, "Hz from here on") ? "false" : "true",
+		    "a machine fast enough to keep the sampling rate");
+}
+
 void need_ptrace(void)
 {
 	skip_unless("test -z \"$(\"$HWPROF\" record -q --sampler ptrace -o /dev/null true 2>&1)\"",

@@ -10,6 +10,7 @@ void build_program(const char *name, const char *flags);
 void need_perf_events(void);
 void need_kernel_samples(void);
 void need_ptrace(void); // And CPU timers that are harmless.
+void skip_if_slowed(const char *recorder_said); // If the ptrace sampler lowered its rate.
 
 // Folded stacks, weighted by period. `options` names the trace.
 const char *folded(const char *options);
