@@ -29,6 +29,16 @@ static const char *shape_of(const char *tool, const char *options)
 		.out;
 }
 
+// With -I, perf prints nothing if the command has ended before it first looks.
+static const char *shape_of_perf(const char *options)
+{
+	const char *shape = "";
+
+	for (int tries = 0; tries < 100 && !*shape; tries++)
+		shape = shape_of("perf", options);
+	return shape;
+}
+
 TEST(fields_for_programs_are_perfs)
 {
 	static const char *const options[] = {
@@ -50,8 +60,7 @@ TEST(fields_for_programs_are_perfs)
 	skip_unless("perf --version | grep -q ' 6\\.[01]\\b'",
 		    "perf 6.0 or 6.1, whose JSON this is");
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		assert_string_equal(shape_of("\"$HWPROF\"", options[i]),
-				    shape_of("perf", options[i]));
+		assert_string_equal(shape_of("\"$HWPROF\"", options[i]), shape_of_perf(options[i]));
 }
 
 TEST(page_faults_agree_with_perf)
