@@ -66,10 +66,10 @@ TEST(perfs_raw_stacks_unwind_as_perf_unwinds_them)
 TEST(files_pipes_and_compression_give_the_same_shares)
 {
 	prepare();
-	shell(PERF_RECORD "--call-graph dwarf -z ./shares");
+	shell(PERF_RECORD "--call-graph dwarf -z ./shares 1000");
 	assert_shares("perf.data");
 	shell(PERF_RECORD
-	      "--call-graph dwarf -o - ./shares | tee piped | \"$HWPROF\" import - -o trace");
+	      "--call-graph dwarf -o - ./shares 1000 | tee piped | \"$HWPROF\" import - -o trace");
 	assert_shares("trace");
 	assert_shares("piped");
 	assert_shares("- < piped");
@@ -80,7 +80,7 @@ TEST(files_pipes_and_compression_give_the_same_shares)
 TEST(a_rebuilt_binary_gives_no_names_unless_perf_kept_a_copy)
 {
 	prepare();
-	shell(PERF_RECORD "--call-graph dwarf ./shares && " PERF_RECORD
+	shell(PERF_RECORD "--call-graph dwarf ./shares 1000 && " PERF_RECORD
 			  "-B -N -o bare ./shares 100");
 	assert_contains(folded("bare"), "sixty");
 	shell("mkdir -p \"image$PWD\" && cp shares \"image$PWD\"");

@@ -16,6 +16,7 @@ static void prepare(void)
 	build_program("shares", "");
 }
 
+// Threads that take turns on a CPU trade a sample at each switch, so this needs a thousand or more.
 static void assert_shares(const char *stacks)
 {
 	assert_between(share_of(stacks, "sixty"), 0.55, 0.65);
@@ -40,7 +41,7 @@ TEST(threads_and_children_get_their_shares)
 TEST(the_default_event_is_cycles_or_says_why_not)
 {
 	prepare();
-	const char *said = shell("\"$HWPROF\" record ./shares").err;
+	const char *said = shell("\"$HWPROF\" record -F 3999 ./shares").err;
 
 	assert_contains(shell(REPORT "--format json").out,
 			strstr(said, "no cycle counter") ? "cpu-clock" : "cycles");
@@ -234,7 +235,7 @@ TEST(an_ordinary_user_with_no_lockable_memory_gets_user_space)
 		    "root, and perf_event_paranoid at 2");
 	const char *said =
 		shell("cp \"$HWPROF\" . && prlimit --memlock=0 setpriv --reuid=65534 --regid=65534 "
-		      "--clear-groups ./hwprof record -g ./shares")
+		      "--clear-groups ./hwprof record -g ./shares 1000")
 			.err;
 
 	assert_contains(said, "user space only");
