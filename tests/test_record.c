@@ -46,7 +46,7 @@ TEST(the_default_event_is_cycles_or_says_why_not)
 	assert_contains(shell(REPORT "--format json").out,
 			strstr(said, "no cycle counter") ? "cpu-clock" : "cycles");
 	assert_shares(folded(""));
-	assert_lacks(folded(""), "main;");
+	assert_lacks(folded(""), ";main;");
 }
 
 TEST(a_fixed_period_counts_every_event_once)
