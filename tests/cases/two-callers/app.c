@@ -44,7 +44,7 @@ static FRAME void caller_b(void)
 int main(void)
 {
 	static volatile int round; /* not in a register that descend would save */
-	for (; round < 30; round++) {
+	for (; round < 75; round++) {
 		caller_a();
 		caller_b();
 	}
