@@ -224,7 +224,7 @@ static void record(const struct trial *trial)
 		if (is_set(trial->description, "full_rate"))
 			skip_if_slowed(outcome.err);
 	} while (trial->sampler->needs_the_tick && ++tries < 3 &&
-		 share_of(folded(""), "[unknown]") > 0.05);
+		 share_of(folded(""), "[unknown]") > 0.01);
 }
 
 static void run_trial(void **state)
