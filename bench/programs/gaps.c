@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -41,11 +42,10 @@ int main(int argc, char **argv)
 	if (kib < 1)
 		errx(2, "usage: gaps KIB");
 
-	volatile char stack[kib * 1024];
+	char stack[kib * 1024];
 
 	// The kernel's copy ends at the first page that was never touched.
-	for (size_t i = 0; i < sizeof(stack); i++)
-		stack[i] = 1;
+	explicit_bzero(stack, sizeof(stack));
 	printf("%f\n", 100 * missed_share());
-	return !stack[0];
+	return 0;
 }
