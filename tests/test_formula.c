@@ -136,6 +136,33 @@ TEST(errors_give_file_line_and_cause)
 	assert_refused(until_test_ends(mem_printf("%*s", MAX_METRIC_FILE + 1, "")), "at most");
 }
 
+TEST(bad_gauge_lines_are_explained)
+{
+	static const char *const words[] = { " ", " ", "=", "or", "+", "{", "}", ",", "a", "box" };
+	uint64_t seed = 1;
+	unsigned accepted = 0;
+
+	assert_refused("gauge a = cs", "put a `needs` line first");
+	assert_refused("needs x\nevent a = cs", "my.group:2: a group with `needs`");
+	assert_refused("needs x\ngauge a socket = cs", "at 'socket'");
+	assert_refused("needs x\ngauge a = cs or", "expected a source");
+	assert_refused("needs x\ngauge a = p/e={1, 2}/", "no end");
+	for (int round = 0; round < 5000; round++) {
+		SCOPED(metric_file_deinit) struct metric_file file = { 0 };
+		char text[128] = "needs x\ngauge g =", *end = text + strlen(text);
+
+		for (uint64_t left = random_next(&seed) % 12; left; left--)
+			end = stpcpy(end, words[random_next(&seed) % ARRAY_SIZE(words)]);
+
+		struct error *err = read_text(text, NULL, &file);
+
+		accepted += !err;
+		if (err)
+			assert_error(err, "my.group:2: ");
+	}
+	assert_in_range(accepted, 100, 4900);
+}
+
 // A file is refused with its line, or gives only finite and unknown values.
 TEST(survives_mutated_files)
 {
@@ -178,6 +205,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(keeps_the_lines_of_one_family),
 		IN_SCRATCH(reads_what_other_editors_save),
 		IN_SCRATCH(errors_give_file_line_and_cause),
+		IN_SCRATCH(bad_gauge_lines_are_explained),
 		IN_SCRATCH(survives_mutated_files),
 	};
 

@@ -3,7 +3,6 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "events/metric_file.h"
 #include "tests/support/synthetic.h"
 
 #define FIELDS "format/event=config:0-7 format/umask=config:8-15 "
@@ -462,40 +461,6 @@ TEST(refuses_what_cannot_go_together)
 	}
 }
 
-static struct error *parse(const char *text)
-{
-	SCOPED(metric_file_deinit) struct metric_file file = { 0 };
-
-	return metric_file_parse("g", (struct bytes){ (const uint8_t *)text, strlen(text) },
-				 (struct metric_machine){ 0 }, &file);
-}
-
-TEST(bad_gauge_lines_are_explained)
-{
-	static const char *const words[] = { " ", " ", "=", "or", "+", "{", "}", ",", "a", "box" };
-	uint64_t seed = 1;
-	unsigned accepted = 0;
-
-	assert_error(parse("gauge a = cs"), "put a `needs` line first");
-	assert_error(parse("needs x\nevent a = cs"), "g:2: a group with `needs`");
-	assert_error(parse("needs x\ngauge a socket = cs"), "at 'socket'");
-	assert_error(parse("needs x\ngauge a = cs or"), "expected a source");
-	assert_error(parse("needs x\ngauge a = p/e={1, 2}/"), "no end");
-	for (int round = 0; round < 5000; round++) {
-		char text[128] = "needs x\ngauge g =", *end = text + strlen(text);
-
-		for (uint64_t left = random_next(&seed) % 12; left; left--)
-			end = stpcpy(end, words[random_next(&seed) % ARRAY_SIZE(words)]);
-
-		struct error *err = parse(text);
-
-		accepted += !err;
-		if (err)
-			assert_error(err, "g:2: ");
-	}
-	assert_in_range(accepted, 100, 4900);
-}
-
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -517,7 +482,6 @@ int main(int argc, char **argv)
 		IN_SCRATCH(list_and_stat_agree_on_this_machine),
 		IN_SCRATCH(a_users_group_counts_on_the_real_kernel),
 		IN_SCRATCH(refuses_what_cannot_go_together),
-		IN_SCRATCH(bad_gauge_lines_are_explained),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
