@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <math.h>
 
+#include "tests/support/stacks.h"
 #include "tests/support/synthetic.h"
 
 #define FIELDS "format/event=config:0-7 format/umask=config:8-15 "
@@ -437,8 +438,7 @@ TEST(list_and_stat_agree_on_this_machine)
 
 TEST(a_users_group_counts_on_the_real_kernel)
 {
-	skip_unless("$HWPROF stat -C 0 -x, -e cpu-clock true 2>&1 | grep -q '^[0-9]'",
-		    "leave to count whole CPUs");
+	need_system_wide_events();
 	shell("printf 'needs nothing\\ngauge time core = cpu-clock\\n"
 	      "metric share \"Share\" = time / elapsed / 1e9\\n' >own.group");
 

@@ -31,7 +31,7 @@ static struct outcome with_service(const char *start, const char *command)
 static void need_system_wide(void)
 {
 	need_kernel_samples();
-	skip_unless(RECORD "-a -o /dev/null true", "system-wide sampling");
+	need_system_wide_events();
 }
 
 // Other tests run the same programs meanwhile, so this copy gets a name of its own.

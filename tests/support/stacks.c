@@ -1,7 +1,12 @@
 #include "tests/support/stacks.h"
 
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "events/open.h"
 
 void build_program(const char *name, const char *flags)
@@ -37,10 +42,31 @@ void skip_if_slowed(const char *recorder_said)
 		    "a machine fast enough to keep the sampling rate");
 }
 
+static bool may_trace_a_child(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(pause());
+	assert_true(child > 0);
+	bool is_allowed = ptrace(PTRACE_SEIZE, child, 0, 0) == 0;
+
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return is_allowed;
+}
+
 void need_ptrace(void)
 {
-	skip_unless("test -z \"$(\"$HWPROF\" record -q --sampler ptrace -o /dev/null true 2>&1)\"",
-		    "the ptrace sampler");
+	skip_unless(may_trace_a_child() ? "true" : "false", "ptrace");
+}
+
+void need_system_wide_events(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_SOFTWARE };
+	SCOPED(fd_close) int fd = syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
+
+	skip_unless(fd >= 0 ? "true" : "false", "the right to measure a whole CPU");
 }
 
 const char *folded(const char *options)

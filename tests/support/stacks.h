@@ -9,7 +9,8 @@ void build_program(const char *name, const char *flags);
 // Skips the test unless this user may sample, or sample the kernel too.
 void need_perf_events(void);
 void need_kernel_samples(void);
-void need_ptrace(void); // And CPU timers that are harmless.
+void need_ptrace(void);
+void need_system_wide_events(void);
 void skip_if_slowed(const char *recorder_said); // If the ptrace sampler lowered its rate.
 
 // Folded stacks, weighted by period. `options` names the trace.
