@@ -4,7 +4,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-MODULES := base format symbolize events record count report
+MODULES := base os format symbolize unwind runtimes events metrics record profile report stat machine
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw
 TEST_LIBRARIES := cmocka jansson
 
@@ -32,7 +32,7 @@ LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PKG_LIBS) -l
 # Makes `make -j deps test` install before it compiles.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-sources_in = $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))
+sources_in = $(wildcard $(foreach depth,* */* */*/*,$(addsuffix /$(depth).c,$(1))))
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$(1)))
 
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
@@ -96,4 +96,4 @@ include mk/install.mk
 include mk/groups.mk
 include mk/lint.mk
 include mk/page.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(patsubst %.o,%.d,$(call objects_in,$(MODULES) cli tests bench))

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output.h"
-#include "symbolize/cache_folder.h"
+#include "symbolize/cache/folder.h"
 
 struct listing {
 	const struct cache_folder *folder;

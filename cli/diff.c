@@ -6,12 +6,12 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "profile/quality.h"
+#include "report/diagnostics/warnings.h"
 #include "report/diff/counts.h"
 #include "report/diff/match.h"
 #include "report/diff/print.h"
-#include "report/page/diff_page.h"
-#include "report/quality.h"
-#include "report/warnings.h"
+#include "report/html/diff_page.h"
 
 struct request {
 	struct reading reading;

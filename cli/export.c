@@ -11,7 +11,7 @@
 #include "report/export/folded.h"
 #include "report/export/pprof.h"
 #include "report/export/svg.h"
-#include "report/page/profile_page.h"
+#include "report/html/profile_page.h"
 
 #define FORMATS "html, svg, folded, pprof or firefox"
 

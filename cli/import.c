@@ -1,5 +1,5 @@
 // cli/import.c: `hwprof import`.
-#include "record/import/import.h"
+#include "record/sources/import/import.h"
 
 #include <string.h>
 

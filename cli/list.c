@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "count/system/connect.h"
-#include "events/inventory.h"
+#include "metrics/inventory.h"
+#include "stat/system/connect.h"
 
 static void print_metrics(struct sheet *sheet, const struct metric_group *group)
 {

@@ -1,5 +1,5 @@
 // cli/machine.c: `hwprof machine`.
-#include "count/machine/machine.h"
+#include "machine/machine.h"
 #include "cli/output.h"
 
 static struct error *run(int argc, char **argv)

@@ -1,5 +1,5 @@
 // cli/membench.c: `hwprof membench`.
-#include "count/membench/membench.h"
+#include "machine/membench/membench.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 

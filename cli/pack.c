@@ -1,5 +1,5 @@
 // cli/pack.c: `hwprof pack`.
-#include "report/pack.h"
+#include "report/export/pack.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
-#include "report/sources.h"
-#include "report/warnings.h"
+#include "profile/sources.h"
+#include "report/diagnostics/warnings.h"
 
 static struct error *load(struct reading *reading, int *out)
 {

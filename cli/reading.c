@@ -11,10 +11,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/messages.h"
-#include "record/import/import.h"
+#include "profile/sources.h"
 #include "record/rank.h"
-#include "report/sources.h"
-#include "report/warnings.h"
+#include "record/sources/import/import.h"
+#include "report/diagnostics/warnings.h"
 
 enum {
 	LARGE_TRACE = 48 << 10

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "report/view.h"
+#include "profile/view.h"
 
 enum inline_choice {
 	INLINE_NOT_GIVEN,

@@ -8,11 +8,11 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/targets.h"
-#include "events/metric_support.h"
 #include "events/open.h"
+#include "metrics/support.h"
 #include "record/rank.h"
 #include "record/record.h"
-#include "report/warnings.h"
+#include "report/diagnostics/warnings.h"
 
 enum {
 	MAX_RING_SIZE = 1 << 30

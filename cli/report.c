@@ -5,7 +5,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
-#include "report/jobs.h"
+#include "profile/jobs.h"
 #include "report/table/imbalance.h"
 #include "report/tui/terminal.h"
 

@@ -1,5 +1,5 @@
 // cli/stat.c: `hwprof stat`.
-#include "count/stat.h"
+#include "stat/stat.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,8 +10,8 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/targets.h"
-#include "count/regions_run.h"
-#include "count/system/run.h"
+#include "stat/regions_run.h"
+#include "stat/system/run.h"
 
 struct request {
 	struct stat_settings settings;

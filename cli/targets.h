@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "events/target.h"
+#include "os/target.h"
 
 // Those that choose something other than a command.
 void target_add_options(struct target *target, struct options *options);

@@ -13,11 +13,11 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "cli/recorder.h"
-#include "report/quality.h"
+#include "profile/quality.h"
+#include "report/diagnostics/warnings.h"
 #include "report/tui/live.h"
 #include "report/tui/screen.h"
 #include "report/tui/terminal.h"
-#include "report/warnings.h"
 
 #define TIME_TO_END (3 * NS_PER_SECOND)
 #define SHORTEST_SECONDS 0.1

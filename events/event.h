@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
-#include "events/cpus.h"
+#include "os/cpus.h"
 
 // An event that a hybrid CPU has on both kinds of core is two of these, with different names.
 struct event {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 // Both set type and config if they know the name.
 bool generic_find(const char *name, struct perf_event_attr *attr);

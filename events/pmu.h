@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 struct pmu {
 	char *name, *folder;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 // Appends the names that match SYSTEM:EVENT, where either part may be a glob.
 MUST_USE struct error *tracepoints_match(const char *pattern, name_list *out);

@@ -1,6 +1,6 @@
 # The HTML page's files: rebuilding when they change, and checking them. Only the checks need Node.
 
-PAGE := report/page/web
+PAGE := report/html/web
 PAGE_FILES := $(wildcard $(PAGE)/*)
 FORMATTED_PAGE_FILES := $(PAGE_FILES) bench/page-speed.js
 NODE_TOOLS := $(BUILD)/node/node_modules/.bin
@@ -11,9 +11,9 @@ PRETTIER := $(NODE_TOOLS)/prettier --log-level warn --print-width 100
 .PHONY: page-tools lint-page format-page
 
 # The compiler's dependency files do not list what the assembler includes.
-$(BUILD)/report/page/assets.o: $(PAGE_FILES)
+$(BUILD)/report/html/assets.o: $(PAGE_FILES)
 # Nor does link-time optimisation see what it defines.
-$(BUILD)/report/page/assets.o: override CFLAGS += -fno-lto
+$(BUILD)/report/html/assets.o: override CFLAGS += -fno-lto
 
 page-tools: $(NODE_TOOLS)/prettier
 

@@ -7,7 +7,8 @@
 
 #include "base/file.h"
 #include "base/intern.h"
-#include "record/procfs.h"
+#include "os/procfs.h"
+#include "record/mapped_file.h"
 
 enum {
 	MAX_MAPS_SIZE = 1 << 28
@@ -62,7 +63,7 @@ void census_of_mappings(const struct census *census, uint32_t pid, uint32_t tid,
 		vector_push(&present.lines, seen);
 		if (is_known(known, seen) || !parse_mapping(line, &observed.mapping))
 			continue;
-		observed.mapping.fd = procfs_open_mapped_file(&observed);
+		observed.mapping.fd = mapped_file_open(&observed);
 		census->observe(census->context, &observed);
 	}
 	vector_free(&known->lines);

@@ -1,7 +1,7 @@
 // record/census.h: describes, from /proc, processes that were running before the recording began.
 #pragma once
 
-#include "events/target.h"
+#include "os/target.h"
 #include "record/observation.h"
 
 struct census {

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "record/perf/planner.h"
-#include "record/perf/run.h"
-#include "record/ptrace/harmless.h"
-#include "record/ptrace/run.h"
+#include "record/sources/perf/planner.h"
+#include "record/sources/perf/run.h"
+#include "record/sources/ptrace/harmless.h"
+#include "record/sources/ptrace/run.h"
 
 #define HARM "on this kernel its timers can cut a program's reads and writes short"
 

@@ -1,9 +1,9 @@
 // record/recording.h: what lasts for a whole recording, however many runs it has.
 #pragma once
 
-#include "events/host.h"
-#include "events/launch.h"
-#include "events/vigil.h"
+#include "os/host.h"
+#include "os/launch.h"
+#include "os/vigil.h"
 #include "record/pipeline/pipeline.h"
 #include "record/plan.h"
 #include "record/trace_file.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "events/event.h"
-#include "events/vigil.h"
 #include "format/rows.h"
+#include "os/vigil.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 

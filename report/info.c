@@ -8,8 +8,8 @@
 #include "base/sheet.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/process_tree.h"
-#include "report/quality.h"
+#include "profile/process_tree.h"
+#include "profile/quality.h"
 
 enum {
 	MOST_PROCESSES = 40, // For people; programs get them all.

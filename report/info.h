@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/output.h"
-#include "report/profile.h"
+#include "profile/profile.h"
 
 void info_print(const struct profile *profile, const struct output *output);

@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "base/sudo.h"
-#include "symbolize/cache_folder.h"
-#include "symbolize/cache_unpacked.h"
+#include "symbolize/cache/folder.h"
+#include "symbolize/cache/unpacked.h"
 #include "symbolize/debug_file.h"
 #include "symbolize/debuginfod.h"
-#include "symbolize/split_unit.h"
+#include "symbolize/dwarf/split_unit.h"
 
 // Where a copy of the binary may be, in the order of search.
 enum place {

@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/unwind/unwinder.h"
 #include "tests/support/harness.h"
 #include "tests/support/tracee.h"
+#include "unwind/unwinder.h"
 
 enum {
 	STOPS = 5,

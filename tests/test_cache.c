@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "symbolize/build_files.h"
-#include "symbolize/cache_hashes.h"
+#include "symbolize/cache/hashes.h"
 #include "tests/support/stacks.h"
 
 #define RECORD "$HWPROF record -o trace "

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "count/line.h"
-#include "count/print.h"
-#include "count/regions.h"
+#include "stat/line.h"
+#include "stat/print.h"
+#include "stat/regions.h"
 #include "tests/support/harness.h"
 
 #define SECOND NS_PER_SECOND

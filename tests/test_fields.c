@@ -1,6 +1,6 @@
 // A tracepoint's fields, from formats and records both sound and hostile.
 #include "base/text.h"
-#include "report/fields.h"
+#include "profile/fields.h"
 #include "tests/support/sketch.h"
 
 static const char format[] =

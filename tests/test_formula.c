@@ -1,7 +1,7 @@
 // Formulas, and the group files that hold them.
 #include <math.h>
 
-#include "events/metric_file.h"
+#include "metrics/file.h"
 #include "tests/support/harness.h"
 
 static char name_a[] = "a", name_order[] = "order", name_gone[] = "gone";

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/file.h"
-#include "record/import/import.h"
+#include "record/sources/import/import.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 

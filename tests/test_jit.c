@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "symbolize/jit/files.h"
+#include "runtimes/perf_map/files.h"
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "

@@ -5,12 +5,12 @@
 #include <zstd.h>
 
 #include "base/file.h"
-#include "events/formula_set.h"
 #include "format/column.h"
-#include "record/import/description.h"
-#include "record/import/records.h"
-#include "report/fields.h"
-#include "symbolize/jit/files.h"
+#include "metrics/formula_set.h"
+#include "profile/fields.h"
+#include "record/sources/import/description.h"
+#include "record/sources/import/records.h"
+#include "runtimes/perf_map/files.h"
 #include "tests/support/sketch.h"
 
 static char *repeated(const char *text, size_t count)

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/content_hash.h"
-#include "symbolize/source.h"
+#include "symbolize/dwarf/source.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 

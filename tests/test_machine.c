@@ -1,5 +1,5 @@
 // `hwprof machine`, here, on captured trees and on synthetic ones.
-#include "count/machine/dmi.h"
+#include "machine/dmi.h"
 #include "tests/support/sketch.h"
 
 #define CAPTURED "$TESTS/../../shared/sysfs/hwloc"

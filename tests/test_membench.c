@@ -2,11 +2,11 @@
 #include <sched.h>
 
 #include "base/clock.h"
-#include "count/membench/arena.h"
-#include "count/membench/chart.h"
-#include "count/membench/chase.h"
-#include "count/membench/stream.h"
-#include "count/membench/team.h"
+#include "machine/membench/arena.h"
+#include "machine/membench/chart.h"
+#include "machine/membench/chase.h"
+#include "machine/membench/stream.h"
+#include "machine/membench/team.h"
 #include "tests/support/sketch.h"
 
 #define QUICK "membench --size 1M --duration 0.02 "

@@ -1,8 +1,8 @@
 // The built-in metric groups, on synthetic sysfs trees: none was captured from a real machine.
 #include <math.h>
 
-#include "events/cpu_family.h"
-#include "events/metric_group.h"
+#include "metrics/cpu_family.h"
+#include "metrics/group.h"
 #include "tests/support/synthetic.h"
 
 #define DEVICES "sys/bus/event_source/devices/"
@@ -100,7 +100,7 @@ TEST(every_group_loads_on_every_family)
 static unsigned compare_with_libpfm(const char *name, const char *root)
 {
 	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
-	const char *path = until_test_ends(mem_printf("%s/../events/groups/%s.group", root, name));
+	const char *path = until_test_ends(mem_printf("%s/../metrics/groups/%s.group", root, name));
 	struct bytes content = read_whole(path);
 	char *rest = until_test_ends(mem_copy(content.data, content.size));
 	unsigned number = 0, compared = 0;

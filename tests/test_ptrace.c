@@ -1,6 +1,6 @@
 // The ptrace sampler: that it counts right, and above all that it changes nothing.
 #include "base/clock.h"
-#include "record/ptrace/weights.h"
+#include "record/sources/ptrace/weights.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 

@@ -2,9 +2,9 @@
 #include <sys/mman.h>
 
 #include "base/cursor.h"
-#include "record/perf/decode.h"
-#include "record/perf/ring.h"
 #include "record/queue.h"
+#include "record/sources/perf/decode.h"
+#include "record/sources/perf/ring.h"
 #include "tests/support/harness.h"
 
 enum {

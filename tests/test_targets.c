@@ -1,6 +1,6 @@
 // Recording what is already running, and being refused.
-#include "events/vigil.h"
-#include "record/perf/overlap.h"
+#include "os/vigil.h"
+#include "record/sources/perf/overlap.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 #include <sys/wait.h>

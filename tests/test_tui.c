@@ -9,7 +9,7 @@
 #define json_real own_json_real // base/json.h and Jansson both declare it.
 #include "report/tui/screen.h"
 #undef json_real
-#include "report/warnings.h"
+#include "report/diagnostics/warnings.h"
 #include "tests/support/sketch.h"
 
 struct fixture {

@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/unwind/libunwind_step.h"
-#include "record/unwind/rules.h"
-#include "record/unwind/unwinder.h"
 #include "tests/support/stacks.h"
 #include "tests/support/tracee.h"
+#include "unwind/libunwind_step.h"
+#include "unwind/rules.h"
+#include "unwind/unwinder.h"
 
 enum {
 	MAX_SHOWN = 8,

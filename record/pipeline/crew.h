@@ -6,7 +6,7 @@
 
 #include "record/observation.h"
 #include "record/pipeline/processes.h"
-#include "record/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 struct unwound {
 	const struct observation *observed;

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "record/pipeline/jit_source.h"
-#include "record/unwind/generated.h"
+#include "runtimes/perf_map/jit_source.h"
+#include "unwind/generated.h"
 
 // A location that was sampled when nothing had named it.
 struct nameless {
@@ -110,8 +110,8 @@ void jits_on_mapping(struct jits *jits, const struct process *process,
 {
 	struct jit *jit = jit_of(jits, process);
 
-	if (is_jit_dump(mapping))
-		jit_source_open_dump(&jit->source, mapping);
+	if (is_jit_dump(mapping->path))
+		jit_source_open_dump(&jit->source, mapping->path, mapping->inode);
 }
 
 static struct answer ask(struct jit *jit, uint64_t address, uint64_t time)

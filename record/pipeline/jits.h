@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/pipeline/catalog.h"
-#include "record/unwind/target.h"
+#include "unwind/target.h"
 
 struct jits;
 

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/build_files.h"
-#include "symbolize/cache.h"
+#include "symbolize/cache/cache.h"
 #include "symbolize/vdso.h"
 
 #define DELETED_SUFFIX " (deleted)"

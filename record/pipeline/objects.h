@@ -5,9 +5,9 @@
 #include "base/notes.h"
 #include "record/observation.h"
 #include "record/origin.h"
-#include "record/unwind/rules.h"
-#include "record/unwind/target.h"
 #include "symbolize/content_hash.h"
+#include "unwind/rules.h"
+#include "unwind/target.h"
 
 struct object_key {
 	uint64_t device;

@@ -1,9 +1,9 @@
 #include "record/pipeline/pipeline.h"
 
 #include "base/clock.h"
-#include "record/pipeline/jit_source.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
+#include "runtimes/perf_map/jit_source.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.
@@ -219,7 +219,7 @@ static void add_mapping(struct pipeline *pipeline, const struct observation *obs
 
 	address_space_map(&process->space, added);
 	if (!added.object ||
-	    (is_jit_dump(mapping) && pipeline->setup.origin.kind != ORIGIN_ELSEWHERE))
+	    (is_jit_dump(mapping->path) && pipeline->setup.origin.kind != ORIGIN_ELSEWHERE))
 		jits_on_mapping(pipeline->jits, process, mapping);
 }
 

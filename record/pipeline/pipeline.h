@@ -6,7 +6,7 @@
 #include "format/writer.h"
 #include "record/observation.h"
 #include "record/origin.h"
-#include "record/unwind/arch.h"
+#include "unwind/arch.h"
 
 struct run_totals {
 	uint64_t samples, complete_stacks, shortened_stacks;

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "record/observation.h"
-#include "record/unwind/arch.h"
+#include "unwind/arch.h"
 
 struct registers sample_registers(const struct arch *arch, const struct observed_sample *sample);

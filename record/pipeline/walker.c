@@ -3,8 +3,8 @@
 #include <linux/perf_event.h>
 
 #include "base/cursor.h"
+#include "os/procfs.h"
 #include "record/pipeline/sample_registers.h"
-#include "record/procfs.h"
 
 enum {
 	WINDOW_SIZE = 8 << 10,

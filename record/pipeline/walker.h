@@ -4,7 +4,7 @@
 #include "record/pipeline/crew.h"
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
-#include "record/unwind/unwinder.h"
+#include "unwind/unwinder.h"
 
 // Both lists have the innermost frame first, and a later address of 0 is a gap.
 // All zeros is an empty one.

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "profile/quality.h"
+#include "profile/sources.h"
 #include "report/annotate/code.h"
 #include "report/annotate/lines.h"
-#include "report/quality.h"
-#include "report/sources.h"
 
 // Each build of a function is annotated apart, as its addresses are its own.
 struct candidate {

@@ -2,7 +2,7 @@
 // Texts are ids in the profile's strings, and 0 where they are not known.
 #pragma once
 
-#include "report/view.h"
+#include "profile/view.h"
 #include "symbolize/build_files.h"
 
 struct code_line {

@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "symbolize/dwarf/source_names.h"
 #include "symbolize/elf_file.h"
-#include "symbolize/source_names.h"
 
 enum {
 	MD5_SIZE = 16

@@ -7,7 +7,7 @@
 #include "base/strings.h"
 
 struct checksum {
-	uint32_t key; // The file's path, as symbolize/source.h gives it.
+	uint32_t key; // The file's path, as symbolize/dwarf/source.h gives it.
 	uint8_t md5[16];
 };
 

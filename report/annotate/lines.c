@@ -8,7 +8,7 @@
 #include "report/annotate/code.h"
 #include "report/annotate/source_files.h"
 #include "symbolize/content_hash.h"
-#include "symbolize/source.h"
+#include "symbolize/dwarf/source.h"
 
 enum {
 	MAX_LINE_LENGTH = 1000

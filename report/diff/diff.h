@@ -1,8 +1,8 @@
 // report/diff/diff.h: what changed between the two sides of a profile, row by row.
 #pragma once
 
+#include "profile/histogram.h"
 #include "report/diff/sides.h"
-#include "report/table/histogram.h"
 
 struct diff_row {
 	struct row_key key;

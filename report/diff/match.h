@@ -1,8 +1,8 @@
 // report/diff/match.h: gives what is the same on both sides the same name, so that it shares a row.
 #pragma once
 
+#include "profile/view.h"
 #include "report/diff/sides.h"
-#include "report/view.h"
 
 // Before the view is built: an object that was renamed, or has a new version in its name, takes its
 // later name on both sides, as do the threads that are called after it.

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/quality.h"
+#include "profile/quality.h"
 
 #define NOTABLE_LOAD 0.3
 #define NOTABLE_SHARE_OF_CPUS 0.1

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/notes.h"
+#include "profile/jobs.h"
 #include "report/diff/judge.h"
-#include "report/jobs.h"
 
 #define ELAPSED_EVENT "elapsed"
 

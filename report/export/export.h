@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/view.h"
+#include "profile/view.h"
 
 struct export_options {
 	bool weigh_by_samples; // Rather than by period.

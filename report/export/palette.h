@@ -1,7 +1,7 @@
 // report/export/palette.h: the kinds of code that a flame graph tells apart by colour.
 #pragma once
 
-#include "report/view.h"
+#include "profile/view.h"
 
 enum code_kind {
 	CODE_OWN,

@@ -6,10 +6,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/quality.h"
+#include "profile/sources.h"
 #include "report/export/protobuf.h"
 #include "report/export/sites.h"
-#include "report/quality.h"
-#include "report/sources.h"
 
 // The field numbers of profile.proto.
 enum {

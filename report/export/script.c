@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "profile/fields.h"
 #include "report/export/sites.h"
-#include "report/fields.h"
 
 enum {
 	COMM_WIDTH = 16,

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "report/sources.h"
+#include "profile/sources.h"
 
 enum {
 	// Of one object in one process. It keeps a search short, whatever the trace holds.

@@ -2,7 +2,7 @@
 // the addresses that they stand for.
 #pragma once
 
-#include "report/view.h"
+#include "profile/view.h"
 
 struct site {
 	const struct frame *frame;

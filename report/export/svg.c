@@ -6,8 +6,8 @@
 #include "base/elide.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "profile/quality.h"
 #include "report/export/palette.h"
-#include "report/quality.h"
 
 // In pixels.
 enum {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "report/table/tree.h"
+#include "profile/tree.h"
 
 // Returns the number of lines. Shares are of `whole`.
 size_t tree_draw(const call_tree *tree, const struct view *view, struct weight whole,

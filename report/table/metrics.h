@@ -1,7 +1,7 @@
 // report/table/metrics.h: the metrics of each row, from the formulas that `record -M` stored.
 #pragma once
 
-#include "events/formula_set.h"
+#include "metrics/formula_set.h"
 #include "report/table/columns.h"
 
 // Fewer leave a count's sampling error above a fifth of it.

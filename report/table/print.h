@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/output.h"
 #include "base/table.h"
-#include "report/table/tree.h"
+#include "profile/tree.h"
 
 struct report_options {
 	struct sort_order order;

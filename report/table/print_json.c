@@ -1,7 +1,7 @@
 // report/table/print_json.c: the table as JSON. A tree is a flat list with depths, as few parsers
 // take nesting as deep as a stack.
 #include "base/json.h"
-#include "report/quality.h"
+#include "profile/quality.h"
 #include "report/table/metrics.h"
 
 static void write_weight(struct json *json, struct weight weight, struct weight whole)

@@ -6,8 +6,8 @@
 #include "base/elide.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/jobs.h"
-#include "report/quality.h"
+#include "profile/jobs.h"
+#include "profile/quality.h"
 
 enum {
 	LABEL_WIDTH = 9

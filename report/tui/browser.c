@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "report/diagnostics/warnings.h"
 #include "report/tui/pages.h"
-#include "report/warnings.h"
 
 enum {
 	SIDEWAYS_STEP = 20

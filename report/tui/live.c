@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/param.h>
 
-#include "report/sources.h"
+#include "profile/sources.h"
 
 enum {
 	MAX_SAMPLES = 1 << 21

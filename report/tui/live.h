@@ -4,7 +4,7 @@
 // bounded: old samples are dropped, and the view starts afresh with each of the trace's segments.
 #pragma once
 
-#include "report/view.h"
+#include "profile/view.h"
 
 enum {
 	LIVE_HALF_LIVES = 8 // A sample is dropped after so many.

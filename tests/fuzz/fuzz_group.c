@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "events/metric_group.h"
+#include "metrics/group.h"
 #include "tests/fuzz/support.h"
 
 static void evaluate(const struct formula_set *formulas)

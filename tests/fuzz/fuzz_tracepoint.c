@@ -1,6 +1,6 @@
 // A tracepoint's format, a NUL, and one of its records.
 #include "base/cursor.h"
-#include "report/fields.h"
+#include "profile/fields.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -41,12 +41,12 @@ make_machine() {
 }
 
 seed_texts() {
-	cp "$root"/events/groups/*.group "$seeds/group"
+	cp "$root"/metrics/groups/*.group "$seeds/group"
 	# The manual's examples, and the built-in groups' events.
 	{
 		# shellcheck disable=SC2016 # The backquotes are Markdown's.
 		grep -o '`[^`]*`' "$root/docs/events.md" | tr -d '`'
-		sed -n 's/^event .* = \([^ ]*\).*/\1/p' "$root"/events/groups/*.group
+		sed -n 's/^event .* = \([^ ]*\).*/\1/p' "$root"/metrics/groups/*.group
 		echo '{uncore_imc/reads/,cs}:S,power/link,node=1/,energy-pkg,sched:*,mem-loads:P'
 	} | sort -u | split -l 1 -a 3 - "$seeds/events/"
 	printf '\tfield:%s;\toffset:%s;\tsize:%s;\tsigned:%s;\n' 'char comm[4]' 0 4 0 'pid_t pid' 4 4 1 \

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "cli/command.h"
-#include "symbolize/jit/files.h"
+#include "runtimes/perf_map/files.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "record/unwind/rules.h"
-#include "record/unwind/target.h"
+#include "unwind/rules.h"
+#include "unwind/target.h"
 
 struct tracee_image {
 	uint64_t start, end, offset;

@@ -1,7 +1,0 @@
-// count/machine/layout.h: the topology, as a diagram for people and as lists for programs.
-#pragma once
-
-#include "base/sheet.h"
-#include "count/machine/topology.h"
-
-void topology_print(const struct topology *topology, struct sheet *sheet);

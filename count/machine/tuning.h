@@ -1,8 +1,0 @@
-// count/machine/tuning.h: the settings that change what a measurement finds.
-#pragma once
-
-#include "base/sheet.h"
-#include "count/machine/cpuinfo.h"
-#include "count/machine/topology.h"
-
-void tuning_print(const struct topology *topology, const struct cpuinfo *cpu, struct sheet *sheet);

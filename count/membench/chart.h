@@ -1,7 +1,0 @@
-// count/membench/chart.h: draws latency against working set, both on logarithmic scales.
-#pragma once
-
-#include "base/output.h"
-#include "count/membench/latency.h"
-
-void chart_draw(const struct latency_curve *curve, const struct output *output);

@@ -1,0 +1,67 @@
+#include "machine/cpuinfo.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "os/sysfs.h"
+
+enum {
+	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
+};
+
+static char *text_field(const char *text, const char *name)
+{
+	const char *line = strstr(text, name);
+	const char *value = line ? line + strcspn(line, ":") : "";
+
+	value += strspn(value, ": ");
+	return mem_copy(value, strcspn(value, "\n"));
+}
+
+static long number_field(const char *text, const char *name)
+{
+	AUTO(free) char *value = text_field(text, name);
+
+	return strtol(value, NULL, 10);
+}
+
+// Arm's CPUs have numbers in place of a name.
+static char *model_of(const char *text)
+{
+	static const struct {
+		const char *part, *name;
+	} arm_cores[] = {
+		{ "0xd0c", "Neoverse N1" },
+		{ "0xd40", "Neoverse V1" },
+		{ "0xd4f", "Neoverse V2" },
+	};
+	AUTO(free) char *maker = text_field(text, "\nCPU implementer");
+	AUTO(free) char *part = text_field(text, "\nCPU part");
+
+	if (!*part)
+		return text_field(text, "\nmodel name");
+	for (size_t i = 0; i < ARRAY_SIZE(arm_cores); i++) {
+		if (strcmp(maker, "0x41") == 0 && strcmp(part, arm_cores[i].part) == 0)
+			return mem_strdup(arm_cores[i].name);
+	}
+	return mem_printf("implementer %s part %s", maker, part);
+}
+
+struct cpuinfo cpuinfo_load(void)
+{
+	AUTO(free) char *path = sysroot_path("/proc/cpuinfo");
+	AUTO(free) char *text = file_read_text(path, FIRST_CPU_SIZE);
+
+	return (struct cpuinfo){
+		.model = model_of(text),
+		.vendor = text_field(text, "\nvendor_id"),
+		.family = number_field(text, "\ncpu family"),
+		.mhz = number_field(text, "\ncpu MHz"),
+	};
+}
+
+void cpuinfo_deinit(struct cpuinfo *info)
+{
+	free(info->model);
+	free(info->vendor);
+}

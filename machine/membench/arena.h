@@ -1,0 +1,18 @@
+// machine/membench/arena.h: memory to measure, in huge pages where the kernel will give them.
+#pragma once
+
+#include "base/error.h"
+
+#define ANY_NODE (-1) // Each page goes near the thread that first writes it.
+
+struct arena {
+	char *data; // Untouched at first, and aligned to a huge page.
+	size_t size;
+	void *mapping;
+};
+
+// Refuses more than is free, rather than be killed for it later. `out` must be all zeros.
+MUST_USE struct error *arena_map(size_t size, int node, struct arena *out);
+void arena_unmap(struct arena *arena);
+
+uint64_t huge_page_bytes(void); // In the whole process.

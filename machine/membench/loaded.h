@@ -1,0 +1,18 @@
+// machine/membench/loaded.h: the latency of one CPU while the others read memory at a set pace.
+#pragma once
+
+#include "base/notes.h"
+#include "machine/membench/plan.h"
+
+enum {
+	LOAD_STEPS = 6, // From no load to the most, in equal steps.
+};
+
+struct loaded_point {
+	double mb_per_second; // What the other CPUs did read.
+	double ns;
+};
+
+// The plan must have two CPUs or more.
+MUST_USE struct error *loaded_measure(const struct membench_plan *plan, const struct notes *notes,
+				      struct loaded_point out[LOAD_STEPS]);

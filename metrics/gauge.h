@@ -1,0 +1,42 @@
+// metrics/gauge.h: a `gauge` line of a system-wide group. docs/system.md has the syntax.
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+// The smallest part of the machine that gets figures from it.
+enum gauge_grain {
+	GRAIN_SOCKET,
+	GRAIN_CORE,
+	GRAIN_BOX, // A channel or a link: each PMU, or each event of a series.
+};
+
+// How several readings make one.
+enum gauge_pooling {
+	POOL_SUM,
+	POOL_MEAN,
+	POOL_MAX,
+};
+
+struct gauge_traits {
+	enum gauge_grain grain;
+	enum gauge_pooling pooling;
+	bool is_vital; // It cannot stay 0 where there is hardware behind it.
+};
+
+struct gauge_source {
+	char *spelling; // An event, or INTERFACE:NAME.
+	int position; // In a series, or -1.
+};
+
+typedef VECTOR(struct gauge_source) gauge_choice; // Sources that add up.
+
+struct gauge_line {
+	char *name;
+	struct gauge_traits traits;
+	VECTOR(gauge_choice) choices; // The best first.
+};
+
+// Takes what follows the keyword. `out` must be all zeros, and needs gauge_line_deinit in any case.
+MUST_USE struct error *gauge_line_parse(const char *text, struct gauge_line *out);
+void gauge_line_deinit(struct gauge_line *line);

@@ -1,0 +1,175 @@
+#include "metrics/group.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "metrics/catalog.h"
+#include "metrics/cpu_family.h"
+
+// An event that has been looked up, and is yet to be put beside the others of its set.
+struct candidate {
+	struct event *event; // NULL once it is placed.
+	size_t input;
+	unsigned set;
+	const char *pmu; // "" if it can be counted with any other.
+};
+
+typedef VECTOR(struct candidate) candidate_list;
+
+char *metric_event_spelling(const char *written, const pmu_list *pmus)
+{
+	AUTO(free) char *text = mem_strdup(written);
+	const char *last_slash = strrchr(text, '/');
+
+	for (char *at = text; *at && *at != ':' && at != last_slash; at++)
+		*at = (char)tolower((unsigned char)*at);
+	vector_each (pmu, pmus) {
+		if (pmu->is_core && !pmu->is_hybrid && text_starts_with(text, "cpu/"))
+			return mem_printf("%s%s", pmu->name, text + strlen("cpu"));
+	}
+	return TAKE(text);
+}
+
+static bool repeats_a_name(const event_list *events, size_t index)
+{
+	for (size_t i = 0; i < index; i++) {
+		if (strcmp(events->items[i].name, events->items[index].name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static struct error *look_up(struct metric_group *group, size_t index, const pmu_list *pmus,
+			     event_list *found)
+{
+	const struct formula_set *formulas = &group->file.formulas;
+	const struct formula_input *input = &formulas->inputs.items[index];
+	const char *name = formulas->names.items[input->slot];
+	AUTO(free) char *text = metric_event_spelling(input->event, pmus);
+	size_t first = found->count;
+
+	if (text_starts_with(text, "cpu/"))
+		TRY(error_advise(pmus_need_core(pmus), "the group `os` needs none"));
+	TRY(events_parse(text, found));
+	for (size_t i = first; i < found->count; i++) {
+		struct event *event = &found->items[i];
+
+		// Numeric terms say nothing to a reader, and a trace tells events apart by name.
+		if (!strchr(text, '=') && !repeats_a_name(found, i))
+			continue;
+		event_rename(event, found->count > first + 1 && event->pmu
+					    ? mem_printf("%s/%s/", event->pmu, name)
+					    : mem_strdup(name));
+		event->has_chosen_name = true;
+		if (repeats_a_name(found, i))
+			return error_usage("another event is called '%s'; choose another name",
+					   name);
+	}
+	return NULL;
+}
+
+// The kernel keeps a group on one PMU, so a set is repeated on each that it has events of.
+static void place_sets(struct metric_group *group, const candidate_list *candidates)
+{
+	vector_each (leader, candidates) {
+		if (!leader->event)
+			continue;
+		for (struct candidate *member = leader;
+		     member <= vector_last(candidates) && member->set == leader->set; member++) {
+			if (!member->event || strcmp(member->pmu, leader->pmu) != 0)
+				continue;
+			member->event->follows_leader = member != leader;
+			vector_push(&group->events, event_copy(TAKE(member->event)));
+			vector_push(&group->input_of, member->input);
+		}
+	}
+}
+
+static struct error *find_events(struct metric_group *group)
+{
+	const struct metric_file *file = &group->file;
+	SCOPED(pmus_free) pmu_list pmus = { 0 };
+	SCOPED(events_free) event_list found = { 0 };
+	SCOPED(vector_free) candidate_list candidates = { 0 };
+
+	pmus_load(&pmus);
+	for (size_t input = 0; input < file->places.count; input++) {
+		struct event_place place = file->places.items[input];
+		size_t first = found.count;
+
+		TRY(error_wrap(look_up(group, input, &pmus, &found), "%s:%u", group->path,
+			       place.line));
+		for (size_t i = first; i < found.count; i++) {
+			const struct event *event = &found.items[i];
+			bool is_bound = event->is_system_wide || found.count > first + 1;
+
+			vector_push(&candidates,
+				    (struct candidate){ NULL, input, place.set,
+							is_bound && event->pmu ? event->pmu : "" });
+		}
+	}
+	for (size_t i = 0; i < candidates.count; i++)
+		candidates.items[i].event = &found.items[i];
+	place_sets(group, &candidates);
+	return NULL;
+}
+
+struct error *metric_group_load(const char *name, struct metric_group *out)
+{
+	struct metric_machine machine = { cpu_family_detect(), cpu_cores_are_shared() };
+	SCOPED(vector_free) byte_buffer content = { 0 };
+
+	TRY(metric_catalog_read(name, &out->path, &content));
+	TRY(metric_file_parse(out->path, buffer_bytes(&content), machine, &out->file));
+	if (metric_group_is_system_wide(out))
+		return NULL;
+	if (!out->file.places.count)
+		return error_new(
+			"%s has no events for this CPU (family %s); see `hwprof list groups`",
+			out->path, machine.family ? machine.family : "other");
+	return find_events(out);
+}
+
+void metric_group_deinit(struct metric_group *group)
+{
+	free(group->path);
+	metric_file_deinit(&group->file);
+	events_free(&group->events);
+	vector_free(&group->input_of);
+}
+
+const char *metric_group_evaluate(const struct metric_group *group, const double *counts,
+				  double elapsed_seconds, double *values)
+{
+	double inputs[MAX_FORMULA_NAMES] = { 0 };
+
+	for (size_t i = 0; i < group->events.count; i++)
+		inputs[group->input_of.items[i]] += counts[i] * group->events.items[i].scale;
+	return formula_set_evaluate(&group->file.formulas, inputs, elapsed_seconds, values);
+}
+
+static void append_text(byte_buffer *buffer, const char *before, const char *text)
+{
+	buffer_append(buffer, before, strlen(before));
+	buffer_append(buffer, text, strlen(text));
+}
+
+char *metric_group_formulas(const struct metric_group *group)
+{
+	const struct formula_set *formulas = &group->file.formulas;
+	SCOPED(vector_free) byte_buffer text = { 0 };
+
+	for (size_t input = 0; input < formulas->inputs.count; input++) {
+		append_text(&text, "event ",
+			    formulas->names.items[formulas->inputs.items[input].slot]);
+		append_text(&text, " ", "=");
+		for (size_t i = 0; i < group->events.count; i++) {
+			if (group->input_of.items[i] == input)
+				append_text(&text, " ", group->events.items[i].name);
+		}
+		vector_push(&text, '\n');
+	}
+	buffer_append(&text, group->file.derivations.items, group->file.derivations.count);
+	return mem_copy(text.items, text.count);
+}

@@ -1,0 +1,64 @@
+#include "os/procfs.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+	MAX_ARGUMENTS_SIZE = 64 << 10,
+	MAX_STATUS_SIZE = 1 << 20
+};
+
+// The last number on a line such as "\nNSpid:\t4711\t1".
+static uint64_t last_number(const char *status, const char *label, int base, uint64_t otherwise)
+{
+	const char *line = strstr(status, label);
+	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+
+	return tab ? strtoull(tab, NULL, base) : otherwise;
+}
+
+bool procfs_read_status(uint32_t pid, struct process_status *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/status", pid);
+	AUTO(free) char *status = file_read_text(path, MAX_STATUS_SIZE);
+
+	// A zombie has no memory, and no root either.
+	if (!strstr(status, "\nVmSize:"))
+		return false;
+	*out = (struct process_status){
+		.owner = last_number(status, "\nUid:", 10, 0),
+		.pid = last_number(status, "\nTgid:", 10, pid),
+		.own_pid = last_number(status, "\nNSpid:", 10, pid),
+		.tracer = last_number(status, "\nTracerPid:", 10, 0),
+		// Strict mode has no filter, and allows less than any.
+		.seccomp_filters = last_number(status, "\nSeccomp_filters:", 10, 0)
+					   ?: last_number(status, "\nSeccomp:", 10, 0),
+		.blocked_signals = last_number(status, "\nSigBlk:", 16, 0),
+		.ignored_signals = last_number(status, "\nSigIgn:", 16, 0),
+		.caught_signals = last_number(status, "\nSigCgt:", 16, 0),
+	};
+	return true;
+}
+
+size_t procfs_read_memory(uint32_t tid, uint64_t address, void *out, size_t size)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process.
+	struct iovec local = { out, size }, remote = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+
+	return MAX(got, 0);
+}
+
+void procfs_read_arguments(uint32_t pid, byte_buffer *out)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/cmdline", pid);
+
+	error_free(file_read(path, MAX_ARGUMENTS_SIZE, out));
+	if (out->count && *vector_last(out))
+		vector_push(out, '\0');
+}

@@ -1,0 +1,138 @@
+#include "os/target.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/folder.h"
+#include "base/text.h"
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
+struct error *tasks_parse(const char *text, task_list *out)
+{
+	for (char *rest = (char *)text;; rest++) {
+		long id = isdigit((unsigned char)*rest) ? strtol(rest, &rest, 10) : 0;
+
+		if (id <= 0 || id > INT32_MAX || (*rest && *rest != ','))
+			return error_usage("'%s' is not a list of ids such as 12,34", text);
+		vector_push(out, id);
+		if (!*rest)
+			return NULL;
+	}
+}
+
+static struct error *check_tasks(const task_list *tasks, const char *kind)
+{
+	vector_each (id, tasks) {
+		AUTO(free) char *path = mem_printf("/proc/%d", *id);
+
+		if (access(path, F_OK))
+			return error_new("there is no %s %d; `ps -eLf` lists them", kind, *id);
+	}
+	return NULL;
+}
+
+struct error *target_check(const struct target *target)
+{
+	SCOPED(vector_free) cpu_list online = { 0 };
+
+	if (target_has_tasks(target) && (target->all_cpus || target->cgroup))
+		return error_usage(
+			"-p and -t choose tasks, and -a and -G choose whole CPUs; give one kind");
+	TRY(check_tasks(&target->processes, "process"));
+	TRY(check_tasks(&target->threads, "thread"));
+	TRY(cpus_online(&online));
+	vector_each (cpu, &target->cpus) {
+		if (!cpus_allow(&online, *cpu))
+			return error_usage("CPU %d is not online; `lscpu` lists those that are",
+					   *cpu);
+	}
+	return NULL;
+}
+
+void target_deinit(struct target *target)
+{
+	vector_free(&target->processes);
+	vector_free(&target->threads);
+	vector_free(&target->cpus);
+}
+
+static void add_word(byte_buffer *out, const char *word)
+{
+	buffer_append(out, word, strlen(word) + 1);
+}
+
+static void add_list(byte_buffer *out, const char *option, const int *numbers, size_t count)
+{
+	if (count)
+		add_word(out, option);
+	for (size_t i = 0; i < count; i++) {
+		AUTO(free) char *number = mem_printf("%d", numbers[i]);
+
+		add_word(out, number);
+		*vector_last(out) = i + 1 < count ? ',' : '\0';
+	}
+}
+
+void target_describe(const struct target *target, byte_buffer *out)
+{
+	add_list(out, "-p", target->processes.items, target->processes.count);
+	add_list(out, "-t", target->threads.items, target->threads.count);
+	add_list(out, "-C", target->cpus.items, target->cpus.count);
+	if (target->all_cpus)
+		add_word(out, "-a");
+	if (target->cgroup) {
+		add_word(out, "-G");
+		add_word(out, target->cgroup);
+	}
+}
+
+// Version 1 has a hierarchy for each controller, and may leave perf_event to version 2 beside them.
+static const char *cgroup_root(void)
+{
+	if (access(CGROUP_ROOT "/perf_event/tasks", F_OK) == 0)
+		return CGROUP_ROOT "/perf_event";
+	return access(CGROUP_ROOT "/unified/cgroup.procs", F_OK) == 0 ? CGROUP_ROOT "/unified"
+								      : CGROUP_ROOT;
+}
+
+struct error *target_open_cgroup(const struct target *target, int *out)
+{
+	const char *root = cgroup_root();
+	AUTO(free)
+	char *path = text_starts_with(target->cgroup, CGROUP_ROOT "/")
+			     ? mem_strdup(target->cgroup)
+			     : mem_printf("%s/%s", root, target->cgroup);
+
+	*out = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (*out < 0)
+		return error_advise(error_system(errno, "cannot open the cgroup %s", path),
+				    "/proc/PID/cgroup names a process's own");
+	return NULL;
+}
+
+void tasks_in_folder(const char *path, task_list *out)
+{
+	SCOPED(names_free) name_list names = { 0 };
+
+	folder_names(path, &names);
+	vector_each (name, &names) {
+		if (isdigit((unsigned char)**name))
+			vector_push(out, atoi(*name));
+	}
+}
+
+void target_list_threads(const struct target *target, task_list *out)
+{
+	vector_each (pid, &target->processes) {
+		AUTO(free) char *path = mem_printf("/proc/%d/task", *pid);
+
+		tasks_in_folder(path, out);
+	}
+	vector_each (tid, &target->threads)
+		vector_push(out, *tid);
+}

@@ -1,0 +1,119 @@
+#include "profile/filter.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+bool filter_looks_at_frames(const struct filter *filter)
+{
+	for (enum filter_kind kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
+		if (kind != FILTER_COMMS && filter->patterns[kind].count)
+			return true;
+	}
+	return false;
+}
+
+void filter_deinit(struct filter *filter)
+{
+	for (size_t kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
+		vector_each (pattern, &filter->patterns[kind]) {
+			if (pattern->regex)
+				regfree(pattern->regex);
+			free(pattern->regex);
+			free(pattern->text);
+		}
+		vector_free(&filter->patterns[kind]);
+	}
+	vector_free(&filter->selection.cpus);
+	vector_free(&filter->pids);
+	vector_free(&filter->tids);
+}
+
+static size_t first_name_length(const char *names)
+{
+	size_t length = 0;
+
+	for (int depth = 0; names[length] && (names[length] != ',' || depth > 0); length++) {
+		if (strchr("<([{", names[length]))
+			depth++;
+		else if (strchr(">)]}", names[length]))
+			depth--;
+	}
+	return length;
+}
+
+void patterns_add_names(pattern_list *patterns, const char *names)
+{
+	do {
+		size_t length = first_name_length(names);
+
+		vector_push(patterns, (struct pattern){ .text = mem_copy(names, length) });
+		names += length;
+	} while (*names++);
+}
+
+struct error *patterns_add_regex(pattern_list *patterns, const char *expression)
+{
+	AUTO(free) regex_t *regex = mem_zalloc(sizeof(*regex));
+	int code = regcomp(regex, expression, REG_EXTENDED | REG_NOSUB);
+
+	if (code) {
+		char reason[128];
+
+		regerror(code, regex, reason, sizeof(reason));
+		return error_usage("'%s' is not a regular expression: %s; put \\ before a "
+				   "character that is meant literally",
+				   expression, reason);
+	}
+	vector_push(patterns,
+		    (struct pattern){ .text = mem_strdup(expression), .regex = TAKE(regex) });
+	return NULL;
+}
+
+bool patterns_match(pattern_list *patterns, const char *name)
+{
+	bool any = false;
+
+	vector_each (pattern, patterns) {
+		// A name pasted from a report matches itself, whatever it means as an expression.
+		if (strcmp(pattern->text, name) == 0 ||
+		    (pattern->regex && regexec(pattern->regex, name, 0, NULL, 0) == 0))
+			any = pattern->has_matched = true;
+	}
+	return any;
+}
+
+// Gives "strlen" for "__strlen_avx2", and NULL for a name that is no such variant.
+static char *generic_name(const char *name)
+{
+	static const char *const cpu_marks[] = {
+		"_sse",	  "_ssse3", "_avx",  "_evex",  "_erms",	  "_fma",  "_generic", "_simd",
+		"_asimd", "_sve",   "_mops", "_a64fx", "_falkor", "_emag", "_kunpeng", "_thunderx",
+	};
+
+	if (!text_starts_with(name, "__"))
+		return NULL;
+	name += 2;
+	for (const char *at = strchr(name, '_'); at; at = strchr(at + 1, '_')) {
+		for (size_t i = 0; i < ARRAY_SIZE(cpu_marks); i++) {
+			if (text_starts_with(at, cpu_marks[i]))
+				return mem_copy(name, at - name);
+		}
+	}
+	return NULL;
+}
+
+bool patterns_match_function(pattern_list *patterns, const char *name)
+{
+	bool any = patterns_match(patterns, name);
+	AUTO(free) char *generic = patterns->count ? generic_name(name) : NULL;
+
+	if (!generic)
+		return any;
+	// glibc serves both with the same code, which has only one name in a profile.
+	if (strcmp(generic, "memcpy") == 0 || strcmp(generic, "memmove") == 0) {
+		any |= patterns_match(patterns, "memcpy");
+		return patterns_match(patterns, "memmove") || any;
+	}
+	return patterns_match(patterns, generic) || any;
+}

@@ -1,0 +1,303 @@
+#include "profile/histogram.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "profile/syscalls.h"
+
+struct known_origin {
+	struct origin key;
+	uint32_t context;
+};
+
+static uint32_t add_context(struct histogram *histogram, struct origin origin)
+{
+	struct group context = { 0 };
+
+	for (size_t i = 0; i < histogram->order->count; i++) {
+		const struct sort_key *key = histogram->order->keys[i];
+
+		if (key->of_origin)
+			context.key.texts[i] = key->of_origin(histogram->view, origin);
+	}
+	uint32_t id = intern_id(&histogram->contexts, context.key);
+
+	if (id == histogram->context_runs.count)
+		vector_push(&histogram->context_runs,
+			    histogram->view->profile->threads.items[origin.thread].key.run);
+	return id;
+}
+
+static uint32_t add_place(struct histogram *histogram, const struct frame *frame)
+{
+	struct group place = { 0 };
+
+	if (!frame->picked || !view_credits(histogram->view, frame))
+		return NO_ID;
+	for (size_t i = 0; i < histogram->order->count; i++) {
+		const struct sort_key *key = histogram->order->keys[i];
+
+		if (key->of_frame)
+			place.key.texts[i] = key->of_frame(frame);
+	}
+	return intern_id(&histogram->places, place.key);
+}
+
+static uint32_t place_of(const struct histogram *histogram, uint32_t node)
+{
+	return histogram->frame_places[histogram->view->nodes.items[node].frame];
+}
+
+static void add_own_weights(struct histogram *histogram)
+{
+	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
+	struct known_origin *origin = NULL;
+	AUTO(free)
+	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
+				     ? name_syscalls(histogram->view->profile)
+				     : NULL;
+
+	for (uint32_t i = 0; i < histogram->event->cells.count; i++) {
+		const struct view_cell *shown = &histogram->event->cells.items[i];
+		const struct cell *cell = view_cell_of(histogram->view, shown);
+		struct origin key = { cell->key.thread, cell->key.cpu_plus_one, cell->key.wait,
+				      syscalls ? syscalls[cell->key.stack] : 0 };
+		size_t known = origins.count;
+		uint32_t place = place_of(histogram, shown->owner);
+
+		// Cells come in runs from one thread.
+		if (!origin || memcmp(&origin->key, &key, sizeof(key)) != 0)
+			origin = intern_item(&origins, key);
+		if (origins.count > known)
+			origin->context = add_context(histogram, key);
+		vector_push(&histogram->contexts.items[origin->context].members, i);
+		if (place == NO_ID)
+			continue;
+
+		struct row *row = intern_item(&histogram->rows, { origin->context, place });
+
+		weight_add(&row->own, cell->weight);
+		vector_push(&row->cells, i);
+	}
+}
+
+static void add_to_subtotals(struct histogram *histogram, uint32_t index)
+{
+	const struct view_cell *cell = &histogram->event->cells.items[index];
+
+	subtotals_add(&histogram->subtotals, cell->node,
+		      view_cell_of(histogram->view, cell)->weight);
+}
+
+static const struct subtotals *sum_cells(struct histogram *histogram, const uint32_t *cells,
+					 size_t count)
+{
+	subtotals_clear(&histogram->subtotals);
+	for (size_t i = 0; i < count; i++)
+		add_to_subtotals(histogram, cells[i]);
+	subtotals_sum_up(&histogram->subtotals);
+	histogram->summed_context = NO_ID;
+	return &histogram->subtotals;
+}
+
+const struct subtotals *histogram_sum_own(struct histogram *histogram, const struct row *row)
+{
+	return sum_cells(histogram, row->cells.items, row->cells.count);
+}
+
+const struct subtotals *histogram_sum_context(struct histogram *histogram, uint32_t context)
+{
+	const struct group *group = &histogram->contexts.items[context];
+
+	if (histogram->summed_context != context)
+		sum_cells(histogram, group->members.items, group->members.count);
+	histogram->summed_context = context;
+	return &histogram->subtotals;
+}
+
+// Marks the nodes whose place occurs nowhere above them. A sample passes through at most one such
+// node per place, so adding up their subtotals counts recursion once.
+static void find_outermost(struct histogram *histogram, bool *is_outermost)
+{
+	AUTO(free) uint32_t *open_counts = mem_array(histogram->places.count, sizeof(*open_counts));
+	const struct subtotal *tree = histogram->subtotals.nodes;
+
+	subtotals_clear(&histogram->subtotals);
+	for (uint32_t i = 0; i < histogram->event->cells.count; i++)
+		add_to_subtotals(histogram, i);
+	subtotals_sum_up(&histogram->subtotals);
+
+	for (uint32_t node = tree[ROOT_NODE].first_child; node != ROOT_NODE;) {
+		uint32_t place = place_of(histogram, node);
+		uint32_t next = tree[node].first_child;
+
+		if (place != NO_ID && !open_counts[place]++) {
+			is_outermost[node] = true;
+			vector_push(&histogram->places.items[place].members, node);
+		}
+		// At a leaf, leave nodes until one has a sibling.
+		while (next == ROOT_NODE && node != ROOT_NODE) {
+			if (place_of(histogram, node) != NO_ID)
+				open_counts[place_of(histogram, node)]--;
+			next = tree[node].next_sibling;
+			node = histogram->view->nodes.items[node].parent;
+		}
+		node = next;
+	}
+}
+
+static void add_totals(struct histogram *histogram)
+{
+	AUTO(free) bool *is_outermost = mem_array(histogram->view->nodes.count, sizeof(bool));
+
+	find_outermost(histogram, is_outermost);
+	for (uint32_t context = 0; context < histogram->contexts.count; context++) {
+		const struct subtotals *sums = histogram_sum_context(histogram, context);
+
+		vector_each (node, &sums->reached) {
+			if (!is_outermost[*node])
+				continue;
+			struct row *row = intern_item(&histogram->rows,
+						      { context, place_of(histogram, *node) });
+
+			weight_add(&row->total, sums->nodes[*node].weight);
+		}
+	}
+}
+
+const char *histogram_text(const struct histogram *histogram, const struct row *row, size_t key)
+{
+	const struct group *group = histogram->order->keys[key]->of_frame
+					    ? &histogram->places.items[row->key.place]
+					    : &histogram->contexts.items[row->key.context];
+
+	return view_text(histogram->view, group->key.texts[key]);
+}
+
+struct row_key histogram_key(const struct histogram *histogram, const struct row *row)
+{
+	const struct group *context = &histogram->contexts.items[row->key.context];
+	const struct group *place = &histogram->places.items[row->key.place];
+	struct row_key key = { 0 };
+
+	for (size_t i = 0; i < histogram->order->count; i++)
+		key.texts[i] = context->key.texts[i] ?: place->key.texts[i];
+	return key;
+}
+
+uint32_t histogram_run(const struct histogram *histogram, const struct row *row)
+{
+	return histogram->context_runs.items[row->key.context];
+}
+
+struct weight histogram_weight(const struct histogram *histogram, const struct row *row)
+{
+	return histogram->children == CHILDREN_FIRST ? row->total : row->own;
+}
+
+// What rows are ranked by, gathered so that sorting stays within the CPU's caches.
+struct standing {
+	uint64_t weight, total, own;
+	const char **texts; // NULL after the last.
+	const struct row *row;
+};
+
+// strverscmp is slow, and only has to see the number or the letter at which the two part.
+static int compare_texts(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	if (a == b)
+		return 0;
+	while (a[same] && a[same] == b[same])
+		same++;
+	while (same && isdigit((unsigned char)a[same - 1]))
+		same--;
+	return strverscmp(a + same, b + same);
+}
+
+static int compare_standings(const void *left, const void *right)
+{
+	const struct standing *a = left, *b = right;
+
+	if (a->weight != b->weight)
+		return COMPARE(b->weight, a->weight);
+
+	// Of two with the same total, the one that does less itself is the caller.
+	int order = COMPARE(b->total, a->total) ?: COMPARE(a->own, b->own);
+
+	for (size_t key = 0; !order && a->texts[key]; key++)
+		order = compare_texts(a->texts[key], b->texts[key]);
+	return order;
+}
+
+static void rank_rows(struct histogram *histogram)
+{
+	SCOPED(vector_free) VECTOR(struct standing) standings = { 0 };
+	size_t keys = histogram->order->count;
+	AUTO(free)
+	const char **texts = mem_array(histogram->rows.count * (keys + 1), sizeof(*texts));
+
+	vector_each (row, &histogram->rows) {
+		const char **own_texts = texts + standings.count * (keys + 1);
+
+		for (size_t key = 0; key < keys; key++)
+			own_texts[key] = histogram_text(histogram, row, key);
+		vector_push(&standings, (struct standing){ histogram_weight(histogram, row).period,
+							   row->total.period, row->own.period,
+							   own_texts, row });
+	}
+	vector_sort(&standings, compare_standings);
+	vector_each (standing, &standings)
+		vector_push(&histogram->ranking, standing->row);
+}
+
+void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
+		    const struct sort_order *order, enum children_mode children)
+{
+	*histogram = (struct histogram){
+		.view = view,
+		.event = &view->events[event],
+		.order = order,
+		.children = children,
+		.frame_places = mem_array(view->frames.count, sizeof(*histogram->frame_places)),
+		.summed_context = NO_ID,
+	};
+	subtotals_init(&histogram->subtotals, view);
+	for (size_t i = 0; i < view->frames.count; i++)
+		histogram->frame_places[i] = add_place(histogram, &view->frames.items[i]);
+	add_own_weights(histogram);
+	if (children != CHILDREN_OFF)
+		add_totals(histogram);
+
+	rank_rows(histogram);
+}
+
+void histogram_deinit(struct histogram *histogram)
+{
+	vector_each (context, &histogram->contexts)
+		vector_free(&context->members);
+	vector_each (place, &histogram->places)
+		vector_free(&place->members);
+	vector_each (row, &histogram->rows)
+		vector_free(&row->cells);
+	intern_free(&histogram->contexts);
+	vector_free(&histogram->context_runs);
+	intern_free(&histogram->places);
+	intern_free(&histogram->rows);
+	vector_free(&histogram->ranking);
+	free(histogram->frame_places);
+	subtotals_deinit(&histogram->subtotals);
+}
+
+size_t histogram_count_above(const struct histogram *histogram, double percent)
+{
+	size_t count = 0;
+
+	vector_each (row, &histogram->ranking) {
+		struct weight weight = histogram_weight(histogram, *row);
+
+		count += weight_percent(weight, histogram->event->total) >= percent;
+	}
+	return count;
+}

@@ -1,0 +1,175 @@
+#include "profile/keys.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/suggest.h"
+
+static uint32_t comm_of(const struct view *view, struct origin origin)
+{
+	return view->thread_names[origin.thread];
+}
+
+static uint32_t cmdline_of(const struct view *view, struct origin origin)
+{
+	const struct trace_process *process = profile_process_of(view->profile, origin.thread);
+
+	return process ? name_process(view->profile, process) : comm_of(view, origin);
+}
+
+static uint32_t pid_of(const struct view *view, struct origin origin)
+{
+	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
+
+	return profile_add_text(view->profile, "%" PRIu32, thread->key.pid);
+}
+
+static uint32_t tid_of(const struct view *view, struct origin origin)
+{
+	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
+
+	return profile_add_text(view->profile, "%" PRIu32, thread->key.tid);
+}
+
+static uint32_t cpu_of(const struct view *view, struct origin origin)
+{
+	if (!origin.cpu_plus_one)
+		return strings_add(&view->profile->strings, UNKNOWN_NAME);
+	return profile_add_text(view->profile, "%" PRIu32, origin.cpu_plus_one - 1);
+}
+
+static uint32_t rank_of(const struct view *view, struct origin origin)
+{
+	struct profile *profile = view->profile;
+	const struct run *run = &profile->runs.items[profile->threads.items[origin.thread].key.run];
+
+	if (!(run->row.flags & RUN_HAS_RANK))
+		return strings_add(&profile->strings, "[none]");
+	return profile_add_text(profile, "%" PRIu32, run->row.rank);
+}
+
+static uint32_t wait_of(const struct view *view, struct origin origin)
+{
+	static const char *const names[WAIT_LIMIT] = {
+		[WAIT_NONE] = "[running]",	[WAIT_OTHER] = "other",
+		[WAIT_PREEMPTED] = "preempted", [WAIT_LOCK] = "lock",
+		[WAIT_SLEEP] = "sleep",		[WAIT_IO] = "I/O",
+		[WAIT_CHILD] = "child or join", [WAIT_LOST] = "[lost]",
+	};
+
+	return strings_add(&view->profile->strings,
+			   origin.wait < WAIT_LIMIT ? names[origin.wait] : UNKNOWN_NAME);
+}
+
+static uint32_t syscall_of(const struct view *view, struct origin origin)
+{
+	(void)view;
+	return origin.syscall;
+}
+
+static uint32_t dso_of(const struct frame *frame)
+{
+	return frame->key.object_name;
+}
+
+static uint32_t sym_of(const struct frame *frame)
+{
+	return frame->key.label;
+}
+
+static uint32_t srcfile_of(const struct frame *frame)
+{
+	return frame->key.file;
+}
+
+static uint32_t srcline_of(const struct frame *frame)
+{
+	return frame->key.line;
+}
+
+static const struct sort_key sort_keys[] = {
+	{ .name = "comm", .title = "Command", .of_origin = comm_of },
+	{ .name = "cmdline", .title = "Command Line", .of_origin = cmdline_of },
+	{ .name = "pid", .title = "Pid", .is_number = true, .of_origin = pid_of },
+	{ .name = "tid", .title = "Tid", .is_number = true, .of_origin = tid_of },
+	{ .name = "cpu", .title = "CPU", .is_number = true, .of_origin = cpu_of },
+	{ .name = "rank", .title = "Rank", .is_number = true, .of_origin = rank_of },
+	{ .name = "wait", .title = "Wait", .of_origin = wait_of },
+	{ .name = "syscall", .title = "System Call", .of_origin = syscall_of },
+	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of },
+	{ .name = "sym", .alias = "symbol", .title = "Symbol", .of_frame = sym_of },
+	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of },
+	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of },
+};
+_Static_assert(ARRAY_SIZE(sort_keys) < MAX_SORT_KEYS,
+	       "an order can hold every key, and a diff's own");
+
+static struct error *add_key(struct sort_order *order, const struct sort_key *key)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		if (order->keys[i] == key)
+			return error_usage("the key '%s' is given twice", key->name);
+	}
+	order->keys[order->count++] = key;
+	return NULL;
+}
+
+const struct sort_key *sort_key_named(const char *name)
+{
+	for (const struct sort_key *key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys);
+	     key++) {
+		if (strcmp(name, key->name) == 0 || (key->alias && strcmp(name, key->alias) == 0))
+			return key;
+	}
+	return NULL;
+}
+
+static struct error *add_key_by_name(struct sort_order *order, const char *name)
+{
+	const struct sort_key *key = sort_key_named(name);
+	struct suggestion nearest = { .typed = name };
+
+	if (key)
+		return add_key(order, key);
+	for (key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys); key++) {
+		suggestion_offer(&nearest, key->name);
+		if (key->alias)
+			suggestion_offer(&nearest, key->alias);
+	}
+	return suggestion_error(&nearest, "sort key", "`hwprof report --help` lists them");
+}
+
+struct error *sort_order_parse(const char *names, struct sort_order *out)
+{
+	AUTO(free) char *copy = mem_strdup(names);
+
+	out->count = 0;
+	for (char *rest = copy; rest;)
+		TRY(add_key_by_name(out, strsep(&rest, ",")));
+	return NULL;
+}
+
+bool sort_order_uses_frames(const struct sort_order *order)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		if (order->keys[i]->of_frame)
+			return true;
+	}
+	return false;
+}
+
+bool sort_order_has(const struct sort_order *order, const char *name)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		if (strcmp(order->keys[i]->name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+enum line_detail sort_order_line_detail(const struct sort_order *order)
+{
+	if (sort_order_has(order, "srcline"))
+		return DETAIL_LINE;
+	return sort_order_has(order, "srcfile") ? DETAIL_FILE : DETAIL_NONE;
+}

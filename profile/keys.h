@@ -1,0 +1,33 @@
+// profile/keys.h: the sort keys. Samples share a row when every key gives them the same text.
+#pragma once
+
+#include "profile/view.h"
+
+enum {
+	MAX_SORT_KEYS = 14
+};
+
+// Where a sample was taken, apart from its code.
+struct origin {
+	uint32_t thread, cpu_plus_one, wait;
+	uint32_t syscall; // Its name; 0 unless that is a key.
+};
+
+// It has one of the two functions. Each returns an id in the profile's strings.
+struct sort_key {
+	const char *name, *alias, *title;
+	bool is_number;
+	uint32_t (*of_origin)(const struct view *view, struct origin origin);
+	uint32_t (*of_frame)(const struct frame *frame);
+};
+
+struct sort_order {
+	const struct sort_key *keys[MAX_SORT_KEYS];
+	size_t count;
+};
+
+const struct sort_key *sort_key_named(const char *name); // NULL if there is none.
+MUST_USE struct error *sort_order_parse(const char *names, struct sort_order *out);
+bool sort_order_has(const struct sort_order *order, const char *name);
+bool sort_order_uses_frames(const struct sort_order *order);
+enum line_detail sort_order_line_detail(const struct sort_order *order);

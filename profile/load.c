@@ -1,0 +1,284 @@
+#include "profile/load.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "format/read_ahead.h"
+#include "profile/loader.h"
+
+enum {
+	MAX_MEMBERS = 31 // Each is a column beside every row. Further ones get tables of their own.
+};
+
+struct loader *loader_create(struct profile *profile, const char *name,
+			     const struct selection *selection)
+{
+	struct loader *loader = mem_zalloc(sizeof(*loader));
+
+	loader->profile = profile;
+	loader->selection = selection;
+	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
+		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
+	loader->input = vector_push(&profile->inputs,
+				    (struct input){ .name = strings_add(&profile->strings, name) });
+	return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+	if (!loader)
+		return;
+	intern_free(&loader->runs);
+	intern_free(&loader->late_names);
+	vector_free(&loader->memberships);
+	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
+		vector_free(&loader->ids_plus_one[table]);
+	free(loader);
+}
+
+// These two make a borrowed field last as long as the profile.
+static void keep_text(struct loader *loader, const char **text)
+{
+	*text = profile_text(loader->profile, add_text(loader, *text));
+}
+
+static void keep_bytes(struct loader *loader, struct bytes *bytes)
+{
+	*bytes = strings_bytes(&loader->profile->strings, add_bytes(loader, *bytes));
+}
+
+static uint32_t add_anonymous_run(struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+
+	vector_push(&profile->runs, (struct run){ .input = profile->inputs.count - 1 });
+	loader->input->runs++;
+	return profile->runs.count - 1;
+}
+
+static uint32_t add_run(struct loader *loader, struct trace_run row)
+{
+	struct run_by_id *known = intern_item(&loader->runs, row.id);
+	const char **texts[] = { &row.host,	&row.architecture, &row.cpu_model, &row.kernel,
+				 &row.recorder, &row.sampler,	   &row.metrics };
+
+	if (known->run_plus_one)
+		return known->run_plus_one - 1;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		keep_text(loader, texts[i]);
+	keep_bytes(loader, &row.command);
+
+	uint32_t id = add_anonymous_run(loader);
+
+	loader->profile->runs.items[id].row = row;
+	loader->profile->runs.items[id].described = true;
+	loader->input->planned_runs = MAX(loader->input->planned_runs, row.planned);
+	known->run_plus_one = id + 1;
+	return id;
+}
+
+static void join_groups(struct loader *loader)
+{
+	struct profile_event *events = loader->profile->events.items;
+
+	vector_each (member, &loader->memberships) {
+		uint32_t leader = resolve(loader, TRACE_EVENTS, member->leader);
+
+		if (leader == NO_ID || events[member->event].leader != member->event ||
+		    leader == member->event || events[leader].members == MAX_MEMBERS)
+			continue;
+		events[member->event].leader = leader;
+		events[leader].members++;
+	}
+	loader->memberships.count = 0;
+}
+
+static void start_segment(struct loader *loader, const struct trace_chunk *first)
+{
+	join_groups(loader);
+	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
+		loader->ids_plus_one[table].count = 0;
+	for (uint32_t root = 0; root < FIRST_STACK_ID; root++)
+		vector_push(&loader->ids_plus_one[TRACE_STACKS], root + 1);
+	if (loader->profile->runs.count)
+		start_merging_code(loader->profile);
+	loader->run = first->table == TRACE_RUNS ? add_run(loader, first->runs[0])
+						 : add_anonymous_run(loader);
+}
+
+static uint32_t add_event(struct loader *loader, const struct trace_event *row)
+{
+	size_t known = loader->profile->events.count;
+	uint32_t id = intern_id(&loader->profile->events, add_text(loader, row->name));
+	struct run_event *sampling = intern_item(&current_run(loader)->events, id);
+
+	if (id == known)
+		loader->profile->events.items[id].leader = id;
+	if (row->leader)
+		vector_push(&loader->memberships, (struct membership){ id, row->leader });
+	loader->profile->events.items[id].flags |= row->flags;
+	sampling->field_format = add_text(loader, row->field_format);
+	sampling->frequency = row->frequency;
+	sampling->period = row->period;
+	return id;
+}
+
+static void add_process(struct loader *loader, struct trace_process row)
+{
+	keep_text(loader, &row.name);
+	keep_bytes(loader, &row.arguments);
+	intern_item(&current_run(loader)->processes, row.serial)->row = row;
+}
+
+static uint32_t add_thread(struct loader *loader, const struct trace_thread *row)
+{
+	struct profile *profile = loader->profile;
+	uint32_t name = add_text(loader, row->name);
+	struct profile_thread thread = { .key = { .run = loader->run,
+						  .process = row->process,
+						  .pid = row->pid,
+						  .tid = row->tid } };
+	uint32_t nameless = intern_find(&profile->threads, thread.key);
+
+	if (row->flags & THREAD_NAMES_EARLIER && nameless != NO_ID &&
+	    !profile->threads.items[nameless].name)
+		profile->threads.items[nameless].name = name;
+	thread.key.name = name;
+
+	uint32_t id = intern_id(&profile->threads, thread.key);
+
+	if (name)
+		profile->threads.items[id].name = name;
+	return id;
+}
+
+static void add_loss(struct loader *loader, const struct trace_loss *row)
+{
+	// A kind from a later version is still a loss, though not known to be of samples.
+	uint32_t kind = row->kind < LOSS_KIND_LIMIT ? row->kind : LOSS_RECORDS;
+	uint64_t *count = &current_run(loader)->losses[kind];
+
+	*count = add_saturating(*count, row->count);
+}
+
+static void add_end(struct loader *loader, const struct trace_end *row)
+{
+	struct run *run = current_run(loader);
+
+	loader->input->ended_runs += !run->ended;
+	run->ended = true;
+	run->end = *row;
+}
+
+static void add_count(struct loader *loader, const struct trace_count *row)
+{
+	struct run *run = current_run(loader);
+	size_t known = run->counts.count;
+	struct run_count *count = intern_item(
+		&run->counts, { add_text(loader, row->name), (row->flags & COUNT_IS_METRIC) != 0 });
+	double value = trace_real_of(row->value);
+
+	if (run->counts.count == known && !isnan(count->value))
+		return;
+	count->unit = add_text(loader, row->unit);
+	// The bound keeps the squares of a variance finite.
+	count->value = row->flags & COUNT_IS_KNOWN && fabs(value) < 0x1p128 ? value : NAN;
+}
+
+// Returns the profile's id for the row, if other rows may refer to it.
+static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, uint32_t index)
+{
+	switch (chunk->table) {
+	case TRACE_EVENTS:
+		return add_event(loader, &chunk->events[index]);
+	case TRACE_THREADS:
+		return add_thread(loader, &chunk->threads[index]);
+	case TRACE_OBJECTS:
+		return load_object(loader, &chunk->objects[index]);
+	case TRACE_FUNCTIONS:
+		return load_function(loader, &chunk->functions[index]);
+	case TRACE_LOCATIONS:
+		return load_location(loader, &chunk->locations[index]);
+	case TRACE_PROCESSES:
+		add_process(loader, chunk->processes[index]);
+		break;
+	case TRACE_MAPPINGS:
+		load_mapping(loader, &chunk->mappings[index]);
+		break;
+	case TRACE_LATE_NAMES:
+		load_late_name(loader, &chunk->late_names[index]);
+		break;
+	case TRACE_SOURCES:
+		load_source(loader, &chunk->sources[index]);
+		break;
+	case TRACE_LOSSES:
+		add_loss(loader, &chunk->losses[index]);
+		break;
+	case TRACE_NOTES:
+		vector_push(&current_run(loader)->notes,
+			    add_text(loader, chunk->notes[index].text));
+		break;
+	case TRACE_COUNTS:
+		add_count(loader, &chunk->counts[index]);
+		break;
+	case TRACE_ENDS:
+		add_end(loader, &chunk->ends[index]);
+		break;
+	default:
+		break;
+	}
+	return NO_ID;
+}
+
+void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
+{
+	if (chunk->starts_segment)
+		start_segment(loader, chunk);
+	if (chunk->table == TRACE_SAMPLES) {
+		load_samples(loader, chunk->samples, chunk->count);
+		return;
+	}
+	if (chunk->table == TRACE_STACKS) {
+		load_stacks(loader, chunk);
+		return;
+	}
+	for (uint32_t i = 0; i < chunk->count; i++) {
+		uint32_t id = add_row(loader, chunk, i);
+
+		if (id != NO_ID)
+			*vector_slot(&loader->ids_plus_one[chunk->table], chunk->first_id + i) =
+				id + 1;
+	}
+}
+
+void loader_settle(struct loader *loader)
+{
+	join_groups(loader);
+	apply_late_names(loader);
+}
+
+static void on_chunk(void *loader, const struct trace_chunk *chunk)
+{
+	loader_add_chunk(loader, chunk);
+}
+
+static struct error *read_trace(struct loader *loader, int fd)
+{
+	AUTO(reader_close) struct reader *reader = NULL;
+
+	TRY(reader_open(fd, &reader));
+	TRY(reader_each_chunk(reader, on_chunk, loader));
+	loader_settle(loader);
+	loader->input->size = reader_size(reader);
+	loader->input->version = reader_version(reader);
+	loader->input->damage = *reader_damage(reader);
+	return NULL;
+}
+
+struct error *profile_load(struct profile *profile, int fd, const char *name,
+			   const struct selection *selection)
+{
+	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, selection);
+
+	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
+}

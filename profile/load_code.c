@@ -1,0 +1,165 @@
+// profile/load_code.c: loads objects, functions, locations and the stacks that are made of them.
+#include "profile/loader.h"
+
+uint32_t load_object(struct loader *loader, const struct trace_object *row)
+{
+	struct profile_object object = { .key = {
+						 .kind = row->kind <= OBJECT_JIT ? row->kind
+										 : OBJECT_UNKNOWN,
+						 .path = add_text(loader, row->path),
+						 .build_id = add_bytes(loader, row->build_id),
+						 .content_hash =
+							 add_bytes(loader, row->content_hash),
+					 } };
+
+	if (object.key.kind == OBJECT_JIT || object.key.kind == OBJECT_UNKNOWN) {
+		object.key.scope = loader->run;
+		object.key.process = row->process;
+	} else if (object_is_kernel(&object)) {
+		object.key.scope = current_run(loader)->input; // The kernel moves with each boot.
+	}
+
+	struct profile_object *known = intern_item(&loader->profile->objects, object.key);
+
+	known->flags |= row->flags;
+	known->is_imported |= run_is_imported(current_run(loader));
+	if (row->loads.size)
+		known->loads = add_bytes(loader, row->loads);
+	if (row->modified && (!known->modified || row->modified < known->modified))
+		known->modified = row->modified;
+	return known - loader->profile->objects.items;
+}
+
+void load_mapping(struct loader *loader, const struct trace_mapping *row)
+{
+	uint32_t object = resolve(loader, TRACE_OBJECTS, row->object);
+
+	if (object != NO_ID)
+		intern_id(&current_run(loader)->mappings, { row->time, row->address, row->size,
+							    row->offset, row->process, object });
+}
+
+uint32_t load_function(struct loader *loader, const struct trace_function *row)
+{
+	uint32_t object = resolve(loader, TRACE_OBJECTS, row->object);
+	uint32_t name = add_text(loader, row->name), file = add_text(loader, row->file);
+
+	if (object == NO_ID)
+		return NO_ID;
+	return intern_id(&loader->profile->functions,
+			 { row->start, row->size, object, name, file, 0 });
+}
+
+// A segment's locations and stacks are distinct, so looking for equal ones, which is half the cost
+// of loading, can wait until there is a second segment.
+void start_merging_code(struct profile *profile)
+{
+	if (profile->merges_code)
+		return;
+	profile->merges_code = true;
+	intern_index(&profile->locations);
+	for (uint32_t id = FIRST_STACK_ID; id < profile->stacks.count; id++)
+		edges_child(&profile->stack_edges, profile->stacks.items[id].parent,
+			    profile->stacks.items[id].location, id);
+}
+
+uint32_t load_location(struct loader *loader, const struct trace_location *row)
+{
+	struct profile *profile = loader->profile;
+	uint32_t function = resolve(loader, TRACE_FUNCTIONS, row->function);
+
+	if (function == NO_ID)
+		return NO_ID;
+
+	uint64_t offset = profile->functions.items[function].key.start + row->offset;
+	struct location location = { { offset, function, row->is_return != 0 }, function };
+	uint32_t fresh = profile->locations.count;
+
+	if (!profile->merges_code) {
+		vector_push(&profile->locations, location);
+		return fresh;
+	}
+	uint32_t id = intern_id(&profile->locations, location.key);
+
+	if (id == fresh)
+		profile->locations.items[id] = location;
+	return id;
+}
+
+static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
+{
+	struct profile *profile = loader->profile;
+	uint32_t parent = resolve(loader, TRACE_STACKS, row->parent);
+	uint32_t location = resolve(loader, TRACE_LOCATIONS, row->location);
+
+	if (parent == NO_ID || (row->location && location == NO_ID))
+		return NO_ID;
+
+	struct stack caller = profile->stacks.items[parent];
+	uint32_t fresh = profile->stacks.count;
+
+	if (caller.depth >= TRACE_MAX_DEPTH)
+		return NO_ID;
+
+	uint32_t id = profile->merges_code
+			      ? edges_child(&profile->stack_edges, parent, location, fresh)
+			      : fresh;
+
+	if (id == fresh)
+		vector_push(&profile->stacks,
+			    (struct stack){ parent, location, caller.depth + 1, caller.root });
+	return id;
+}
+
+void load_stacks(struct loader *loader, const struct trace_chunk *chunk)
+{
+	vector_resize(&loader->ids_plus_one[TRACE_STACKS], (size_t)chunk->first_id + chunk->count);
+
+	uint32_t *ids_plus_one = loader->ids_plus_one[TRACE_STACKS].items + chunk->first_id;
+	for (uint32_t i = 0; i < chunk->count; i++)
+		ids_plus_one[i] = add_stack(loader, &chunk->stacks[i]) + 1;
+}
+
+void load_late_name(struct loader *loader, const struct trace_late_name *row)
+{
+	uint32_t id = resolve(loader, TRACE_FUNCTIONS, row->function);
+
+	if (id == NO_ID)
+		return;
+
+	const struct profile_function *function = &loader->profile->functions.items[id];
+	uint64_t offset = function->key.start + row->offset;
+
+	intern_item(&loader->late_names, { function->key.object, offset })->function = id;
+}
+
+void apply_late_names(struct loader *loader)
+{
+	if (!loader->late_names.items)
+		return;
+	vector_each (location, &loader->profile->locations) {
+		const struct profile_function *old =
+			&loader->profile->functions.items[location->function];
+		uint32_t late =
+			intern_find(&loader->late_names, { old->key.object, location->key.offset });
+
+		if (late != NO_ID && !old->key.name)
+			location->function = loader->late_names.items[late].function;
+	}
+}
+
+void load_source(struct loader *loader, const struct trace_source *row)
+{
+	uint32_t object = resolve(loader, TRACE_OBJECTS, row->object);
+
+	if (object == NO_ID)
+		return;
+
+	struct source *source =
+		intern_item(&loader->profile->sources, { row->offset, object, row->depth });
+
+	source->function = add_text(loader, row->function);
+	source->file = add_text(loader, row->file);
+	source->line = row->line;
+	loader->profile->objects.items[object].has_sources = true;
+}

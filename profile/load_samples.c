@@ -1,0 +1,84 @@
+// profile/load_samples.c: selects samples, and sums those that differ only in time.
+#include <sys/param.h>
+
+#include "profile/loader.h"
+
+static bool is_selected(const struct loader *loader, const struct trace_sample *row)
+{
+	const struct selection *selection = loader->selection;
+	const struct run *run = current_run(loader);
+
+	if (selection->cpus.count && !ranges_allow(&selection->cpus, row->cpu_plus_one - 1))
+		return false;
+	if (!selection->by_time)
+		return true;
+
+	uint64_t since_start = row->time - MIN(row->time, run->row.start);
+
+	return run->described && since_start >= selection->from && since_start < selection->until;
+}
+
+static struct sample_key key_of(const struct loader *loader, const struct trace_sample *row)
+{
+	return (struct sample_key){
+		.run = loader->run,
+		.event = resolve(loader, TRACE_EVENTS, row->event),
+		.thread = resolve(loader, TRACE_THREADS, row->thread),
+		.cpu_plus_one = row->cpu_plus_one,
+		.stack = resolve(loader, TRACE_STACKS, row->stack),
+		.wait = row->wait,
+	};
+}
+
+static bool is_whole(struct sample_key key)
+{
+	return key.event != NO_ID && key.thread != NO_ID && key.stack != NO_ID;
+}
+
+bool loader_identify(const struct loader *loader, const struct trace_sample *row,
+		     struct sample_key *out)
+{
+	*out = key_of(loader, row);
+	return is_whole(*out) && is_selected(loader, row);
+}
+
+static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
+{
+	struct profile *profile = loader->profile;
+	struct weight weight = { 1, row->period };
+
+	// Bounding each event's total bounds every other sum.
+	if (!is_whole(key) ||
+	    row->period > INT64_MAX - profile->events.items[key.event].total.period) {
+		loader->input->unusable_samples++;
+		return;
+	}
+	weight_add(&profile->events.items[key.event].total, weight);
+	current_run(loader)->samples++;
+	if (!is_selected(loader, row))
+		return;
+
+	uint32_t cell = intern_id(&profile->cells, key);
+
+	weight_add(&profile->cells.items[cell].weight, weight);
+	if (loader->selection->keep_samples)
+		vector_push(
+			&profile->samples,
+			(struct sample){ row->time, row->period, cell,
+					 row->fields.size ? add_bytes(loader, row->fields) : 0 });
+}
+
+// A large profile's cells outgrow the CPU's caches, so those of a batch are fetched together.
+void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count)
+{
+	for (size_t first = 0; first < count; first += INTERN_BATCH) {
+		struct sample_key keys[INTERN_BATCH];
+		size_t batch = MIN(count - first, INTERN_BATCH);
+
+		for (size_t i = 0; i < batch; i++)
+			keys[i] = key_of(loader, &rows[first + i]);
+		intern_prefetch(&loader->profile->cells, keys, batch);
+		for (size_t i = 0; i < batch; i++)
+			add_sample(loader, &rows[first + i], keys[i]);
+	}
+}

@@ -1,0 +1,71 @@
+// profile/loader.h: what the files that load a profile share. Others use profile/load.h.
+#pragma once
+
+#include "profile/load.h"
+
+struct run_by_id {
+	uint64_t key;
+	uint32_t run_plus_one;
+};
+
+struct late_name {
+	struct {
+		uint64_t object, offset;
+	} key;
+	uint32_t function;
+};
+
+struct membership {
+	uint32_t event; // The profile's id.
+	uint32_t leader; // The segment's, which may be defined later.
+};
+
+struct loader {
+	struct profile *profile;
+	const struct selection *selection;
+	struct input *input;
+	INTERN(struct run_by_id) runs;
+	INTERN(struct late_name) late_names;
+
+	// Of the current segment.
+	uint32_t run;
+	VECTOR(struct membership) memberships;
+	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
+};
+
+// The profile's id for one of the segment's, or NO_ID.
+static inline uint32_t resolve(const struct loader *loader, enum trace_table table, uint32_t id)
+{
+	if (id >= loader->ids_plus_one[table].count)
+		return NO_ID;
+	return loader->ids_plus_one[table].items[id] - 1;
+}
+
+static inline struct run *current_run(const struct loader *loader)
+{
+	return &loader->profile->runs.items[loader->run];
+}
+
+static inline uint32_t add_text(struct loader *loader, const char *text)
+{
+	return strings_add(&loader->profile->strings, text);
+}
+
+static inline uint32_t add_bytes(struct loader *loader, struct bytes bytes)
+{
+	return strings_add_bytes(&loader->profile->strings, bytes);
+}
+
+// In load_code.c. Those that return an id give the profile's, or NO_ID.
+uint32_t load_object(struct loader *loader, const struct trace_object *row);
+void load_mapping(struct loader *loader, const struct trace_mapping *row);
+uint32_t load_function(struct loader *loader, const struct trace_function *row);
+uint32_t load_location(struct loader *loader, const struct trace_location *row);
+void load_stacks(struct loader *loader, const struct trace_chunk *chunk);
+void load_late_name(struct loader *loader, const struct trace_late_name *row);
+void load_source(struct loader *loader, const struct trace_source *row);
+void start_merging_code(struct profile *profile); // Before any segment but the first.
+void apply_late_names(struct loader *loader);
+
+// In load_samples.c.
+void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count);

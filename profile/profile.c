@@ -1,0 +1,147 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+#include "base/cursor.h"
+#include "base/suggest.h"
+
+enum {
+	MAX_LOADS = 256 // Real files have a handful, and each location searches them.
+};
+
+void profile_deinit(struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		intern_free(&run->events);
+		intern_free(&run->processes);
+		intern_free(&run->mappings);
+		intern_free(&run->counts);
+		vector_free(&run->notes);
+	}
+	strings_free(&profile->strings);
+	vector_free(&profile->inputs);
+	vector_free(&profile->runs);
+	intern_free(&profile->events);
+	intern_free(&profile->threads);
+	intern_free(&profile->objects);
+	intern_free(&profile->functions);
+	intern_free(&profile->locations);
+	vector_free(&profile->stacks);
+	edges_free(&profile->stack_edges);
+	intern_free(&profile->sources);
+	intern_free(&profile->cells);
+	vector_free(&profile->samples);
+}
+
+uint32_t profile_add_text(struct profile *profile, const char *format, ...)
+{
+	AUTO(free) char *text = FORMATTED(format);
+
+	return strings_add(&profile->strings, text);
+}
+
+const char *profile_event_name(const struct profile *profile, uint32_t event)
+{
+	return profile_text(profile, profile->events.items[event].key);
+}
+
+const char *profile_event_unit(const struct profile *profile, uint32_t event)
+{
+	return profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS ? "ns" : "count";
+}
+
+struct error *profile_find_event(const struct profile *profile, const char *name, uint32_t *out)
+{
+	struct suggestion nearest = { .typed = name };
+
+	for (*out = 0; *out < profile->events.count; ++*out) {
+		if (strcmp(profile_event_name(profile, *out), name) == 0)
+			return NULL;
+		suggestion_offer(&nearest, profile_event_name(profile, *out));
+	}
+	return suggestion_error(&nearest, "event", "`hwprof info` lists those that were recorded");
+}
+
+bool profile_has_stacks(const struct profile *profile)
+{
+	vector_each (cell, &profile->cells) {
+		if (profile->stacks.items[cell->key.stack].root != ROOT_NOT_ASKED)
+			return true;
+	}
+	return false;
+}
+
+bool run_is_imported(const struct run *run)
+{
+	return run->described && strcmp(run->row.sampler, IMPORT_SAMPLER) == 0;
+}
+
+bool run_was_launched(const struct run *run)
+{
+	return !(run->row.flags & (RUN_ATTACHED | RUN_SYSTEM_WIDE));
+}
+
+const char *run_scope_name(const struct run *run)
+{
+	if (run->row.flags & RUN_SYSTEM_WIDE)
+		return "system-wide";
+	return run->row.flags & RUN_ATTACHED ? "attached" : "command";
+}
+
+const char *run_sampled_name(const struct run *run)
+{
+	return run->row.flags & RUN_USER_ONLY ? "user space only" : "user space and kernel";
+}
+
+const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread)
+{
+	const struct profile_thread *row = &profile->threads.items[thread];
+	const struct run *run = &profile->runs.items[row->key.run];
+	uint32_t id = intern_find(&run->processes, row->key.process);
+
+	return id == NO_ID ? NULL : &run->processes.items[id].row;
+}
+
+bool profile_elf_address(const struct profile *profile, uint32_t object, uint64_t offset,
+			 uint64_t *out)
+{
+	uint32_t loads = profile->objects.items[object].loads;
+	struct cursor cursor = cursor_over(strings_bytes(&profile->strings, loads));
+
+	for (unsigned i = 0; i < MAX_LOADS && cursor_left(&cursor) >= sizeof(struct trace_load);
+	     i++) {
+		struct trace_load load;
+
+		load.offset = cursor_le64(&cursor);
+		load.address = cursor_le64(&cursor);
+		load.size = cursor_le64(&cursor);
+		if (offset >= load.offset && offset - load.offset < load.size) {
+			*out = load.address + (offset - load.offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool profile_has_sampler(const struct profile *profile, const char *sampler)
+{
+	vector_each (run, &profile->runs) {
+		if (run->described && strcmp(run->row.sampler, sampler) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool run_was_counted(const struct run *run)
+{
+	return run->described && strcmp(run->row.sampler, COUNTING_SAMPLER) == 0;
+}
+
+const char *profile_counted_input(const struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		if (run_was_counted(run))
+			return profile_text(profile, profile->inputs.items[run->input].name);
+	}
+	return NULL;
+}

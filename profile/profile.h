@@ -1,0 +1,214 @@
+// profile/profile.h: what one or more traces hold, merged, with every reference checked.
+//
+// An id is an index into the profile's table of that name, and text is an id in `strings`.
+// All zeros is an empty profile; profile/load.h fills it.
+#pragma once
+
+#include "base/edges.h"
+#include "base/strings.h"
+#include "format/scanner.h"
+
+#define NO_ID INTERN_NONE
+
+// No sum of weights within one event can overflow: the loader sees to that.
+struct weight {
+	uint64_t samples, period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+static inline double weight_percent(struct weight part, struct weight whole)
+{
+	return whole.period ? 100.0 * part.period / whole.period : 0;
+}
+
+// For figures that a trace merely states. The ceiling is one that any JSON parser takes.
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a || a + b > INT64_MAX ? INT64_MAX : a + b;
+}
+
+struct input {
+	uint32_t name;
+	uint64_t size;
+	struct file_header version;
+	struct trace_damage damage;
+	uint64_t unusable_samples; // They were intact, but what they refer to was not.
+	uint32_t runs, planned_runs, ended_runs;
+};
+
+struct profile_event {
+	uint32_t key; // Its name.
+	uint32_t flags;
+	uint32_t leader; // Of its group, or else itself.
+	uint32_t members; // How many others it leads.
+	struct weight total; // Selected or not.
+};
+
+// How one run sampled an event.
+struct run_event {
+	uint32_t key; // The event.
+	uint32_t field_format;
+	uint64_t frequency, period;
+};
+
+struct profile_process {
+	uint32_t key; // Its serial.
+	struct trace_process row;
+};
+
+struct profile_mapping {
+	struct {
+		uint64_t time, address, size, offset;
+		uint32_t process, object;
+	} key;
+};
+
+// What `stat` counted in a run.
+struct run_count {
+	struct count_key {
+		uint32_t name, is_metric;
+	} key;
+	uint32_t unit;
+	double value; // NAN if it is not known.
+};
+
+struct run {
+	uint32_t input;
+	bool described, ended; // Whether `row` and `end` were found.
+	struct trace_run row;
+	struct trace_end end;
+	uint64_t samples; // Selected or not.
+	uint64_t losses[LOSS_KIND_LIMIT];
+	INTERN(struct run_event) events;
+	INTERN(struct profile_process) processes;
+	INTERN(struct profile_mapping) mappings;
+	INTERN(struct run_count) counts;
+	VECTOR(uint32_t) notes;
+};
+
+struct profile_thread {
+	struct {
+		uint32_t run, process, pid, tid, name;
+	} key;
+	uint32_t name; // The key's, or one that was learnt later, or 0.
+};
+
+struct profile_object {
+	struct {
+		uint32_t kind, path, build_id, content_hash;
+		uint32_t scope,
+			process; // For addresses that hold only in one input, or one process.
+	} key;
+	uint64_t modified; // The earliest time at which the file is known to have existed, or 0.
+	uint32_t flags, loads;
+	uint32_t shown_as; // A name in place of its own, or 0.
+	bool is_imported; // From perf.data, so its names were looked for afterwards.
+	bool has_sources;
+	bool lacks_sources, is_at_hand; // Known only once its debug data has been looked for.
+};
+
+static inline bool object_is_kernel(const struct profile_object *object) // Or a module.
+{
+	return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+}
+
+struct profile_function {
+	struct {
+		uint64_t start, size;
+		uint32_t object, name, file, padding;
+	} key;
+};
+
+struct location {
+	struct {
+		uint64_t offset; // In the object.
+		uint32_t function, is_return;
+	} key;
+	uint32_t function; // The key's, or one that was named later.
+};
+
+// One level of the source code at an instruction: see profile/sources.h.
+struct source {
+	struct {
+		uint64_t offset; // In the object.
+		uint32_t object, depth;
+	} key;
+	uint32_t function, file, line; // 0 if not known.
+};
+
+// The first FIRST_STACK_ID stacks are the roots. A parent's id is less than its child's.
+struct stack {
+	uint32_t parent;
+	uint32_t location; // NO_ID for a root, and for frames that are missing.
+	uint32_t depth : 24, root : 8;
+};
+
+struct sample_key {
+	uint32_t run, event, thread, cpu_plus_one, stack, wait;
+};
+
+// The sum of the samples that differ only in time.
+struct cell {
+	struct sample_key key;
+	struct weight weight;
+};
+
+struct sample {
+	uint64_t time, period;
+	uint32_t cell;
+	uint32_t fields; // The bytes, in `strings`.
+};
+
+struct profile {
+	struct strings strings;
+	VECTOR(struct input) inputs;
+	VECTOR(struct run) runs;
+	INTERN(struct profile_event) events;
+	INTERN(struct profile_thread) threads;
+	INTERN(struct profile_object) objects;
+	INTERN(struct profile_function) functions;
+	INTERN(struct location) locations;
+	VECTOR(struct stack) stacks;
+	struct edges stack_edges;
+	bool merges_code; // Until then, neither locations nor stacks have an index.
+	INTERN(struct source) sources;
+	INTERN(struct cell) cells;
+	VECTOR(struct sample) samples; // Only if they were asked for.
+};
+
+void profile_deinit(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, uint32_t id)
+{
+	return strings_text(&profile->strings, id);
+}
+
+PRINTF_LIKE(2) uint32_t profile_add_text(struct profile *profile, const char *format, ...);
+
+const char *profile_event_name(const struct profile *profile, uint32_t event);
+const char *profile_event_unit(const struct profile *profile, uint32_t event);
+// Suggests a near name, if no event has this one.
+MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
+					  uint32_t *out);
+bool profile_has_stacks(const struct profile *profile);
+// The name of the first input that holds counts, or NULL.
+const char *profile_counted_input(const struct profile *profile);
+bool profile_has_sampler(const struct profile *profile, const char *sampler);
+
+bool run_is_imported(const struct run *run);
+bool run_was_counted(const struct run *run); // By `stat`, so that it has no samples.
+// Whether it sampled a command that it started, rather than a target that was already running.
+bool run_was_launched(const struct run *run);
+const char *run_scope_name(const struct run *run); // "command", "attached" or "system-wide"
+const char *run_sampled_name(const struct run *run); // Whether that includes the kernel.
+
+// NULL if the trace does not describe the thread's process.
+const struct trace_process *profile_process_of(const struct profile *profile, uint32_t thread);
+// The address that objdump shows for a file offset. False if no PT_LOAD holds it.
+bool profile_elf_address(const struct profile *profile, uint32_t object, uint64_t offset,
+			 uint64_t *out);

@@ -1,0 +1,101 @@
+#include "profile/quality.h"
+
+#include "profile/jobs.h"
+
+bool input_is_finished(const struct input *input)
+{
+	return input->runs && input->ended_runs == input->runs &&
+	       input->runs >= input->planned_runs && !input->damage.cut;
+}
+
+bool input_is_damaged(const struct input *input)
+{
+	return input->damage.bytes || input->damage.chunks || input->unusable_samples;
+}
+
+static void count_losses(const struct profile *profile, struct quality *quality)
+{
+	vector_each (run, &profile->runs) {
+		for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++)
+			quality->losses[kind] =
+				add_saturating(quality->losses[kind], run->losses[kind]);
+	}
+	quality->lost =
+		add_saturating(quality->losses[LOSS_SAMPLES], quality->losses[LOSS_DROPPED]);
+	vector_each (input, &profile->inputs) {
+		quality->lost = add_saturating(quality->lost, input->damage.rows[TRACE_SAMPLES]);
+		quality->lost = add_saturating(quality->lost, input->unusable_samples);
+	}
+}
+
+struct quality quality_of(const struct profile *profile)
+{
+	struct quality quality = { .finished = true };
+
+	count_losses(profile, &quality);
+	vector_each (input, &profile->inputs) {
+		quality.finished &= input_is_finished(input);
+		quality.damaged |= input_is_damaged(input);
+	}
+	vector_each (event, &profile->events)
+		quality.samples += event->total.samples;
+	vector_each (cell, &profile->cells)
+		quality.by_root[profile->stacks.items[cell->key.stack].root] +=
+			cell->weight.samples;
+	for (size_t root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++)
+		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];
+	quality.stacks =
+		quality.by_root[ROOT_COMPLETE] + quality.by_root[ROOT_LOST] + quality.truncated;
+	quality.selected = quality.stacks + quality.by_root[ROOT_NOT_ASKED];
+	return quality;
+}
+
+struct timing timing_of(const struct profile *profile)
+{
+	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
+	struct timing timing = { .has_elapsed = jobs.count > 0, .has_cpu_time = jobs.count > 0 };
+
+	vector_each (job, &jobs) {
+		timing.has_elapsed &= (job->end.flags & END_HAS_ELAPSED) != 0;
+		timing.has_cpu_time &= (job->end.flags & END_HAS_CPU_TIME) != 0;
+		timing.elapsed = add_saturating(timing.elapsed, job->end.elapsed);
+		timing.cpu_time = add_saturating(timing.cpu_time, job->end.user_time);
+		timing.cpu_time = add_saturating(timing.cpu_time, job->end.system_time);
+	}
+	return timing;
+}
+
+uint64_t *idle_samples_of(const struct profile *profile)
+{
+	uint64_t *samples = NULL;
+
+	vector_each (cell, &profile->cells) {
+		if (profile->threads.items[cell->key.thread].key.tid)
+			continue;
+		if (!samples)
+			samples = mem_array(profile->events.count, sizeof(*samples));
+		samples[cell->key.event] += cell->weight.samples;
+	}
+	return samples;
+}
+
+struct object_use *object_uses_of(const struct profile *profile)
+{
+	struct object_use *uses = mem_array(profile->objects.count, sizeof(*uses));
+
+	for (uint32_t object = 0; object < profile->objects.count; object++)
+		uses[object].object = object;
+	vector_each (cell, &profile->cells) {
+		uint32_t location = profile->stacks.items[cell->key.stack].location;
+
+		if (location == NO_ID)
+			continue;
+		const struct profile_function *function =
+			&profile->functions.items[profile->locations.items[location].function];
+
+		uses[function->key.object].samples += cell->weight.samples;
+		if (!function->key.name)
+			uses[function->key.object].nameless += cell->weight.samples;
+	}
+	return uses;
+}

@@ -1,9 +1,0 @@
-// record/perf/planner.h: settles what will be sampled, given what this machine and this user allow,
-// and says wherever that is less than was asked for.
-#pragma once
-
-#include "base/notes.h"
-#include "record/plan.h"
-
-MUST_USE struct error *planner_settle(const struct record_settings *settings,
-				      const struct notes *notes, struct plan *out);

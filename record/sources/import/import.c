@@ -1,0 +1,240 @@
+#include "record/sources/import/import.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "record/sources/import/container.h"
+#include "record/sources/import/provenance.h"
+#include "record/sources/perf/decode.h"
+
+enum {
+	FIRST_MAPPING_REACH = 4096 // In records.
+};
+
+struct importer {
+	struct container container;
+	struct provenance provenance;
+	struct counters counters;
+	VECTOR(struct trace_event) events;
+	const struct arch *arch; // NULL for one that hwprof cannot unwind.
+	char *recorder;
+};
+
+static void importer_deinit(struct importer *importer)
+{
+	container_deinit(&importer->container);
+	provenance_deinit(&importer->provenance);
+	counters_deinit(&importer->counters);
+	vector_free(&importer->events);
+	free(importer->recorder);
+}
+
+bool import_recognises(int fd)
+{
+	uint8_t start[8];
+
+	return container_has_magic((struct bytes){ start, fd_peek(fd, start, sizeof(start)) });
+}
+
+static struct error *observe(struct importer *importer, const struct indexed_record *entry,
+			     struct observation *out)
+{
+	struct description *description = &importer->container.description;
+	struct bytes record;
+
+	TRY(container_read(&importer->container, entry, &record));
+	uint32_t event = description_event_of(description, record);
+
+	// A pipe may describe an event only after a record that seemed to be another's.
+	if (event == INTERN_NONE ||
+	    !perf_record_decode(record, &description->events.items[event].attr, out))
+		*out = (struct observation){ .kind = OBSERVED_LOSS,
+					     .loss = { .kind = LOSS_RECORDS, .count = 1 } };
+	if (out->kind == OBSERVED_SAMPLE)
+		out->sample.event = event;
+	return NULL;
+}
+
+static struct error *settle_provenance(struct importer *importer, int fd)
+{
+	struct observation first = { 0 };
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return error_system(errno, "read failed");
+	for (size_t i = 0; i < MIN(importer->container.index.count, FIRST_MAPPING_REACH); i++) {
+		TRY(observe(importer, &importer->container.index.items[i], &first));
+		if (first.kind == OBSERVED_MAPPING && first.mapping.inode)
+			break;
+	}
+	struct provenance_clues clues = {
+		.written_at = timespec_ns(status.st_mtim),
+		.first_mapping = first.kind == OBSERVED_MAPPING ? &first.mapping : NULL,
+	};
+
+	vector_each (entry, &importer->container.index)
+		clues.last_time = MAX(clues.last_time, entry->time);
+	provenance_init(&importer->provenance, &importer->container.description, &clues);
+	return NULL;
+}
+
+static const struct arch *arch_of(const struct importer *importer)
+{
+	const char *name = description_text(&importer->container.description, FEATURE_ARCHITECTURE);
+
+	if (!*name && importer->provenance.is_same_host)
+		return &ARCH_NATIVE;
+	if (strcmp(name, arch_x86_64.name) == 0)
+		return &arch_x86_64;
+	return strcmp(name, arch_aarch64.name) == 0 ? &arch_aarch64 : NULL;
+}
+
+static void describe_events(struct importer *importer)
+{
+	struct description *description = &importer->container.description;
+
+	for (size_t i = 0; i < description->events.count; i++) {
+		struct trace_event row = perf_event_row(&description->events.items[i].attr);
+
+		row.name = description_name_event(description, i);
+		row.field_format = description_field_format(description, i);
+		vector_push(&importer->events, row);
+	}
+}
+
+static struct trace_run describe_run(struct importer *importer)
+{
+	const struct description *description = &importer->container.description;
+	struct trace_run run = {
+		.planned = 1,
+		.flags = RUN_USER_ONLY,
+		.command =
+			strings_bytes(&description->strings, description->texts[FEATURE_COMMAND]),
+		.host = description_text(description, FEATURE_HOST),
+		.architecture = description_text(description, FEATURE_ARCHITECTURE),
+		.cpu_model = description_text(description, FEATURE_CPU_MODEL),
+		.kernel = description_text(description, FEATURE_KERNEL),
+		.cpu_count = description->cpu_count,
+		.recorder = importer->recorder =
+			mem_printf("perf %s", description_text(description, FEATURE_VERSION)),
+		.sampler = IMPORT_SAMPLER,
+	};
+
+	vector_each (event, &description->events) {
+		if (!event->attr.exclude_kernel)
+			run.flags = 0;
+		if (run.call_graph != CALL_GRAPH_UNWIND)
+			run.call_graph = perf_call_graph(&event->attr) ?: run.call_graph;
+		run.stack_copy = MAX(run.stack_copy, event->attr.sample_stack_user);
+	}
+	vector_each (entry, &importer->container.index) {
+		if (entry->time && (!run.start || entry->time < run.start))
+			run.start = entry->time;
+	}
+	if (description->wall_time)
+		run.wall_start = description->wall_time + (run.start - description->clock_time);
+	run.id = run.start ^ importer->container.size << 32;
+	return run;
+}
+
+static void say_what_is_left_out(const struct importer *importer, struct pipeline *pipeline)
+{
+	const struct container *container = &importer->container;
+	const struct notes *notes = pipeline_notes(pipeline);
+	uint64_t fields = 0;
+
+	vector_each (event, &container->description.events)
+		fields |= event->attr.sample_type;
+	if (container->has_hardware_trace || fields & PERF_SAMPLE_AUX)
+		note(notes, NOTE_WARNING,
+		     "the hardware trace is left out; `perf inject --itrace` turns it into "
+		     "samples");
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		note(notes, NOTE_WARNING,
+		     "branch stacks are left out; `perf report -b` shows them");
+	if (fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
+		note(notes, NOTE_WARNING,
+		     "memory latencies and sources are left out; `perf mem report` shows them");
+	if (!container->is_finished)
+		note(notes, NOTE_WARNING,
+		     "the perf recording is unfinished, cut or damaged; it is read as far as it "
+		     "goes");
+}
+
+// Whether the pipeline is to have it.
+static bool complete(struct importer *importer, struct observation *observed)
+{
+	struct description *description = &importer->container.description;
+
+	if (observed->kind == OBSERVED_MAPPING)
+		provenance_identify(&importer->provenance, description, &observed->mapping);
+	if (observed->kind == OBSERVED_SAMPLE) {
+		counters_apply(&importer->counters, &description->ids,
+			       &description->events.items[observed->sample.event].attr, observed);
+		observed->sample.cannot_unwind |= !importer->arch;
+	}
+	// When it finishes, perf repeats the count of what was lost.
+	return observed->kind != OBSERVED_LOSS || !observed->loss.is_summary;
+}
+
+static struct error *replay(struct importer *importer, struct pipeline *pipeline)
+{
+	struct observation observed = {
+		.kind = OBSERVED_LOSS,
+		.loss = { .kind = LOSS_SAMPLES, .count = importer->container.unreadable_records }
+	};
+	struct observation tick = { .kind = OBSERVED_NOTHING };
+
+	if (observed.loss.count)
+		TRY(pipeline_observe(pipeline, &observed));
+	vector_each (entry, &importer->container.index) {
+		// Only as time passes does the pipeline let go of what has ended.
+		if (entry->time / NS_PER_SECOND > tick.time / NS_PER_SECOND) {
+			tick.time = entry->time;
+			TRY(pipeline_observe(pipeline, &tick));
+		}
+		TRY(observe(importer, entry, &observed));
+		if (complete(importer, &observed))
+			TRY(pipeline_observe(pipeline, &observed));
+	}
+	return NULL;
+}
+
+struct error *import_perf_data(int input, int output, const char *symfs, const struct notes *notes,
+			       struct run_totals *totals)
+{
+	SCOPED(importer_deinit) struct importer importer = { 0 };
+	SCOPED(fd_close) int file = -1;
+
+	raise_descriptor_limit();
+	TRY(fd_make_seekable(input, &file));
+	TRY(container_open(&importer.container, file));
+	TRY(settle_provenance(&importer, file));
+	importer.provenance.origin.symfs = symfs;
+	importer.arch = arch_of(&importer);
+	describe_events(&importer);
+
+	AUTO(writer_destroy) struct writer *writer = writer_create(output);
+	AUTO(pipeline_destroy)
+	struct pipeline *pipeline = pipeline_create(&(struct pipeline_setup){
+		.writer = writer,
+		.notes = notes,
+		.arch = importer.arch ?: &ARCH_NATIVE,
+		.origin = importer.provenance.origin,
+		.run = describe_run(&importer),
+		.events = importer.events.items,
+		.event_count = importer.events.count,
+	});
+
+	say_what_is_left_out(&importer, pipeline);
+	TRY(replay(&importer, pipeline));
+	return pipeline_finish(
+		pipeline, importer.container.is_finished ? &(struct trace_end){ 0 } : NULL, totals);
+}

@@ -1,0 +1,232 @@
+#include "record/sources/perf/planner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "events/open.h"
+#include "record/sources/perf/decode.h"
+#include "unwind/arch.h"
+
+enum {
+	SHORTEST_CLOCK_PERIOD = 10000, // The kernel's timer goes no faster, whatever it is told.
+};
+
+struct planner {
+	const struct record_settings *settings;
+	const struct notes *notes;
+	struct plan *plan;
+	uint64_t highest_frequency;
+	bool was_held_back;
+};
+
+// An event's own term comes first. As in perf, every hit of a tracepoint is taken by default.
+static void set_rate(struct planner *planner, struct perf_event_attr *attr)
+{
+	const struct record_settings *settings = planner->settings;
+	uint64_t period = attr->type == PERF_TYPE_TRACEPOINT && !settings->frequency
+				  ? settings->period ?: 1
+				  : settings->period;
+
+	if (!attr->sample_period) {
+		attr->freq = !period;
+		attr->sample_period = period ?: settings->frequency ?: DEFAULT_FREQUENCY;
+	}
+	if (attr->freq && attr->sample_freq > planner->highest_frequency) {
+		attr->sample_freq = planner->highest_frequency;
+		planner->was_held_back = true;
+	}
+}
+
+static void describe_samples(struct planner *planner, struct perf_event_attr *attr)
+{
+	enum trace_call_graph call_graph = planner->settings->call_graph;
+
+	set_rate(planner, attr);
+	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	attr->sample_id_all = true;
+	attr->inherit = target_includes_children(&planner->settings->target);
+	attr->read_format = planner->plan->read_format;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	// Asking for a fixed period in each sample would make a software event ignore that period.
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		attr->read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	if (call_graph != CALL_GRAPH_NONE)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (call_graph == CALL_GRAPH_UNWIND) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = ARCH_NATIVE.perf_mask;
+		attr->exclude_callchain_user = true;
+	}
+}
+
+static int probe(const struct planner *planner, const struct event *event)
+{
+	SCOPED(vector_free) cpu_list online = { 0 };
+
+	if (!target_is_cpus(&planner->settings->target))
+		return event_probe(&event->attr);
+	error_free(cpus_online(&online));
+	return event_probe_on_cpu(&event->attr, event->cpus.count ? event->cpus.items[0]
+						: online.count	  ? online.items[0]
+								  : 0);
+}
+
+// Gives up, one after another, whatever the kernel refuses and the user did not insist on.
+static struct error *settle_event(struct planner *planner, struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (event_counts_nanoseconds(attr) && !attr->freq && attr->sample_period &&
+	    attr->sample_period < SHORTEST_CLOCK_PERIOD)
+		return error_usage("the period of %s is in nanoseconds, and must be at least %d",
+				   event->name, SHORTEST_CLOCK_PERIOD);
+	for (int code; (code = probe(planner, event));) {
+		bool is_unsupported = code == EINVAL || code == EOPNOTSUPP;
+
+		if (code == EACCES && !attr->exclude_kernel && !event->has_chosen_scope &&
+		    !event_happens_only_in_kernel(attr)) {
+			attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
+				true;
+			planner->plan->is_user_only = true;
+		} else if (is_unsupported && event->wants_most_precise && attr->precise_ip) {
+			attr->precise_ip--;
+		} else if (code == EINVAL && attr->inherit &&
+			   attr->sample_type & PERF_SAMPLE_READ) {
+			attr->sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+			attr->read_format = planner->plan->read_format;
+			note(planner->notes, NOTE_WARNING,
+			     "before Linux 6.12 a group cannot be read in the threads that a "
+			     "program starts, so each member of %s's is sampled on its own; with "
+			     "-a or -t it can",
+			     event->name);
+		} else {
+			return event_refusal(code, event->name, attr,
+					     target_is_cpus(&planner->settings->target) ? -1 : 0);
+		}
+	}
+	return NULL;
+}
+
+static struct error *settle_from(struct planner *planner, size_t first)
+{
+	struct plan *plan = planner->plan;
+	uint32_t leader = 0;
+	bool shares_table = false, is_read = false;
+
+	for (size_t i = first; i < plan->events.count; i++) {
+		struct event *event = &plan->events.items[i];
+
+		if (!event->follows_leader)
+			shares_table = event->attr.sample_type & PERF_SAMPLE_READ;
+		describe_samples(planner, &event->attr);
+		if (event->follows_leader && is_read)
+			event->attr.sample_period = event->attr.freq = 0;
+		TRY(settle_event(planner, event));
+
+		struct trace_event row = perf_event_row(&event->attr);
+
+		row.name = event->name;
+		row.field_format = event->field_format;
+		row.leader = event->follows_leader && shares_table ? leader : 0;
+		vector_push(&plan->rows, row);
+		if (!event->follows_leader) {
+			leader = i + 1;
+			is_read = event->attr.sample_type & PERF_SAMPLE_READ;
+		}
+	}
+	return NULL;
+}
+
+static struct error *add_and_settle(struct planner *planner, const char *names)
+{
+	size_t first = planner->plan->events.count;
+
+	TRY(events_parse(names, &planner->plan->events));
+	return settle_from(planner, first);
+}
+
+static struct error *add_default(struct planner *planner)
+{
+	AUTO(error_free) struct error *refusal = add_and_settle(planner, "cycles");
+
+	if (!refusal)
+		return NULL;
+	events_free(&planner->plan->events);
+	planner->plan->rows.count = 0;
+	TRY(add_and_settle(planner, "cpu-clock"));
+	if (refusal->code == ENOENT || refusal->code == ENODEV)
+		note(planner->notes, NOTE_INFO,
+		     "this machine has no cycle counter; sampling cpu-clock");
+	else
+		note(planner->notes, NOTE_INFO, "sampling cpu-clock: %s", refusal->message);
+	return NULL;
+}
+
+// Each switch gives the stack that is about to wait. Records of their own say for how long.
+static struct error *add_off_cpu(struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+	struct event event = {
+		.name = mem_strdup(OFF_CPU_EVENT),
+		.attr = { .size = sizeof(event.attr),
+			  .type = PERF_TYPE_SOFTWARE,
+			  .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+			  .sample_period = 1 },
+	};
+
+	// The registers tell a join from a lock.
+	if (planner->settings->call_graph != CALL_GRAPH_NONE) {
+		event.attr.sample_type = PERF_SAMPLE_REGS_USER;
+		event.attr.sample_regs_user = ARCH_NATIVE.perf_mask;
+	}
+	vector_push(&plan->events, event);
+	TRY(settle_from(planner, plan->events.count - 1));
+	*vector_last(&plan->rows) = plan_off_cpu_row();
+	return NULL;
+}
+
+// Linux counts an event's lost records since 6.0.
+static uint64_t fullest_read_format(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.exclude_kernel = true,
+					.read_format = PERF_FORMAT_LOST };
+
+	return PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+	       (event_probe(&attr) == EINVAL ? 0 : PERF_FORMAT_LOST);
+}
+
+struct error *planner_settle(const struct record_settings *settings, const struct notes *notes,
+			     struct plan *out)
+{
+	struct planner planner = { settings, notes, out,
+				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };
+	bool sees_kernel = false;
+
+	out->read_format = fullest_read_format();
+	vector_each (event, &settings->events)
+		vector_push(&out->events, event_copy(event));
+	TRY(out->events.count ? settle_from(&planner, 0) : add_default(&planner));
+	if (settings->off_cpu)
+		TRY(add_off_cpu(&planner));
+
+	if (planner.was_held_back)
+		note(notes, NOTE_WARNING,
+		     "sampling at %" PRIu64
+		     " Hz, the most that kernel.perf_event_max_sample_rate allows",
+		     planner.highest_frequency);
+	if (out->is_user_only)
+		note(notes, NOTE_INFO,
+		     "sampling user space only; for time in the kernel too, use sudo or set "
+		     "kernel.perf_event_paranoid to 1");
+	vector_each (event, &out->events)
+		sees_kernel |= !event->attr.exclude_kernel;
+	out->is_user_only |= !sees_kernel;
+	return NULL;
+}

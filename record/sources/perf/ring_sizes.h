@@ -1,0 +1,20 @@
+// record/sources/perf/ring_sizes.h: gives the channels rings as large as is useful and this user
+// may lock.
+#pragma once
+
+#include "base/notes.h"
+#include "record/plan.h"
+#include "record/sources/perf/channel.h"
+
+enum channel_kind {
+	SAMPLES,
+	TRACKING,
+	SWITCHES,
+	CHANNEL_KINDS
+};
+
+// Halves the rings until they fit, and shrinks *stack_copy with them. There is a SWITCHES channel
+// only if the settings ask for time off the CPU.
+MUST_USE struct error *create_rings(struct channel *channels, const cpu_list *cpus,
+				    const struct record_settings *settings, const struct plan *plan,
+				    uint32_t *stack_copy, const struct notes *notes);

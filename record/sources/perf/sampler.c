@@ -1,0 +1,306 @@
+#include "record/sources/perf/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "events/open.h"
+#include "record/sources/perf/counters.h"
+#include "record/sources/perf/decode.h"
+#include "record/sources/perf/overlap.h"
+#include "record/sources/perf/ring_sizes.h"
+#include "record/sources/perf/tracker.h"
+
+enum {
+	// A thread that is created by one that has not been reached yet shows up in the next scan.
+	MAX_SCANS = 4,
+	NOTABLE_SHARING_PERCENT = 90,
+};
+
+struct sampler {
+	const struct record_settings *settings;
+	const struct plan *plan;
+	cpu_list cpus;
+	uint32_t stack_copy;
+	struct channel channels[CHANNEL_KINDS];
+	struct perf_event_attr switch_attr;
+	struct tracker tracker;
+	event_id_table ids;
+	bool may_overlap;
+
+	struct counters counters; // These two are for the thread that drains samples.
+	struct overlap overlap;
+};
+
+// How events are to be opened.
+struct opening {
+	pid_t task;
+	bool is_cgroup, inherits, waits_for_exec;
+};
+
+static struct perf_event_attr as_opened(const struct sampler *sampler, struct perf_event_attr attr,
+					const struct opening *opening)
+{
+	attr.read_format |= sampler->plan->read_format;
+	attr.inherit = opening->inherits;
+	attr.disabled = true;
+	attr.enable_on_exec = opening->waits_for_exec && !sampler->settings->delay;
+	return attr;
+}
+
+static struct error *open_samplers(struct sampler *sampler, const struct opening *opening,
+				   struct event_site site)
+{
+	int leader = -1;
+
+	for (uint32_t index = 0; index < sampler->plan->events.count; index++) {
+		const struct event *event = &sampler->plan->events.items[index];
+		struct perf_event_attr attr = as_opened(sampler, event->attr, opening);
+		uint64_t id = 0;
+
+		leader = event->follows_leader ? leader : -1;
+		if (!cpus_allow(&event->cpus, site.cpu) || (event->follows_leader && leader < 0))
+			continue;
+		attr.sample_stack_user =
+			attr.sample_type & PERF_SAMPLE_STACK_USER ? sampler->stack_copy : 0;
+		if (event->follows_leader)
+			attr.disabled = attr.enable_on_exec = false;
+		site.group = leader;
+
+		int fd = channel_open(&sampler->channels[SAMPLES], attr, &site, index);
+
+		if (fd < 0)
+			return event_refusal(errno, event->name, &attr,
+					     site.is_cgroup ? -1 : site.task);
+		leader = leader < 0 ? fd : leader;
+		if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
+			return error_system(errno, "cannot identify %s", event->name);
+		intern_item(&sampler->ids, id)->index = index;
+	}
+	return NULL;
+}
+
+// A process may be sampled on one CPU, or in a cgroup, with what it mapped or woke up elsewhere.
+static struct error *open_trackers(struct sampler *sampler, const struct opening *opening,
+				   struct event_site site)
+{
+	struct perf_event_attr attr = as_opened(sampler, sampler->tracker.attr, opening);
+
+	site.task = site.is_cgroup ? -1 : site.task;
+	site.is_cgroup = false;
+	attr.disabled = attr.enable_on_exec = opening->waits_for_exec;
+	if (channel_open(&sampler->channels[TRACKING], attr, &site, 0) < 0)
+		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, site.task);
+	attr = as_opened(sampler, sampler->switch_attr, opening);
+	if (sampler->settings->off_cpu &&
+	    channel_open(&sampler->channels[SWITCHES], attr, &site, 0) < 0)
+		return event_refusal(errno, OFF_CPU_EVENT, &attr, site.task);
+	return NULL;
+}
+
+// An inherited event can only have a ring if it is tied to a CPU.
+static struct error *open_on_each_cpu(struct sampler *sampler, struct opening opening)
+{
+	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
+		struct event_site site = { opening.task, opening.is_cgroup,
+					   sampler->cpus.items[ring], ring, -1 };
+
+		TRY(open_trackers(sampler, &opening, site));
+		if (cpus_allow(&sampler->settings->target.cpus, site.cpu))
+			TRY(open_samplers(sampler, &opening, site));
+	}
+	return NULL;
+}
+
+static struct error *open_on_tasks(struct sampler *sampler)
+{
+	const struct target *target = &sampler->settings->target;
+	SCOPED(intern_free) INTERN(struct { pid_t key; }) reached = { 0 };
+	size_t before = SIZE_MAX;
+
+	for (int scan = 0; scan < MAX_SCANS && reached.count != before; scan++) {
+		SCOPED(vector_free) task_list threads = { 0 };
+
+		before = reached.count;
+		target_list_threads(target, &threads);
+		vector_each (tid, &threads) {
+			if (intern_find(&reached, *tid) != INTERN_NONE)
+				continue;
+			intern_id(&reached, *tid);
+			sampler->may_overlap |= scan > 0;
+
+			struct error *err = open_on_each_cpu(
+				sampler,
+				(struct opening){ *tid,
+						  .inherits = target_includes_children(target) });
+
+			if (err && err->code != ESRCH)
+				return err;
+			error_free(err); // It has ended.
+		}
+	}
+	return sampler->ids.count ? NULL
+				  : error_new("the target has ended before it could be sampled");
+}
+
+static struct error *open_on_target(struct sampler *sampler, pid_t command)
+{
+	const struct target *target = &sampler->settings->target;
+	SCOPED(fd_close) int cgroup = -1;
+
+	if (target_is_command(target))
+		return open_on_each_cpu(sampler, (struct opening){ command, .inherits = true,
+								   .waits_for_exec = true });
+	if (target_has_tasks(target))
+		return open_on_tasks(sampler);
+	if (target->cgroup)
+		TRY(target_open_cgroup(target, &cgroup));
+	return open_on_each_cpu(sampler, (struct opening){ cgroup, .is_cgroup = cgroup >= 0 });
+}
+
+static void on_sample_record(void *context, struct bytes record)
+{
+	struct sampler *sampler = context;
+	const struct event *events = sampler->plan->events.items;
+	uint64_t id = perf_record_id(record, &events[0].attr);
+	uint32_t known = intern_find(&sampler->ids, id);
+	uint32_t index = known == INTERN_NONE ? 0 : sampler->ids.items[known].index;
+	const struct perf_event_attr *attr = &events[index].attr;
+	struct observation observed;
+
+	if (!perf_record_decode(record, attr, &observed))
+		return;
+	if (observed.kind == OBSERVED_SAMPLE && known == INTERN_NONE)
+		observed = (struct observation){ OBSERVED_LOSS, .time = observed.time,
+						 .loss = { .kind = LOSS_SAMPLES, .count = 1 } };
+	if (observed.kind == OBSERVED_SAMPLE) {
+		observed.sample.event = index;
+		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
+		if (sampler->may_overlap && !overlap_admits(&sampler->overlap, &observed, id))
+			return;
+		// In a container, a process from outside has the pid of the idle task.
+		if (!observed.tid &&
+		    (observed.sample.mode == MODE_USER || observed.sample.stack.size))
+			observed.pid = observed.tid = UINT32_MAX;
+	}
+	channel_pass_on(&sampler->channels[SAMPLES], &observed);
+}
+
+static int on_sample_pass(void *context, uint64_t time)
+{
+	return channel_publish(&((struct sampler *)context)->channels[SAMPLES], time);
+}
+
+static void on_switch_record(void *context, struct bytes record)
+{
+	struct sampler *sampler = context;
+	struct observation observed;
+
+	if (perf_record_decode(record, &sampler->switch_attr, &observed))
+		channel_pass_on(&sampler->channels[SWITCHES], &observed);
+}
+
+static int on_switch_pass(void *context, uint64_t time)
+{
+	return channel_publish(&((struct sampler *)context)->channels[SWITCHES], time);
+}
+
+struct error *sampler_start(const struct record_settings *settings, const struct plan *plan,
+			    pid_t command, struct queue *queue, const struct notes *notes,
+			    struct sampler **out)
+{
+	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
+	struct channel *channels = sampler->channels;
+	const struct drain_handler handlers[CHANNEL_KINDS] = {
+		[SAMPLES] = { sampler, on_sample_record, on_sample_pass },
+		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING],
+					  !settings->omit_arguments),
+		[SWITCHES] = { sampler, on_switch_record, on_switch_pass },
+	};
+
+	sampler->settings = settings;
+	sampler->plan = plan;
+	sampler->switch_attr = tracker_dummy_attr();
+	sampler->switch_attr.context_switch = true;
+	if (settings->call_graph == CALL_GRAPH_UNWIND)
+		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
+	TRY(cpus_online(&sampler->cpus));
+	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy, notes));
+	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
+		channels[kind].feed = queue_add_feed(queue);
+		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
+	}
+	// Opening may take a while, and a target that already runs makes records meanwhile.
+	TRY(ring_set_start(channels[TRACKING].rings, &handlers[TRACKING]));
+	TRY(open_on_target(sampler, command));
+	TRY(ring_set_start(channels[SAMPLES].rings, &handlers[SAMPLES]));
+	if (settings->off_cpu)
+		TRY(ring_set_start(channels[SWITCHES].rings, &handlers[SWITCHES]));
+	*out = TAKE(sampler);
+	return NULL;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
+		channel_deinit(&sampler->channels[kind]);
+	tracker_deinit(&sampler->tracker);
+	counters_deinit(&sampler->counters);
+	overlap_deinit(&sampler->overlap);
+	vector_free(&sampler->cpus);
+	intern_free(&sampler->ids);
+	free(sampler);
+}
+
+uint32_t sampler_stack_copy(const struct sampler *sampler)
+{
+	return sampler->stack_copy;
+}
+
+// A switch is recorded only while the sample that explains it is.
+void sampler_switch(const struct sampler *sampler, bool is_on)
+{
+	channel_switch(&sampler->channels[is_on ? SAMPLES : SWITCHES], is_on);
+	channel_switch(&sampler->channels[is_on ? SWITCHES : SAMPLES], is_on);
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+	sampler_switch(sampler, false);
+	channel_switch(&sampler->channels[TRACKING], false);
+	for (size_t kind = 0; kind < CHANNEL_KINDS && sampler->channels[kind].rings; kind++)
+		channel_close(&sampler->channels[kind]);
+}
+
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes)
+{
+	const struct target *target = &sampler->settings->target;
+	const event_list *events = &sampler->plan->events;
+	AUTO(free) struct event_reading *sums = mem_array(events->count, sizeof(*sums));
+
+	vector_each (opened, &sampler->channels[SAMPLES].events) {
+		struct event_reading reading = channel_read(opened);
+
+		sums[opened->tag].enabled += reading.enabled;
+		sums[opened->tag].running += reading.running;
+	}
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->items[i];
+		// A task's event on one CPU counts as enabled while the task runs on any.
+		uint64_t enabled =
+			sums[i].enabled / (target_is_cpus(target) ? 1 : sampler->cpus.count);
+		bool is_narrowed =
+			!target_is_cpus(target) && (event->cpus.count || target->cpus.count);
+
+		if (event->attr.type != PERF_TYPE_SOFTWARE &&
+		    event->attr.type != PERF_TYPE_TRACEPOINT && !is_narrowed &&
+		    sums[i].running < enabled / 100 * NOTABLE_SHARING_PERCENT)
+			note(notes, NOTE_WARNING,
+			     "%s had a counter for only %s of the time, so its total is too low; "
+			     "sample fewer events at once",
+			     event->name, units_share(sums[i].running, enabled).text);
+	}
+}

@@ -1,0 +1,27 @@
+// record/sources/perf/sampler.h: the perf_event source. It opens a plan's events on a target, and
+// feeds a queue from threads that do nothing slow.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/notes.h"
+#include "record/plan.h"
+#include "record/queue.h"
+
+struct sampler;
+
+// Tracks the target's processes from now on. `command` is the one that is held before its exec, if
+// that is the target: then sampling begins with the exec, unless there is a delay. Otherwise it
+// begins when it is switched on. Borrows the settings and the plan.
+MUST_USE struct error *sampler_start(const struct record_settings *settings,
+				     const struct plan *plan, pid_t command, struct queue *queue,
+				     const struct notes *notes, struct sampler **out);
+void sampler_destroy(struct sampler *sampler);
+DEFINE_AUTO(struct sampler *, sampler_destroy);
+
+uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for with each sample.
+
+void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.
+void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the feeds.
+// Afterwards: says so if an event had to share its counter, and so missed part of the run.
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes);

@@ -1,0 +1,93 @@
+#include "record/sources/perf/tracker.h"
+
+#include "base/clock.h"
+#include "os/procfs.h"
+#include "record/mapped_file.h"
+#include "record/sources/perf/decode.h"
+
+#define ARGUMENTS_PATIENCE (20 * NS_PER_MS)
+
+static void on_record(void *context, struct bytes record)
+{
+	struct tracker *tracker = context;
+	struct observation observed;
+
+	// In a container, processes from outside have no pid.
+	if (!perf_record_decode(record, &tracker->attr, &observed) ||
+	    (!observed.pid && observed.kind != OBSERVED_LOSS))
+		return;
+	if (observed.kind == OBSERVED_MAPPING) {
+		observed.mapping.fd = mapped_file_open(&observed);
+	} else if (observed.kind == OBSERVED_NAME && observed.name.is_exec &&
+		   tracker->keeps_arguments) {
+		uint64_t give_up_at = clock_ns(CLOCK_MONOTONIC) + ARGUMENTS_PATIENCE;
+
+		vector_push(&tracker->awaited,
+			    (struct awaited_arguments){ observed.pid, give_up_at });
+	}
+	channel_pass_on(tracker->channel, &observed);
+}
+
+// The kernel reports an exec before the new arguments are in place, so this may take a few tries.
+static bool try_arguments(struct tracker *tracker, uint32_t pid)
+{
+	SCOPED(vector_free) byte_buffer words = { 0 };
+	uint64_t before = clock_ns(CLOCK_MONOTONIC);
+
+	procfs_read_arguments(pid, &words);
+	if (words.count)
+		channel_pass_on(tracker->channel,
+				&(struct observation){
+					.kind = OBSERVED_ARGUMENTS,
+					.pid = pid,
+					.tid = pid,
+					.time = clock_ns(CLOCK_MONOTONIC),
+					.arguments = { buffer_bytes(&words), before },
+				});
+	return words.count;
+}
+
+static int on_pass(void *context, uint64_t time)
+{
+	struct tracker *tracker = context;
+	size_t kept = 0;
+
+	vector_each (awaited, &tracker->awaited) {
+		if (!try_arguments(tracker, awaited->pid) && time < awaited->give_up_at)
+			tracker->awaited.items[kept++] = *awaited;
+	}
+	tracker->awaited.count = kept;
+
+	int rest_ms = channel_publish(tracker->channel, time);
+
+	return kept ? 1 : rest_ms;
+}
+
+struct perf_event_attr tracker_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.sample_id_all = true,
+		.exclude_kernel = true,
+	};
+}
+
+struct drain_handler tracker_init(struct tracker *tracker, struct channel *channel,
+				  bool keeps_arguments)
+{
+	struct perf_event_attr attr = tracker_dummy_attr();
+
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
+	*tracker = (struct tracker){ .channel = channel,
+				     .attr = attr,
+				     .keeps_arguments = keeps_arguments };
+	return (struct drain_handler){ tracker, on_record, on_pass };
+}
+
+void tracker_deinit(struct tracker *tracker)
+{
+	vector_free(&tracker->awaited);
+}

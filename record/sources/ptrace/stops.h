@@ -1,0 +1,27 @@
+// record/sources/ptrace/stops.h: waits for traced threads, without losing what others report
+// meanwhile.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/vector.h"
+
+// A thread has stopped or ended.
+struct stop {
+	pid_t tid;
+	int status;
+	struct rusage usage;
+	uint64_t cpu_time; // Exactly, if it has ended.
+};
+
+// All zeros to begin with.
+struct stops {
+	VECTOR(struct stop) backlog;
+	size_t next;
+};
+
+bool stops_poll(struct stops *stops, struct stop *out); // False if there is none now.
+// Waits for the thread's next stop. True if that is at a system call; any other is left for later.
+bool stops_await_call(struct stops *stops, pid_t tid);
+void stops_deinit(struct stops *stops);

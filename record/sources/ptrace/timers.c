@@ -1,0 +1,212 @@
+#include "record/sources/ptrace/timers.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "os/procfs.h"
+#include "record/sources/ptrace/errand.h"
+#include "symbolize/vdso.h"
+
+#define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
+
+enum {
+	TIMER_MARK = 0x68777072
+};
+
+struct error *timers_init(struct timers *timers, struct stops *stops, const struct notes *notes)
+{
+	AUTO(elf_file_close) struct elf_file *vdso = vdso_open_own();
+	struct bytes call = context_call_instruction(),
+		     text = vdso ? elf_file_section_bytes(vdso, ".text") : (struct bytes){ 0 };
+	const uint8_t *found =
+		text.size ? memmem(text.data, text.size, call.data, call.size) : NULL;
+	struct process_status own = { 0 };
+	GElf_Shdr header;
+
+	if (!found || !elf_file_section(vdso, ".text", &header))
+		return error_new(
+			"this kernel gives programs no vDSO, which the ptrace sampler needs");
+	procfs_read_status(getpid(), &own);
+	*timers = (struct timers){ stops, notes, header.sh_offset + (found - text.data),
+				   own.seccomp_filters, false };
+	return NULL;
+}
+
+static void give_up(struct timers *timers, struct tracee *tracee, const char *reason)
+{
+	if (!timers->has_warned)
+		note(timers->notes, NOTE_WARNING,
+		     "thread %d is not sampled, nor any other like it: %s", tracee->key, reason);
+	timers->has_warned = tracee->is_off_limits = true;
+}
+
+static const char *reason_for(int code)
+{
+	if (code == EAGAIN)
+		return "it has too many timers; raise `ulimit -i`";
+	if (code == EPERM || code == ENOSYS)
+		return "a seccomp filter forbids timers";
+	return strerror(code);
+}
+
+// A filter might kill the program for a call that it never meant to make.
+static bool is_filtered(const struct timers *timers, const struct process_status *status)
+{
+	return status->seccomp_filters > timers->own_filters;
+}
+
+static bool begin(struct timers *timers, const struct tracee *tracee, struct errand *errand)
+{
+	uint64_t vdso = tracee->process->vdso;
+
+	return errand_begin(errand, timers->stops, tracee->key,
+			    vdso ? vdso + timers->call_offset : 0);
+}
+
+static long ignore_signal(struct errand *errand)
+{
+	struct {
+		uint64_t handler, flags, restorer, mask;
+	} action = { .handler = (uintptr_t)SIG_IGN };
+
+	return errand_call(errand, SYS_rt_sigaction,
+			   (uint64_t[]){ TIMER_SIGNAL, errand->memory, 0, sizeof(action.mask) },
+			   &action, sizeof(action));
+}
+
+static long create(struct errand *errand, struct tracee *tracee, pid_t own_tid)
+{
+	struct {
+		struct sigevent event;
+		int id;
+	} request = { .event = { .sigev_value.sival_int = TIMER_MARK,
+				 .sigev_signo = TIMER_SIGNAL,
+				 .sigev_notify = SIGEV_THREAD_ID,
+				 ._sigev_un._tid = own_tid } };
+	uint64_t arguments[] = { OWN_TICK_CLOCK, errand->memory,
+				 errand->memory + sizeof(request.event), 0 };
+	long result = errand_call(errand, SYS_timer_create, arguments, &request, sizeof(request));
+
+	if (result == 0)
+		tracee->timer = *vector_push(&tracee->process->timers, request.id);
+	return result;
+}
+
+// By the clock's own reading, so that what the thread used before it had a timer counts too.
+static long arm(struct errand *errand, struct tracee *tracee, uint64_t interval)
+{
+	bool is_absolute = !tracee->was_running_before;
+	struct itimerspec setting = {
+		timespec_of(interval), timespec_of((is_absolute ? tracee->accounted : 0) + interval)
+	};
+	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, errand->memory,
+				 0 };
+	long result = errand_call(errand, SYS_timer_settime, arguments, &setting, sizeof(setting));
+
+	if (result == 0)
+		tracee->interval = interval;
+	return result;
+}
+
+static void delete_orphans(struct errand *errand, struct traced_process *process)
+{
+	while (process->orphans.count) {
+		errand_call(errand, SYS_timer_delete,
+			    (uint64_t[CALL_ARGUMENTS]){ *vector_last(&process->orphans) }, NULL, 0);
+		if (errand->was_overtaken)
+			return;
+		process->orphans.count--;
+	}
+}
+
+bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
+{
+	struct process_status status;
+	struct errand errand;
+	long result = 0;
+
+	if (tracee->interval == interval || tracee->is_off_limits ||
+	    !procfs_read_status(tracee->key, &status))
+		return true;
+	if (is_filtered(timers, &status)) {
+		if (tracee->interval)
+			tracee->is_off_limits = true; // Its timer runs on as it is.
+		else
+			give_up(timers, tracee, "its own seccomp filter might forbid a timer");
+		return true;
+	}
+	errno = 0;
+	if (!begin(timers, tracee, &errand)) {
+		if (errno != ESRCH)
+			give_up(timers, tracee, "it is 32-bit, or has made itself undumpable");
+		return true;
+	}
+
+	delete_orphans(&errand, tracee->process);
+	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
+		result = ignore_signal(&errand);
+	if (!result && tracee->timer == NO_TIMER)
+		result = create(&errand, tracee, status.own_pid);
+	if (!result)
+		result = arm(&errand, tracee, interval);
+	errand_end(&errand);
+
+	if (result && result != -ESRCH)
+		give_up(timers, tracee, reason_for(-result));
+	return !errand.was_overtaken;
+}
+
+bool timers_delete_all(struct timers *timers, struct tracee *tracee)
+{
+	struct traced_process *process = tracee->process;
+	struct process_status status;
+	struct errand errand;
+
+	vector_each (timer, &process->timers)
+		vector_push(&process->orphans, *timer);
+	process->timers.count = 0;
+	if (!process->orphans.count)
+		return true;
+	if (!procfs_read_status(tracee->key, &status) || is_filtered(timers, &status) ||
+	    !begin(timers, tracee, &errand)) {
+		process->orphans.count = 0; // They stay, and their signal is ignored.
+		return true;
+	}
+	delete_orphans(&errand, process);
+	errand_end(&errand);
+	return !errand.was_overtaken;
+}
+
+bool timers_raised(const siginfo_t *signal)
+{
+	return signal->si_signo == TIMER_SIGNAL && signal->si_code == SI_TIMER &&
+	       signal->si_int == TIMER_MARK;
+}
+
+uint64_t timers_period_of(const struct tracee *tracee, const siginfo_t *signal)
+{
+	return signal->si_timerid == tracee->timer
+		       ? (signal->si_overrun + UINT64_C(1)) * tracee->interval
+		       : 0;
+}
+
+bool timers_are_blocked(const struct tracee *tracee)
+{
+	struct process_status status;
+
+	return procfs_read_status(tracee->key, &status) && status.blocked_signals & SIGNAL_BIT;
+}
+
+void timers_unblock(const struct tracee *tracee)
+{
+	uint64_t mask;
+
+	if (ptrace(PTRACE_GETSIGMASK, tracee->key, sizeof(mask), &mask) || !(mask & SIGNAL_BIT))
+		return;
+	mask &= ~SIGNAL_BIT;
+	ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(mask), &mask);
+}

@@ -1,0 +1,8 @@
+// report/diagnostics/runtimes.h: notices an interpreter or JIT that is hot but has published no
+// names.
+#pragma once
+
+#include "base/notes.h"
+#include "profile/profile.h"
+
+void warn_of_silent_runtimes(const struct profile *profile, const struct notes *notes);

@@ -1,0 +1,100 @@
+#include "report/html/diff_page.h"
+
+#include <math.h>
+
+#include "report/html/facts.h"
+
+// Each node's own cost, summed over the runs that count.
+static void write_costs(struct document *document, const struct diff *diff, enum side side)
+{
+	const struct view *view = diff->view;
+	AUTO(free) bool *counts = mem_array(view->profile->runs.count, sizeof(*counts));
+	AUTO(free) uint64_t *costs = mem_array(view->nodes.count, sizeof(*costs));
+	SCOPED(vector_free) byte_buffer varints = { 0 };
+
+	for (size_t i = 0; i < diff->sides->run_count[side]; i++) {
+		vector_each (run, &sides_run(diff->sides, side, i)->runs)
+			counts[*run - view->profile->runs.items] = true;
+	}
+	vector_each (shown, &view->events[diff->sides->event].cells) {
+		const struct cell *cell = view_cell_of(view, shown);
+
+		if (counts[cell->key.run] && export_keeps(view, shown))
+			costs[shown->node] += cell->weight.period;
+	}
+	for (size_t node = 0; node < view->nodes.count; node++)
+		buffer_varint(&varints, costs[node]);
+	json_begin_object(&document->json, side == BEFORE ? "before" : "after");
+	json_count(&document->json, "runs", diff->sides->run_count[side]);
+	document_numbers(document, "costs", &varints);
+	json_end_object(&document->json);
+}
+
+static void write_change(struct json *json, const struct change *change)
+{
+	json_real(json, "before", change->before);
+	json_real(json, "after", change->after);
+	json_real(json, "change", change->change);
+	json_real(json, "margin", change_margin(change));
+	json_text(json, "verdict", verdict_name(change->verdict));
+}
+
+static void write_rows(struct document *document, const struct diff *diff, double percent_limit)
+{
+	struct json *json = &document->json;
+
+	json_begin_array(json, "keys");
+	for (size_t key = 0; key < diff->order->count; key++)
+		json_text(json, NULL, diff->order->keys[key]->name);
+	json_end_array(json);
+	json_begin_array(json, "rows");
+	vector_each (row, &diff->rows) {
+		if (fabs(row->change.change) < diff->total.before * percent_limit / 100)
+			continue;
+		json_begin_object(json, NULL);
+		json_begin_array(json, "texts");
+		for (size_t key = 0; key < diff->order->count; key++)
+			document_text(document, NULL, view_text(diff->view, row->key.texts[key]));
+		json_end_array(json);
+		write_change(json, &row->change);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_diff(struct document *document, const struct diff *diff, double percent_limit)
+{
+	struct json *json = &document->json;
+
+	json_begin_object(json, "diff");
+	document_text(document, "event", diff_event_name(diff));
+	json_text(json, "unit", diff_unit(diff));
+	write_costs(document, diff, BEFORE);
+	write_costs(document, diff, AFTER);
+	json_begin_object(json, "total");
+	write_change(json, &diff->total);
+	json_end_object(json);
+	write_rows(document, diff, percent_limit);
+	json_end_object(json);
+}
+
+void diff_write_page(const struct diff *diff, double percent_limit,
+		     const struct export_options *options, struct note_log *log, FILE *out)
+{
+	struct notes notes = note_log_notes(log);
+	struct document document;
+
+	document_begin(&document, diff->view, options, out);
+	json_begin_array(&document.json, "sections");
+	facts_of_run(&document, "First run before",
+		     sides_run(diff->sides, BEFORE, 0)->runs.items[0]);
+	facts_of_run(&document, "First run after", sides_run(diff->sides, AFTER, 0)->runs.items[0]);
+	facts_of_quality(&document);
+	json_end_array(&document.json);
+
+	sides_warn_of_differences(diff->sides, options->with_arguments, &notes);
+	sides_note_if_unconfirmed(diff->sides, &notes);
+	document_warnings(&document, log);
+	write_diff(&document, diff, percent_limit);
+	document_end(&document);
+}

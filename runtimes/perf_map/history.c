@@ -1,0 +1,138 @@
+#include "runtimes/perf_map/history.h"
+
+#include <string.h>
+
+// A load goes into the one or two buckets that it touches, at the first level whose buckets are at
+// least its size. So adding costs the same for any size, and a search looks at a bucket per level.
+enum {
+	LEVELS = 6,
+	MAX_VISITS = 1 << 12,
+	MAX_NAME_BYTES = 1 << 26
+};
+
+// Yields the loads that hold an address, newest first.
+struct search {
+	struct jit_history *history;
+	uint64_t address;
+	uint32_t next[LEVELS];
+	unsigned visits;
+};
+
+static unsigned bits_of(unsigned level)
+{
+	return 6 + 4 * level;
+}
+
+static struct search search_start(struct jit_history *history, uint64_t address)
+{
+	struct search search = { .history = history, .address = address };
+
+	for (unsigned level = 0; level < LEVELS; level++) {
+		uint32_t id = history->levels_in_use >> level & 1
+				      ? intern_find(&history->buckets,
+						    { level, address >> bits_of(level) })
+				      : INTERN_NONE;
+
+		if (id != INTERN_NONE)
+			search.next[level] = history->buckets.items[id].newest;
+	}
+	return search;
+}
+
+static struct jit_load *search_next(struct search *search)
+{
+	while (++search->visits <= MAX_VISITS) {
+		uint32_t *newest = search->next;
+
+		for (unsigned level = 1; level < LEVELS; level++) {
+			if (search->next[level] > *newest)
+				newest = &search->next[level];
+		}
+		if (!*newest)
+			break;
+		const struct jit_link *link = &search->history->links.items[*newest - 1];
+		struct jit_load *load = &search->history->loads.items[link->load];
+
+		*newest = link->older;
+		if (search->address - load->start < load->size)
+			return load;
+	}
+	return NULL;
+}
+
+static void link_into(struct jit_history *history, unsigned level, uint64_t index)
+{
+	struct jit_bucket *bucket = intern_item(&history->buckets, { level, index });
+
+	vector_push(&history->links, (struct jit_link){ history->loads.count - 1, bucket->newest });
+	bucket->newest = history->links.count;
+	history->levels_in_use |= 1U << level;
+}
+
+void jit_history_add(struct jit_history *history, struct jit_load load)
+{
+	struct bytes name = { (const uint8_t *)load.name, strnlen(load.name, MAX_JIT_NAME) };
+	size_t known_names = history->names.table.count;
+	unsigned level = 0;
+
+	history->is_full |=
+		history->loads.count >= MAX_JIT_LOADS || history->name_bytes > MAX_NAME_BYTES;
+	if (history->is_full || !load.size || load.size > MAX_JIT_CODE_SIZE ||
+	    load.start + load.size < load.start)
+		return;
+	load.name = strings_text(&history->names, strings_add_bytes(&history->names, name));
+	history->name_bytes += history->names.table.count > known_names ? name.size : 0;
+
+	struct search search = search_start(history, load.start);
+	const struct jit_load *replaced = search_next(&search);
+
+	history->was_misled |=
+		replaced && replaced->name != load.name && replaced->last_found > load.latest;
+	load.number = history->loads.count + 1;
+	vector_push(&history->loads, load);
+
+	while (load.size > UINT64_C(1) << bits_of(level))
+		level++;
+	uint64_t first = load.start >> bits_of(level),
+		 last = (load.start + load.size - 1) >> bits_of(level);
+
+	link_into(history, level, first);
+	if (last != first)
+		link_into(history, level, last);
+}
+
+void jit_history_free(struct jit_history *history)
+{
+	vector_free(&history->loads);
+	intern_free(&history->buckets);
+	vector_free(&history->links);
+	strings_free(&history->names);
+}
+
+const struct jit_load *jit_history_find(struct jit_history *history, uint64_t address,
+					uint64_t time)
+{
+	struct search search = search_start(history, address);
+	struct jit_load *found = NULL;
+	bool in_doubt = false;
+
+	// What was not taken in may have replaced anything.
+	if (history->is_full && history->loads.count &&
+	    time >= vector_last(&history->loads)->earliest)
+		return NULL;
+	for (struct jit_load *load; (load = search_next(&search));) {
+		// A newer load competes if it may have been there then, or came with this one.
+		bool competes = found && (found->earliest <= time || found->latest == load->latest);
+
+		in_doubt = competes && (in_doubt || found->name != load->name);
+		found = load;
+		if (load->latest <= time)
+			break;
+	}
+	// Code is not there before it is loaded, but a map may well be written long after that.
+	if (!found || in_doubt || search.visits > MAX_VISITS ||
+	    (found->earliest == found->latest && found->latest > time))
+		return NULL;
+	found->last_found = time;
+	return found;
+}

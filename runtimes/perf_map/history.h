@@ -1,0 +1,53 @@
+// runtimes/perf_map/history.h: which generated code was at an address, at any time. JITs reuse
+// addresses, and where it cannot be told which code was there, the answer is none.
+#pragma once
+
+#include "base/strings.h"
+
+enum {
+	MAX_JIT_LOADS = 1 << 20,
+	MAX_JIT_CODE_SIZE = 1 << 26,
+	MAX_JIT_NAME = 4096
+};
+
+struct jit_load {
+	uint64_t start, size;
+	const char *name;
+	uint64_t earliest, latest; // When it was loaded, as nearly as is known.
+	uint64_t unwind_offset; // Of its .eh_frame in a jitdump file.
+	uint32_t unwind_size;
+
+	uint32_t number; // From 1, in order of loading. The history sets these two.
+	uint64_t last_found;
+};
+
+struct jit_bucket {
+	struct {
+		uint64_t level, index;
+	} key;
+	uint32_t newest; // A link's index, plus one.
+};
+
+struct jit_link {
+	uint32_t load, older;
+};
+
+// All zeros is an empty one.
+struct jit_history {
+	VECTOR(struct jit_load) loads;
+	INTERN(struct jit_bucket) buckets;
+	VECTOR(struct jit_link) links;
+	unsigned levels_in_use;
+	struct strings names;
+	size_t name_bytes;
+
+	bool is_full;
+	bool was_misled; // A load was published after its samples had got an older name.
+};
+
+void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
+void jit_history_free(struct jit_history *history);
+
+// Lends the load until the next addition. NULL if there is none, or if it is in doubt.
+const struct jit_load *jit_history_find(struct jit_history *history, uint64_t address,
+					uint64_t time);

@@ -1,0 +1,146 @@
+#include "runtimes/perf_map/jit_source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "os/procfs.h"
+
+#define FILE_CLOCK_LAG (10 * NS_PER_MS) // Files are stamped with the time of the last tick.
+
+void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
+		     const struct notes *notes)
+{
+	// One that has already gone is taken to have been like hwprof itself.
+	struct process_status status = { .owner = geteuid(), .own_pid = pid };
+	AUTO(free)
+	char *tmp = is_live && procfs_read_status(pid, &status)
+			    ? mem_printf("/proc/%u/root/tmp", pid)
+			    : mem_strdup("/tmp");
+
+	*source = (struct jit_source){
+		.map.fd = -1,
+		.dump.fd = -1,
+		.notes = notes,
+		.pid = pid,
+		.own_pid = status.own_pid,
+		.owner = status.owner,
+		.tmp = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
+		.process_start = process_start,
+		.looked_at = process_start,
+	};
+}
+
+void jit_source_deinit(struct jit_source *source)
+{
+	jit_file_deinit(&source->map);
+	jit_file_deinit(&source->dump);
+	fd_close(&source->tmp);
+}
+
+// On the samples' clock, and no earlier than the truth.
+static int64_t written_by(const struct stat *status)
+{
+	return timespec_ns(status->st_mtim) + clock_offset(CLOCK_REALTIME, CLOCK_MONOTONIC) +
+	       FILE_CLOCK_LAG;
+}
+
+static int refuse(struct jit_source *source, const char *path, const char *reason)
+{
+	if (!source->has_complained)
+		note(source->notes, NOTE_WARNING,
+		     "not using %s for the names of generated code: %s", path_base(path), reason);
+	source->has_complained = true;
+	return -1;
+}
+
+static int open_trusted(struct jit_source *source, const char *path, struct stat *status)
+{
+	SCOPED(fd_close) int fd = file_open_regular(path, O_NOFOLLOW);
+
+	if (fd < 0 && errno == ENOENT)
+		return -1;
+	if (fd < 0 || fstat(fd, status))
+		return refuse(source, path,
+			      errno == EINVAL ? "it is not a regular file" : strerror(errno));
+	if (status->st_uid != source->owner && status->st_uid != 0)
+		return refuse(source, path, "it belongs to another user than the process");
+	// It is from an earlier process with this pid, until this one writes to it.
+	return written_by(status) < (int64_t)source->process_start ? -1 : fd_take(&fd);
+}
+
+bool is_jit_dump(const char *path)
+{
+	return text_starts_with(path_base(path), "jit-") && text_ends_with(path, ".dump");
+}
+
+void jit_source_open_dump(struct jit_source *source, const char *path, uint64_t inode)
+{
+	AUTO(free) char *inside = mem_printf("/proc/%u/root%s", source->pid, path);
+	const char *paths[] = { inside, path };
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths) && source->dump.fd < 0; i++) {
+		source->dump.fd = open_trusted(source, paths[i], &status);
+		if (source->dump.fd >= 0 && status.st_ino != inode)
+			fd_close(&source->dump.fd);
+	}
+}
+
+// Some JITs replace the file, so it is opened anew each time.
+static void read_map(struct jit_source *source, uint64_t since)
+{
+	AUTO(free)
+	char *path = mem_printf("/proc/self/fd/%d/perf-%u.map", source->tmp, source->own_pid);
+	struct stat status;
+	int fd = open_trusted(source, path, &status);
+
+	if (fd >= 0) {
+		fd_close(&source->map.fd);
+		source->map.fd = fd;
+	}
+	if (source->map.fd < 0 || fstat(source->map.fd, &status))
+		return;
+	uint64_t latest = MIN(written_by(&status), (int64_t)source->looked_at);
+
+	jit_file_read_map(&source->map, (struct jit_interval){ since, MAX(latest, since + 1) });
+}
+
+void jit_source_catch_up(struct jit_source *source, uint64_t time)
+{
+	uint64_t since = source->looked_at;
+
+	if (time <= since)
+		return;
+	source->looked_at = clock_ns(CLOCK_MONOTONIC);
+	read_map(source, since);
+	if (source->dump.fd >= 0)
+		jit_file_read_dump(&source->dump,
+				   (struct jit_interval){ since, source->looked_at });
+}
+
+void jit_source_warn(const struct jit_source *source)
+{
+	if (source->map.history.is_full || source->dump.history.is_full)
+		note(source->notes, NOTE_WARNING,
+		     "process %u names more generated code than hwprof keeps, "
+		     "so later samples in it have no name; record a shorter run",
+		     source->pid);
+	if (source->dump.is_broken)
+		note(source->notes, NOTE_WARNING,
+		     "the jitdump file of process %u is malformed, so some "
+		     "generated code has no name; have it write a perf map instead",
+		     source->pid);
+	if (source->dump.history.was_misled)
+		note(source->notes, NOTE_WARNING,
+		     "process %u reused addresses before its jitdump file said so, "
+		     "and some samples carry the name of the earlier code; have it write a perf "
+		     "map instead",
+		     source->pid);
+}

@@ -1,0 +1,35 @@
+// runtimes/perf_map/jit_source.h: finds the files in which one process names its generated code,
+// decides whether to trust them, and keeps up with them as they grow.
+//
+// A file must be regular, not a symlink, owned by the process's user or by root, and no older than
+// the process. It is sought under the process's own root, by the pid in its own namespace.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/notes.h"
+#include "runtimes/perf_map/files.h"
+
+struct jit_source {
+	struct jit_file map, dump;
+	const struct notes *notes;
+	uint32_t pid, own_pid;
+	uid_t owner;
+	int tmp; // The process's /tmp, held open because some JITs write their map only at exit.
+	uint64_t process_start, looked_at;
+	bool has_complained;
+};
+
+// Best called while the process lives. If it is from the past, its pid may be another's by now.
+void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
+		     const struct notes *notes);
+void jit_source_deinit(struct jit_source *source);
+
+// A JIT announces its dump by mapping it.
+bool is_jit_dump(const char *path);
+void jit_source_open_dump(struct jit_source *source, const char *path, uint64_t inode);
+
+// Makes sure that all that was written by that time has been read.
+void jit_source_catch_up(struct jit_source *source, uint64_t time);
+// Says so if the names may be incomplete or wrong.
+void jit_source_warn(const struct jit_source *source);

@@ -1,0 +1,271 @@
+#include "stat/plan.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "events/open.h"
+#include "stat/tally.h"
+
+static const char *const detailed_events[] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+	 "iTLB-load-misses"),
+	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+};
+
+// Tries events out on this thread, or on one CPU.
+struct trial {
+	const struct target *target;
+	int first_cpu;
+	const struct event *leader; // Of the group that is open, or NULL.
+	VECTOR(int) group;
+};
+
+static struct error *add_if_supported(const char *name, event_list *out)
+{
+	SCOPED(events_free) event_list events = { 0 };
+
+	TRY(events_parse(name, &events));
+	vector_each (event, &events) {
+		struct perf_event_attr attr = event->attr;
+
+		attr.exclude_kernel = true;
+		if (event_probe(&attr) == 0)
+			vector_push(out, event_copy(event));
+	}
+	return NULL;
+}
+
+static struct error *add_defaults(const struct target *target, event_list *out)
+{
+	TRY(events_parse(target_is_cpus(target) ? "cpu-clock" : "task-clock", out));
+	TRY(events_parse("context-switches,cpu-migrations,page-faults,cycles", out));
+	TRY(add_if_supported("stalled-cycles-frontend,stalled-cycles-backend", out));
+	return events_parse("instructions,branches,branch-misses", out);
+}
+
+static struct error *choose_events(const struct stat_settings *settings, event_list *out)
+{
+	vector_each (event, &settings->events)
+		vector_push(out, event_copy(event));
+	if (!out->count && !settings->groups.count)
+		TRY(add_defaults(&settings->target, out));
+	for (size_t i = 0; i < settings->detail && i < ARRAY_SIZE(detailed_events); i++)
+		TRY(events_parse(detailed_events[i], out));
+	return NULL;
+}
+
+static void add_group(const struct chosen_group *chosen, struct count_plan *plan)
+{
+	vector_push(&plan->groups,
+		    (struct planned_group){ chosen, plan->events.count, plan->metrics.count });
+	vector_each (event, &chosen->group.events)
+		vector_push(&plan->events, event_copy(event));
+	for (size_t i = 0; i < metric_group_size(&chosen->group); i++) {
+		const struct metric *metric = metric_group_metric(&chosen->group, i);
+		char *name = mem_printf("%s.%s", chosen->name, metric->name);
+
+		vector_push(&plan->metrics, (struct planned_metric){ name, metric });
+	}
+}
+
+static pid_t trial_task(const struct trial *trial, const struct event *event)
+{
+	return event->is_system_wide || target_is_cpus(trial->target) ? -1 : 0;
+}
+
+static int trial_open(const struct trial *trial, const struct event *event, int leader)
+{
+	struct perf_event_attr attr = event->attr;
+	pid_t task = trial_task(trial, event);
+	int cpu = event->cpus.count ? event->cpus.items[0] : trial->first_cpu;
+
+	attr.disabled = leader < 0;
+	return event_open(&attr, task, task < 0 ? cpu : -1, leader);
+}
+
+static void trial_close_group(struct trial *trial)
+{
+	vector_each (fd, &trial->group)
+		fd_close(fd);
+	vector_free(&trial->group);
+	trial->leader = NULL;
+}
+
+// The kernel accepts a group that would fit if nothing, such as its watchdog, held a counter.
+static bool gets_to_run(int leader)
+{
+	struct counter_reading before = { 0 }, after = { 0 };
+
+	if (read(leader, &before, sizeof(before)) < 0)
+		return false;
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	return read(leader, &after, sizeof(after)) > 0 &&
+	       (after.running > before.running || after.enabled == before.enabled);
+}
+
+static bool share_cpus(const struct event *a, const struct event *b)
+{
+	size_t count = a->cpus.count;
+
+	return a->is_system_wide == b->is_system_wide && count == b->cpus.count &&
+	       (!count || memcmp(a->cpus.items, b->cpus.items, count * sizeof(int)) == 0);
+}
+
+static bool trial_join(struct trial *trial, const struct event *event)
+{
+	if (!trial->leader || !share_cpus(trial->leader, event))
+		return false;
+
+	int leader = trial->group.items[0];
+	SCOPED(fd_close) int fd = trial_open(trial, event, leader);
+	// This thread may be on the other kind of core.
+	bool can_tell = trial_task(trial, event) < 0 || !event->cpus.count;
+
+	if (fd < 0 || (can_tell && !gets_to_run(leader)))
+		return false;
+	vector_push(&trial->group, fd_take(&fd));
+	return true;
+}
+
+static bool may_narrow(const struct event *event)
+{
+	return !event->attr.exclude_kernel && !event->has_chosen_scope &&
+	       !event_happens_only_in_kernel(&event->attr);
+}
+
+static void narrow(struct event *event)
+{
+	event->attr.exclude_kernel = event->attr.exclude_hv = true;
+}
+
+// Gives up what the kernel refuses and the user did not insist on. Returns 0 or an errno.
+static int trial_place(struct trial *trial, struct event *event)
+{
+	int denial = 0;
+
+	while (!event->follows_leader || !trial_join(trial, event)) {
+		int fd = trial_open(trial, event, -1), code = errno;
+
+		if (fd >= 0) {
+			trial_close_group(trial);
+			trial->leader = event;
+			vector_push(&trial->group, fd);
+			break;
+		}
+		if (code == EACCES && trial_task(trial, event) == 0 && may_narrow(event)) {
+			narrow(event);
+			denial = code;
+		} else if (event->wants_most_precise && event->attr.precise_ip) {
+			event->attr.precise_ip--;
+		} else {
+			// Some PMUs cannot leave the kernel out.
+			return denial && code == EINVAL ? denial : code;
+		}
+	}
+	return 0;
+}
+
+static bool is_denial(int code)
+{
+	return code == EACCES || code == EPERM || code == ENOSYS;
+}
+
+static struct error *explain(int code, const char *name, const struct perf_event_attr *attr,
+			     pid_t task)
+{
+	if (code == ENOENT || code == ENODEV || code == EOPNOTSUPP || code == ENXIO)
+		return error_new("this machine has no such counter, as is usual in a virtual one");
+	if (code == EINVAL)
+		return error_new("the kernel calls it invalid: the CPU may lack it, or be unable "
+				 "to keep it to one task or one privilege level");
+	return event_refusal(code, name, attr, task);
+}
+
+static struct error *settle(struct trial *trial, struct event *event, struct count_plan *plan)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_period = attr->sample_type = attr->freq = 0;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (!event->follows_leader)
+		trial_close_group(trial);
+
+	struct perf_event_attr asked = *attr;
+	int code = trial_place(trial, event);
+
+	if (code)
+		return explain(code, event->name, &asked, trial_task(trial, event));
+	if (attr->exclude_kernel && !asked.exclude_kernel) {
+		const char *colon = text_ends_with(event->name, "/") ? "" : ":";
+
+		event_rename(event, mem_printf("%s%su", event->name, colon));
+		plan->is_user_only = true;
+	}
+	return NULL;
+}
+
+static void settle_all(struct trial *trial, const struct notes *notes, struct count_plan *plan)
+{
+	vector_each (event, &plan->events) {
+		bool had_group = event->follows_leader && trial->leader;
+		struct error *refusal = settle(trial, event, plan);
+
+		vector_push(&plan->refusals, refusal);
+		if (event != trial->leader)
+			continue;
+		event->follows_leader = false;
+		if (had_group)
+			note(notes, NOTE_INFO,
+			     "a group does not fit the counters, so it is split before %s",
+			     event->name);
+	}
+	trial_close_group(trial);
+}
+
+static struct error *check_access(const struct count_plan *plan)
+{
+	const struct error *denial = NULL;
+
+	vector_each (refusal, &plan->refusals) {
+		if (!*refusal)
+			return NULL;
+		if (!denial && is_denial((*refusal)->code))
+			denial = *refusal;
+	}
+	return error_copy(denial);
+}
+
+struct error *count_plan_make(const struct stat_settings *settings, const struct notes *notes,
+			      struct count_plan *out)
+{
+	SCOPED(vector_free) cpu_list online = { 0 };
+
+	TRY(choose_events(settings, &out->events));
+	vector_each (chosen, &settings->groups)
+		add_group(chosen, out);
+	TRY(cpus_online(&online));
+
+	struct trial trial = { .target = &settings->target,
+			       .first_cpu = online.count ? online.items[0] : 0 };
+
+	settle_all(&trial, notes, out);
+	return check_access(out);
+}
+
+void count_plan_deinit(struct count_plan *plan)
+{
+	events_free(&plan->events);
+	vector_each (refusal, &plan->refusals)
+		error_free(*refusal);
+	vector_free(&plan->refusals);
+	vector_free(&plan->groups);
+	vector_each (metric, &plan->metrics)
+		free(metric->name);
+	vector_free(&plan->metrics);
+}

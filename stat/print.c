@@ -1,0 +1,213 @@
+#include "stat/print.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "stat/line.h"
+
+static struct line line_of(const struct results *results, size_t place, size_t index)
+{
+	const struct event *event = &results->plan->events.items[index];
+	const struct result *result = results_at(results, place, index);
+	struct line line = {
+		.place = results->places->all.items[place].label,
+		.cpu_count = result->counters,
+		.event = event->name,
+		.unit = event->unit,
+		.value = result->value.mean,
+		.decimals = event->scale == floor(event->scale) ? 0 : 2,
+		.has_spread = result->value.runs > 1,
+		.spread = average_spread(&result->value),
+		.running = result->running / result->value.runs,
+		.running_share = result->enabled ? 100.0 * result->running / result->enabled : 100,
+	};
+
+	if (event_counts_nanoseconds(&event->attr)) {
+		line.value /= NS_PER_MS;
+		line.unit = "msec";
+		line.decimals = 2;
+	}
+	if (isnan(line.value))
+		line.absence =
+			results->plan->refusals.items[index] ? "<not supported>" : "<not counted>";
+	return line;
+}
+
+static void print_count(const struct results *results, size_t place, size_t index,
+			const double *values, uint64_t time, const struct layout *layout)
+{
+	struct line line = line_of(results, place, index);
+
+	// As when the event belongs to another CPU of the socket.
+	if (!line.cpu_count && results->place_count > 1 && !results->plan->refusals.items[index])
+		return;
+	line.time = time;
+	line.figure = derive(&results->plan->events, values, index, results->elapsed.mean);
+	line_print(&line, layout);
+}
+
+// Enough for three significant digits, and at least two.
+static int decimals_for(double value)
+{
+	return isnormal(value) ? fmin(fmax(2 - floor(log10(fabs(value))), 2), 12) : 2;
+}
+
+// Programs get a metric as perf gives its extra ones: a line with only the last two fields.
+static void print_metric(const struct planned_metric *metric, const struct average *average,
+			 struct line line, const struct layout *layout)
+{
+	const char *unit = metric->definition->unit;
+	AUTO(free) char *field = mem_printf("%s%s%s", unit, *unit ? "  " : "", metric->name);
+
+	line.has_spread = average->runs > 1;
+	line.spread = average_spread(average);
+	if (layout_is_for_people(layout)) {
+		line.event = metric->definition->label;
+		line.unit = unit;
+		line.value = average->mean;
+		line.decimals = decimals_for(average->mean);
+		line.absence = isnan(average->mean) ? "<unknown>" : NULL;
+	} else {
+		line.figure = (struct derived){ average->mean, field, decimals_for(average->mean),
+						false };
+	}
+	line_print(&line, layout);
+}
+
+static void print_group(const struct results *results, size_t place,
+			const struct planned_group *group, uint64_t time,
+			const struct layout *layout)
+{
+	const struct metric_group *definition = &group->chosen->group;
+	const char *verdict = results_verdict(results, place, group);
+	bool has_prose = layout_is_for_people(layout) && !time;
+	struct line line = { .time = time,
+			     .place = results->places->all.items[place].label,
+			     .running_share = 100 };
+
+	for (size_t i = 0; i < definition->events.count; i++)
+		line.cpu_count = MAX(line.cpu_count,
+				     results_at(results, place, group->first_event + i)->counters);
+	if (has_prose)
+		fputc('\n', layout->out);
+	for (size_t i = 0; i < metric_group_size(definition); i++) {
+		size_t metric = group->first_metric + i;
+
+		print_metric(&results->plan->metrics.items[metric],
+			     results_metric(results, place, metric), line, layout);
+	}
+	if (has_prose && verdict) {
+		AUTO(free) char *printable = text_printable(verdict);
+
+		fprintf(layout->out, "\n %s\n", printable);
+	}
+}
+
+void stat_print_counts(const struct results *results, uint64_t time, const struct layout *layout)
+{
+	size_t events = results->plan->events.count, places = results->place_count;
+	AUTO(free) double *values = mem_array(places * events, sizeof(*values));
+	// perf keeps the lines of a core or a socket together, and otherwise those of an event.
+	bool is_by_place =
+		layout->division == DIVIDE_BY_CORE || layout->division == DIVIDE_BY_SOCKET;
+
+	for (size_t i = 0; i < places * events; i++)
+		values[i] = results->counts.items[i].value.mean;
+	for (size_t i = 0; i < places * events; i++) {
+		size_t place = is_by_place ? i / events : i % places;
+		size_t event = is_by_place ? i % events : i / places;
+
+		print_count(results, place, event, values + place * events, time, layout);
+	}
+	for (size_t place = 0; place < places; place++) {
+		vector_each (group, &results->plan->groups)
+			print_group(results, place, group, time, layout);
+	}
+}
+
+void stat_print_heading(const char *subject, unsigned runs, FILE *out)
+{
+	fprintf(out, "\n Performance counter stats for %s", subject);
+	if (runs > 1)
+		fprintf(out, " (%u runs)", runs);
+	fputs(":\n\n", out);
+}
+
+void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out)
+{
+	const struct average *elapsed = &results->elapsed;
+
+	if (elapsed->runs > 1) {
+		fprintf(out, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n",
+			elapsed->mean / NS_PER_SECOND, average_error(elapsed) / NS_PER_SECOND,
+			average_spread(elapsed));
+		return;
+	}
+	fprintf(out, "\n%18.9f seconds time elapsed\n\n", elapsed->mean / NS_PER_SECOND);
+	if (last_end->flags & END_HAS_CPU_TIME)
+		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
+			(double)last_end->user_time / NS_PER_SECOND,
+			(double)last_end->system_time / NS_PER_SECOND);
+}
+
+static bool is_same_cause(const struct error *a, const struct error *b)
+{
+	return a && b && strcmp(a->message, b->message) == 0;
+}
+
+// Neighbours with one cause share a note.
+static void explain_refusals(const struct count_plan *plan, const struct notes *notes)
+{
+	struct error *const *refusals = plan->refusals.items;
+
+	for (size_t first = 0, end; first < plan->events.count; first = end) {
+		const char *name = plan->events.items[first].name;
+
+		for (end = first + 1; end < plan->events.count; end++) {
+			if (!is_same_cause(refusals[first], refusals[end]))
+				break;
+		}
+		if (!refusals[first])
+			continue;
+		if (refusals[first]->code)
+			note(notes, NOTE_INFO, "%s", refusals[first]->message);
+		else if (end - first > 1)
+			note(notes, NOTE_INFO, "%s and the next %zu are not supported: %s", name,
+			     end - first - 1, refusals[first]->message);
+		else
+			note(notes, NOTE_INFO, "%s is not supported: %s", name,
+			     refusals[first]->message);
+	}
+}
+
+void stat_explain_counts(const struct results *results, const struct notes *notes)
+{
+	bool is_scaled = false, was_starved = false, was_idle = false, lacks_metric = false;
+
+	explain_refusals(results->plan, notes);
+	vector_each (result, &results->counts) {
+		bool is_missing = result->counters && isnan(result->value.mean);
+
+		is_scaled |= !is_missing && result->running < result->enabled * 0.99995;
+		was_starved |= is_missing && result->running < result->enabled;
+		was_idle |= is_missing && result->running == result->enabled;
+	}
+	vector_each (metric, &results->metrics)
+		lacks_metric |= isnan(metric->mean);
+	if (lacks_metric)
+		note(notes, NOTE_INFO,
+		     "a metric is unknown when one of its counts is missing, "
+		     "or it would divide by 0");
+	if (is_scaled)
+		note(notes, NOTE_INFO,
+		     "events took turns on the counters: a count with (N%%) is scaled up from that "
+		     "share of the time");
+	if (was_starved)
+		note(notes, NOTE_INFO,
+		     "<not counted>: an event never got a counter; count fewer, or for longer");
+	if (was_idle)
+		note(notes, NOTE_INFO, "<not counted>: the target did not run there in that time");
+}

@@ -1,0 +1,22 @@
+// stat/save.h: keeps each run's counts in a trace, for `hwprof diff`.
+#pragma once
+
+#include "base/draft.h"
+#include "format/writer.h"
+#include "os/host.h"
+#include "stat/results.h"
+
+// All zeros saves nothing.
+struct saver {
+	struct draft draft;
+	struct writer *writer;
+	struct host host;
+	uint32_t runs;
+};
+
+MUST_USE struct error *saver_open(struct saver *saver, const char *path);
+// `results` are those of one run, in one place.
+void saver_add_run(struct saver *saver, const struct stat_settings *settings, struct bytes command,
+		   const struct results *results, const struct trace_end *end);
+MUST_USE struct error *saver_commit(struct saver *saver); // Only now is an earlier file replaced.
+void saver_deinit(struct saver *saver);

@@ -1,0 +1,48 @@
+// stat/settings.h: what the user asks of `stat`.
+#pragma once
+
+#include <stdio.h>
+
+#include "metrics/group.h"
+#include "os/target.h"
+
+// What gets a line of its own for each event.
+enum division {
+	DIVIDE_NOTHING,
+	DIVIDE_BY_CPU,
+	DIVIDE_BY_CORE,
+	DIVIDE_BY_SOCKET,
+	DIVIDE_BY_THREAD,
+	DIVIDE_BY_REGION, // Only in what `stat -m` prints.
+};
+
+struct layout {
+	FILE *out;
+	const char *separator; // Of fields for programs, or NULL.
+	bool is_json;
+	enum division division;
+};
+
+static inline bool layout_is_for_people(const struct layout *layout)
+{
+	return !layout->separator && !layout->is_json;
+}
+
+struct chosen_group {
+	char *name; // Without any folder.
+	struct metric_group group;
+};
+
+struct stat_settings {
+	char *const *command; // It may be empty, if there is a target.
+	struct target target;
+	uint64_t delay, duration, interval; // In nanoseconds, or 0.
+	uint64_t repeat;
+
+	event_list events; // Empty for the default, unless there are groups.
+	VECTOR(struct chosen_group) groups;
+	unsigned detail; // How many sets of cache events to add.
+
+	struct layout layout;
+	const char *save; // A trace for the counts, or NULL.
+};

@@ -1,0 +1,164 @@
+#include "stat/system/connect.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "events/open.h"
+#include "metrics/cpu_family.h"
+#include "stat/system/sources.h"
+
+static void count_cpus(struct panel *panel, size_t input)
+{
+	vector_each (cpu, &panel->cpus)
+		panel_feed(panel, input, panel_core(panel, *cpu),
+			   (struct gauge){ .kind = GAUGE_CONSTANT, .weight = 1 });
+}
+
+static struct error *connect_source(struct panel *panel, size_t input,
+				    const struct gauge_source *source, struct resctrl *resctrl)
+{
+	const char *spelling = source->spelling;
+
+	if (text_starts_with(spelling, "resctrl:"))
+		return source_resctrl(panel, input, strchr(spelling, ':') + 1, resctrl);
+	if (text_starts_with(spelling, "powercap:"))
+		return source_powercap(panel, input, strchr(spelling, ':') + 1);
+	if (strcmp(spelling, "hwmon:package") == 0)
+		return source_hwmon(panel, input);
+	if (strcmp(spelling, "cpuidle:states") == 0)
+		return source_cpuidle(panel, input);
+	if (strcmp(spelling, "topology:cpus") != 0)
+		return source_event(panel, input, source);
+	count_cpus(panel, input);
+	return NULL;
+}
+
+static struct error *connect_choice(struct panel *panel, size_t input, const gauge_choice *choice,
+				    struct resctrl *resctrl)
+{
+	size_t before = panel->feeds.count;
+
+	vector_each (source, choice) {
+		struct error *err = connect_source(panel, input, source, resctrl);
+
+		if (err) {
+			panel_drop_feeds(panel, before);
+			return err;
+		}
+	}
+	return NULL;
+}
+
+// Such a failure has its own remedy, and is no lack of the machine.
+static bool is_curable(const struct error *err)
+{
+	return err->code || err->usage;
+}
+
+static struct error *connect_input(struct panel *panel, size_t input, struct resctrl *resctrl)
+{
+	AUTO(error_free) struct error *failure = NULL;
+
+	vector_each (choice, &panel->file->gauges.items[input].choices) {
+		AUTO(error_free) struct error *next = connect_choice(panel, input, choice, resctrl);
+
+		if (!next)
+			return NULL;
+		if (failure && is_curable(failure))
+			continue;
+
+		AUTO(error_free) struct error *earlier = TAKE(failure);
+
+		failure = earlier && !is_curable(next)
+				  ? error_new("%s, and %s", earlier->message, next->message)
+				  : TAKE(next);
+	}
+	return TAKE(failure);
+}
+
+// The metrics that were possible with this input, and are not without it. NULL for none.
+static char *lose_input(const struct formula_set *formulas, size_t input, bool *has_input)
+{
+	bool was_possible[MAX_FORMULA_NAMES] = { false };
+	char *names = NULL;
+
+	for (size_t i = 0; i < formulas->metrics.count; i++)
+		was_possible[i] = formula_set_can_derive(formulas, i, has_input, true);
+	has_input[input] = false;
+	for (size_t i = 0; i < formulas->metrics.count; i++) {
+		if (was_possible[i] && !formula_set_can_derive(formulas, i, has_input, true))
+			text_append(&names, ", ", formulas->metrics.items[i].name);
+	}
+	return names;
+}
+
+static bool has_any_metric(const struct panel *panel)
+{
+	double values[MAX_FORMULA_NAMES];
+	bool applies[MAX_FORMULA_NAMES] = { false };
+
+	panel_evaluate(panel, (struct scope){ ANY_SOCKET, NO_PART }, values, applies);
+	return memchr(applies, true, sizeof(applies));
+}
+
+struct error *panel_connect(struct panel *panel, struct resctrl *resctrl)
+{
+	const struct metric_file *file = panel->file;
+	AUTO(error_free) struct error *first = NULL;
+	bool has_input[MAX_FORMULA_NAMES];
+
+	memset(has_input, true, sizeof(has_input));
+	for (size_t input = 0; input < file->gauges.count; input++) {
+		AUTO(error_free) struct error *err = connect_input(panel, input, resctrl);
+
+		if (!err)
+			continue;
+
+		AUTO(free) char *lost = lose_input(&panel->formulas, input, has_input);
+
+		if (lost)
+			vector_push(&panel->gaps, mem_printf("no %s: %s", lost, err->message));
+		if (!first)
+			first = TAKE(err);
+	}
+	if (has_any_metric(panel))
+		return NULL;
+	if (!first)
+		first = error_new("it has no metrics for this CPU (family %s)",
+				  cpu_family_detect() ?: "other");
+	return is_curable(first) ? TAKE(first)
+				 : error_advise(TAKE(first), "it needs %s", file->needs);
+}
+
+static char *describe_gaps(const struct panel *panel)
+{
+	char *text = NULL;
+
+	vector_each (gap, &panel->gaps)
+		text_append(&text, "; ", *gap);
+	return text;
+}
+
+static void judge_group(struct inventory_group *entry)
+{
+	SCOPED(panel_deinit) struct panel panel = { 0 };
+	SCOPED(resctrl_deinit) struct resctrl resctrl = { 0 };
+	AUTO(error_free)
+	struct error *err = panel_init(entry->name, &entry->group.file, &(cpu_list){ 0 }, &panel);
+
+	if (!err)
+		err = panel_connect(&panel, &resctrl);
+	entry->is_undecided = false;
+	entry->is_available = !err;
+	entry->obstacle = err ? TAKE(err->message) : describe_gaps(&panel);
+}
+
+void system_judge_groups(struct inventory *inventory)
+{
+	raise_descriptor_limit();
+	vector_each (entry, &inventory->groups) {
+		if (entry->is_undecided)
+			judge_group(entry);
+	}
+}

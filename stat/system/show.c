@@ -1,0 +1,251 @@
+#include "stat/system/show.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/csv.h"
+#include "base/json.h"
+#include "base/table.h"
+#include "base/text.h"
+
+struct figures {
+	char *socket; // S0, or "all".
+	const char *part; // Or "all".
+	double values[MAX_FORMULA_NAMES];
+	bool applies[MAX_FORMULA_NAMES];
+};
+
+typedef VECTOR(struct figures) figures_list;
+
+static void figures_free(figures_list *list)
+{
+	vector_each (figures, list)
+		free(figures->socket);
+	vector_free(list);
+}
+
+// Leaves out a scope to which no metric applies.
+static void add_figures(const struct panel *panel, struct scope scope, figures_list *out)
+{
+	struct figures figures = { .part = "all" };
+
+	panel_evaluate(panel, scope, figures.values, figures.applies);
+	if (!memchr(figures.applies, true, sizeof(figures.applies)))
+		return;
+	if (scope.part != NO_PART)
+		figures.part = panel->parts.items[scope.part].name;
+	if (scope.socket != ANY_SOCKET)
+		figures.socket = mem_printf("S%d", scope.socket);
+	else
+		figures.socket = mem_strdup(scope.part == NO_PART ? "all" : "?");
+	vector_push(out, figures);
+}
+
+// The least socket above `socket`, or ANY_SOCKET.
+static int next_socket(const struct panel *panel, int socket)
+{
+	int next = ANY_SOCKET;
+
+	vector_each (feed, &panel->feeds) {
+		if (feed->scope.socket > socket &&
+		    (next == ANY_SOCKET || feed->scope.socket < next))
+			next = feed->scope.socket;
+	}
+	return next;
+}
+
+static void gather(const struct panel *panel, bool has_parts, figures_list *parts,
+		   figures_list *totals)
+{
+	int socket = ANY_SOCKET;
+
+	do {
+		socket = next_socket(panel, socket);
+		for (size_t i = 0; has_parts && i < panel->parts.count; i++) {
+			if (panel->parts.items[i].socket == socket)
+				add_figures(panel, (struct scope){ socket, i }, parts);
+		}
+		add_figures(panel, (struct scope){ socket, NO_PART }, totals);
+	} while (socket != ANY_SOCKET);
+}
+
+static bool applies_to_any(const figures_list *list, size_t metric)
+{
+	vector_each (figures, list) {
+		if (figures->applies[metric])
+			return true;
+	}
+	return false;
+}
+
+static void add_value(struct table *table, const struct figures *figures, size_t metric)
+{
+	AUTO(free) char *text = mem_printf("%.2f", figures->values[metric]);
+
+	if (!figures->applies[metric])
+		table_add_cell(table, "-");
+	else
+		table_add_cell(table, isnan(figures->values[metric]) ? "unknown" : text);
+}
+
+static void print_table(struct table *table, FILE *out)
+{
+	struct output output = output_plain(out, SIZE_MAX);
+
+	table_print(table, &output);
+	fputc('\n', out);
+}
+
+static void print_parts(const figures_list *parts, const name_list *titles, FILE *out)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+	SCOPED(vector_free) VECTOR(size_t) metrics = { 0 };
+
+	table_add_column(&table, "Socket", COLUMN_TEXT);
+	table_add_column(&table, "Part", COLUMN_TEXT);
+	for (size_t i = 0; i < titles->count; i++) {
+		if (!applies_to_any(parts, i))
+			continue;
+		vector_push(&metrics, i);
+		table_add_column(&table, titles->items[i], COLUMN_NUMBER);
+	}
+	vector_each (part, parts) {
+		table_add_cell(&table, part->socket);
+		table_add_cell(&table, part->part);
+		vector_each (metric, &metrics)
+			add_value(&table, part, *metric);
+	}
+	print_table(&table, out);
+}
+
+static void print_totals(const figures_list *totals, const name_list *titles, FILE *out)
+{
+	SCOPED(table_deinit) struct table table = { 0 };
+
+	table_add_column(&table, "Metric", COLUMN_TEXT);
+	vector_each (total, totals)
+		table_add_column(&table, total->socket, COLUMN_NUMBER);
+	for (size_t i = 0; i < titles->count; i++) {
+		if (!applies_to_any(totals, i))
+			continue;
+		table_add_cell(&table, titles->items[i]);
+		vector_each (total, totals)
+			add_value(&table, total, i);
+	}
+	print_table(&table, out);
+}
+
+static void print_tables(const struct panel *panel, const figures_list *parts,
+			 const figures_list *totals, FILE *out)
+{
+	SCOPED(names_free) name_list titles = { 0 };
+
+	vector_each (metric, &panel->formulas.metrics) {
+		AUTO(free)
+		char *title =
+			mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "", metric->unit);
+
+		vector_push(&titles, text_printable(title));
+	}
+	if (parts->count)
+		print_parts(parts, &titles, out);
+	print_totals(totals, &titles, out);
+}
+
+struct record {
+	double time, value;
+	const char *socket, *part, *metric, *unit;
+};
+
+// Quoted as in RFC 4180, and never taken for a formula by a spreadsheet.
+static void print_field(const char *text, const char *end, const struct layout *layout)
+{
+	csv_text(&(struct csv){ .out = layout->out, .separator = layout->separator }, text);
+	fputs(end, layout->out);
+}
+
+static void print_fields(const struct record *record, const struct layout *layout)
+{
+	const char *gap = layout->separator;
+
+	fprintf(layout->out, "%.9f%s", record->time, gap);
+	print_field(record->socket, gap, layout);
+	print_field(record->part, gap, layout);
+	print_field(record->metric, gap, layout);
+	if (!isnan(record->value))
+		fprintf(layout->out, "%f", record->value);
+	fputs(gap, layout->out);
+	print_field(record->unit, "\n", layout);
+}
+
+// With braces of its own, as json_begin_object would give each member a line.
+static void print_object(const struct record *record, FILE *out)
+{
+	struct json json = { .out = out };
+
+	fputc('{', out);
+	json_real(&json, "time", record->time);
+	json_text(&json, "socket", record->socket);
+	json_text(&json, "part", record->part);
+	json_text(&json, "metric", record->metric);
+	json_real(&json, "value", record->value);
+	json_text(&json, "unit", record->unit);
+	fputs("}\n", out);
+}
+
+static void print_record(const struct panel *panel, const struct figures *figures, size_t index,
+			 double seconds, const struct layout *layout)
+{
+	const struct metric *metric = &panel->formulas.metrics.items[index];
+	AUTO(free) char *name = mem_printf("%s.%s", panel->name, metric->name);
+	struct record record = {
+		seconds, figures->values[index], figures->socket, figures->part, name, metric->unit
+	};
+
+	if (layout->is_json)
+		print_object(&record, layout->out);
+	else
+		print_fields(&record, layout);
+}
+
+static void print_records(const struct panel *panel, const figures_list *list, double seconds,
+			  const struct layout *layout)
+{
+	vector_each (figures, list) {
+		for (size_t i = 0; i < panel->formulas.metrics.count; i++) {
+			if (figures->applies[i])
+				print_record(panel, figures, i, seconds, layout);
+		}
+	}
+}
+
+void panel_show_field_names(const struct layout *layout)
+{
+	static const char *const names[] = { "time", "socket", "part", "metric", "value", "unit" };
+
+	for (size_t i = 0; layout->separator && i < ARRAY_SIZE(names); i++)
+		fprintf(layout->out, "%s%s", names[i],
+			i + 1 < ARRAY_SIZE(names) ? layout->separator : "\n");
+}
+
+void panel_show(const struct panel *panel, uint64_t time, const struct layout *layout)
+{
+	SCOPED(figures_free) figures_list parts = { 0 };
+	SCOPED(figures_free) figures_list totals = { 0 };
+	double seconds = (double)time / NS_PER_SECOND;
+
+	gather(panel, layout->division != DIVIDE_BY_SOCKET, &parts, &totals);
+	if (!totals.count)
+		return;
+	if (layout_is_for_people(layout)) {
+		AUTO(free) char *name = text_printable(panel->name);
+
+		fprintf(layout->out, "%s, from %.3f to %.3f s\n\n", name,
+			(double)(time - panel->elapsed) / NS_PER_SECOND, seconds);
+		print_tables(panel, &parts, &totals, layout->out);
+	} else {
+		print_records(panel, &parts, seconds, layout);
+		print_records(panel, &totals, seconds, layout);
+	}
+}

@@ -1,0 +1,135 @@
+// stat/system/source_events.c: gauges that are perf events.
+#include <errno.h>
+#include <string.h>
+
+#include "events/open.h"
+#include "stat/system/sources.h"
+
+// What has become of the counters of one source.
+struct attempt {
+	struct panel *panel;
+	size_t input;
+	int position;
+	unsigned opened;
+	struct error *refusal; // The first.
+};
+
+static struct scope scope_of(const struct attempt *attempt, const struct event *event, int cpu)
+{
+	struct panel *panel = attempt->panel;
+	enum gauge_grain grain = panel->traits[attempt->input].grain;
+	const char *pmu = event->pmu ?: "cpu";
+
+	if (grain == GRAIN_CORE)
+		return panel_core(panel, cpu);
+	if (grain == GRAIN_SOCKET)
+		return (struct scope){ panel_socket(panel, cpu), NO_PART };
+
+	AUTO(free)
+	char *box = attempt->position < 0 ? mem_strdup(pmu)
+					  : mem_printf("%s_%d", pmu, attempt->position);
+
+	return panel_part(panel, panel_socket(panel, cpu), box);
+}
+
+static struct error *refusal_of(int code, const struct event *event)
+{
+	if (code == ENOENT || code == ENODEV)
+		return error_new("this machine has no counter for %s", event->name);
+	return event_refusal(code, event->name, &event->attr, -1);
+}
+
+// A gauge that fails stays, so that no total passes for complete without it.
+static void open_on(struct attempt *attempt, const struct event *event, int cpu)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+
+	struct gauge gauge = { .kind = event->is_level ? GAUGE_LEVEL_EVENT : GAUGE_EVENT,
+			       .weight = event->scale,
+			       .fd = event_open(&attr, -1, cpu, -1) };
+
+	if (gauge.fd >= 0)
+		attempt->opened++;
+	else if (!attempt->refusal)
+		attempt->refusal = refusal_of(errno, event);
+	panel_feed(attempt->panel, attempt->input, scope_of(attempt, event, cpu), gauge);
+}
+
+static bool has_core_gauges(const struct panel *panel)
+{
+	vector_each (line, &panel->file->gauges) {
+		if (line->traits.grain == GRAIN_CORE)
+			return true;
+	}
+	return false;
+}
+
+// The kernel would redirect any other CPU to one that the PMU lists, and so count a socket again.
+static struct error *open_event(struct attempt *attempt, const struct event *event)
+{
+	const struct panel *panel = attempt->panel;
+	bool is_shared = event->is_system_wide && panel->traits[attempt->input].grain != GRAIN_CORE;
+	const cpu_list *cpus = is_shared ? &event->cpus : &panel->cpus;
+
+	// A socket's misses for each instruction of a few CPUs would be a wrong number.
+	if (is_shared && !panel->has_all_cpus && has_core_gauges(panel))
+		return error_new("%s counts whole sockets, which -C divides", event->pmu);
+	vector_each (cpu, cpus) {
+		if (cpus_allow(&event->cpus, *cpu))
+			open_on(attempt, event, *cpu);
+	}
+	return NULL;
+}
+
+static bool has_pmu(const pmu_list *pmus, const char *name)
+{
+	vector_each (pmu, pmus) {
+		if (pmu_answers_to(pmu, name))
+			return true;
+	}
+	return false;
+}
+
+static struct error *find_events(const char *written, event_list *out)
+{
+	SCOPED(pmus_free) pmu_list pmus = { 0 };
+
+	pmus_load(&pmus);
+
+	AUTO(free) char *spelling = metric_event_spelling(written, &pmus);
+	AUTO(free) char *pmu = mem_copy(spelling, strcspn(spelling, "/"));
+	bool names_pmu = strchr(spelling, '/');
+
+	if (names_pmu && !has_pmu(&pmus, pmu))
+		return error_new("this machine has no %s PMU", pmu);
+
+	AUTO(error_free) struct error *err = events_parse(spelling, out);
+
+	// The kernel leaves out the aliases that the hardware lacks.
+	if (err && names_pmu && !strchr(spelling, '='))
+		return error_new("this machine has no %s", spelling);
+	return TAKE(err);
+}
+
+struct error *source_event(struct panel *panel, size_t input, const struct gauge_source *source)
+{
+	SCOPED(events_free) event_list events = { 0 };
+	struct attempt attempt = { .panel = panel, .input = input, .position = source->position };
+	struct error *err = find_events(source->spelling, &events);
+
+	for (size_t i = 0; !err && i < events.count; i++)
+		err = open_event(&attempt, &events.items[i]);
+
+	AUTO(error_free) struct error *refusal = attempt.refusal;
+
+	TRY(err);
+	if (!attempt.opened)
+		return refusal ? TAKE(refusal)
+			       : error_new("%s is counted on other CPUs", source->spelling);
+	if (refusal)
+		vector_push(&panel->gaps,
+			    mem_printf("some figures are unknown: %s", refusal->message));
+	return NULL;
+}

@@ -1,0 +1,263 @@
+#include "symbolize/cache/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/sudo.h"
+#include "base/units.h"
+#include "symbolize/cache/folder.h"
+#include "symbolize/cache/hashes.h"
+#include "symbolize/dwarf/split_unit.h"
+
+struct cache {
+	const struct notes *notes;
+	struct cache_folder folder;
+	int hashes_fd;
+	uint64_t size; // Once it has grown: as last measured, plus what we have added since.
+	bool has_started, has_grown, has_failed, is_off;
+};
+
+// An entry that we have locked.
+struct deposit {
+	struct cache *cache;
+	const struct debug_search *search;
+	int fd;
+	bool is_complete;
+};
+
+struct cache *cache_create(const struct notes *notes)
+{
+	struct cache *cache = mem_zalloc(sizeof(*cache));
+
+	*cache = (struct cache){ .notes = notes, .folder.fd = -1, .hashes_fd = -1 };
+	return cache;
+}
+
+void cache_destroy(struct cache *cache)
+{
+	if (!cache)
+		return;
+	if (cache->has_grown) // Another recorder may have counted on the same room.
+		cache_folder_trim(&cache->folder, cache->folder.limit);
+	fd_close(&cache->hashes_fd);
+	cache_folder_close(&cache->folder);
+	free(cache);
+}
+
+static void note_failure(struct cache *cache, struct error *err)
+{
+	if (err && !cache->has_failed)
+		note(cache->notes, NOTE_INFO,
+		     "source lines may not survive a rebuild, as the binary cache failed: %s",
+		     err->message);
+	if (err)
+		cache->has_failed = true;
+	error_free(err);
+}
+
+static void start(struct cache *cache)
+{
+	if (cache->has_started)
+		return;
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+
+	cache->has_started = true;
+	note_failure(cache, cache_folder_open(&cache->folder, true));
+	cache->is_off = cache->has_failed || !cache->folder.limit;
+	if (!cache->is_off)
+		cache->hashes_fd = cache_hashes_open(cache->folder.fd);
+}
+
+bool cache_hash_of(struct cache *cache, int fd, struct content_hash *out)
+{
+	start(cache);
+	return cache_hashes_get(cache->hashes_fd, fd, out);
+}
+
+// Under sudo, whether the user could have opened it: by its path, as folders guard files too.
+static bool user_can_read(int fd)
+{
+	if (!sudo_is_in_effect())
+		return true;
+	AUTO(free) char *path = fd_path(fd);
+	SCOPED(fd_close) int reopened = path ? file_open_regular(path, 0) : -1;
+	struct stat ours, theirs;
+
+	return !fstat(fd, &ours) && !fstat(reopened, &theirs) && ours.st_dev == theirs.st_dev &&
+	       ours.st_ino == theirs.st_ino;
+}
+
+// Gives up for good, so that a full disk is not filled again by each binary.
+static struct error *write_failure(struct cache *cache)
+{
+	cache->is_off = true;
+	return error_advise(error_system(errno, "cannot write in %s", cache->folder.path),
+			    "set XDG_CACHE_HOME to another folder, or HWPROF_CACHE_SIZE to 0");
+}
+
+static bool make_room(struct cache *cache, uint64_t size)
+{
+	uint64_t limit = cache->folder.limit;
+
+	if (size > limit)
+		return false;
+	if (!cache->has_grown || cache->size + size > limit)
+		cache->size = cache_folder_trim(&cache->folder, limit - size);
+	cache->has_grown = true;
+	if (cache->size + size > limit)
+		return false;
+	cache->size += size;
+	return true;
+}
+
+static bool clone_or_copy(int from, int to, off_t size)
+{
+	return ioctl(to, FICLONE, from) == 0 || fd_copy(from, to, size);
+}
+
+// A copy is good if it has the expected hash or, without one, if the original has stayed the same.
+static bool is_faithful(int original, const struct stat *before, int copy,
+			const struct content_hash *expected)
+{
+	struct content_hash hash;
+	struct stat after;
+
+	if (expected)
+		return content_hash_of(copy, &hash) && memcmp(&hash, expected, sizeof(hash)) == 0;
+	return !fstat(original, &after) && after.st_size == before->st_size &&
+	       timespec_ns(after.st_mtim) == timespec_ns(before->st_mtim);
+}
+
+static bool holds(const struct deposit *deposit, const char *name)
+{
+	return faccessat(deposit->fd, name, F_OK, AT_EACCESS) == 0;
+}
+
+static struct error *add_file(struct deposit *deposit, int fd, const char *name,
+			      const struct content_hash *expected)
+{
+	const char *path = deposit->search->path;
+	struct error *err = NULL;
+	struct stat status;
+
+	if (holds(deposit, name) || fstat(fd, &status))
+		return NULL;
+	if (!make_room(deposit->cache, status.st_size))
+		return error_new("%s does not fit in %s; raise HWPROF_CACHE_SIZE", path,
+				 units_size(deposit->cache->folder.limit).text);
+	deposit->is_complete = false;
+
+	SCOPED(fd_close) int copy = cache_entry_open_partial(deposit->fd);
+	bool is_copied = copy >= 0 && clone_or_copy(fd, copy, status.st_size);
+
+	if (is_copied && !is_faithful(fd, &status, copy, expected))
+		err = error_new("%s changed while it was copied; record again", path);
+	else if (!is_copied || renameat(deposit->fd, CACHE_PARTIAL, deposit->fd, name))
+		err = write_failure(deposit->cache);
+	if (err)
+		unlinkat(deposit->fd, CACHE_PARTIAL, 0);
+	return err;
+}
+
+static struct error *add_split_file(struct deposit *deposit, const struct skeleton *skeleton)
+{
+	const char *root = deposit->search->root ?: "";
+	AUTO(free) char *compiled = skeleton_path(skeleton);
+	AUTO(free) char *under_root = mem_printf("%s/%s", root, compiled);
+	AUTO(free) char *beside = path_beside(deposit->search->path, skeleton->name);
+	const char *const paths[] = { compiled, under_root, beside };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		SCOPED(fd_close) int fd = file_open_regular(paths[i], 0);
+
+		if (fd >= 0 && skeleton_matches(skeleton, fd))
+			return add_file(deposit, fd, skeleton->alias, NULL);
+	}
+	return NULL;
+}
+
+// Reads our own copy, which is safe to map.
+static struct error *add_split_files(struct deposit *deposit, const char *name)
+{
+	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", deposit->fd, name);
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
+	struct skeleton skeleton;
+	GElf_Shdr header;
+
+	// Split DWARF cannot do without this section.
+	if (!file || !elf_file_section(file, ".debug_addr", &header))
+		return NULL;
+	AUTO(dwarf_end) Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+
+	if (!dwarf || names_supplement(dwarf))
+		return NULL;
+	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL);) {
+		if (skeleton_describe(unit, &skeleton))
+			TRY(add_split_file(deposit, &skeleton));
+	}
+	return NULL;
+}
+
+static struct error *fill_entry(struct deposit *deposit, const struct binary *binary,
+				const struct content_hash *hash)
+{
+	SCOPED(fd_close) int origin = cache_entry_lock(deposit->fd);
+	const char *path = deposit->search->path;
+	size_t length = strlen(path);
+
+	if (origin < 0) // Another process may be filling or removing the entry.
+		return errno == EWOULDBLOCK || errno == ENOENT ? NULL
+							       : write_failure(deposit->cache);
+	// The origin's line gets its end last. Writing the path also marks the entry as used.
+	deposit->is_complete = lseek(origin, 0, SEEK_END) == (off_t)length + 1;
+	if (ftruncate(origin, 0) || pwrite(origin, path, length, 0) < 0)
+		return write_failure(deposit->cache);
+
+	TRY(add_file(deposit, binary->file->fd, CACHE_BINARY, hash));
+	if (binary->debug_is_linked && user_can_read(binary->debug->fd))
+		TRY(add_file(deposit, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
+	if (!deposit->is_complete)
+		TRY(add_split_files(deposit, holds(deposit, CACHE_DEBUG_FILE) ? CACHE_DEBUG_FILE
+									      : CACHE_BINARY));
+	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(deposit->cache) : NULL;
+}
+
+static struct error *keep(struct cache *cache, const struct binary *binary,
+			  const struct content_hash *hash, const struct debug_search *search)
+{
+	AUTO(free) char *name = bytes_to_hex(content_hash_bytes(hash));
+
+	if (mkdirat(cache->folder.fd, name, S_IRWXU) && errno != EEXIST)
+		return write_failure(cache);
+	SCOPED(fd_close)
+	int fd = openat(cache->folder.fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct deposit deposit = { cache, search, .fd = fd };
+
+	if (fd < 0)
+		return errno == ENOENT ? NULL : write_failure(cache);
+	struct error *err = fill_entry(&deposit, binary, hash);
+
+	if (err && !holds(&deposit, CACHE_BINARY))
+		cache_folder_remove(&cache->folder, name);
+	return err;
+}
+
+void cache_keep(struct cache *cache, const struct binary *binary, const struct content_hash *hash,
+		const struct debug_search *search)
+{
+	start(cache);
+	if (cache->is_off)
+		return;
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+
+	if (user_can_read(binary->file->fd))
+		note_failure(cache, keep(cache, binary, hash, search));
+}

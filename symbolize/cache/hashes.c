@@ -1,0 +1,65 @@
+#include "symbolize/cache/hashes.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/clock.h"
+
+// File times are coarse, so a file younger than this could change again and keep its ctime.
+#define SETTLING_TIME (2 * NS_PER_SECOND)
+
+enum {
+	SLOT_COUNT = 4096
+};
+
+struct file_version {
+	uint64_t device, inode, size, modified, changed;
+};
+
+// A file has one slot, which it takes from whichever had it. The checksum stands in for a lock.
+struct slot {
+	struct file_version version;
+	struct content_hash hash;
+	uint64_t checksum;
+};
+
+int cache_hashes_open(int folder_fd)
+{
+	return openat(folder_fd, "hashes", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+		      S_IRUSR | S_IWUSR);
+}
+
+static uint64_t checksum_of(const struct slot *slot)
+{
+	return XXH3_64bits(slot, offsetof(struct slot, checksum));
+}
+
+bool cache_hashes_get(int table_fd, int fd, struct content_hash *out)
+{
+	uint64_t now = clock_ns(CLOCK_REALTIME);
+	struct stat status;
+	struct slot slot;
+
+	if (fstat(fd, &status))
+		return false;
+	struct file_version version = { status.st_dev, status.st_ino, status.st_size,
+					timespec_ns(status.st_mtim), timespec_ns(status.st_ctim) };
+	off_t at = XXH3_64bits(&version, sizeof(version)) % SLOT_COUNT * sizeof(slot);
+
+	if (pread(table_fd, &slot, sizeof(slot), at) == sizeof(slot) &&
+	    slot.checksum == checksum_of(&slot) &&
+	    memcmp(&slot.version, &version, sizeof(version)) == 0) {
+		*out = slot.hash;
+		return true;
+	}
+	if (!content_hash_of(fd, out))
+		return false;
+	slot = (struct slot){ .version = version, .hash = *out };
+	slot.checksum = checksum_of(&slot);
+	if (version.changed + SETTLING_TIME < now)
+		(void)!pwrite(table_fd, &slot, sizeof(slot), at); // A failure only costs time.
+	return true;
+}

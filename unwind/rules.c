@@ -1,0 +1,282 @@
+#include "unwind/rules.h"
+
+#include <dwarf.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "symbolize/plt.h"
+#include "unwind/call_sites.h"
+#include "unwind/go_rules.h"
+#include "unwind/target.h"
+
+enum {
+	MAX_EDGE_SIZE = 128, // Of a prologue or an epilogue.
+	MAX_LOOK_BACK = 1 << 18 // Each address is judged once, so it can afford a long function.
+};
+
+struct cached_rule {
+	uint64_t key; // The address, doubled, plus 1 for a return address.
+	struct rule rule;
+};
+
+struct rules {
+	struct binary *binary;
+	const struct arch *arch;
+	Dwarf_CFI *eh_frame;
+	Dwarf *dwarf; // Opened only for .debug_frame, and only once .eh_frame has had no answer.
+	bool has_tried_dwarf;
+	INTERN(struct cached_rule) cache;
+};
+
+struct rules *rules_create(struct binary *binary, const struct arch *arch)
+{
+	struct rules *rules = mem_zalloc(sizeof(*rules));
+
+	rules->binary = binary;
+	rules->arch = arch;
+	rules->eh_frame = dwarf_getcfi_elf(binary->file->elf);
+	return rules;
+}
+
+void rules_destroy(struct rules *rules)
+{
+	if (!rules)
+		return;
+	vector_each (cached, &rules->cache)
+		free(cached->rule.frame);
+	intern_free(&rules->cache);
+	dwarf_cfi_end(rules->eh_frame);
+	dwarf_end(rules->dwarf);
+	free(rules);
+}
+
+const struct elf_file *rules_file(const struct rules *rules)
+{
+	return rules->binary->file;
+}
+
+static Dwarf *open_for_debug_frame(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	if (!file || (!elf_file_section(file, ".debug_frame", &header) &&
+		      !elf_file_section(file, ".zdebug_frame", &header)))
+		return NULL;
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+static Dwarf_Frame *find_frame(struct rules *rules, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) == 0)
+		return frame;
+	if (!rules->has_tried_dwarf) {
+		rules->has_tried_dwarf = true;
+		rules->dwarf = open_for_debug_frame(rules->binary->file);
+		if (!rules->dwarf)
+			rules->dwarf = open_for_debug_frame(rules->binary->debug);
+	}
+	return dwarf_cfi_addrframe(dwarf_getcfi(rules->dwarf), address, &frame) == 0 ? frame : NULL;
+}
+
+static bool fits_slot(int64_t offset)
+{
+	return offset > SLOT_UNCHANGED && offset <= INT32_MAX;
+}
+
+static bool reduce_register(Dwarf_Frame *frame, unsigned number, int32_t *slot)
+{
+	Dwarf_Op storage[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(frame, number, storage, &ops, &count))
+		return false;
+	// libdw calls some registers undefined that the unwind data only does not mention.
+	*slot = SLOT_UNCHANGED;
+	if (!count)
+		return true;
+	int64_t offset = count == 2 ? (int64_t)ops[1].number : 0;
+
+	*slot = offset;
+	return ops[0].atom == DW_OP_call_frame_cfa && fits_slot(offset) &&
+	       (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst));
+}
+
+// Whether the caller's sp is the CFA, as it is everywhere but in code that switches stacks.
+static bool sp_is_cfa(Dwarf_Frame *frame, const struct arch *arch)
+{
+	Dwarf_Op storage[3], *ops;
+	size_t count;
+
+	return dwarf_frame_register(frame, arch->sp, storage, &ops, &count) == 0 &&
+	       (!count || (count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+			   ops[1].atom == DW_OP_stack_value));
+}
+
+static bool reduce_to_offsets(Dwarf_Frame *frame, const struct arch *arch, struct rule *rule)
+{
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	    cfa->number >= arch->register_count || !fits_slot(cfa->number2))
+		return false;
+	rule->cfa_register = cfa->number;
+	rule->cfa_offset = cfa->number2;
+	for (unsigned i = 0; i < arch->preserved_count; i++) {
+		if (!reduce_register(frame, arch->preserved[i], &rule->slots[i]))
+			return false;
+	}
+	return sp_is_cfa(frame, arch);
+}
+
+static bool is_undefined(Dwarf_Frame *frame, int number)
+{
+	Dwarf_Op storage[3], *ops;
+	size_t count;
+
+	return dwarf_frame_register(frame, number, storage, &ops, &count) == 0 && !count && ops;
+}
+
+static void reduce(Dwarf_Frame *taken, const struct arch *arch, struct rule *rule)
+{
+	AUTO(free) Dwarf_Frame *frame = taken;
+	int return_address = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+
+	if (is_undefined(frame, return_address)) {
+		rule->kind = RULE_ROOT;
+	} else if (!rule->is_signal_frame && return_address == (int)arch->return_address &&
+		   reduce_to_offsets(frame, arch, rule)) {
+		rule->kind = RULE_OFFSETS;
+	} else {
+		rule->kind = RULE_EXPRESSIONS;
+		rule->frame = TAKE(frame);
+	}
+}
+
+static size_t read_code(void *file, uint64_t address, void *out, size_t size)
+{
+	return elf_file_read(file, address, out, size);
+}
+
+static enum frame_shape shape_without_data(struct rules *rules, uint64_t address, bool is_return)
+{
+	struct function function;
+
+	if (plt_header_holds(rules->binary->file, address))
+		return SHAPE_LOWERED;
+	if (plt_holds(rules->binary->file, address))
+		return SHAPE_BARE;
+	// The cold part of a function runs in the frame that its hot part made.
+	if (!binary_find_function(rules->binary, address - is_return, &function) ||
+	    (function.name && strstr(function.name, ".cold")))
+		function.start = 0;
+	return target_frame_shape_within(rules->arch, read_code, rules->binary->file,
+					 function.start, address, is_return, MAX_LOOK_BACK);
+}
+
+static void mend(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
+		 struct rule *rule)
+{
+	uint8_t code[MAX_EDGE_SIZE + sizeof(uint64_t)];
+	size_t back = MIN(address - rule_start, MAX_EDGE_SIZE);
+	size_t size = elf_file_read(rules->binary->file, address - back, code, sizeof(code));
+	struct code_window window = { .before = { code, 0 }, .after = { code, 0 } };
+
+	if (!is_return && size > back)
+		window = (struct code_window){ .before = { code, back },
+					       .after = { code + back, size - back } };
+	rules->arch->mend_rule(&window, rule);
+}
+
+static bool is_sigreturn(const struct rules *rules, uint64_t address)
+{
+	uint8_t code[16];
+	size_t size =
+		elf_file_read(rules->binary->file, address, code, rules->arch->sigreturn.size);
+
+	return bytes_equal((struct bytes){ code, size }, rules->arch->sigreturn);
+}
+
+static bool is_just_after_sigreturn(struct rules *rules, uint64_t address)
+{
+	struct function function;
+
+	return is_sigreturn(rules, address - rules->arch->sigreturn.size) &&
+	       !(binary_find_function(rules->binary, address, &function) &&
+		 function.start == address);
+}
+
+static void inspect_return_address(struct rules *rules, uint64_t address, struct rule *rule)
+{
+	uint8_t code[MAX_CALL_SIZE];
+	struct function function;
+	size_t size =
+		elf_file_read(rules->binary->file, address - sizeof(code), code, sizeof(code));
+
+	rule->was_called =
+		size == sizeof(code) && rules->arch->ends_with_call((struct bytes){ code, size });
+	rule->is_planted = !rule->was_called &&
+			   binary_find_function(rules->binary, address, &function) &&
+			   function.start == address;
+}
+
+static struct rule make_rule(struct rules *rules, uint64_t address, bool is_return)
+{
+	struct rule rule = { 0 };
+
+	if (is_return)
+		inspect_return_address(rules, address, &rule);
+	if (!rule.was_called && is_sigreturn(rules, address))
+		return (struct rule){ .kind = RULE_SIGRETURN, .is_signal_frame = true };
+	if (!is_return && is_just_after_sigreturn(rules, address))
+		return (struct rule){ .kind = RULE_SIGRETURN,
+				      .is_signal_frame = true,
+				      .is_past_end = true };
+
+	if (!rule.is_planted &&
+	    go_rules_find(&rules->binary->go, rules->arch, address, is_return, &rule))
+		return rule;
+
+	Dwarf_Frame *frame = rule.is_planted ? NULL : find_frame(rules, address - is_return);
+
+	if (frame) {
+		Dwarf_Addr start;
+
+		dwarf_frame_info(frame, &start, NULL, NULL);
+		reduce(frame, rules->arch, &rule);
+		if (rule.kind == RULE_OFFSETS && rules->arch->mend_rule)
+			mend(rules, start, address, is_return, &rule);
+	} else if (rule.is_planted || binary_is_entry_code(rules->binary, address - is_return)) {
+		rule.kind = RULE_ROOT;
+	} else {
+		rule.kind = RULE_NO_DATA;
+		rule.shape = shape_without_data(rules, address, is_return);
+	}
+	rule.doubt = call_site_doubt(rules->binary, address - is_return, &rule);
+	return rule;
+}
+
+const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return)
+{
+	size_t known = rules->cache.count;
+	struct cached_rule *cached = intern_item(&rules->cache, address << 1 | is_return);
+
+	if (rules->cache.count > known)
+		cached->rule = make_rule(rules, address, is_return);
+	return &cached->rule;
+}
+
+const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool is_return)
+{
+	uint32_t id = intern_find(&rules->cache, address << 1 | is_return);
+	const struct rule *rule = id == INTERN_NONE ? NULL : &rules->cache.items[id].rule;
+
+	return rule && rule->kind != RULE_EXPRESSIONS && rule->doubt == DOUBT_NONE ? rule : NULL;
+}
+
+bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt)
+{
+	return call_site_refutes(rules->binary, rules->arch, return_address, doubt);
+}

@@ -1,0 +1,37 @@
+#include "unwind/target.h"
+
+#include <sys/param.h>
+
+enum {
+	LOOK_BACK = 1024,
+	GLANCE = 16
+};
+
+enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reader *read,
+					   void *context, uint64_t function_start, uint64_t address,
+					   bool is_return, size_t reach)
+{
+	bool from_start = function_start && address - function_start <= reach;
+	size_t back = from_start ? address - function_start : MIN(address, GLANCE);
+	uint8_t nearby[LOOK_BACK + GLANCE];
+	AUTO(free) uint8_t *distant = back > LOOK_BACK ? mem_zalloc(back + GLANCE) : NULL;
+	uint8_t *code = distant ? distant : nearby;
+	size_t size = read(context, address - back, code, back + GLANCE);
+
+	if (size <= back)
+		return from_start && !back ? SHAPE_BARE : SHAPE_LINKED;
+
+	// What follows a call says nothing of the frame while the call lasts.
+	struct code_window window = { .before = { code, back },
+				      .after = { code + back, is_return ? 0 : size - back },
+				      .from_function_start = from_start };
+
+	return arch->frame_shape(&window);
+}
+
+enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
+				    uint64_t function_start, uint64_t address, bool is_return)
+{
+	return target_frame_shape_within(arch, read, context, function_start, address, is_return,
+					 LOOK_BACK);
+}

@@ -1,0 +1,64 @@
+// unwind/target.h: the stopped thread as the unwinder sees it.
+#pragma once
+
+#include <string.h>
+
+#include "unwind/arch.h"
+
+struct rule;
+struct rules;
+
+// Copies memory and returns how much it could.
+typedef size_t memory_reader(void *context, uint64_t address, void *out, size_t size);
+
+// What is mapped at an address.
+struct code {
+	struct rules *rules; // For code with an ELF image; NULL if that could not be read.
+	uint64_t bias; // Its address in the process, less its address in the image.
+	bool is_generated; // By a JIT.
+	const struct rule *rule; // For generated code of a known make, or NULL.
+	uint64_t function_start; // For generated code; 0 if not known.
+};
+
+struct unwind_target {
+	const struct arch *arch;
+	uint64_t stack_start;
+	struct bytes stack; // As it was at the sample.
+
+	void *context;
+	// False unless the address is in executable memory.
+	bool (*find_code)(void *context, uint64_t address, struct code *out);
+	memory_reader *read_generated_code; // May be NULL.
+	memory_reader *read_stack; // Beyond the copy, if the thread still stands there; or NULL.
+	// If given, unwinding writes to nothing shared, and sets this where it would have had to.
+	bool *needs_more;
+};
+
+static inline bool target_read_word(const struct unwind_target *target, uint64_t address,
+				    uint64_t *out)
+{
+	uint64_t at = address - target->stack_start;
+
+	if (at < target->stack.size && target->stack.size - at >= sizeof(*out)) {
+		memcpy(out, target->stack.data + at, sizeof(*out));
+		return true;
+	}
+	return target->read_stack &&
+	       target->read_stack(target->context, address, out, sizeof(*out)) == sizeof(*out);
+}
+
+// Judges code without unwind data by its instructions. function_start is 0 if it is not known.
+enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
+				    uint64_t function_start, uint64_t address, bool is_return);
+// The same, reading as far back as `reach` bytes for the function's start.
+enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reader *read,
+					   void *context, uint64_t function_start, uint64_t address,
+					   bool is_return, size_t reach);
+
+// How an attempt to go from a frame to its caller ended.
+enum step {
+	STEP_DONE,
+	STEP_OUT_OF_STACK, // What it needed was not in the copy.
+	STEP_STUCK,
+	STEP_UNSUPPORTED, // The unwind data uses an operation that is left to libunwind.
+};

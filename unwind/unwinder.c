@@ -1,0 +1,321 @@
+#include "unwind/unwinder.h"
+
+#include "unwind/expression.h"
+#include "unwind/libunwind_step.h"
+#include "unwind/rules.h"
+
+enum {
+	WORD = 8,
+	MAX_PUSHES = 7, // Above a bare frame's return address.
+	MAX_USER_FRAMES = TRACE_MAX_DEPTH - 1024, // The rest is for the kernel's.
+};
+
+// Finds the rule at an address. False if no code is there, or if its file could not be read.
+static bool find_rule(const struct unwind_target *target, uint64_t address, bool is_return,
+		      struct rule *out)
+{
+	struct code code;
+
+	if (!target->find_code(target->context, address - is_return, &code))
+		return false;
+	if (code.rules) {
+		const struct rule *rule =
+			target->needs_more ? rules_peek(code.rules, address - code.bias, is_return)
+					   : rules_find(code.rules, address - code.bias, is_return);
+
+		if (!rule && target->needs_more)
+			*target->needs_more = true;
+		if (!rule)
+			return false;
+		*out = *rule;
+	}
+	if (!code.is_generated)
+		return code.rules;
+
+	if (code.rule) {
+		*out = *code.rule;
+	} else if (!code.rules || out->kind != RULE_OFFSETS) {
+		*out = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_LINKED };
+		if (!is_return && target->read_generated_code)
+			out->shape = target_frame_shape(target->arch, target->read_generated_code,
+							target->context, code.function_start,
+							address, false);
+	}
+	// Generated code may have changed since the sample, so its bytes prove nothing.
+	out->was_called = true;
+	out->is_planted = false;
+	return true;
+}
+
+static bool is_return_address(const struct unwind_target *target, uint64_t address)
+{
+	struct rule rule;
+
+	return find_rule(target, target->arch->strip_signature(address), true, &rule) &&
+	       (rule.was_called || rule.is_signal_frame);
+}
+
+static bool find_cfa(const struct arch *arch, const struct rule *rule,
+		     const struct registers *registers, uint64_t *cfa)
+{
+	if (registers_have(registers, rule->cfa_register)) {
+		*cfa = registers->value[rule->cfa_register] + rule->cfa_offset;
+		return true;
+	}
+	// On Arm a frame record does not give sp, but it lies where the rule has saved fp.
+	int32_t fp_slot = rule->slots[arch->preserved_count - 2];
+
+	*cfa = registers->value[arch->fp] - fp_slot;
+	return arch->has_link_register && rule->cfa_register == arch->sp &&
+	       fp_slot != SLOT_UNCHANGED && registers_have(registers, arch->fp);
+}
+
+static enum step step_by_offsets(const struct unwind_target *target, const struct rule *rule,
+				 struct registers *registers)
+{
+	const struct arch *arch = target->arch;
+	uint64_t cfa, sp = registers_have(registers, arch->sp) ? registers->value[arch->sp] : 0;
+	uint64_t known = 0;
+
+	if (!find_cfa(arch, rule, registers, &cfa) || cfa < sp)
+		return STEP_STUCK;
+	if (!arch->has_link_register)
+		registers_forget(registers, arch->return_address);
+	for (unsigned i = 0; i < arch->preserved_count; i++) {
+		unsigned number = arch->preserved[i];
+		uint64_t slot = cfa + rule->slots[i];
+		// A slot below sp has been popped by an epilogue: the register has its value back.
+		bool is_live = rule->slots[i] == SLOT_UNCHANGED || slot < sp;
+
+		if (is_live ? registers_have(registers, number)
+			    : target_read_word(target, slot, &registers->value[number]))
+			known |= UINT64_C(1) << number;
+		else if (number == arch->return_address)
+			return is_live ? STEP_STUCK : STEP_OUT_OF_STACK;
+	}
+	registers->known = known;
+	registers->pc = registers->value[arch->return_address];
+	registers_set(registers, arch->sp, cfa);
+	return STEP_DONE;
+}
+
+static enum step step_over_signal(const struct unwind_target *target, struct registers *registers)
+{
+	const struct arch *arch = target->arch;
+	uint64_t context = registers->value[arch->sp];
+
+	if (!registers_have(registers, arch->sp))
+		return STEP_STUCK;
+	for (unsigned i = 0; i < arch->register_count; i++) {
+		if (!target_read_word(target, context + arch->signal_slots[i],
+				      &registers->value[i]))
+			return STEP_OUT_OF_STACK;
+	}
+	registers->known = (UINT64_C(1) << arch->register_count) - 1;
+	return target_read_word(target, context + arch->signal_pc, &registers->pc)
+		       ? STEP_DONE
+		       : STEP_OUT_OF_STACK;
+}
+
+static enum step step_by_frame_pointer(const struct unwind_target *target,
+				       struct registers *registers)
+{
+	const struct arch *arch = target->arch;
+	uint64_t record = registers->value[arch->fp], next_record;
+
+	if (!registers_have(registers, arch->fp) || !record || record % WORD ||
+	    (registers_have(registers, arch->sp) && record < registers->value[arch->sp]))
+		return STEP_STUCK;
+	if (!target_read_word(target, record, &next_record) ||
+	    !target_read_word(target, record + WORD, &registers->pc))
+		return STEP_OUT_OF_STACK;
+	registers->known = 0;
+	registers_set(registers, arch->fp, next_record);
+	// Only on x86-64 is the record sure to be at the top of its frame.
+	if (!arch->has_link_register)
+		registers_set(registers, arch->sp, record + 2 * WORD);
+	return next_record == record ? STEP_STUCK : STEP_DONE;
+}
+
+// For code that has made no frame: takes the return address from where the call left it.
+static bool step_out_of_bare(const struct unwind_target *target, unsigned max_pushes,
+			     struct registers *registers)
+{
+	const struct arch *arch = target->arch;
+	uint64_t sp = registers->value[arch->sp], fp = registers->value[arch->fp], word;
+	bool fp_is_kept = false;
+
+	if (arch->has_link_register) {
+		registers->pc = registers->value[arch->return_address];
+		return registers_have(registers, arch->return_address);
+	}
+	// A frame record ends the search: this code was jumped to, and runs in another's frame.
+	for (unsigned pushes = 0; pushes <= max_pushes && sp != fp; pushes++, sp += WORD) {
+		if (!registers_have(registers, arch->sp) || !target_read_word(target, sp, &word))
+			return false;
+		if (!is_return_address(target, word)) {
+			fp_is_kept |= word == fp;
+			continue;
+		}
+		// What was pushed may have been changed since, unless its copy is still the same.
+		if (pushes > 2)
+			registers->known &= (uint64_t)fp_is_kept << arch->fp;
+		registers->pc = word;
+		registers_set(registers, arch->sp, sp + WORD);
+		return true;
+	}
+	return false;
+}
+
+static enum step step_without_data(const struct unwind_target *target, enum frame_shape shape,
+				   struct registers *registers)
+{
+	if (shape == SHAPE_OPAQUE)
+		return STEP_STUCK;
+	if (shape == SHAPE_LOWERED)
+		registers_forget(registers, target->arch->sp);
+	if (shape != SHAPE_LINKED &&
+	    step_out_of_bare(target, shape == SHAPE_BARE ? MAX_PUSHES : 0, registers))
+		return STEP_DONE;
+	if (shape != SHAPE_LINKED && target->arch->has_link_register)
+		return STEP_STUCK;
+	enum step status = step_by_frame_pointer(target, registers);
+
+	// Nothing says that the register was a frame pointer, so a zero is no proof of a root.
+	return status == STEP_DONE && !registers->pc ? STEP_STUCK : status;
+}
+
+static enum step step(const struct unwind_target *target, const struct rule *rule, bool is_return,
+		      struct registers *registers)
+{
+	if (rule->kind == RULE_OFFSETS)
+		return step_by_offsets(target, rule, registers);
+	if (rule->kind == RULE_SIGRETURN)
+		return step_over_signal(target, registers);
+	if (rule->kind == RULE_NO_DATA)
+		return step_without_data(target, rule->shape, registers);
+
+	enum step status = expression_step(target, rule->frame, registers);
+
+	return status == STEP_UNSUPPORTED ? libunwind_step(target, is_return, registers) : status;
+}
+
+// Appends the frame at an address, unless it cannot be one. False if the walk cannot go past it.
+static bool add_frame(const struct unwind_target *target, uint64_t address, bool is_return,
+		      struct rule *rule, user_frame_list *out)
+{
+	struct code code;
+
+	if (!find_rule(target, address, is_return, rule)) {
+		if (!is_return || target->find_code(target->context, address - 1, &code))
+			vector_push(out, (struct user_frame){ address, is_return });
+		return false;
+	}
+	bool is_entered_at_address = rule->is_signal_frame || rule->is_planted;
+
+	if (is_return && !rule->was_called && !is_entered_at_address && rule->kind != RULE_ROOT)
+		return false;
+	bool is_named_by_previous = rule->is_past_end || (is_return && !is_entered_at_address);
+
+	vector_push(out, (struct user_frame){ address, is_named_by_previous });
+	return true;
+}
+
+static bool is_refuted(const struct unwind_target *target, uint64_t return_address,
+		       enum doubt doubt)
+{
+	struct code code;
+
+	return doubt != DOUBT_NONE &&
+	       target->find_code(target->context, return_address - 1, &code) && code.rules &&
+	       !code.is_generated && rules_refute(code.rules, return_address - code.bias, doubt);
+}
+
+static bool is_root(const struct arch *arch, const struct rule *rule,
+		    const struct registers *registers)
+{
+	if (rule->kind == RULE_NO_DATA && rule->shape == SHAPE_CLONING)
+		return registers_have(registers, arch->result) && !registers->value[arch->result];
+	return rule->kind == RULE_ROOT;
+}
+
+enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
+			     user_frame_list *out)
+{
+	const struct arch *arch = target->arch;
+	bool is_return = false;
+	struct rule rule;
+
+	while (add_frame(target, registers.pc, is_return, &rule, out)) {
+		if (is_root(arch, &rule, &registers))
+			return ROOT_COMPLETE;
+		if (out->count >= MAX_USER_FRAMES)
+			return ROOT_TOO_DEEP;
+		enum step status = step(target, &rule, is_return, &registers);
+
+		if (status != STEP_DONE)
+			return status == STEP_OUT_OF_STACK ? ROOT_COPY_ENDED : ROOT_NO_WAY_ON;
+		is_return = !rule.is_signal_frame;
+		if (!is_return)
+			continue;
+		// Coroutine libraries end a stack with a return address of zero.
+		if (!registers.pc)
+			return ROOT_COMPLETE;
+		registers.pc = arch->strip_signature(registers.pc);
+		if (is_refuted(target, registers.pc, rule.doubt))
+			return ROOT_NO_WAY_ON;
+		registers_forget(&registers, arch->return_address); // The call overwrote it.
+	}
+	return ROOT_NO_WAY_ON;
+}
+
+enum chain_link {
+	LINK_DIRECT, // The frame pointer leads to this frame's caller.
+	LINK_SKIPS, // It is still the caller's own, and leads past it.
+	LINK_BROKEN, // The register is used for something else.
+};
+
+static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
+{
+	if (rule->kind == RULE_NO_DATA)
+		return rule->shape == SHAPE_LINKED || rule->shape == SHAPE_MAYBE_LEFT ? LINK_DIRECT
+										      : LINK_SKIPS;
+	if (rule->kind != RULE_OFFSETS)
+		return LINK_SKIPS;
+	unsigned fp_index = 0;
+
+	while (arch->preserved[fp_index] != arch->fp)
+		fp_index++;
+	if (rule->slots[fp_index] == SLOT_UNCHANGED)
+		return LINK_SKIPS;
+	return arch->has_link_register || rule->cfa_register == arch->fp ? LINK_DIRECT
+									 : LINK_BROKEN;
+}
+
+enum trace_root unwind_check_chain(const struct unwind_target *target, const uint64_t *chain,
+				   size_t count, user_frame_list *out)
+{
+	enum chain_link link = LINK_DIRECT;
+	struct rule rule;
+
+	for (size_t i = 0; i < count && link != LINK_BROKEN; i++) {
+		size_t before = out->count;
+
+		if (link == LINK_SKIPS)
+			vector_push(out, (struct user_frame){ 0 });
+		size_t with_gap = out->count;
+
+		if (!add_frame(target, chain[i], i > 0, &rule, out)) {
+			if (out->count == with_gap) {
+				out->count = before;
+				break;
+			}
+			// With no file to check it against, the kernel's word has to do.
+			rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_LINKED };
+		}
+		if (rule.kind == RULE_ROOT)
+			return ROOT_COMPLETE;
+		link = link_of(target->arch, &rule);
+	}
+	return ROOT_NO_WAY_ON;
+}
