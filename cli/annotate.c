@@ -34,7 +34,7 @@ static void note_other_matches(const struct reading *reading)
 	vector_each (frame, &reading->view.frames)
 		count += frame->picked;
 	if (reading->filter.patterns[FILTER_SYMBOLS].count && count > 1)
-		note(&all_notes, NOTE_INFO,
+		note(&all_diagnostics, NOTE_INFO,
 		     "%zu functions match, and this is the hottest; `hwprof report` has their "
 		     "full names",
 		     count);
@@ -46,11 +46,11 @@ static struct error *print_hottest(const struct reading *reading,
 {
 	SCOPED(annotation_deinit) struct annotation annotation = { 0 };
 	SCOPED(page_free) text_page remarks = { 0 };
-	struct notes notes = page_notes(&remarks);
+	struct diagnostics diagnostics = page_diagnostics(&remarks);
 	struct annotation_request request = {
 		.view = &reading->view,
 		.keep_mangled = reading->filter.keep_mangled,
-		.search = { reading->symfs, &notes },
+		.search = { reading->symfs, &diagnostics },
 	};
 
 	TRY(choose_event(&reading->view, &request.event));
@@ -60,7 +60,7 @@ static struct error *print_hottest(const struct reading *reading,
 	annotation_print(&annotation, listing, output);
 	fflush(stdout);
 	vector_each (remark, &remarks)
-		note(&all_notes, NOTE_INFO, "%s", remark->text);
+		note(&all_diagnostics, NOTE_INFO, "%s", remark->text);
 	note_other_matches(reading);
 	return NULL;
 }

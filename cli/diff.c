@@ -1,7 +1,7 @@
 // cli/diff.c: `hwprof diff`.
 #include <string.h>
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -97,7 +97,7 @@ static struct error *gate(const struct diff *diff, double percent, int *status)
 		return NULL;
 	AUTO(free) char *change = diff_cost_text(diff, regression.change, false);
 
-	note(&all_notes, NOTE_INFO,
+	note(&all_diagnostics, NOTE_INFO,
 	     "regression: %s is slower by %s, more than %g%% of the earlier total", regression.name,
 	     change, percent);
 	*status = STATUS_REGRESSION;
@@ -121,38 +121,39 @@ static struct error *check_page_request(const struct request *request)
 static struct error *write_page(const struct request *request, const struct diff *diff,
 				struct note_log *log)
 {
-	SCOPED(draft_deinit) struct draft draft = { 0 };
+	SCOPED(atomic_file_deinit) struct atomic_file atomic_file = { 0 };
 
-	if (diff->sides->event == NO_ID)
+	if (diff->run_sets->event == NO_ID)
 		return error_new("the recordings have no samples to draw; drop -o");
 	log->forward = NULL; // The terminal gets its own wording of what the page adds.
-	TRY(draft_open(&draft, request->page_path));
-	diff_write_page(diff, request->percent_limit, &request->page_options, log, draft.file);
-	return draft_commit(&draft);
+	TRY(atomic_file_open(&atomic_file, request->page_path));
+	diff_write_page(diff, request->percent_limit, &request->page_options, log,
+			atomic_file.file);
+	return atomic_file_commit(&atomic_file);
 }
 
 static struct error *compare_counts(struct request *request, int *status)
 {
 	struct reading *reading = &request->reading;
-	SCOPED(sides_deinit) struct sides sides = { 0 };
+	SCOPED(run_sets_deinit) struct run_sets run_sets = { 0 };
 	SCOPED(count_diff_deinit) struct count_diff diff = { 0 };
 	const struct count_change *regression = NULL;
 
 	if (request->page_path || request->by_children)
 		return error_usage("counts have no stacks; drop -o and --children");
-	warn_of_damage(&reading->profile, &all_notes);
-	TRY(sides_init(&sides, &reading->profile, request->files_before, ELAPSED_EVENT,
-		       &all_notes));
-	TRY(count_diff_make(&sides, reading->filter.event, &diff));
+	warn_of_damage(&reading->profile, &all_diagnostics);
+	TRY(run_sets_init(&run_sets, &reading->profile, request->files_before, ELAPSED_EVENT,
+			  &all_diagnostics));
+	TRY(count_diff_make(&run_sets, reading->filter.event, &diff));
 	count_diff_print(&diff, request->percent_limit, &request->output);
 	fflush(stdout);
-	sides_warn_of_differences(&sides, true, &all_notes);
+	run_sets_warn_of_differences(&run_sets, true, &all_diagnostics);
 	if (request->fail_above != NOT_GIVEN)
 		TRY(count_diff_find_regression(&diff, request->fail_above, &regression));
 	else
-		sides_note_if_unconfirmed(&sides, &all_notes);
+		run_sets_note_if_unconfirmed(&run_sets, &all_diagnostics);
 	if (regression) {
-		note(&all_notes, NOTE_INFO, "regression: %s rose by more than %g%%",
+		note(&all_diagnostics, NOTE_INFO, "regression: %s rose by more than %g%%",
 		     regression->name, request->fail_above);
 		*status = STATUS_REGRESSION;
 	}
@@ -162,10 +163,10 @@ static struct error *compare_counts(struct request *request, int *status)
 static struct error *compare(struct request *request, const struct options *options, int *status)
 {
 	struct reading *reading = &request->reading;
-	SCOPED(sides_deinit) struct sides sides = { 0 };
+	SCOPED(run_sets_deinit) struct run_sets run_sets = { 0 };
 	SCOPED(diff_deinit) struct diff diff = { 0 };
-	SCOPED(note_log_deinit) struct note_log log = { .forward = &all_notes };
-	struct notes notes = note_log_notes(&log);
+	SCOPED(note_log_deinit) struct note_log log = { .forward = &all_diagnostics };
+	struct diagnostics diagnostics = note_log_diagnostics(&log);
 	struct sort_order order;
 
 	TRY(check_page_request(request));
@@ -173,27 +174,27 @@ static struct error *compare(struct request *request, const struct options *opti
 	TRY(reading_load(reading, options));
 	if (profile_counted_input(&reading->profile))
 		return compare_counts(request, status);
-	TRY(sides_init(&sides, &reading->profile, request->files_before, reading->filter.event,
-		       &notes));
+	TRY(run_sets_init(&run_sets, &reading->profile, request->files_before,
+			  reading->filter.event, &diagnostics));
 	if (request->by_children && !profile_has_stacks(&reading->profile))
 		return error_new("--children needs call stacks; record both sides with -g");
 	reading->filter.event = NULL;
-	match_objects(&reading->profile, &sides, &notes);
+	match_objects(&reading->profile, &run_sets, &diagnostics);
 	reading->filter.line_detail = sort_order_line_detail(&order);
 	// A function that is now inlined still costs what it did, with all that it calls.
 	reading_choose_inlining(reading, request->by_children ? INLINING_CREDITED : INLINING_NONE);
 	TRY(reading_build_view(reading));
 	match_frames(&reading->view);
-	diff_init(&diff, &reading->view, &sides, &order, request->by_children);
+	diff_init(&diff, &reading->view, &run_sets, &order, request->by_children);
 
 	if (request->page_path)
 		TRY(write_page(request, &diff, &log));
 	diff_print(&diff, request->percent_limit, &request->output);
 	reading_warn(reading);
-	sides_warn_of_differences(&sides, true, &all_notes);
+	run_sets_warn_of_differences(&run_sets, true, &all_diagnostics);
 	if (request->fail_above != NOT_GIVEN)
 		return gate(&diff, request->fail_above, status);
-	sides_note_if_unconfirmed(&sides, &all_notes);
+	run_sets_note_if_unconfirmed(&run_sets, &all_diagnostics);
 	return NULL;
 }
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/output.h"
@@ -98,7 +98,7 @@ static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
-	SCOPED(draft_deinit) struct draft draft = { 0 };
+	SCOPED(atomic_file_deinit) struct atomic_file atomic_file = { 0 };
 	struct export_options settings = { 0 };
 	const struct exporter *exporter = NULL;
 	enum weight_choice weight = WEIGHT_NOT_GIVEN;
@@ -130,9 +130,9 @@ static struct error *run(int argc, char **argv)
 		exporter->write(&reading.view, &settings, stdout);
 	} else {
 		TRY(reading_refuse_to_replace_input(&reading, path));
-		TRY(draft_open(&draft, path));
-		exporter->write(&reading.view, &settings, draft.file);
-		TRY(draft_commit(&draft));
+		TRY(atomic_file_open(&atomic_file, path));
+		exporter->write(&reading.view, &settings, atomic_file.file);
+		TRY(atomic_file_commit(&atomic_file));
 	}
 	reading_warn(&reading);
 	return NULL;

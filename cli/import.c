@@ -33,10 +33,10 @@ static struct error *run(int argc, char **argv)
 	struct run_totals totals = { 0 };
 
 	TRY(trace_file_open(path, &output));
-	TRY(error_wrap(import_perf_data(input, output.fd, reading.symfs, &all_notes, &totals),
+	TRY(error_wrap(import_perf_data(input, output.fd, reading.symfs, &all_diagnostics, &totals),
 		       "cannot import %s", name));
 	TRY(trace_file_commit(&output));
-	note(&all_notes, NOTE_INFO, "%s sample%s in %s", units_count(totals.samples).text,
+	note(&all_diagnostics, NOTE_INFO, "%s sample%s in %s", units_count(totals.samples).text,
 	     units_plural(totals.samples), strcmp(path, "-") == 0 ? "the pipe" : path);
 	return NULL;
 }

@@ -36,7 +36,7 @@ static struct error *run(int argc, char **argv)
 	output_add_format_option(&output, &options);
 	options_parse(&options, &membench_command, argc, argv);
 	TRY(choose_parts(&options, settings.parts));
-	return membench_run(&settings, &all_notes, &output);
+	return membench_run(&settings, &all_diagnostics, &output);
 }
 
 const struct command membench_command = {

@@ -32,8 +32,8 @@ static void print_warning(void *context, enum note_kind kind, const char *text)
 		print_note(context, kind, text);
 }
 
-const struct notes all_notes = { .emit = print_note };
-const struct notes warnings_only = { .emit = print_warning };
+const struct diagnostics all_diagnostics = { .emit = print_note };
+const struct diagnostics warnings_only = { .emit = print_warning };
 
 int exit_status_of(struct error *err)
 {

@@ -1,11 +1,11 @@
 // cli/messages.h: everything that goes to standard error.
 #pragma once
 
+#include "base/diagnostics.h"
 #include "base/error.h"
-#include "base/notes.h"
 
-extern const struct notes all_notes;
-extern const struct notes warnings_only; // For -q.
+extern const struct diagnostics all_diagnostics;
+extern const struct diagnostics warnings_only; // For -q.
 
 // Prints and frees the error, if there is one, and returns the exit status for it.
 int exit_status_of(struct error *err);

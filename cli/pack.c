@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
@@ -27,14 +27,14 @@ static struct error *load(struct reading *reading, int *out)
 static struct error *save(const struct profile *profile, bool with_arguments, int trace,
 			  const char *path)
 {
-	SCOPED(draft_deinit) struct draft draft = { 0 };
+	SCOPED(atomic_file_deinit) struct atomic_file atomic_file = { 0 };
 
 	if (strcmp(path, "-") == 0)
 		return pack_trace(profile, with_arguments, trace, STDOUT_FILENO);
-	TRY(draft_open_private(&draft, path));
-	TRY(error_wrap(pack_trace(profile, with_arguments, trace, fileno(draft.file)),
+	TRY(atomic_file_open_private(&atomic_file, path));
+	TRY(error_wrap(pack_trace(profile, with_arguments, trace, fileno(atomic_file.file)),
 		       "cannot pack into %s", path));
-	return draft_commit(&draft);
+	return atomic_file_commit(&atomic_file);
 }
 
 static struct error *run(int argc, char **argv)
@@ -63,8 +63,8 @@ static struct error *run(int argc, char **argv)
 
 	TRY(load(&reading, &trace));
 	TRY(save(&reading.profile, with_arguments, trace, path));
-	warn_of_damage(&reading.profile, &all_notes);
-	warn_of_missing_sources(&reading.profile, &all_notes);
+	warn_of_damage(&reading.profile, &all_diagnostics);
+	warn_of_missing_sources(&reading.profile, &all_diagnostics);
 	return NULL;
 }
 

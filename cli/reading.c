@@ -249,7 +249,7 @@ struct error *reading_refuse_to_replace_input(const struct reading *reading, con
 
 struct error *reading_resolve_sources(struct reading *reading, bool with_lines)
 {
-	struct build_search search = { .symfs = reading->symfs, .notes = &all_notes };
+	struct build_search search = { .symfs = reading->symfs, .diagnostics = &all_diagnostics };
 	struct stat folder;
 
 	if (search.symfs && (stat(search.symfs, &folder) || !S_ISDIR(folder.st_mode)))
@@ -299,7 +299,7 @@ struct error *reading_build_view(struct reading *reading)
 	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);
 
 	if (err) // Damage may be the reason.
-		warn_of_damage(&reading->profile, &all_notes);
+		warn_of_damage(&reading->profile, &all_diagnostics);
 	return err;
 }
 
@@ -312,7 +312,7 @@ struct error *reading_load_view(struct reading *reading, const struct options *o
 void reading_warn(const struct reading *reading)
 {
 	fflush(stdout);
-	warn_of_damage(&reading->profile, &all_notes);
-	warn_of_doubts(&reading->profile, &all_notes);
-	warn_of_idle_patterns(&reading->view, &reading->filter, &all_notes);
+	warn_of_damage(&reading->profile, &all_diagnostics);
+	warn_of_problems(&reading->profile, &all_diagnostics);
+	warn_of_idle_patterns(&reading->view, &reading->filter, &all_diagnostics);
 }

@@ -26,7 +26,7 @@ static struct error *add_metric_group(const char *name, event_list *events, char
 		return error_usage("-M and -e both choose the events; give one of them");
 	TRY(metric_group_load(name, &group));
 	*formulas = metric_group_formulas(&group);
-	return metric_group_sample(&group, &all_notes, events);
+	return metric_group_sample(&group, &all_diagnostics, events);
 }
 
 static struct error *option_group_name(void *target, const char *value)
@@ -92,11 +92,11 @@ static struct error *option_sampler(void *target, const char *value)
 static void warn_of_overload(const struct run_totals *totals)
 {
 	if (totals->shortened_stacks)
-		note(&all_notes, NOTE_WARNING,
+		note(&all_diagnostics, NOTE_WARNING,
 		     "%s stacks were cut short because hwprof fell behind; "
 		     "lower -F, or use --call-graph fp",
 		     units_count(totals->shortened_stacks).text);
-	warn_of_losses(totals->losses, totals->samples, &all_notes);
+	warn_of_losses(totals->losses, totals->samples, &all_diagnostics);
 }
 
 static void print_summary(const struct record_settings *settings, const char *all_ranks,
@@ -115,9 +115,9 @@ static void print_summary(const struct record_settings *settings, const char *al
 			       : mem_printf("; next: hwprof report%s%s", is_default ? "" : " -i ",
 					    is_default ? "" : quoted);
 
-	note(&all_notes, NOTE_INFO, "%s sample%s in %s (%s)%s%s", units_count(totals->samples).text,
-	     units_plural(totals->samples), is_piped ? "the pipe" : output,
-	     units_size(result->size).text,
+	note(&all_diagnostics, NOTE_INFO, "%s sample%s in %s (%s)%s%s",
+	     units_count(totals->samples).text, units_plural(totals->samples),
+	     is_piped ? "the pipe" : output, units_size(result->size).text,
 	     settings->call_graph != CALL_GRAPH_NONE && totals->samples ? stacks : "",
 	     is_piped ? "" : next);
 }
@@ -135,10 +135,10 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 	if (settings->off_cpu && settings->call_graph == CALL_GRAPH_NONE)
 		settings->call_graph = CALL_GRAPH_UNWIND;
 	if (!settings->command[0] && !settings->duration && !is_quiet)
-		note(&all_notes, NOTE_INFO, "recording until Ctrl-C");
+		note(&all_diagnostics, NOTE_INFO, "recording until Ctrl-C");
 
-	int status =
-		exit_status_of(record(settings, is_quiet ? &warnings_only : &all_notes, &result));
+	int status = exit_status_of(
+		record(settings, is_quiet ? &warnings_only : &all_diagnostics, &result));
 
 	if (status == STATUS_FAILED)
 		return result.status ? result.status : STATUS_OWN_FAILURE;

@@ -80,10 +80,11 @@ static _Noreturn void run_child(const struct recorder *recorder, int trace, int 
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	}
 
-	int status = exit_status_of(record(&recorder->settings, &all_notes, &result));
+	int status = exit_status_of(record(&recorder->settings, &all_diagnostics, &result));
 
 	if (status == STATUS_DONE && result.status && result.status != 128 + SIGTERM)
-		note(&all_notes, NOTE_INFO, "the command ended with status %d", result.status);
+		note(&all_diagnostics, NOTE_INFO, "the command ended with status %d",
+		     result.status);
 	_exit(status);
 }
 
@@ -166,7 +167,7 @@ int recorder_finish(struct recorder *recorder)
 	AUTO(free) char *text = mem_copy(kept->items, kept->count);
 
 	if (kept->count == KEPT_OUTPUT)
-		note(&all_notes, NOTE_INFO, "only the end of the command's output was kept");
+		note(&all_diagnostics, NOTE_INFO, "only the end of the command's output was kept");
 	for (char *rest = text; rest && *rest;) {
 		AUTO(free) char *line = text_printable(strsep(&rest, "\n"));
 

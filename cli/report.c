@@ -211,7 +211,8 @@ static void do_without_stacks(struct report_options *report)
 {
 	if (report->children == CHILDREN_FIRST || report->tree.direction != TREE_NONE ||
 	    sort_order_has(&report->order, "syscall"))
-		note(&all_notes, NOTE_WARNING, "the trace has no call stacks; record with -g");
+		note(&all_diagnostics, NOTE_WARNING,
+		     "the trace has no call stacks; record with -g");
 	if (report->children == CHILDREN_SHOWN)
 		report->children = CHILDREN_OFF;
 }
@@ -220,7 +221,7 @@ static void warn_of_ranks(const struct profile *profile)
 {
 	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
 
-	warn_of_odd_ranks(&jobs, &all_notes);
+	warn_of_odd_ranks(&jobs, &all_diagnostics);
 }
 
 static struct error *check_browser(const struct request *request, const struct output *output)
@@ -264,11 +265,11 @@ static struct error *run(int argc, char **argv)
 	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
-	if (reading.profile.cells.count && !profile_has_stacks(&reading.profile))
+	if (reading.profile.buckets.count && !profile_has_stacks(&reading.profile))
 		do_without_stacks(&request.report);
 	if (request.wants_imbalance)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
-	else if (request.wants_browser && reading.profile.cells.count)
+	else if (request.wants_browser && reading.profile.buckets.count)
 		TRY(browse(&reading, &request.report));
 	else if (output.format == FORMAT_JSON)
 		report_print_json(&reading.view, &request.report, &output);

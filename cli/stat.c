@@ -15,7 +15,7 @@
 
 struct request {
 	struct stat_settings settings;
-	bool divisions[DIVIDE_BY_THREAD + 1];
+	bool aggregation_modes[AGGREGATE_BY_THREAD + 1];
 	const char *output;
 	bool appends, counts_regions;
 };
@@ -54,15 +54,15 @@ static struct error *option_separator(void *target, const char *value)
 	return *value ? NULL : error_usage("it must not be empty");
 }
 
-static struct error *choose_division(struct request *request)
+static struct error *choose_aggregation_mode(struct request *request)
 {
-	enum division *chosen = &request->settings.layout.division;
+	enum aggregation_mode *chosen = &request->settings.layout.aggregation_mode;
 
-	for (size_t i = 0; i < ARRAY_SIZE(request->divisions); i++) {
-		if (request->divisions[i] && *chosen != DIVIDE_NOTHING)
+	for (size_t i = 0; i < ARRAY_SIZE(request->aggregation_modes); i++) {
+		if (request->aggregation_modes[i] && *chosen != AGGREGATE_ALL)
 			return error_usage(
 				"give only one of -A, --per-core, --per-socket and --per-thread");
-		if (request->divisions[i])
+		if (request->aggregation_modes[i])
 			*chosen = i;
 	}
 	return NULL;
@@ -70,7 +70,7 @@ static struct error *choose_division(struct request *request)
 
 static struct error *check_settings(const struct stat_settings *settings, bool counts_regions)
 {
-	bool is_by_thread = settings->layout.division == DIVIDE_BY_THREAD;
+	bool is_by_thread = settings->layout.aggregation_mode == AGGREGATE_BY_THREAD;
 
 	if (settings->layout.separator && settings->layout.is_json)
 		return error_usage("-x and -j both set the layout; give one of them");
@@ -121,16 +121,16 @@ static struct error *check_engine(const struct request *request)
 	return system_check(settings);
 }
 
-static struct error *run_engine(const struct request *request, const struct notes *notes,
-				int *status)
+static struct error *run_engine(const struct request *request,
+				const struct diagnostics *diagnostics, int *status)
 {
 	const struct stat_settings *settings = &request->settings;
 
 	if (request->counts_regions)
-		return regions_run(settings, notes, status);
+		return regions_run(settings, diagnostics, status);
 	if (system_is_asked_for(settings))
-		return system_run(settings, notes, status);
-	return stat_run(settings, notes, status);
+		return system_run(settings, diagnostics, status);
+	return stat_run(settings, diagnostics, status);
 }
 
 static struct error *count(struct request *request, int *status)
@@ -140,7 +140,7 @@ static struct error *count(struct request *request, int *status)
 
 	if (!settings->command[0] && target_is_command(&settings->target))
 		settings->target.all_cpus = true;
-	TRY(choose_division(request));
+	TRY(choose_aggregation_mode(request));
 	TRY(check_settings(settings, request->counts_regions));
 	TRY(check_engine(request));
 	TRY(target_check(&settings->target));
@@ -148,8 +148,8 @@ static struct error *count(struct request *request, int *status)
 
 	// A program that reads the counts from standard error expects nothing else there.
 	bool is_parsed = !layout_is_for_people(layout) && layout->out == stderr;
-	const struct notes *notes = is_parsed ? &warnings_only : &all_notes;
-	struct error *err = run_engine(request, notes, status);
+	const struct diagnostics *diagnostics = is_parsed ? &warnings_only : &all_diagnostics;
+	struct error *err = run_engine(request, diagnostics, status);
 	AUTO(error_free) struct error *write_error = close_output(request, layout->out);
 
 	return err ?: TAKE(write_error);
@@ -185,13 +185,13 @@ static int run(int argc, char **argv)
 		{ "interval-print", 'I', "MS", "Print the counts of each interval of this length",
 		  option_interval, &settings->interval },
 		{ "no-aggr", 'A', NULL, "Count each CPU apart", option_set,
-		  &request.divisions[DIVIDE_BY_CPU] },
+		  &request.aggregation_modes[AGGREGATE_BY_CPU] },
 		{ "per-core", 0, NULL, "Count each core apart", option_set,
-		  &request.divisions[DIVIDE_BY_CORE] },
+		  &request.aggregation_modes[AGGREGATE_BY_CORE] },
 		{ "per-socket", 0, NULL, "Count each socket apart", option_set,
-		  &request.divisions[DIVIDE_BY_SOCKET] },
+		  &request.aggregation_modes[AGGREGATE_BY_SOCKET] },
 		{ "per-thread", 0, NULL, "Count each thread of -p or -t apart", option_set,
-		  &request.divisions[DIVIDE_BY_THREAD] },
+		  &request.aggregation_modes[AGGREGATE_BY_THREAD] },
 		{ "field-separator", 'x', "SEP", "Print perf's fields, with this between them",
 		  option_separator, &settings->layout.separator },
 		{ "json-output", 'j', NULL, "Print perf's JSON, an object on each line", option_set,

@@ -152,7 +152,7 @@ static void print_table(const struct top *top, const struct view *view, uint64_t
 		printf("No samples yet.\n\n");
 		return;
 	}
-	for (; browser.lens.event < view->end_event; browser.lens.event++) {
+	for (; browser.view_state.event < view->end_event; browser.view_state.event++) {
 		browser_show(&browser, view);
 		screen_print(&browser, top->entries, stdout);
 	}
@@ -176,7 +176,7 @@ static struct error *print_tables(const struct top *top)
 		is_last |= fflush(stdout) || ++printed == top->iterations;
 	}
 	if (view)
-		warn_of_idle_patterns(view, top->settings.filter, &all_notes);
+		warn_of_idle_patterns(view, top->settings.filter, &all_diagnostics);
 	return NULL;
 }
 
@@ -226,7 +226,7 @@ static void end_recording(const struct top *top)
 		wait_for(top, -1);
 	if (live_has_ended(top->live))
 		return;
-	note(&all_notes, NOTE_WARNING, "SIGTERM did not end the command, so it gets SIGKILL");
+	note(&all_diagnostics, NOTE_WARNING, "SIGTERM did not end the command, so it gets SIGKILL");
 	recorder_stop(top->recorder, true);
 }
 

@@ -144,8 +144,8 @@ struct trace_location {
 enum trace_root {
 	ROOT_COMPLETE,
 	ROOT_NOT_ASKED, // Recorded without stacks.
-	ROOT_COPY_ENDED, // This and all later ones mean that callers are missing.
-	ROOT_NO_WAY_ON,
+	ROOT_STACK_TRUNCATED, // This and all later ones mean that callers are missing.
+	ROOT_UNWIND_FAILED,
 	ROOT_TOO_DEEP,
 	ROOT_OVERLOAD,
 	ROOT_LOST,

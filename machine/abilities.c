@@ -217,24 +217,24 @@ static void print_line(const struct ability *ability, const struct error *gap, F
 	}
 }
 
-void abilities_print(struct sheet *sheet)
+void abilities_print(struct record_printer *printer)
 {
-	const struct output *output = sheet->output;
+	const struct output *output = printer->output;
 
 	if (output->format == FORMAT_TABLE)
 		fprintf(output->file, "\n%sWhat this user can measure%s\n", output->bold,
 			output->plain);
-	sheet_begin_list(sheet, "abilities", true);
+	record_printer_begin_list(printer, "abilities", true);
 	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++) {
 		AUTO(error_free) struct error *gap = abilities[i].probe();
 
 		if (output->format == FORMAT_TABLE)
 			print_line(&abilities[i], gap, output->file);
-		sheet_begin_record(sheet, NULL);
-		sheet_text(sheet, "name", NULL, abilities[i].key);
-		sheet_bool(sheet, "available", NULL, !gap);
-		sheet_text(sheet, "reason", NULL, gap ? gap->message : "");
-		sheet_end_record(sheet);
+		record_printer_begin_record(printer, NULL);
+		record_printer_text(printer, "name", NULL, abilities[i].key);
+		record_printer_bool(printer, "available", NULL, !gap);
+		record_printer_text(printer, "reason", NULL, gap ? gap->message : "");
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }

@@ -71,61 +71,61 @@ static void draw_socket(const struct topology *topology, int socket, const struc
 		units_plural(cpus));
 }
 
-static void list_id(struct sheet *sheet, const char *key, int id)
+static void list_id(struct record_printer *printer, const char *key, int id)
 {
 	if (id >= 0)
-		sheet_number(sheet, key, NULL, id, "");
+		record_printer_number(printer, key, NULL, id, "");
 }
 
-static void end_with_cpus(struct sheet *sheet, const cpu_list *cpus)
+static void end_with_cpus(struct record_printer *printer, const cpu_list *cpus)
 {
 	AUTO(free) char *list = cpus_spell(cpus);
 
-	sheet_text(sheet, "cpus", NULL, list);
-	sheet_end_record(sheet);
+	record_printer_text(printer, "cpus", NULL, list);
+	record_printer_end_record(printer);
 }
 
-static void list_all(const struct topology *topology, struct sheet *sheet)
+static void list_all(const struct topology *topology, struct record_printer *printer)
 {
-	sheet_begin_list(sheet, "nodes", true);
+	record_printer_begin_list(printer, "nodes", true);
 	vector_each (node, &topology->nodes) {
-		sheet_begin_record(sheet, NULL);
-		list_id(sheet, "node", node->id);
-		sheet_number(sheet, "bytes", NULL, node->memory, "");
-		end_with_cpus(sheet, &node->cpus);
+		record_printer_begin_record(printer, NULL);
+		list_id(printer, "node", node->id);
+		record_printer_number(printer, "bytes", NULL, node->memory, "");
+		end_with_cpus(printer, &node->cpus);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 
-	sheet_begin_list(sheet, "caches", true);
+	record_printer_begin_list(printer, "caches", true);
 	vector_each (cache, &topology->caches) {
-		sheet_begin_record(sheet, NULL);
-		sheet_text(sheet, "name", NULL, cache_name(cache));
-		sheet_number(sheet, "bytes", NULL, cache->size, "");
-		sheet_number(sheet, "line_bytes", NULL, cache->line_size, "");
-		end_with_cpus(sheet, &cache->cpus);
+		record_printer_begin_record(printer, NULL);
+		record_printer_text(printer, "name", NULL, cache_name(cache));
+		record_printer_number(printer, "bytes", NULL, cache->size, "");
+		record_printer_number(printer, "line_bytes", NULL, cache->line_size, "");
+		end_with_cpus(printer, &cache->cpus);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 
-	sheet_begin_list(sheet, "cpus", true);
+	record_printer_begin_list(printer, "cpus", true);
 	vector_each (cpu, &topology->cpus) {
-		sheet_begin_record(sheet, NULL);
-		list_id(sheet, "cpu", cpu->id);
-		list_id(sheet, "core", cpu->core);
-		list_id(sheet, "socket", cpu->socket);
-		list_id(sheet, "node", cpu->node);
-		sheet_end_record(sheet);
+		record_printer_begin_record(printer, NULL);
+		list_id(printer, "cpu", cpu->id);
+		list_id(printer, "core", cpu->core);
+		list_id(printer, "socket", cpu->socket);
+		list_id(printer, "node", cpu->node);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
-void topology_print(const struct topology *topology, struct sheet *sheet)
+void topology_print(const struct topology *topology, struct record_printer *printer)
 {
-	if (sheet->output->format != FORMAT_TABLE) {
-		list_all(topology, sheet);
+	if (printer->output->format != FORMAT_TABLE) {
+		list_all(topology, printer);
 		return;
 	}
 	vector_each (cpu, &topology->cpus) {
 		if (cpu == topology->cpus.items || cpu->socket != cpu[-1].socket)
-			draw_socket(topology, cpu->socket, sheet->output);
+			draw_socket(topology, cpu->socket, printer->output);
 	}
 }

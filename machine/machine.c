@@ -13,17 +13,19 @@
 #include "machine/tuning.h"
 #include "os/sysfs.h"
 
-static void print_count(struct sheet *sheet, const char *key, const char *label, uint64_t count)
+static void print_count(struct record_printer *printer, const char *key, const char *label,
+			uint64_t count)
 {
-	sheet_real(sheet, key, label, count ? (double)count : NAN);
+	record_printer_real(printer, key, label, count ? (double)count : NAN);
 }
 
-static void print_size(struct sheet *sheet, const char *key, const char *label, uint64_t size)
+static void print_size(struct record_printer *printer, const char *key, const char *label,
+		       uint64_t size)
 {
 	if (size)
-		sheet_number(sheet, key, label, size, units_size(size).text);
+		record_printer_number(printer, key, label, size, units_size(size).text);
 	else
-		sheet_real(sheet, key, label, NAN);
+		record_printer_real(printer, key, label, NAN);
 }
 
 // The highest of any CPU, or 0.
@@ -43,7 +45,7 @@ static long cpufreq_mhz(const struct topology *topology, const char *name)
 }
 
 static void print_clock(const struct topology *topology, const struct cpuinfo *cpu,
-			const struct dmi *dmi, struct sheet *sheet)
+			const struct dmi *dmi, struct record_printer *printer)
 {
 	const char *source = "cpufreq, base";
 	long mhz = cpufreq_mhz(topology, "base_frequency");
@@ -58,56 +60,57 @@ static void print_clock(const struct topology *topology, const struct cpuinfo *c
 		mhz = dmi->boot_mhz;
 		source = "DMI, at boot";
 	}
-	print_count(sheet, "clock_mhz", "Clock MHz", mhz);
-	sheet_text(sheet, "clock_source", "Clock from", mhz ? source : "");
-	print_count(sheet, "max_clock_mhz", "Highest MHz", highest);
+	print_count(printer, "clock_mhz", "Clock MHz", mhz);
+	record_printer_text(printer, "clock_source", "Clock from", mhz ? source : "");
+	print_count(printer, "max_clock_mhz", "Highest MHz", highest);
 }
 
 static void print_summary(const struct topology *topology, const struct cpuinfo *cpu,
-			  const struct dmi *dmi, struct sheet *sheet)
+			  const struct dmi *dmi, struct record_printer *printer)
 {
 	struct utsname names;
 
 	uname(&names);
-	sheet_begin_section(sheet, "machine", "Machine");
-	sheet_text(sheet, "hwprof", "hwprof", HWPROF_VERSION);
-	sheet_text(sheet, "kernel", "Kernel", names.release);
-	sheet_text(sheet, "architecture", "Architecture",
-		   *topology->architecture ? topology->architecture : names.machine);
-	sheet_text(sheet, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
-	print_clock(topology, cpu, dmi, sheet);
-	print_count(sheet, "sockets", "Sockets", topology->sockets);
-	print_count(sheet, "nodes", "NUMA nodes", topology->nodes.count);
-	print_count(sheet, "cores", "Cores", topology->cores);
-	print_count(sheet, "cpus", "CPUs", topology->cpus.count);
-	print_size(sheet, "memory_bytes", "Memory", topology->memory);
-	sheet_end_record(sheet);
+	record_printer_begin_section(printer, "machine", "Machine");
+	record_printer_text(printer, "hwprof", "hwprof", HWPROF_VERSION);
+	record_printer_text(printer, "kernel", "Kernel", names.release);
+	record_printer_text(printer, "architecture", "Architecture",
+			    *topology->architecture ? topology->architecture : names.machine);
+	record_printer_text(printer, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
+	print_clock(topology, cpu, dmi, printer);
+	print_count(printer, "sockets", "Sockets", topology->sockets);
+	print_count(printer, "nodes", "NUMA nodes", topology->nodes.count);
+	print_count(printer, "cores", "Cores", topology->cores);
+	print_count(printer, "cpus", "CPUs", topology->cpus.count);
+	print_size(printer, "memory_bytes", "Memory", topology->memory);
+	record_printer_end_record(printer);
 }
 
-static void print_dimms(const struct dmi *dmi, const struct error *gap, struct sheet *sheet)
+static void print_dimms(const struct dmi *dmi, const struct error *gap,
+			struct record_printer *printer)
 {
-	sheet_begin_section(sheet, "dmi", "Memory modules");
+	record_printer_begin_section(printer, "dmi", "Memory modules");
 	if (gap) {
-		sheet_text(sheet, "problem", "Not known", gap->message);
+		record_printer_text(printer, "problem", "Not known", gap->message);
 	} else {
-		sheet_real(sheet, "filled_slots", "Filled slots", dmi->dimms.count);
-		sheet_real(sheet, "empty_slots", "Empty slots", dmi->empty_slots);
+		record_printer_real(printer, "filled_slots", "Filled slots", dmi->dimms.count);
+		record_printer_real(printer, "empty_slots", "Empty slots", dmi->empty_slots);
 	}
-	sheet_end_record(sheet);
+	record_printer_end_record(printer);
 
-	sheet_begin_list(sheet, "dimms", true);
+	record_printer_begin_list(printer, "dimms", true);
 	vector_each (dimm, &dmi->dimms) {
-		sheet_begin_record(sheet, NULL);
-		sheet_text(sheet, "slot", "Slot", dimm->slot);
-		print_size(sheet, "bytes", "Size", dimm->size);
-		sheet_text(sheet, "type", "Type", dimm->type);
-		print_count(sheet, "mt_per_second", "MT/s", dimm->speed);
-		print_count(sheet, "rated_mt_per_second", "Rated", dimm->rated_speed);
-		sheet_text(sheet, "maker", "Maker", dimm->maker);
-		sheet_text(sheet, "part", "Part", dimm->part);
-		sheet_end_record(sheet);
+		record_printer_begin_record(printer, NULL);
+		record_printer_text(printer, "slot", "Slot", dimm->slot);
+		print_size(printer, "bytes", "Size", dimm->size);
+		record_printer_text(printer, "type", "Type", dimm->type);
+		print_count(printer, "mt_per_second", "MT/s", dimm->speed);
+		print_count(printer, "rated_mt_per_second", "Rated", dimm->rated_speed);
+		record_printer_text(printer, "maker", "Maker", dimm->maker);
+		record_printer_text(printer, "part", "Part", dimm->part);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
 struct error *machine_describe(const struct output *output)
@@ -115,17 +118,17 @@ struct error *machine_describe(const struct output *output)
 	SCOPED(topology_deinit) struct topology topology = { 0 };
 	SCOPED(dmi_deinit) struct dmi dmi = { 0 };
 	SCOPED(cpuinfo_deinit) struct cpuinfo cpu = cpuinfo_load();
-	struct sheet sheet;
+	struct record_printer printer;
 
 	TRY(topology_load(&topology));
 	AUTO(error_free) struct error *dmi_gap = dmi_load(&dmi);
 
-	sheet_begin(&sheet, output);
-	print_summary(&topology, &cpu, &dmi, &sheet);
-	topology_print(&topology, &sheet);
-	print_dimms(&dmi, dmi_gap, &sheet);
-	tuning_print(&topology, &cpu, &sheet);
-	abilities_print(&sheet);
-	sheet_end(&sheet);
+	record_printer_begin(&printer, output);
+	print_summary(&topology, &cpu, &dmi, &printer);
+	topology_print(&topology, &printer);
+	print_dimms(&dmi, dmi_gap, &printer);
+	tuning_print(&topology, &cpu, &printer);
+	abilities_print(&printer);
+	record_printer_end(&printer);
 	return NULL;
 }

@@ -129,26 +129,29 @@ static char *prefetchers(const struct topology *topology, const struct cpuinfo *
 }
 
 // Takes the value.
-static void print_setting(struct sheet *sheet, const char *key, const char *label, char *value)
+static void print_setting(struct record_printer *printer, const char *key, const char *label,
+			  char *value)
 {
-	sheet_text(sheet, key, label, value ? value : "unknown");
+	record_printer_text(printer, key, label, value ? value : "unknown");
 	free(value);
 }
 
-void tuning_print(const struct topology *topology, const struct cpuinfo *cpu, struct sheet *sheet)
+void tuning_print(const struct topology *topology, const struct cpuinfo *cpu,
+		  struct record_printer *printer)
 {
-	sheet_begin_section(sheet, "settings", "Settings");
-	print_setting(sheet, "governor", "Governor", governors(topology));
-	print_setting(sheet, "turbo", "Turbo", turbo());
-	print_setting(sheet, "smt", "SMT", switch_state("/sys/devices/system/cpu/smt/active", "0"));
-	print_setting(sheet, "transparent_huge_pages", "THP", transparent_huge_pages());
-	print_setting(sheet, "reserved_huge_pages", "Huge pages", reserved_huge_pages());
-	print_setting(sheet, "numa_balancing", "NUMA balance",
+	record_printer_begin_section(printer, "settings", "Settings");
+	print_setting(printer, "governor", "Governor", governors(topology));
+	print_setting(printer, "turbo", "Turbo", turbo());
+	print_setting(printer, "smt", "SMT",
+		      switch_state("/sys/devices/system/cpu/smt/active", "0"));
+	print_setting(printer, "transparent_huge_pages", "THP", transparent_huge_pages());
+	print_setting(printer, "reserved_huge_pages", "Huge pages", reserved_huge_pages());
+	print_setting(printer, "numa_balancing", "NUMA balance",
 		      switch_state("/proc/sys/kernel/numa_balancing", "0"));
-	print_setting(sheet, "nmi_watchdog", "NMI watchdog",
+	print_setting(printer, "nmi_watchdog", "NMI watchdog",
 		      switch_state("/proc/sys/kernel/nmi_watchdog", "0"));
-	print_setting(sheet, "perf_event_paranoid", "Paranoid",
+	print_setting(printer, "perf_event_paranoid", "Paranoid",
 		      read_setting("/proc/sys/kernel/perf_event_paranoid"));
-	print_setting(sheet, "prefetchers", "Prefetchers", prefetchers(topology, cpu));
-	sheet_end_record(sheet);
+	print_setting(printer, "prefetchers", "Prefetchers", prefetchers(topology, cpu));
+	record_printer_end_record(printer);
 }

@@ -17,63 +17,64 @@ static bool parse_address(const char *text, struct address *out)
 	return text && sscanf(text, "%9llu,%9llu,%llu", &out->fd, &out->pid, &out->inode) == 3;
 }
 
-static bool is_board_file(const struct stat *file, const struct address *address)
+static bool is_shared_region_file(const struct stat *file, const struct address *address)
 {
 	return S_ISREG(file->st_mode) && file->st_ino == address->inode &&
-	       file->st_size >= (off_t)sizeof(struct board);
+	       file->st_size >= (off_t)sizeof(struct shared_region);
 }
 
 // The number may since have been closed, and given to one of the program's own files.
-static struct board *map_board(int fd, const struct address *address)
+static struct shared_region *map_shared_region(int fd, const struct address *address)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
-	struct board *board;
+	struct shared_region *shared_region;
 	struct stat file;
 
 	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &file) ||
-	    !is_board_file(&file, address))
+	    !is_shared_region_file(&file, address))
 		return NULL;
-	board = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (board == MAP_FAILED)
+	shared_region = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (shared_region == MAP_FAILED)
 		return NULL;
-	if (board->magic == BOARD_MAGIC) {
-		if (board->version == BOARD_VERSION && file.st_size == BOARD_SIZE) {
-			madvise(board, BOARD_SIZE, MADV_DONTDUMP);
-			return board;
+	if (shared_region->magic == SHARED_REGION_MAGIC) {
+		if (shared_region->version == SHARED_REGION_VERSION &&
+		    file.st_size == SHARED_REGION_SIZE) {
+			madvise(shared_region, SHARED_REGION_SIZE, MADV_DONTDUMP);
+			return shared_region;
 		}
-		board->refused_by = BOARD_VERSION;
+		shared_region->refused_by = SHARED_REGION_VERSION;
 	}
-	munmap(board, file.st_size);
+	munmap(shared_region, file.st_size);
 	return NULL;
 }
 
 // Launchers such as Python's subprocess close the descriptors that they do not know.
-static struct board *map_original(const struct address *address)
+static struct shared_region *map_original(const struct address *address)
 {
-	struct board *board;
+	struct shared_region *shared_region;
 	struct stat file;
 	char path[64];
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%llu/fd/%llu", address->pid, address->fd);
-	if (stat(path, &file) || !is_board_file(&file, address))
+	if (stat(path, &file) || !is_shared_region_file(&file, address))
 		return NULL;
 	fd = open(path, O_RDWR | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
-	board = map_board(fd, address);
+	shared_region = map_shared_region(fd, address);
 	close(fd);
-	return board;
+	return shared_region;
 }
 
-struct board *board_attach(void)
+struct shared_region *shared_region_attach(void)
 {
 	struct address address;
-	struct board *board;
+	struct shared_region *shared_region;
 
 	// A setuid program must not count for whoever ran it.
-	if (!parse_address(secure_getenv(BOARD_VARIABLE), &address))
+	if (!parse_address(secure_getenv(SHARED_REGION_VARIABLE), &address))
 		return NULL;
-	board = map_board(address.fd, &address);
-	return board ? board : map_original(&address);
+	shared_region = map_shared_region(address.fd, &address);
+	return shared_region ? shared_region : map_original(&address);
 }

@@ -7,20 +7,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// What BOARD_READ_FORMAT gives.
+// What SHARED_REGION_READ_FORMAT gives.
 struct group_reading {
 	uint64_t size, enabled, running;
-	uint64_t values[BOARD_MAX_EVENTS];
+	uint64_t values[SHARED_REGION_MAX_EVENTS];
 };
 
-static int open_event(struct board_event event, int leader)
+static int open_event(struct shared_region_event event, int leader)
 {
 	event.attr.disabled = leader < 0;
 	return syscall(SYS_perf_event_open, &event.attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 // An event that does not fit its group starts another.
-static int open_in_group(struct thread_counters *counters, const struct board_event *event,
+static int open_in_group(struct thread_counters *counters, const struct shared_region_event *event,
 			 size_t index)
 {
 	int fd;
@@ -40,7 +40,7 @@ static int open_in_group(struct thread_counters *counters, const struct board_ev
 	return fd;
 }
 
-void thread_counters_open(const struct board_event *events, size_t count,
+void thread_counters_open(const struct shared_region_event *events, size_t count,
 			  struct thread_counters *out)
 {
 	out->event_count = count;
@@ -82,18 +82,18 @@ static int read_group(const struct thread_counters *counters, struct counter_gro
 	return out->size == group.size ? 0 : EBADF;
 }
 
-void thread_counters_read(const struct thread_counters *counters, struct board_count *out)
+void thread_counters_read(const struct thread_counters *counters, struct shared_region_count *out)
 {
 	struct group_reading reading = { 0 };
 
 	for (size_t i = 0; i < counters->event_count; i++)
-		out[i] = (struct board_count){ .error = counters->events[i].error };
+		out[i] = (struct shared_region_count){ .error = counters->events[i].error };
 	for (size_t i = 0; i < counters->group_count; i++) {
 		struct counter_group group = counters->groups[i];
 		int error = read_group(counters, group, &reading);
 
 		for (size_t member = 0; member < group.size; member++) {
-			out[group.first + member] = (struct board_count){
+			out[group.first + member] = (struct shared_region_count){
 				.value = reading.values[member],
 				.enabled = reading.enabled,
 				.running = reading.running,

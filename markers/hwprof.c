@@ -11,18 +11,18 @@
 #include "markers/thread.h"
 
 // Set once, as the library is loaded: before the program can close descriptors or drop variables.
-static struct board *board;
+static struct shared_region *shared_region;
 static pthread_key_t thread_key;
 
 __attribute__((constructor)) static void attach(void)
 {
 	int saved_errno = errno;
-	struct board *found = board_attach();
+	struct shared_region *found = shared_region_attach();
 
-	if (found && found->event_count <= BOARD_MAX_EVENTS &&
+	if (found && found->event_count <= SHARED_REGION_MAX_EVENTS &&
 	    !pthread_key_create(&thread_key, thread_destroy)) {
-		board = found;
-		board->processes++;
+		shared_region = found;
+		shared_region->processes++;
 	}
 	errno = saved_errno;
 }
@@ -50,26 +50,27 @@ static struct marked_thread *this_thread(void)
 static struct marked_thread *set_up_thread(void)
 {
 	uint64_t start = now();
-	struct marked_thread *thread = thread_create(board);
+	struct marked_thread *thread = thread_create(shared_region);
 
 	if (thread && pthread_setspecific(thread_key, thread)) {
 		thread_destroy(thread);
 		return NULL;
 	}
-	board->setup_time += now() - start;
+	shared_region->setup_time += now() - start;
 	return thread;
 }
 
 static void start_region(struct marked_thread *thread, struct region *region)
 {
-	if (region->tally->depth++)
+	if (region->totals->depth++)
 		return;
 	thread_counters_read(&thread->counters, region->start_counts);
 	region->start_time = now();
 }
 
-static void add_difference(struct board_count *total, const struct board_count *start,
-			   const struct board_count *stop)
+static void add_difference(struct shared_region_count *total,
+			   const struct shared_region_count *start,
+			   const struct shared_region_count *stop)
 {
 	if (start->error || stop->error) {
 		total->error = start->error ? start->error : stop->error;
@@ -83,25 +84,25 @@ static void add_difference(struct board_count *total, const struct board_count *
 // A recursion is one call, from its outermost start to the matching stop.
 static void stop_region(struct marked_thread *thread, struct region *region)
 {
-	struct board_tally *tally = region->tally;
+	struct shared_region_tally *totals = region->totals;
 
-	if (!tally->depth) {
-		tally->stray_stops++;
+	if (!totals->depth) {
+		totals->stray_stops++;
 		return;
 	}
-	if (tally->depth == 1) {
+	if (totals->depth == 1) {
 		uint64_t time = now() - region->start_time;
 
 		thread_counters_read(&thread->counters, thread->stop_counts);
 		for (size_t i = 0; i < thread->counters.event_count; i++)
-			add_difference(&tally->counts[i], &region->start_counts[i],
+			add_difference(&totals->counts[i], &region->start_counts[i],
 				       &thread->stop_counts[i]);
-		tally->time += time;
-		tally->calls++;
+		totals->time += time;
+		totals->calls++;
 	}
 	// If the program dies amid the sums above, the region must show as left open.
 	atomic_signal_fence(memory_order_seq_cst);
-	tally->depth--;
+	totals->depth--;
 }
 
 typedef void marker_action(struct marked_thread *thread, struct region *region);
@@ -124,8 +125,8 @@ static bool try_marker(const char *name, marker_action *action)
 	if (!region)
 		return false;
 	action(thread, region);
-	region->tally->markers++;
-	region->tally->marker_time += now() - start;
+	region->totals->markers++;
+	region->totals->marker_time += now() - start;
 	return true;
 }
 
@@ -133,63 +134,63 @@ static void mark(const char *name, marker_action *action)
 {
 	int saved_errno = errno;
 
-	if (!name || !*name || strnlen(name, BOARD_NAME_SIZE) == BOARD_NAME_SIZE)
-		board->bad_names++;
+	if (!name || !*name || strnlen(name, SHARED_REGION_NAME_SIZE) == SHARED_REGION_NAME_SIZE)
+		shared_region->bad_names++;
 	else if (!try_marker(name, action))
-		board->dropped++;
+		shared_region->dropped++;
 	errno = saved_errno;
 }
 
-static struct board_tally *find_tally(const char *name)
+static struct shared_region_tally *find_totals(const char *name)
 {
 	int saved_errno = errno;
-	struct marked_thread *thread = board && name ? this_thread() : NULL;
+	struct marked_thread *thread = shared_region && name ? this_thread() : NULL;
 	struct region *region = thread ? thread_find_region(thread, name) : NULL;
 
 	errno = saved_errno;
-	return region ? region->tally : NULL;
+	return region ? region->totals : NULL;
 }
 
 int hwprof_is_active(void)
 {
-	return board != NULL;
+	return shared_region != NULL;
 }
 
 void hwprof_region_start(const char *name)
 {
-	if (board)
+	if (shared_region)
 		mark(name, start_region);
 }
 
 void hwprof_region_stop(const char *name)
 {
-	if (board)
+	if (shared_region)
 		mark(name, stop_region);
 }
 
 void hwprof_region_reset(const char *name)
 {
-	struct board_tally *tally = find_tally(name);
+	struct shared_region_tally *totals = find_totals(name);
 
-	if (!tally)
+	if (!totals)
 		return;
-	tally->calls = 0;
-	tally->time = 0;
-	memset(tally->counts, 0, board->event_count * sizeof(tally->counts[0]));
+	totals->calls = 0;
+	totals->time = 0;
+	memset(totals->counts, 0, shared_region->event_count * sizeof(totals->counts[0]));
 }
 
 size_t hwprof_region_read(const char *name, uint64_t *calls, double *seconds, double *counts,
 			  size_t capacity)
 {
-	const struct board_tally *tally = find_tally(name);
+	const struct shared_region_tally *totals = find_totals(name);
 
 	if (calls)
-		*calls = tally ? tally->calls : 0;
+		*calls = totals ? totals->calls : 0;
 	if (seconds)
-		*seconds = tally ? tally->time / 1e9 : 0;
-	if (!tally)
+		*seconds = totals ? totals->time / 1e9 : 0;
+	if (!totals)
 		return 0;
-	for (size_t i = 0; i < capacity && i < board->event_count; i++)
-		counts[i] = board_estimate(&board->events[i], &tally->counts[i]);
-	return board->event_count;
+	for (size_t i = 0; i < capacity && i < shared_region->event_count; i++)
+		counts[i] = shared_region_estimate(&shared_region->events[i], &totals->counts[i]);
+	return shared_region->event_count;
 }

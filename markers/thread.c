@@ -24,7 +24,7 @@ static struct region **slot_for(struct region **slots, size_t count, const char 
 {
 	size_t index = hash_name(name) & (count - 1);
 
-	while (slots[index] && strcmp(slots[index]->tally->name, name) != 0)
+	while (slots[index] && strcmp(slots[index]->totals->name, name) != 0)
 		index = (index + 1) & (count - 1);
 	return &slots[index];
 }
@@ -38,7 +38,7 @@ static bool grow_slots(struct marked_thread *thread)
 		return false;
 	for (size_t i = 0; i < thread->slot_count; i++) {
 		if (thread->slots[i])
-			*slot_for(slots, count, thread->slots[i]->tally->name) = thread->slots[i];
+			*slot_for(slots, count, thread->slots[i]->totals->name) = thread->slots[i];
 	}
 	free(thread->slots);
 	thread->slots = slots;
@@ -46,7 +46,7 @@ static bool grow_slots(struct marked_thread *thread)
 	return true;
 }
 
-struct marked_thread *thread_create(struct board *board)
+struct marked_thread *thread_create(struct shared_region *shared_region)
 {
 	struct marked_thread *thread = calloc(1, sizeof(*thread));
 
@@ -54,10 +54,10 @@ struct marked_thread *thread_create(struct board *board)
 		free(thread);
 		return NULL;
 	}
-	thread->board = board;
+	thread->shared_region = shared_region;
 	thread->tid = gettid();
-	thread->serial = board->threads++;
-	thread_counters_open(board->events, board->event_count, &thread->counters);
+	thread->serial = shared_region->threads++;
+	thread_counters_open(shared_region->events, shared_region->event_count, &thread->counters);
 	// The page faults of a first reading belong in no region.
 	thread_counters_read(&thread->counters, thread->stop_counts);
 	return thread;
@@ -66,26 +66,26 @@ struct marked_thread *thread_create(struct board *board)
 struct region *thread_add_region(struct marked_thread *thread, const char *name)
 {
 	size_t event_count = thread->counters.event_count;
-	struct board_tally *tally;
+	struct shared_region_tally *totals;
 	struct region *region;
 	uint64_t index;
 
 	if (2 * thread->region_count >= thread->slot_count && !grow_slots(thread))
 		return NULL;
-	index = thread->board->tallies++;
-	if (index >= board_capacity(event_count))
+	index = thread->shared_region->tallies++;
+	if (index >= shared_region_capacity(event_count))
 		return NULL;
-	tally = board_tally(thread->board, event_count, index);
+	totals = shared_region_tally(thread->shared_region, event_count, index);
 	region = malloc(sizeof(*region) + event_count * sizeof(region->start_counts[0]));
 	if (!region)
 		return NULL;
-	*region = (struct region){ .tally = tally };
+	*region = (struct region){ .totals = totals };
 
-	tally->thread = thread->serial;
-	tally->tid = thread->tid;
-	prctl(PR_GET_NAME, tally->thread_name);
-	memcpy(tally->name, name, strlen(name) + 1);
-	tally->is_ready = true;
+	totals->thread = thread->serial;
+	totals->tid = thread->tid;
+	prctl(PR_GET_NAME, totals->thread_name);
+	memcpy(totals->name, name, strlen(name) + 1);
+	totals->is_ready = true;
 
 	*slot_for(thread->slots, thread->slot_count, name) = region;
 	thread->region_count++;

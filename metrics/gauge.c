@@ -7,9 +7,9 @@
 static struct error *take_trait(const char *word, struct gauge_traits *traits)
 {
 	if (strcasecmp(word, "core") == 0)
-		traits->grain = GRAIN_CORE;
+		traits->granularity = GRANULARITY_CORE;
 	else if (strcasecmp(word, "box") == 0)
-		traits->grain = GRAIN_BOX;
+		traits->granularity = GRANULARITY_PMU_INSTANCE;
 	else if (strcasecmp(word, "mean") == 0)
 		traits->pooling = POOL_MEAN;
 	else if (strcasecmp(word, "max") == 0)

@@ -5,10 +5,10 @@
 #include "base/vector.h"
 
 // The smallest part of the machine that gets figures from it.
-enum gauge_grain {
-	GRAIN_SOCKET,
-	GRAIN_CORE,
-	GRAIN_BOX, // A channel or a link: each PMU, or each event of a series.
+enum gauge_granularity {
+	GRANULARITY_SOCKET,
+	GRANULARITY_CORE,
+	GRANULARITY_PMU_INSTANCE, // A channel or a link: each PMU, or each event of a series.
 };
 
 // How several readings make one.
@@ -19,7 +19,7 @@ enum gauge_pooling {
 };
 
 struct gauge_traits {
-	enum gauge_grain grain;
+	enum gauge_granularity granularity;
 	enum gauge_pooling pooling;
 	bool is_vital; // It cannot stay 0 where there is hardware behind it.
 };

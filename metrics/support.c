@@ -64,8 +64,8 @@ static size_t find_set_end(const event_list *events, size_t leader)
 }
 
 // Leaves out a set that gives no metric. A trace has no place for an event's scale.
-static void sample_set(const struct metric_group *group, size_t leader, const struct notes *notes,
-		       event_list *out)
+static void sample_set(const struct metric_group *group, size_t leader,
+		       const struct diagnostics *diagnostics, event_list *out)
 {
 	SCOPED(events_free) event_list set = { 0 };
 	bool has_input[MAX_FORMULA_NAMES] = { false }, is_useful = false;
@@ -77,7 +77,7 @@ static void sample_set(const struct metric_group *group, size_t leader, const st
 
 		// What stops the leader too is for the recorder to report, once.
 		if (err && !for_all) {
-			note(notes, NOTE_WARNING, "%s", err->message);
+			note(diagnostics, NOTE_WARNING, "%s", err->message);
 			continue;
 		}
 		vector_push(&set, event_copy(event));
@@ -92,8 +92,8 @@ static void sample_set(const struct metric_group *group, size_t leader, const st
 		vector_push(out, event_copy(event));
 }
 
-struct error *metric_group_sample(const struct metric_group *group, const struct notes *notes,
-				  event_list *out)
+struct error *metric_group_sample(const struct metric_group *group,
+				  const struct diagnostics *diagnostics, event_list *out)
 {
 	size_t before = out->count;
 
@@ -105,7 +105,7 @@ struct error *metric_group_sample(const struct metric_group *group, const struct
 		const struct event *leader = &group->events.items[i];
 
 		if (!leader->is_system_wide && !is_slot_counter(leader))
-			sample_set(group, i, notes, out);
+			sample_set(group, i, diagnostics, out);
 	}
 	if (out->count == before)
 		return error_new("no metric of %s can be sampled on this CPU; count the group with "

@@ -1,7 +1,7 @@
 // metrics/support.h: how much of a metric group this user can count or sample here.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "metrics/group.h"
 
 // Returns why the first event that cannot be counted cannot, or NULL if all can. Sets
@@ -11,4 +11,4 @@ MUST_USE struct error *metric_group_probe(const struct metric_group *group, bool
 // Appends the sets from which a metric can be derived per row of a report, each as a group whose
 // samples read its members.
 MUST_USE struct error *metric_group_sample(const struct metric_group *group,
-					   const struct notes *notes, event_list *out);
+					   const struct diagnostics *diagnostics, event_list *out);

@@ -6,25 +6,25 @@
 #include "profile/syscalls.h"
 
 struct known_origin {
-	struct origin key;
+	struct sample_context key;
 	uint32_t context;
 };
 
-static uint32_t add_context(struct histogram *histogram, struct origin origin)
+static uint32_t add_context(struct histogram *histogram, struct sample_context context)
 {
-	struct group context = { 0 };
+	struct group group = { 0 };
 
 	for (size_t i = 0; i < histogram->order->count; i++) {
 		const struct sort_key *key = histogram->order->keys[i];
 
-		if (key->of_origin)
-			context.key.texts[i] = key->of_origin(histogram->view, origin);
+		if (key->of_context)
+			group.key.texts[i] = key->of_context(histogram->view, context);
 	}
-	uint32_t id = intern_id(&histogram->contexts, context.key);
+	uint32_t id = intern_id(&histogram->contexts, group.key);
 
 	if (id == histogram->context_runs.count)
 		vector_push(&histogram->context_runs,
-			    histogram->view->profile->threads.items[origin.thread].key.run);
+			    histogram->view->profile->threads.items[context.thread].key.run);
 	return id;
 }
 
@@ -51,50 +51,51 @@ static uint32_t place_of(const struct histogram *histogram, uint32_t node)
 static void add_own_weights(struct histogram *histogram)
 {
 	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
-	struct known_origin *origin = NULL;
+	struct known_origin *context = NULL;
 	AUTO(free)
 	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
 				     ? name_syscalls(histogram->view->profile)
 				     : NULL;
 
-	for (uint32_t i = 0; i < histogram->event->cells.count; i++) {
-		const struct view_cell *shown = &histogram->event->cells.items[i];
-		const struct cell *cell = view_cell_of(histogram->view, shown);
-		struct origin key = { cell->key.thread, cell->key.cpu_plus_one, cell->key.wait,
-				      syscalls ? syscalls[cell->key.stack] : 0 };
+	for (uint32_t i = 0; i < histogram->event->buckets.count; i++) {
+		const struct view_bucket *shown = &histogram->event->buckets.items[i];
+		const struct bucket *bucket = view_bucket_of(histogram->view, shown);
+		struct sample_context key = { bucket->key.thread, bucket->key.cpu_plus_one,
+					      bucket->key.wait,
+					      syscalls ? syscalls[bucket->key.stack] : 0 };
 		size_t known = origins.count;
 		uint32_t place = place_of(histogram, shown->owner);
 
 		// Cells come in runs from one thread.
-		if (!origin || memcmp(&origin->key, &key, sizeof(key)) != 0)
-			origin = intern_item(&origins, key);
+		if (!context || memcmp(&context->key, &key, sizeof(key)) != 0)
+			context = intern_item(&origins, key);
 		if (origins.count > known)
-			origin->context = add_context(histogram, key);
-		vector_push(&histogram->contexts.items[origin->context].members, i);
+			context->context = add_context(histogram, key);
+		vector_push(&histogram->contexts.items[context->context].members, i);
 		if (place == NO_ID)
 			continue;
 
-		struct row *row = intern_item(&histogram->rows, { origin->context, place });
+		struct row *row = intern_item(&histogram->rows, { context->context, place });
 
-		weight_add(&row->own, cell->weight);
-		vector_push(&row->cells, i);
+		weight_add(&row->own, bucket->weight);
+		vector_push(&row->buckets, i);
 	}
 }
 
 static void add_to_subtotals(struct histogram *histogram, uint32_t index)
 {
-	const struct view_cell *cell = &histogram->event->cells.items[index];
+	const struct view_bucket *bucket = &histogram->event->buckets.items[index];
 
-	subtotals_add(&histogram->subtotals, cell->node,
-		      view_cell_of(histogram->view, cell)->weight);
+	subtotals_add(&histogram->subtotals, bucket->node,
+		      view_bucket_of(histogram->view, bucket)->weight);
 }
 
-static const struct subtotals *sum_cells(struct histogram *histogram, const uint32_t *cells,
-					 size_t count)
+static const struct subtotals *sum_buckets(struct histogram *histogram, const uint32_t *buckets,
+					   size_t count)
 {
 	subtotals_clear(&histogram->subtotals);
 	for (size_t i = 0; i < count; i++)
-		add_to_subtotals(histogram, cells[i]);
+		add_to_subtotals(histogram, buckets[i]);
 	subtotals_sum_up(&histogram->subtotals);
 	histogram->summed_context = NO_ID;
 	return &histogram->subtotals;
@@ -102,7 +103,7 @@ static const struct subtotals *sum_cells(struct histogram *histogram, const uint
 
 const struct subtotals *histogram_sum_own(struct histogram *histogram, const struct row *row)
 {
-	return sum_cells(histogram, row->cells.items, row->cells.count);
+	return sum_buckets(histogram, row->buckets.items, row->buckets.count);
 }
 
 const struct subtotals *histogram_sum_context(struct histogram *histogram, uint32_t context)
@@ -110,7 +111,7 @@ const struct subtotals *histogram_sum_context(struct histogram *histogram, uint3
 	const struct group *group = &histogram->contexts.items[context];
 
 	if (histogram->summed_context != context)
-		sum_cells(histogram, group->members.items, group->members.count);
+		sum_buckets(histogram, group->members.items, group->members.count);
 	histogram->summed_context = context;
 	return &histogram->subtotals;
 }
@@ -123,7 +124,7 @@ static void find_outermost(struct histogram *histogram, bool *is_outermost)
 	const struct subtotal *tree = histogram->subtotals.nodes;
 
 	subtotals_clear(&histogram->subtotals);
-	for (uint32_t i = 0; i < histogram->event->cells.count; i++)
+	for (uint32_t i = 0; i < histogram->event->buckets.count; i++)
 		add_to_subtotals(histogram, i);
 	subtotals_sum_up(&histogram->subtotals);
 
@@ -196,7 +197,7 @@ struct weight histogram_weight(const struct histogram *histogram, const struct r
 }
 
 // What rows are ranked by, gathered so that sorting stays within the CPU's caches.
-struct standing {
+struct row_rank {
 	uint64_t weight, total, own;
 	const char **texts; // NULL after the last.
 	const struct row *row;
@@ -216,9 +217,9 @@ static int compare_texts(const char *a, const char *b)
 	return strverscmp(a + same, b + same);
 }
 
-static int compare_standings(const void *left, const void *right)
+static int compare_row_ranks(const void *left, const void *right)
 {
-	const struct standing *a = left, *b = right;
+	const struct row_rank *a = left, *b = right;
 
 	if (a->weight != b->weight)
 		return COMPARE(b->weight, a->weight);
@@ -233,23 +234,23 @@ static int compare_standings(const void *left, const void *right)
 
 static void rank_rows(struct histogram *histogram)
 {
-	SCOPED(vector_free) VECTOR(struct standing) standings = { 0 };
+	SCOPED(vector_free) VECTOR(struct row_rank) ranks = { 0 };
 	size_t keys = histogram->order->count;
 	AUTO(free)
 	const char **texts = mem_array(histogram->rows.count * (keys + 1), sizeof(*texts));
 
 	vector_each (row, &histogram->rows) {
-		const char **own_texts = texts + standings.count * (keys + 1);
+		const char **own_texts = texts + ranks.count * (keys + 1);
 
 		for (size_t key = 0; key < keys; key++)
 			own_texts[key] = histogram_text(histogram, row, key);
-		vector_push(&standings, (struct standing){ histogram_weight(histogram, row).period,
-							   row->total.period, row->own.period,
-							   own_texts, row });
+		vector_push(&ranks, (struct row_rank){ histogram_weight(histogram, row).period,
+						       row->total.period, row->own.period,
+						       own_texts, row });
 	}
-	vector_sort(&standings, compare_standings);
-	vector_each (standing, &standings)
-		vector_push(&histogram->ranking, standing->row);
+	vector_sort(&ranks, compare_row_ranks);
+	vector_each (row_rank, &ranks)
+		vector_push(&histogram->ranking, row_rank->row);
 }
 
 void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
@@ -280,7 +281,7 @@ void histogram_deinit(struct histogram *histogram)
 	vector_each (place, &histogram->places)
 		vector_free(&place->members);
 	vector_each (row, &histogram->rows)
-		vector_free(&row->cells);
+		vector_free(&row->buckets);
 	intern_free(&histogram->contexts);
 	vector_free(&histogram->context_runs);
 	intern_free(&histogram->places);

@@ -12,7 +12,7 @@ struct group {
 	struct {
 		uint32_t texts[MAX_SORT_KEYS]; // 0 for the keys of the other sort.
 	} key;
-	VECTOR(uint32_t) members; // A context's cells, or a place's outermost nodes.
+	VECTOR(uint32_t) members; // A context's buckets, or a place's outermost nodes.
 };
 
 struct row {
@@ -21,7 +21,7 @@ struct row {
 	} key;
 	struct weight own;
 	struct weight total; // Of the samples with this place anywhere in their stack.
-	VECTOR(uint32_t) cells; // Those of its own.
+	VECTOR(uint32_t) buckets; // Those of its own.
 };
 
 // A row's text for each sort key, by which it is found again in another histogram.

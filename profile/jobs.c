@@ -81,18 +81,18 @@ void jobs_free(job_list *jobs)
 	vector_free(jobs);
 }
 
-static void warn_of_missing_rank(const struct job *job, const struct notes *notes)
+static void warn_of_missing_rank(const struct job *job, const struct diagnostics *diagnostics)
 {
 	for (size_t rank = 0; rank < job->runs.count; rank++) {
 		if (job->runs.items[rank]->row.rank == rank)
 			continue;
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "rank %zu is not among the traces, so totals leave it out", rank);
 		return;
 	}
 }
 
-static void warn_of_stale_rank(const struct job *job, const struct notes *notes)
+static void warn_of_stale_rank(const struct job *job, const struct diagnostics *diagnostics)
 {
 	const struct run *latest = job->runs.items[0];
 
@@ -106,7 +106,7 @@ static void warn_of_stale_rank(const struct job *job, const struct notes *notes)
 		if (!((*run)->end.flags & END_HAS_ELAPSED) ||
 		    end + TOLERATED_GAP >= latest->row.wall_start)
 			continue;
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "rank %" PRIu32 " ended %s before rank %" PRIu32
 		     " began; if its trace is left from an earlier job, remove it",
 		     (*run)->row.rank, units_duration(latest->row.wall_start - end).text,
@@ -115,13 +115,13 @@ static void warn_of_stale_rank(const struct job *job, const struct notes *notes)
 	}
 }
 
-void warn_of_odd_ranks(const job_list *jobs, const struct notes *notes)
+void warn_of_odd_ranks(const job_list *jobs, const struct diagnostics *diagnostics)
 {
 	vector_each (job, jobs) {
 		// Later repeats would say the same, and their ranks may drift apart.
 		if (job->runs.count < 2 || job->runs.items[0]->row.index)
 			continue;
-		warn_of_missing_rank(job, notes);
-		warn_of_stale_rank(job, notes);
+		warn_of_missing_rank(job, diagnostics);
+		warn_of_stale_rank(job, diagnostics);
 	}
 }

@@ -1,7 +1,7 @@
 // profile/jobs.h: the runs that went on at once: the ranks of one repeat, or else a run by itself.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "profile/profile.h"
 
 struct job {
@@ -16,4 +16,4 @@ job_list jobs_of(const struct profile *profile, size_t first, size_t end);
 void jobs_free(job_list *jobs);
 
 // Notices a rank that is missing, and one that an earlier job left behind.
-void warn_of_odd_ranks(const job_list *jobs, const struct notes *notes);
+void warn_of_odd_ranks(const job_list *jobs, const struct diagnostics *diagnostics);

@@ -5,50 +5,51 @@
 
 #include "base/suggest.h"
 
-static uint32_t comm_of(const struct view *view, struct origin origin)
+static uint32_t comm_of(const struct view *view, struct sample_context context)
 {
-	return view->thread_names[origin.thread];
+	return view->thread_names[context.thread];
 }
 
-static uint32_t cmdline_of(const struct view *view, struct origin origin)
+static uint32_t cmdline_of(const struct view *view, struct sample_context context)
 {
-	const struct trace_process *process = profile_process_of(view->profile, origin.thread);
+	const struct trace_process *process = profile_process_of(view->profile, context.thread);
 
-	return process ? name_process(view->profile, process) : comm_of(view, origin);
+	return process ? name_process(view->profile, process) : comm_of(view, context);
 }
 
-static uint32_t pid_of(const struct view *view, struct origin origin)
+static uint32_t pid_of(const struct view *view, struct sample_context context)
 {
-	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
+	const struct profile_thread *thread = &view->profile->threads.items[context.thread];
 
 	return profile_add_text(view->profile, "%" PRIu32, thread->key.pid);
 }
 
-static uint32_t tid_of(const struct view *view, struct origin origin)
+static uint32_t tid_of(const struct view *view, struct sample_context context)
 {
-	const struct profile_thread *thread = &view->profile->threads.items[origin.thread];
+	const struct profile_thread *thread = &view->profile->threads.items[context.thread];
 
 	return profile_add_text(view->profile, "%" PRIu32, thread->key.tid);
 }
 
-static uint32_t cpu_of(const struct view *view, struct origin origin)
+static uint32_t cpu_of(const struct view *view, struct sample_context context)
 {
-	if (!origin.cpu_plus_one)
+	if (!context.cpu_plus_one)
 		return strings_add(&view->profile->strings, UNKNOWN_NAME);
-	return profile_add_text(view->profile, "%" PRIu32, origin.cpu_plus_one - 1);
+	return profile_add_text(view->profile, "%" PRIu32, context.cpu_plus_one - 1);
 }
 
-static uint32_t rank_of(const struct view *view, struct origin origin)
+static uint32_t rank_of(const struct view *view, struct sample_context context)
 {
 	struct profile *profile = view->profile;
-	const struct run *run = &profile->runs.items[profile->threads.items[origin.thread].key.run];
+	const struct run *run =
+		&profile->runs.items[profile->threads.items[context.thread].key.run];
 
 	if (!(run->row.flags & RUN_HAS_RANK))
 		return strings_add(&profile->strings, "[none]");
 	return profile_add_text(profile, "%" PRIu32, run->row.rank);
 }
 
-static uint32_t wait_of(const struct view *view, struct origin origin)
+static uint32_t wait_of(const struct view *view, struct sample_context context)
 {
 	static const char *const names[WAIT_LIMIT] = {
 		[WAIT_NONE] = "[running]",	[WAIT_OTHER] = "other",
@@ -58,13 +59,13 @@ static uint32_t wait_of(const struct view *view, struct origin origin)
 	};
 
 	return strings_add(&view->profile->strings,
-			   origin.wait < WAIT_LIMIT ? names[origin.wait] : UNKNOWN_NAME);
+			   context.wait < WAIT_LIMIT ? names[context.wait] : UNKNOWN_NAME);
 }
 
-static uint32_t syscall_of(const struct view *view, struct origin origin)
+static uint32_t syscall_of(const struct view *view, struct sample_context context)
 {
 	(void)view;
-	return origin.syscall;
+	return context.syscall;
 }
 
 static uint32_t dso_of(const struct frame *frame)
@@ -88,14 +89,14 @@ static uint32_t srcline_of(const struct frame *frame)
 }
 
 static const struct sort_key sort_keys[] = {
-	{ .name = "comm", .title = "Command", .of_origin = comm_of },
-	{ .name = "cmdline", .title = "Command Line", .of_origin = cmdline_of },
-	{ .name = "pid", .title = "Pid", .is_number = true, .of_origin = pid_of },
-	{ .name = "tid", .title = "Tid", .is_number = true, .of_origin = tid_of },
-	{ .name = "cpu", .title = "CPU", .is_number = true, .of_origin = cpu_of },
-	{ .name = "rank", .title = "Rank", .is_number = true, .of_origin = rank_of },
-	{ .name = "wait", .title = "Wait", .of_origin = wait_of },
-	{ .name = "syscall", .title = "System Call", .of_origin = syscall_of },
+	{ .name = "comm", .title = "Command", .of_context = comm_of },
+	{ .name = "cmdline", .title = "Command Line", .of_context = cmdline_of },
+	{ .name = "pid", .title = "Pid", .is_number = true, .of_context = pid_of },
+	{ .name = "tid", .title = "Tid", .is_number = true, .of_context = tid_of },
+	{ .name = "cpu", .title = "CPU", .is_number = true, .of_context = cpu_of },
+	{ .name = "rank", .title = "Rank", .is_number = true, .of_context = rank_of },
+	{ .name = "wait", .title = "Wait", .of_context = wait_of },
+	{ .name = "syscall", .title = "System Call", .of_context = syscall_of },
 	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of },
 	{ .name = "sym", .alias = "symbol", .title = "Symbol", .of_frame = sym_of },
 	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of },

@@ -8,7 +8,7 @@ enum {
 };
 
 // Where a sample was taken, apart from its code.
-struct origin {
+struct sample_context {
 	uint32_t thread, cpu_plus_one, wait;
 	uint32_t syscall; // Its name; 0 unless that is a key.
 };
@@ -17,7 +17,7 @@ struct origin {
 struct sort_key {
 	const char *name, *alias, *title;
 	bool is_number;
-	uint32_t (*of_origin)(const struct view *view, struct origin origin);
+	uint32_t (*of_context)(const struct view *view, struct sample_context context);
 	uint32_t (*of_frame)(const struct frame *frame);
 };
 

@@ -59,8 +59,8 @@ void start_merging_code(struct profile *profile)
 	profile->merges_code = true;
 	intern_index(&profile->locations);
 	for (uint32_t id = FIRST_STACK_ID; id < profile->stacks.count; id++)
-		edges_child(&profile->stack_edges, profile->stacks.items[id].parent,
-			    profile->stacks.items[id].location, id);
+		child_index_child(&profile->stack_child_index, profile->stacks.items[id].parent,
+				  profile->stacks.items[id].location, id);
 }
 
 uint32_t load_location(struct loader *loader, const struct trace_location *row)
@@ -101,9 +101,9 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 	if (caller.depth >= TRACE_MAX_DEPTH)
 		return NO_ID;
 
-	uint32_t id = profile->merges_code
-			      ? edges_child(&profile->stack_edges, parent, location, fresh)
-			      : fresh;
+	uint32_t id = profile->merges_code ? child_index_child(&profile->stack_child_index, parent,
+							       location, fresh)
+					   : fresh;
 
 	if (id == fresh)
 		vector_push(&profile->stacks,

@@ -58,13 +58,13 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 	if (!is_selected(loader, row))
 		return;
 
-	uint32_t cell = intern_id(&profile->cells, key);
+	uint32_t bucket = intern_id(&profile->buckets, key);
 
-	weight_add(&profile->cells.items[cell].weight, weight);
+	weight_add(&profile->buckets.items[bucket].weight, weight);
 	if (loader->selection->keep_samples)
 		vector_push(
 			&profile->samples,
-			(struct sample){ row->time, row->period, cell,
+			(struct sample){ row->time, row->period, bucket,
 					 row->fields.size ? add_bytes(loader, row->fields) : 0 });
 }
 
@@ -77,7 +77,7 @@ void load_samples(struct loader *loader, const struct trace_sample *rows, size_t
 
 		for (size_t i = 0; i < batch; i++)
 			keys[i] = key_of(loader, &rows[first + i]);
-		intern_prefetch(&loader->profile->cells, keys, batch);
+		intern_prefetch(&loader->profile->buckets, keys, batch);
 		for (size_t i = 0; i < batch; i++)
 			add_sample(loader, &rows[first + i], keys[i]);
 	}

@@ -157,16 +157,16 @@ struct process_tree *process_trees_build(const struct profile *profile)
 
 	for (size_t run = 0; run < profile->runs.count; run++)
 		gather(&families[run], profile, &profile->runs.items[run]);
-	vector_each (cell, &profile->cells) {
-		struct family *family = &families[cell->key.run];
+	vector_each (bucket, &profile->buckets) {
+		struct family *family = &families[bucket->key.run];
 		struct member *member =
-			find_member(family, profile->threads.items[cell->key.thread].key.process);
+			find_member(family, profile->threads.items[bucket->key.thread].key.process);
 
-		if (cell->key.event != family->event)
+		if (bucket->key.event != family->event)
 			continue;
-		family->weight += cell->weight.period;
+		family->weight += bucket->weight.period;
 		if (member)
-			member->entry.own += cell->weight.period;
+			member->entry.own += bucket->weight.period;
 	}
 	for (size_t run = 0; run < profile->runs.count; run++) {
 		struct family *family = &families[run];

@@ -27,9 +27,9 @@ void profile_deinit(struct profile *profile)
 	intern_free(&profile->functions);
 	intern_free(&profile->locations);
 	vector_free(&profile->stacks);
-	edges_free(&profile->stack_edges);
+	child_index_free(&profile->stack_child_index);
 	intern_free(&profile->sources);
-	intern_free(&profile->cells);
+	intern_free(&profile->buckets);
 	vector_free(&profile->samples);
 }
 
@@ -64,8 +64,8 @@ struct error *profile_find_event(const struct profile *profile, const char *name
 
 bool profile_has_stacks(const struct profile *profile)
 {
-	vector_each (cell, &profile->cells) {
-		if (profile->stacks.items[cell->key.stack].root != ROOT_NOT_ASKED)
+	vector_each (bucket, &profile->buckets) {
+		if (profile->stacks.items[bucket->key.stack].root != ROOT_NOT_ASKED)
 			return true;
 	}
 	return false;

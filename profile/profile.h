@@ -4,7 +4,7 @@
 // All zeros is an empty profile; profile/load.h fills it.
 #pragma once
 
-#include "base/edges.h"
+#include "base/child_index.h"
 #include "base/strings.h"
 #include "format/scanner.h"
 
@@ -153,14 +153,14 @@ struct sample_key {
 };
 
 // The sum of the samples that differ only in time.
-struct cell {
+struct bucket {
 	struct sample_key key;
 	struct weight weight;
 };
 
 struct sample {
 	uint64_t time, period;
-	uint32_t cell;
+	uint32_t bucket;
 	uint32_t fields; // The bytes, in `strings`.
 };
 
@@ -174,10 +174,10 @@ struct profile {
 	INTERN(struct profile_function) functions;
 	INTERN(struct location) locations;
 	VECTOR(struct stack) stacks;
-	struct edges stack_edges;
+	struct child_index stack_child_index;
 	bool merges_code; // Until then, neither locations nor stacks have an index.
 	INTERN(struct source) sources;
-	INTERN(struct cell) cells;
+	INTERN(struct bucket) buckets;
 	VECTOR(struct sample) samples; // Only if they were asked for.
 };
 

@@ -39,10 +39,10 @@ struct quality quality_of(const struct profile *profile)
 	}
 	vector_each (event, &profile->events)
 		quality.samples += event->total.samples;
-	vector_each (cell, &profile->cells)
-		quality.by_root[profile->stacks.items[cell->key.stack].root] +=
-			cell->weight.samples;
-	for (size_t root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++)
+	vector_each (bucket, &profile->buckets)
+		quality.by_root[profile->stacks.items[bucket->key.stack].root] +=
+			bucket->weight.samples;
+	for (size_t root = ROOT_STACK_TRUNCATED; root < FIRST_STACK_ID; root++)
 		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];
 	quality.stacks =
 		quality.by_root[ROOT_COMPLETE] + quality.by_root[ROOT_LOST] + quality.truncated;
@@ -69,12 +69,12 @@ uint64_t *idle_samples_of(const struct profile *profile)
 {
 	uint64_t *samples = NULL;
 
-	vector_each (cell, &profile->cells) {
-		if (profile->threads.items[cell->key.thread].key.tid)
+	vector_each (bucket, &profile->buckets) {
+		if (profile->threads.items[bucket->key.thread].key.tid)
 			continue;
 		if (!samples)
 			samples = mem_array(profile->events.count, sizeof(*samples));
-		samples[cell->key.event] += cell->weight.samples;
+		samples[bucket->key.event] += bucket->weight.samples;
 	}
 	return samples;
 }
@@ -85,17 +85,17 @@ struct object_use *object_uses_of(const struct profile *profile)
 
 	for (uint32_t object = 0; object < profile->objects.count; object++)
 		uses[object].object = object;
-	vector_each (cell, &profile->cells) {
-		uint32_t location = profile->stacks.items[cell->key.stack].location;
+	vector_each (bucket, &profile->buckets) {
+		uint32_t location = profile->stacks.items[bucket->key.stack].location;
 
 		if (location == NO_ID)
 			continue;
 		const struct profile_function *function =
 			&profile->functions.items[profile->locations.items[location].function];
 
-		uses[function->key.object].samples += cell->weight.samples;
+		uses[function->key.object].samples += bucket->weight.samples;
 		if (!function->key.name)
-			uses[function->key.object].nameless += cell->weight.samples;
+			uses[function->key.object].nameless += bucket->weight.samples;
 	}
 	return uses;
 }

@@ -96,7 +96,7 @@ static void resolve_object(struct profile *profile, struct build_search search, 
 	struct build build = profile_build_of(profile, object);
 
 	if (object->has_sources) // It was packed, so nobody expects its files to be here.
-		search.notes = NULL;
+		search.diagnostics = NULL;
 
 	AUTO(build_files_destroy) struct build_files *files = build_files_create(&build, &search);
 	SCOPED(source_batch_deinit)
@@ -151,23 +151,23 @@ static const char *source_remedy(const struct profile_object *object)
 	return "it has no debug data; build it with -g and record again";
 }
 
-void warn_of_missing_sources(const struct profile *profile, const struct notes *notes)
+void warn_of_missing_sources(const struct profile *profile, const struct diagnostics *diagnostics)
 {
 	AUTO(free) uint64_t *samples = mem_array(profile->objects.count, sizeof(*samples));
 	uint64_t total = 0;
 
-	vector_each (cell, &profile->cells) {
-		uint32_t location = profile->stacks.items[cell->key.stack].location;
+	vector_each (bucket, &profile->buckets) {
+		uint32_t location = profile->stacks.items[bucket->key.stack].location;
 
-		total += cell->weight.samples;
-		if (cell->key.stack >= FIRST_STACK_ID && location != NO_ID)
-			samples[instruction_at(profile, location).object] += cell->weight.samples;
+		total += bucket->weight.samples;
+		if (bucket->key.stack >= FIRST_STACK_ID && location != NO_ID)
+			samples[instruction_at(profile, location).object] += bucket->weight.samples;
 	}
 	for (size_t i = 0; i < profile->objects.count; i++) {
 		const struct profile_object *object = &profile->objects.items[i];
 
 		if (object->lacks_sources && samples[i] > total * NOTABLE_PERCENT / 100)
-			note(notes, NOTE_INFO,
+			note(diagnostics, NOTE_INFO,
 			     "no lines or inlined frames for %s (%s of samples): %s",
 			     profile_text(profile, object->key.path),
 			     units_share(samples[i], total).text, source_remedy(object));

@@ -28,7 +28,7 @@ struct builder {
 	uint32_t *object_names; // By object.
 	uint32_t *frames_plus_one; // By function, for frames that have no line.
 	VECTOR(struct path_match) matches; // By node.
-	struct edges edges;
+	struct child_index child_index;
 };
 
 static void builder_deinit(struct builder *builder)
@@ -41,7 +41,7 @@ static void builder_deinit(struct builder *builder)
 	free(builder->object_names);
 	free(builder->frames_plus_one);
 	vector_free(&builder->matches);
-	edges_free(&builder->edges);
+	child_index_free(&builder->child_index);
 }
 
 static bool function_matches(const struct builder *builder, const struct frame *frame,
@@ -74,7 +74,7 @@ static bool frame_matches(const struct builder *builder, const struct frame *fra
 	return function_matches(builder, frame, kind) || by_object;
 }
 
-static void judge_frame(const struct builder *builder, struct frame *frame)
+static void match_frame(const struct builder *builder, struct frame *frame)
 {
 	const pattern_list *patterns = builder->filter->patterns;
 	bool dso = !patterns[FILTER_DSOS].count || object_matches(builder, frame, FILTER_DSOS);
@@ -99,7 +99,7 @@ static uint32_t add_frame(struct builder *builder, uint32_t object_name, struct 
 
 	if (id == known) {
 		view->frames.items[id].plain_name = name.plain;
-		judge_frame(builder, &view->frames.items[id]);
+		match_frame(builder, &view->frames.items[id]);
 	}
 	return id;
 }
@@ -168,7 +168,8 @@ static struct expansion expand(struct builder *builder, uint32_t location)
 
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame_id)
 {
-	uint32_t id = edges_child(&builder->edges, parent, frame_id, builder->view->nodes.count);
+	uint32_t id = child_index_child(&builder->child_index, parent, frame_id,
+					builder->view->nodes.count);
 
 	if (id == builder->view->nodes.count) {
 		const struct frame *frame = &builder->view->frames.items[frame_id];
@@ -191,7 +192,7 @@ static uint32_t node_of_stack(struct builder *builder, uint32_t stack)
 {
 	if (stack >= FIRST_STACK_ID)
 		return builder->stack_nodes[stack];
-	if (stack < ROOT_COPY_ENDED)
+	if (stack < ROOT_STACK_TRUNCATED)
 		return ROOT_NODE;
 	if (stack == ROOT_LOST)
 		return add_node(builder, ROOT_NODE, add_placeholder(builder, "[lost]", FRAME_USER));
@@ -264,13 +265,13 @@ static bool thread_passes(const struct builder *builder, uint32_t id)
 
 static void add_cell(struct builder *builder, uint32_t id)
 {
-	const struct cell *cell = &builder->profile->cells.items[id];
-	struct view_event *event = &builder->view->events[cell->key.event];
-	bool is_alone = builder->filter->omits_callers && cell->key.stack >= FIRST_STACK_ID;
-	uint32_t node = is_alone ? node_without_callers(builder, cell->key.stack)
-				 : node_of_stack(builder, cell->key.stack);
+	const struct bucket *bucket = &builder->profile->buckets.items[id];
+	struct view_event *event = &builder->view->events[bucket->key.event];
+	bool is_alone = builder->filter->omits_callers && bucket->key.stack >= FIRST_STACK_ID;
+	uint32_t node = is_alone ? node_without_callers(builder, bucket->key.stack)
+				 : node_of_stack(builder, bucket->key.stack);
 
-	if (cell->key.stack < FIRST_STACK_ID && cell->key.stack != ROOT_LOST)
+	if (bucket->key.stack < FIRST_STACK_ID && bucket->key.stack != ROOT_LOST)
 		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));
 
 	struct path_match match = builder->matches.items[node];
@@ -279,9 +280,9 @@ static void add_cell(struct builder *builder, uint32_t id)
 		return;
 	if (match.charged_node != ROOT_NODE)
 		node = match.charged_node;
-	vector_push(&event->cells,
-		    (struct view_cell){ id, node, builder->matches.items[node].owner });
-	weight_add(&event->total, cell->weight);
+	vector_push(&event->buckets,
+		    (struct view_bucket){ id, node, builder->matches.items[node].owner });
+	weight_add(&event->total, bucket->weight);
 }
 
 static void add_cells(struct builder *builder)
@@ -296,9 +297,9 @@ static void add_cells(struct builder *builder)
 		view->thread_names[thread] = name_thread(profile, thread);
 		passes[thread] = thread_passes(builder, thread);
 	}
-	for (uint32_t cell = 0; cell < profile->cells.count; cell++) {
-		if (passes[profile->cells.items[cell].key.thread])
-			add_cell(builder, cell);
+	for (uint32_t bucket = 0; bucket < profile->buckets.count; bucket++) {
+		if (passes[profile->buckets.items[bucket].key.thread])
+			add_cell(builder, bucket);
 	}
 }
 
@@ -323,7 +324,7 @@ struct error *view_init(struct view *view, struct profile *profile, struct filte
 void view_deinit(struct view *view)
 {
 	for (size_t i = 0; i < view->event_count; i++)
-		vector_free(&view->events[i].cells);
+		vector_free(&view->events[i].buckets);
 	free(view->events);
 	free(view->thread_names);
 	intern_free(&view->frames);

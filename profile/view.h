@@ -33,14 +33,14 @@ struct node {
 	uint32_t parent, frame;
 };
 
-struct view_cell {
-	uint32_t cell; // In the profile.
+struct view_bucket {
+	uint32_t bucket; // In the profile.
 	uint32_t node; // Its innermost frame, after --charge-to. Never ROOT_NODE.
 	uint32_t owner; // The node that is credited: that one, or the function it was inlined in.
 };
 
 struct view_event {
-	VECTOR(struct view_cell) cells;
+	VECTOR(struct view_bucket) buckets;
 	struct weight total;
 };
 
@@ -66,9 +66,10 @@ static inline const char *view_text(const struct view *view, uint32_t id)
 	return profile_text(view->profile, id);
 }
 
-static inline const struct cell *view_cell_of(const struct view *view, const struct view_cell *cell)
+static inline const struct bucket *view_bucket_of(const struct view *view,
+						  const struct view_bucket *bucket)
 {
-	return &view->profile->cells.items[cell->cell];
+	return &view->profile->buckets.items[bucket->bucket];
 }
 
 static inline const struct frame *view_frame_at(const struct view *view, uint32_t node)

@@ -51,7 +51,7 @@ struct observed_sample {
 	struct bytes stack;
 	bool stack_was_cut; // For want of room in the queue.
 	// In place of that group, for a thread that stands still while its stack is read.
-	const struct registers *standing;
+	const struct registers *stopped;
 };
 
 struct observed_mapping {

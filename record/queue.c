@@ -27,17 +27,17 @@ struct entry {
 
 typedef VECTOR(struct entry) entry_list;
 
-struct feed {
+struct producer {
 	struct queue *queue;
 	struct block *block;
 	entry_list added;
 	uint64_t dropped, drop_time;
-	uint64_t horizon; // Under the lock.
+	uint64_t watermark; // Under the lock.
 };
 
 struct queue {
 	size_t budget;
-	VECTOR(struct feed *) feeds;
+	VECTOR(struct producer *) producers;
 	atomic_size_t bytes_in_use;
 
 	pthread_mutex_t lock; // Guards this group.
@@ -48,7 +48,7 @@ struct queue {
 
 	entry_list sorted; // This group is the consumer's.
 	size_t next;
-	uint64_t horizon;
+	uint64_t watermark;
 	bool has_ticked, has_looked_ahead;
 	struct block *lent;
 	struct observation tick;
@@ -69,13 +69,13 @@ void queue_destroy(struct queue *queue)
 {
 	if (!queue)
 		return;
-	vector_each (feed, &queue->feeds) {
-		vector_free(&(*feed)->added);
-		free(*feed);
+	vector_each (producer, &queue->producers) {
+		vector_free(&(*producer)->added);
+		free(*producer);
 	}
 	vector_each (block, &queue->blocks)
 		free(*block);
-	vector_free(&queue->feeds);
+	vector_free(&queue->producers);
 	vector_free(&queue->blocks);
 	vector_free(&queue->spare_blocks);
 	vector_free(&queue->inbox);
@@ -83,13 +83,13 @@ void queue_destroy(struct queue *queue)
 	free(queue);
 }
 
-struct feed *queue_add_feed(struct queue *queue)
+struct producer *queue_add_producer(struct queue *queue)
 {
-	struct feed *feed = mem_zalloc(sizeof(*feed));
+	struct producer *producer = mem_zalloc(sizeof(*producer));
 
-	feed->queue = queue;
-	vector_push(&queue->feeds, feed);
-	return feed;
+	producer->queue = queue;
+	vector_push(&queue->producers, producer);
+	return producer;
 }
 
 static struct block *acquire_block(struct queue *queue)
@@ -134,13 +134,13 @@ static void keep_text(struct block *block, const char **text)
 	*text = keep(block, *text, strlen(*text) + 1);
 }
 
-static void store(struct feed *feed, const struct observation *original)
+static void store(struct producer *producer, const struct observation *original)
 {
-	if (!feed->block || BLOCK_SIZE - feed->block->used < LARGEST_OBSERVATION) {
-		release_block(feed->queue, feed->block);
-		feed->block = acquire_block(feed->queue);
+	if (!producer->block || BLOCK_SIZE - producer->block->used < LARGEST_OBSERVATION) {
+		release_block(producer->queue, producer->block);
+		producer->block = acquire_block(producer->queue);
 	}
-	struct block *block = feed->block;
+	struct block *block = producer->block;
 	struct observation *copy = keep(block, original, sizeof(*original));
 
 	if (copy->kind == OBSERVED_SAMPLE) {
@@ -158,69 +158,69 @@ static void store(struct feed *feed, const struct observation *original)
 		keep_bytes(block, &copy->arguments.words);
 	}
 	block->users++;
-	vector_push(&feed->added,
+	vector_push(&producer->added,
 		    (struct entry){ .time = copy->time, .observation = copy, .block = block });
 }
 
-void feed_add(struct feed *feed, const struct observation *observation)
+void producer_add(struct producer *producer, const struct observation *observation)
 {
-	size_t in_use = feed->queue->bytes_in_use, budget = feed->queue->budget;
+	size_t in_use = producer->queue->bytes_in_use, budget = producer->queue->budget;
 
 	if (observation->kind != OBSERVED_SAMPLE || in_use < budget / 2) {
-		store(feed, observation);
+		store(producer, observation);
 	} else if (in_use < budget) {
 		struct observation lighter = *observation;
 		size_t room = in_use < budget / 4 * 3 ? SHORT_STACK : 0;
 
 		lighter.sample.stack_was_cut = lighter.sample.stack.size > room;
 		lighter.sample.stack.size = MIN(lighter.sample.stack.size, room);
-		store(feed, &lighter);
+		store(producer, &lighter);
 	} else {
-		feed->dropped++;
-		feed->drop_time = observation->time;
+		producer->dropped++;
+		producer->drop_time = observation->time;
 	}
 }
 
-static uint64_t common_horizon(const struct queue *queue)
+static uint64_t common_watermark(const struct queue *queue)
 {
-	uint64_t horizon = UINT64_MAX;
+	uint64_t watermark = UINT64_MAX;
 
-	vector_each (feed, &queue->feeds)
-		horizon = MIN(horizon, (*feed)->horizon);
-	return horizon;
+	vector_each (producer, &queue->producers)
+		watermark = MIN(watermark, (*producer)->watermark);
+	return watermark;
 }
 
-void feed_publish(struct feed *feed, uint64_t time)
+void producer_publish(struct producer *producer, uint64_t time)
 {
-	struct queue *queue = feed->queue;
+	struct queue *queue = producer->queue;
 
-	if (feed->dropped)
-		store(feed, &(struct observation){
-				    .kind = OBSERVED_LOSS,
-				    .time = feed->drop_time,
-				    .loss = { .kind = LOSS_DROPPED, .count = feed->dropped } });
-	feed->dropped = 0;
+	if (producer->dropped)
+		store(producer, &(struct observation){ .kind = OBSERVED_LOSS,
+						       .time = producer->drop_time,
+						       .loss = { .kind = LOSS_DROPPED,
+								 .count = producer->dropped } });
+	producer->dropped = 0;
 
 	pthread_mutex_lock(&queue->lock);
-	vector_each (entry, &feed->added) {
+	vector_each (entry, &producer->added) {
 		entry->arrival = queue->arrivals++;
 		vector_push(&queue->inbox, *entry);
 	}
-	feed->horizon = time;
-	if (common_horizon(queue) > queue->horizon)
+	producer->watermark = time;
+	if (common_watermark(queue) > queue->watermark)
 		pthread_cond_signal(&queue->advanced);
 	pthread_mutex_unlock(&queue->lock);
-	feed->added.count = 0;
+	producer->added.count = 0;
 }
 
-size_t feed_backlog(const struct feed *feed)
+size_t producer_backlog(const struct producer *producer)
 {
-	return feed->queue->bytes_in_use;
+	return producer->queue->bytes_in_use;
 }
 
-void feed_close(struct feed *feed)
+void producer_close(struct producer *producer)
 {
-	feed_publish(feed, UINT64_MAX);
+	producer_publish(producer, UINT64_MAX);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -230,7 +230,7 @@ static int compare_entries(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->arrival, b->arrival);
 }
 
-static void await_horizon(struct queue *queue)
+static void await_watermark(struct queue *queue)
 {
 	entry_list *sorted = &queue->sorted;
 
@@ -241,9 +241,9 @@ static void await_horizon(struct queue *queue)
 	queue->next = 0;
 
 	pthread_mutex_lock(&queue->lock);
-	while (common_horizon(queue) <= queue->horizon)
+	while (common_watermark(queue) <= queue->watermark)
 		pthread_cond_wait(&queue->advanced, &queue->lock);
-	queue->horizon = common_horizon(queue);
+	queue->watermark = common_watermark(queue);
 	vector_each (entry, &queue->inbox)
 		vector_push(sorted, *entry);
 	queue->inbox.count = 0;
@@ -256,20 +256,20 @@ static void await_horizon(struct queue *queue)
 const struct observation *queue_next(struct queue *queue)
 {
 	release_block(queue, TAKE(queue->lent));
-	for (;; await_horizon(queue)) {
+	for (;; await_watermark(queue)) {
 		if (queue->next < queue->sorted.count &&
-		    queue->sorted.items[queue->next].time <= queue->horizon) {
+		    queue->sorted.items[queue->next].time <= queue->watermark) {
 			const struct entry *entry = &queue->sorted.items[queue->next++];
 
 			queue->lent = entry->block;
 			return entry->observation;
 		}
-		if (queue->horizon == UINT64_MAX)
+		if (queue->watermark == UINT64_MAX)
 			return NULL;
 		if (!queue->has_ticked) {
 			queue->has_ticked = true;
 			queue->tick =
-				(struct observation){ OBSERVED_NOTHING, .time = queue->horizon };
+				(struct observation){ OBSERVED_NOTHING, .time = queue->watermark };
 			return &queue->tick;
 		}
 	}
@@ -282,7 +282,7 @@ bool queue_look_ahead(struct queue *queue, observation_list *out)
 	queue->has_looked_ahead = true;
 	out->count = 0;
 	for (size_t i = queue->next;
-	     i < queue->sorted.count && queue->sorted.items[i].time <= queue->horizon; i++)
+	     i < queue->sorted.count && queue->sorted.items[i].time <= queue->watermark; i++)
 		vector_push(out, queue->sorted.items[i].observation);
 	return true;
 }

@@ -12,20 +12,21 @@ enum {
 };
 
 struct queue;
-struct feed;
+struct producer;
 
 struct queue *queue_create(size_t budget);
 void queue_destroy(struct queue *queue); // Its feeds go with it.
 DEFINE_AUTO(struct queue *, queue_destroy);
 
 // One for each producing thread. Add them all before any is used.
-struct feed *queue_add_feed(struct queue *queue);
+struct producer *queue_add_producer(struct queue *queue);
 
-void feed_add(struct feed *feed, const struct observation *observation); // Copies it.
+void producer_add(struct producer *producer, const struct observation *observation); // Copies it.
 // Hands over what was added, and promises that nothing older than `time` is to come.
-void feed_publish(struct feed *feed, uint64_t time);
-size_t feed_backlog(const struct feed *feed); // The bytes that wait in its queue, from all feeds.
-void feed_close(struct feed *feed);
+void producer_publish(struct producer *producer, uint64_t time);
+size_t producer_backlog(
+	const struct producer *producer); // The bytes that wait in its queue, from all feeds.
+void producer_close(struct producer *producer);
 
 // Waits for the oldest observation that no feed can precede any more, and lends it until the next
 // call. NULL once all feeds are closed and drained.

@@ -12,5 +12,5 @@ struct record_result {
 };
 
 // Takes over the process's signals. Notes may come from another thread.
-MUST_USE struct error *record(const struct record_settings *settings, const struct notes *notes,
-			      struct record_result *out);
+MUST_USE struct error *record(const struct record_settings *settings,
+			      const struct diagnostics *diagnostics, struct record_result *out);

@@ -19,9 +19,9 @@ static void describe_command(struct recording *recording)
 }
 
 struct error *recording_open(struct recording *recording, const struct record_settings *settings,
-			     const struct notes *notes)
+			     const struct diagnostics *diagnostics)
 {
-	*recording = (struct recording){ .settings = settings, .notes = notes };
+	*recording = (struct recording){ .settings = settings, .diagnostics = diagnostics };
 	TRY(trace_file_open(settings->output, &recording->output));
 	TRY(target_check(&settings->target));
 	launch_take_over_signals(&recording->inherited);
@@ -66,7 +66,7 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 	run.metrics = recording->settings->metrics;
 	return (struct pipeline_setup){
 		.writer = recording->writer,
-		.notes = recording->notes,
+		.diagnostics = recording->diagnostics,
 		.arch = &ARCH_NATIVE,
 		.run = run,
 		.events = recording->plan.rows.items,
@@ -78,19 +78,20 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 void recording_note_stop(const struct recording *recording, const struct launch *launch)
 {
 	if (launch->pid)
-		note(recording->notes, NOTE_WARNING, "recording has stopped; the command runs on");
+		note(recording->diagnostics, NOTE_WARNING,
+		     "recording has stopped; the command runs on");
 }
 
 struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
-				   const struct vigil *vigil)
+				   const struct run_timer *run_timer)
 {
 	int status;
-	struct trace_end end = vigil_outcome(vigil, &status);
+	struct trace_end end = run_timer_outcome(run_timer, &status);
 
-	pipeline_end_waits(pipeline, vigil->ended_at);
+	pipeline_end_waits(pipeline, run_timer->ended_at);
 	TRY(recording_name_failure(recording, pipeline_finish(pipeline, &end, &recording->totals)));
 	recording->status = status;
-	recording->was_interrupted = vigil->launch->was_interrupted;
+	recording->was_interrupted = run_timer->launch->was_interrupted;
 	return NULL;
 }
 

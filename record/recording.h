@@ -3,14 +3,14 @@
 
 #include "os/host.h"
 #include "os/launch.h"
-#include "os/vigil.h"
+#include "os/run_timer.h"
 #include "record/pipeline/pipeline.h"
 #include "record/plan.h"
 #include "record/trace_file.h"
 
 struct recording {
 	const struct record_settings *settings;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct inherited_state inherited;
 	struct host host;
 	bool uses_ptrace;
@@ -28,7 +28,7 @@ struct recording {
 // Takes over the process's signals. Needs recording_close in any case.
 MUST_USE struct error *recording_open(struct recording *recording,
 				      const struct record_settings *settings,
-				      const struct notes *notes);
+				      const struct diagnostics *diagnostics);
 void recording_close(struct recording *recording);
 
 // For a run that starts now.
@@ -38,6 +38,6 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 void recording_note_stop(const struct recording *recording, const struct launch *launch);
 // Once any command has ended.
 MUST_USE struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
-					    const struct vigil *vigil);
+					    const struct run_timer *run_timer);
 MUST_USE struct error *recording_name_failure(const struct recording *recording,
 					      struct error *write_error);

@@ -3,7 +3,7 @@
 
 #include "events/event.h"
 #include "format/rows.h"
-#include "os/vigil.h"
+#include "os/run_timer.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 

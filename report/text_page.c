@@ -26,7 +26,7 @@ static void add_note(void *page, enum note_kind kind, const char *text)
 		page_add(page, STYLE_PLAIN, "%s%s", kind == NOTE_WARNING ? "warning: " : "", text);
 }
 
-struct notes page_notes(text_page *page)
+struct diagnostics page_diagnostics(text_page *page)
 {
-	return (struct notes){ add_note, page };
+	return (struct diagnostics){ add_note, page };
 }

@@ -1,7 +1,7 @@
 // report/text_page.h: lines of printable text, each in one style, for a file or a screen.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "base/vector.h"
 
 enum line_style {
@@ -23,4 +23,4 @@ typedef VECTOR(struct page_line) text_page;
 PRINTF_LIKE(3)
 struct page_line *page_add(text_page *page, enum line_style style, const char *format, ...);
 void page_free(text_page *page);
-struct notes page_notes(text_page *page); // They become its lines.
+struct diagnostics page_diagnostics(text_page *page); // They become its lines.

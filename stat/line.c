@@ -21,11 +21,11 @@ static const struct place_column {
 	int width;
 	bool has_cpu_count;
 } place_columns[] = {
-	[DIVIDE_BY_CPU] = { "cpu", "CPU", 10, false },
-	[DIVIDE_BY_CORE] = { "core", "core", 15, true },
-	[DIVIDE_BY_SOCKET] = { "socket", "socket", 6, true },
-	[DIVIDE_BY_THREAD] = { "thread", "comm-pid", 24, false },
-	[DIVIDE_BY_REGION] = { "region", "region", 24, false },
+	[AGGREGATE_BY_CPU] = { "cpu", "CPU", 10, false },
+	[AGGREGATE_BY_CORE] = { "core", "core", 15, true },
+	[AGGREGATE_BY_SOCKET] = { "socket", "socket", 6, true },
+	[AGGREGATE_BY_THREAD] = { "thread", "comm-pid", 24, false },
+	[AGGREGATE_BY_REGION] = { "region", "region", 24, false },
 };
 
 static double seconds_of(const struct line *line)
@@ -68,8 +68,8 @@ static void print_trimmed(char *text, FILE *out)
 
 static void print_for_people(const struct line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->division];
-	AUTO(free) char *place = text_printable(line->place);
+	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	AUTO(free) char *aggregate = text_printable(line->aggregate);
 	AUTO(free) char *value = value_text(line, true);
 	AUTO(free) char *figure = figure_text(&line->figure);
 	AUTO(free) char *spread = mem_printf("  ( +-%6.2f%% )", line->spread);
@@ -83,16 +83,16 @@ static void print_for_people(const struct line *line, const struct layout *layou
 	if (line->time)
 		fprintf(layout->out, "%16.9f ", seconds_of(line));
 	if (column->key)
-		fprintf(layout->out, "%-*s ", column->width, place);
+		fprintf(layout->out, "%-*s ", column->width, aggregate);
 	if (column->has_cpu_count)
 		fprintf(layout->out, "%4u ", line->cpu_count);
 	print_trimmed(text, layout->out);
 }
 
 // perf quotes nothing, so a thread's name must not be able to add a field, or be a formula.
-static void print_place_field(const char *place, const char *separator, FILE *out)
+static void print_place_field(const char *aggregate, const char *separator, FILE *out)
 {
-	AUTO(free) char *text = text_printable(place);
+	AUTO(free) char *text = text_printable(aggregate);
 
 	for (char *found = text; (found = strstr(found, separator)); found++)
 		*found = strchr(separator, '_') ? '.' : '_';
@@ -101,7 +101,7 @@ static void print_place_field(const char *place, const char *separator, FILE *ou
 
 static void print_separated(const struct line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->division];
+	const struct place_column *column = &place_columns[layout->aggregation_mode];
 	const struct derived *figure = &line->figure;
 	const char *gap = layout->separator;
 	AUTO(free) char *value = value_text(line, false);
@@ -110,7 +110,7 @@ static void print_separated(const struct line *line, const struct layout *layout
 	if (line->time)
 		fprintf(out, "%16.9f%s", seconds_of(line), gap);
 	if (column->key)
-		print_place_field(line->place, gap, out);
+		print_place_field(line->aggregate, gap, out);
 	if (column->has_cpu_count)
 		fprintf(out, "%u%s", line->cpu_count, gap);
 	fprintf(out, "%s%s%s%s%s%s", value, gap, line->unit ?: "", gap, line->event ?: "", gap);
@@ -147,15 +147,15 @@ static void print_json_count(const struct line *line, FILE *out)
 
 static void print_json(const struct line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->division];
-	size_t prefix = layout->division == DIVIDE_BY_CPU ? strlen("CPU") : 0;
+	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	size_t prefix = layout->aggregation_mode == AGGREGATE_BY_CPU ? strlen("CPU") : 0;
 	FILE *out = layout->out;
 
 	fputc('{', out);
 	if (line->time)
 		fprintf(out, "\"interval\" : %.9f, ", seconds_of(line));
 	if (column->key)
-		print_member(column->key, line->place + prefix, ", ", out);
+		print_member(column->key, line->aggregate + prefix, ", ", out);
 	if (column->has_cpu_count)
 		fprintf(out, "\"aggregate-number\" : %u, ", line->cpu_count);
 	if (line->event)
@@ -179,7 +179,7 @@ void line_print(const struct line *line, const struct layout *layout)
 
 void line_print_interval_titles(const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->division];
+	const struct place_column *column = &place_columns[layout->aggregation_mode];
 
 	fprintf(layout->out, "#%15s ", "time");
 	if (column->key)

@@ -6,7 +6,7 @@
 
 struct line {
 	uint64_t time; // Of an interval's end, or 0.
-	const char *place;
+	const char *aggregate;
 	unsigned cpu_count; // In a core or a socket.
 
 	const char *event, *unit; // A line with no event has only its figure.

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "events/open.h"
-#include "stat/tally.h"
+#include "stat/totals.h"
 
 static const char *const detailed_events[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
@@ -18,7 +18,7 @@ static const char *const detailed_events[] = {
 };
 
 // Tries events out on this thread, or on one CPU.
-struct trial {
+struct probe {
 	const struct target *target;
 	int first_cpu;
 	const struct event *leader; // Of the group that is open, or NULL.
@@ -73,27 +73,27 @@ static void add_group(const struct chosen_group *chosen, struct count_plan *plan
 	}
 }
 
-static pid_t trial_task(const struct trial *trial, const struct event *event)
+static pid_t probe_task(const struct probe *probe, const struct event *event)
 {
-	return event->is_system_wide || target_is_cpus(trial->target) ? -1 : 0;
+	return event->is_system_wide || target_is_cpus(probe->target) ? -1 : 0;
 }
 
-static int trial_open(const struct trial *trial, const struct event *event, int leader)
+static int probe_open(const struct probe *probe, const struct event *event, int leader)
 {
 	struct perf_event_attr attr = event->attr;
-	pid_t task = trial_task(trial, event);
-	int cpu = event->cpus.count ? event->cpus.items[0] : trial->first_cpu;
+	pid_t task = probe_task(probe, event);
+	int cpu = event->cpus.count ? event->cpus.items[0] : probe->first_cpu;
 
 	attr.disabled = leader < 0;
 	return event_open(&attr, task, task < 0 ? cpu : -1, leader);
 }
 
-static void trial_close_group(struct trial *trial)
+static void probe_close_group(struct probe *probe)
 {
-	vector_each (fd, &trial->group)
+	vector_each (fd, &probe->group)
 		fd_close(fd);
-	vector_free(&trial->group);
-	trial->leader = NULL;
+	vector_free(&probe->group);
+	probe->leader = NULL;
 }
 
 // The kernel accepts a group that would fit if nothing, such as its watchdog, held a counter.
@@ -117,19 +117,19 @@ static bool share_cpus(const struct event *a, const struct event *b)
 	       (!count || memcmp(a->cpus.items, b->cpus.items, count * sizeof(int)) == 0);
 }
 
-static bool trial_join(struct trial *trial, const struct event *event)
+static bool probe_join(struct probe *probe, const struct event *event)
 {
-	if (!trial->leader || !share_cpus(trial->leader, event))
+	if (!probe->leader || !share_cpus(probe->leader, event))
 		return false;
 
-	int leader = trial->group.items[0];
-	SCOPED(fd_close) int fd = trial_open(trial, event, leader);
+	int leader = probe->group.items[0];
+	SCOPED(fd_close) int fd = probe_open(probe, event, leader);
 	// This thread may be on the other kind of core.
-	bool can_tell = trial_task(trial, event) < 0 || !event->cpus.count;
+	bool can_tell = probe_task(probe, event) < 0 || !event->cpus.count;
 
 	if (fd < 0 || (can_tell && !gets_to_run(leader)))
 		return false;
-	vector_push(&trial->group, fd_take(&fd));
+	vector_push(&probe->group, fd_take(&fd));
 	return true;
 }
 
@@ -145,20 +145,20 @@ static void narrow(struct event *event)
 }
 
 // Gives up what the kernel refuses and the user did not insist on. Returns 0 or an errno.
-static int trial_place(struct trial *trial, struct event *event)
+static int probe_place(struct probe *probe, struct event *event)
 {
 	int denial = 0;
 
-	while (!event->follows_leader || !trial_join(trial, event)) {
-		int fd = trial_open(trial, event, -1), code = errno;
+	while (!event->follows_leader || !probe_join(probe, event)) {
+		int fd = probe_open(probe, event, -1), code = errno;
 
 		if (fd >= 0) {
-			trial_close_group(trial);
-			trial->leader = event;
-			vector_push(&trial->group, fd);
+			probe_close_group(probe);
+			probe->leader = event;
+			vector_push(&probe->group, fd);
 			break;
 		}
-		if (code == EACCES && trial_task(trial, event) == 0 && may_narrow(event)) {
+		if (code == EACCES && probe_task(probe, event) == 0 && may_narrow(event)) {
 			narrow(event);
 			denial = code;
 		} else if (event->wants_most_precise && event->attr.precise_ip) {
@@ -187,20 +187,20 @@ static struct error *explain(int code, const char *name, const struct perf_event
 	return event_refusal(code, name, attr, task);
 }
 
-static struct error *settle(struct trial *trial, struct event *event, struct count_plan *plan)
+static struct error *settle(struct probe *probe, struct event *event, struct count_plan *plan)
 {
 	struct perf_event_attr *attr = &event->attr;
 
 	attr->sample_period = attr->sample_type = attr->freq = 0;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	if (!event->follows_leader)
-		trial_close_group(trial);
+		probe_close_group(probe);
 
 	struct perf_event_attr asked = *attr;
-	int code = trial_place(trial, event);
+	int code = probe_place(probe, event);
 
 	if (code)
-		return explain(code, event->name, &asked, trial_task(trial, event));
+		return explain(code, event->name, &asked, probe_task(probe, event));
 	if (attr->exclude_kernel && !asked.exclude_kernel) {
 		const char *colon = text_ends_with(event->name, "/") ? "" : ":";
 
@@ -210,22 +210,23 @@ static struct error *settle(struct trial *trial, struct event *event, struct cou
 	return NULL;
 }
 
-static void settle_all(struct trial *trial, const struct notes *notes, struct count_plan *plan)
+static void settle_all(struct probe *probe, const struct diagnostics *diagnostics,
+		       struct count_plan *plan)
 {
 	vector_each (event, &plan->events) {
-		bool had_group = event->follows_leader && trial->leader;
-		struct error *refusal = settle(trial, event, plan);
+		bool had_group = event->follows_leader && probe->leader;
+		struct error *refusal = settle(probe, event, plan);
 
 		vector_push(&plan->refusals, refusal);
-		if (event != trial->leader)
+		if (event != probe->leader)
 			continue;
 		event->follows_leader = false;
 		if (had_group)
-			note(notes, NOTE_INFO,
+			note(diagnostics, NOTE_INFO,
 			     "a group does not fit the counters, so it is split before %s",
 			     event->name);
 	}
-	trial_close_group(trial);
+	probe_close_group(probe);
 }
 
 static struct error *check_access(const struct count_plan *plan)
@@ -241,8 +242,8 @@ static struct error *check_access(const struct count_plan *plan)
 	return error_copy(denial);
 }
 
-struct error *count_plan_make(const struct stat_settings *settings, const struct notes *notes,
-			      struct count_plan *out)
+struct error *count_plan_make(const struct stat_settings *settings,
+			      const struct diagnostics *diagnostics, struct count_plan *out)
 {
 	SCOPED(vector_free) cpu_list online = { 0 };
 
@@ -251,10 +252,10 @@ struct error *count_plan_make(const struct stat_settings *settings, const struct
 		add_group(chosen, out);
 	TRY(cpus_online(&online));
 
-	struct trial trial = { .target = &settings->target,
+	struct probe probe = { .target = &settings->target,
 			       .first_cpu = online.count ? online.items[0] : 0 };
 
-	settle_all(&trial, notes, out);
+	settle_all(&probe, diagnostics, out);
 	return check_access(out);
 }
 

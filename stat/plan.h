@@ -2,7 +2,7 @@
 // groups they fit the counters.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "stat/settings.h"
 
 struct planned_group {
@@ -25,5 +25,6 @@ struct count_plan {
 
 // An event that cannot be counted is no failure, unless this user may count nothing.
 MUST_USE struct error *count_plan_make(const struct stat_settings *settings,
-				       const struct notes *notes, struct count_plan *out);
+				       const struct diagnostics *diagnostics,
+				       struct count_plan *out);
 void count_plan_deinit(struct count_plan *plan);

@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "stat/line.h"
 
-static struct line line_of(const struct results *results, size_t place, size_t index)
+static struct line line_of(const struct results *results, size_t aggregate, size_t index)
 {
 	const struct event *event = &results->plan->events.items[index];
-	const struct result *result = results_at(results, place, index);
+	const struct result *result = results_at(results, aggregate, index);
 	struct line line = {
-		.place = results->places->all.items[place].label,
+		.aggregate = results->aggregation->all.items[aggregate].label,
 		.cpu_count = result->counters,
 		.event = event->name,
 		.unit = event->unit,
@@ -36,13 +36,14 @@ static struct line line_of(const struct results *results, size_t place, size_t i
 	return line;
 }
 
-static void print_count(const struct results *results, size_t place, size_t index,
+static void print_count(const struct results *results, size_t aggregate, size_t index,
 			const double *values, uint64_t time, const struct layout *layout)
 {
-	struct line line = line_of(results, place, index);
+	struct line line = line_of(results, aggregate, index);
 
 	// As when the event belongs to another CPU of the socket.
-	if (!line.cpu_count && results->place_count > 1 && !results->plan->refusals.items[index])
+	if (!line.cpu_count && results->aggregate_count > 1 &&
+	    !results->plan->refusals.items[index])
 		return;
 	line.time = time;
 	line.figure = derive(&results->plan->events, values, index, results->elapsed.mean);
@@ -77,27 +78,28 @@ static void print_metric(const struct planned_metric *metric, const struct avera
 	line_print(&line, layout);
 }
 
-static void print_group(const struct results *results, size_t place,
+static void print_group(const struct results *results, size_t aggregate,
 			const struct planned_group *group, uint64_t time,
 			const struct layout *layout)
 {
 	const struct metric_group *definition = &group->chosen->group;
-	const char *verdict = results_verdict(results, place, group);
+	const char *verdict = results_verdict(results, aggregate, group);
 	bool has_prose = layout_is_for_people(layout) && !time;
 	struct line line = { .time = time,
-			     .place = results->places->all.items[place].label,
+			     .aggregate = results->aggregation->all.items[aggregate].label,
 			     .running_share = 100 };
 
 	for (size_t i = 0; i < definition->events.count; i++)
-		line.cpu_count = MAX(line.cpu_count,
-				     results_at(results, place, group->first_event + i)->counters);
+		line.cpu_count =
+			MAX(line.cpu_count,
+			    results_at(results, aggregate, group->first_event + i)->counters);
 	if (has_prose)
 		fputc('\n', layout->out);
 	for (size_t i = 0; i < metric_group_size(definition); i++) {
 		size_t metric = group->first_metric + i;
 
 		print_metric(&results->plan->metrics.items[metric],
-			     results_metric(results, place, metric), line, layout);
+			     results_metric(results, aggregate, metric), line, layout);
 	}
 	if (has_prose && verdict) {
 		AUTO(free) char *printable = text_printable(verdict);
@@ -108,23 +110,23 @@ static void print_group(const struct results *results, size_t place,
 
 void stat_print_counts(const struct results *results, uint64_t time, const struct layout *layout)
 {
-	size_t events = results->plan->events.count, places = results->place_count;
-	AUTO(free) double *values = mem_array(places * events, sizeof(*values));
+	size_t events = results->plan->events.count, aggregation = results->aggregate_count;
+	AUTO(free) double *values = mem_array(aggregation * events, sizeof(*values));
 	// perf keeps the lines of a core or a socket together, and otherwise those of an event.
-	bool is_by_place =
-		layout->division == DIVIDE_BY_CORE || layout->division == DIVIDE_BY_SOCKET;
+	bool is_split = layout->aggregation_mode == AGGREGATE_BY_CORE ||
+			layout->aggregation_mode == AGGREGATE_BY_SOCKET;
 
-	for (size_t i = 0; i < places * events; i++)
+	for (size_t i = 0; i < aggregation * events; i++)
 		values[i] = results->counts.items[i].value.mean;
-	for (size_t i = 0; i < places * events; i++) {
-		size_t place = is_by_place ? i / events : i % places;
-		size_t event = is_by_place ? i % events : i / places;
+	for (size_t i = 0; i < aggregation * events; i++) {
+		size_t aggregate = is_split ? i / events : i % aggregation;
+		size_t event = is_split ? i % events : i / aggregation;
 
-		print_count(results, place, event, values + place * events, time, layout);
+		print_count(results, aggregate, event, values + aggregate * events, time, layout);
 	}
-	for (size_t place = 0; place < places; place++) {
+	for (size_t aggregate = 0; aggregate < aggregation; aggregate++) {
 		vector_each (group, &results->plan->groups)
-			print_group(results, place, group, time, layout);
+			print_group(results, aggregate, group, time, layout);
 	}
 }
 
@@ -159,7 +161,7 @@ static bool is_same_cause(const struct error *a, const struct error *b)
 }
 
 // Neighbours with one cause share a note.
-static void explain_refusals(const struct count_plan *plan, const struct notes *notes)
+static void explain_refusals(const struct count_plan *plan, const struct diagnostics *diagnostics)
 {
 	struct error *const *refusals = plan->refusals.items;
 
@@ -173,21 +175,21 @@ static void explain_refusals(const struct count_plan *plan, const struct notes *
 		if (!refusals[first])
 			continue;
 		if (refusals[first]->code)
-			note(notes, NOTE_INFO, "%s", refusals[first]->message);
+			note(diagnostics, NOTE_INFO, "%s", refusals[first]->message);
 		else if (end - first > 1)
-			note(notes, NOTE_INFO, "%s and the next %zu are not supported: %s", name,
-			     end - first - 1, refusals[first]->message);
+			note(diagnostics, NOTE_INFO, "%s and the next %zu are not supported: %s",
+			     name, end - first - 1, refusals[first]->message);
 		else
-			note(notes, NOTE_INFO, "%s is not supported: %s", name,
+			note(diagnostics, NOTE_INFO, "%s is not supported: %s", name,
 			     refusals[first]->message);
 	}
 }
 
-void stat_explain_counts(const struct results *results, const struct notes *notes)
+void stat_explain_counts(const struct results *results, const struct diagnostics *diagnostics)
 {
 	bool is_scaled = false, was_starved = false, was_idle = false, lacks_metric = false;
 
-	explain_refusals(results->plan, notes);
+	explain_refusals(results->plan, diagnostics);
 	vector_each (result, &results->counts) {
 		bool is_missing = result->counters && isnan(result->value.mean);
 
@@ -198,16 +200,17 @@ void stat_explain_counts(const struct results *results, const struct notes *note
 	vector_each (metric, &results->metrics)
 		lacks_metric |= isnan(metric->mean);
 	if (lacks_metric)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "a metric is unknown when one of its counts is missing, "
 		     "or it would divide by 0");
 	if (is_scaled)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "events took turns on the counters: a count with (N%%) is scaled up from that "
 		     "share of the time");
 	if (was_starved)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "<not counted>: an event never got a counter; count fewer, or for longer");
 	if (was_idle)
-		note(notes, NOTE_INFO, "<not counted>: the target did not run there in that time");
+		note(diagnostics, NOTE_INFO,
+		     "<not counted>: the target did not run there in that time");
 }

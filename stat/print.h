@@ -12,4 +12,4 @@ void stat_print_heading(const char *subject, unsigned runs, FILE *out);
 void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out);
 
 // Why counts are missing or estimated: a note for each cause.
-void stat_explain_counts(const struct results *results, const struct notes *notes);
+void stat_explain_counts(const struct results *results, const struct diagnostics *diagnostics);

@@ -20,9 +20,9 @@ enum {
 
 static struct error *check_events(const event_list *events)
 {
-	if (events->count > BOARD_MAX_EVENTS)
+	if (events->count > SHARED_REGION_MAX_EVENTS)
 		return error_usage("-m counts at most %d events, not %zu; choose fewer",
-				   BOARD_MAX_EVENTS, events->count);
+				   SHARED_REGION_MAX_EVENTS, events->count);
 	vector_each (event, events) {
 		if (event->is_system_wide || event->is_level)
 			return error_usage("%s does not belong to a thread, so -m cannot count it; "
@@ -32,36 +32,36 @@ static struct error *check_events(const event_list *events)
 	return NULL;
 }
 
-static struct error *create_board(struct regions *regions)
+static struct error *create_shared_region(struct regions *regions)
 {
 	SCOPED(fd_close) int fd = memfd_create("hwprof-markers", MFD_ALLOW_SEALING);
 	struct stat file;
 
-	if (fd < 0 || ftruncate(fd, BOARD_SIZE) || fstat(fd, &file) ||
+	if (fd < 0 || ftruncate(fd, SHARED_REGION_SIZE) || fstat(fd, &file) ||
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		return error_system(errno, "cannot create the markers' shared memory");
 	SCOPED(fd_close) int inherited = fcntl(fd, F_DUPFD, LOWEST_DESCRIPTOR);
-	void *board = inherited < 0
-			      ? MAP_FAILED
-			      : mmap(NULL, BOARD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *shared_region = inherited < 0 ? MAP_FAILED
+					    : mmap(NULL, SHARED_REGION_SIZE, PROT_READ | PROT_WRITE,
+						   MAP_SHARED, fd, 0);
 
-	if (board == MAP_FAILED)
+	if (shared_region == MAP_FAILED)
 		return error_system(errno, "cannot map the markers' shared memory");
 	AUTO(free)
 	char *address = mem_printf("%d,%d,%ju", inherited, getpid(), (uintmax_t)file.st_ino);
 
-	regions->board = board;
+	regions->shared_region = shared_region;
 	regions->fd = fd_take(&inherited);
-	if (setenv(BOARD_VARIABLE, address, true))
-		return error_system(errno, "cannot set %s", BOARD_VARIABLE);
+	if (setenv(SHARED_REGION_VARIABLE, address, true))
+		return error_system(errno, "cannot set %s", SHARED_REGION_VARIABLE);
 	return NULL;
 }
 
-static void post_event(const struct event *event, struct board_event *out)
+static void post_event(const struct event *event, struct shared_region_event *out)
 {
 	out->attr = event->attr;
 	out->attr.size = sizeof(out->attr);
-	out->attr.read_format = BOARD_READ_FORMAT;
+	out->attr.read_format = SHARED_REGION_READ_FORMAT;
 	out->follows_leader = event->follows_leader;
 }
 
@@ -72,13 +72,13 @@ struct error *regions_offer(const struct count_plan *plan, struct regions *out)
 
 	TRY(cpus_online(&online));
 	TRY(check_events(events));
-	TRY(create_board(out));
+	TRY(create_shared_region(out));
 	out->plan = plan;
-	out->board->magic = BOARD_MAGIC;
-	out->board->version = BOARD_VERSION;
-	out->board->event_count = events->count;
+	out->shared_region->magic = SHARED_REGION_MAGIC;
+	out->shared_region->version = SHARED_REGION_VERSION;
+	out->shared_region->event_count = events->count;
 	for (size_t i = 0; i < events->count; i++) {
-		struct board_event *posted = &out->board->events[i];
+		struct shared_region_event *posted = &out->shared_region->events[i];
 		size_t cpus = events->items[i].cpus.count;
 
 		post_event(&events->items[i], posted);
@@ -89,34 +89,35 @@ struct error *regions_offer(const struct count_plan *plan, struct regions *out)
 }
 
 // The program can write anywhere on the board, so no text there is taken to have an end.
-static struct region_total *total_for(struct regions *regions, const struct board_tally *tally,
-				      bool per_thread)
+static struct region_total *total_for(struct regions *regions,
+				      const struct shared_region_tally *totals, bool per_thread)
 {
-	AUTO(free) char *name = mem_copy(tally->name, sizeof(tally->name));
-	AUTO(free) char *thread = mem_copy(tally->thread_name, sizeof(tally->thread_name));
+	AUTO(free) char *name = mem_copy(totals->name, sizeof(totals->name));
+	AUTO(free) char *thread = mem_copy(totals->thread_name, sizeof(totals->thread_name));
 	uint32_t name_id = strings_add(&regions->names, name);
 	struct region_total *total =
-		intern_item(&regions->totals, { name_id, per_thread ? tally->thread : 0 });
+		intern_item(&regions->totals, { name_id, per_thread ? totals->thread : 0 });
 
 	if (!total->threads) {
 		total->counts = mem_array(regions->plan->events.count, sizeof(*total->counts));
 		if (per_thread)
-			total->thread_label = mem_printf("%s-%" PRIu64, thread, tally->tid);
+			total->thread_label = mem_printf("%s-%" PRIu64, thread, totals->tid);
 	}
 	return total;
 }
 
-static void add_tally(struct regions *regions, const struct board_tally *tally, bool per_thread)
+static void add_totals(struct regions *regions, const struct shared_region_tally *totals,
+		       bool per_thread)
 {
-	struct region_total *total = total_for(regions, tally, per_thread);
+	struct region_total *total = total_for(regions, totals, per_thread);
 
 	total->threads++;
-	total->calls += tally->calls;
-	total->time += tally->time;
-	total->left_open += tally->depth > 0;
-	total->stray_stops += tally->stray_stops;
+	total->calls += totals->calls;
+	total->time += totals->time;
+	total->left_open += totals->depth > 0;
+	total->stray_stops += totals->stray_stops;
 	for (size_t i = 0; i < regions->plan->events.count; i++) {
-		struct board_count count = tally->counts[i];
+		struct shared_region_count count = totals->counts[i];
 
 		count_add(&total->counts[i].sum,
 			  (struct counter_reading){ count.value, MAX(count.enabled, count.running),
@@ -124,68 +125,72 @@ static void add_tally(struct regions *regions, const struct board_tally *tally, 
 		if (count.error)
 			total->counts[i].error = count.error;
 	}
-	regions->markers += tally->markers;
-	regions->marker_time += tally->marker_time;
+	regions->markers += totals->markers;
+	regions->marker_time += totals->marker_time;
 }
 
 static void warn_of_misuse(const struct regions *regions, const struct region_total *total,
-			   const struct notes *notes)
+			   const struct diagnostics *diagnostics)
 {
 	AUTO(free) char *name = text_printable(strings_text(&regions->names, total->key.name));
 
 	if (total->left_open)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "region '%s' was left open in %" PRIu64 " thread%s; only finished calls count",
 		     name, total->left_open, units_plural(total->left_open));
 	if (total->stray_stops)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "region '%s' was stopped %" PRIu64 " time%s without a start; "
 		     "start and stop it in the same thread",
 		     name, total->stray_stops, units_plural(total->stray_stops));
 }
 
-static void warn_of_gaps(const struct regions *regions, const struct notes *notes)
+static void warn_of_gaps(const struct regions *regions, const struct diagnostics *diagnostics)
 {
-	const struct board *board = regions->board;
-	uint64_t bad_names = board->bad_names, dropped = board->dropped;
+	const struct shared_region *shared_region = regions->shared_region;
+	uint64_t bad_names = shared_region->bad_names, dropped = shared_region->dropped;
 
-	if (board->refused_by)
-		note(notes, NOTE_WARNING,
+	if (shared_region->refused_by)
+		note(diagnostics, NOTE_WARNING,
 		     "a program's libhwprof does not match this hwprof and counted nothing; "
 		     "run it with this release's library");
-	else if (!board->processes)
-		note(notes, NOTE_WARNING,
+	else if (!shared_region->processes)
+		note(diagnostics, NOTE_WARNING,
 		     "no program loaded libhwprof; link it with `pkg-config --libs hwprof`, or for "
-		     "Java keep libhwprof-jni.so beside hwprof.jar, and pass on $" BOARD_VARIABLE);
+		     "Java keep libhwprof-jni.so beside hwprof.jar, and pass on "
+		     "$" SHARED_REGION_VARIABLE);
 	else if (!regions->totals.count)
-		note(notes, NOTE_WARNING, "the program loaded libhwprof but started no region");
+		note(diagnostics, NOTE_WARNING,
+		     "the program loaded libhwprof but started no region");
 	if (bad_names)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "ignored %" PRIu64 " marker%s: a name must have 1 to %d bytes", bad_names,
-		     units_plural(bad_names), BOARD_NAME_SIZE - 1);
+		     units_plural(bad_names), SHARED_REGION_NAME_SIZE - 1);
 	if (dropped)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "ignored %" PRIu64 " marker%s for lack of room, so totals may be too low; "
 		     "use fewer names, threads or events",
 		     dropped, units_plural(dropped));
 }
 
-void regions_collect(struct regions *regions, bool per_thread, const struct notes *notes)
+void regions_collect(struct regions *regions, bool per_thread,
+		     const struct diagnostics *diagnostics)
 {
 	size_t event_count = regions->plan->events.count;
-	uint64_t claimed = regions->board->tallies;
+	uint64_t claimed = regions->shared_region->tallies;
 
-	for (size_t i = 0; i < claimed && i < board_capacity(event_count); i++) {
-		const struct board_tally *tally = board_tally(regions->board, event_count, i);
+	for (size_t i = 0; i < claimed && i < shared_region_capacity(event_count); i++) {
+		const struct shared_region_tally *totals =
+			shared_region_tally(regions->shared_region, event_count, i);
 
-		if (tally->is_ready)
-			add_tally(regions, tally, per_thread);
+		if (totals->is_ready)
+			add_totals(regions, totals, per_thread);
 	}
-	regions->threads = regions->board->threads;
-	regions->setup_time = regions->board->setup_time;
+	regions->threads = regions->shared_region->threads;
+	regions->setup_time = regions->shared_region->setup_time;
 	vector_each (total, &regions->totals)
-		warn_of_misuse(regions, total, notes);
-	warn_of_gaps(regions, notes);
+		warn_of_misuse(regions, total, diagnostics);
+	warn_of_gaps(regions, diagnostics);
 }
 
 struct count regions_count(const struct regions *regions, const struct region_total *total,
@@ -195,7 +200,7 @@ struct count regions_count(const struct regions *regions, const struct region_to
 	bool has_failed = total->counts[event].error != 0;
 
 	if (!total->calls || has_failed ||
-	    (regions->board->events[event].is_unscalable && count.running < count.enabled))
+	    (regions->shared_region->events[event].is_unscalable && count.running < count.enabled))
 		count.sum = NAN;
 	if (has_failed && !count.enabled) // A metric would take it for an idle PMU's 0.
 		count.enabled = 1;
@@ -204,9 +209,9 @@ struct count regions_count(const struct regions *regions, const struct region_to
 
 void regions_deinit(struct regions *regions)
 {
-	if (regions->board) {
-		unsetenv(BOARD_VARIABLE);
-		munmap(regions->board, BOARD_SIZE);
+	if (regions->shared_region) {
+		unsetenv(SHARED_REGION_VARIABLE);
+		munmap(regions->shared_region, SHARED_REGION_SIZE);
 		close(regions->fd);
 	}
 	vector_each (total, &regions->totals) {

@@ -2,11 +2,11 @@
 // counted in their marked regions.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "base/strings.h"
-#include "markers/board.h"
+#include "markers/shared_region.h"
 #include "stat/plan.h"
-#include "stat/tally.h"
+#include "stat/totals.h"
 
 struct region_count {
 	struct count sum; // Each thread's is scaled by its own share of the counter.
@@ -28,7 +28,7 @@ struct region_total {
 struct regions {
 	const struct count_plan *plan;
 	int fd;
-	struct board *board;
+	struct shared_region *shared_region;
 
 	struct strings names;
 	INTERN(struct region_total) totals; // In the order of first use.
@@ -39,7 +39,8 @@ struct regions {
 // `out` must be all zeros, and needs regions_deinit even after a failure.
 MUST_USE struct error *regions_offer(const struct count_plan *plan, struct regions *out);
 // Call it once the command has ended. Misuse of the markers becomes warnings.
-void regions_collect(struct regions *regions, bool per_thread, const struct notes *notes);
+void regions_collect(struct regions *regions, bool per_thread,
+		     const struct diagnostics *diagnostics);
 // Its sum is NAN if it is not known.
 struct count regions_count(const struct regions *regions, const struct region_total *total,
 			   size_t event);

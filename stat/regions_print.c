@@ -12,31 +12,32 @@
 
 // One region in the shape of an ordinary count, which print.c knows how to show.
 struct region_results {
-	struct places places;
+	struct aggregation aggregation;
 	struct results results;
 };
 
 static void region_results_deinit(struct region_results *region)
 {
 	results_deinit(&region->results);
-	places_deinit(&region->places);
+	aggregation_deinit(&region->aggregation);
 }
 
 static void gather(const struct regions *regions, const struct region_total *total,
 		   struct region_results *out)
 {
-	SCOPED(tally_deinit)
-	struct tally tally = tally_create(1, regions->plan->events.count, total->time);
+	SCOPED(totals_deinit)
+	struct totals totals = totals_create(1, regions->plan->events.count, total->time);
 	const char *name = strings_text(&regions->names, total->key.name);
 
-	intern_item(&out->places.all, { 0 })->label =
+	intern_item(&out->aggregation.all, { 0 })->label =
 		total->thread_label ? mem_printf("%s:%s", name, total->thread_label)
 				    : mem_strdup(name);
-	out->results =
-		(struct results){ .plan = regions->plan, .places = &out->places, .place_count = 1 };
-	for (size_t i = 0; i < tally.event_count; i++)
-		*tally_at(&tally, 0, i) = regions_count(regions, total, i);
-	results_add(&out->results, &tally);
+	out->results = (struct results){ .plan = regions->plan,
+					 .aggregation = &out->aggregation,
+					 .aggregate_count = 1 };
+	for (size_t i = 0; i < totals.event_count; i++)
+		*totals_at(&totals, 0, i) = regions_count(regions, total, i);
+	results_add(&out->results, &totals);
 }
 
 static void print_region_heading(const struct region_total *total, const char *label, FILE *out)
@@ -49,11 +50,11 @@ static void print_region_heading(const struct region_total *total, const char *l
 		units_duration(total->time).text);
 }
 
-static void print_fact(const char *place, const char *name, const char *unit, uint64_t value,
+static void print_fact(const char *aggregate, const char *name, const char *unit, uint64_t value,
 		       const struct layout *layout)
 {
 	struct line line = {
-		.place = place,
+		.aggregate = aggregate,
 		.event = name,
 		.unit = unit,
 		.value = value,
@@ -70,7 +71,7 @@ static void print_region(const struct regions *regions, const struct region_tota
 
 	gather(regions, total, &region);
 
-	const char *label = region.places.all.items[0].label;
+	const char *label = region.aggregation.all.items[0].label;
 
 	if (layout_is_for_people(layout)) {
 		print_region_heading(total, label, layout->out);
@@ -101,7 +102,8 @@ void regions_print(const struct regions *regions, const struct stat_settings *se
 {
 	struct layout layout = settings->layout;
 
-	layout.division = layout_is_for_people(&layout) ? DIVIDE_NOTHING : DIVIDE_BY_REGION;
+	layout.aggregation_mode =
+		layout_is_for_people(&layout) ? AGGREGATE_ALL : AGGREGATE_BY_REGION;
 	vector_each (total, &regions->totals)
 		print_region(regions, total, &layout);
 	if (regions->markers)
@@ -120,7 +122,8 @@ static const char *failure_cause(uint64_t code)
 }
 
 // NULL if the count needs no comment.
-static const char *gap_cause(const struct board_event *event, const struct region_count *count)
+static const char *gap_cause(const struct shared_region_event *event,
+			     const struct region_count *count)
 {
 	if (count->error)
 		return failure_cause(count->error);
@@ -133,12 +136,12 @@ static const char *gap_cause(const struct board_event *event, const struct regio
 				  : "it never got a counter; count fewer events, or for longer";
 }
 
-void regions_explain(const struct regions *regions, const struct notes *notes)
+void regions_explain(const struct regions *regions, const struct diagnostics *diagnostics)
 {
 	const struct count_plan *plan = regions->plan;
 	bool is_scaled = false;
 
-	stat_explain_counts(&(struct results){ .plan = plan }, notes);
+	stat_explain_counts(&(struct results){ .plan = plan }, diagnostics);
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const char *cause = NULL;
 
@@ -146,16 +149,16 @@ void regions_explain(const struct regions *regions, const struct notes *notes)
 			continue;
 		vector_each (total, &regions->totals) {
 			const struct region_count *count = &total->counts[i];
-			const char *gap = gap_cause(&regions->board->events[i], count);
+			const char *gap = gap_cause(&regions->shared_region->events[i], count);
 
 			cause = cause ?: gap;
 			is_scaled |= !gap && count->sum.running < count->sum.enabled;
 		}
 		if (cause)
-			note(notes, NOTE_WARNING, "%s was not counted in some regions: %s",
+			note(diagnostics, NOTE_WARNING, "%s was not counted in some regions: %s",
 			     plan->events.items[i].name, cause);
 	}
 	if (is_scaled)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "a count with (N%%) is scaled up from that share of the region's time");
 }

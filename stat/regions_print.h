@@ -5,4 +5,4 @@
 
 void regions_print(const struct regions *regions, const struct stat_settings *settings);
 // Why counts are missing or estimated.
-void regions_explain(const struct regions *regions, const struct notes *notes);
+void regions_explain(const struct regions *regions, const struct diagnostics *diagnostics);

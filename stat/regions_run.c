@@ -5,12 +5,12 @@
 
 struct error *regions_check(const struct stat_settings *settings)
 {
-	enum division division = settings->layout.division;
+	enum aggregation_mode aggregation_mode = settings->layout.aggregation_mode;
 
 	if (!settings->command[0] || !target_is_command(&settings->target))
 		return error_usage("-m counts regions in a command that hwprof starts; give one, "
 				   "and no other target");
-	if (division != DIVIDE_NOTHING && division != DIVIDE_BY_THREAD)
+	if (aggregation_mode != AGGREGATE_ALL && aggregation_mode != AGGREGATE_BY_THREAD)
 		return error_usage("-m counts threads wherever they run; divide with --per-thread");
 	if (settings->repeat > 1 || settings->interval || settings->delay || settings->duration ||
 	    settings->save)
@@ -33,8 +33,8 @@ static struct error *run_command(char *const *command, const struct inherited_st
 	return err;
 }
 
-struct error *regions_run(const struct stat_settings *settings, const struct notes *notes,
-			  int *status)
+struct error *regions_run(const struct stat_settings *settings,
+			  const struct diagnostics *diagnostics, int *status)
 {
 	SCOPED(count_plan_deinit) struct count_plan plan = { 0 };
 	SCOPED(regions_deinit) struct regions regions = { 0 };
@@ -42,11 +42,12 @@ struct error *regions_run(const struct stat_settings *settings, const struct not
 
 	*status = 0;
 	launch_take_over_signals(&inherited);
-	TRY(count_plan_make(settings, notes, &plan));
+	TRY(count_plan_make(settings, diagnostics, &plan));
 	TRY(regions_offer(&plan, &regions));
 	TRY(run_command(settings->command, &inherited, status));
-	regions_collect(&regions, settings->layout.division == DIVIDE_BY_THREAD, notes);
+	regions_collect(&regions, settings->layout.aggregation_mode == AGGREGATE_BY_THREAD,
+			diagnostics);
 	regions_print(&regions, settings);
-	regions_explain(&regions, notes);
+	regions_explain(&regions, diagnostics);
 	return NULL;
 }

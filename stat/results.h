@@ -1,9 +1,9 @@
 // stat/results.h: tallies averaged over runs, ready to be shown. It makes no system call.
 #pragma once
 
-#include "stat/places.h"
+#include "stat/aggregation.h"
 #include "stat/plan.h"
-#include "stat/tally.h"
+#include "stat/totals.h"
 
 // One event in one place.
 struct result {
@@ -15,28 +15,28 @@ struct result {
 // Set the plan and the places, and leave the rest zero.
 struct results {
 	const struct count_plan *plan;
-	const struct places *places;
-	size_t place_count;
+	const struct aggregation *aggregation;
+	size_t aggregate_count;
 	VECTOR(struct result) counts;
 	VECTOR(struct average) metrics;
 	struct average elapsed; // In nanoseconds.
 };
 
-void results_add(struct results *results, const struct tally *tally); // Each of the same shape.
+void results_add(struct results *results, const struct totals *totals); // Each of the same shape.
 void results_deinit(struct results *results);
 
-static inline const struct result *results_at(const struct results *results, size_t place,
+static inline const struct result *results_at(const struct results *results, size_t aggregate,
 					      size_t event)
 {
-	return &results->counts.items[place * results->plan->events.count + event];
+	return &results->counts.items[aggregate * results->plan->events.count + event];
 }
 
-static inline const struct average *results_metric(const struct results *results, size_t place,
+static inline const struct average *results_metric(const struct results *results, size_t aggregate,
 						   size_t metric)
 {
-	return &results->metrics.items[place * results->plan->metrics.count + metric];
+	return &results->metrics.items[aggregate * results->plan->metrics.count + metric];
 }
 
 // What a group makes of the mean counts, in plain words, or NULL.
-const char *results_verdict(const struct results *results, size_t place,
+const char *results_verdict(const struct results *results, size_t aggregate,
 			    const struct planned_group *group);

@@ -8,8 +8,8 @@ struct error *saver_open(struct saver *saver, const char *path)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
-	TRY(draft_open_private(&saver->draft, path)); // Arguments can hold secrets.
-	saver->writer = writer_create(fileno(saver->draft.file));
+	TRY(atomic_file_open_private(&saver->atomic_file, path)); // Arguments can hold secrets.
+	saver->writer = writer_create(fileno(saver->atomic_file.file));
 	host_describe(&saver->host);
 	return NULL;
 }
@@ -78,12 +78,12 @@ struct error *saver_commit(struct saver *saver)
 
 	if (!saver->writer)
 		return NULL;
-	TRY(error_wrap(writer_flush(saver->writer), "cannot save %s", saver->draft.path));
-	return draft_commit(&saver->draft);
+	TRY(error_wrap(writer_flush(saver->writer), "cannot save %s", saver->atomic_file.path));
+	return atomic_file_commit(&saver->atomic_file);
 }
 
 void saver_deinit(struct saver *saver)
 {
 	writer_destroy(saver->writer);
-	draft_deinit(&saver->draft);
+	atomic_file_deinit(&saver->atomic_file);
 }

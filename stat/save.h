@@ -1,14 +1,14 @@
 // stat/save.h: keeps each run's counts in a trace, for `hwprof diff`.
 #pragma once
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "format/writer.h"
 #include "os/host.h"
 #include "stat/results.h"
 
 // All zeros saves nothing.
 struct saver {
-	struct draft draft;
+	struct atomic_file atomic_file;
 	struct writer *writer;
 	struct host host;
 	uint32_t runs;

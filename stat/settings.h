@@ -7,20 +7,20 @@
 #include "os/target.h"
 
 // What gets a line of its own for each event.
-enum division {
-	DIVIDE_NOTHING,
-	DIVIDE_BY_CPU,
-	DIVIDE_BY_CORE,
-	DIVIDE_BY_SOCKET,
-	DIVIDE_BY_THREAD,
-	DIVIDE_BY_REGION, // Only in what `stat -m` prints.
+enum aggregation_mode {
+	AGGREGATE_ALL,
+	AGGREGATE_BY_CPU,
+	AGGREGATE_BY_CORE,
+	AGGREGATE_BY_SOCKET,
+	AGGREGATE_BY_THREAD,
+	AGGREGATE_BY_REGION, // Only in what `stat -m` prints.
 };
 
 struct layout {
 	FILE *out;
 	const char *separator; // Of fields for programs, or NULL.
 	bool is_json;
-	enum division division;
+	enum aggregation_mode aggregation_mode;
 };
 
 static inline bool layout_is_for_people(const struct layout *layout)

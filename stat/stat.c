@@ -6,19 +6,19 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "os/vigil.h"
+#include "os/run_timer.h"
+#include "stat/counters.h"
 #include "stat/line.h"
-#include "stat/meters.h"
 #include "stat/print.h"
 #include "stat/save.h"
 
 struct counting {
 	const struct stat_settings *settings;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct inherited_state inherited;
 	byte_buffer command; // With the target's options.
 	struct count_plan plan;
-	struct places places;
+	struct aggregation aggregation;
 	struct saver saver;
 
 	struct results results;
@@ -29,8 +29,8 @@ struct counting {
 
 struct run {
 	struct launch launch;
-	struct vigil vigil;
-	struct meters *meters;
+	struct run_timer run_timer;
+	struct counters *counters;
 	uint64_t printed_until; // Since counting began.
 };
 
@@ -38,33 +38,34 @@ static void counting_deinit(struct counting *counting)
 {
 	results_deinit(&counting->results);
 	saver_deinit(&counting->saver);
-	places_deinit(&counting->places);
+	aggregation_deinit(&counting->aggregation);
 	count_plan_deinit(&counting->plan);
 	vector_free(&counting->command);
 }
 
 static void run_deinit(struct run *run)
 {
-	meters_close(run->meters);
+	counters_close(run->counters);
 	launch_deinit(&run->launch);
 }
 
-static struct tally empty_tally(const struct counting *counting, uint64_t elapsed)
+static struct totals empty_totals(const struct counting *counting, uint64_t elapsed)
 {
-	return tally_create(counting->places.all.count, counting->plan.events.count, elapsed);
+	return totals_create(counting->aggregation.all.count, counting->plan.events.count, elapsed);
 }
 
 // Up to the last read, which was at `now`.
 static void print_interval(const struct counting *counting, struct run *run, uint64_t now)
 {
 	const struct layout *layout = &counting->settings->layout;
-	uint64_t time = now - run->vigil.began_at;
-	SCOPED(tally_deinit) struct tally tally = empty_tally(counting, time - run->printed_until);
+	uint64_t time = now - run->run_timer.began_at;
+	SCOPED(totals_deinit)
+	struct totals totals = empty_totals(counting, time - run->printed_until);
 	SCOPED(results_deinit)
-	struct results results = { .plan = &counting->plan, .places = &counting->places };
+	struct results results = { .plan = &counting->plan, .aggregation = &counting->aggregation };
 
-	meters_tally_interval(run->meters, &tally);
-	results_add(&results, &tally);
+	counters_tally_interval(run->counters, &totals);
+	results_add(&results, &totals);
 	if (!run->printed_until && layout_is_for_people(layout))
 		line_print_interval_titles(layout);
 	stat_print_counts(&results, time, layout);
@@ -75,34 +76,34 @@ static void print_interval(const struct counting *counting, struct run *run, uin
 // Intervals keep to their grid, however late one of them is.
 static uint64_t next_interval(const struct run *run, uint64_t interval)
 {
-	if (!interval || !run->vigil.began_at)
+	if (!interval || !run->run_timer.began_at)
 		return NO_DEADLINE;
-	return run->vigil.began_at + (run->printed_until / interval + 1) * interval;
+	return run->run_timer.began_at + (run->printed_until / interval + 1) * interval;
 }
 
-static struct error *keep_watch(const struct counting *counting, struct run *run)
+static struct error *run_loop(const struct counting *counting, struct run *run)
 {
 	const struct stat_settings *settings = counting->settings;
-	enum vigil_change change;
+	enum run_timer_change change;
 	uint64_t next_check;
 
-	while ((change = vigil_check(&run->vigil, &next_check)) != VIGIL_ENDS) {
+	while ((change = run_timer_check(&run->run_timer, &next_check)) != RUN_TIMER_ENDS) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 		uint64_t due = next_interval(run, settings->interval);
 
-		if (change == VIGIL_BEGINS && settings->delay) {
-			meters_start(run->meters);
+		if (change == RUN_TIMER_BEGINS && settings->delay) {
+			counters_start(run->counters);
 		} else if (now < due) {
 			launch_wait(&run->launch, MIN(next_check, due));
 		} else {
-			TRY(meters_read(run->meters));
+			TRY(counters_read(run->counters));
 			print_interval(counting, run, now);
 			launch_wait(&run->launch, now);
 			// Nobody is reading any more, and there is no command to wait for.
 			run->launch.was_interrupted |= ferror(settings->layout.out);
 		}
 	}
-	return meters_read(run->meters);
+	return counters_read(run->counters);
 }
 
 static struct error *begin(struct counting *counting, struct run *run)
@@ -113,20 +114,20 @@ static struct error *begin(struct counting *counting, struct run *run)
 
 	if (schedule.has_command)
 		TRY(launch_prepare(settings->command, &counting->inherited, false, &run->launch));
-	TRY(meters_open(settings, &counting->plan, run->launch.pid, &counting->places,
-			&run->meters));
+	TRY(counters_open(settings, &counting->plan, run->launch.pid, &counting->aggregation,
+			  &run->counters));
 	if (!settings->delay)
-		meters_start(run->meters);
-	return vigil_launch(&run->vigil, schedule, &run->launch, &counting->status);
+		counters_start(run->counters);
+	return run_timer_launch(&run->run_timer, schedule, &run->launch, &counting->status);
 }
 
 static void save_run(struct counting *counting, const struct run *run)
 {
-	SCOPED(tally_deinit)
-	struct tally whole = tally_create(1, counting->plan.events.count, counting->end.elapsed);
+	SCOPED(totals_deinit)
+	struct totals whole = totals_create(1, counting->plan.events.count, counting->end.elapsed);
 	SCOPED(results_deinit) struct results results = { .plan = &counting->plan };
 
-	meters_tally_run(run->meters, &whole);
+	counters_tally_run(run->counters, &whole);
 	results_add(&results, &whole);
 	saver_add_run(&counting->saver, counting->settings, buffer_bytes(&counting->command),
 		      &results, &counting->end);
@@ -137,20 +138,20 @@ static struct error *count_once(struct counting *counting)
 	SCOPED(run_deinit) struct run run = { 0 };
 
 	TRY(begin(counting, &run));
-	TRY(keep_watch(counting, &run));
-	if (counting->settings->interval && run.vigil.began_at)
-		print_interval(counting, &run, run.vigil.ended_at);
-	vigil_dismiss_command(&run.vigil);
+	TRY(run_loop(counting, &run));
+	if (counting->settings->interval && run.run_timer.began_at)
+		print_interval(counting, &run, run.run_timer.ended_at);
+	run_timer_dismiss_command(&run.run_timer);
 	launch_deinit(&run.launch);
-	counting->end = vigil_outcome(&run.vigil, &counting->status);
+	counting->end = run_timer_outcome(&run.run_timer, &counting->status);
 	counting->was_interrupted = run.launch.was_interrupted;
 
-	SCOPED(tally_deinit) struct tally tally = empty_tally(counting, counting->end.elapsed);
+	SCOPED(totals_deinit) struct totals totals = empty_totals(counting, counting->end.elapsed);
 
-	meters_tally_run(run.meters, &tally);
+	counters_tally_run(run.counters, &totals);
 	// A run that was broken off would spoil the mean of those before it.
 	if (!counting->results.elapsed.runs || (!counting->status && !counting->was_interrupted))
-		results_add(&counting->results, &tally);
+		results_add(&counting->results, &totals);
 	// A failed run is kept, as its status tells a reader so.
 	if (counting->settings->save &&
 	    (!counting->saver.runs || counting->status || !counting->was_interrupted))
@@ -165,7 +166,7 @@ static struct error *count_runs(struct counting *counting)
 	for (; done < planned && !counting->status && !counting->was_interrupted; done++)
 		TRY(count_once(counting));
 	if (counting->results.elapsed.runs < planned)
-		note(counting->notes, NOTE_WARNING,
+		note(counting->diagnostics, NOTE_WARNING,
 		     "run %" PRIu64 " of %" PRIu64
 		     " failed or was interrupted, so the repeats stopped",
 		     done, planned);
@@ -209,19 +210,20 @@ static void print_totals(const struct counting *counting)
 	fflush(layout->out);
 }
 
-struct error *stat_run(const struct stat_settings *settings, const struct notes *notes, int *status)
+struct error *stat_run(const struct stat_settings *settings, const struct diagnostics *diagnostics,
+		       int *status)
 {
 	SCOPED(counting_deinit)
 	struct counting counting = {
 		.settings = settings,
-		.notes = notes,
-		.places.division = settings->layout.division,
-		.results = { .plan = &counting.plan, .places = &counting.places },
+		.diagnostics = diagnostics,
+		.aggregation.aggregation_mode = settings->layout.aggregation_mode,
+		.results = { .plan = &counting.plan, .aggregation = &counting.aggregation },
 	};
 
 	*status = 0;
 	launch_take_over_signals(&counting.inherited);
-	TRY(count_plan_make(settings, notes, &counting.plan));
+	TRY(count_plan_make(settings, diagnostics, &counting.plan));
 	if (settings->save)
 		TRY(saver_open(&counting.saver, settings->save));
 	describe_command(&counting);
@@ -232,6 +234,6 @@ struct error *stat_run(const struct stat_settings *settings, const struct notes 
 	TRY(err);
 	if (!settings->interval)
 		print_totals(&counting);
-	stat_explain_counts(&counting.results, notes);
+	stat_explain_counts(&counting.results, diagnostics);
 	return saver_commit(&counting.saver);
 }

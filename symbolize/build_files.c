@@ -33,7 +33,7 @@ struct build_files {
 	char *cache_entry; // Or NULL.
 
 	// A wrong file is worth a note only if the right one does not turn up.
-	struct notes refusals;
+	struct diagnostics refusals;
 	char *first_refusal;
 
 	struct elf_file *binary;
@@ -56,7 +56,7 @@ static void end_search(struct build_files *files, bool is_found)
 	AUTO(free) char *refusal = TAKE(files->first_refusal);
 
 	if (refusal && !is_found)
-		note(files->search.notes, NOTE_WARNING, "%s", refusal);
+		note(files->search.diagnostics, NOTE_WARNING, "%s", refusal);
 }
 
 struct build_files *build_files_create(const struct build *build, const struct build_search *search)
@@ -65,7 +65,7 @@ struct build_files *build_files_create(const struct build *build, const struct b
 
 	files->build = *build;
 	files->search = *search;
-	files->refusals = (struct notes){ hold_refusal, files };
+	files->refusals = (struct diagnostics){ hold_refusal, files };
 	files->cache_entry = cache_entry_find(build->content_hash);
 	return files;
 }
@@ -142,7 +142,7 @@ static char *path_at(const struct build_files *files, enum place place)
 }
 
 // Why a file is not of the build, or NULL if it is.
-static const char *objection_to(const struct elf_file *file, const struct build *build)
+static const char *reason_to(const struct elf_file *file, const struct build *build)
 {
 	struct content_hash hash;
 
@@ -164,13 +164,13 @@ static struct elf_file *open_of_build(struct build_files *files, char *path)
 	AUTO(free) char *owned = path;
 	AUTO(elf_file_close)
 	struct elf_file *file = path ? elf_file_try_open(path, ELF_STAYS) : NULL;
-	const char *objection = file ? objection_to(file, &files->build) : NULL;
+	const char *reason = file ? reason_to(file, &files->build) : NULL;
 
-	if (!objection)
+	if (!reason)
 		return TAKE(file);
 	note(&files->refusals, NOTE_WARNING,
 	     "not using %s: %s; record again, or give --symfs a folder with the recorded build",
-	     path, objection);
+	     path, reason);
 	return NULL;
 }
 
@@ -187,7 +187,7 @@ static struct elf_file *open_binary_at(struct build_files *files, enum place pla
 static struct elf_file *fetch(const struct build_files *files, enum debuginfod_kind kind,
 			      struct bytes build_id)
 {
-	return debuginfod_fetch(kind, build_id, files->build.path, files->search.notes);
+	return debuginfod_fetch(kind, build_id, files->build.path, files->search.diagnostics);
 }
 
 const struct elf_file *build_files_binary(struct build_files *files)
@@ -292,7 +292,7 @@ bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf
 	AUTO(free) char *path = skeleton_path(&described);
 
 	if (!files->has_missed_split_unit)
-		note(files->search.notes, NOTE_WARNING,
+		note(files->search.diagnostics, NOTE_WARNING,
 		     "%s lacks inlined frames: %s is missing or of another build; restore its .dwo "
 		     "files, or record again",
 		     files->build.path, path);

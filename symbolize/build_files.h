@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "symbolize/elf_file.h"
 
 struct build {
@@ -14,7 +14,7 @@ struct build {
 
 struct build_search {
 	const char *symfs; // A folder that stands for the recording machine's `/`, or NULL.
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 };
 
 struct build_files;

@@ -1,14 +1,14 @@
 // symbolize/debug_file.h: finds the separate debug file of a binary, and only of the same build.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "symbolize/elf_file.h"
 
 struct debug_search {
 	const char *path; // Of the binary, as its process saw it.
 	const char *root; // A folder to try as `/` before the real one, or NULL.
 	enum elf_access access;
-	const struct notes *notes; // Hears of each file that is refused.
+	const struct diagnostics *diagnostics; // Hears of each file that is refused.
 };
 
 // Looks under /usr/lib/debug by build id. NULL if there is none.

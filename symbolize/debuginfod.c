@@ -32,7 +32,7 @@ struct library {
 
 struct transfer {
 	const char *name;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	uint64_t start, last_shown;
 	uint64_t seconds; // The limit, or 0.
 	bool is_late;
@@ -66,7 +66,7 @@ static int on_progress(debuginfod_client *client, long done, long total)
 
 	if (now - transfer->last_shown >= PROGRESS_INTERVAL) {
 		transfer->last_shown = now;
-		note(transfer->notes, NOTE_PROGRESS, "Fetching %s from debuginfod: %s of %s",
+		note(transfer->diagnostics, NOTE_PROGRESS, "Fetching %s from debuginfod: %s of %s",
 		     path_base(transfer->name), units_size(MAX(done, 0)).text,
 		     total > 0 ? units_size(total).text : "?");
 	}
@@ -92,7 +92,7 @@ static int download(const struct library *library, enum debuginfod_kind kind, st
 
 	library->end(client);
 	if (transfer->last_shown)
-		note(transfer->notes, NOTE_PROGRESS, "%s", "");
+		note(transfer->diagnostics, NOTE_PROGRESS, "%s", "");
 	return result;
 }
 
@@ -122,10 +122,10 @@ static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 }
 
 struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
-				  const char *name, const struct notes *notes)
+				  const char *name, const struct diagnostics *diagnostics)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
-	struct transfer transfer = { name, notes, clock_ns(CLOCK_MONOTONIC),
+	struct transfer transfer = { name, diagnostics, clock_ns(CLOCK_MONOTONIC),
 				     .seconds = time_limit() };
 	struct elf_file *file = NULL;
 
@@ -135,6 +135,7 @@ struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_
 	AUTO(error_free) struct error *err = fetch(kind, build_id, &transfer, &file);
 
 	if (err)
-		note(notes, NOTE_WARNING, "debuginfod gave nothing for %s: %s", name, err->message);
+		note(diagnostics, NOTE_WARNING, "debuginfod gave nothing for %s: %s", name,
+		     err->message);
 	return file;
 }

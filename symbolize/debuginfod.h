@@ -1,7 +1,7 @@
 // symbolize/debuginfod.h: fetches files from the servers in DEBUGINFOD_URLS, if that names any.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "symbolize/elf_file.h"
 
 enum debuginfod_kind {
@@ -11,4 +11,4 @@ enum debuginfod_kind {
 
 // NULL unless a file with that build id arrives in time. `name` is for the notes.
 struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
-				  const char *name, const struct notes *notes);
+				  const char *name, const struct diagnostics *diagnostics);

@@ -23,7 +23,7 @@
 
 struct found {
 	bool binary, dwarf, split_unit, progress;
-	char notes[2048];
+	char diagnostics[2048];
 };
 
 static void compile(const char *flags)
@@ -47,21 +47,22 @@ static struct build recorded(void)
 static void collect(void *context, enum note_kind kind, const char *text)
 {
 	struct found *found = context;
-	size_t used = strlen(found->notes);
+	size_t used = strlen(found->diagnostics);
 
 	if (kind == NOTE_PROGRESS)
 		found->progress = true;
 	else
-		snprintf(found->notes + used, sizeof(found->notes) - used, "%s\n", text);
+		snprintf(found->diagnostics + used, sizeof(found->diagnostics) - used, "%s\n",
+			 text);
 }
 
 static struct found look_for(struct build build)
 {
 	struct found found = { 0 };
-	struct notes notes = { collect, &found };
+	struct diagnostics diagnostics = { collect, &found };
 	AUTO(build_files_destroy)
 	struct build_files *files =
-		build_files_create(&build, &(struct build_search){ "root", &notes });
+		build_files_create(&build, &(struct build_search){ "root", &diagnostics });
 	Dwarf *dwarf = build_files_dwarf(files);
 	Dwarf_Die die, split;
 
@@ -81,7 +82,7 @@ static void assert_found(struct build build)
 {
 	struct found found = look_for(build);
 
-	assert_string_equal(found.notes, "");
+	assert_string_equal(found.diagnostics, "");
 	assert_true(found.dwarf);
 }
 
@@ -89,7 +90,7 @@ static void assert_refused(struct build build, const char *reason)
 {
 	struct found found = look_for(build);
 
-	assert_contains(found.notes, reason);
+	assert_contains(found.diagnostics, reason);
 	assert_false(found.dwarf);
 }
 
@@ -293,12 +294,12 @@ TEST(debuginfod_is_asked_checked_and_timed)
 	setenv("DEBUGINFOD_MAXTIME", "1", 1);
 	struct found found = look_for(build);
 
-	assert_contains(found.notes, "took too long");
+	assert_contains(found.diagnostics, "took too long");
 	assert_true(found.progress);
 
 	shell("rm -r fetched");
 	setenv("DEBUGINFOD_URLS", "", 1);
-	assert_string_equal(look_for(build).notes, "");
+	assert_string_equal(look_for(build).diagnostics, "");
 	shell("test ! -e fetched");
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);

@@ -33,7 +33,7 @@ static const struct sampler samplers[] = {
 		  "threads-short two-callers " },
 };
 
-struct trial {
+struct case_run {
 	char *name, *folder;
 	json_t *description;
 	const json_t *variant; // Or NULL.
@@ -41,7 +41,7 @@ struct trial {
 	void *scratch;
 };
 
-typedef VECTOR(struct trial) trial_list;
+typedef VECTOR(struct case_run) trial_list;
 typedef VECTOR(const char *) name_list;
 
 struct pattern {
@@ -137,14 +137,14 @@ static void add_frames(const json_t *frame, name_list *out)
 		vector_push(out, json_string_value(repeats ? json_array_get(frame, 0) : frame));
 }
 
-static void check_share(const struct trial *trial, const char *stacks, const json_t *expected,
+static void check_share(const struct case_run *case_run, const char *stacks, const json_t *expected,
 			bool is_cut)
 {
 	const json_t *frames = json_object_get(expected, "frames");
 	const json_t *range = json_object_get(expected, "share");
 	double low = json_number_value(json_array_get(range, 0));
 	double high = json_number_value(json_array_get(range, 1));
-	double slack = low > 0 ? trial->sampler->slack : 0;
+	double slack = low > 0 ? case_run->sampler->slack : 0;
 	struct pattern pattern = { .thread = text_of(expected, "thread", NULL),
 				   .is_adjacent = is_set(expected, "adjacent") };
 	// Of a stack that is cut, only the leaf has to be there.
@@ -164,12 +164,13 @@ static void check_share(const struct trial *trial, const char *stacks, const jso
 	}
 }
 
-static void check_stacks(const struct trial *trial, const char *stacks)
+static void check_stacks(const struct case_run *case_run, const char *stacks)
 {
-	bool is_cut = is_set(trial->description, "beyond_copy") &&
-		      !trial->sampler->reads_whole_stack && share_of(stacks, "[truncated]") >= 0.9;
-	const json_t *forbidden = json_object_get(trial->description, "forbid");
-	const json_t *expected = json_object_get(trial->description, "expect");
+	bool is_cut = is_set(case_run->description, "beyond_copy") &&
+		      !case_run->sampler->reads_whole_stack &&
+		      share_of(stacks, "[truncated]") >= 0.9;
+	const json_t *forbidden = json_object_get(case_run->description, "forbid");
+	const json_t *expected = json_object_get(case_run->description, "expect");
 
 	for (size_t i = 0; i < json_array_size(forbidden); i++) {
 		const char *name = json_string_value(json_array_get(forbidden, i));
@@ -179,7 +180,7 @@ static void check_stacks(const struct trial *trial, const char *stacks)
 	}
 	assert_true(json_array_size(expected) > 0);
 	for (size_t i = 0; i < json_array_size(expected); i++)
-		check_share(trial, stacks, json_array_get(expected, i), is_cut);
+		check_share(case_run, stacks, json_array_get(expected, i), is_cut);
 }
 
 static void need_programs(const json_t *object)
@@ -190,70 +191,70 @@ static void need_programs(const json_t *object)
 		need_program(json_string_value(json_array_get(names, i)));
 }
 
-static void need_all(const struct trial *trial)
+static void need_all(const struct case_run *case_run)
 {
-	const char *machine =
-		text_of(trial->variant, "machine", text_of(trial->description, "machine", NULL));
+	const char *machine = text_of(case_run->variant, "machine",
+				      text_of(case_run->description, "machine", NULL));
 
-	trial->sampler->need();
-	need_programs(trial->description);
-	need_programs(trial->variant);
+	case_run->sampler->need();
+	need_programs(case_run->description);
+	need_programs(case_run->variant);
 	if (machine)
 		skip_unless(until_test_ends(mem_printf("test $(uname -m) = %s", machine)), machine);
-	if (is_set(trial->description, "root"))
+	if (is_set(case_run->description, "root"))
 		skip_unless("unshare -m true", "root");
-	if (is_set(trial->description, "libc_symbols"))
+	if (is_set(case_run->description, "libc_symbols"))
 		skip_unless("test -d /usr/share/doc/libc6-dbg || dpkg -s libc6-dbg", "libc6-dbg");
-	if (is_set(trial->description, "kernel")) {
-		skip_unless(trial->sampler->sees_kernel ? "true" : "false", "kernel samples");
+	if (is_set(case_run->description, "kernel")) {
+		skip_unless(case_run->sampler->sees_kernel ? "true" : "false", "kernel samples");
 		need_kernel_samples();
 	}
 }
 
 // On a crowded machine a thread can dodge the tick. The trace says so, and shares mean little then.
-static void record(const struct trial *trial)
+static void record(const struct case_run *case_run)
 {
 	int tries = 0;
 
 	do {
 		struct outcome outcome =
-			shell("\"$HWPROF\" record -g %s %s -- %s", trial->sampler->options,
-			      text_of(trial->description, "options", ""),
-			      text_of(trial->description, "run", "false"));
+			shell("\"$HWPROF\" record -g %s %s -- %s", case_run->sampler->options,
+			      text_of(case_run->description, "options", ""),
+			      text_of(case_run->description, "run", "false"));
 
-		if (is_set(trial->description, "full_rate"))
+		if (is_set(case_run->description, "full_rate"))
 			skip_if_slowed(outcome.err);
-	} while (trial->sampler->needs_the_tick && ++tries < 3 &&
+	} while (case_run->sampler->needs_the_tick && ++tries < 3 &&
 		 share_of(folded(""), "[unknown]") > 0.01);
 }
 
 static void run_trial(void **state)
 {
-	const struct trial *trial = *state;
-	const char *probe = text_of(trial->description, "works_if", "true");
+	const struct case_run *case_run = *state;
+	const char *probe = text_of(case_run->description, "works_if", "true");
 
-	need_all(trial);
+	need_all(case_run);
 	// A case writes in its own folder only, but may use the sources in others.
 	shell("mkdir cases && ln -s \"$TESTS\"/cases/* cases && ln -s \"$TESTS/programs\" . && "
 	      "rm %s && cp -R \"$TESTS/%s\" cases",
-	      trial->folder, trial->folder);
-	assert_int_equal(chdir(trial->folder), 0);
-	shell("WITH='%s'; %s", text_of(trial->variant, "with", ""),
-	      text_of(trial->description, "build", "true"));
+	      case_run->folder, case_run->folder);
+	assert_int_equal(chdir(case_run->folder), 0);
+	shell("WITH='%s'; %s", text_of(case_run->variant, "with", ""),
+	      text_of(case_run->description, "build", "true"));
 	skip_unless(probe, "a kernel that runs this program");
-	record(trial);
-	shell("%s", text_of(trial->description, "after", "true"));
-	check_stacks(trial, folded("hwprof.data"));
+	record(case_run);
+	shell("%s", text_of(case_run->description, "after", "true"));
+	check_stacks(case_run, folded("hwprof.data"));
 }
 
 static int enter(void **state)
 {
-	return scratch_enter(&((struct trial *)*state)->scratch);
+	return scratch_enter(&((struct case_run *)*state)->scratch);
 }
 
 static int leave(void **state)
 {
-	return scratch_leave(&((struct trial *)*state)->scratch);
+	return scratch_leave(&((struct case_run *)*state)->scratch);
 }
 
 static void add_trials(const char *path, json_t *description, const char *variant, trial_list *out)
@@ -265,7 +266,7 @@ static void add_trials(const char *path, json_t *description, const char *varian
 	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++) {
 		if (samplers[i].only && !strstr(samplers[i].only, word))
 			continue;
-		struct trial trial = {
+		struct case_run case_run = {
 			.name = mem_printf("%s%.*s%s%s", samplers[i].prefix, length, name,
 					   *variant ? "/" : "", variant),
 			.folder = mem_printf("cases/%.*s", length, name),
@@ -275,7 +276,7 @@ static void add_trials(const char *path, json_t *description, const char *varian
 			.sampler = &samplers[i],
 		};
 
-		vector_push(out, trial);
+		vector_push(out, case_run);
 	}
 }
 
@@ -305,17 +306,17 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < paths.gl_pathc; i++)
 		add_case(paths.gl_pathv[i], &trials);
 	globfree(&paths);
-	vector_each (trial, &trials)
-		vector_push(&tests,
-			    (struct CMUnitTest){ trial->name, run_trial, enter, leave, trial });
+	vector_each (case_run, &trials)
+		vector_push(&tests, (struct CMUnitTest){ case_run->name, run_trial, enter, leave,
+							 case_run });
 
 	// cmocka's macros take only arrays of a fixed size.
 	int failures = _cmocka_run_group_tests(__FILE__, tests.items, tests.count, NULL, NULL);
 
-	vector_each (trial, &trials) {
-		free(trial->name);
-		free(trial->folder);
-		json_decref(trial->description);
+	vector_each (case_run, &trials) {
+		free(case_run->name);
+		free(case_run->folder);
+		json_decref(case_run->description);
 	}
 	return failures;
 }

@@ -28,20 +28,21 @@ static const char *printed(const char *events, const struct counter_reading *rea
 			   uint64_t elapsed, struct layout layout)
 {
 	SCOPED(count_plan_deinit) struct count_plan plan = { 0 };
-	SCOPED(places_deinit) struct places places = { 0 };
-	SCOPED(results_deinit) struct results results = { .plan = &plan, .places = &places };
+	SCOPED(aggregation_deinit) struct aggregation aggregation = { 0 };
+	SCOPED(results_deinit)
+	struct results results = { .plan = &plan, .aggregation = &aggregation };
 	char *text;
 	size_t size;
 
 	assert_no_error(events_parse(events, &plan.events));
 	vector_resize(&plan.refusals, plan.events.count);
-	places_locate(&places, -1, -1);
+	aggregation_locate(&aggregation, -1, -1);
 
-	SCOPED(tally_deinit) struct tally tally = tally_create(1, plan.events.count, elapsed);
+	SCOPED(totals_deinit) struct totals totals = totals_create(1, plan.events.count, elapsed);
 
 	for (size_t i = 0; i < plan.events.count; i++)
-		count_add(tally_at(&tally, 0, i), readings[i]); // NOLINT(*CallAndMessage)
-	results_add(&results, &tally);
+		count_add(totals_at(&totals, 0, i), readings[i]); // NOLINT(*CallAndMessage)
+	results_add(&results, &totals);
 	layout.out = open_memstream(&text, &size);
 	stat_print_counts(&results, 0, &layout);
 	fclose(layout.out);
@@ -156,7 +157,8 @@ TEST(the_spread_is_the_standard_error_of_the_mean)
 
 TEST(threads_of_a_core_share_a_place_and_places_are_in_order)
 {
-	SCOPED(places_deinit) struct places places = { .division = DIVIDE_BY_CORE };
+	SCOPED(aggregation_deinit)
+	struct aggregation aggregation = { .aggregation_mode = AGGREGATE_BY_CORE };
 	SCOPED(vector_free) cpu_list cpus = { 0 };
 
 	// Sockets alternate, and CPUs 4 to 7 are the second threads.
@@ -164,20 +166,20 @@ TEST(threads_of_a_core_share_a_place_and_places_are_in_order)
 	      "echo $((i %% 2)) > $d/physical_package_id; echo $((i / 2 %% 2)) > $d/core_id; done");
 	assert_no_error(cpus_parse("0-7", &cpus));
 	setenv("HWPROF_SYSROOT", ".", true);
-	places_add_cpus(&places, &cpus);
-	uint32_t sixth = places_locate(&places, -1, 6);
+	aggregation_add_cpus(&aggregation, &cpus);
+	uint32_t sixth = aggregation_locate(&aggregation, -1, 6);
 
 	unsetenv("HWPROF_SYSROOT");
-	assert_int_equal(places.all.count, 4);
+	assert_int_equal(aggregation.all.count, 4);
 	assert_int_equal(sixth, 1);
-	assert_string_equal(places.all.items[1].label, "S0-D0-C1");
-	assert_string_equal(places.all.items[2].label, "S1-D0-C0");
+	assert_string_equal(aggregation.all.items[1].label, "S0-D0-C1");
+	assert_string_equal(aggregation.all.items[2].label, "S1-D0-C0");
 }
 
 TEST(each_thread_of_a_region_is_scaled_by_its_own_share)
 {
-	const struct board_count counts[] = { { 1000, SECOND, SECOND, 0 },
-					      { 10, SECOND, SECOND / 10, 0 } };
+	const struct shared_region_count counts[] = { { 1000, SECOND, SECOND, 0 },
+						      { 10, SECOND, SECOND / 10, 0 } };
 	SCOPED(count_plan_deinit) struct count_plan plan = { 0 };
 	SCOPED(regions_deinit) struct regions regions = { 0 };
 
@@ -185,22 +187,23 @@ TEST(each_thread_of_a_region_is_scaled_by_its_own_share)
 	vector_resize(&plan.refusals, plan.events.count);
 	assert_no_error(regions_offer(&plan, &regions));
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		struct board_tally *tally = board_tally(regions.board, 1, regions.board->tallies++);
+		struct shared_region_tally *totals = shared_region_tally(
+			regions.shared_region, 1, regions.shared_region->tallies++);
 
-		tally->is_ready = tally->calls = 1;
-		tally->counts[0] = counts[i];
+		totals->is_ready = totals->calls = 1;
+		totals->counts[0] = counts[i];
 	}
 	regions_collect(&regions, false, NULL);
 	assert_int_equal(regions_count(&regions, regions.totals.items, 0).sum, 1100);
-	regions.board->events[0].is_unscalable = true;
+	regions.shared_region->events[0].is_unscalable = true;
 	assert_true(isnan(regions_count(&regions, regions.totals.items, 0).sum));
 }
 
 TEST(a_name_is_neither_a_formula_nor_two_fields)
 {
-	struct layout layout = { fopen("out", "w"), "_", .division = DIVIDE_BY_THREAD };
+	struct layout layout = { fopen("out", "w"), "_", .aggregation_mode = AGGREGATE_BY_THREAD };
 
-	line_print(&(struct line){ .place = " =1_2", .event = "faults" }, &layout);
+	line_print(&(struct line){ .aggregate = " =1_2", .event = "faults" }, &layout);
 	fclose(layout.out);
 	assert_contains((const char *)read_whole("out").data, "' =1.2_0_");
 }

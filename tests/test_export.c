@@ -23,7 +23,7 @@ static void sketch_two_threads(void)
 	sketch_samples(&sketch, "main;parse", 1);
 	sketch_thread(&sketch, "worker", 100, 101);
 	sketch.next.period *= 7;
-	sketch.root = ROOT_NO_WAY_ON;
+	sketch.root = ROOT_UNWIND_FAILED;
 	sketch_samples(&sketch, "work;[kernel.kallsyms]!read", 1);
 	sketch.next.event = writer_add(sketch.writer, &(struct trace_event){ .name = "faults" });
 	sketch.next.period = 5;

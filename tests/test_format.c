@@ -36,13 +36,13 @@ static struct row_source *row_source_create(uint64_t seed)
 
 static uint64_t random_integer(uint64_t *seed)
 {
-	static const uint64_t edges[] = { 0,	     1,		 127,	    128,
-					  INT32_MAX, UINT32_MAX, INT64_MAX, (uint64_t)INT64_MIN,
-					  UINT64_MAX };
+	static const uint64_t child_index[] = {
+		0, 1, 127, 128, INT32_MAX, UINT32_MAX, INT64_MAX, (uint64_t)INT64_MIN, UINT64_MAX
+	};
 	uint64_t choice = random_next(seed);
 
 	if (choice % 3 == 0)
-		return edges[choice / 3 % ARRAY_SIZE(edges)];
+		return child_index[choice / 3 % ARRAY_SIZE(child_index)];
 	return random_next(seed) >> choice / 3 % 64;
 }
 

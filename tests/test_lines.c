@@ -13,7 +13,7 @@ enum {
 	ADDRESSES = 3000
 };
 
-struct tally {
+struct totals {
 	size_t known, agreed, inlined;
 };
 
@@ -47,7 +47,7 @@ static bool level_agrees(const struct source_batch *batch, const struct source_q
 
 // An answer is two lines for each level, innermost first, and then an empty one.
 static void compare_answer(const struct source_batch *batch, const struct source_query *query,
-			   char **answers, struct tally *tally)
+			   char **answers, struct totals *totals)
 {
 	uint32_t depth = query->count;
 	bool agrees = true, has_line = false;
@@ -60,9 +60,9 @@ static void compare_answer(const struct source_batch *batch, const struct source
 	}
 	if (!has_line)
 		return;
-	tally->known++;
-	tally->agreed += agrees && !depth;
-	tally->inlined += query->count > 1;
+	totals->known++;
+	totals->agreed += agrees && !depth;
+	totals->inlined += query->count > 1;
 }
 
 // `plain` has the same code, for where the oracle cannot read the debug data of `path`.
@@ -73,7 +73,7 @@ static void compare_with_oracle(const char *path, const char *plain)
 	SCOPED(source_batch_deinit)
 	struct source_batch batch = { .with_lines = true, .strings = &strings };
 	struct content_hash hash;
-	struct tally tally = { 0 };
+	struct totals totals = { 0 };
 
 	assert_true(file && content_hash_of(file->fd, &hash));
 
@@ -88,11 +88,11 @@ static void compare_with_oracle(const char *path, const char *plain)
 		mem_strdup(shell("llvm-symbolizer --no-demangle -e %s <addresses", plain).out));
 
 	vector_each (query, &batch.queries)
-		compare_answer(&batch, query, &answers, &tally);
-	print_message("%s: %zu of %zu addresses agree, %zu in inlined code\n", path, tally.agreed,
-		      tally.known, tally.inlined);
-	assert_true(tally.inlined > 100);
-	assert_int_equal(tally.agreed, tally.known);
+		compare_answer(&batch, query, &answers, &totals);
+	print_message("%s: %zu of %zu addresses agree, %zu in inlined code\n", path, totals.agreed,
+		      totals.known, totals.inlined);
+	assert_true(totals.inlined > 100);
+	assert_int_equal(totals.agreed, totals.known);
 }
 
 static void build_cxx(const char *compiler, const char *flags, const char *name)

@@ -1,7 +1,7 @@
 // libhwprof and `stat -m`, with programs whose page faults are known.
 #include <stdlib.h>
 
-#include "markers/board.h"
+#include "markers/shared_region.h"
 #include "tests/support/stacks.h"
 
 #define BUILT "\"${HWPROF%%/*}\""
@@ -138,7 +138,7 @@ TEST(another_version_is_refused)
 	build_marked();
 	struct outcome run = shell(STAT "sh -c 'printf x | dd bs=1 seek=%zu conv=notrunc "
 					"of=/dev/fd/${HWPROF_MARKERS%%%%,*}; ./marked two'",
-				   offsetof(struct board, version));
+				   offsetof(struct shared_region, version));
 
 	assert_contains(run.out, "active=0");
 	assert_contains(run.err, "does not match this hwprof");
@@ -146,13 +146,15 @@ TEST(another_version_is_refused)
 
 TEST(multiplexed_counts_are_scaled_or_withheld)
 {
-	struct board_count shared = { .value = 96010077, .enabled = 10000, .running = 6000 };
-	struct board_count starved = { .enabled = 10000 };
-	struct board_event plain = { 0 }, hybrid = { .is_unscalable = true };
+	struct shared_region_count shared = { .value = 96010077,
+					      .enabled = 10000,
+					      .running = 6000 };
+	struct shared_region_count starved = { .enabled = 10000 };
+	struct shared_region_event plain = { 0 }, hybrid = { .is_unscalable = true };
 
-	assert_int_equal(board_estimate(&plain, &shared), 160016795);
-	assert_true(isnan(board_estimate(&plain, &starved)));
-	assert_true(isnan(board_estimate(&hybrid, &shared)));
+	assert_int_equal(shared_region_estimate(&plain, &shared), 160016795);
+	assert_true(isnan(shared_region_estimate(&plain, &starved)));
+	assert_true(isnan(shared_region_estimate(&hybrid, &shared)));
 }
 
 TEST(without_hwprof_nothing_happens)

@@ -2,11 +2,11 @@
 #include <sched.h>
 
 #include "base/clock.h"
-#include "machine/membench/arena.h"
+#include "machine/membench/buffer.h"
 #include "machine/membench/chart.h"
 #include "machine/membench/chase.h"
 #include "machine/membench/stream.h"
-#include "machine/membench/team.h"
+#include "machine/membench/thread_group.h"
 #include "tests/support/sketch.h"
 
 #define QUICK "membench --size 1M --duration 0.02 "
@@ -25,12 +25,12 @@ static double real_at(const json_t *answer, const char *list, size_t index, cons
 static struct error *run_stream(kernel_loop *const *loops, struct bandwidth *out)
 {
 	SCOPED(vector_free) cpu_list cpus = { 0 };
-	SCOPED(arena_unmap) struct arena arena = { 0 };
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
 
 	TRY(cpus_usable(&cpus));
-	TRY(arena_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &arena));
+	TRY(membench_buffer_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &buffer));
 	cpus.count = cpus.count < 3 ? cpus.count : 3;
-	struct stream_job job = { &cpus, loops, KERNEL_COPY, arena.data, ARRAY_BYTES, NS_PER_MS };
+	struct stream_job job = { &cpus, loops, KERNEL_COPY, buffer.data, ARRAY_BYTES, NS_PER_MS };
 
 	return stream_measure(&job, out);
 }
@@ -72,15 +72,15 @@ TEST(validation_catches_one_skipped_element)
 TEST(threads_that_share_a_cpu_say_so)
 {
 	int cpu = sched_getcpu(), twice[] = { cpu, cpu };
-	SCOPED(arena_unmap) struct arena arena = { 0 };
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
 	const struct kernel_set *widest;
 	struct bandwidth rates[KERNEL_COUNT];
 
 	assert_no_error(kernels_choose(NULL, &widest));
-	assert_no_error(arena_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &arena));
+	assert_no_error(membench_buffer_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &buffer));
 	struct stream_job job = { .cpus = &(cpu_list){ .items = twice, .count = 2 },
 				  .loops = widest->loops[STORES_ORDINARY],
-				  .memory = arena.data,
+				  .memory = buffer.data,
 				  .array_size = ARRAY_BYTES,
 				  .duration = 20 * NS_PER_MS };
 
@@ -108,25 +108,25 @@ TEST(a_chain_is_one_cycle_without_a_stride)
 	}
 }
 
-static void note_cpu(struct team *team, size_t rank, void *cpus)
+static void note_cpu(struct thread_group *thread_group, size_t rank, void *cpus)
 {
-	team_meet(team);
+	thread_group_barrier(thread_group);
 	((int *)cpus)[rank] = sched_getcpu();
 }
 
-TEST(a_team_is_pinned_and_runs_whole_or_not_at_all)
+TEST(a_thread_group_is_pinned_and_runs_whole_or_not_at_all)
 {
 	SCOPED(vector_free) cpu_list cpus = { 0 };
 
 	assert_no_error(cpus_usable(&cpus));
 	int *seen = until_test_ends(mem_array(cpus.count + 1, sizeof(*seen)));
 
-	assert_no_error(team_run(&cpus, note_cpu, seen));
+	assert_no_error(thread_group_run(&cpus, note_cpu, seen));
 	assert_memory_equal(seen, cpus.items, cpus.count * sizeof(*seen));
 
 	seen[0] = -1;
 	vector_push(&cpus, 16000);
-	assert_error(team_run(&cpus, note_cpu, seen), "CPU 16000");
+	assert_error(thread_group_run(&cpus, note_cpu, seen), "CPU 16000");
 	assert_int_equal(seen[0], -1);
 }
 
@@ -161,11 +161,11 @@ TEST(a_cache_as_slow_as_memory_is_doubted)
 		{ "L3", 32 << 20, { .ns = 160 } },
 		{ "memory", 0, { .ns = 190 } },
 	};
-	struct notes notes = { print_note, fopen("notes", "w") };
+	struct diagnostics diagnostics = { print_note, fopen("notes", "w") };
 
 	latency_check_levels(&(struct latency_curve){ .levels = { .items = levels, .count = 3 } },
-			     &notes);
-	fclose(notes.context);
+			     &diagnostics);
+	fclose(diagnostics.context);
 	assert_contains(shell("cat notes").out, "L3 seems little faster than memory");
 	assert_lacks(shell("cat notes").out, "L2");
 }
@@ -219,8 +219,8 @@ static void make_two_nodes(void)
 TEST(a_node_out_of_reach_has_a_reason_and_no_figures)
 {
 	NEED_TWO_CPUS();
-	SCOPED(arena_unmap) struct arena arena = { 0 };
-	AUTO(error_free) struct error *refusal = arena_map(1, 0, &arena);
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
+	AUTO(error_free) struct error *refusal = membench_buffer_map(1, 0, &buffer);
 
 	skip_unless(refusal ? "false" : "true", "mbind");
 	make_two_nodes();
@@ -267,7 +267,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(validation_catches_one_skipped_element),
 		IN_SCRATCH(threads_that_share_a_cpu_say_so),
 		IN_SCRATCH(a_chain_is_one_cycle_without_a_stride),
-		IN_SCRATCH(a_team_is_pinned_and_runs_whole_or_not_at_all),
+		IN_SCRATCH(a_thread_group_is_pinned_and_runs_whole_or_not_at_all),
 		IN_SCRATCH(the_chart_marks_where_a_cache_ends),
 		IN_SCRATCH(a_cache_as_slow_as_memory_is_doubted),
 		IN_SCRATCH(runs_every_part_in_every_format),

@@ -25,7 +25,7 @@ static struct bench bench_open(size_t segment_size)
 	bench.pipeline = pipeline_create(&(struct pipeline_setup){
 		.writer = bench.writer,
 		.arch = &ARCH_NATIVE,
-		.origin = { ORIGIN_ELSEWHERE, .kallsyms = "kallsyms" },
+		.capture = { CAPTURE_ELSEWHERE, .kallsyms = "kallsyms" },
 		.run = { .id = 1, .planned = 1 },
 		.events = &event,
 		.event_count = 1,

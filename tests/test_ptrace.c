@@ -44,15 +44,15 @@ TEST(very_short_threads_add_up_and_leave_no_timers)
 
 TEST(a_long_stretch_after_the_last_sample_is_not_dropped)
 {
-	const struct pace pace = { .tick = 4 * NS_PER_MS, .interval = 4 * NS_PER_MS };
+	const struct rate_limit rate_limit = { .tick = 4 * NS_PER_MS, .interval = 4 * NS_PER_MS };
 	struct tracee thread = { .key = 2, .process = &(struct traced_process){ .pid = 1 } };
 
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 90 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 90 * NS_PER_MS);
 	thread.was_running_before = true;
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 0);
-	weigh_sample(&thread, pace.tick, 50 * NS_PER_MS);
-	assert_int_equal(weigh_end(&thread, 53 * NS_PER_MS, &pace), 0);
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &pace), 40 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 0);
+	weigh_sample(&thread, rate_limit.tick, 50 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, 53 * NS_PER_MS, &rate_limit), 0);
+	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 40 * NS_PER_MS);
 }
 
 TEST(a_long_system_call_is_whole_and_goes_to_its_caller)

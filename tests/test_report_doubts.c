@@ -28,7 +28,7 @@ TEST(doubts_come_with_remedies)
 				 .user_time = 1e7 };
 
 	sketch_samples(&sketch, "main", 6);
-	sketch.root = ROOT_COPY_ENDED;
+	sketch.root = ROOT_STACK_TRUNCATED;
 	sketch_samples(&sketch, "deep", 3);
 	sketch.root = FIRST_STACK_ID - 1;
 	sketch_samples(&sketch, "odd", 1);

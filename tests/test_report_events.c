@@ -126,7 +126,8 @@ TEST(an_import_has_remedies_of_its_own)
 		struct trace_function nameless = { .object =
 							   writer_add(sketch.writer, &objects[i]) };
 
-		sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_COPY_ENDED, nameless), 100);
+		sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_STACK_TRUNCATED, nameless),
+				  100);
 	}
 	writer_add(sketch.writer, &(struct trace_note){ "something was odd" });
 	sketch_finish(&sketch);

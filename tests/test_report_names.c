@@ -54,7 +54,7 @@ TEST(code_without_a_symbol_says_so)
 		5);
 	sketch_samples_at(&sketch,
 			  sketch_frame(&sketch, 0, (struct trace_function){ .object = id }), 3);
-	sketch_samples_at(&sketch, ROOT_NO_WAY_ON, 1);
+	sketch_samples_at(&sketch, ROOT_UNWIND_FAILED, 1);
 	sketch_samples_at(&sketch, writer_add(sketch.writer, &(struct trace_stack){ 0 }), 2);
 	sketch_finish(&sketch);
 	assert_string_equal(symbols(), "cc1+0x401230=5 [unknown]=4 [missing frames]=2");

@@ -72,14 +72,14 @@ static bool put_sample(struct fake_ring *fake, uint64_t time)
 	return put(fake, PERF_RECORD_SAMPLE, words, ARRAY_SIZE(words));
 }
 
-static void drain(struct ring *ring, struct feed *feed)
+static void drain(struct ring *ring, struct producer *producer)
 {
 	struct observation observed;
 	struct bytes record;
 
 	for (ring_begin(ring); ring_next(ring, &record);) {
 		assert_true(perf_record_decode(record, &attr, &observed));
-		feed_add(feed, &observed);
+		producer_add(producer, &observed);
 	}
 }
 
@@ -144,12 +144,12 @@ TEST(losses_and_throttles_are_passed_on)
 	SCOPED(ring_deinit) struct ring ring;
 	struct fake_ring *fake = fake_ring(&ring);
 	AUTO(queue_destroy) struct queue *queue = queue_create(QUEUE_BUDGET);
-	struct feed *feed = queue_add_feed(queue);
+	struct producer *producer = queue_add_producer(queue);
 
 	put(fake, PERF_RECORD_LOST, (uint64_t[]){ 99, 42, 0, 10, 99 }, 5);
 	put(fake, PERF_RECORD_THROTTLE, (uint64_t[]){ 11, 99, 99, 0, 11, 99 }, 6);
-	drain(&ring, feed);
-	feed_close(feed);
+	drain(&ring, producer);
+	producer_close(producer);
 
 	const struct observation *observed = queue_next(queue);
 
@@ -166,21 +166,21 @@ TEST(cpus_come_out_in_order_and_wait_for_the_slowest)
 	SCOPED(ring_deinit) struct ring second;
 	struct fake_ring *early = fake_ring(&first), *late = fake_ring(&second);
 	AUTO(queue_destroy) struct queue *queue = queue_create(QUEUE_BUDGET);
-	struct feed *quick = queue_add_feed(queue), *slow = queue_add_feed(queue);
+	struct producer *quick = queue_add_producer(queue), *slow = queue_add_producer(queue);
 
 	put_sample(early, 10);
 	put_sample(early, 40);
 	drain(&first, quick);
-	feed_publish(quick, 50);
-	feed_publish(slow, 15);
+	producer_publish(quick, 50);
+	producer_publish(slow, 15);
 	assert_sample(queue_next(queue), 10);
 	assert_int_equal(queue_next(queue)->kind, OBSERVED_NOTHING);
 
 	put_sample(late, 30);
 	put_sample(late, 20);
 	drain(&second, slow);
-	feed_close(slow);
-	feed_close(quick);
+	producer_close(slow);
+	producer_close(quick);
 	assert_sample(queue_next(queue), 20);
 	assert_sample(queue_next(queue), 30);
 	assert_sample(queue_next(queue), 40);
@@ -194,16 +194,16 @@ TEST(overload_costs_stacks_then_samples_and_never_mappings)
 		STACK = 60000
 	};
 	AUTO(queue_destroy) struct queue *queue = queue_create(8 << 20);
-	struct feed *feed = queue_add_feed(queue);
+	struct producer *producer = queue_add_producer(queue);
 	struct bytes stack = { until_test_ends(mem_zalloc(STACK)), STACK };
 	size_t whole = 0, shortened = 0, bare = 0, dropped = 0, mappings = 0, previous = STACK;
 
 	for (uint64_t time = 0; time < SENT; time++)
-		feed_add(feed, &(struct observation){ OBSERVED_SAMPLE, .time = time,
-						      .sample.stack = stack });
-	feed_add(feed,
-		 &(struct observation){ OBSERVED_MAPPING, .time = SENT, .mapping.path = "/a" });
-	feed_close(feed);
+		producer_add(producer, &(struct observation){ OBSERVED_SAMPLE, .time = time,
+							      .sample.stack = stack });
+	producer_add(producer,
+		     &(struct observation){ OBSERVED_MAPPING, .time = SENT, .mapping.path = "/a" });
+	producer_close(producer);
 
 	for (const struct observation *observed; (observed = queue_next(queue));) {
 		mappings += observed->kind == OBSERVED_MAPPING;

@@ -61,7 +61,8 @@ TEST(odd_names_and_gaps_keep_the_layout)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
 	uint32_t library = add_library(&sketch);
-	uint32_t outer = add_function(&sketch, ROOT_COPY_ENDED, library, "a b;[c] \"d\"\n\xff");
+	uint32_t outer =
+		add_function(&sketch, ROOT_STACK_TRUNCATED, library, "a b;[c] \"d\"\n\xff");
 	uint32_t gap = writer_add(sketch.writer, &(struct trace_stack){ .parent = outer });
 
 	sketch_thread(&sketch, "#1 x\n", 100, 101);

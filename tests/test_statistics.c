@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/statistics.h"
-#include "report/diff/judge.h"
+#include "report/diff/significance.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -81,7 +81,7 @@ static void simulate_once(const struct world *world, uint64_t *seed, struct rate
 			totals[run] += truth;
 		}
 	}
-	judge_rows(&experiment, costs, ROWS, changes);
+	significance_of_rows(&experiment, costs, ROWS, changes);
 	for (size_t row = 0; row < ROWS; row++) {
 		double truth =
 			300.0 / (row + 1) * ((row ? world->other_rows : world->first_row) - 1);
@@ -91,7 +91,7 @@ static void simulate_once(const struct world *world, uint64_t *seed, struct rate
 		assert_true(changes[row].low <= changes[row].change &&
 			    changes[row].change <= changes[row].high);
 	}
-	enum verdict total = judge_total(&experiment, totals, 1).verdict;
+	enum verdict total = significance_of_total(&experiment, totals, 1).verdict;
 
 	counts->first_slower += (changes[0].verdict == VERDICT_SLOWER) / (double)TRIALS;
 	counts->others_changed += others_changed / (double)TRIALS;

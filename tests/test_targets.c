@@ -1,6 +1,6 @@
 // Recording what is already running, and being refused.
-#include "os/vigil.h"
-#include "record/sources/perf/overlap.h"
+#include "os/run_timer.h"
+#include "record/sources/perf/dedup.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 #include <sys/wait.h>
@@ -159,15 +159,15 @@ TEST(a_delay_skips_the_start_and_a_duration_ends_the_command)
 
 TEST(a_thread_with_two_sets_of_events_counts_once)
 {
-	SCOPED(overlap_deinit) struct overlap overlap = { 0 };
+	SCOPED(dedup_deinit) struct dedup dedup = { 0 };
 	struct observation sample = { .tid = 5 };
 	int admitted = 0;
 
 	for (int i = 0; i < 100; i++)
-		admitted += overlap_admits(&overlap, &sample, 1 + i % 2);
+		admitted += dedup_admits(&dedup, &sample, 1 + i % 2);
 	assert_int_equal(admitted, 50);
 	for (int i = 0; i < 100; i++)
-		admitted += overlap_admits(&overlap, &sample, 3); // The tid has been reused.
+		admitted += dedup_admits(&dedup, &sample, 3); // The tid has been reused.
 	assert_in_range(admitted, 147, 150);
 }
 
@@ -214,11 +214,12 @@ TEST(a_command_that_has_ended_is_not_dismissed)
 	int status;
 
 	if (!child) {
-		struct vigil vigil = { .launch = &(struct launch){ 0 }, .was_cut_short = true };
+		struct run_timer run_timer = { .launch = &(struct launch){ 0 },
+					       .was_cut_short = true };
 
 		if (setsid() < 0)
 			_exit(1);
-		vigil_dismiss_command(&vigil);
+		run_timer_dismiss_command(&run_timer);
 		_exit(0);
 	}
 	assert_int_equal(waitpid(child, &status, 0), child);
@@ -228,17 +229,18 @@ TEST(a_command_that_has_ended_is_not_dismissed)
 TEST(a_childs_earlier_time_is_not_given_to_the_run)
 {
 	struct target target = { .processes = { &(pid_t){ getpid() }, 1 } };
-	struct vigil vigil;
+	struct run_timer run_timer;
 	uint64_t next_check;
 	int status;
 
-	vigil_init(&vigil, (struct schedule){ &target, .duration = 1 }, &(struct launch){ 0 });
-	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_BEGINS);
-	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_ENDS);
-	assert_true(vigil_outcome(&vigil, &status).flags & END_HAS_CPU_TIME);
+	run_timer_init(&run_timer, (struct schedule){ &target, .duration = 1 },
+		       &(struct launch){ 0 });
+	assert_int_equal(run_timer_check(&run_timer, &next_check), RUN_TIMER_BEGINS);
+	assert_int_equal(run_timer_check(&run_timer, &next_check), RUN_TIMER_ENDS);
+	assert_true(run_timer_outcome(&run_timer, &status).flags & END_HAS_CPU_TIME);
 	try_shell("ulimit -t 1; while :; do :; done");
-	assert_int_equal(vigil_check(&vigil, &next_check), VIGIL_ENDS);
-	assert_false(vigil_outcome(&vigil, &status).flags & END_HAS_CPU_TIME);
+	assert_int_equal(run_timer_check(&run_timer, &next_check), RUN_TIMER_ENDS);
+	assert_false(run_timer_outcome(&run_timer, &status).flags & END_HAS_CPU_TIME);
 }
 
 int main(int argc, char **argv)

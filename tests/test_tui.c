@@ -170,10 +170,10 @@ TEST(samples_fade_and_only_one_segment_is_kept)
 	const struct view *view = view_at(live, 3);
 
 	assert_int_equal(view->profile->functions.count, 2);
-	assert_between(weight_percent(view->profile->cells.items[0].weight, view->events->total),
+	assert_between(weight_percent(view->profile->buckets.items[0].weight, view->events->total),
 		       19.5, 20.5);
 	assert_int_equal(view_at(live, 1 + LIVE_HALF_LIVES)->events->total.samples, 10);
-	assert_int_equal(view_at(live, 3 + LIVE_HALF_LIVES)->profile->cells.count, 0);
+	assert_int_equal(view_at(live, 3 + LIVE_HALF_LIVES)->profile->buckets.count, 0);
 }
 
 TEST(a_view_ignores_threads_and_events_that_came_after_it)
@@ -181,7 +181,7 @@ TEST(a_view_ignores_threads_and_events_that_came_after_it)
 	SCOPED(fixture_deinit) struct fixture fixture = { 0 };
 	SCOPED(filter_deinit) struct filter filter = { 0 };
 	SCOPED(page_free) text_page warnings = { 0 };
-	struct notes notes = page_notes(&warnings);
+	struct diagnostics diagnostics = page_diagnostics(&warnings);
 
 	open_browser(&fixture);
 	for (uint32_t id = 1000; id < 100000; id++) {
@@ -189,7 +189,7 @@ TEST(a_view_ignores_threads_and_events_that_came_after_it)
 		intern_id(&fixture.profile.events, id);
 	}
 	patterns_add_names(&filter.patterns[FILTER_COMMS], "apq");
-	warn_of_idle_patterns(&fixture.view, &filter, &notes);
+	warn_of_idle_patterns(&fixture.view, &filter, &diagnostics);
 	assert_contains(warnings.items->text, "did you mean 'app'");
 }
 

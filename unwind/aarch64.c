@@ -119,8 +119,8 @@ static bool holds_any(struct bytes code, bool (*matches)(uint32_t word))
 // For code that has no frame record, or not yet.
 static enum frame_shape frameless_shape(const struct code_window *code)
 {
-	return code->from_function_start && !holds_any(code->before, moves_sp) ? SHAPE_BARE
-									       : SHAPE_LOWERED;
+	return code->from_function_start && !holds_any(code->before, moves_sp) ? SHAPE_FRAMELESS
+									       : SHAPE_SP_MOVED;
 }
 
 static enum frame_shape frame_shape(const struct code_window *code)
@@ -130,27 +130,27 @@ static enum frame_shape frame_shape(const struct code_window *code)
 	bool in_same_block = true;
 
 	if (is_return(next))
-		return SHAPE_BARE;
+		return SHAPE_FRAMELESS;
 	if (saves_frame(next) || links_frame(next))
 		return frameless_shape(code);
 	for (size_t back = 1; back <= code->before.size / INSTRUCTION_SIZE; back++) {
 		uint32_t word = word_before(code->before, back);
 
 		if (links_frame(word))
-			return SHAPE_LINKED;
+			return SHAPE_FRAME_POINTER;
 		in_same_block &= !is_return(word) && !is_jump(word);
 		if (in_same_block && unlinks_frame(word))
-			return SHAPE_LOWERED;
+			return SHAPE_SP_MOVED;
 	}
 	if (!code->from_function_start)
-		return SHAPE_LINKED;
+		return SHAPE_FRAME_POINTER;
 	// With no frame, the link register holds until the first call.
-	return holds_any(code->before, is_call) ? SHAPE_OPAQUE : frameless_shape(code);
+	return holds_any(code->before, is_call) ? SHAPE_UNKNOWN : frameless_shape(code);
 }
 
 // glibc's _dl_runtime_resolve leaves out of its frame the pair that the PLT has pushed. That puts
 // its return address above the CFA, from its second instruction on.
-static void mend_resolver(const struct code_window *code, struct rule *rule)
+static void fix_up_resolver(const struct code_window *code, struct rule *rule)
 {
 	struct cursor after = cursor_over(code->after);
 	bool is_at_start = cursor_le64(&after) >> 32 == RESOLVER_PROLOGUE && !rule->cfa_offset;
@@ -177,7 +177,7 @@ static struct bytes straight_run(struct bytes before)
 
 // Clang before 15 describes a prologue only at its end, and an epilogue not at all. Once the
 // register that a rule starts from has changed, the rule would repeat a caller or skip one.
-static void mend_stale_rule(const struct code_window *code, struct rule *rule)
+static void fix_up_stale_rule(const struct code_window *code, struct rule *rule)
 {
 	struct bytes run = straight_run(code->before);
 	bool has_left = holds_any(run, unlinks_frame);
@@ -187,11 +187,12 @@ static void mend_stale_rule(const struct code_window *code, struct rule *rule)
 		return;
 	rule->kind = RULE_NO_DATA;
 	if (has_left)
-		rule->shape = SHAPE_LOWERED;
+		rule->shape = SHAPE_SP_MOVED;
 	else if (holds_any(run, links_frame))
-		rule->shape = SHAPE_LINKED;
+		rule->shape = SHAPE_FRAME_POINTER;
 	else
-		rule->shape = rule->slots[LR_SLOT] == SLOT_UNCHANGED ? SHAPE_LOWERED : SHAPE_OPAQUE;
+		rule->shape =
+			rule->slots[LR_SLOT] == SLOT_UNCHANGED ? SHAPE_SP_MOVED : SHAPE_UNKNOWN;
 }
 
 static bool ends_with(struct bytes code, const char call[static 8])
@@ -200,7 +201,7 @@ static bool ends_with(struct bytes code, const char call[static 8])
 }
 
 // A new thread starts under its parent's rule, with its parent's link register.
-static void mend_clone(const struct code_window *code, struct rule *rule)
+static void fix_up_clone(const struct code_window *code, struct rule *rule)
 {
 	struct cursor after = cursor_over(code->after);
 
@@ -211,11 +212,11 @@ static void mend_clone(const struct code_window *code, struct rule *rule)
 	}
 }
 
-static void mend_rule(const struct code_window *code, struct rule *rule)
+static void fix_up_rule(const struct code_window *code, struct rule *rule)
 {
-	mend_resolver(code, rule);
-	mend_stale_rule(code, rule);
-	mend_clone(code, rule);
+	fix_up_resolver(code, rule);
+	fix_up_stale_rule(code, rule);
+	fix_up_clone(code, rule);
 }
 
 // sp points at a siginfo_t of 128 bytes, then a ucontext_t with x0 184 bytes into it.
@@ -248,5 +249,5 @@ const struct arch arch_aarch64 = {
 	.ends_with_call = ends_with_call,
 	.ends_with_direct_call = ends_with_direct_call,
 	.frame_shape = frame_shape,
-	.mend_rule = mend_rule,
+	.fix_up_rule = fix_up_rule,
 };

@@ -40,12 +40,12 @@ struct code_window {
 
 // Where such code keeps its return address.
 enum frame_shape {
-	SHAPE_LINKED, // In the record that the frame pointer points at.
-	SHAPE_MAYBE_LEFT, // The same, unless the epilogue has just popped that record.
-	SHAPE_BARE, // Where the call left it; at most, registers have been pushed since.
-	SHAPE_LOWERED, // In the link register, but sp may no longer be the caller's.
+	SHAPE_FRAME_POINTER, // In the record that the frame pointer points at.
+	SHAPE_MAYBE_POPPED, // The same, unless the epilogue has just popped that record.
+	SHAPE_FRAMELESS, // Where the call left it; at most, registers have been pushed since.
+	SHAPE_SP_MOVED, // In the link register, but sp may no longer be the caller's.
 	SHAPE_CLONING, // Bare in the parent. The child, whose result is 0, has a new, empty stack.
-	SHAPE_OPAQUE, // There is no telling.
+	SHAPE_UNKNOWN, // There is no telling.
 };
 
 struct rule;
@@ -79,7 +79,7 @@ struct arch {
 	// These two may be NULL.
 	// Corrects a rule of offsets where unwind data is known to be wrong. `before` reaches back
 	// no further than the rule holds, and both sides are empty at a return address.
-	void (*mend_rule)(const struct code_window *code, struct rule *rule);
+	void (*fix_up_rule)(const struct code_window *code, struct rule *rule);
 	// Within the trampoline through which CPython calls a function. NULL for an unknown size.
 	const struct rule *(*trampoline_rule)(uint64_t size, uint64_t offset);
 };

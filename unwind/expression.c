@@ -35,7 +35,7 @@ static uint64_t pop(struct machine *machine)
 {
 	if (machine->depth)
 		return machine->operands[--machine->depth];
-	fail(machine, STEP_STUCK);
+	fail(machine, STEP_FAILED);
 	return 0;
 }
 
@@ -48,7 +48,7 @@ static void push_register(struct machine *machine, uint64_t number, uint64_t off
 	else if (registers_have(machine->registers, number))
 		push(machine, machine->registers->value[number] + offset);
 	else
-		fail(machine, STEP_STUCK);
+		fail(machine, STEP_FAILED);
 }
 
 static void dereference(struct machine *machine)
@@ -205,7 +205,7 @@ enum step expression_step(const struct unwind_target *target, Dwarf_Frame *frame
 			return status;
 	}
 	if (!registers_have(&caller, return_address))
-		return STEP_STUCK;
+		return STEP_FAILED;
 	caller.pc = caller.value[return_address];
 	*registers = caller;
 	return STEP_DONE;

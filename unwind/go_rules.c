@@ -41,7 +41,7 @@ bool go_rules_find(const struct go_table *table, const struct arch *arch, uint64
 	// On Arm the handler also pushes the link register, which no rule here describes.
 	if (frame.switches_stacks || (arch->has_link_register && is_injected(&frame))) {
 		rule->kind = RULE_NO_DATA;
-		rule->shape = SHAPE_OPAQUE;
+		rule->shape = SHAPE_UNKNOWN;
 		return true;
 	}
 	if (frame.size < 0 || frame.size > MAX_FRAME_SIZE)

@@ -107,10 +107,10 @@ static enum step step_with(unw_addr_space_t space, struct session *session,
 	unw_word_t value;
 
 	if (unw_init_remote(&cursor, space, session))
-		return STEP_STUCK;
+		return STEP_FAILED;
 	// On aarch64 it calls every failure the end of the stack. Real roots never get here.
 	if (unw_step(&cursor) <= 0)
-		return session->ran_out ? STEP_OUT_OF_STACK : STEP_STUCK;
+		return session->ran_out ? STEP_OUT_OF_STACK : STEP_FAILED;
 	// On both architectures libunwind numbers the registers as DWARF does.
 	for (unsigned i = 0; i < arch->preserved_count; i++) {
 		unsigned number = arch->preserved[i];
@@ -122,7 +122,7 @@ static enum step step_with(unw_addr_space_t space, struct session *session,
 	}
 	if (unw_get_reg(&cursor, UNW_REG_IP, &caller->pc) ||
 	    unw_get_reg(&cursor, UNW_REG_SP, &value))
-		return STEP_STUCK;
+		return STEP_FAILED;
 	registers_set(caller, arch->sp, value);
 	return STEP_DONE;
 }
@@ -144,7 +144,7 @@ enum step libunwind_step(const struct unwind_target *target, bool is_return,
 
 	if (target->arch != &ARCH_NATIVE ||
 	    !target->find_code(target->context, session.pc, &session.code) || !session.code.rules)
-		return STEP_STUCK;
+		return STEP_FAILED;
 	// A new space each time, as libunwind would cache by address and dlclose reuses addresses.
 	unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
 

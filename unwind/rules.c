@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "symbolize/plt.h"
-#include "unwind/call_sites.h"
+#include "unwind/caller_check.h"
 #include "unwind/go_rules.h"
 #include "unwind/target.h"
 
@@ -165,9 +165,9 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 	struct function function;
 
 	if (plt_header_holds(rules->binary->file, address))
-		return SHAPE_LOWERED;
+		return SHAPE_SP_MOVED;
 	if (plt_holds(rules->binary->file, address))
-		return SHAPE_BARE;
+		return SHAPE_FRAMELESS;
 	// The cold part of a function runs in the frame that its hot part made.
 	if (!binary_find_function(rules->binary, address - is_return, &function) ||
 	    (function.name && strstr(function.name, ".cold")))
@@ -176,8 +176,8 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 					 function.start, address, is_return, MAX_LOOK_BACK);
 }
 
-static void mend(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
-		 struct rule *rule)
+static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
+		   struct rule *rule)
 {
 	uint8_t code[MAX_EDGE_SIZE + sizeof(uint64_t)];
 	size_t back = MIN(address - rule_start, MAX_EDGE_SIZE);
@@ -187,7 +187,7 @@ static void mend(struct rules *rules, uint64_t rule_start, uint64_t address, boo
 	if (!is_return && size > back)
 		window = (struct code_window){ .before = { code, back },
 					       .after = { code + back, size - back } };
-	rules->arch->mend_rule(&window, rule);
+	rules->arch->fix_up_rule(&window, rule);
 }
 
 static bool is_sigreturn(const struct rules *rules, uint64_t address)
@@ -217,9 +217,9 @@ static void inspect_return_address(struct rules *rules, uint64_t address, struct
 
 	rule->was_called =
 		size == sizeof(code) && rules->arch->ends_with_call((struct bytes){ code, size });
-	rule->is_planted = !rule->was_called &&
-			   binary_find_function(rules->binary, address, &function) &&
-			   function.start == address;
+	rule->is_synthetic_return = !rule->was_called &&
+				    binary_find_function(rules->binary, address, &function) &&
+				    function.start == address;
 }
 
 static struct rule make_rule(struct rules *rules, uint64_t address, bool is_return)
@@ -235,26 +235,28 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 				      .is_signal_frame = true,
 				      .is_past_end = true };
 
-	if (!rule.is_planted &&
+	if (!rule.is_synthetic_return &&
 	    go_rules_find(&rules->binary->go, rules->arch, address, is_return, &rule))
 		return rule;
 
-	Dwarf_Frame *frame = rule.is_planted ? NULL : find_frame(rules, address - is_return);
+	Dwarf_Frame *frame =
+		rule.is_synthetic_return ? NULL : find_frame(rules, address - is_return);
 
 	if (frame) {
 		Dwarf_Addr start;
 
 		dwarf_frame_info(frame, &start, NULL, NULL);
 		reduce(frame, rules->arch, &rule);
-		if (rule.kind == RULE_OFFSETS && rules->arch->mend_rule)
-			mend(rules, start, address, is_return, &rule);
-	} else if (rule.is_planted || binary_is_entry_code(rules->binary, address - is_return)) {
+		if (rule.kind == RULE_OFFSETS && rules->arch->fix_up_rule)
+			fix_up(rules, start, address, is_return, &rule);
+	} else if (rule.is_synthetic_return ||
+		   binary_is_entry_code(rules->binary, address - is_return)) {
 		rule.kind = RULE_ROOT;
 	} else {
 		rule.kind = RULE_NO_DATA;
 		rule.shape = shape_without_data(rules, address, is_return);
 	}
-	rule.doubt = call_site_doubt(rules->binary, address - is_return, &rule);
+	rule.caller_check = caller_check_for(rules->binary, address - is_return, &rule);
 	return rule;
 }
 
@@ -273,10 +275,13 @@ const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool 
 	uint32_t id = intern_find(&rules->cache, address << 1 | is_return);
 	const struct rule *rule = id == INTERN_NONE ? NULL : &rules->cache.items[id].rule;
 
-	return rule && rule->kind != RULE_EXPRESSIONS && rule->doubt == DOUBT_NONE ? rule : NULL;
+	return rule && rule->kind != RULE_EXPRESSIONS && rule->caller_check == CALLER_CHECK_NONE
+		       ? rule
+		       : NULL;
 }
 
-bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt)
+bool rules_reject_caller(struct rules *rules, uint64_t return_address,
+			 enum caller_check caller_check)
 {
-	return call_site_refutes(rules->binary, rules->arch, return_address, doubt);
+	return caller_check_rejects(rules->binary, rules->arch, return_address, caller_check);
 }

@@ -16,10 +16,10 @@ enum rule_kind {
 };
 
 // Why the caller that a rule leads to may be a real one, but not this frame's.
-enum doubt {
-	DOUBT_NONE,
-	DOUBT_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
-	DOUBT_OVERWRITTEN, // An exception is delivered by changing the return address.
+enum caller_check {
+	CALLER_CHECK_NONE,
+	CALLER_CHECK_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
+	CALLER_CHECK_OVERWRITTEN, // An exception is delivered by changing the return address.
 };
 
 enum {
@@ -30,9 +30,10 @@ struct rule {
 	uint8_t kind;
 	bool is_signal_frame; // Its caller was interrupted, and made no call.
 	bool was_called; // For a return address: a call comes before it.
-	bool is_planted; // A return address that is a function's start: the base of a coroutine.
+	bool is_synthetic_return; // A return address that is a function's start: the base of a
+				  // coroutine.
 	bool is_past_end; // Of its function, whose last instruction is a system call in progress.
-	uint8_t doubt; // An enum doubt.
+	uint8_t caller_check; // An enum doubt.
 
 	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.
 	uint8_t cfa_register; // RULE_OFFSETS
@@ -52,4 +53,5 @@ const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_ret
 // The same for a rule that is cached and needs no more of libdw; or NULL. From any thread.
 const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool is_return);
 // Whether the call before a return address shows the doubt about its callee to be right.
-bool rules_refute(struct rules *rules, uint64_t return_address, enum doubt doubt);
+bool rules_reject_caller(struct rules *rules, uint64_t return_address,
+			 enum caller_check caller_check);

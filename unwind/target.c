@@ -19,7 +19,7 @@ enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reade
 	size_t size = read(context, address - back, code, back + GLANCE);
 
 	if (size <= back)
-		return from_start && !back ? SHAPE_BARE : SHAPE_LINKED;
+		return from_start && !back ? SHAPE_FRAMELESS : SHAPE_FRAME_POINTER;
 
 	// What follows a call says nothing of the frame while the call lasts.
 	struct code_window window = { .before = { code, back },

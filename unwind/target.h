@@ -59,6 +59,6 @@ enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reade
 enum step {
 	STEP_DONE,
 	STEP_OUT_OF_STACK, // What it needed was not in the copy.
-	STEP_STUCK,
+	STEP_FAILED,
 	STEP_UNSUPPORTED, // The unwind data uses an operation that is left to libunwind.
 };

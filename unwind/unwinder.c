@@ -35,7 +35,7 @@ static bool find_rule(const struct unwind_target *target, uint64_t address, bool
 	if (code.rule) {
 		*out = *code.rule;
 	} else if (!code.rules || out->kind != RULE_OFFSETS) {
-		*out = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_LINKED };
+		*out = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
 		if (!is_return && target->read_generated_code)
 			out->shape = target_frame_shape(target->arch, target->read_generated_code,
 							target->context, code.function_start,
@@ -43,7 +43,7 @@ static bool find_rule(const struct unwind_target *target, uint64_t address, bool
 	}
 	// Generated code may have changed since the sample, so its bytes prove nothing.
 	out->was_called = true;
-	out->is_planted = false;
+	out->is_synthetic_return = false;
 	return true;
 }
 
@@ -78,7 +78,7 @@ static enum step step_by_offsets(const struct unwind_target *target, const struc
 	uint64_t known = 0;
 
 	if (!find_cfa(arch, rule, registers, &cfa) || cfa < sp)
-		return STEP_STUCK;
+		return STEP_FAILED;
 	if (!arch->has_link_register)
 		registers_forget(registers, arch->return_address);
 	for (unsigned i = 0; i < arch->preserved_count; i++) {
@@ -91,7 +91,7 @@ static enum step step_by_offsets(const struct unwind_target *target, const struc
 			    : target_read_word(target, slot, &registers->value[number]))
 			known |= UINT64_C(1) << number;
 		else if (number == arch->return_address)
-			return is_live ? STEP_STUCK : STEP_OUT_OF_STACK;
+			return is_live ? STEP_FAILED : STEP_OUT_OF_STACK;
 	}
 	registers->known = known;
 	registers->pc = registers->value[arch->return_address];
@@ -105,7 +105,7 @@ static enum step step_over_signal(const struct unwind_target *target, struct reg
 	uint64_t context = registers->value[arch->sp];
 
 	if (!registers_have(registers, arch->sp))
-		return STEP_STUCK;
+		return STEP_FAILED;
 	for (unsigned i = 0; i < arch->register_count; i++) {
 		if (!target_read_word(target, context + arch->signal_slots[i],
 				      &registers->value[i]))
@@ -125,7 +125,7 @@ static enum step step_by_frame_pointer(const struct unwind_target *target,
 
 	if (!registers_have(registers, arch->fp) || !record || record % WORD ||
 	    (registers_have(registers, arch->sp) && record < registers->value[arch->sp]))
-		return STEP_STUCK;
+		return STEP_FAILED;
 	if (!target_read_word(target, record, &next_record) ||
 	    !target_read_word(target, record + WORD, &registers->pc))
 		return STEP_OUT_OF_STACK;
@@ -134,7 +134,7 @@ static enum step step_by_frame_pointer(const struct unwind_target *target,
 	// Only on x86-64 is the record sure to be at the top of its frame.
 	if (!arch->has_link_register)
 		registers_set(registers, arch->sp, record + 2 * WORD);
-	return next_record == record ? STEP_STUCK : STEP_DONE;
+	return next_record == record ? STEP_FAILED : STEP_DONE;
 }
 
 // For code that has made no frame: takes the return address from where the call left it.
@@ -170,19 +170,19 @@ static bool step_out_of_bare(const struct unwind_target *target, unsigned max_pu
 static enum step step_without_data(const struct unwind_target *target, enum frame_shape shape,
 				   struct registers *registers)
 {
-	if (shape == SHAPE_OPAQUE)
-		return STEP_STUCK;
-	if (shape == SHAPE_LOWERED)
+	if (shape == SHAPE_UNKNOWN)
+		return STEP_FAILED;
+	if (shape == SHAPE_SP_MOVED)
 		registers_forget(registers, target->arch->sp);
-	if (shape != SHAPE_LINKED &&
-	    step_out_of_bare(target, shape == SHAPE_BARE ? MAX_PUSHES : 0, registers))
+	if (shape != SHAPE_FRAME_POINTER &&
+	    step_out_of_bare(target, shape == SHAPE_FRAMELESS ? MAX_PUSHES : 0, registers))
 		return STEP_DONE;
-	if (shape != SHAPE_LINKED && target->arch->has_link_register)
-		return STEP_STUCK;
+	if (shape != SHAPE_FRAME_POINTER && target->arch->has_link_register)
+		return STEP_FAILED;
 	enum step status = step_by_frame_pointer(target, registers);
 
 	// Nothing says that the register was a frame pointer, so a zero is no proof of a root.
-	return status == STEP_DONE && !registers->pc ? STEP_STUCK : status;
+	return status == STEP_DONE && !registers->pc ? STEP_FAILED : status;
 }
 
 static enum step step(const struct unwind_target *target, const struct rule *rule, bool is_return,
@@ -211,7 +211,7 @@ static bool add_frame(const struct unwind_target *target, uint64_t address, bool
 			vector_push(out, (struct user_frame){ address, is_return });
 		return false;
 	}
-	bool is_entered_at_address = rule->is_signal_frame || rule->is_planted;
+	bool is_entered_at_address = rule->is_signal_frame || rule->is_synthetic_return;
 
 	if (is_return && !rule->was_called && !is_entered_at_address && rule->kind != RULE_ROOT)
 		return false;
@@ -221,14 +221,15 @@ static bool add_frame(const struct unwind_target *target, uint64_t address, bool
 	return true;
 }
 
-static bool is_refuted(const struct unwind_target *target, uint64_t return_address,
-		       enum doubt doubt)
+static bool is_rejected(const struct unwind_target *target, uint64_t return_address,
+			enum caller_check caller_check)
 {
 	struct code code;
 
-	return doubt != DOUBT_NONE &&
+	return caller_check != CALLER_CHECK_NONE &&
 	       target->find_code(target->context, return_address - 1, &code) && code.rules &&
-	       !code.is_generated && rules_refute(code.rules, return_address - code.bias, doubt);
+	       !code.is_generated &&
+	       rules_reject_caller(code.rules, return_address - code.bias, caller_check);
 }
 
 static bool is_root(const struct arch *arch, const struct rule *rule,
@@ -254,7 +255,8 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 		enum step status = step(target, &rule, is_return, &registers);
 
 		if (status != STEP_DONE)
-			return status == STEP_OUT_OF_STACK ? ROOT_COPY_ENDED : ROOT_NO_WAY_ON;
+			return status == STEP_OUT_OF_STACK ? ROOT_STACK_TRUNCATED
+							   : ROOT_UNWIND_FAILED;
 		is_return = !rule.is_signal_frame;
 		if (!is_return)
 			continue;
@@ -262,11 +264,11 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 		if (!registers.pc)
 			return ROOT_COMPLETE;
 		registers.pc = arch->strip_signature(registers.pc);
-		if (is_refuted(target, registers.pc, rule.doubt))
-			return ROOT_NO_WAY_ON;
+		if (is_rejected(target, registers.pc, rule.caller_check))
+			return ROOT_UNWIND_FAILED;
 		registers_forget(&registers, arch->return_address); // The call overwrote it.
 	}
-	return ROOT_NO_WAY_ON;
+	return ROOT_UNWIND_FAILED;
 }
 
 enum chain_link {
@@ -278,8 +280,9 @@ enum chain_link {
 static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 {
 	if (rule->kind == RULE_NO_DATA)
-		return rule->shape == SHAPE_LINKED || rule->shape == SHAPE_MAYBE_LEFT ? LINK_DIRECT
-										      : LINK_SKIPS;
+		return rule->shape == SHAPE_FRAME_POINTER || rule->shape == SHAPE_MAYBE_POPPED
+			       ? LINK_DIRECT
+			       : LINK_SKIPS;
 	if (rule->kind != RULE_OFFSETS)
 		return LINK_SKIPS;
 	unsigned fp_index = 0;
@@ -311,11 +314,11 @@ enum trace_root unwind_check_chain(const struct unwind_target *target, const uin
 				break;
 			}
 			// With no file to check it against, the kernel's word has to do.
-			rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_LINKED };
+			rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
 		}
 		if (rule.kind == RULE_ROOT)
 			return ROOT_COMPLETE;
 		link = link_of(target->arch, &rule);
 	}
-	return ROOT_NO_WAY_ON;
+	return ROOT_UNWIND_FAILED;
 }

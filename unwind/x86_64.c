@@ -125,13 +125,13 @@ static enum frame_shape frame_shape(const struct code_window *code)
 	if (contains(recent, CLONE) || contains(recent, CLONE3))
 		return SHAPE_CLONING;
 	if (is_at_edge(code->after))
-		return SHAPE_BARE;
+		return SHAPE_FRAMELESS;
 	if (code->from_function_start && !links_frame(code->before))
-		return makes_room(code->before) ? SHAPE_OPAQUE : SHAPE_BARE;
+		return makes_room(code->before) ? SHAPE_UNKNOWN : SHAPE_FRAMELESS;
 	// Instructions cannot be decoded backwards, so these bytes may be part of others.
 	if ((contains(recent, POP_RBP) || contains(recent, LEAVE)) && contains(code->after, RET))
-		return SHAPE_MAYBE_LEFT;
-	return SHAPE_LINKED;
+		return SHAPE_MAYBE_POPPED;
+	return SHAPE_FRAME_POINTER;
 }
 
 #define TRAMPOLINE_RULE(frame_size, rbp_slot)                                                     \

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "machine/membench/arena.h"
+#include "machine/membench/buffer.h"
 #include "machine/membench/chase.h"
-#include "machine/membench/team.h"
+#include "machine/membench/thread_group.h"
 
 #define MIN_STEP 1.5 // From one level's latency to the next.
 
@@ -15,7 +15,7 @@ enum {
 
 struct sweep {
 	const struct membench_plan *plan;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	char *memory;
 	struct latency_curve *curve;
 };
@@ -31,16 +31,16 @@ static void choose_points(uint64_t largest, struct latency_curve *curve)
 	vector_push(&curve->points, (struct latency_point){ .size = largest });
 }
 
-static void time_points(struct team *team, size_t rank, void *context)
+static void time_points(struct thread_group *thread_group, size_t rank, void *context)
 {
 	const struct sweep *sweep = context;
 	const struct membench_plan *plan = sweep->plan;
 
-	(void)team;
+	(void)thread_group;
 	(void)rank;
 	vector_each (point, &sweep->curve->points) {
-		note(sweep->notes, NOTE_PROGRESS, "Latency: %s of %s", units_size(point->size).text,
-		     units_size(plan->chain_size).text);
+		note(sweep->diagnostics, NOTE_PROGRESS, "Latency: %s of %s",
+		     units_size(point->size).text, units_size(plan->chain_size).text);
 		struct chain chain = chain_link(sweep->memory, point->size, plan->line_size);
 
 		point->ns = chain_time(&chain, plan->duration / sweep->curve->points.count);
@@ -68,28 +68,28 @@ static void find_levels(const struct membench_plan *plan, struct latency_curve *
 		vector_push(&curve->levels, (struct latency_level){ "memory", 0, *last });
 }
 
-struct error *latency_measure(const struct membench_plan *plan, const struct notes *notes,
-			      struct latency_curve *out)
+struct error *latency_measure(const struct membench_plan *plan,
+			      const struct diagnostics *diagnostics, struct latency_curve *out)
 {
-	SCOPED(arena_unmap) struct arena arena = { 0 };
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
 
-	TRY(arena_map(plan->chain_size, ANY_NODE, &arena));
-	struct sweep sweep = { plan, notes, arena.data, out };
+	TRY(membench_buffer_map(plan->chain_size, ANY_NODE, &buffer));
+	struct sweep sweep = { plan, diagnostics, buffer.data, out };
 
 	choose_points(plan->chain_size, out);
-	TRY(team_run_alone(plan->cpus.items[0], time_points, &sweep));
-	out->huge_page_percent = fmin(100, 100.0 * huge_page_bytes() / arena.size);
+	TRY(thread_group_run_alone(plan->cpus.items[0], time_points, &sweep));
+	out->huge_page_percent = fmin(100, 100.0 * huge_page_bytes() / buffer.size);
 	find_levels(plan, out);
 	return NULL;
 }
 
-void latency_check_levels(const struct latency_curve *curve, const struct notes *notes)
+void latency_check_levels(const struct latency_curve *curve, const struct diagnostics *diagnostics)
 {
 	for (size_t i = 0; i + 1 < curve->levels.count; i++) {
 		const struct latency_level *level = &curve->levels.items[i];
 
 		if (level[1].typical.ns < MIN_STEP * level->typical.ns)
-			note(notes, NOTE_WARNING,
+			note(diagnostics, NOTE_WARNING,
 			     "%s seems little faster than %s, so its figure is not that of a hit; "
 			     "other programs or virtual machines may be filling it",
 			     level->name, level[1].name);

@@ -1,7 +1,7 @@
 // machine/membench/latency.h: the latency of an idle machine, by the size of the working set.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "machine/membench/plan.h"
 
 struct latency_point {
@@ -21,8 +21,9 @@ struct latency_curve {
 	double huge_page_percent;
 };
 
-MUST_USE struct error *latency_measure(const struct membench_plan *plan, const struct notes *notes,
+MUST_USE struct error *latency_measure(const struct membench_plan *plan,
+				       const struct diagnostics *diagnostics,
 				       struct latency_curve *out);
 // Warns of a cache that seems no faster than what lies behind it.
-void latency_check_levels(const struct latency_curve *curve, const struct notes *notes);
+void latency_check_levels(const struct latency_curve *curve, const struct diagnostics *diagnostics);
 void latency_curve_deinit(struct latency_curve *curve);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "machine/membench/arena.h"
+#include "machine/membench/buffer.h"
 #include "machine/membench/chase.h"
-#include "machine/membench/team.h"
+#include "machine/membench/thread_group.h"
 
 enum {
 	BURST = 16 << 10,
@@ -16,7 +16,7 @@ enum {
 
 struct run {
 	const struct membench_plan *plan;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	char *chain_memory, *load_memory;
 	struct loaded_point *points;
 	atomic_int steps_done;
@@ -43,7 +43,7 @@ static void read_burst(struct reader *reader, size_t line_size)
 	reader->offset = (reader->offset + BURST) % reader->size;
 }
 
-static void make_load(struct team *team, size_t place, struct run *run)
+static void make_load(struct thread_group *thread_group, size_t place, struct run *run)
 {
 	size_t share = run->plan->array_size / (run->plan->cpus.count - 1) / BURST * BURST;
 	struct reader reader = { memset(run->load_memory + place * share, 1, share), share, 0 };
@@ -52,7 +52,7 @@ static void make_load(struct team *team, size_t place, struct run *run)
 	for (int step = 0; step < LOAD_STEPS; step++) {
 		int load = load_of_step(step);
 		double pace = full_pace * load / FULL_LOAD;
-		uint64_t start = team_meet(team), bytes = 0;
+		uint64_t start = thread_group_barrier(thread_group), bytes = 0;
 
 		while (run->steps_done == step) {
 			if (load == FULL_LOAD ||
@@ -62,14 +62,14 @@ static void make_load(struct team *team, size_t place, struct run *run)
 			}
 		}
 		run->bytes_read[load] += bytes;
-		uint64_t elapsed = team_meet(team) - start;
+		uint64_t elapsed = thread_group_barrier(thread_group) - start;
 
 		if (load == FULL_LOAD)
 			full_pace = (double)bytes / elapsed;
 	}
 }
 
-static void time_under_load(struct team *team, struct run *run)
+static void time_under_load(struct thread_group *thread_group, struct run *run)
 {
 	const struct membench_plan *plan = run->plan;
 	struct chain chain = chain_link(run->chain_memory, plan->chain_size, plan->line_size);
@@ -77,37 +77,38 @@ static void time_under_load(struct team *team, struct run *run)
 	for (int step = 0; step < LOAD_STEPS; step++) {
 		int load = load_of_step(step);
 
-		note(run->notes, NOTE_PROGRESS, "Latency under load: step %d of %d", step + 1,
+		note(run->diagnostics, NOTE_PROGRESS, "Latency under load: step %d of %d", step + 1,
 		     LOAD_STEPS);
-		uint64_t start = team_meet(team);
+		uint64_t start = thread_group_barrier(thread_group);
 
 		run->points[load].ns = chain_time(&chain, plan->duration / LOAD_STEPS);
 		run->steps_done++;
-		uint64_t elapsed = team_meet(team) - start;
+		uint64_t elapsed = thread_group_barrier(thread_group) - start;
 
 		run->points[load].mb_per_second = 1e3 * run->bytes_read[load] / elapsed;
 	}
 }
 
-static void work(struct team *team, size_t rank, void *run)
+static void work(struct thread_group *thread_group, size_t rank, void *run)
 {
 	if (rank)
-		make_load(team, rank - 1, run);
+		make_load(thread_group, rank - 1, run);
 	else
-		time_under_load(team, run);
+		time_under_load(thread_group, run);
 }
 
-struct error *loaded_measure(const struct membench_plan *plan, const struct notes *notes,
+struct error *loaded_measure(const struct membench_plan *plan,
+			     const struct diagnostics *diagnostics,
 			     struct loaded_point out[LOAD_STEPS])
 {
-	SCOPED(arena_unmap) struct arena arena = { 0 };
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
 
-	TRY(arena_map(plan->chain_size + plan->array_size, ANY_NODE, &arena));
+	TRY(membench_buffer_map(plan->chain_size + plan->array_size, ANY_NODE, &buffer));
 	struct run run = { .plan = plan,
-			   .notes = notes,
-			   .chain_memory = arena.data,
-			   .load_memory = arena.data + plan->chain_size,
+			   .diagnostics = diagnostics,
+			   .chain_memory = buffer.data,
+			   .load_memory = buffer.data + plan->chain_size,
 			   .points = out };
 
-	return team_run(&plan->cpus, work, &run);
+	return thread_group_run(&plan->cpus, work, &run);
 }

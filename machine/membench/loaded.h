@@ -1,7 +1,7 @@
 // machine/membench/loaded.h: the latency of one CPU while the others read memory at a set pace.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "machine/membench/plan.h"
 
 enum {
@@ -14,5 +14,6 @@ struct loaded_point {
 };
 
 // The plan must have two CPUs or more.
-MUST_USE struct error *loaded_measure(const struct membench_plan *plan, const struct notes *notes,
+MUST_USE struct error *loaded_measure(const struct membench_plan *plan,
+				      const struct diagnostics *diagnostics,
 				      struct loaded_point out[LOAD_STEPS]);

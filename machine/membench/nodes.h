@@ -1,7 +1,7 @@
 // machine/membench/nodes.h: bandwidth and latency from each node's CPUs to each node's memory.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "machine/membench/plan.h"
 
 struct node_pair {
@@ -12,5 +12,5 @@ struct node_pair {
 // Row by row: a row for each node with some of the plan's CPUs, a column for every node.
 typedef VECTOR(struct node_pair) node_matrix;
 
-MUST_USE struct error *nodes_measure(const struct membench_plan *plan, const struct notes *notes,
-				     node_matrix *out);
+MUST_USE struct error *nodes_measure(const struct membench_plan *plan,
+				     const struct diagnostics *diagnostics, node_matrix *out);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "machine/membench/team.h"
+#include "machine/membench/thread_group.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define MIN_DEFAULT_SIZE (256 * MIB) // A virtual machine may not be told of all its caches.

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/sheet.h"
+#include "base/record_printer.h"
 #include "base/units.h"
 #include "machine/membench/chart.h"
 
@@ -10,9 +10,9 @@ enum {
 	CELL_WIDTH = 10,
 };
 
-static bool is_for_people(const struct sheet *sheet)
+static bool is_for_people(const struct record_printer *printer)
 {
-	return sheet->output->format == FORMAT_TABLE;
+	return printer->output->format == FORMAT_TABLE;
 }
 
 static struct quantity spell_rate(double mb_per_second)
@@ -30,54 +30,55 @@ static struct quantity spell_latency(double ns)
 	return result;
 }
 
-static void print_figure(struct sheet *sheet, const char *key, const char *label, double figure,
-			 struct quantity (*spell)(double))
+static void print_figure(struct record_printer *printer, const char *key, const char *label,
+			 double figure, struct quantity (*spell)(double))
 {
-	if (is_for_people(sheet))
-		sheet_number(sheet, key, label, 0, spell(figure).text);
+	if (is_for_people(printer))
+		record_printer_number(printer, key, label, 0, spell(figure).text);
 	else
-		sheet_real(sheet, key, label, figure);
+		record_printer_real(printer, key, label, figure);
 }
 
-static void print_size(struct sheet *sheet, const char *key, const char *label, uint64_t size)
+static void print_size(struct record_printer *printer, const char *key, const char *label,
+		       uint64_t size)
 {
-	sheet_number(sheet, key, label, size, units_size(size).text);
+	record_printer_number(printer, key, label, size, units_size(size).text);
 }
 
 static void print_setup(const struct membench_plan *plan, const struct membench_results *results,
-			struct sheet *sheet)
+			struct record_printer *printer)
 {
 	AUTO(free) char *cpus = cpus_spell(&plan->cpus);
 	double huge = results->curve.huge_page_percent;
 
-	sheet_begin_section(sheet, "setup", "Setup");
-	sheet_text(sheet, "cpus", "CPUs", cpus);
-	sheet_text(sheet, "vector", "Vector code", plan->kernels->name);
-	print_size(sheet, "array_bytes", "Each array", plan->array_size);
-	print_size(sheet, "chain_bytes", "Longest chain", plan->chain_size);
+	record_printer_begin_section(printer, "setup", "Setup");
+	record_printer_text(printer, "cpus", "CPUs", cpus);
+	record_printer_text(printer, "vector", "Vector code", plan->kernels->name);
+	print_size(printer, "array_bytes", "Each array", plan->array_size);
+	print_size(printer, "chain_bytes", "Longest chain", plan->chain_size);
 	if (results->has[PART_LATENCY])
-		sheet_number(sheet, "huge_page_percent", "In huge pages", lround(huge),
-			     units_share(lround(huge), 100).text);
-	sheet_end_record(sheet);
+		record_printer_number(printer, "huge_page_percent", "In huge pages", lround(huge),
+				      units_share(lround(huge), 100).text);
+	record_printer_end_record(printer);
 }
 
-static void print_bandwidths(const struct membench_results *results, struct sheet *sheet)
+static void print_bandwidths(const struct membench_results *results, struct record_printer *printer)
 {
-	sheet_begin_list(sheet, "bandwidth", true);
+	record_printer_begin_list(printer, "bandwidth", true);
 	for (enum stores stores = 0; stores < STORES_COUNT; stores++) {
 		for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
 			const struct bandwidth *rate = &results->bandwidths[stores][kernel];
 
-			sheet_begin_record(sheet, NULL);
-			sheet_text(sheet, "kernel", "Bandwidth", kernel_name(kernel));
-			sheet_text(sheet, "stores", "Stores", stores_name(stores));
-			print_figure(sheet, "mb_per_second", "Best MB/s", rate->best, spell_rate);
-			print_figure(sheet, "mean_mb_per_second", "Mean MB/s", rate->mean,
+			record_printer_begin_record(printer, NULL);
+			record_printer_text(printer, "kernel", "Bandwidth", kernel_name(kernel));
+			record_printer_text(printer, "stores", "Stores", stores_name(stores));
+			print_figure(printer, "mb_per_second", "Best MB/s", rate->best, spell_rate);
+			print_figure(printer, "mean_mb_per_second", "Mean MB/s", rate->mean,
 				     spell_rate);
-			sheet_end_record(sheet);
+			record_printer_end_record(printer);
 		}
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
 static void print_heading(const struct output *output, const char *heading)
@@ -85,51 +86,51 @@ static void print_heading(const struct output *output, const char *heading)
 	fprintf(output->file, "\n%s%s%s\n", output->bold, heading, output->plain);
 }
 
-static void print_curve(const struct latency_curve *curve, struct sheet *sheet)
+static void print_curve(const struct latency_curve *curve, struct record_printer *printer)
 {
-	if (is_for_people(sheet)) {
-		print_heading(sheet->output, "Latency by working set");
-		chart_draw(curve, sheet->output);
+	if (is_for_people(printer)) {
+		print_heading(printer->output, "Latency by working set");
+		chart_draw(curve, printer->output);
 		return;
 	}
-	sheet_begin_list(sheet, "latency", true);
+	record_printer_begin_list(printer, "latency", true);
 	vector_each (point, &curve->points) {
-		sheet_begin_record(sheet, NULL);
-		print_size(sheet, "bytes", NULL, point->size);
-		sheet_real(sheet, "ns", NULL, point->ns);
-		sheet_end_record(sheet);
+		record_printer_begin_record(printer, NULL);
+		print_size(printer, "bytes", NULL, point->size);
+		record_printer_real(printer, "ns", NULL, point->ns);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
-static void print_levels(const struct latency_curve *curve, struct sheet *sheet)
+static void print_levels(const struct latency_curve *curve, struct record_printer *printer)
 {
-	sheet_begin_list(sheet, "levels", true);
+	record_printer_begin_list(printer, "levels", true);
 	vector_each (level, &curve->levels) {
-		sheet_begin_record(sheet, NULL);
-		sheet_text(sheet, "name", "Level", level->name);
+		record_printer_begin_record(printer, NULL);
+		record_printer_text(printer, "name", "Level", level->name);
 		if (level->size)
-			print_size(sheet, "cache_bytes", "Size", level->size);
-		else if (is_for_people(sheet))
-			sheet_number(sheet, "cache_bytes", "Size", 0, "");
-		print_size(sheet, "bytes", "Measured at", level->typical.size);
-		print_figure(sheet, "ns", "ns", level->typical.ns, spell_latency);
-		sheet_end_record(sheet);
+			print_size(printer, "cache_bytes", "Size", level->size);
+		else if (is_for_people(printer))
+			record_printer_number(printer, "cache_bytes", "Size", 0, "");
+		print_size(printer, "bytes", "Measured at", level->typical.size);
+		print_figure(printer, "ns", "ns", level->typical.ns, spell_latency);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
-static void print_loaded(const struct loaded_point *points, struct sheet *sheet)
+static void print_loaded(const struct loaded_point *points, struct record_printer *printer)
 {
-	sheet_begin_list(sheet, "loaded", true);
+	record_printer_begin_list(printer, "loaded", true);
 	for (size_t i = 0; i < LOAD_STEPS; i++) {
-		sheet_begin_record(sheet, NULL);
-		print_figure(sheet, "mb_per_second", "Load, MB/s", points[i].mb_per_second,
+		record_printer_begin_record(printer, NULL);
+		print_figure(printer, "mb_per_second", "Load, MB/s", points[i].mb_per_second,
 			     spell_rate);
-		print_figure(sheet, "ns", "Latency, ns", points[i].ns, spell_latency);
-		sheet_end_record(sheet);
+		print_figure(printer, "ns", "Latency, ns", points[i].ns, spell_latency);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
 static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_latency, FILE *out)
@@ -149,43 +150,43 @@ static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_laten
 	fputc('\n', out);
 }
 
-static void print_nodes(const node_matrix *matrix, size_t columns, struct sheet *sheet)
+static void print_nodes(const node_matrix *matrix, size_t columns, struct record_printer *printer)
 {
-	if (is_for_people(sheet)) {
-		print_heading(sheet->output, "Triad from node to node, MB/s");
-		draw_matrix(matrix, columns, false, sheet->output->file);
-		print_heading(sheet->output, "Latency from node to node, ns");
-		draw_matrix(matrix, columns, true, sheet->output->file);
+	if (is_for_people(printer)) {
+		print_heading(printer->output, "Triad from node to node, MB/s");
+		draw_matrix(matrix, columns, false, printer->output->file);
+		print_heading(printer->output, "Latency from node to node, ns");
+		draw_matrix(matrix, columns, true, printer->output->file);
 		return;
 	}
-	sheet_begin_list(sheet, "nodes", true);
+	record_printer_begin_list(printer, "nodes", true);
 	vector_each (pair, matrix) {
-		sheet_begin_record(sheet, NULL);
-		sheet_number(sheet, "cpu_node", NULL, pair->cpu_node, "");
-		sheet_number(sheet, "memory_node", NULL, pair->memory_node, "");
-		sheet_real(sheet, "mb_per_second", NULL, pair->mb_per_second);
-		sheet_real(sheet, "ns", NULL, pair->ns);
-		sheet_end_record(sheet);
+		record_printer_begin_record(printer, NULL);
+		record_printer_number(printer, "cpu_node", NULL, pair->cpu_node, "");
+		record_printer_number(printer, "memory_node", NULL, pair->memory_node, "");
+		record_printer_real(printer, "mb_per_second", NULL, pair->mb_per_second);
+		record_printer_real(printer, "ns", NULL, pair->ns);
+		record_printer_end_record(printer);
 	}
-	sheet_end_list(sheet);
+	record_printer_end_list(printer);
 }
 
 void membench_print(const struct membench_plan *plan, const struct membench_results *results,
 		    const struct output *output)
 {
-	struct sheet sheet;
+	struct record_printer printer;
 
-	sheet_begin(&sheet, output);
-	print_setup(plan, results, &sheet);
+	record_printer_begin(&printer, output);
+	print_setup(plan, results, &printer);
 	if (results->has[PART_BANDWIDTH])
-		print_bandwidths(results, &sheet);
+		print_bandwidths(results, &printer);
 	if (results->has[PART_LATENCY]) {
-		print_curve(&results->curve, &sheet);
-		print_levels(&results->curve, &sheet);
+		print_curve(&results->curve, &printer);
+		print_levels(&results->curve, &printer);
 	}
 	if (results->has[PART_LOADED])
-		print_loaded(results->loaded, &sheet);
+		print_loaded(results->loaded, &printer);
 	if (results->has[PART_NODES])
-		print_nodes(&results->nodes, plan->topology.nodes.count, &sheet);
-	sheet_end(&sheet);
+		print_nodes(&results->nodes, plan->topology.nodes.count, &printer);
+	record_printer_end(&printer);
 }

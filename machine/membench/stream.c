@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "machine/membench/team.h"
+#include "machine/membench/thread_group.h"
 
 #define TOLERANCE 1e-13 // A fused multiply-add rounds differently.
 #define MIN_CPU_SHARE 0.9
@@ -86,10 +86,11 @@ static size_t count_wrong(double *const arrays[], size_t count, enum kernel firs
 }
 
 // Every thread gets the same times, and so stops after the same pass.
-static unsigned run_passes(struct team *team, size_t rank, struct run *run, double *const arrays[])
+static unsigned run_passes(struct thread_group *thread_group, size_t rank, struct run *run,
+			   double *const arrays[])
 {
 	const struct stream_job *job = run->job;
-	uint64_t start = team_meet(team), now = start;
+	uint64_t start = thread_group_barrier(thread_group), now = start;
 	uint64_t cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	unsigned pass = 0;
 
@@ -100,7 +101,7 @@ static unsigned run_passes(struct team *team, size_t rank, struct run *run, doub
 
 			job->loops[kernel](arrays[use->out], arrays[use->x], arrays[use->y],
 					   run->share);
-			now = team_meet(team);
+			now = thread_group_barrier(thread_group);
 			if (!rank)
 				run->times[pass][kernel] = now - before;
 		}
@@ -110,7 +111,7 @@ static unsigned run_passes(struct team *team, size_t rank, struct run *run, doub
 	return pass;
 }
 
-static void work(struct team *team, size_t rank, void *context)
+static void work(struct thread_group *thread_group, size_t rank, void *context)
 {
 	struct run *run = context;
 	const struct stream_job *job = run->job;
@@ -123,7 +124,7 @@ static void work(struct team *team, size_t rank, void *context)
 		for (size_t i = 0; i < run->share; i++)
 			arrays[array][i] = first_values[array] * seed_of(i);
 	}
-	unsigned passes = run_passes(team, rank, run, arrays);
+	unsigned passes = run_passes(thread_group, rank, run, arrays);
 
 	run->wrong += count_wrong(arrays, run->share, job->first, passes);
 	if (!rank)
@@ -149,7 +150,7 @@ struct error *stream_measure(const struct stream_job *job, struct bandwidth out[
 	size_t pages = job->array_size / PAGE / job->cpus->count;
 	struct run run = { .job = job, .share = pages * PAGE / sizeof(double) };
 
-	TRY(team_run(job->cpus, work, &run));
+	TRY(thread_group_run(job->cpus, work, &run));
 	if (run.wrong)
 		return error_new("validation failed: %zu elements are wrong; suspect this "
 				 "machine's memory, or the compiler",

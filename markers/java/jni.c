@@ -1,8 +1,8 @@
 // The native methods of hwprof.Region. javac writes their prototypes.
 #include <hwprof_Region.h>
 
-#include "markers/board.h"
 #include "markers/include/hwprof.h"
+#include "markers/shared_region.h"
 
 JNIEXPORT jboolean JNICALL Java_hwprof_Region_attached(JNIEnv *env, jclass type)
 {
@@ -15,11 +15,11 @@ JNIEXPORT void JNICALL Java_hwprof_Region_mark(JNIEnv *env, jclass type, jbyteAr
 					       jboolean starts)
 {
 	jsize size = (*env)->GetArrayLength(env, name);
-	char text[BOARD_NAME_SIZE] =
+	char text[SHARED_REGION_NAME_SIZE] =
 		""; // Stays empty, and so is reported, if the name is too long.
 
 	(void)type;
-	if (size <= BOARD_NAME_SIZE)
+	if (size <= SHARED_REGION_NAME_SIZE)
 		(*env)->GetByteArrayRegion(env, name, 0, size, (jbyte *)text);
 	if (starts)
 		hwprof_region_start(text);

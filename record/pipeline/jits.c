@@ -38,8 +38,8 @@ struct jits {
 	const struct arch *arch;
 	bool is_live;
 	struct objects *objects;
-	struct catalog *catalog;
-	const struct notes *notes;
+	struct trace_tables *tables;
+	const struct diagnostics *diagnostics;
 	jit_table table;
 };
 
@@ -51,9 +51,9 @@ struct answer {
 };
 
 struct jits *jits_create(const struct arch *arch, bool is_live, struct objects *objects,
-			 struct catalog *catalog, const struct notes *notes)
+			 struct trace_tables *tables, const struct diagnostics *diagnostics)
 {
-	return mem_copy(&(struct jits){ arch, is_live, objects, catalog, notes, { 0 } },
+	return mem_copy(&(struct jits){ arch, is_live, objects, tables, diagnostics, { 0 } },
 			sizeof(struct jits));
 }
 
@@ -100,7 +100,7 @@ static struct jit *jit_of(struct jits *jits, const struct process *process)
 		(*slot)->object = objects_for_jit(jits->objects, process->pid, process->serial);
 		(*slot)->parent = forked_from(process);
 		jit_source_init(&(*slot)->source, process->pid, jits->is_live, process->start,
-				jits->notes);
+				jits->diagnostics);
 	}
 	return *slot;
 }
@@ -187,27 +187,27 @@ void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code 
 	out->rule = out->rules ? NULL : generated_rule(jits->arch, &function, spot->address);
 }
 
-struct place jits_place(struct jits *jits, const struct jit_spot *spot, bool is_return,
-			struct function *function)
+struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot, bool is_return,
+				 struct function *function)
 {
 	struct jit *jit = jit_of(jits, spot->process);
 	struct answer answer = ask_with_parents(jits, spot);
-	struct place place = { .object = jit->object,
-			       .offset = spot->address + is_return,
-			       .is_return = is_return };
+	struct code_location where = { .object = jit->object,
+				       .offset = spot->address + is_return,
+				       .is_return = is_return };
 
 	if (answer.load) {
 		*function = function_of(answer.load);
-		place.function = function;
-		place.load = identity_of(&answer, jit);
+		where.function = function;
+		where.load = identity_of(&answer, jit);
 	} else {
 		struct nameless *nameless =
-			intern_item(&jit->nameless, place.offset << 1 | is_return);
+			intern_item(&jit->nameless, where.offset << 1 | is_return);
 
 		nameless->first = nameless->first ? nameless->first : spot->time;
 		nameless->last = spot->time;
 	}
-	return place;
+	return where;
 }
 
 void jits_on_end(struct jits *jits, const struct process *process)
@@ -227,9 +227,9 @@ void jits_on_end(struct jits *jits, const struct process *process)
 			continue;
 		struct function function = function_of(then.load);
 
-		catalog_late_name(jits->catalog,
-				  &(struct place){ jit->object, offset, false, &function,
-						   identity_of(&then, jit) });
+		trace_tables_late_name(jits->tables, &(struct code_location){
+							     jit->object, offset, false, &function,
+							     identity_of(&then, jit) });
 	}
 	intern_free(&jit->nameless);
 }

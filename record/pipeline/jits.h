@@ -1,13 +1,13 @@
 // record/pipeline/jits.h: the generated code of each process: its names, and how to unwind it.
 #pragma once
 
-#include "record/pipeline/catalog.h"
+#include "record/pipeline/trace_tables.h"
 #include "unwind/target.h"
 
 struct jits;
 
 struct jits *jits_create(const struct arch *arch, bool is_live, struct objects *objects,
-			 struct catalog *catalog, const struct notes *notes);
+			 struct trace_tables *tables, const struct diagnostics *diagnostics);
 void jits_destroy(struct jits *jits);
 
 // For a mapping of anonymous memory, or of a jitdump file.
@@ -27,5 +27,5 @@ struct jit_spot {
 
 void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code *out);
 // The place borrows `function`, which this fills in.
-struct place jits_place(struct jits *jits, const struct jit_spot *spot, bool is_return,
-			struct function *function);
+struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot, bool is_return,
+				 struct function *function);

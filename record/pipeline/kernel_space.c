@@ -56,16 +56,16 @@ void kernel_space_map(struct kernel_space *space, const struct observed_mapping 
 
 static void load(struct kernel_space *space)
 {
-	bool is_live = space->origin->kind == ORIGIN_LIVE;
+	bool is_live = space->capture->kind == CAPTURE_LIVE;
 	AUTO(error_free) struct error *err = NULL;
 
 	if (is_live)
 		err = kernel_symbols_open_running(&space->symbols);
-	else if (space->origin->kallsyms)
-		err = kernel_symbols_open(space->origin->kallsyms, &space->symbols);
+	else if (space->capture->kallsyms)
+		err = kernel_symbols_open(space->capture->kallsyms, &space->symbols);
 	space->kernel = objects_named(space->objects, OBJECT_KERNEL, KERNEL_NAME, 0);
 	if (err)
-		note(space->notes, NOTE_WARNING, "kernel functions have no names: %s",
+		note(space->diagnostics, NOTE_WARNING, "kernel functions have no names: %s",
 		     err->message);
 	if (is_live || !space->symbols)
 		return;
@@ -88,29 +88,31 @@ static struct object *mapped_object(struct kernel_space *space, uint64_t address
 	return objects_unknown(space->objects);
 }
 
-struct place kernel_space_place(struct kernel_space *space, uint64_t address, bool is_return,
-				struct function *function)
+struct code_location kernel_space_locate(struct kernel_space *space, uint64_t address,
+					 bool is_return, struct function *function)
 {
 	const char *module = NULL;
 
 	if (!space->kernel)
 		load(space);
-	struct place place = { .object = space->kernel, .offset = address, .is_return = is_return };
+	struct code_location where = { .object = space->kernel,
+				       .offset = address,
+				       .is_return = is_return };
 	bool is_named = space->symbols &&
 			kernel_symbols_find(space->symbols, address - is_return + space->shift,
 					    function, &module);
 
-	if (space->origin->kind != ORIGIN_LIVE) {
-		place.object = mapped_object(space, address - is_return);
+	if (space->capture->kind != CAPTURE_LIVE) {
+		where.object = mapped_object(space, address - is_return);
 		// Modules move apart from the kernel, so only those of the same boot can be named.
-		is_named &= module ? !space->shift && strcmp(module, place.object->path) == 0
-				   : place.object == space->kernel;
+		is_named &= module ? !space->shift && strcmp(module, where.object->path) == 0
+				   : where.object == space->kernel;
 	} else if (is_named && module) {
-		place.object = objects_named(space->objects, OBJECT_MODULE, module, 0);
+		where.object = objects_named(space->objects, OBJECT_MODULE, module, 0);
 	}
 	if (is_named) {
 		function->start -= space->shift;
-		place.function = function;
+		where.function = function;
 	}
-	return place;
+	return where;
 }

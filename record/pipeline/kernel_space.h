@@ -2,14 +2,14 @@
 // says that itself; a recording from the past describes its kernel with mappings.
 #pragma once
 
-#include "record/pipeline/catalog.h"
+#include "record/pipeline/trace_tables.h"
 #include "symbolize/kernel.h"
 
 // Set the first group, and leave the rest zero.
 struct kernel_space {
-	const struct origin_of_run *origin;
+	const struct capture_host *capture;
 	struct objects *objects;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 
 	struct address_space core, modules;
 	struct object *kernel;
@@ -22,5 +22,5 @@ void kernel_space_deinit(struct kernel_space *space);
 void kernel_space_map(struct kernel_space *space, const struct observed_mapping *mapping);
 
 // The place borrows `function`, which this fills in.
-struct place kernel_space_place(struct kernel_space *space, uint64_t address, bool is_return,
-				struct function *function);
+struct code_location kernel_space_locate(struct kernel_space *space, uint64_t address,
+					 bool is_return, struct function *function);

@@ -27,22 +27,22 @@ struct object_table {
 
 struct objects {
 	const struct arch *arch;
-	const struct origin_of_run *origin;
-	const struct notes *notes;
+	const struct capture_host *capture;
+	const struct diagnostics *diagnostics;
 	struct cache *cache;
 	struct object_table table;
 	uint32_t serials;
 };
 
-struct objects *objects_create(const struct arch *arch, const struct origin_of_run *origin,
-			       const struct notes *notes)
+struct objects *objects_create(const struct arch *arch, const struct capture_host *capture,
+			       const struct diagnostics *diagnostics)
 {
 	struct objects *objects = mem_zalloc(sizeof(*objects));
 
 	objects->arch = arch;
-	objects->origin = origin;
-	objects->notes = notes;
-	objects->cache = cache_create(notes);
+	objects->capture = capture;
+	objects->diagnostics = diagnostics;
+	objects->cache = cache_create(diagnostics);
 	return objects;
 }
 
@@ -156,14 +156,14 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	const struct observed_mapping *mapping = &observed->mapping;
 	SCOPED(fd_close) int fd = mapping->fd;
 	AUTO(free) char *path = mem_strdup(mapping->path);
-	enum origin_kind origin = objects->origin->kind;
+	enum capture_kind capture = objects->capture->kind;
 	struct object_key key = { .kind = OBJECT_FILE, .identity = mapping->inode };
 
-	if (is_anonymous(path) && origin == ORIGIN_ELSEWHERE)
+	if (is_anonymous(path) && capture == CAPTURE_ELSEWHERE)
 		return objects_for_jit(objects, observed->pid, 0);
-	if (is_anonymous(path) || (origin == ORIGIN_LIVE && is_shared_with_jit(path, fd)))
+	if (is_anonymous(path) || (capture == CAPTURE_LIVE && is_shared_with_jit(path, fd)))
 		return NULL;
-	if (origin == ORIGIN_LIVE && text_ends_with(path, DELETED_SUFFIX))
+	if (capture == CAPTURE_LIVE && text_ends_with(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
 	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
 		key.kind = mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN;
@@ -199,7 +199,7 @@ static struct elf_file *read_file(struct objects *objects, struct object *object
 static void open_by_build_id(struct objects *objects, struct object *object)
 {
 	struct build build = { .path = object->path, .build_id = buffer_bytes(&object->build_id) };
-	struct build_search search = { objects->origin->symfs, objects->notes };
+	struct build_search search = { objects->capture->symfs, objects->diagnostics };
 	AUTO(build_files_destroy) struct build_files *files = build_files_create(&build, &search);
 	const struct elf_file *file = build_files_binary(files);
 
@@ -214,7 +214,7 @@ static struct elf_file *own_vdso_if_same(const struct objects *objects, const st
 		return own && bytes_equal(own->build_id, buffer_bytes(&object->build_id))
 			       ? TAKE(own)
 			       : NULL;
-	return objects->origin->kind == ORIGIN_ELSEWHERE ? NULL : TAKE(own);
+	return objects->capture->kind == CAPTURE_ELSEWHERE ? NULL : TAKE(own);
 }
 
 static struct elf_file *find_file(struct objects *objects, struct object *object)
@@ -237,10 +237,11 @@ void objects_load(struct objects *objects, struct object *object)
 
 	struct elf_file *file = find_file(objects, object);
 	AUTO(free) char *root = mem_printf("/proc/%u/root", object->mapped_by);
-	struct debug_search search = {
-		object->path, objects->origin->kind == ORIGIN_LIVE ? root : objects->origin->symfs,
-		ELF_MAY_CHANGE, objects->notes
-	};
+	struct debug_search search = { object->path,
+				       objects->capture->kind == CAPTURE_LIVE
+					       ? root
+					       : objects->capture->symfs,
+				       ELF_MAY_CHANGE, objects->diagnostics };
 
 	if (!file)
 		return;

@@ -2,9 +2,9 @@
 // A file is shared by all processes that map it, and is read only once a sample lands in it.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
+#include "record/capture_host.h"
 #include "record/observation.h"
-#include "record/origin.h"
 #include "symbolize/content_hash.h"
 #include "unwind/rules.h"
 #include "unwind/target.h"
@@ -37,8 +37,8 @@ struct object {
 
 struct objects;
 
-struct objects *objects_create(const struct arch *arch, const struct origin_of_run *origin,
-			       const struct notes *notes);
+struct objects *objects_create(const struct arch *arch, const struct capture_host *capture,
+			       const struct diagnostics *diagnostics);
 void objects_destroy(struct objects *objects);
 
 // Takes over the mapping's descriptor. NULL for memory that no file stands behind.

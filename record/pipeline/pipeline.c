@@ -14,13 +14,13 @@ enum {
 
 struct pipeline {
 	struct pipeline_setup setup;
-	struct notes notes; // To the user, and into the trace.
+	struct diagnostics diagnostics; // To the user, and into the trace.
 	struct processes processes;
 	struct objects *objects;
-	struct catalog *catalog;
+	struct trace_tables *tables;
 	struct jits *jits;
 	struct kernel_space kernel;
-	struct crew crew;
+	struct unwind_pool unwind_pool;
 	struct walker walker;
 	struct walked_stack walked;
 	struct stack_builder stacks;
@@ -36,14 +36,14 @@ static void keep_note(void *context, enum note_kind kind, const char *text)
 
 	if (kind == NOTE_WARNING)
 		writer_add(pipeline->setup.writer, &(struct trace_note){ text });
-	note(pipeline->setup.notes, kind, "%s", text);
+	note(pipeline->setup.diagnostics, kind, "%s", text);
 }
 
 // Of a whole machine's processes, only those with samples are any business of the trace.
 static void describe_process(struct pipeline *pipeline, struct process *process)
 {
 	if (process->was_sampled || !(pipeline->setup.run.flags & RUN_SYSTEM_WIDE))
-		catalog_process(pipeline->catalog, process);
+		trace_tables_process(pipeline->tables, process);
 }
 
 static void on_process_end(void *context, struct process *process)
@@ -58,7 +58,7 @@ static void start_segment(struct pipeline *pipeline)
 {
 	const struct pipeline_setup *setup = &pipeline->setup;
 
-	catalog_start_segment(pipeline->catalog);
+	trace_tables_start_segment(pipeline->tables);
 	writer_add(setup->writer, &setup->run);
 	for (size_t i = 0; i < setup->event_count; i++)
 		writer_add(setup->writer, &setup->events[i]);
@@ -72,10 +72,10 @@ static struct trace_sample describe_sample(struct pipeline *pipeline, struct tas
 	struct thread *thread = processes_thread(&pipeline->processes, task.pid, task.tid);
 	struct trace_sample row = { .time = time };
 
-	if (catalog_size(pipeline->catalog) >= pipeline->setup.segment_size)
+	if (trace_tables_size(pipeline->tables) >= pipeline->setup.segment_size)
 		start_segment(pipeline);
 	process->was_sampled = true;
-	row.thread = catalog_thread(pipeline->catalog, process, thread);
+	row.thread = trace_tables_thread(pipeline->tables, process, thread);
 	row.stack = stack_builder_build(&pipeline->stacks, process, time, stack);
 	return row;
 }
@@ -105,21 +105,22 @@ static void add_wait(void *context, const struct wait *wait, uint64_t until)
 static void connect_parts(struct pipeline *pipeline)
 {
 	const struct pipeline_setup *setup = &pipeline->setup;
-	const struct notes *notes = &pipeline->notes;
-	bool is_live = setup->origin.kind == ORIGIN_LIVE;
-	struct objects *objects = objects_create(setup->arch, &setup->origin, notes);
-	struct catalog *catalog = catalog_create(setup->writer);
-	struct jits *jits = jits_create(setup->arch, is_live, objects, catalog, notes);
+	const struct diagnostics *diagnostics = &pipeline->diagnostics;
+	bool is_live = setup->capture.kind == CAPTURE_LIVE;
+	struct objects *objects = objects_create(setup->arch, &setup->capture, diagnostics);
+	struct trace_tables *tables = trace_tables_create(setup->writer);
+	struct jits *jits = jits_create(setup->arch, is_live, objects, tables, diagnostics);
 
 	pipeline->objects = objects;
-	pipeline->catalog = catalog;
+	pipeline->tables = tables;
 	pipeline->jits = jits;
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
-	pipeline->kernel = (struct kernel_space){ .origin = &setup->origin,
+	pipeline->kernel = (struct kernel_space){ .capture = &setup->capture,
 						  .objects = objects,
-						  .notes = notes };
-	pipeline->crew =
-		(struct crew){ .arch = setup->arch, .size = crew_size_for(setup->run.cpu_count) };
+						  .diagnostics = diagnostics };
+	pipeline->unwind_pool =
+		(struct unwind_pool){ .arch = setup->arch,
+				      .size = unwind_pool_size_for(setup->run.cpu_count) };
 	pipeline->walker = (struct walker){
 		.arch = setup->arch,
 		.is_live = is_live,
@@ -128,7 +129,7 @@ static void connect_parts(struct pipeline *pipeline)
 		.kernel = &pipeline->kernel,
 	};
 	pipeline->stacks = (struct stack_builder){
-		.objects = objects, .catalog = catalog, .jits = jits, .kernel = &pipeline->kernel
+		.objects = objects, .tables = tables, .jits = jits, .kernel = &pipeline->kernel
 	};
 	pipeline->waits = (struct waits){
 		.on_wait = add_wait,
@@ -136,7 +137,7 @@ static void connect_parts(struct pipeline *pipeline)
 		.walker = &pipeline->walker,
 		.kernel = &pipeline->kernel,
 		.processes = &pipeline->processes,
-		.notes = notes,
+		.diagnostics = diagnostics,
 		.sees_others = setup->sees_others,
 	};
 }
@@ -147,7 +148,7 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 
 	pipeline->setup = *setup;
 	pipeline->setup.segment_size = setup->segment_size ?: DEFAULT_SEGMENT_SIZE;
-	pipeline->notes = (struct notes){ keep_note, pipeline };
+	pipeline->diagnostics = (struct diagnostics){ keep_note, pipeline };
 	pipeline->swept_at = setup->run.start;
 	while (pipeline->off_cpu_event < setup->event_count &&
 	       !(setup->events[pipeline->off_cpu_event].flags & EVENT_OFF_CPU))
@@ -165,18 +166,18 @@ void pipeline_destroy(struct pipeline *pipeline)
 	stack_builder_deinit(&pipeline->stacks);
 	walked_stack_deinit(&pipeline->walked);
 	walker_deinit(&pipeline->walker);
-	crew_deinit(&pipeline->crew);
+	unwind_pool_deinit(&pipeline->unwind_pool);
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
-	catalog_destroy(pipeline->catalog);
+	trace_tables_destroy(pipeline->tables);
 	processes_deinit(&pipeline->processes);
 	objects_destroy(pipeline->objects);
 	free(pipeline);
 }
 
-const struct notes *pipeline_notes(struct pipeline *pipeline)
+const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline)
 {
-	return &pipeline->notes;
+	return &pipeline->diagnostics;
 }
 
 static void add_sample(struct pipeline *pipeline, const struct observation *observed)
@@ -219,7 +220,7 @@ static void add_mapping(struct pipeline *pipeline, const struct observation *obs
 
 	address_space_map(&process->space, added);
 	if (!added.object ||
-	    (is_jit_dump(mapping->path) && pipeline->setup.origin.kind != ORIGIN_ELSEWHERE))
+	    (is_jit_dump(mapping->path) && pipeline->setup.capture.kind != CAPTURE_ELSEWHERE))
 		jits_on_mapping(pipeline->jits, process, mapping);
 }
 
@@ -243,7 +244,7 @@ static void set_name(struct pipeline *pipeline, const struct observation *observ
 		known == INTERN_NONE ? NULL : &processes->threads.items[known];
 
 	if (thread && thread->id && !thread->name[0])
-		catalog_name_earlier(pipeline->catalog, thread, observed->name.text);
+		trace_tables_name_earlier(pipeline->tables, thread, observed->name.text);
 	if (observed->name.is_exec)
 		processes_exec(processes, observed->pid, observed->time);
 	processes_rename(processes, (struct task){ observed->pid, observed->tid },
@@ -269,7 +270,7 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
-		pipeline->walker.unwound = crew_result(&pipeline->crew, observed);
+		pipeline->walker.unwound = unwind_pool_result(&pipeline->unwind_pool, observed);
 		if (observed->sample.event == pipeline->off_cpu_event)
 			waits_on_sample(&pipeline->waits, observed);
 		else
@@ -340,7 +341,7 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 
 void pipeline_look_ahead(struct pipeline *pipeline, const observation_list *upcoming)
 {
-	crew_unwind(&pipeline->crew, &pipeline->processes, upcoming);
+	unwind_pool_unwind(&pipeline->unwind_pool, &pipeline->processes, upcoming);
 }
 
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time)

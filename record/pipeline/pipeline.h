@@ -2,10 +2,10 @@
 // whichever source they come from. One thread at a time.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "format/writer.h"
+#include "record/capture_host.h"
 #include "record/observation.h"
-#include "record/origin.h"
 #include "unwind/arch.h"
 
 struct run_totals {
@@ -16,9 +16,9 @@ struct run_totals {
 // The pipeline borrows everything in it.
 struct pipeline_setup {
 	struct writer *writer;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	const struct arch *arch;
-	struct origin_of_run origin;
+	struct capture_host capture;
 	struct trace_run run;
 	const struct trace_event *events;
 	size_t event_count;
@@ -33,7 +33,7 @@ void pipeline_destroy(struct pipeline *pipeline);
 DEFINE_AUTO(struct pipeline *, pipeline_destroy);
 
 // For warnings that the trace should keep.
-const struct notes *pipeline_notes(struct pipeline *pipeline);
+const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline);
 
 // Fails only if the trace cannot be written.
 MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,

@@ -7,8 +7,8 @@ struct registers sample_registers(const struct arch *arch, const struct observed
 	struct cursor words = cursor_over(sample->registers);
 	struct registers registers = { 0 };
 
-	if (sample->standing)
-		return *sample->standing;
+	if (sample->stopped)
+		return *sample->stopped;
 	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
 		if (!(sample->register_mask >> bit & 1))
 			continue;

@@ -24,11 +24,11 @@ static void add_kernel_frames(struct stack_builder *builder, const struct walked
 			continue;
 		}
 		struct function function;
-		struct place place =
-			kernel_space_place(builder->kernel, *address, is_return, &function);
+		struct code_location where =
+			kernel_space_locate(builder->kernel, *address, is_return, &function);
 
-		vector_push(&builder->locations, catalog_location(builder->catalog, &place));
-		is_return = !place.function || !enters_from_interrupt(function.name);
+		vector_push(&builder->locations, trace_tables_location(builder->tables, &where));
+		is_return = !where.function || !enters_from_interrupt(function.name);
 	}
 }
 
@@ -37,23 +37,23 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 {
 	uint64_t inside = frame.address - frame.is_return;
 	struct mapping *mapping = address_space_find(&process->space, inside);
-	struct place place = { .offset = frame.address, .is_return = frame.is_return };
+	struct code_location where = { .offset = frame.address, .is_return = frame.is_return };
 	struct function generated;
 
 	if (!mapping) {
-		place.object = objects_unknown(builder->objects);
+		where.object = objects_unknown(builder->objects);
 	} else if (!mapping->object) {
-		place = jits_place(builder->jits,
-				   &(struct jit_spot){ process, mapping, inside, time },
-				   frame.is_return, &generated);
+		where = jits_locate(builder->jits,
+				    &(struct jit_spot){ process, mapping, inside, time },
+				    frame.is_return, &generated);
 	} else {
 		objects_load(builder->objects, mapping->object);
-		catalog_mapping(builder->catalog, process, mapping);
-		place.object = mapping->object;
-		if (place.object->kind != OBJECT_JIT)
-			place.offset = mapping_offset_of(mapping, frame.address);
+		trace_tables_mapping(builder->tables, process, mapping);
+		where.object = mapping->object;
+		if (where.object->kind != OBJECT_JIT)
+			where.offset = mapping_offset_of(mapping, frame.address);
 	}
-	return catalog_location(builder->catalog, &place);
+	return trace_tables_location(builder->tables, &where);
 }
 
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process, uint64_t time,
@@ -70,6 +70,6 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct process *proc
 			    is_gap ? 0 : user_location(builder, process, time, *frame));
 	}
 	for (size_t i = builder->locations.count; i--;)
-		id = catalog_stack(builder->catalog, id, builder->locations.items[i]);
+		id = trace_tables_stack(builder->tables, id, builder->locations.items[i]);
 	return id;
 }

@@ -8,7 +8,7 @@
 // Set the first group, and leave the rest zero.
 struct stack_builder {
 	struct objects *objects;
-	struct catalog *catalog;
+	struct trace_tables *tables;
 	struct jits *jits;
 	struct kernel_space *kernel;
 

@@ -39,7 +39,7 @@ static enum trace_wait kind_of(struct waits *waits, const struct observation *ob
 	for (size_t i = 0; i < stack->kernel.count && kind == WAIT_OTHER; i++) {
 		struct function function;
 
-		if (!kernel_space_place(waits->kernel, stack->kernel.items[i], i > 0, &function)
+		if (!kernel_space_locate(waits->kernel, stack->kernel.items[i], i > 0, &function)
 			     .function)
 			continue;
 		kind = wait_kind_of_function(function.name);
@@ -57,7 +57,7 @@ static void watch_rate(struct waits *waits, uint64_t time)
 	if (++waits->switches_this_second <= COSTLY_SWITCH_RATE || waits->has_warned)
 		return;
 	waits->has_warned = true;
-	note(waits->notes, NOTE_WARNING,
+	note(waits->diagnostics, NOTE_WARNING,
 	     "over 10,000 context switches a second: recording each one slows the "
 	     "program, so take the times on the CPU from a run without --off-cpu");
 }

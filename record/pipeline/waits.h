@@ -21,7 +21,7 @@ struct waits {
 	struct walker *walker;
 	struct kernel_space *kernel;
 	struct processes *processes;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	bool sees_others; // Threads that are not being sampled switch too.
 
 	INTERN(struct wait) by_thread;

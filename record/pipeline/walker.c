@@ -131,21 +131,22 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 		walker->process->is_loading =
 			sample->mode == MODE_KERNEL && has_stale_state(walker);
 	if (!sample->registers.size || (walker->process->is_loading && !sample->stack_was_cut))
-		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_NO_WAY_ON;
+		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_UNWIND_FAILED;
 	enum trace_root root = take_or_unwind(walker, target, out);
 
-	return root == ROOT_COPY_ENDED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
+	return root == ROOT_STACK_TRUNCATED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
 }
 
-static enum trace_root unwind_standing(struct walker *walker, struct unwind_target *target,
-				       user_frame_list *out)
+static enum trace_root unwind_stopped(struct walker *walker, struct unwind_target *target,
+				      user_frame_list *out)
 {
 	walker->window.count = 0;
 	target->read_stack = read_stack;
 
-	enum trace_root root = unwind_stack(target, *walker->observed->sample.standing, out);
+	enum trace_root root = unwind_stack(target, *walker->observed->sample.stopped, out);
 
-	return root == ROOT_COPY_ENDED ? ROOT_NO_WAY_ON : root; // There was no copy to end.
+	return root == ROOT_STACK_TRUNCATED ? ROOT_UNWIND_FAILED
+					    : root; // There was no copy to end.
 }
 
 // By its addresses in the process.
@@ -193,10 +194,10 @@ static enum trace_root find_user_frames(struct walker *walker, user_frame_list *
 
 	if (sample->call_graph == CALL_GRAPH_NONE)
 		return ROOT_NOT_ASKED;
-	if (sample->standing)
-		return unwind_standing(walker, &target, out);
+	if (sample->stopped)
+		return unwind_stopped(walker, &target, out);
 	if (sample->mode == MODE_OTHER || (sample->cannot_unwind && !chain_length))
-		return ROOT_NO_WAY_ON;
+		return ROOT_UNWIND_FAILED;
 	// simpleperf puts the frames that it has unwound in the chain.
 	if (sample->call_graph == CALL_GRAPH_UNWIND && !sample->cannot_unwind &&
 	    (sample->stack.size || !chain_length))
@@ -247,7 +248,7 @@ static bool in_one_kernel_function(struct walker *walker, uint64_t address, uint
 	struct function function;
 
 	return address == other ||
-	       (kernel_space_place(walker->kernel, address, false, &function).function &&
+	       (kernel_space_locate(walker->kernel, address, false, &function).function &&
 		other - function.start < function.size);
 }
 

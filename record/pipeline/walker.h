@@ -1,9 +1,9 @@
 // record/pipeline/walker.h: turns one sample's raw state into the addresses of its frames.
 #pragma once
 
-#include "record/pipeline/crew.h"
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
+#include "record/pipeline/unwind_pool.h"
 #include "unwind/unwinder.h"
 
 // Both lists have the innermost frame first, and a later address of 0 is a gap.

@@ -29,18 +29,19 @@ static uint32_t object_at(const struct profile *profile, const struct location *
 
 // Where the real function that is credited with the cell was: at the sampled instruction or, after
 // --charge-to, at a call. NULL if it has no address.
-static const struct location *locate(const struct chooser *chooser, const struct view_cell *cell)
+static const struct location *locate(const struct chooser *chooser,
+				     const struct view_bucket *bucket)
 {
 	const struct view *view = chooser->request->view;
 	const struct stack *stacks = chooser->profile->stacks.items;
-	uint32_t node = cell->node;
+	uint32_t node = bucket->node;
 
 	while (view_frame_at(view, node)->key.kind == FRAME_INLINED)
 		node = view->nodes.items[node].parent;
 
 	const struct frame *frame = view_frame_at(view, node);
 
-	for (uint32_t at = view_cell_of(view, cell)->key.stack;
+	for (uint32_t at = view_bucket_of(view, bucket)->key.stack;
 	     at >= FIRST_STACK_ID && stacks[at].location != NO_ID; at = stacks[at].parent) {
 		const struct location *location =
 			&chooser->profile->locations.items[stacks[at].location];
@@ -53,11 +54,11 @@ static const struct location *locate(const struct chooser *chooser, const struct
 	return NULL;
 }
 
-static bool is_wanted(const struct annotation_request *request, const struct view_cell *cell)
+static bool is_wanted(const struct annotation_request *request, const struct view_bucket *bucket)
 {
 	const struct frame *wanted = request->frame;
 	bool wants_inlined = wanted && wanted->key.kind == FRAME_INLINED;
-	uint32_t node = wants_inlined ? cell->node : cell->owner;
+	uint32_t node = wants_inlined ? bucket->node : bucket->owner;
 
 	if (!wanted)
 		return view_frame_at(request->view, node)->picked;
@@ -83,10 +84,11 @@ static struct error *choose(const struct chooser *chooser, struct annotation *ou
 {
 	const struct annotation_request *request = chooser->request;
 	SCOPED(intern_free) INTERN(struct candidate) candidates = { 0 };
-	size_t namesakes = 0;
+	size_t by_name = 0;
 
-	vector_each (cell, &request->view->events[request->event].cells) {
-		const struct location *at = is_wanted(request, cell) ? locate(chooser, cell) : NULL;
+	vector_each (bucket, &request->view->events[request->event].buckets) {
+		const struct location *at =
+			is_wanted(request, bucket) ? locate(chooser, bucket) : NULL;
 
 		if (!at)
 			continue;
@@ -94,7 +96,7 @@ static struct error *choose(const struct chooser *chooser, struct annotation *ou
 			intern_item(&candidates, { object_at(chooser->profile, at),
 						   chooser->names[at->function].label });
 
-		weight_add(&candidate->weight, view_cell_of(request->view, cell)->weight);
+		weight_add(&candidate->weight, view_bucket_of(request->view, bucket)->weight);
 	}
 	if (!candidates.count)
 		return error_new("no samples fell in that function's own code");
@@ -102,11 +104,11 @@ static struct error *choose(const struct chooser *chooser, struct annotation *ou
 	out->object = candidates.items->key.object;
 	out->label = candidates.items->key.label;
 	vector_each (candidate, &candidates)
-		namesakes += candidate->key.label == out->label;
-	if (namesakes > 1)
-		note(request->search.notes, NOTE_INFO,
+		by_name += candidate->key.label == out->label;
+	if (by_name > 1)
+		note(request->search.diagnostics, NOTE_INFO,
 		     "%zu objects or builds have a function of this name; this is the hottest",
-		     namesakes);
+		     by_name);
 	return NULL;
 }
 
@@ -114,9 +116,9 @@ static void gather_hits(const struct chooser *chooser, struct annotation *out)
 {
 	const struct view *view = chooser->request->view;
 
-	vector_each (cell, &view->events[out->event].cells) {
-		const struct location *at = locate(chooser, cell);
-		struct weight weight = view_cell_of(view, cell)->weight;
+	vector_each (bucket, &view->events[out->event].buckets) {
+		const struct location *at = locate(chooser, bucket);
+		struct weight weight = view_bucket_of(view, bucket)->weight;
 
 		if (!at || object_at(view->profile, at) != out->object ||
 		    chooser->names[at->function].label != out->label)
@@ -145,16 +147,16 @@ static bool has_skid(const struct profile *profile, uint32_t event)
 	       !(modifiers && strstr(modifiers, "pp"));
 }
 
-static void note_doubts(const struct annotation *annotation, const struct notes *notes)
+static void note_doubts(const struct annotation *annotation, const struct diagnostics *diagnostics)
 {
 	if (annotation->has_skid)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "%s samples skid: they land after the instruction that was slow, so trust "
 		     "a run of instructions rather than one; cycles:pp is precise where the CPU "
 		     "offers it",
 		     profile_event_name(annotation->profile, annotation->event));
 	if (annotation->weight.samples < FEW_SAMPLES)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "the shares rest on only %s sample%s; record for longer, or raise -F",
 		     units_count(annotation->weight.samples).text,
 		     units_plural(annotation->weight.samples));
@@ -182,7 +184,7 @@ struct error *annotation_build(const struct annotation_request *request, struct 
 
 	code_add(out, files, request);
 	lines_add(out, files, request);
-	note_doubts(out, request->search.notes);
+	note_doubts(out, request->search.diagnostics);
 	return NULL;
 }
 

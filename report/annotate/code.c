@@ -202,8 +202,8 @@ void code_add(struct annotation *annotation, struct build_files *files,
 	struct error *err = decoder_open(&decoder, files) ?: decode_parts(&decoder);
 
 	if (err) {
-		note(request->search.notes, NOTE_WARNING, "showing addresses without code: %s",
-		     err->message);
+		note(request->search.diagnostics, NOTE_WARNING,
+		     "showing addresses without code: %s", err->message);
 		list_sampled_addresses(annotation);
 	}
 	vector_each (hit, &annotation->hits) {

@@ -106,13 +106,13 @@ static void add_texts(struct annotation *annotation, struct build_files *files,
 	struct source_files sources = {
 		.strings = strings,
 		.symfs = search->symfs,
-		.notes = search->notes,
+		.diagnostics = search->diagnostics,
 		.recorded_at = recording_time(annotation->profile),
 	};
 
 	// Otherwise a stranger's trace could name any file on this machine.
 	if (!dwarf) {
-		note(search->notes, NOTE_INFO,
+		note(search->diagnostics, NOTE_INFO,
 		     "no source text without the build's debug data; give --symfs DIR");
 		return;
 	}
@@ -150,7 +150,7 @@ void lines_add(struct annotation *annotation, struct build_files *files,
 	if (annotation->lines.count)
 		add_texts(annotation, batch.levels.count ? files : NULL, &request->search);
 	else if (files && build_files_binary(files))
-		note(request->search.notes, NOTE_INFO, "no source lines for %s: %s",
+		note(request->search.diagnostics, NOTE_INFO, "no source lines for %s: %s",
 		     profile_text(annotation->profile, annotation->object_name),
 		     object->flags & OBJECT_STRIPPED
 			     ? "install its debug package, or set DEBUGINFOD_URLS"

@@ -109,7 +109,7 @@ const char *source_files_line(struct source_files *files, uint32_t path, uint32_
 		AUTO(error_free) struct error *err = read_source(files, file);
 
 		if (err)
-			note(files->notes, NOTE_WARNING, "not showing %s: %s",
+			note(files->diagnostics, NOTE_WARNING, "not showing %s: %s",
 			     strings_text(files->strings, path), err->message);
 		else
 			split_lines(file);

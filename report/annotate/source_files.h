@@ -2,7 +2,7 @@
 // the code was built. Any other file is withheld, with one note.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "report/annotate/checksums.h"
 
 struct source_file {
@@ -15,7 +15,7 @@ struct source_file {
 struct source_files {
 	struct strings *strings;
 	const char *symfs; // Or NULL.
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	uint64_t recorded_at, built_at; // Nanoseconds since 1970.
 	checksum_table checksums;
 

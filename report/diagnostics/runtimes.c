@@ -103,7 +103,7 @@ static unsigned *signs_of_stacks(const struct profile *profile)
 	return signs;
 }
 
-void warn_of_silent_runtimes(const struct profile *profile, const struct notes *notes)
+void warn_of_silent_runtimes(const struct profile *profile, const struct diagnostics *diagnostics)
 {
 	AUTO(free) unsigned *signs = signs_of_stacks(profile);
 	SCOPED(intern_free) INTERN(struct suspect) suspects = { 0 };
@@ -111,17 +111,18 @@ void warn_of_silent_runtimes(const struct profile *profile, const struct notes *
 
 	if (!signs)
 		return;
-	vector_each (cell, &profile->cells) {
-		const struct profile_thread *thread = &profile->threads.items[cell->key.thread];
+	vector_each (bucket, &profile->buckets) {
+		const struct profile_thread *thread = &profile->threads.items[bucket->key.thread];
 		struct suspect *suspect =
 			intern_item(&suspects, { thread->key.run, thread->key.process });
-		const struct trace_process *process = profile_process_of(profile, cell->key.thread);
+		const struct trace_process *process =
+			profile_process_of(profile, bucket->key.thread);
 
 		suspect->signs |=
-			signs[cell->key.stack] | (process ? signs_of_name(process->name) : 0);
-		if (signs[cell->key.stack] & SIGN_UNNAMED_CODE)
-			suspect->unnamed_samples += cell->weight.samples;
-		total += cell->weight.samples;
+			signs[bucket->key.stack] | (process ? signs_of_name(process->name) : 0);
+		if (signs[bucket->key.stack] & SIGN_UNNAMED_CODE)
+			suspect->unnamed_samples += bucket->weight.samples;
+		total += bucket->weight.samples;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
 		uint64_t samples = 0;
@@ -131,7 +132,7 @@ void warn_of_silent_runtimes(const struct profile *profile, const struct notes *
 				samples += suspect->unnamed_samples;
 		}
 		if (samples > total * NOTABLE_PERCENT / 100)
-			note(notes, NOTE_WARNING,
+			note(diagnostics, NOTE_WARNING,
 			     "%s of samples are in %s code that has no names; %s",
 			     units_share(samples, total).text, runtimes[i].language,
 			     runtimes[i].remedy);

@@ -2,7 +2,7 @@
 // names.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "profile/profile.h"
 
-void warn_of_silent_runtimes(const struct profile *profile, const struct notes *notes);
+void warn_of_silent_runtimes(const struct profile *profile, const struct diagnostics *diagnostics);

@@ -43,57 +43,57 @@ static char *list_lost_rows(const struct trace_damage *damage)
 }
 
 static void warn_of_bad_chunks(const struct trace_damage *damage, const char *name,
-			       const struct notes *notes)
+			       const struct diagnostics *diagnostics)
 {
 	AUTO(free) char *rows = list_lost_rows(damage);
 	AUTO(free)
 	char *where = mem_printf("%s unreadable, from byte %" PRIu64,
 				 units_size(damage->bytes).text, damage->first_offset);
 
-	note(notes, NOTE_WARNING, "%s is damaged (%s): %s%s lost; the rest is shown", name,
+	note(diagnostics, NOTE_WARNING, "%s is damaged (%s): %s%s lost; the rest is shown", name,
 	     damage->bytes ? where : "chunks are missing", rows ? "at least " : "",
 	     rows ?: "whatever was there is");
 }
 
 static void warn_of_early_end(const struct input *input, const char *name,
-			      const struct notes *notes)
+			      const struct diagnostics *diagnostics)
 {
 	if (input->damage.cut)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "%s is cut short at byte %" PRIu64 ": "
 		     "its last chunk and all that followed are lost; the rest is shown",
 		     name, input->size);
 	else if (input->runs && input->ended_runs == input->runs)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "%s is unfinished: it holds %" PRIu32 " of %" PRIu32 " runs", name,
 		     input->runs, input->planned_runs);
 	else
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "%s is unfinished: its end is missing, as when the recorder was killed or is "
 		     "still running; what it holds is shown",
 		     name);
 }
 
-void warn_of_damage(const struct profile *profile, const struct notes *notes)
+void warn_of_damage(const struct profile *profile, const struct diagnostics *diagnostics)
 {
 	vector_each (input, &profile->inputs) {
 		const char *name = profile_text(profile, input->name);
 
 		if (input->damage.bytes || input->damage.chunks)
-			warn_of_bad_chunks(&input->damage, name, notes);
+			warn_of_bad_chunks(&input->damage, name, diagnostics);
 		if (input->unusable_samples)
-			note(notes, NOTE_WARNING,
+			note(diagnostics, NOTE_WARNING,
 			     "%s is damaged: %s sample%s "
 			     "with no valid stack, thread, event or period counted as lost",
 			     name, units_count(input->unusable_samples).text,
 			     units_plural(input->unusable_samples));
 		if (!input_is_finished(input))
-			warn_of_early_end(input, name, notes);
+			warn_of_early_end(input, name, diagnostics);
 	}
 }
 
 void warn_of_losses(const uint64_t losses[LOSS_KIND_LIMIT], uint64_t samples_kept,
-		    const struct notes *notes)
+		    const struct diagnostics *diagnostics)
 {
 	static const struct {
 		const char *what, *remedy;
@@ -110,7 +110,7 @@ void warn_of_losses(const uint64_t losses[LOSS_KIND_LIMIT], uint64_t samples_kep
 
 	for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++) {
 		if (losses[kind])
-			note(notes, NOTE_WARNING, "%s: %s, beside %s samples kept; %s",
+			note(diagnostics, NOTE_WARNING, "%s: %s, beside %s samples kept; %s",
 			     kinds[kind].what, units_count(losses[kind]).text,
 			     units_count(samples_kept).text, kinds[kind].remedy);
 	}
@@ -118,14 +118,14 @@ void warn_of_losses(const uint64_t losses[LOSS_KIND_LIMIT], uint64_t samples_kep
 
 static const char *truncation_cause(enum trace_root root, bool is_imported)
 {
-	if (root == ROOT_COPY_ENDED && is_imported)
+	if (root == ROOT_STACK_TRUNCATED && is_imported)
 		return "they outgrew perf's stack copy, which is 8 KiB by default; give perf "
 		       "--call-graph dwarf,65528, or use `hwprof record -g`";
 	switch (root) {
-	case ROOT_COPY_ENDED:
+	case ROOT_STACK_TRUNCATED:
 		return "they outgrew the stack copy, which is at most 64 KiB; build with "
 		       "-fno-omit-frame-pointer and record with --call-graph fp";
-	case ROOT_NO_WAY_ON:
+	case ROOT_UNWIND_FAILED:
 		return "a frame had no usable unwind data or frame pointer; build that code with "
 		       "-fasynchronous-unwind-tables and -fno-omit-frame-pointer";
 	case ROOT_TOO_DEEP:
@@ -141,16 +141,16 @@ static const char *truncation_cause(enum trace_root root, bool is_imported)
 }
 
 static void warn_of_truncation(const struct profile *profile, const struct quality *quality,
-			       const struct notes *notes)
+			       const struct diagnostics *diagnostics)
 {
 	uint64_t notable = quality->stacks * NOTABLE_TRUNCATED_PERCENT / 100;
 	bool is_imported = true;
 
 	vector_each (run, &profile->runs)
 		is_imported &= run_is_imported(run);
-	for (unsigned root = ROOT_COPY_ENDED; root < FIRST_STACK_ID; root++) {
+	for (unsigned root = ROOT_STACK_TRUNCATED; root < FIRST_STACK_ID; root++) {
 		if (quality->by_root[root] > notable)
-			note(notes, NOTE_WARNING, "%s of stacks are %s: %s",
+			note(diagnostics, NOTE_WARNING, "%s of stacks are %s: %s",
 			     units_share(quality->by_root[root], quality->stacks).text,
 			     root == ROOT_LOST ? "lost" : "truncated",
 			     truncation_cause(root, is_imported));
@@ -183,7 +183,7 @@ static const char *naming_remedy(const struct profile_object *object)
 }
 
 static void warn_of_nameless_code(const struct profile *profile, uint64_t samples,
-				  const struct notes *notes)
+				  const struct diagnostics *diagnostics)
 {
 	AUTO(free) struct object_use *uses = object_uses_of(profile);
 
@@ -191,7 +191,7 @@ static void warn_of_nameless_code(const struct profile *profile, uint64_t sample
 		const struct profile_object *object = &profile->objects.items[i];
 
 		if (uses[i].nameless > samples * NOTABLE_NAMELESS_PERCENT / 100)
-			note(notes, NOTE_WARNING, "%s of samples have no symbol in %s: %s",
+			note(diagnostics, NOTE_WARNING, "%s of samples have no symbol in %s: %s",
 			     units_share(uses[i].nameless, samples).text,
 			     profile_text(profile, object->key.path), naming_remedy(object));
 	}
@@ -207,7 +207,7 @@ static bool has_waits(const struct profile *profile)
 	return false;
 }
 
-static void warn_of_waiting(const struct profile *profile, const struct notes *notes)
+static void warn_of_waiting(const struct profile *profile, const struct diagnostics *diagnostics)
 {
 	struct timing timing = timing_of(profile);
 	uint64_t elapsed = 0; // Each rank has its own time to wait in.
@@ -221,7 +221,7 @@ static void warn_of_waiting(const struct profile *profile, const struct notes *n
 	}
 	if (timing.has_elapsed && timing.has_cpu_time && timing.elapsed >= NOTABLE_TIME &&
 	    timing.cpu_time < elapsed / 2)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "the program mostly waited: samples cover only the %s of %s that it ran; "
 		     "`hwprof record -g --off-cpu` shows where it waits",
 		     units_duration(timing.cpu_time).text, units_duration(elapsed).text);
@@ -249,7 +249,7 @@ static uint64_t time_to_cover(const struct profile *profile, uint32_t event)
 }
 
 static void warn_of_unsampled_time(const struct profile *profile, const struct quality *quality,
-				   const struct notes *notes)
+				   const struct diagnostics *diagnostics)
 {
 	uint32_t id = 0;
 
@@ -265,14 +265,15 @@ static void warn_of_unsampled_time(const struct profile *profile, const struct q
 		 covered = profile->events.items[id].total.period;
 
 	if (time >= NOTABLE_TIME && covered < time / 100 * LEAST_COVERED_PERCENT)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "the samples of %s cover only %s of the %s of CPU time: a thread that runs "
 		     "for less than one period gets no sample; record with a higher -F",
 		     profile_event_name(profile, id), units_duration(covered).text,
 		     units_duration(time).text);
 }
 
-static void repeat_recorder_notes(const struct profile *profile, const struct notes *notes)
+static void repeat_recorder_notes(const struct profile *profile,
+				  const struct diagnostics *diagnostics)
 {
 	SCOPED(intern_free) INTERN(struct recorder_note) texts = { 0 };
 	bool user_only = false;
@@ -283,34 +284,35 @@ static void repeat_recorder_notes(const struct profile *profile, const struct no
 			intern_item(&texts, *text)->is_imported = run_is_imported(run);
 	}
 	vector_each (text, &texts)
-		note(notes, NOTE_INFO, "%s: %s",
+		note(diagnostics, NOTE_INFO, "%s: %s",
 		     text->is_imported ? "while importing" : "while recording",
 		     profile_text(profile, text->key));
 	if (user_only)
-		note(notes, NOTE_INFO, "only user space was sampled: shares leave out the kernel");
+		note(diagnostics, NOTE_INFO,
+		     "only user space was sampled: shares leave out the kernel");
 }
 
-void warn_of_doubts(const struct profile *profile, const struct notes *notes)
+void warn_of_problems(const struct profile *profile, const struct diagnostics *diagnostics)
 {
 	struct quality quality = quality_of(profile);
 
-	repeat_recorder_notes(profile, notes);
+	repeat_recorder_notes(profile, diagnostics);
 	if (!quality.samples && quality.finished && !quality.damaged &&
 	    !profile_counted_input(profile))
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "no samples were taken; record a longer run, or with a higher -F");
 	else if (quality.selected && quality.selected < FEW_SAMPLES && !has_waits(profile))
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "only %" PRIu64
 		     " sample%s, so shares are rough; record a longer run, or with a higher -F",
 		     quality.selected, units_plural(quality.selected));
-	warn_of_losses(quality.losses, quality.samples, notes);
-	warn_of_truncation(profile, &quality, notes);
-	warn_of_nameless_code(profile, quality.selected, notes);
-	warn_of_silent_runtimes(profile, notes);
-	warn_of_missing_sources(profile, notes);
-	warn_of_unsampled_time(profile, &quality, notes);
-	warn_of_waiting(profile, notes);
+	warn_of_losses(quality.losses, quality.samples, diagnostics);
+	warn_of_truncation(profile, &quality, diagnostics);
+	warn_of_nameless_code(profile, quality.selected, diagnostics);
+	warn_of_silent_runtimes(profile, diagnostics);
+	warn_of_missing_sources(profile, diagnostics);
+	warn_of_unsampled_time(profile, &quality, diagnostics);
+	warn_of_waiting(profile, diagnostics);
 }
 
 static const char *nearest_name(const struct view *view, enum filter_kind kind, const char *typed)
@@ -332,7 +334,7 @@ static const char *nearest_name(const struct view *view, enum filter_kind kind, 
 }
 
 void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
-			   const struct notes *notes)
+			   const struct diagnostics *diagnostics)
 {
 	static const struct {
 		const char *what, *sort;
@@ -352,11 +354,11 @@ void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
 			const char *near = nearest_name(view, kind, pattern->text);
 
 			if (near)
-				note(notes, NOTE_WARNING,
+				note(diagnostics, NOTE_WARNING,
 				     "no sampled %s matches '%s'; did you mean '%s'?",
 				     kinds[kind].what, pattern->text, near);
 			else
-				note(notes, NOTE_WARNING,
+				note(diagnostics, NOTE_WARNING,
 				     "no sampled %s matches '%s'; "
 				     "`hwprof report --sort %s` lists them",
 				     kinds[kind].what, pattern->text, kinds[kind].sort);

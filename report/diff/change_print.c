@@ -39,14 +39,14 @@ void change_write_csv_titles(struct csv *csv)
 	csv_end_record(csv);
 }
 
-void changes_write_json_subject(struct json *json, const struct sides *sides, const char *event,
-				const char *unit)
+void changes_write_json_subject(struct json *json, const struct run_sets *run_sets,
+				const char *event, const char *unit)
 {
 	json_text(json, "event", event);
 	json_text(json, "unit", unit);
 	json_begin_array(json, "runs");
 	for (enum side side = BEFORE; side < SIDES; side++)
-		json_count(json, NULL, sides->run_count[side]);
+		json_count(json, NULL, run_sets->run_count[side]);
 	json_end_array(json);
 }
 

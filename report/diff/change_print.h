@@ -4,7 +4,7 @@
 #include "base/csv.h"
 #include "base/json.h"
 #include "base/table.h"
-#include "report/diff/sides.h"
+#include "report/diff/run_sets.h"
 
 typedef VECTOR(enum verdict) verdict_list;
 
@@ -14,8 +14,8 @@ void change_write_csv(struct csv *csv, const struct change *change, const char *
 void change_write_csv_titles(struct csv *csv);
 
 // What comes before the total and the rows.
-void changes_write_json_subject(struct json *json, const struct sides *sides, const char *event,
-				const char *unit);
+void changes_write_json_subject(struct json *json, const struct run_sets *run_sets,
+				const char *event, const char *unit);
 // There is a verdict for each row. Noise is faint.
 void changes_print_table(struct table *table, const verdict_list *verdicts,
 			 const struct output *output);

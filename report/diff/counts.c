@@ -22,12 +22,12 @@ static void series_free(series_table *table)
 	intern_free(table);
 }
 
-static void gather(const struct sides *sides, series_table *out)
+static void gather(const struct run_sets *run_sets, series_table *out)
 {
-	size_t run_count = sides->runs.count;
+	size_t run_count = run_sets->runs.count;
 
 	for (size_t run = 0; run < run_count; run++) {
-		vector_each (count, &sides->runs.items[run]->runs.items[0]->counts) {
+		vector_each (count, &run_sets->runs.items[run]->runs.items[0]->counts) {
 			struct series *series = intern_item(out, count->key);
 
 			// What the first run lacks is unknown, whatever the others hold.
@@ -44,43 +44,43 @@ static void gather(const struct sides *sides, series_table *out)
 
 static struct experiment experiment_of(const struct count_diff *diff, double period)
 {
-	const size_t *runs = diff->sides->run_count;
+	const size_t *runs = diff->run_sets->run_count;
 
 	return (struct experiment){ { runs[BEFORE], runs[AFTER] },
 				    { period, period },
-				    diff->sides->can_confirm };
+				    diff->run_sets->can_confirm };
 }
 
 static void add_elapsed(struct count_diff *diff, size_t tested)
 {
-	const struct sides *sides = diff->sides;
+	const struct run_sets *run_sets = diff->run_sets;
 	struct experiment experiment = experiment_of(diff, 0);
-	AUTO(free) double *times = mem_array(sides->runs.count, sizeof(*times));
+	AUTO(free) double *times = mem_array(run_sets->runs.count, sizeof(*times));
 
-	for (size_t run = 0; run < sides->runs.count; run++)
-		times[run] = sides->runs.items[run]->end.elapsed;
-	vector_push(&diff->rows,
-		    (struct count_change){ .name = ELAPSED_EVENT,
-					   .unit = "ns",
-					   .is_known = true,
-					   .change = judge_measure(&experiment, times, tested) });
+	for (size_t run = 0; run < run_sets->runs.count; run++)
+		times[run] = run_sets->runs.items[run]->end.elapsed;
+	vector_push(&diff->rows, (struct count_change){ .name = ELAPSED_EVENT,
+							.unit = "ns",
+							.is_known = true,
+							.change = significance_of_measure(
+								&experiment, times, tested) });
 }
 
 static void add_series(struct count_diff *diff, const struct series *series, size_t tested)
 {
-	const struct profile *profile = diff->sides->profile;
+	const struct profile *profile = diff->run_sets->profile;
 	struct count_change row = {
 		.name = profile_text(profile, series->key.name),
 		.unit = profile_text(profile, series->unit),
 		.is_metric = series->key.is_metric,
-		.is_known = series->runs_known == diff->sides->runs.count,
+		.is_known = series->runs_known == diff->run_sets->runs.count,
 		.change = { NAN, NAN, NAN, NAN, NAN, VERDICT_NOISE },
 	};
 	// A few runs can agree on a small count by luck, so it is given at least Poisson's error.
 	struct experiment experiment = experiment_of(diff, !row.is_metric && !*row.unit);
 
 	if (row.is_known)
-		row.change = judge_measure(&experiment, series->values, tested);
+		row.change = significance_of_measure(&experiment, series->values, tested);
 	vector_push(&diff->rows, row);
 }
 
@@ -96,22 +96,23 @@ static struct error *check_kinds(const struct profile *profile)
 	return NULL;
 }
 
-struct error *count_diff_make(const struct sides *sides, const char *only, struct count_diff *out)
+struct error *count_diff_make(const struct run_sets *run_sets, const char *only,
+			      struct count_diff *out)
 {
 	SCOPED(series_free) series_table table = { 0 };
 	struct suggestion nearest = { .typed = only };
 	size_t tested = 1;
 
-	TRY(check_kinds(sides->profile));
-	out->sides = sides;
-	gather(sides, &table);
+	TRY(check_kinds(run_sets->profile));
+	out->run_sets = run_sets;
+	gather(run_sets, &table);
 	vector_each (series, &table)
-		tested += !only && series->runs_known == sides->runs.count;
+		tested += !only && series->runs_known == run_sets->runs.count;
 
 	if (!only || strcmp(only, ELAPSED_EVENT) == 0)
 		add_elapsed(out, tested);
 	vector_each (series, &table) {
-		const char *name = profile_text(sides->profile, series->key.name);
+		const char *name = profile_text(run_sets->profile, series->key.name);
 
 		if (!only || strcmp(only, name) == 0)
 			add_series(out, series, tested);
@@ -134,7 +135,7 @@ struct error *count_diff_find_regression(const struct count_diff *diff, double p
 	bool has_cost = false;
 
 	*out = NULL;
-	TRY(sides_check_for_gate(diff->sides));
+	TRY(run_sets_check_for_gate(diff->run_sets));
 	vector_each (row, &diff->rows) {
 		if (row->is_metric || !row->is_known)
 			continue;

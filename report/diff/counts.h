@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "report/diff/sides.h"
+#include "report/diff/run_sets.h"
 
 struct count_change {
 	const char *name, *unit;
@@ -12,12 +12,12 @@ struct count_change {
 };
 
 struct count_diff {
-	const struct sides *sides;
+	const struct run_sets *run_sets;
 	VECTOR(struct count_change) rows; // The elapsed time, then the counts in their order.
 };
 
 // Borrows the sides. `only` names the one row to compare, or is NULL. `out` must be all zeros.
-MUST_USE struct error *count_diff_make(const struct sides *sides, const char *only,
+MUST_USE struct error *count_diff_make(const struct run_sets *run_sets, const char *only,
 				       struct count_diff *out);
 void count_diff_deinit(struct count_diff *diff);
 

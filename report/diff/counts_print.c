@@ -34,7 +34,7 @@ static void print_json(const struct count_diff *diff, double percent_limit, FILE
 	struct json json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	changes_write_json_subject(&json, diff->sides, total->name, total->unit);
+	changes_write_json_subject(&json, diff->run_sets, total->name, total->unit);
 	json_begin_object(&json, "total");
 	change_write_json(&json, &total->change, verdict_of(total));
 	json_end_object(&json);
@@ -123,7 +123,7 @@ static void print_table(const struct count_diff *diff, double percent_limit,
 		vector_push(&verdicts, row->change.verdict);
 	}
 	fprintf(output->file, "Mean per run, of %zu before and %zu after:\n",
-		diff->sides->run_count[BEFORE], diff->sides->run_count[AFTER]);
+		diff->run_sets->run_count[BEFORE], diff->run_sets->run_count[AFTER]);
 	changes_print_table(&table, &verdicts, output);
 }
 

@@ -18,33 +18,33 @@ static void costs_deinit(struct costs *costs)
 	vector_free(&costs->values);
 }
 
-static uint32_t *columns_of(const struct sides *sides)
+static uint32_t *columns_of(const struct run_sets *run_sets)
 {
-	uint32_t *columns = mem_array(sides->profile->runs.count, sizeof(*columns));
+	uint32_t *columns = mem_array(run_sets->profile->runs.count, sizeof(*columns));
 
-	memset(columns, 0xff, sides->profile->runs.count * sizeof(*columns));
-	for (size_t column = 0; column < sides->runs.count; column++) {
-		vector_each (run, &sides->runs.items[column]->runs)
-			columns[*run - sides->profile->runs.items] = column;
+	memset(columns, 0xff, run_sets->profile->runs.count * sizeof(*columns));
+	for (size_t column = 0; column < run_sets->runs.count; column++) {
+		vector_each (run, &run_sets->runs.items[column]->runs)
+			columns[*run - run_sets->profile->runs.items] = column;
 	}
 	return columns;
 }
 
 // A further sort key, which keeps the runs apart.
-static uint32_t run_of(const struct view *view, struct origin origin)
+static uint32_t run_of(const struct view *view, struct sample_context context)
 {
 	return profile_add_text(view->profile, "%u",
-				view->profile->threads.items[origin.thread].key.run);
+				view->profile->threads.items[context.thread].key.run);
 }
 
 static void sum_rows(const struct diff *diff, bool by_children, struct costs *costs)
 {
-	static const struct sort_key run_key = { .name = "run", .of_origin = run_of };
+	static const struct sort_key run_key = { .name = "run", .of_context = run_of };
 	struct sort_order order = *diff->order;
 	SCOPED(histogram_deinit) struct histogram histogram;
 
 	order.keys[order.count++] = &run_key;
-	histogram_init(&histogram, diff->view, diff->sides->event, &order,
+	histogram_init(&histogram, diff->view, diff->run_sets->event, &order,
 		       by_children ? CHILDREN_FIRST : CHILDREN_OFF);
 	vector_each (row, &histogram.rows) {
 		uint32_t column = costs->columns[histogram_run(&histogram, row)];
@@ -64,49 +64,51 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 
 static struct experiment experiment_of(const struct diff *diff)
 {
-	const struct sides *sides = diff->sides;
-	struct experiment experiment = { .can_confirm = sides->can_confirm };
+	const struct run_sets *run_sets = diff->run_sets;
+	struct experiment experiment = { .can_confirm = run_sets->can_confirm };
 	struct weight sums[SIDES] = { 0 };
 
-	vector_each (cell, &sides->profile->cells) {
-		if (cell->key.event == sides->event)
-			weight_add(&sums[side_of_run(sides, cell->key.run)], cell->weight);
+	vector_each (bucket, &run_sets->profile->buckets) {
+		if (bucket->key.event == run_sets->event)
+			weight_add(&sums[side_of_run(run_sets, bucket->key.run)], bucket->weight);
 	}
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		// A side without samples borrows the other's period: a sample might have come.
 		struct weight sum = sums[side].samples ? sums[side] : sums[!side];
 
-		experiment.runs[side] = sides->run_count[side];
+		experiment.runs[side] = run_sets->run_count[side];
 		experiment.period[side] = sum.samples ? (double)sum.period / sum.samples : 0;
 	}
 	return experiment;
 }
 
-static struct change judge_samples(const struct diff *diff, const struct experiment *experiment,
-				   const struct costs *costs)
+static struct change significance_of_samples(const struct diff *diff,
+					     const struct experiment *experiment,
+					     const struct costs *costs)
 {
-	const struct view_event *event = &diff->view->events[diff->sides->event];
+	const struct view_event *event = &diff->view->events[diff->run_sets->event];
 	AUTO(free) double *totals = mem_array(costs->run_count, sizeof(*totals));
 
-	vector_each (shown, &event->cells) {
-		const struct cell *cell = view_cell_of(diff->view, shown);
+	vector_each (shown, &event->buckets) {
+		const struct bucket *bucket = view_bucket_of(diff->view, shown);
 
-		if (costs->columns[cell->key.run] != NO_ID)
-			totals[costs->columns[cell->key.run]] += cell->weight.period;
+		if (costs->columns[bucket->key.run] != NO_ID)
+			totals[costs->columns[bucket->key.run]] += bucket->weight.period;
 	}
-	struct weight all = diff->view->profile->events.items[diff->sides->event].total;
+	struct weight all = diff->view->profile->events.items[diff->run_sets->event].total;
 
-	return judge_total(experiment, totals, weight_percent(event->total, all) / 100);
+	return significance_of_total(experiment, totals, weight_percent(event->total, all) / 100);
 }
 
-static struct change judge_elapsed(const struct diff *diff, const struct experiment *experiment)
+static struct change significance_of_elapsed(const struct diff *diff,
+					     const struct experiment *experiment)
 {
-	const struct sides *sides = diff->sides;
-	AUTO(free) double *times = mem_array(sides->runs.count, sizeof(*times));
+	const struct run_sets *run_sets = diff->run_sets;
+	AUTO(free) double *times = mem_array(run_sets->runs.count, sizeof(*times));
 
-	for (size_t i = 0; i < sides->runs.count; i++)
-		times[i] = sides->runs.items[i]->end.elapsed;
-	return judge_total(experiment, times, 1);
+	for (size_t i = 0; i < run_sets->runs.count; i++)
+		times[i] = run_sets->runs.items[i]->end.elapsed;
+	return significance_of_total(experiment, times, 1);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -118,26 +120,26 @@ static int compare_rows(const void *left, const void *right)
 			  ?: memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
-void diff_init(struct diff *diff, const struct view *view, const struct sides *sides,
+void diff_init(struct diff *diff, const struct view *view, const struct run_sets *run_sets,
 	       const struct sort_order *order, bool by_children)
 {
-	*diff = (struct diff){ .view = view, .sides = sides, .order = order };
+	*diff = (struct diff){ .view = view, .run_sets = run_sets, .order = order };
 
 	struct experiment experiment = experiment_of(diff);
 
-	if (sides->event == NO_ID) {
-		diff->total = judge_elapsed(diff, &experiment);
+	if (run_sets->event == NO_ID) {
+		diff->total = significance_of_elapsed(diff, &experiment);
 		return;
 	}
 	SCOPED(costs_deinit)
-	struct costs costs = { .run_count = sides->runs.count, .columns = columns_of(sides) };
+	struct costs costs = { .run_count = run_sets->runs.count, .columns = columns_of(run_sets) };
 
-	diff->total = judge_samples(diff, &experiment, &costs);
+	diff->total = significance_of_samples(diff, &experiment, &costs);
 	sum_rows(diff, by_children, &costs);
 
 	AUTO(free) struct change *changes = mem_array(costs.rows.count, sizeof(*changes));
 
-	judge_rows(&experiment, costs.values.items, costs.rows.count, changes);
+	significance_of_rows(&experiment, costs.values.items, costs.rows.count, changes);
 	for (size_t i = 0; i < costs.rows.count; i++)
 		vector_push(&diff->rows, costs.rows.items[i])->change = changes[i];
 	vector_sort(&diff->rows, compare_rows);
@@ -150,16 +152,16 @@ void diff_deinit(struct diff *diff)
 
 const char *diff_event_name(const struct diff *diff)
 {
-	return diff->sides->event == NO_ID
+	return diff->run_sets->event == NO_ID
 		       ? ELAPSED_EVENT
-		       : profile_event_name(diff->view->profile, diff->sides->event);
+		       : profile_event_name(diff->view->profile, diff->run_sets->event);
 }
 
 const char *diff_unit(const struct diff *diff)
 {
-	return diff->sides->event == NO_ID
+	return diff->run_sets->event == NO_ID
 		       ? "ns"
-		       : profile_event_unit(diff->view->profile, diff->sides->event);
+		       : profile_event_unit(diff->view->profile, diff->run_sets->event);
 }
 
 static bool exceeds(const struct diff *diff, const struct change *change, double percent)
@@ -171,7 +173,7 @@ static bool exceeds(const struct diff *diff, const struct change *change, double
 struct error *diff_find_regression(const struct diff *diff, double percent, struct regression *out)
 {
 	*out = (struct regression){ 0 };
-	TRY(sides_check_for_gate(diff->sides));
+	TRY(run_sets_check_for_gate(diff->run_sets));
 	vector_each (row, &diff->rows) {
 		if (exceeds(diff, &row->change, percent)) {
 			out->name = view_text(diff->view, row->key.texts[diff->order->count - 1]);

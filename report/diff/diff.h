@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/histogram.h"
-#include "report/diff/sides.h"
+#include "report/diff/run_sets.h"
 
 struct diff_row {
 	struct row_key key;
@@ -11,14 +11,14 @@ struct diff_row {
 
 struct diff {
 	const struct view *view;
-	const struct sides *sides;
+	const struct run_sets *run_sets;
 	const struct sort_order *order;
 	struct change total;
 	VECTOR(struct diff_row) rows; // Largest change first.
 };
 
 // Borrows its arguments. With `by_children`, a row's cost includes all that it calls.
-void diff_init(struct diff *diff, const struct view *view, const struct sides *sides,
+void diff_init(struct diff *diff, const struct view *view, const struct run_sets *run_sets,
 	       const struct sort_order *order, bool by_children);
 void diff_deinit(struct diff *diff);
 

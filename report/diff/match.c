@@ -24,7 +24,7 @@ enum likeness {
 };
 
 // All the objects that go by one name.
-struct namesake {
+struct same_name_objects {
 	uint32_t key; // The name.
 	bool is_on[SIDES];
 	bool is_program; // It is what a run's command executed.
@@ -34,25 +34,25 @@ struct namesake {
 
 struct matcher {
 	struct profile *profile;
-	INTERN(struct namesake) namesakes;
+	INTERN(struct same_name_objects) by_name;
 };
 
 struct pairing {
-	struct namesake *before, *after;
+	struct same_name_objects *before, *after;
 	enum likeness likeness;
 	size_t shared;
 };
 
 static void matcher_deinit(struct matcher *matcher)
 {
-	vector_each (namesake, &matcher->namesakes)
-		intern_free(&namesake->functions);
-	intern_free(&matcher->namesakes);
+	vector_each (same_name_objects, &matcher->by_name)
+		intern_free(&same_name_objects->functions);
+	intern_free(&matcher->by_name);
 }
 
-static struct namesake *namesake_of(struct matcher *matcher, uint32_t object)
+static struct same_name_objects *objects_named(struct matcher *matcher, uint32_t object)
 {
-	return intern_item(&matcher->namesakes, name_object(matcher->profile, object));
+	return intern_item(&matcher->by_name, name_object(matcher->profile, object));
 }
 
 // libc-2.31.so and libc.so.6 are both libc; app-3f2a9c is app.
@@ -77,7 +77,7 @@ static bool is_started_by(const struct profile *profile, const struct run *run, 
 					       profile_text(profile, name)) == 0;
 }
 
-static void gather(struct matcher *matcher, const struct sides *sides)
+static void gather(struct matcher *matcher, const struct run_sets *run_sets)
 {
 	struct profile *profile = matcher->profile;
 
@@ -85,31 +85,35 @@ static void gather(struct matcher *matcher, const struct sides *sides)
 		vector_each (mapping, &profile->runs.items[run].mappings) {
 			const struct profile_object *object =
 				&profile->objects.items[mapping->key.object];
-			struct namesake *namesake = namesake_of(matcher, mapping->key.object);
+			struct same_name_objects *same_name_objects =
+				objects_named(matcher, mapping->key.object);
 
 			if (object->key.kind != OBJECT_FILE)
 				continue;
-			namesake->is_on[side_of_run(sides, run)] = true;
-			namesake->is_program |=
-				is_started_by(profile, &profile->runs.items[run], namesake->key);
-			namesake->content = object->key.build_id ? object->key.build_id
-								 : object->key.content_hash;
-			namesake->stem = stem_of(profile, profile_text(profile, namesake->key));
+			same_name_objects->is_on[side_of_run(run_sets, run)] = true;
+			same_name_objects->is_program |= is_started_by(
+				profile, &profile->runs.items[run], same_name_objects->key);
+			same_name_objects->content = object->key.build_id
+							     ? object->key.build_id
+							     : object->key.content_hash;
+			same_name_objects->stem =
+				stem_of(profile, profile_text(profile, same_name_objects->key));
 		}
 	}
 	vector_each (function, &profile->functions) {
-		struct namesake *namesake = namesake_of(matcher, function->key.object);
+		struct same_name_objects *same_name_objects =
+			objects_named(matcher, function->key.object);
 		const char *name = profile_text(profile, function->key.name);
 
 		// Every program has these.
-		if (*name && namesake->is_on[BEFORE] != namesake->is_on[AFTER] &&
+		if (*name && same_name_objects->is_on[BEFORE] != same_name_objects->is_on[AFTER] &&
 		    strcmp(name, "main") != 0 && strcmp(name, "_start") != 0 &&
 		    !text_ends_with(name, "@plt"))
-			intern_id(&namesake->functions, function->key.name);
+			intern_id(&same_name_objects->functions, function->key.name);
 	}
 }
 
-static struct pairing compare(struct namesake *before, struct namesake *after)
+static struct pairing compare(struct same_name_objects *before, struct same_name_objects *after)
 {
 	struct pairing pairing = { before, after, UNLIKE, 0 };
 
@@ -133,17 +137,17 @@ static int compare_pairings(const void *left, const void *right)
 	return COMPARE(b->likeness, a->likeness) ?: COMPARE(b->shared, a->shared);
 }
 
-static void pair_up(struct matcher *matcher, const struct notes *notes)
+static void pair_up(struct matcher *matcher, const struct diagnostics *diagnostics)
 {
-	VECTOR(struct namesake *) lone[SIDES] = { 0 };
+	VECTOR(struct same_name_objects *) lone[SIDES] = { 0 };
 	SCOPED(vector_free) VECTOR(struct pairing) pairings = { 0 };
 
-	vector_each (namesake, &matcher->namesakes) {
-		enum side side = namesake->is_on[AFTER] ? AFTER : BEFORE;
+	vector_each (same_name_objects, &matcher->by_name) {
+		enum side side = same_name_objects->is_on[AFTER] ? AFTER : BEFORE;
 
-		if (namesake->is_on[BEFORE] != namesake->is_on[AFTER] &&
+		if (same_name_objects->is_on[BEFORE] != same_name_objects->is_on[AFTER] &&
 		    lone[side].count < MAX_CANDIDATES)
-			vector_push(&lone[side], namesake);
+			vector_push(&lone[side], same_name_objects);
 	}
 	vector_each (before, &lone[BEFORE]) {
 		vector_each (after, &lone[AFTER])
@@ -158,7 +162,7 @@ static void pair_up(struct matcher *matcher, const struct notes *notes)
 		    pairing->after->new_name)
 			continue;
 		pairing->before->new_name = pairing->after->new_name = pairing->after->key;
-		note(notes, NOTE_INFO, "comparing %s with %s",
+		note(diagnostics, NOTE_INFO, "comparing %s with %s",
 		     profile_text(matcher->profile, pairing->before->key),
 		     profile_text(matcher->profile, pairing->after->key));
 	}
@@ -169,27 +173,28 @@ static uint32_t as_comm(struct profile *profile, uint32_t name)
 	return profile_add_text(profile, "%.*s", COMM_LENGTH, profile_text(profile, name));
 }
 
-static void rename_threads(struct profile *profile, const struct sides *sides,
-			   const struct namesake *namesake)
+static void rename_threads(struct profile *profile, const struct run_sets *run_sets,
+			   const struct same_name_objects *same_name_objects)
 {
-	uint32_t old_name = as_comm(profile, namesake->key),
-		 new_name = as_comm(profile, namesake->new_name);
+	uint32_t old_name = as_comm(profile, same_name_objects->key),
+		 new_name = as_comm(profile, same_name_objects->new_name);
 
 	vector_each (thread, &profile->threads) {
-		if (thread->name == old_name && side_of_run(sides, thread->key.run) == BEFORE)
+		if (thread->name == old_name && side_of_run(run_sets, thread->key.run) == BEFORE)
 			thread->name = new_name;
 	}
 }
 
-void match_objects(struct profile *profile, const struct sides *sides, const struct notes *notes)
+void match_objects(struct profile *profile, const struct run_sets *run_sets,
+		   const struct diagnostics *diagnostics)
 {
 	SCOPED(matcher_deinit) struct matcher matcher = { .profile = profile };
 
-	gather(&matcher, sides);
-	pair_up(&matcher, notes);
-	vector_each (namesake, &matcher.namesakes) {
-		if (namesake->new_name)
-			rename_threads(profile, sides, namesake);
+	gather(&matcher, run_sets);
+	pair_up(&matcher, diagnostics);
+	vector_each (same_name_objects, &matcher.by_name) {
+		if (same_name_objects->new_name)
+			rename_threads(profile, run_sets, same_name_objects);
 	}
 	for (uint32_t id = 0; id < profile->objects.count; id++) {
 		struct profile_object *object = &profile->objects.items[id];
@@ -197,7 +202,7 @@ void match_objects(struct profile *profile, const struct sides *sides, const str
 		// A JIT's name holds its pid.
 		object->shown_as = object->key.kind == OBJECT_JIT
 					   ? strings_add(&profile->strings, "[JIT]")
-					   : namesake_of(&matcher, id)->new_name;
+					   : objects_named(&matcher, id)->new_name;
 	}
 }
 

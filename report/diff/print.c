@@ -19,7 +19,7 @@ static void print_json(const struct diff *diff, size_t count, FILE *out)
 	struct json json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	changes_write_json_subject(&json, diff->sides, diff_event_name(diff), diff_unit(diff));
+	changes_write_json_subject(&json, diff->run_sets, diff_event_name(diff), diff_unit(diff));
 	json_begin_object(&json, "total");
 	change_write_json(&json, &diff->total, verdict_name(diff->total.verdict));
 	json_end_object(&json);
@@ -85,19 +85,19 @@ static void add_owned_cell(struct table *table, char *text)
 }
 
 // The mean over a side's runs; NAN unless all of them have it.
-static double mean_time(const struct sides *sides, enum side side, enum trace_end_flag which)
+static double mean_time(const struct run_sets *run_sets, enum side side, enum trace_end_flag which)
 {
 	double sum = 0;
 
-	for (size_t i = 0; i < sides->run_count[side]; i++) {
-		const struct trace_end *end = &sides_run(sides, side, i)->end;
+	for (size_t i = 0; i < run_sets->run_count[side]; i++) {
+		const struct trace_end *end = &run_sets_run(run_sets, side, i)->end;
 
 		if (!(end->flags & which))
 			return NAN;
 		sum += which == END_HAS_ELAPSED ? end->elapsed
 						: (double)end->user_time + end->system_time;
 	}
-	return sum / sides->run_count[side];
+	return sum / run_sets->run_count[side];
 }
 
 static char *time_text(double time)
@@ -105,7 +105,7 @@ static char *time_text(double time)
 	return mem_strdup(isfinite(time) ? units_duration(time).text : "unknown");
 }
 
-static void print_summary(const struct sides *sides, const struct output *output)
+static void print_summary(const struct run_sets *run_sets, const struct output *output)
 {
 	static const char *const titles[] = { "Runs", "Elapsed", "CPU time", "CPUs used" };
 	SCOPED(table_deinit) struct table table = { 0 };
@@ -114,11 +114,11 @@ static void print_summary(const struct sides *sides, const struct output *output
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], COLUMN_NUMBER);
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		double elapsed = mean_time(sides, side, END_HAS_ELAPSED);
-		double cpu_time = mean_time(sides, side, END_HAS_CPU_TIME);
+		double elapsed = mean_time(run_sets, side, END_HAS_ELAPSED);
+		double cpu_time = mean_time(run_sets, side, END_HAS_CPU_TIME);
 
 		table_add_cell(&table, side == BEFORE ? "Before" : "After");
-		table_add_cell(&table, units_count(sides->run_count[side]).text);
+		table_add_cell(&table, units_count(run_sets->run_count[side]).text);
 		add_owned_cell(&table, time_text(elapsed));
 		add_owned_cell(&table, time_text(cpu_time));
 		add_owned_cell(&table, isfinite(cpu_time / elapsed)
@@ -138,7 +138,7 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
 	add_owned_cell(table, diff_cost_text(diff, change->change, true));
 	add_owned_cell(table, mem_printf("±%s", margin));
 	table_add_cell(table, verdict_name(change->verdict));
-	for (size_t key = 0; key < diff->order->count && diff->sides->event != NO_ID; key++)
+	for (size_t key = 0; key < diff->order->count && diff->run_sets->event != NO_ID; key++)
 		table_add_cell(table, key_text(diff, row, key));
 }
 
@@ -152,7 +152,7 @@ static void print_rows(const struct diff *diff, size_t count, const struct outpu
 
 	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
 		table_add_column(&table, titles[i], COLUMN_NUMBER);
-	if (diff->sides->event != NO_ID)
+	if (diff->run_sets->event != NO_ID)
 		report_add_key_columns(&table, diff->order, 0);
 	add_row(&table, diff, NULL);
 	vector_push(&verdicts, diff->total.verdict);
@@ -182,9 +182,9 @@ void diff_print(const struct diff *diff, double percent_limit, const struct outp
 	} else {
 		AUTO(free) char *event = text_printable(diff_event_name(diff));
 
-		print_summary(diff->sides, output);
+		print_summary(diff->run_sets, output);
 		fprintf(output->file, "\nMean %s per run:\n",
-			diff->sides->event == NO_ID ? "elapsed time" : event);
+			diff->run_sets->event == NO_ID ? "elapsed time" : event);
 		print_rows(diff, count, output);
 	}
 }

@@ -56,26 +56,26 @@ static int compare_times(const void *left, const void *right)
 
 	if (a->time != b->time)
 		return COMPARE(a->time, b->time);
-	return COMPARE(a->cell->cell, b->cell->cell) ?: COMPARE(a->period, b->period);
+	return COMPARE(a->bucket->bucket, b->bucket->bucket) ?: COMPARE(a->period, b->period);
 }
 
 timeline export_timeline(const struct view *view, uint32_t end_event)
 {
 	AUTO(free)
-	const struct view_cell **kept =
-		mem_array(view->profile->cells.count, sizeof(const struct view_cell *));
+	const struct view_bucket **kept =
+		mem_array(view->profile->buckets.count, sizeof(const struct view_bucket *));
 	timeline samples = { 0 };
 
 	for (uint32_t event = view->first_event; event < end_event; event++) {
-		vector_each (cell, &view->events[event].cells)
-			kept[cell->cell] = export_keeps(view, cell) ? cell : NULL;
+		vector_each (bucket, &view->events[event].buckets)
+			kept[bucket->bucket] = export_keeps(view, bucket) ? bucket : NULL;
 	}
 	vector_each (sample, &view->profile->samples) {
-		const struct view_cell *cell = kept[sample->cell];
+		const struct view_bucket *bucket = kept[sample->bucket];
 
-		if (cell)
+		if (bucket)
 			vector_push(&samples, (struct timed_sample){ sample->time, sample->period,
-								     cell, sample->fields });
+								     bucket, sample->fields });
 	}
 	vector_sort(&samples, compare_times);
 	return samples;

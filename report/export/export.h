@@ -11,9 +11,9 @@ struct export_options {
 };
 
 // Whether -d and -S let these samples through.
-static inline bool export_keeps(const struct view *view, const struct view_cell *cell)
+static inline bool export_keeps(const struct view *view, const struct view_bucket *bucket)
 {
-	return view_frame_at(view, cell->owner)->picked;
+	return view_frame_at(view, bucket->owner)->picked;
 }
 
 // What a run ran, what the first one did, and what a thread's process did. All give printable text,
@@ -28,7 +28,7 @@ char *export_escape(const char *text, bool starts_like_syntax);
 
 struct timed_sample {
 	uint64_t time, period;
-	const struct view_cell *cell;
+	const struct view_bucket *bucket;
 	uint32_t fields; // As in struct sample.
 };
 

@@ -110,7 +110,7 @@ static void write_samples(struct json *json, const struct view *view, const stru
 
 		begin_row(json, i);
 		fprintf(json->out, "%" PRIu32 ",%" PRIu64 ".%06" PRIu64 ",0]",
-			add_stack(view, tables, sample->cell->node), time / NS_PER_MS,
+			add_stack(view, tables, sample->bucket->node), time / NS_PER_MS,
 			time % NS_PER_MS);
 	}
 	end_table(json);
@@ -258,7 +258,7 @@ static track_table tracks_of(const struct view *view, const timeline *samples)
 	track_table tracks = { 0 };
 
 	vector_each (sample, samples) {
-		uint32_t id = view_cell_of(view, sample->cell)->key.thread;
+		uint32_t id = view_bucket_of(view, sample->bucket)->key.thread;
 		const struct profile_thread *thread = &view->profile->threads.items[id];
 		struct track *track =
 			intern_item(&tracks, { thread->key.run, thread->key.pid, thread->key.tid });

@@ -21,7 +21,7 @@ struct folder {
 	const struct view *view;
 	struct strings words;
 	VECTOR(struct path) paths; // ROOT_NODE is the empty one.
-	struct edges edges;
+	struct child_index child_index;
 	INTERN(struct line) lines;
 };
 
@@ -61,7 +61,8 @@ static uint32_t *add_paths(struct folder *folder)
 		const struct node *node = &view->nodes.items[i];
 		struct path path = { paths[node->parent], words[node->frame] };
 
-		paths[i] = edges_child(&folder->edges, path.parent, path.word, folder->paths.count);
+		paths[i] = child_index_child(&folder->child_index, path.parent, path.word,
+					     folder->paths.count);
 		if (paths[i] == folder->paths.count)
 			vector_push(&folder->paths, path);
 	}
@@ -77,15 +78,15 @@ static void add_lines(struct folder *folder, const struct view_event *event)
 
 	for (size_t i = 0; i < thread_count; i++)
 		comms[i] = add_word(folder, view->thread_names[i], "");
-	vector_each (shown, &event->cells) {
-		const struct cell *cell = view_cell_of(view, shown);
+	vector_each (shown, &event->buckets) {
+		const struct bucket *bucket = view_bucket_of(view, shown);
 
 		if (!export_keeps(view, shown))
 			continue;
 		struct line *line = intern_item(&folder->lines,
-						{ comms[cell->key.thread], paths[shown->node] });
+						{ comms[bucket->key.thread], paths[shown->node] });
 
-		weight_add(&line->weight, cell->weight);
+		weight_add(&line->weight, bucket->weight);
 	}
 }
 
@@ -118,6 +119,6 @@ void export_folded(const struct view *view, const struct export_options *options
 	write_lines(&folder, options, out);
 	strings_free(&folder.words);
 	vector_free(&folder.paths);
-	edges_free(&folder.edges);
+	child_index_free(&folder.child_index);
 	intern_free(&folder.lines);
 }

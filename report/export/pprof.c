@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "profile/quality.h"
 #include "profile/sources.h"
+#include "report/export/frame_locations.h"
 #include "report/export/protobuf.h"
-#include "report/export/sites.h"
 
 // The field numbers of profile.proto.
 enum {
@@ -93,7 +93,7 @@ struct encoder {
 	INTERN(struct written_function) functions;
 	VECTOR(byte_buffer) labels; // By thread: fields for each of its samples.
 
-	site_list sites;
+	frame_location_list stack;
 	byte_buffer sample, numbers;
 };
 
@@ -107,7 +107,7 @@ static void encoder_deinit(struct encoder *encoder)
 	vector_each (labels, &encoder->labels)
 		vector_free(labels);
 	vector_free(&encoder->labels);
-	vector_free(&encoder->sites);
+	vector_free(&encoder->stack);
 	vector_free(&encoder->sample);
 	vector_free(&encoder->numbers);
 }
@@ -159,29 +159,33 @@ static uint32_t add_function(struct encoder *encoder, const struct frame *frame,
 	return id + 1;
 }
 
-static void append_line(struct encoder *encoder, const struct site *site, byte_buffer *location)
+static void append_line(struct encoder *encoder, const struct frame_location *frame_location,
+			byte_buffer *location)
 {
 	SCOPED(vector_free) byte_buffer line = { 0 };
 	const struct source *source = NULL;
 
-	if (site->location != NO_ID)
-		source = source_at(encoder->profile, site->location, site->depth);
+	if (frame_location->location != NO_ID)
+		source = source_at(encoder->profile, frame_location->location,
+				   frame_location->depth);
 	protobuf_number(&line, LINE_FUNCTION,
-			add_function(encoder, site->frame, source ? source->file : 0));
+			add_function(encoder, frame_location->frame, source ? source->file : 0));
 	protobuf_number(&line, LINE_NUMBER, source ? source->line : 0);
 	protobuf_nest(location, LOCATION_LINE, &line);
 }
 
 // An object that was never mapped, as the kernel is not, gets a mapping that changes no address.
-static void append_address(struct encoder *encoder, const struct site *site, uint32_t thread,
-			   byte_buffer *message)
+static void append_address(struct encoder *encoder, const struct frame_location *frame_location,
+			   uint32_t thread, byte_buffer *message)
 {
 	const struct profile *profile = encoder->profile;
-	const struct location *location = &profile->locations.items[site->location];
-	const struct source *source = source_at(profile, site->location, 0);
-	struct placement whole = { site_function(profile, site)->key.object, .size = UINT64_MAX };
+	const struct location *location = &profile->locations.items[frame_location->location];
+	const struct source *source = source_at(profile, frame_location->location, 0);
+	struct placement whole = { frame_location_function(profile, frame_location)->key.object,
+				   .size = UINT64_MAX };
 	const struct placement *found =
-		placements_find(&encoder->placements, profile, site, thread, UINT64_MAX) ?: &whole;
+		placements_find(&encoder->placements, profile, frame_location, thread, UINT64_MAX)
+			?: &whole;
 	uint32_t id = intern_id(&encoder->mappings, { found->object, found->offset, found->size });
 	struct written_mapping *mapping = &encoder->mappings.items[id];
 
@@ -195,11 +199,13 @@ static void append_address(struct encoder *encoder, const struct site *site, uin
 }
 
 // One location holds the site and those that follow it, up to the real function.
-static uint32_t add_location(struct encoder *encoder, const struct site *site, uint32_t thread)
+static uint32_t add_location(struct encoder *encoder, const struct frame_location *frame_location,
+			     uint32_t thread)
 {
 	size_t known = encoder->locations.count;
-	uint32_t id = intern_id(&encoder->locations,
-				{ site->location, site->depth, site->frame->key.label });
+	uint32_t id =
+		intern_id(&encoder->locations, { frame_location->location, frame_location->depth,
+						 frame_location->frame->key.label });
 
 	if (id < known)
 		return id + 1;
@@ -207,10 +213,10 @@ static uint32_t add_location(struct encoder *encoder, const struct site *site, u
 	SCOPED(vector_free) byte_buffer message = { 0 };
 
 	protobuf_number(&message, LOCATION_ID, id + 1);
-	if (site->location != NO_ID)
-		append_address(encoder, site, thread, &message);
-	for (uint32_t i = 0; i <= site->depth; i++)
-		append_line(encoder, &site[i], &message);
+	if (frame_location->location != NO_ID)
+		append_address(encoder, frame_location, thread, &message);
+	for (uint32_t i = 0; i <= frame_location->depth; i++)
+		append_line(encoder, &frame_location[i], &message);
 	write_message(encoder, PROFILE_LOCATION, &message);
 	return id + 1;
 }
@@ -245,28 +251,28 @@ static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
 	return labels;
 }
 
-static void write_sample(struct encoder *encoder, const struct view_cell *shown)
+static void write_sample(struct encoder *encoder, const struct view_bucket *shown)
 {
 	const struct view *view = encoder->view;
-	const struct cell *cell = view_cell_of(view, shown);
-	site_list *sites = &encoder->sites;
+	const struct bucket *bucket = view_bucket_of(view, shown);
+	frame_location_list *locations = &encoder->stack;
 
-	sites_of(view, shown, sites);
-	for (size_t i = 0; i < sites->count; i += sites->items[i].depth + 1)
+	frame_locations_of(view, shown, locations);
+	for (size_t i = 0; i < locations->count; i += locations->items[i].depth + 1)
 		buffer_varint(&encoder->numbers,
-			      add_location(encoder, &sites->items[i], cell->key.thread));
+			      add_location(encoder, &locations->items[i], bucket->key.thread));
 	protobuf_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->numbers);
 
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
 		struct weight weight =
-			event == cell->key.event ? cell->weight : (struct weight){ 0 };
+			event == bucket->key.event ? bucket->weight : (struct weight){ 0 };
 
 		buffer_varint(&encoder->numbers, weight.period);
 		buffer_varint(&encoder->numbers, weight.samples);
 	}
 	protobuf_nest(&encoder->sample, SAMPLE_VALUES, &encoder->numbers);
 
-	const byte_buffer *labels = labels_of(encoder, cell->key.thread);
+	const byte_buffer *labels = labels_of(encoder, bucket->key.thread);
 
 	buffer_append(&encoder->sample, labels->items, labels->count);
 	write_message(encoder, PROFILE_SAMPLE, &encoder->sample);
@@ -295,9 +301,9 @@ static void write_event(struct encoder *encoder, uint32_t event)
 	write_sample_type(encoder, name, is_time ? "nanoseconds" : "count",
 			  is_first && !by_samples);
 	write_sample_type(encoder, count_name, "count", is_first && by_samples);
-	vector_each (cell, &encoder->view->events[event].cells) {
-		if (export_keeps(encoder->view, cell))
-			write_sample(encoder, cell);
+	vector_each (bucket, &encoder->view->events[event].buckets) {
+		if (export_keeps(encoder->view, bucket))
+			write_sample(encoder, bucket);
 	}
 }
 

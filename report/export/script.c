@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "profile/fields.h"
-#include "report/export/sites.h"
+#include "report/export/frame_locations.h"
 
 enum {
 	COMM_WIDTH = 16,
@@ -24,7 +24,7 @@ struct printer {
 	FILE *out;
 	int event_width;
 	placement_list placements;
-	site_list sites;
+	frame_location_list locations;
 	INTERN(struct known_format) formats;
 	VECTOR(char *) texts; // Printable copies of the profile's, made on demand.
 };
@@ -32,7 +32,7 @@ struct printer {
 static void printer_deinit(struct printer *printer)
 {
 	vector_free(&printer->placements);
-	vector_free(&printer->sites);
+	vector_free(&printer->locations);
 	vector_each (format, &printer->formats)
 		fields_free(&format->fields);
 	intern_free(&printer->formats);
@@ -56,7 +56,7 @@ static void print_heading(struct printer *printer, const struct timed_sample *sa
 			  bool has_stack)
 {
 	const struct profile *profile = printer->profile;
-	struct sample_key key = view_cell_of(printer->view, sample->cell)->key;
+	struct sample_key key = view_bucket_of(printer->view, sample->bucket)->key;
 
 	fprintf(printer->out, "%*s %5" PRId32 " ", has_stack ? 0 : COMM_WIDTH,
 		text_of(printer, printer->view->thread_names[key.thread]),
@@ -83,23 +83,26 @@ static void print_fields(struct printer *printer, struct sample_key key, uint32_
 }
 
 // `offset` is the position in the object that `address` stands for.
-static void print_site(struct printer *printer, const struct site *site, uint64_t address,
-		       uint64_t offset)
+static void print_location(struct printer *printer, const struct frame_location *frame_location,
+			   uint64_t address, uint64_t offset)
 {
 	fprintf(printer->out, "%16" PRIx64 " %s", address,
-		text_of(printer, site->frame->plain_name));
-	if (site->location == NO_ID) {
+		text_of(printer, frame_location->frame->plain_name));
+	if (frame_location->location == NO_ID) {
 		fputs(" (" UNKNOWN_NAME ")\n", printer->out);
 		return;
 	}
 
-	const struct profile_function *function = site_function(printer->profile, site);
+	const struct profile_function *function =
+		frame_location_function(printer->profile, frame_location);
 	uint32_t path = printer->profile->objects.items[function->key.object].key.path;
 
 	if (function->key.name || function->key.size)
 		fprintf(printer->out, "+0x%" PRIx64, offset - function->key.start);
 	fprintf(printer->out, " (%s)\n",
-		site->depth ? "inlined" : text_of(printer, path ?: site->frame->key.object_name));
+		frame_location->depth
+			? "inlined"
+			: text_of(printer, path ?: frame_location->frame->key.object_name));
 }
 
 // Like perf, gives offsets in files, and for a caller that was found by unwinding, the last byte
@@ -107,20 +110,20 @@ static void print_site(struct printer *printer, const struct site *site, uint64_
 static void print_stack(struct printer *printer, const struct run *run)
 {
 	putc('\n', printer->out);
-	vector_each (site, &printer->sites) {
+	vector_each (frame_location, &printer->locations) {
 		uint64_t offset = 0;
 
-		if (site->location != NO_ID) {
+		if (frame_location->location != NO_ID) {
 			const struct location *location =
-				&printer->profile->locations.items[site->location];
+				&printer->profile->locations.items[frame_location->location];
 
 			offset = location->key.offset;
 			if (run->row.call_graph == CALL_GRAPH_UNWIND &&
-			    site->frame->key.kind != FRAME_KERNEL)
+			    frame_location->frame->key.kind != FRAME_KERNEL)
 				offset -= location->key.is_return;
 		}
 		putc('\t', printer->out);
-		print_site(printer, site, offset, offset);
+		print_location(printer, frame_location, offset, offset);
 	}
 	putc('\n', printer->out);
 }
@@ -129,33 +132,36 @@ static void print_stack(struct printer *printer, const struct run *run)
 static void print_instruction(struct printer *printer, uint32_t thread, uint64_t time)
 {
 	const struct profile *profile = printer->profile;
-	const struct site *site = printer->sites.items;
+	const struct frame_location *frame_location = printer->locations.items;
 
-	while (!view_credits(printer->view, site->frame))
-		site++;
+	while (!view_credits(printer->view, frame_location->frame))
+		frame_location++;
 	putc(' ', printer->out);
-	if (site->location == NO_ID) {
-		print_site(printer, site, 0, 0);
+	if (frame_location->location == NO_ID) {
+		print_location(printer, frame_location, 0, 0);
 		return;
 	}
 
-	uint64_t offset = profile->locations.items[site->location].key.offset;
-	uint32_t kind = profile->objects.items[site_function(profile, site)->key.object].key.kind;
+	uint64_t offset = profile->locations.items[frame_location->location].key.offset;
+	uint32_t kind =
+		profile->objects.items[frame_location_function(profile, frame_location)->key.object]
+			.key.kind;
 	const struct placement *placement =
-		placements_find(&printer->placements, profile, site, thread, time);
+		placements_find(&printer->placements, profile, frame_location, thread, time);
 
 	if (placement)
-		print_site(printer, site, placement_address(placement, offset), offset);
+		print_location(printer, frame_location, placement_address(placement, offset),
+			       offset);
 	else
-		print_site(printer, site, kind == OBJECT_FILE ? 0 : offset, offset);
+		print_location(printer, frame_location, kind == OBJECT_FILE ? 0 : offset, offset);
 }
 
 static void print_sample(struct printer *printer, const struct timed_sample *sample)
 {
-	struct sample_key key = view_cell_of(printer->view, sample->cell)->key;
+	struct sample_key key = view_bucket_of(printer->view, sample->bucket)->key;
 	bool has_stack = printer->profile->stacks.items[key.stack].root != ROOT_NOT_ASKED;
 
-	sites_of(printer->view, sample->cell, &printer->sites);
+	frame_locations_of(printer->view, sample->bucket, &printer->locations);
 	print_heading(printer, sample, has_stack);
 	if (sample->fields)
 		print_fields(printer, key, sample->fields);

@@ -78,8 +78,8 @@ static void weigh(struct picture *picture)
 {
 	const struct view *view = picture->view;
 
-	vector_each (shown, &view->events[view->first_event].cells) {
-		struct weight weight = view_cell_of(view, shown)->weight;
+	vector_each (shown, &view->events[view->first_event].buckets) {
+		struct weight weight = view_bucket_of(view, shown)->weight;
 
 		if (!export_keeps(view, shown))
 			continue;

@@ -12,20 +12,20 @@ static void write_costs(struct document *document, const struct diff *diff, enum
 	AUTO(free) uint64_t *costs = mem_array(view->nodes.count, sizeof(*costs));
 	SCOPED(vector_free) byte_buffer varints = { 0 };
 
-	for (size_t i = 0; i < diff->sides->run_count[side]; i++) {
-		vector_each (run, &sides_run(diff->sides, side, i)->runs)
+	for (size_t i = 0; i < diff->run_sets->run_count[side]; i++) {
+		vector_each (run, &run_sets_run(diff->run_sets, side, i)->runs)
 			counts[*run - view->profile->runs.items] = true;
 	}
-	vector_each (shown, &view->events[diff->sides->event].cells) {
-		const struct cell *cell = view_cell_of(view, shown);
+	vector_each (shown, &view->events[diff->run_sets->event].buckets) {
+		const struct bucket *bucket = view_bucket_of(view, shown);
 
-		if (counts[cell->key.run] && export_keeps(view, shown))
-			costs[shown->node] += cell->weight.period;
+		if (counts[bucket->key.run] && export_keeps(view, shown))
+			costs[shown->node] += bucket->weight.period;
 	}
 	for (size_t node = 0; node < view->nodes.count; node++)
 		buffer_varint(&varints, costs[node]);
 	json_begin_object(&document->json, side == BEFORE ? "before" : "after");
-	json_count(&document->json, "runs", diff->sides->run_count[side]);
+	json_count(&document->json, "runs", diff->run_sets->run_count[side]);
 	document_numbers(document, "costs", &varints);
 	json_end_object(&document->json);
 }
@@ -81,19 +81,20 @@ static void write_diff(struct document *document, const struct diff *diff, doubl
 void diff_write_page(const struct diff *diff, double percent_limit,
 		     const struct export_options *options, struct note_log *log, FILE *out)
 {
-	struct notes notes = note_log_notes(log);
+	struct diagnostics diagnostics = note_log_diagnostics(log);
 	struct document document;
 
 	document_begin(&document, diff->view, options, out);
 	json_begin_array(&document.json, "sections");
 	facts_of_run(&document, "First run before",
-		     sides_run(diff->sides, BEFORE, 0)->runs.items[0]);
-	facts_of_run(&document, "First run after", sides_run(diff->sides, AFTER, 0)->runs.items[0]);
+		     run_sets_run(diff->run_sets, BEFORE, 0)->runs.items[0]);
+	facts_of_run(&document, "First run after",
+		     run_sets_run(diff->run_sets, AFTER, 0)->runs.items[0]);
 	facts_of_quality(&document);
 	json_end_array(&document.json);
 
-	sides_warn_of_differences(diff->sides, options->with_arguments, &notes);
-	sides_note_if_unconfirmed(diff->sides, &notes);
+	run_sets_warn_of_differences(diff->run_sets, options->with_arguments, &diagnostics);
+	run_sets_note_if_unconfirmed(diff->run_sets, &diagnostics);
 	document_warnings(&document, log);
 	write_diff(&document, diff, percent_limit);
 	document_end(&document);

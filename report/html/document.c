@@ -17,9 +17,9 @@ static void log_note(void *context, enum note_kind kind, const char *text)
 		strings_add(&log->texts, text);
 }
 
-struct notes note_log_notes(struct note_log *log)
+struct diagnostics note_log_diagnostics(struct note_log *log)
 {
-	return (struct notes){ .emit = log_note, .context = log };
+	return (struct diagnostics){ .emit = log_note, .context = log };
 }
 
 void note_log_deinit(struct note_log *log)
@@ -152,10 +152,10 @@ static void write_log(struct document *document, const struct note_log *log)
 void document_warnings(struct document *document, const struct note_log *log)
 {
 	SCOPED(note_log_deinit) struct note_log own = { 0 };
-	struct notes notes = note_log_notes(&own);
+	struct diagnostics diagnostics = note_log_diagnostics(&own);
 
-	warn_of_damage(document->view->profile, &notes);
-	warn_of_doubts(document->view->profile, &notes);
+	warn_of_damage(document->view->profile, &diagnostics);
+	warn_of_problems(document->view->profile, &diagnostics);
 	json_begin_array(&document->json, "warnings");
 	write_log(document, &own);
 	write_log(document, log);

@@ -2,17 +2,17 @@
 // layout is declared in web/types.d.ts.
 #pragma once
 
+#include "base/diagnostics.h"
 #include "base/json.h"
-#include "base/notes.h"
 #include "report/export/export.h"
 
 // Keeps notes for a page. All zeros is an empty log.
 struct note_log {
-	const struct notes *forward; // Is told too, unless it is NULL.
+	const struct diagnostics *forward; // Is told too, unless it is NULL.
 	struct strings texts;
 };
 
-struct notes note_log_notes(struct note_log *log);
+struct diagnostics note_log_diagnostics(struct note_log *log);
 void note_log_deinit(struct note_log *log);
 
 struct document {

@@ -40,14 +40,14 @@ static void write_samples(struct document *document, uint32_t event, const timel
 	SCOPED(vector_free) byte_buffer all = { 0 };
 
 	vector_each (sample, samples) {
-		const struct sample_key *key = &view_cell_of(view, sample->cell)->key;
+		const struct sample_key *key = &view_bucket_of(view, sample->bucket)->key;
 		uint64_t start = view->profile->runs.items[key->run].row.start;
 
 		if (key->event != event)
 			continue;
 		buffer_varint(&columns[TIMES], sample->time - MIN(start, sample->time));
 		buffer_varint(&columns[THREADS], key->thread);
-		buffer_varint(&columns[NODES], sample->cell->node);
+		buffer_varint(&columns[NODES], sample->bucket->node);
 		buffer_varint(&columns[PERIODS],
 			      document->options->weigh_by_samples ? 1 : sample->period);
 	}

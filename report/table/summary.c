@@ -91,11 +91,11 @@ static void print_idle_share(const struct view *view, uint32_t event, const stru
 	const struct view_event *shown = &view->events[event];
 	struct weight idle = { 0 };
 
-	vector_each (at, &shown->cells) {
-		const struct cell *cell = view_cell_of(view, at);
+	vector_each (at, &shown->buckets) {
+		const struct bucket *bucket = view_bucket_of(view, at);
 
-		if (!view->profile->threads.items[cell->key.thread].key.tid)
-			weight_add(&idle, cell->weight);
+		if (!view->profile->threads.items[bucket->key.thread].key.tid)
+			weight_add(&idle, bucket->weight);
 	}
 	if (idle.period)
 		print_fact(output, "Idle", "%s of that, under the command swapper",

@@ -25,25 +25,26 @@ static void keep_in_sight(struct scroll *scroll, size_t count, size_t shown)
 
 static void settle(struct browser *browser)
 {
-	keep_in_sight(&browser->rows, browser->outline.entries.count, room(browser, TABLE_MARGIN));
+	keep_in_sight(&browser->rows, browser->tree_rows.entries.count,
+		      room(browser, TABLE_MARGIN));
 	keep_in_sight(&browser->lines, browser->page.count, room(browser, PAGE_MARGIN));
 }
 
 // False if the key is not one that moves.
 static bool move(struct scroll *scroll, int key, size_t count, size_t shown)
 {
-	if (key == PRESS_UP || key == 'k')
+	if (key == BROWSER_KEY_UP || key == 'k')
 		scroll->cursor -= scroll->cursor > 0;
-	else if (key == PRESS_DOWN || key == 'j')
+	else if (key == BROWSER_KEY_DOWN || key == 'j')
 		scroll->cursor++;
-	else if (key == PRESS_PAGE_UP || key == 'b')
+	else if (key == BROWSER_KEY_PAGE_UP || key == 'b')
 		*scroll = (struct scroll){ scroll->cursor - MIN(scroll->cursor, shown),
 					   scroll->top - MIN(scroll->top, shown) };
-	else if (key == PRESS_PAGE_DOWN || key == ' ')
+	else if (key == BROWSER_KEY_PAGE_DOWN || key == ' ')
 		*scroll = (struct scroll){ scroll->cursor + shown, scroll->top + shown };
-	else if (key == PRESS_HOME || key == 'g')
+	else if (key == BROWSER_KEY_HOME || key == 'g')
 		scroll->cursor = 0;
-	else if (key == PRESS_END || key == 'G')
+	else if (key == BROWSER_KEY_END || key == 'G')
 		scroll->cursor = count;
 	else
 		return false;
@@ -53,52 +54,52 @@ static bool move(struct scroll *scroll, int key, size_t count, size_t shown)
 
 static const struct entry *current(const struct browser *browser)
 {
-	const struct outline *outline = &browser->outline;
+	const struct tree_rows *tree_rows = &browser->tree_rows;
 
-	return outline->entries.count ? &outline->entries.items[browser->rows.cursor] : NULL;
+	return tree_rows->entries.count ? &tree_rows->entries.items[browser->rows.cursor] : NULL;
 }
 
 static void find_selected(struct browser *browser)
 {
 	browser->rows.cursor = 0;
-	vector_each (entry, &browser->outline.entries) {
+	vector_each (entry, &browser->tree_rows.entries) {
 		if (entry->id == browser->selected)
-			browser->rows.cursor = entry - browser->outline.entries.items;
+			browser->rows.cursor = entry - browser->tree_rows.entries.items;
 	}
 	settle(browser);
 }
 
 static void sum_again(struct browser *browser)
 {
-	outline_sum(&browser->outline, browser->view, browser->options, &browser->lens);
+	tree_rows_sum(&browser->tree_rows, browser->view, browser->options, &browser->view_state);
 	find_selected(browser);
 }
 
 static void list_again(struct browser *browser)
 {
-	outline_list(&browser->outline, browser->options, &browser->lens);
+	tree_rows_list(&browser->tree_rows, browser->options, &browser->view_state);
 	find_selected(browser);
 }
 
 void browser_show(struct browser *browser, const struct view *view)
 {
-	struct lens *lens = &browser->lens;
-	struct notes notes = page_notes(&browser->warnings);
+	struct view_state *view_state = &browser->view_state;
+	struct diagnostics diagnostics = page_diagnostics(&browser->warnings);
 
-	if (lens->direction == TREE_NONE) {
-		lens->by_children = browser->options->children == CHILDREN_FIRST;
-		lens->direction = browser->options->tree.direction
-					  ?: (lens->by_children ? TREE_DOWN : TREE_UP);
+	if (view_state->direction == TREE_NONE) {
+		view_state->by_children = browser->options->children == CHILDREN_FIRST;
+		view_state->direction = browser->options->tree.direction
+						?: (view_state->by_children ? TREE_DOWN : TREE_UP);
 	}
-	if (lens->event < view->first_event || lens->event >= view->end_event)
-		lens->event = view->first_event;
+	if (view_state->event < view->first_event || view_state->event >= view->end_event)
+		view_state->event = view->first_event;
 	browser->view = view;
 	page_free(&browser->warnings);
 	if (!browser->status) { // A live recording has no end yet, which is no damage.
-		warn_of_damage(view->profile, &notes);
-		warn_of_doubts(view->profile, &notes);
+		warn_of_damage(view->profile, &diagnostics);
+		warn_of_problems(view->profile, &diagnostics);
 	}
-	warn_of_idle_patterns(view, browser->filter, &notes);
+	warn_of_idle_patterns(view, browser->filter, &diagnostics);
 	sum_again(browser);
 }
 
@@ -111,8 +112,8 @@ void browser_resize(struct browser *browser, size_t width, size_t height)
 
 void browser_deinit(struct browser *browser)
 {
-	outline_deinit(&browser->outline);
-	lens_deinit(&browser->lens);
+	tree_rows_deinit(&browser->tree_rows);
+	view_state_deinit(&browser->view_state);
 	page_free(&browser->page);
 	page_free(&browser->warnings);
 	free(browser->message);
@@ -125,18 +126,18 @@ static void say(struct browser *browser, const char *message)
 
 static void toggle(struct browser *browser, const struct entry *entry)
 {
-	if (!browser->outline.has_stacks)
+	if (!browser->tree_rows.has_stacks)
 		say(browser, "There are no call stacks; record with -g");
 	if (!entry->can_open)
 		return;
-	size_t count = browser->outline.entries.count;
+	size_t count = browser->tree_rows.entries.count;
 
 	browser->selected = entry->id;
-	lens_toggle(&browser->lens, entry->id);
+	view_state_toggle(&browser->view_state, entry->id);
 	list_again(browser);
-	if (browser->outline.entries.count == count && current(browser)->is_open)
-		say(browser,
-		    browser->lens.direction == TREE_UP ? "It has no callers" : "It has no callees");
+	if (browser->tree_rows.entries.count == count && current(browser)->is_open)
+		say(browser, browser->view_state.direction == TREE_UP ? "It has no callers"
+								      : "It has no callees");
 }
 
 static void close_or_climb(struct browser *browser, const struct entry *entry)
@@ -157,7 +158,8 @@ static void turn(struct browser *browser, const struct entry *entry)
 {
 	while (entry->depth)
 		entry--;
-	browser->lens.direction = browser->lens.direction == TREE_UP ? TREE_DOWN : TREE_UP;
+	browser->view_state.direction =
+		browser->view_state.direction == TREE_UP ? TREE_DOWN : TREE_UP;
 	browser->selected = entry->id;
 	if (entry->is_open)
 		list_again(browser);
@@ -167,23 +169,25 @@ static void turn(struct browser *browser, const struct entry *entry)
 
 static void zoom_thread(struct browser *browser, const struct entry *entry)
 {
-	struct lens *lens = &browser->lens;
+	struct view_state *view_state = &browser->view_state;
 
-	lens->has_thread = !lens->has_thread && entry;
-	if (lens->has_thread)
-		lens->tid = outline_busiest_thread(&browser->outline, entry->row)->key.tid;
+	view_state->has_thread = !view_state->has_thread && entry;
+	if (view_state->has_thread)
+		view_state->tid =
+			tree_rows_busiest_thread(&browser->tree_rows, entry->row)->key.tid;
 	sum_again(browser);
 }
 
 static void zoom_object(struct browser *browser, const struct entry *entry)
 {
-	struct lens *lens = &browser->lens;
+	struct view_state *view_state = &browser->view_state;
 
-	if (lens->object)
-		free(TAKE(lens->object));
+	if (view_state->object)
+		free(TAKE(view_state->object));
 	else if (entry && entry->frame &&
 		 (entry->depth || sort_order_has(&browser->options->order, "dso")))
-		lens->object = mem_strdup(view_text(browser->view, entry->frame->key.object_name));
+		view_state->object =
+			mem_strdup(view_text(browser->view, entry->frame->key.object_name));
 	else
 		say(browser, "This row is not one object's; put dso in --sort");
 	sum_again(browser);
@@ -195,29 +199,30 @@ static void next_event(struct browser *browser)
 
 	if (view->end_event - view->first_event == 1)
 		say(browser, "There is only this event");
-	if (++browser->lens.event == view->end_event)
-		browser->lens.event = view->first_event;
+	if (++browser->view_state.event == view->end_event)
+		browser->view_state.event = view->first_event;
 	sum_again(browser);
 }
 
 static void widen(struct browser *browser)
 {
-	struct lens *lens = &browser->lens;
+	struct view_state *view_state = &browser->view_state;
 
-	if (*lens->search)
-		*lens->search = '\0';
-	else if (lens->object)
-		free(TAKE(lens->object));
+	if (*view_state->search)
+		*view_state->search = '\0';
+	else if (view_state->object)
+		free(TAKE(view_state->object));
 	else
-		lens->has_thread = false;
+		view_state->has_thread = false;
 	sum_again(browser);
 }
 
 static void press_on_entry(struct browser *browser, int key, const struct entry *entry)
 {
-	if (key == PRESS_ENTER || ((key == PRESS_RIGHT || key == 'l') && !entry->is_open))
+	if (key == BROWSER_KEY_ENTER ||
+	    ((key == BROWSER_KEY_RIGHT || key == 'l') && !entry->is_open))
 		toggle(browser, entry);
-	else if (key == PRESS_LEFT || key == 'h')
+	else if (key == BROWSER_KEY_LEFT || key == 'h')
 		close_or_climb(browser, entry);
 	else if (key == 'c')
 		turn(browser, entry);
@@ -231,7 +236,7 @@ static void press_on_table(struct browser *browser, int key)
 {
 	const struct entry *entry = current(browser);
 
-	if (move(&browser->rows, key, browser->outline.entries.count,
+	if (move(&browser->rows, key, browser->tree_rows.entries.count,
 		 room(browser, TABLE_MARGIN))) {
 		browser->selected = browser->rows.cursor ? current(browser)->id : 0;
 	} else if (key == '/') {
@@ -243,10 +248,10 @@ static void press_on_table(struct browser *browser, int key)
 	} else if (key == 'e' || key == '\t') {
 		next_event(browser);
 	} else if (key == 's') {
-		browser->lens.by_children ^= true;
+		browser->view_state.by_children ^= true;
 		browser->selected = 0;
 		sum_again(browser);
-	} else if (key == PRESS_ESCAPE) {
+	} else if (key == BROWSER_KEY_ESCAPE) {
 		widen(browser);
 	} else if (entry) {
 		press_on_entry(browser, key, entry);
@@ -255,19 +260,21 @@ static void press_on_table(struct browser *browser, int key)
 
 static void press_in_search(struct browser *browser, int key)
 {
-	char *search = browser->lens.search;
+	char *search = browser->view_state.search;
 	size_t length = strlen(search);
 
-	if (key == PRESS_ESCAPE) {
+	if (key == BROWSER_KEY_ESCAPE) {
 		length = 0;
-	} else if (key == PRESS_ERASE) {
+	} else if (key == BROWSER_KEY_ERASE) {
 		while (length && (search[--length] & 0xc0) == 0x80) // Within a UTF-8 character.
 			continue;
-	} else if (key >= ' ' && key < PRESS_UP && length + 1 < sizeof(browser->lens.search)) {
+	} else if (key >= ' ' && key < BROWSER_KEY_UP &&
+		   length + 1 < sizeof(browser->view_state.search)) {
 		search[length++] = key;
 	}
 	search[length] = '\0';
-	browser->is_searching = key != PRESS_ESCAPE && key != PRESS_ENTER && key < PRESS_UP;
+	browser->is_searching =
+		key != BROWSER_KEY_ESCAPE && key != BROWSER_KEY_ENTER && key < BROWSER_KEY_UP;
 	list_again(browser);
 }
 
@@ -275,11 +282,12 @@ static void press_on_page(struct browser *browser, int key)
 {
 	if (move(&browser->lines, key, browser->page.count, room(browser, PAGE_MARGIN)))
 		return;
-	if (key == 'q' || key == PRESS_ESCAPE || (key == PRESS_LEFT && !browser->first_column))
+	if (key == 'q' || key == BROWSER_KEY_ESCAPE ||
+	    (key == BROWSER_KEY_LEFT && !browser->first_column))
 		page_free(&browser->page);
-	else if (key == PRESS_LEFT || key == 'h')
+	else if (key == BROWSER_KEY_LEFT || key == 'h')
 		browser->first_column -= MIN(browser->first_column, SIDEWAYS_STEP);
-	else if (key == PRESS_RIGHT || key == 'l')
+	else if (key == BROWSER_KEY_RIGHT || key == 'l')
 		browser->first_column += SIDEWAYS_STEP;
 	else if (key == 'n' || key == '\t' || key == 'N')
 		pages_step_by_heat(browser, key != 'N');

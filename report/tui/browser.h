@@ -3,22 +3,22 @@
 #pragma once
 
 #include "report/text_page.h"
-#include "report/tui/outline.h"
+#include "report/tui/tree_rows.h"
 #include "symbolize/build_files.h"
 
 // Any other key is its byte.
-enum press {
-	PRESS_ENTER = '\n',
-	PRESS_ESCAPE = '\033',
-	PRESS_ERASE = '\177',
-	PRESS_UP = 256,
-	PRESS_DOWN,
-	PRESS_LEFT,
-	PRESS_RIGHT,
-	PRESS_PAGE_UP,
-	PRESS_PAGE_DOWN,
-	PRESS_HOME,
-	PRESS_END,
+enum browser_key {
+	BROWSER_KEY_ENTER = '\n',
+	BROWSER_KEY_ESCAPE = '\033',
+	BROWSER_KEY_ERASE = '\177',
+	BROWSER_KEY_UP = 256,
+	BROWSER_KEY_DOWN,
+	BROWSER_KEY_LEFT,
+	BROWSER_KEY_RIGHT,
+	BROWSER_KEY_PAGE_UP,
+	BROWSER_KEY_PAGE_DOWN,
+	BROWSER_KEY_HOME,
+	BROWSER_KEY_END,
 };
 
 enum {
@@ -40,8 +40,8 @@ struct browser {
 
 	const struct view *view; // NULL while there is nothing to show.
 	size_t width, height;
-	struct lens lens;
-	struct outline outline;
+	struct view_state view_state;
+	struct tree_rows tree_rows;
 	struct scroll rows;
 	uint64_t selected; // The entry that the cursor stays with, or 0 for whichever is first.
 

@@ -90,7 +90,8 @@ void pages_open_names(struct browser *browser, const struct entry *entry)
 		return;
 	}
 	for (size_t key = 0; key < browser->options->order.count; key++)
-		add_wrapped(browser, histogram_text(&browser->outline.histogram, entry->row, key));
+		add_wrapped(browser,
+			    histogram_text(&browser->tree_rows.histogram, entry->row, key));
 }
 
 // Orders a page's instructions from the hottest down.
@@ -124,13 +125,13 @@ void pages_open_annotation(struct browser *browser, const struct entry *entry)
 {
 	SCOPED(annotation_deinit) struct annotation annotation = { 0 };
 	SCOPED(page_free) text_page remarks = { 0 };
-	struct notes notes = page_notes(&remarks);
+	struct diagnostics diagnostics = page_diagnostics(&remarks);
 	struct annotation_request request = {
-		.view = &browser->outline.view,
-		.event = browser->lens.event,
+		.view = &browser->tree_rows.view,
+		.event = browser->view_state.event,
 		.frame = entry->frame,
 		.keep_mangled = browser->filter->keep_mangled,
-		.search = { browser->symfs, &notes },
+		.search = { browser->symfs, &diagnostics },
 	};
 	AUTO(error_free)
 	struct error *err =

@@ -14,35 +14,39 @@ enum {
 	ROOM_FOR_BOTH_SHARES = 40,
 };
 
-static char *describe_zoom(const struct lens *lens)
+static char *describe_zoom(const struct view_state *view_state)
 {
-	AUTO(free) char *thread = lens->has_thread ? mem_printf(" [thread %u]", lens->tid) : NULL;
-	AUTO(free) char *object = lens->object ? mem_printf(" [%s]", lens->object) : NULL;
-	AUTO(free) char *search = *lens->search ? mem_printf(" [/%s]", lens->search) : NULL;
+	AUTO(free)
+	char *thread = view_state->has_thread ? mem_printf(" [thread %u]", view_state->tid) : NULL;
+	AUTO(free)
+	char *object = view_state->object ? mem_printf(" [%s]", view_state->object) : NULL;
+	AUTO(free)
+	char *search = *view_state->search ? mem_printf(" [/%s]", view_state->search) : NULL;
 
 	return mem_printf("%s%s%s", thread ?: "", object ?: "", search ?: "");
 }
 
 static void draw_title(const struct browser *browser, const char *ending, text_page *out)
 {
-	const struct lens *lens = &browser->lens;
-	uint64_t samples = browser->outline.histogram.event->total.samples;
+	const struct view_state *view_state = &browser->view_state;
+	uint64_t samples = browser->tree_rows.histogram.event->total.samples;
 	const char *status = browser->is_paused ? "paused" : browser->status;
-	AUTO(free) char *zoom = describe_zoom(lens);
+	AUTO(free) char *zoom = describe_zoom(view_state);
 
 	page_add(out, STYLE_PLAIN, "%s sample%s of %s%s%s%s%s", units_count(samples).text,
-		 units_plural(samples), profile_event_name(browser->view->profile, lens->event),
-		 zoom, status ? "; " : "", status ?: "", ending);
+		 units_plural(samples),
+		 profile_event_name(browser->view->profile, view_state->event), zoom,
+		 status ? "; " : "", status ?: "", ending);
 }
 
 static void fill_table(const struct browser *browser, const struct entry *first,
 		       const struct entry *end, struct table *table)
 {
-	const struct histogram *histogram = &browser->outline.histogram;
+	const struct histogram *histogram = &browser->tree_rows.histogram;
 	struct sort_order order = browser->options->order;
 	size_t first_key = browser->width < ROOM_FOR_ALL_KEYS ? order.count - 1 : 0;
-	bool by_children = browser->lens.by_children;
-	bool has_both = browser->outline.has_stacks && browser->width >= ROOM_FOR_BOTH_SHARES &&
+	bool by_children = browser->view_state.by_children;
+	bool has_both = browser->tree_rows.has_stacks && browser->width >= ROOM_FOR_BOTH_SHARES &&
 			browser->options->children != CHILDREN_OFF;
 
 	table_add_column(table, by_children ? "Children" : "Overhead", COLUMN_NUMBER);
@@ -94,10 +98,10 @@ static char *describe_branch(const struct browser *browser, const struct entry *
 	bool is_link = entry->is_open && !entry->has_siblings;
 	const char *suffix = entry->frame->key.kind == FRAME_INLINED ? " (inlined)" : "";
 	AUTO(free)
-	char *start =
-		mem_printf("%*s%s %6.2f%%  ", (int)MIN(2 * entry->indent + 3, browser->width / 3),
-			   "", is_link ? "│" : mark_of(entry),
-			   weight_percent(entry->weight, browser->outline.histogram.event->total));
+	char *start = mem_printf(
+		"%*s%s %6.2f%%  ", (int)MIN(2 * entry->indent + 3, browser->width / 3), "",
+		is_link ? "│" : mark_of(entry),
+		weight_percent(entry->weight, browser->tree_rows.histogram.event->total));
 	AUTO(free) char *label = text_printable(view_text(browser->view, entry->frame->key.label));
 	size_t left = browser->width - MIN(browser->width, width_of(start) + strlen(suffix));
 	AUTO(free) char *name = text_elided(label, MAX(left, NARROWEST_NAME));
@@ -107,25 +111,25 @@ static char *describe_branch(const struct browser *browser, const struct entry *
 
 static void draw_table(const struct browser *browser, text_page *out)
 {
-	const struct outline *outline = &browser->outline;
+	const struct tree_rows *tree_rows = &browser->tree_rows;
 	size_t room = MAX(browser->height, TABLE_MARGIN + 1) - TABLE_MARGIN;
-	bool is_up = browser->lens.direction == TREE_UP;
+	bool is_up = browser->view_state.direction == TREE_UP;
 	const char *trees = is_up ? "; trees show callers" : "; trees show callees";
 
-	draw_title(browser, outline->has_stacks ? trees : "", out);
-	if (!outline->entries.count) {
+	draw_title(browser, tree_rows->has_stacks ? trees : "", out);
+	if (!tree_rows->entries.count) {
 		page_add(out, STYLE_PLAIN, "No rows to show.");
 		return;
 	}
 
-	const struct entry *first = outline->entries.items + browser->rows.top;
-	const struct entry *end = first + MIN(room, outline->entries.count - browser->rows.top);
+	const struct entry *first = tree_rows->entries.items + browser->rows.top;
+	const struct entry *end = first + MIN(room, tree_rows->entries.count - browser->rows.top);
 	AUTO(free) char *table = print_table(browser, first, end);
 	char *rest = table;
 
 	page_add(out, STYLE_BOLD, "  %s", strsep(&rest, "\n"));
 	for (const struct entry *entry = first; entry < end; entry++) {
-		bool is_selected = entry == &outline->entries.items[browser->rows.cursor];
+		bool is_selected = entry == &tree_rows->entries.items[browser->rows.cursor];
 		AUTO(free)
 		char *text = entry->depth
 				     ? describe_branch(browser, entry)
@@ -153,7 +157,7 @@ static void draw_hints(const struct browser *browser, text_page *out)
 	if (browser->message)
 		page_add(out, STYLE_BOLD, "%s", browser->message);
 	else if (browser->is_searching)
-		page_add(out, STYLE_BOLD, "/%s_", browser->lens.search);
+		page_add(out, STYLE_BOLD, "/%s_", browser->view_state.search);
 	else if (browser->page.count)
 		page_add(out, STYLE_FAINT, "q back  %s← → scroll",
 			 browser->page_is_code ? "n hottest instruction, then the next  " : "");
@@ -188,8 +192,8 @@ void screen_draw(const struct browser *browser, text_page *out)
 
 void screen_print(const struct browser *browser, size_t rows, FILE *out)
 {
-	const struct entry *first = browser->outline.entries.items;
-	size_t count = MIN(rows, browser->outline.entries.count);
+	const struct entry *first = browser->tree_rows.entries.items;
+	size_t count = MIN(rows, browser->tree_rows.entries.count);
 	SCOPED(page_free) text_page title = { 0 };
 	AUTO(free) char *table = count ? print_table(browser, first, first + count) : NULL;
 

@@ -142,12 +142,12 @@ int terminal_fd(const struct terminal *terminal)
 static int translate(int key)
 {
 	static const int pairs[][2] = {
-		{ KEY_UP, PRESS_UP },	      { KEY_DOWN, PRESS_DOWN },
-		{ KEY_LEFT, PRESS_LEFT },     { KEY_RIGHT, PRESS_RIGHT },
-		{ KEY_PPAGE, PRESS_PAGE_UP }, { KEY_NPAGE, PRESS_PAGE_DOWN },
-		{ KEY_HOME, PRESS_HOME },     { KEY_END, PRESS_END },
-		{ KEY_ENTER, PRESS_ENTER },   { KEY_BACKSPACE, PRESS_ERASE },
-		{ '\b', PRESS_ERASE },	      { KEY_F(1), '?' },
+		{ KEY_UP, BROWSER_KEY_UP },	    { KEY_DOWN, BROWSER_KEY_DOWN },
+		{ KEY_LEFT, BROWSER_KEY_LEFT },	    { KEY_RIGHT, BROWSER_KEY_RIGHT },
+		{ KEY_PPAGE, BROWSER_KEY_PAGE_UP }, { KEY_NPAGE, BROWSER_KEY_PAGE_DOWN },
+		{ KEY_HOME, BROWSER_KEY_HOME },	    { KEY_END, BROWSER_KEY_END },
+		{ KEY_ENTER, BROWSER_KEY_ENTER },   { KEY_BACKSPACE, BROWSER_KEY_ERASE },
+		{ '\b', BROWSER_KEY_ERASE },	    { KEY_F(1), '?' },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {

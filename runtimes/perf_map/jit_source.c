@@ -15,7 +15,7 @@
 #define FILE_CLOCK_LAG (10 * NS_PER_MS) // Files are stamped with the time of the last tick.
 
 void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
-		     const struct notes *notes)
+		     const struct diagnostics *diagnostics)
 {
 	// One that has already gone is taken to have been like hwprof itself.
 	struct process_status status = { .owner = geteuid(), .own_pid = pid };
@@ -27,7 +27,7 @@ void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint
 	*source = (struct jit_source){
 		.map.fd = -1,
 		.dump.fd = -1,
-		.notes = notes,
+		.diagnostics = diagnostics,
 		.pid = pid,
 		.own_pid = status.own_pid,
 		.owner = status.owner,
@@ -54,7 +54,7 @@ static int64_t written_by(const struct stat *status)
 static int refuse(struct jit_source *source, const char *path, const char *reason)
 {
 	if (!source->has_complained)
-		note(source->notes, NOTE_WARNING,
+		note(source->diagnostics, NOTE_WARNING,
 		     "not using %s for the names of generated code: %s", path_base(path), reason);
 	source->has_complained = true;
 	return -1;
@@ -128,17 +128,17 @@ void jit_source_catch_up(struct jit_source *source, uint64_t time)
 void jit_source_warn(const struct jit_source *source)
 {
 	if (source->map.history.is_full || source->dump.history.is_full)
-		note(source->notes, NOTE_WARNING,
+		note(source->diagnostics, NOTE_WARNING,
 		     "process %u names more generated code than hwprof keeps, "
 		     "so later samples in it have no name; record a shorter run",
 		     source->pid);
 	if (source->dump.is_broken)
-		note(source->notes, NOTE_WARNING,
+		note(source->diagnostics, NOTE_WARNING,
 		     "the jitdump file of process %u is malformed, so some "
 		     "generated code has no name; have it write a perf map instead",
 		     source->pid);
 	if (source->dump.history.was_misled)
-		note(source->notes, NOTE_WARNING,
+		note(source->diagnostics, NOTE_WARNING,
 		     "process %u reused addresses before its jitdump file said so, "
 		     "and some samples carry the name of the earlier code; have it write a perf "
 		     "map instead",

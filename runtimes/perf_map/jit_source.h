@@ -7,12 +7,12 @@
 
 #include <sys/types.h>
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "runtimes/perf_map/files.h"
 
 struct jit_source {
 	struct jit_file map, dump;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	uint32_t pid, own_pid;
 	uid_t owner;
 	int tmp; // The process's /tmp, held open because some JITs write their map only at exit.
@@ -22,7 +22,7 @@ struct jit_source {
 
 // Best called while the process lives. If it is from the past, its pid may be another's by now.
 void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
-		     const struct notes *notes);
+		     const struct diagnostics *diagnostics);
 void jit_source_deinit(struct jit_source *source);
 
 // A JIT announces its dump by mapping it.

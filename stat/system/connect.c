@@ -8,42 +8,42 @@
 #include "metrics/cpu_family.h"
 #include "stat/system/sources.h"
 
-static void count_cpus(struct panel *panel, size_t input)
+static void count_cpus(struct monitor *monitor, size_t input)
 {
-	vector_each (cpu, &panel->cpus)
-		panel_feed(panel, input, panel_core(panel, *cpu),
-			   (struct gauge){ .kind = GAUGE_CONSTANT, .weight = 1 });
+	vector_each (cpu, &monitor->cpus)
+		monitor_add_input_gauge(monitor, input, monitor_core(monitor, *cpu),
+					(struct gauge){ .kind = GAUGE_CONSTANT, .weight = 1 });
 }
 
-static struct error *connect_source(struct panel *panel, size_t input,
+static struct error *connect_source(struct monitor *monitor, size_t input,
 				    const struct gauge_source *source, struct resctrl *resctrl)
 {
 	const char *spelling = source->spelling;
 
 	if (text_starts_with(spelling, "resctrl:"))
-		return source_resctrl(panel, input, strchr(spelling, ':') + 1, resctrl);
+		return source_resctrl(monitor, input, strchr(spelling, ':') + 1, resctrl);
 	if (text_starts_with(spelling, "powercap:"))
-		return source_powercap(panel, input, strchr(spelling, ':') + 1);
+		return source_powercap(monitor, input, strchr(spelling, ':') + 1);
 	if (strcmp(spelling, "hwmon:package") == 0)
-		return source_hwmon(panel, input);
+		return source_hwmon(monitor, input);
 	if (strcmp(spelling, "cpuidle:states") == 0)
-		return source_cpuidle(panel, input);
+		return source_cpuidle(monitor, input);
 	if (strcmp(spelling, "topology:cpus") != 0)
-		return source_event(panel, input, source);
-	count_cpus(panel, input);
+		return source_event(monitor, input, source);
+	count_cpus(monitor, input);
 	return NULL;
 }
 
-static struct error *connect_choice(struct panel *panel, size_t input, const gauge_choice *choice,
-				    struct resctrl *resctrl)
+static struct error *connect_choice(struct monitor *monitor, size_t input,
+				    const gauge_choice *choice, struct resctrl *resctrl)
 {
-	size_t before = panel->feeds.count;
+	size_t before = monitor->input_gauges.count;
 
 	vector_each (source, choice) {
-		struct error *err = connect_source(panel, input, source, resctrl);
+		struct error *err = connect_source(monitor, input, source, resctrl);
 
 		if (err) {
-			panel_drop_feeds(panel, before);
+			monitor_drop_input_gauges(monitor, before);
 			return err;
 		}
 	}
@@ -56,12 +56,13 @@ static bool is_curable(const struct error *err)
 	return err->code || err->usage;
 }
 
-static struct error *connect_input(struct panel *panel, size_t input, struct resctrl *resctrl)
+static struct error *connect_input(struct monitor *monitor, size_t input, struct resctrl *resctrl)
 {
 	AUTO(error_free) struct error *failure = NULL;
 
-	vector_each (choice, &panel->file->gauges.items[input].choices) {
-		AUTO(error_free) struct error *next = connect_choice(panel, input, choice, resctrl);
+	vector_each (choice, &monitor->file->gauges.items[input].choices) {
+		AUTO(error_free)
+		struct error *next = connect_choice(monitor, input, choice, resctrl);
 
 		if (!next)
 			return NULL;
@@ -93,36 +94,36 @@ static char *lose_input(const struct formula_set *formulas, size_t input, bool *
 	return names;
 }
 
-static bool has_any_metric(const struct panel *panel)
+static bool has_any_metric(const struct monitor *monitor)
 {
 	double values[MAX_FORMULA_NAMES];
 	bool applies[MAX_FORMULA_NAMES] = { false };
 
-	panel_evaluate(panel, (struct scope){ ANY_SOCKET, NO_PART }, values, applies);
+	monitor_evaluate(monitor, (struct scope){ ANY_SOCKET, NO_PART }, values, applies);
 	return memchr(applies, true, sizeof(applies));
 }
 
-struct error *panel_connect(struct panel *panel, struct resctrl *resctrl)
+struct error *monitor_connect(struct monitor *monitor, struct resctrl *resctrl)
 {
-	const struct metric_file *file = panel->file;
+	const struct metric_file *file = monitor->file;
 	AUTO(error_free) struct error *first = NULL;
 	bool has_input[MAX_FORMULA_NAMES];
 
 	memset(has_input, true, sizeof(has_input));
 	for (size_t input = 0; input < file->gauges.count; input++) {
-		AUTO(error_free) struct error *err = connect_input(panel, input, resctrl);
+		AUTO(error_free) struct error *err = connect_input(monitor, input, resctrl);
 
 		if (!err)
 			continue;
 
-		AUTO(free) char *lost = lose_input(&panel->formulas, input, has_input);
+		AUTO(free) char *lost = lose_input(&monitor->formulas, input, has_input);
 
 		if (lost)
-			vector_push(&panel->gaps, mem_printf("no %s: %s", lost, err->message));
+			vector_push(&monitor->gaps, mem_printf("no %s: %s", lost, err->message));
 		if (!first)
 			first = TAKE(err);
 	}
-	if (has_any_metric(panel))
+	if (has_any_metric(monitor))
 		return NULL;
 	if (!first)
 		first = error_new("it has no metrics for this CPU (family %s)",
@@ -131,34 +132,35 @@ struct error *panel_connect(struct panel *panel, struct resctrl *resctrl)
 				 : error_advise(TAKE(first), "it needs %s", file->needs);
 }
 
-static char *describe_gaps(const struct panel *panel)
+static char *describe_gaps(const struct monitor *monitor)
 {
 	char *text = NULL;
 
-	vector_each (gap, &panel->gaps)
+	vector_each (gap, &monitor->gaps)
 		text_append(&text, "; ", *gap);
 	return text;
 }
 
-static void judge_group(struct inventory_group *entry)
+static void check_group(struct event_listing_group *entry)
 {
-	SCOPED(panel_deinit) struct panel panel = { 0 };
+	SCOPED(monitor_deinit) struct monitor monitor = { 0 };
 	SCOPED(resctrl_deinit) struct resctrl resctrl = { 0 };
 	AUTO(error_free)
-	struct error *err = panel_init(entry->name, &entry->group.file, &(cpu_list){ 0 }, &panel);
+	struct error *err =
+		monitor_init(entry->name, &entry->group.file, &(cpu_list){ 0 }, &monitor);
 
 	if (!err)
-		err = panel_connect(&panel, &resctrl);
+		err = monitor_connect(&monitor, &resctrl);
 	entry->is_undecided = false;
 	entry->is_available = !err;
-	entry->obstacle = err ? TAKE(err->message) : describe_gaps(&panel);
+	entry->obstacle = err ? TAKE(err->message) : describe_gaps(&monitor);
 }
 
-void system_judge_groups(struct inventory *inventory)
+void system_check_groups(struct event_listing *listing)
 {
 	raise_descriptor_limit();
-	vector_each (entry, &inventory->groups) {
+	vector_each (entry, &listing->groups) {
 		if (entry->is_undecided)
-			judge_group(entry);
+			check_group(entry);
 	}
 }

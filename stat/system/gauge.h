@@ -1,7 +1,7 @@
 // stat/system/gauge.h: one number that the kernel keeps, in a perf event or in a file.
 #pragma once
 
-#include "stat/tally.h"
+#include "stat/totals.h"
 
 enum gauge_kind {
 	GAUGE_EVENT,

@@ -103,7 +103,7 @@ static struct error *add_members(const char *folder, const struct target *target
 	return NULL;
 }
 
-static int socket_of_cache(struct panel *panel, long id)
+static int socket_of_cache(struct monitor *monitor, long id)
 {
 	SCOPED(vector_free) cpu_list online = { 0 };
 
@@ -113,12 +113,12 @@ static int socket_of_cache(struct panel *panel, long id)
 		char *path = sysfs_path("devices/system/cpu/cpu%d/cache/index3/id", *cpu);
 
 		if (file_read_number(path, -1) == id)
-			return panel_socket(panel, *cpu);
+			return monitor_socket(monitor, *cpu);
 	}
 	return ANY_SOCKET;
 }
 
-static struct error *add_group(struct panel *panel, size_t input, const char *group,
+static struct error *add_group(struct monitor *monitor, size_t input, const char *group,
 			       const char *file)
 {
 	AUTO(free) char *folder = mem_printf("%s/mon_data", group);
@@ -131,14 +131,15 @@ static struct error *add_group(struct panel *panel, size_t input, const char *gr
 			continue;
 
 		AUTO(free) char *path = mem_printf("%s/%s/%s", folder, *domain, file);
-		int socket = socket_of_cache(panel, atol(*domain + strlen(DOMAIN_PREFIX)));
+		int socket = socket_of_cache(monitor, atol(*domain + strlen(DOMAIN_PREFIX)));
 
 		if (access(path, F_OK))
 			return error_new("resctrl has no %s on this CPU", file);
-		panel_feed(panel, input, panel_part(panel, socket, *domain + strlen("mon_")),
-			   (struct gauge){ .kind = is_level ? GAUGE_LEVEL_FILE : GAUGE_RISING_FILE,
-					   .weight = 1,
-					   .path = TAKE(path) });
+		monitor_add_input_gauge(
+			monitor, input, monitor_part(monitor, socket, *domain + strlen("mon_")),
+			(struct gauge){ .kind = is_level ? GAUGE_LEVEL_FILE : GAUGE_RISING_FILE,
+					.weight = 1,
+					.path = TAKE(path) });
 	}
 	return NULL;
 }
@@ -205,19 +206,19 @@ static struct error *choose_groups(struct resctrl *resctrl)
 	return NULL;
 }
 
-struct error *source_resctrl(struct panel *panel, size_t input, const char *file,
+struct error *source_resctrl(struct monitor *monitor, size_t input, const char *file,
 			     struct resctrl *resctrl)
 {
-	size_t before = panel->feeds.count;
+	size_t before = monitor->input_gauges.count;
 
 	if (!resctrl->groups.count && !resctrl->failure)
 		resctrl->failure = choose_groups(resctrl);
 	if (resctrl->failure)
 		return error_copy(resctrl->failure);
-	panel->follows_target = true;
+	monitor->follows_target = true;
 	vector_each (group, &resctrl->groups)
-		TRY(add_group(panel, input, *group, file));
-	return panel->feeds.count > before ? NULL : error_new("resctrl lists no cache");
+		TRY(add_group(monitor, input, *group, file));
+	return monitor->input_gauges.count > before ? NULL : error_new("resctrl lists no cache");
 }
 
 // In bytes, or 0 if the CPU does not say.
@@ -243,10 +244,10 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
-void resctrl_note_steps(struct resctrl *resctrl, const struct panel *panel)
+void resctrl_note_steps(struct resctrl *resctrl, const struct monitor *monitor)
 {
-	vector_each (feed, &panel->feeds) {
-		const struct gauge *gauge = &feed->gauge;
+	vector_each (input_gauge, &monitor->input_gauges) {
+		const struct gauge *gauge = &input_gauge->gauge;
 
 		if (gauge->path && gauge->number > 0 && text_ends_with(gauge->path, OCCUPANCY))
 			resctrl->step = common_divisor(resctrl->step, gauge->number);
@@ -254,13 +255,14 @@ void resctrl_note_steps(struct resctrl *resctrl, const struct panel *panel)
 }
 
 // Sub-NUMA clustering divides the CPU's unit, so it is believed only if the readings bear it out.
-void resctrl_explain_steps(const struct resctrl *resctrl, const struct notes *notes)
+void resctrl_explain_steps(const struct resctrl *resctrl, const struct diagnostics *diagnostics)
 {
 	uint64_t unit = hardware_unit();
 
 	if (!resctrl->step)
 		return;
-	note(notes, NOTE_INFO, "every occupancy was a multiple of %s; the hardware's unit is %s",
+	note(diagnostics, NOTE_INFO,
+	     "every occupancy was a multiple of %s; the hardware's unit is %s",
 	     units_size(resctrl->step).text,
 	     unit && resctrl->step % unit == 0 ? units_size(unit).text : "that, or a part of it");
 }

@@ -1,8 +1,8 @@
 // stat/system/resctrl.h: cache occupancy and memory traffic, from the resctrl file system.
 #pragma once
 
-#include "base/notes.h"
-#include "stat/system/panel.h"
+#include "base/diagnostics.h"
+#include "stat/system/monitor.h"
 
 // Set the target and the child, and leave the rest zero. Nothing happens until it is a source.
 struct resctrl {
@@ -17,9 +17,9 @@ struct resctrl {
 };
 
 // As those in sources.h. `file` is one of a domain's in mon_data.
-MUST_USE struct error *source_resctrl(struct panel *panel, size_t input, const char *file,
+MUST_USE struct error *source_resctrl(struct monitor *monitor, size_t input, const char *file,
 				      struct resctrl *resctrl);
 
-void resctrl_note_steps(struct resctrl *resctrl, const struct panel *panel); // After each read.
-void resctrl_explain_steps(const struct resctrl *resctrl, const struct notes *notes);
+void resctrl_note_steps(struct resctrl *resctrl, const struct monitor *monitor); // After each read.
+void resctrl_explain_steps(const struct resctrl *resctrl, const struct diagnostics *diagnostics);
 void resctrl_deinit(struct resctrl *resctrl); // Removes our group.

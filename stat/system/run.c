@@ -3,27 +3,27 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "os/vigil.h"
+#include "os/run_timer.h"
 #include "stat/system/connect.h"
 #include "stat/system/show.h"
 
-struct survey {
+struct system_run {
 	const struct stat_settings *settings;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct launch launch;
-	struct vigil vigil;
+	struct run_timer run_timer;
 	struct resctrl resctrl;
-	VECTOR(struct panel) panels; // One for each of the settings' groups.
+	VECTOR(struct monitor) monitors; // One for each of the settings' groups.
 	uint64_t began_at, read_at, polled_at;
 };
 
-static void survey_deinit(struct survey *survey)
+static void system_run_deinit(struct system_run *system_run)
 {
-	resctrl_deinit(&survey->resctrl);
-	vector_each (panel, &survey->panels)
-		panel_deinit(panel);
-	vector_free(&survey->panels);
-	launch_deinit(&survey->launch);
+	resctrl_deinit(&system_run->resctrl);
+	vector_each (monitor, &system_run->monitors)
+		monitor_deinit(monitor);
+	vector_free(&system_run->monitors);
+	launch_deinit(&system_run->launch);
 }
 
 bool system_is_asked_for(const struct stat_settings *settings)
@@ -44,162 +44,167 @@ struct error *system_check(const struct stat_settings *settings)
 					   chosen->name);
 	}
 	if (settings->events.count || settings->detail || settings->repeat > 1 || settings->save ||
-	    settings->target.cgroup || settings->layout.division == DIVIDE_BY_THREAD)
+	    settings->target.cgroup || settings->layout.aggregation_mode == AGGREGATE_BY_THREAD)
 		return error_usage("with a system-wide group, leave out -e, -d, -r, -G, --save and "
 				   "--per-thread");
 	return NULL;
 }
 
-static struct error *add_panel(struct survey *survey, const struct chosen_group *chosen)
+static struct error *add_monitor(struct system_run *system_run, const struct chosen_group *chosen)
 {
-	const struct stat_settings *settings = survey->settings;
-	struct panel *panel = vector_push(&survey->panels, (struct panel){ 0 });
+	const struct stat_settings *settings = system_run->settings;
+	struct monitor *monitor = vector_push(&system_run->monitors, (struct monitor){ 0 });
 
-	TRY(panel_init(chosen->name, &chosen->group.file, &settings->target.cpus, panel));
-	panel->parts_are_cpus = settings->layout.division == DIVIDE_BY_CPU;
-	TRY(panel_connect(panel, &survey->resctrl));
-	vector_each (gap, &panel->gaps)
-		note(survey->notes, NOTE_INFO, "%s: %s", panel->name, *gap);
-	if (panel->gaps.count && panel->has_all_cpus)
-		note(survey->notes, NOTE_INFO, "%s: it needs %s", panel->name, panel->file->needs);
-	if (!target_is_cpus(&settings->target) && !panel->follows_target)
-		note(survey->notes, NOTE_INFO, "%s counts all that runs, not only the target",
-		     panel->name);
+	TRY(monitor_init(chosen->name, &chosen->group.file, &settings->target.cpus, monitor));
+	monitor->parts_are_cpus = settings->layout.aggregation_mode == AGGREGATE_BY_CPU;
+	TRY(monitor_connect(monitor, &system_run->resctrl));
+	vector_each (gap, &monitor->gaps)
+		note(system_run->diagnostics, NOTE_INFO, "%s: %s", monitor->name, *gap);
+	if (monitor->gaps.count && monitor->has_all_cpus)
+		note(system_run->diagnostics, NOTE_INFO, "%s: it needs %s", monitor->name,
+		     monitor->file->needs);
+	if (!target_is_cpus(&settings->target) && !monitor->follows_target)
+		note(system_run->diagnostics, NOTE_INFO,
+		     "%s counts all that runs, not only the target", monitor->name);
 	return NULL;
 }
 
-static void start_panels(struct survey *survey)
+static void start_monitors(struct system_run *system_run)
 {
-	survey->began_at = survey->read_at = survey->polled_at = clock_ns(CLOCK_MONOTONIC);
-	vector_each (panel, &survey->panels)
-		panel_start(panel);
+	system_run->began_at = system_run->read_at = system_run->polled_at =
+		clock_ns(CLOCK_MONOTONIC);
+	vector_each (monitor, &system_run->monitors)
+		monitor_start(monitor);
 }
 
-static void end_interval(struct survey *survey)
+static void end_interval(struct system_run *system_run)
 {
-	const struct layout *layout = &survey->settings->layout;
+	const struct layout *layout = &system_run->settings->layout;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (now == survey->read_at)
+	if (now == system_run->read_at)
 		return;
-	vector_each (panel, &survey->panels)
-		panel_read(panel, now - survey->read_at);
-	survey->read_at = now;
-	vector_each (panel, &survey->panels) {
-		resctrl_note_steps(&survey->resctrl, panel);
-		panel_show(panel, now - survey->began_at, layout);
+	vector_each (monitor, &system_run->monitors)
+		monitor_read(monitor, now - system_run->read_at);
+	system_run->read_at = now;
+	vector_each (monitor, &system_run->monitors) {
+		resctrl_note_steps(&system_run->resctrl, monitor);
+		monitor_show(monitor, now - system_run->began_at, layout);
 	}
 	fflush(layout->out);
 	// Nobody is reading any more.
-	survey->launch.was_interrupted |= ferror(layout->out);
+	system_run->launch.was_interrupted |= ferror(layout->out);
 }
 
 // Energy takes minutes to wrap, at the least.
-static void poll_panels(struct survey *survey, uint64_t now)
+static void poll_monitors(struct system_run *system_run, uint64_t now)
 {
-	if (!survey->began_at || now < survey->polled_at + NS_PER_SECOND)
+	if (!system_run->began_at || now < system_run->polled_at + NS_PER_SECOND)
 		return;
-	vector_each (panel, &survey->panels)
-		panel_poll(panel);
-	survey->polled_at = now;
+	vector_each (monitor, &system_run->monitors)
+		monitor_poll(monitor);
+	system_run->polled_at = now;
 }
 
 // On the vigil's grid, so that a --duration of whole intervals leaves no sliver after them.
-static uint64_t next_interval(const struct survey *survey)
+static uint64_t next_interval(const struct system_run *system_run)
 {
-	uint64_t interval = survey->settings->interval, origin = survey->vigil.began_at;
+	uint64_t interval = system_run->settings->interval, origin = system_run->run_timer.began_at;
 
 	if (!interval || !origin)
 		return NO_DEADLINE;
-	return origin + ((MAX(survey->read_at, origin) - origin) / interval + 1) * interval;
+	return origin + ((MAX(system_run->read_at, origin) - origin) / interval + 1) * interval;
 }
 
-static void keep_watch(struct survey *survey)
+static void run_loop(struct system_run *system_run)
 {
 	for (;;) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), next_check;
-		enum vigil_change change = vigil_check(&survey->vigil, &next_check);
+		enum run_timer_change change = run_timer_check(&system_run->run_timer, &next_check);
 
-		if (change == VIGIL_ENDS)
+		if (change == RUN_TIMER_ENDS)
 			break;
-		if (change == VIGIL_BEGINS && !survey->began_at)
-			start_panels(survey);
-		else if (now >= next_interval(survey))
-			end_interval(survey);
-		poll_panels(survey, now);
-		launch_wait(&survey->launch, MIN(next_check, next_interval(survey)));
+		if (change == RUN_TIMER_BEGINS && !system_run->began_at)
+			start_monitors(system_run);
+		else if (now >= next_interval(system_run))
+			end_interval(system_run);
+		poll_monitors(system_run, now);
+		launch_wait(&system_run->launch, MIN(next_check, next_interval(system_run)));
 	}
-	if (survey->began_at)
-		end_interval(survey);
+	if (system_run->began_at)
+		end_interval(system_run);
 	else
-		note(survey->notes, NOTE_WARNING, "the run ended within its delay; lower -D");
+		note(system_run->diagnostics, NOTE_WARNING,
+		     "the run ended within its delay; lower -D");
 }
 
-static struct error *begin(struct survey *survey, int *status)
+static struct error *begin(struct system_run *system_run, int *status)
 {
-	const struct stat_settings *settings = survey->settings;
+	const struct stat_settings *settings = system_run->settings;
 	struct schedule schedule = { &settings->target, settings->command[0] != NULL,
 				     settings->delay, settings->duration };
 	struct inherited_state inherited;
 
 	launch_take_over_signals(&inherited);
 	if (schedule.has_command)
-		TRY(launch_prepare(settings->command, &inherited, false, &survey->launch));
-	survey->resctrl.target = &settings->target;
-	survey->resctrl.child = survey->launch.pid;
+		TRY(launch_prepare(settings->command, &inherited, false, &system_run->launch));
+	system_run->resctrl.target = &settings->target;
+	system_run->resctrl.child = system_run->launch.pid;
 	vector_each (chosen, &settings->groups)
-		TRY(error_wrap(add_panel(survey, chosen), "cannot measure %s", chosen->name));
+		TRY(error_wrap(add_monitor(system_run, chosen), "cannot measure %s", chosen->name));
 	if (!settings->delay)
-		start_panels(survey);
-	return vigil_launch(&survey->vigil, schedule, &survey->launch, status);
+		start_monitors(system_run);
+	return run_timer_launch(&system_run->run_timer, schedule, &system_run->launch, status);
 }
 
 // Whether an input is vital, and has moved nowhere.
-static bool is_dead(const struct panel *panel, size_t input)
+static bool is_dead(const struct monitor *monitor, size_t input)
 {
 	bool is_fed = false;
 
-	vector_each (feed, &panel->feeds) {
-		if (feed->input == input && feed->has_moved)
+	vector_each (input_gauge, &monitor->input_gauges) {
+		if (input_gauge->input == input && input_gauge->has_moved)
 			return false;
-		is_fed |= feed->input == input;
+		is_fed |= input_gauge->input == input;
 	}
-	return is_fed && panel->traits[input].is_vital;
+	return is_fed && monitor->traits[input].is_vital;
 }
 
-static void explain_panel(const struct panel *panel, const struct notes *notes)
+static void explain_monitor(const struct monitor *monitor, const struct diagnostics *diagnostics)
 {
 	bool has_taken_turns = false;
 
-	vector_each (feed, &panel->feeds)
-		has_taken_turns |= feed->gauge.has_taken_turns;
+	vector_each (input_gauge, &monitor->input_gauges)
+		has_taken_turns |= input_gauge->gauge.has_taken_turns;
 	if (has_taken_turns)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "%s: events took turns on the counters, so its figures are estimates",
-		     panel->name);
-	for (size_t i = 0; panel->elapsed && i < panel->file->gauges.count; i++) {
-		if (is_dead(panel, i))
-			note(notes, NOTE_WARNING, "%s: the counter of %s never moved; it needs %s",
-			     panel->name, panel->file->gauges.items[i].name, panel->file->needs);
+		     monitor->name);
+	for (size_t i = 0; monitor->elapsed && i < monitor->file->gauges.count; i++) {
+		if (is_dead(monitor, i))
+			note(diagnostics, NOTE_WARNING,
+			     "%s: the counter of %s never moved; it needs %s", monitor->name,
+			     monitor->file->gauges.items[i].name, monitor->file->needs);
 	}
 }
 
-struct error *system_run(const struct stat_settings *settings, const struct notes *notes,
-			 int *status)
+struct error *system_run(const struct stat_settings *settings,
+			 const struct diagnostics *diagnostics, int *status)
 {
-	SCOPED(survey_deinit) struct survey survey = { .settings = settings, .notes = notes };
+	SCOPED(system_run_deinit)
+	struct system_run system_run = { .settings = settings, .diagnostics = diagnostics };
 
 	*status = 0;
-	TRY(begin(&survey, status));
-	panel_show_field_names(&settings->layout);
-	keep_watch(&survey);
-	resctrl_explain_steps(&survey.resctrl, notes);
+	TRY(begin(&system_run, status));
+	monitor_show_field_names(&settings->layout);
+	run_loop(&system_run);
+	resctrl_explain_steps(&system_run.resctrl, diagnostics);
 	// Before the wait for a command, which may never end.
-	resctrl_deinit(&survey.resctrl);
-	vector_each (panel, &survey.panels)
-		explain_panel(panel, notes);
-	vigil_dismiss_command(&survey.vigil);
-	launch_deinit(&survey.launch);
-	vigil_outcome(&survey.vigil, status);
+	resctrl_deinit(&system_run.resctrl);
+	vector_each (monitor, &system_run.monitors)
+		explain_monitor(monitor, diagnostics);
+	run_timer_dismiss_command(&system_run.run_timer);
+	launch_deinit(&system_run.launch);
+	run_timer_outcome(&system_run.run_timer, status);
 	return NULL;
 }

@@ -26,15 +26,15 @@ static void figures_free(figures_list *list)
 }
 
 // Leaves out a scope to which no metric applies.
-static void add_figures(const struct panel *panel, struct scope scope, figures_list *out)
+static void add_figures(const struct monitor *monitor, struct scope scope, figures_list *out)
 {
 	struct figures figures = { .part = "all" };
 
-	panel_evaluate(panel, scope, figures.values, figures.applies);
+	monitor_evaluate(monitor, scope, figures.values, figures.applies);
 	if (!memchr(figures.applies, true, sizeof(figures.applies)))
 		return;
 	if (scope.part != NO_PART)
-		figures.part = panel->parts.items[scope.part].name;
+		figures.part = monitor->parts.items[scope.part].name;
 	if (scope.socket != ANY_SOCKET)
 		figures.socket = mem_printf("S%d", scope.socket);
 	else
@@ -43,30 +43,30 @@ static void add_figures(const struct panel *panel, struct scope scope, figures_l
 }
 
 // The least socket above `socket`, or ANY_SOCKET.
-static int next_socket(const struct panel *panel, int socket)
+static int next_socket(const struct monitor *monitor, int socket)
 {
 	int next = ANY_SOCKET;
 
-	vector_each (feed, &panel->feeds) {
-		if (feed->scope.socket > socket &&
-		    (next == ANY_SOCKET || feed->scope.socket < next))
-			next = feed->scope.socket;
+	vector_each (input_gauge, &monitor->input_gauges) {
+		if (input_gauge->scope.socket > socket &&
+		    (next == ANY_SOCKET || input_gauge->scope.socket < next))
+			next = input_gauge->scope.socket;
 	}
 	return next;
 }
 
-static void gather(const struct panel *panel, bool has_parts, figures_list *parts,
+static void gather(const struct monitor *monitor, bool has_parts, figures_list *parts,
 		   figures_list *totals)
 {
 	int socket = ANY_SOCKET;
 
 	do {
-		socket = next_socket(panel, socket);
-		for (size_t i = 0; has_parts && i < panel->parts.count; i++) {
-			if (panel->parts.items[i].socket == socket)
-				add_figures(panel, (struct scope){ socket, i }, parts);
+		socket = next_socket(monitor, socket);
+		for (size_t i = 0; has_parts && i < monitor->parts.count; i++) {
+			if (monitor->parts.items[i].socket == socket)
+				add_figures(monitor, (struct scope){ socket, i }, parts);
 		}
-		add_figures(panel, (struct scope){ socket, NO_PART }, totals);
+		add_figures(monitor, (struct scope){ socket, NO_PART }, totals);
 	} while (socket != ANY_SOCKET);
 }
 
@@ -136,12 +136,12 @@ static void print_totals(const figures_list *totals, const name_list *titles, FI
 	print_table(&table, out);
 }
 
-static void print_tables(const struct panel *panel, const figures_list *parts,
+static void print_tables(const struct monitor *monitor, const figures_list *parts,
 			 const figures_list *totals, FILE *out)
 {
 	SCOPED(names_free) name_list titles = { 0 };
 
-	vector_each (metric, &panel->formulas.metrics) {
+	vector_each (metric, &monitor->formulas.metrics) {
 		AUTO(free)
 		char *title =
 			mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "", metric->unit);
@@ -194,11 +194,11 @@ static void print_object(const struct record *record, FILE *out)
 	fputs("}\n", out);
 }
 
-static void print_record(const struct panel *panel, const struct figures *figures, size_t index,
+static void print_record(const struct monitor *monitor, const struct figures *figures, size_t index,
 			 double seconds, const struct layout *layout)
 {
-	const struct metric *metric = &panel->formulas.metrics.items[index];
-	AUTO(free) char *name = mem_printf("%s.%s", panel->name, metric->name);
+	const struct metric *metric = &monitor->formulas.metrics.items[index];
+	AUTO(free) char *name = mem_printf("%s.%s", monitor->name, metric->name);
 	struct record record = {
 		seconds, figures->values[index], figures->socket, figures->part, name, metric->unit
 	};
@@ -209,18 +209,18 @@ static void print_record(const struct panel *panel, const struct figures *figure
 		print_fields(&record, layout);
 }
 
-static void print_records(const struct panel *panel, const figures_list *list, double seconds,
+static void print_records(const struct monitor *monitor, const figures_list *list, double seconds,
 			  const struct layout *layout)
 {
 	vector_each (figures, list) {
-		for (size_t i = 0; i < panel->formulas.metrics.count; i++) {
+		for (size_t i = 0; i < monitor->formulas.metrics.count; i++) {
 			if (figures->applies[i])
-				print_record(panel, figures, i, seconds, layout);
+				print_record(monitor, figures, i, seconds, layout);
 		}
 	}
 }
 
-void panel_show_field_names(const struct layout *layout)
+void monitor_show_field_names(const struct layout *layout)
 {
 	static const char *const names[] = { "time", "socket", "part", "metric", "value", "unit" };
 
@@ -229,23 +229,23 @@ void panel_show_field_names(const struct layout *layout)
 			i + 1 < ARRAY_SIZE(names) ? layout->separator : "\n");
 }
 
-void panel_show(const struct panel *panel, uint64_t time, const struct layout *layout)
+void monitor_show(const struct monitor *monitor, uint64_t time, const struct layout *layout)
 {
 	SCOPED(figures_free) figures_list parts = { 0 };
 	SCOPED(figures_free) figures_list totals = { 0 };
 	double seconds = (double)time / NS_PER_SECOND;
 
-	gather(panel, layout->division != DIVIDE_BY_SOCKET, &parts, &totals);
+	gather(monitor, layout->aggregation_mode != AGGREGATE_BY_SOCKET, &parts, &totals);
 	if (!totals.count)
 		return;
 	if (layout_is_for_people(layout)) {
-		AUTO(free) char *name = text_printable(panel->name);
+		AUTO(free) char *name = text_printable(monitor->name);
 
 		fprintf(layout->out, "%s, from %.3f to %.3f s\n\n", name,
-			(double)(time - panel->elapsed) / NS_PER_SECOND, seconds);
-		print_tables(panel, &parts, &totals, layout->out);
+			(double)(time - monitor->elapsed) / NS_PER_SECOND, seconds);
+		print_tables(monitor, &parts, &totals, layout->out);
 	} else {
-		print_records(panel, &parts, seconds, layout);
-		print_records(panel, &totals, seconds, layout);
+		print_records(monitor, &parts, seconds, layout);
+		print_records(monitor, &totals, seconds, layout);
 	}
 }

@@ -7,7 +7,7 @@
 
 // What has become of the counters of one source.
 struct attempt {
-	struct panel *panel;
+	struct monitor *monitor;
 	size_t input;
 	int position;
 	unsigned opened;
@@ -16,20 +16,20 @@ struct attempt {
 
 static struct scope scope_of(const struct attempt *attempt, const struct event *event, int cpu)
 {
-	struct panel *panel = attempt->panel;
-	enum gauge_grain grain = panel->traits[attempt->input].grain;
+	struct monitor *monitor = attempt->monitor;
+	enum gauge_granularity granularity = monitor->traits[attempt->input].granularity;
 	const char *pmu = event->pmu ?: "cpu";
 
-	if (grain == GRAIN_CORE)
-		return panel_core(panel, cpu);
-	if (grain == GRAIN_SOCKET)
-		return (struct scope){ panel_socket(panel, cpu), NO_PART };
+	if (granularity == GRANULARITY_CORE)
+		return monitor_core(monitor, cpu);
+	if (granularity == GRANULARITY_SOCKET)
+		return (struct scope){ monitor_socket(monitor, cpu), NO_PART };
 
 	AUTO(free)
 	char *box = attempt->position < 0 ? mem_strdup(pmu)
 					  : mem_printf("%s_%d", pmu, attempt->position);
 
-	return panel_part(panel, panel_socket(panel, cpu), box);
+	return monitor_part(monitor, monitor_socket(monitor, cpu), box);
 }
 
 static struct error *refusal_of(int code, const struct event *event)
@@ -54,13 +54,14 @@ static void open_on(struct attempt *attempt, const struct event *event, int cpu)
 		attempt->opened++;
 	else if (!attempt->refusal)
 		attempt->refusal = refusal_of(errno, event);
-	panel_feed(attempt->panel, attempt->input, scope_of(attempt, event, cpu), gauge);
+	monitor_add_input_gauge(attempt->monitor, attempt->input, scope_of(attempt, event, cpu),
+				gauge);
 }
 
-static bool has_core_gauges(const struct panel *panel)
+static bool has_core_gauges(const struct monitor *monitor)
 {
-	vector_each (line, &panel->file->gauges) {
-		if (line->traits.grain == GRAIN_CORE)
+	vector_each (line, &monitor->file->gauges) {
+		if (line->traits.granularity == GRANULARITY_CORE)
 			return true;
 	}
 	return false;
@@ -69,12 +70,13 @@ static bool has_core_gauges(const struct panel *panel)
 // The kernel would redirect any other CPU to one that the PMU lists, and so count a socket again.
 static struct error *open_event(struct attempt *attempt, const struct event *event)
 {
-	const struct panel *panel = attempt->panel;
-	bool is_shared = event->is_system_wide && panel->traits[attempt->input].grain != GRAIN_CORE;
-	const cpu_list *cpus = is_shared ? &event->cpus : &panel->cpus;
+	const struct monitor *monitor = attempt->monitor;
+	bool is_shared = event->is_system_wide &&
+			 monitor->traits[attempt->input].granularity != GRANULARITY_CORE;
+	const cpu_list *cpus = is_shared ? &event->cpus : &monitor->cpus;
 
 	// A socket's misses for each instruction of a few CPUs would be a wrong number.
-	if (is_shared && !panel->has_all_cpus && has_core_gauges(panel))
+	if (is_shared && !monitor->has_all_cpus && has_core_gauges(monitor))
 		return error_new("%s counts whole sockets, which -C divides", event->pmu);
 	vector_each (cpu, cpus) {
 		if (cpus_allow(&event->cpus, *cpu))
@@ -113,10 +115,12 @@ static struct error *find_events(const char *written, event_list *out)
 	return TAKE(err);
 }
 
-struct error *source_event(struct panel *panel, size_t input, const struct gauge_source *source)
+struct error *source_event(struct monitor *monitor, size_t input, const struct gauge_source *source)
 {
 	SCOPED(events_free) event_list events = { 0 };
-	struct attempt attempt = { .panel = panel, .input = input, .position = source->position };
+	struct attempt attempt = { .monitor = monitor,
+				   .input = input,
+				   .position = source->position };
 	struct error *err = find_events(source->spelling, &events);
 
 	for (size_t i = 0; !err && i < events.count; i++)
@@ -129,7 +133,7 @@ struct error *source_event(struct panel *panel, size_t input, const struct gauge
 		return refusal ? TAKE(refusal)
 			       : error_new("%s is counted on other CPUs", source->spelling);
 	if (refusal)
-		vector_push(&panel->gaps,
+		vector_push(&monitor->gaps,
 			    mem_printf("some figures are unknown: %s", refusal->message));
 	return NULL;
 }

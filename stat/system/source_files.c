@@ -37,7 +37,7 @@ static int socket_of_zone(const char *folder, const char *zone)
 }
 
 // A package's zone is called package-0, or package-0-die-1.
-static struct error *add_zone(struct panel *panel, size_t input, const char *folder,
+static struct error *add_zone(struct monitor *monitor, size_t input, const char *folder,
 			      const char *zone, const char *wanted)
 {
 	AUTO(free) char *name = read_in(folder, zone, "name");
@@ -49,27 +49,28 @@ static struct error *add_zone(struct panel *panel, size_t input, const char *fol
 		return NULL;
 	if (access(path, R_OK))
 		return error_advise(error_system(errno, "cannot read %s", path), "use sudo");
-	panel_feed(panel, input, scope,
-		   (struct gauge){ .kind = GAUGE_RISING_FILE,
-				   .weight = 1e-6,
-				   .path = TAKE(path),
-				   .range = file_read_number(range, 0) });
+	monitor_add_input_gauge(monitor, input, scope,
+				(struct gauge){ .kind = GAUGE_RISING_FILE,
+						.weight = 1e-6,
+						.path = TAKE(path),
+						.range = file_read_number(range, 0) });
 	return NULL;
 }
 
-struct error *source_powercap(struct panel *panel, size_t input, const char *zone)
+struct error *source_powercap(struct monitor *monitor, size_t input, const char *zone)
 {
 	AUTO(free) char *folder = sysfs_path("class/powercap");
 	SCOPED(names_free) name_list entries = { 0 };
-	size_t before = panel->feeds.count;
+	size_t before = monitor->input_gauges.count;
 
 	folder_names(folder, &entries);
 	vector_each (entry, &entries) {
 		// AMD's have this name too. intel-rapl-mmio repeats a package.
 		if (text_starts_with(*entry, "intel-rapl:"))
-			TRY(add_zone(panel, input, folder, *entry, zone));
+			TRY(add_zone(monitor, input, folder, *entry, zone));
 	}
-	return panel->feeds.count > before ? NULL : error_new("powercap has no %s zone", zone);
+	return monitor->input_gauges.count > before ? NULL
+						    : error_new("powercap has no %s zone", zone);
 }
 
 // Each of AMD's sockets is a PCI device: 0000:00:18.3, 0000:00:19.3.
@@ -93,11 +94,11 @@ static int socket_of_chip(const char *folder, const char *chip)
 	return number_after(label, "Package id ");
 }
 
-struct error *source_hwmon(struct panel *panel, size_t input)
+struct error *source_hwmon(struct monitor *monitor, size_t input)
 {
 	AUTO(free) char *folder = sysfs_path("class/hwmon");
 	SCOPED(names_free) name_list chips = { 0 };
-	size_t before = panel->feeds.count;
+	size_t before = monitor->input_gauges.count;
 
 	folder_names(folder, &chips);
 	vector_each (chip, &chips) {
@@ -106,33 +107,35 @@ struct error *source_hwmon(struct panel *panel, size_t input)
 		if (scope.socket < 0)
 			continue;
 		// Some CPUs have a sensor for each die, numbered as if it were a socket.
-		if (!panel_has_socket(panel, scope.socket))
+		if (!monitor_has_socket(monitor, scope.socket))
 			return error_new("the sensors of hwmon do not match the sockets");
-		panel_feed(
-			panel, input, scope,
+		monitor_add_input_gauge(
+			monitor, input, scope,
 			(struct gauge){ .kind = GAUGE_LEVEL_FILE,
 					.weight = 1e-3,
 					.path = mem_printf("%s/%s/temp1_input", folder, *chip) });
 	}
-	return panel->feeds.count > before ? NULL : error_new("hwmon has no sensor of a package");
+	return monitor->input_gauges.count > before ? NULL
+						    : error_new("hwmon has no sensor of a package");
 }
 
-static struct error *find_state_input(struct panel *panel, const char *state, size_t *out)
+static struct error *find_state_input(struct monitor *monitor, const char *state, size_t *out)
 {
 	AUTO(free) char *input = mem_printf("seconds_in_%s", state);
 	AUTO(free)
 	char *metric =
 		mem_printf("idle_%s \"Idle %s\" %% = 100 * %s / elapsed", state, state, input);
 
-	*out = panel_find_input(panel, input);
-	if (*out < panel->formulas.inputs.count)
+	*out = monitor_find_input(monitor, input);
+	if (*out < monitor->formulas.inputs.count)
 		return NULL;
-	TRY(panel_add_input(panel, input,
-			    (struct gauge_traits){ .grain = GRAIN_CORE, .pooling = POOL_MEAN }));
-	return formula_set_add(&panel->formulas, "metric", metric);
+	TRY(monitor_add_input(
+		monitor, input,
+		(struct gauge_traits){ .granularity = GRANULARITY_CORE, .pooling = POOL_MEAN }));
+	return formula_set_add(&monitor->formulas, "metric", metric);
 }
 
-static struct error *add_state(struct panel *panel, size_t input, int cpu, const char *folder,
+static struct error *add_state(struct monitor *monitor, size_t input, int cpu, const char *folder,
 			       const char *entry)
 {
 	AUTO(free) char *state = read_in(folder, entry, "name");
@@ -142,28 +145,29 @@ static struct error *add_state(struct panel *panel, size_t input, int cpu, const
 		return error_new("cannot read %s/%s/name", folder, entry);
 	for (char *letter = state; *letter; letter++)
 		*letter = isalnum((unsigned char)*letter) ? *letter : '_';
-	TRY(find_state_input(panel, state, &inputs[1]));
+	TRY(find_state_input(monitor, state, &inputs[1]));
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
-		panel_feed(panel, inputs[i], panel_core(panel, cpu),
-			   (struct gauge){ .kind = GAUGE_RISING_FILE,
-					   .weight = 1e-6,
-					   .path = mem_printf("%s/%s/time", folder, entry) });
+		monitor_add_input_gauge(
+			monitor, inputs[i], monitor_core(monitor, cpu),
+			(struct gauge){ .kind = GAUGE_RISING_FILE,
+					.weight = 1e-6,
+					.path = mem_printf("%s/%s/time", folder, entry) });
 	return NULL;
 }
 
-struct error *source_cpuidle(struct panel *panel, size_t input)
+struct error *source_cpuidle(struct monitor *monitor, size_t input)
 {
-	vector_each (cpu, &panel->cpus) {
+	vector_each (cpu, &monitor->cpus) {
 		AUTO(free) char *folder = sysfs_path("devices/system/cpu/cpu%d/cpuidle", *cpu);
 		SCOPED(names_free) name_list entries = { 0 };
-		size_t before = panel->feeds.count;
+		size_t before = monitor->input_gauges.count;
 
 		folder_names(folder, &entries);
 		vector_each (entry, &entries) {
 			if (text_starts_with(*entry, "state"))
-				TRY(add_state(panel, input, *cpu, folder, *entry));
+				TRY(add_state(monitor, input, *cpu, folder, *entry));
 		}
-		if (panel->feeds.count == before)
+		if (monitor->input_gauges.count == before)
 			return error_new("cpuidle has no states for CPU %d", *cpu);
 	}
 	return NULL;

@@ -18,7 +18,7 @@
 #include "symbolize/dwarf/split_unit.h"
 
 struct cache {
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct cache_folder folder;
 	int hashes_fd;
 	uint64_t size; // Once it has grown: as last measured, plus what we have added since.
@@ -26,18 +26,18 @@ struct cache {
 };
 
 // An entry that we have locked.
-struct deposit {
+struct locked_entry {
 	struct cache *cache;
 	const struct debug_search *search;
 	int fd;
 	bool is_complete;
 };
 
-struct cache *cache_create(const struct notes *notes)
+struct cache *cache_create(const struct diagnostics *diagnostics)
 {
 	struct cache *cache = mem_zalloc(sizeof(*cache));
 
-	*cache = (struct cache){ .notes = notes, .folder.fd = -1, .hashes_fd = -1 };
+	*cache = (struct cache){ .diagnostics = diagnostics, .folder.fd = -1, .hashes_fd = -1 };
 	return cache;
 }
 
@@ -55,7 +55,7 @@ void cache_destroy(struct cache *cache)
 static void note_failure(struct cache *cache, struct error *err)
 {
 	if (err && !cache->has_failed)
-		note(cache->notes, NOTE_INFO,
+		note(cache->diagnostics, NOTE_INFO,
 		     "source lines may not survive a rebuild, as the binary cache failed: %s",
 		     err->message);
 	if (err)
@@ -136,58 +136,59 @@ static bool is_faithful(int original, const struct stat *before, int copy,
 	       timespec_ns(after.st_mtim) == timespec_ns(before->st_mtim);
 }
 
-static bool holds(const struct deposit *deposit, const char *name)
+static bool holds(const struct locked_entry *locked_entry, const char *name)
 {
-	return faccessat(deposit->fd, name, F_OK, AT_EACCESS) == 0;
+	return faccessat(locked_entry->fd, name, F_OK, AT_EACCESS) == 0;
 }
 
-static struct error *add_file(struct deposit *deposit, int fd, const char *name,
+static struct error *add_file(struct locked_entry *locked_entry, int fd, const char *name,
 			      const struct content_hash *expected)
 {
-	const char *path = deposit->search->path;
+	const char *path = locked_entry->search->path;
 	struct error *err = NULL;
 	struct stat status;
 
-	if (holds(deposit, name) || fstat(fd, &status))
+	if (holds(locked_entry, name) || fstat(fd, &status))
 		return NULL;
-	if (!make_room(deposit->cache, status.st_size))
+	if (!make_room(locked_entry->cache, status.st_size))
 		return error_new("%s does not fit in %s; raise HWPROF_CACHE_SIZE", path,
-				 units_size(deposit->cache->folder.limit).text);
-	deposit->is_complete = false;
+				 units_size(locked_entry->cache->folder.limit).text);
+	locked_entry->is_complete = false;
 
-	SCOPED(fd_close) int copy = cache_entry_open_partial(deposit->fd);
+	SCOPED(fd_close) int copy = cache_entry_open_partial(locked_entry->fd);
 	bool is_copied = copy >= 0 && clone_or_copy(fd, copy, status.st_size);
 
 	if (is_copied && !is_faithful(fd, &status, copy, expected))
 		err = error_new("%s changed while it was copied; record again", path);
-	else if (!is_copied || renameat(deposit->fd, CACHE_PARTIAL, deposit->fd, name))
-		err = write_failure(deposit->cache);
+	else if (!is_copied || renameat(locked_entry->fd, CACHE_PARTIAL, locked_entry->fd, name))
+		err = write_failure(locked_entry->cache);
 	if (err)
-		unlinkat(deposit->fd, CACHE_PARTIAL, 0);
+		unlinkat(locked_entry->fd, CACHE_PARTIAL, 0);
 	return err;
 }
 
-static struct error *add_split_file(struct deposit *deposit, const struct skeleton *skeleton)
+static struct error *add_split_file(struct locked_entry *locked_entry,
+				    const struct skeleton *skeleton)
 {
-	const char *root = deposit->search->root ?: "";
+	const char *root = locked_entry->search->root ?: "";
 	AUTO(free) char *compiled = skeleton_path(skeleton);
 	AUTO(free) char *under_root = mem_printf("%s/%s", root, compiled);
-	AUTO(free) char *beside = path_beside(deposit->search->path, skeleton->name);
+	AUTO(free) char *beside = path_beside(locked_entry->search->path, skeleton->name);
 	const char *const paths[] = { compiled, under_root, beside };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		SCOPED(fd_close) int fd = file_open_regular(paths[i], 0);
 
 		if (fd >= 0 && skeleton_matches(skeleton, fd))
-			return add_file(deposit, fd, skeleton->alias, NULL);
+			return add_file(locked_entry, fd, skeleton->alias, NULL);
 	}
 	return NULL;
 }
 
 // Reads our own copy, which is safe to map.
-static struct error *add_split_files(struct deposit *deposit, const char *name)
+static struct error *add_split_files(struct locked_entry *locked_entry, const char *name)
 {
-	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", deposit->fd, name);
+	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", locked_entry->fd, name);
 	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
 	struct skeleton skeleton;
 	GElf_Shdr header;
@@ -201,33 +202,34 @@ static struct error *add_split_files(struct deposit *deposit, const char *name)
 		return NULL;
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL);) {
 		if (skeleton_describe(unit, &skeleton))
-			TRY(add_split_file(deposit, &skeleton));
+			TRY(add_split_file(locked_entry, &skeleton));
 	}
 	return NULL;
 }
 
-static struct error *fill_entry(struct deposit *deposit, const struct binary *binary,
+static struct error *fill_entry(struct locked_entry *locked_entry, const struct binary *binary,
 				const struct content_hash *hash)
 {
-	SCOPED(fd_close) int origin = cache_entry_lock(deposit->fd);
-	const char *path = deposit->search->path;
+	SCOPED(fd_close) int origin = cache_entry_lock(locked_entry->fd);
+	const char *path = locked_entry->search->path;
 	size_t length = strlen(path);
 
 	if (origin < 0) // Another process may be filling or removing the entry.
 		return errno == EWOULDBLOCK || errno == ENOENT ? NULL
-							       : write_failure(deposit->cache);
+							       : write_failure(locked_entry->cache);
 	// The origin's line gets its end last. Writing the path also marks the entry as used.
-	deposit->is_complete = lseek(origin, 0, SEEK_END) == (off_t)length + 1;
+	locked_entry->is_complete = lseek(origin, 0, SEEK_END) == (off_t)length + 1;
 	if (ftruncate(origin, 0) || pwrite(origin, path, length, 0) < 0)
-		return write_failure(deposit->cache);
+		return write_failure(locked_entry->cache);
 
-	TRY(add_file(deposit, binary->file->fd, CACHE_BINARY, hash));
+	TRY(add_file(locked_entry, binary->file->fd, CACHE_BINARY, hash));
 	if (binary->debug_is_linked && user_can_read(binary->debug->fd))
-		TRY(add_file(deposit, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
-	if (!deposit->is_complete)
-		TRY(add_split_files(deposit, holds(deposit, CACHE_DEBUG_FILE) ? CACHE_DEBUG_FILE
-									      : CACHE_BINARY));
-	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(deposit->cache) : NULL;
+		TRY(add_file(locked_entry, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
+	if (!locked_entry->is_complete)
+		TRY(add_split_files(locked_entry, holds(locked_entry, CACHE_DEBUG_FILE)
+							  ? CACHE_DEBUG_FILE
+							  : CACHE_BINARY));
+	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(locked_entry->cache) : NULL;
 }
 
 static struct error *keep(struct cache *cache, const struct binary *binary,
@@ -239,13 +241,13 @@ static struct error *keep(struct cache *cache, const struct binary *binary,
 		return write_failure(cache);
 	SCOPED(fd_close)
 	int fd = openat(cache->folder.fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct deposit deposit = { cache, search, .fd = fd };
+	struct locked_entry locked_entry = { cache, search, .fd = fd };
 
 	if (fd < 0)
 		return errno == ENOENT ? NULL : write_failure(cache);
-	struct error *err = fill_entry(&deposit, binary, hash);
+	struct error *err = fill_entry(&locked_entry, binary, hash);
 
-	if (err && !holds(&deposit, CACHE_BINARY))
+	if (err && !holds(&locked_entry, CACHE_BINARY))
 		cache_folder_remove(&cache->folder, name);
 	return err;
 }

@@ -7,7 +7,8 @@
 
 struct cache;
 
-struct cache *cache_create(const struct notes *notes); // Touches no file until it is used.
+struct cache *
+cache_create(const struct diagnostics *diagnostics); // Touches no file until it is used.
 void cache_destroy(struct cache *cache);
 
 // Like content_hash_of, but does not read a file that it has seen before.

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/sources/import/container.h"
-#include "record/sources/import/provenance.h"
+#include "record/sources/import/host_match.h"
 #include "record/sources/perf/decode.h"
 
 enum {
@@ -20,7 +20,7 @@ enum {
 
 struct importer {
 	struct container container;
-	struct provenance provenance;
+	struct host_match host_match;
 	struct counters counters;
 	VECTOR(struct trace_event) events;
 	const struct arch *arch; // NULL for one that hwprof cannot unwind.
@@ -30,7 +30,7 @@ struct importer {
 static void importer_deinit(struct importer *importer)
 {
 	container_deinit(&importer->container);
-	provenance_deinit(&importer->provenance);
+	host_match_deinit(&importer->host_match);
 	counters_deinit(&importer->counters);
 	vector_free(&importer->events);
 	free(importer->recorder);
@@ -62,7 +62,7 @@ static struct error *observe(struct importer *importer, const struct indexed_rec
 	return NULL;
 }
 
-static struct error *settle_provenance(struct importer *importer, int fd)
+static struct error *settle_host_match(struct importer *importer, int fd)
 {
 	struct observation first = { 0 };
 	struct stat status;
@@ -74,14 +74,14 @@ static struct error *settle_provenance(struct importer *importer, int fd)
 		if (first.kind == OBSERVED_MAPPING && first.mapping.inode)
 			break;
 	}
-	struct provenance_clues clues = {
+	struct host_match_clues clues = {
 		.written_at = timespec_ns(status.st_mtim),
 		.first_mapping = first.kind == OBSERVED_MAPPING ? &first.mapping : NULL,
 	};
 
 	vector_each (entry, &importer->container.index)
 		clues.last_time = MAX(clues.last_time, entry->time);
-	provenance_init(&importer->provenance, &importer->container.description, &clues);
+	host_match_init(&importer->host_match, &importer->container.description, &clues);
 	return NULL;
 }
 
@@ -89,7 +89,7 @@ static const struct arch *arch_of(const struct importer *importer)
 {
 	const char *name = description_text(&importer->container.description, FEATURE_ARCHITECTURE);
 
-	if (!*name && importer->provenance.is_same_host)
+	if (!*name && importer->host_match.is_same_host)
 		return &ARCH_NATIVE;
 	if (strcmp(name, arch_x86_64.name) == 0)
 		return &arch_x86_64;
@@ -147,23 +147,23 @@ static struct trace_run describe_run(struct importer *importer)
 static void say_what_is_left_out(const struct importer *importer, struct pipeline *pipeline)
 {
 	const struct container *container = &importer->container;
-	const struct notes *notes = pipeline_notes(pipeline);
+	const struct diagnostics *diagnostics = pipeline_diagnostics(pipeline);
 	uint64_t fields = 0;
 
 	vector_each (event, &container->description.events)
 		fields |= event->attr.sample_type;
 	if (container->has_hardware_trace || fields & PERF_SAMPLE_AUX)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "the hardware trace is left out; `perf inject --itrace` turns it into "
 		     "samples");
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "branch stacks are left out; `perf report -b` shows them");
 	if (fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "memory latencies and sources are left out; `perf mem report` shows them");
 	if (!container->is_finished)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "the perf recording is unfinished, cut or damaged; it is read as far as it "
 		     "goes");
 }
@@ -174,7 +174,7 @@ static bool complete(struct importer *importer, struct observation *observed)
 	struct description *description = &importer->container.description;
 
 	if (observed->kind == OBSERVED_MAPPING)
-		provenance_identify(&importer->provenance, description, &observed->mapping);
+		host_match_identify(&importer->host_match, description, &observed->mapping);
 	if (observed->kind == OBSERVED_SAMPLE) {
 		counters_apply(&importer->counters, &description->ids,
 			       &description->events.items[observed->sample.event].attr, observed);
@@ -207,8 +207,8 @@ static struct error *replay(struct importer *importer, struct pipeline *pipeline
 	return NULL;
 }
 
-struct error *import_perf_data(int input, int output, const char *symfs, const struct notes *notes,
-			       struct run_totals *totals)
+struct error *import_perf_data(int input, int output, const char *symfs,
+			       const struct diagnostics *diagnostics, struct run_totals *totals)
 {
 	SCOPED(importer_deinit) struct importer importer = { 0 };
 	SCOPED(fd_close) int file = -1;
@@ -216,8 +216,8 @@ struct error *import_perf_data(int input, int output, const char *symfs, const s
 	raise_descriptor_limit();
 	TRY(fd_make_seekable(input, &file));
 	TRY(container_open(&importer.container, file));
-	TRY(settle_provenance(&importer, file));
-	importer.provenance.origin.symfs = symfs;
+	TRY(settle_host_match(&importer, file));
+	importer.host_match.capture.symfs = symfs;
 	importer.arch = arch_of(&importer);
 	describe_events(&importer);
 
@@ -225,9 +225,9 @@ struct error *import_perf_data(int input, int output, const char *symfs, const s
 	AUTO(pipeline_destroy)
 	struct pipeline *pipeline = pipeline_create(&(struct pipeline_setup){
 		.writer = writer,
-		.notes = notes,
+		.diagnostics = diagnostics,
 		.arch = importer.arch ?: &ARCH_NATIVE,
-		.origin = importer.provenance.origin,
+		.capture = importer.host_match.capture,
 		.run = describe_run(&importer),
 		.events = importer.events.items,
 		.event_count = importer.events.count,

@@ -10,4 +10,5 @@ bool import_recognises(int fd);
 // Borrows both descriptors. `symfs` may be NULL. Errors do not name the files. What is worth a
 // warning goes into the trace as well.
 MUST_USE struct error *import_perf_data(int input, int output, const char *symfs,
-					const struct notes *notes, struct run_totals *totals);
+					const struct diagnostics *diagnostics,
+					struct run_totals *totals);

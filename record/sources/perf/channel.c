@@ -28,18 +28,19 @@ void channel_deinit(struct channel *channel)
 }
 
 int channel_open(struct channel *channel, struct perf_event_attr attr,
-		 const struct event_site *site, uint32_t tag)
+		 const struct event_scope *scope, uint32_t tag)
 {
 	attr.use_clockid = true;
 	attr.clockid = CLOCK_MONOTONIC;
 	SCOPED(fd_close)
-	int fd = site->is_cgroup ? event_open_in_cgroup(&attr, site->task, site->cpu, site->group)
-				 : event_open(&attr, site->task, site->cpu, site->group);
+	int fd = scope->is_cgroup
+			 ? event_open_in_cgroup(&attr, scope->task, scope->cpu, scope->group)
+			 : event_open(&attr, scope->task, scope->cpu, scope->group);
 
-	if (fd < 0 || !ring_set_connect(channel->rings, site->ring, fd))
+	if (fd < 0 || !ring_set_connect(channel->rings, scope->ring, fd))
 		return -1;
 	vector_push(&channel->events,
-		    (struct channel_event){ fd, attr.read_format, tag, site->group < 0 });
+		    (struct channel_event){ fd, attr.read_format, tag, scope->group < 0 });
 	return fd_take(&fd);
 }
 
@@ -57,17 +58,18 @@ void channel_pass_on(struct channel *channel, struct observation *observed)
 		observed->loss.kind = channel->loss_kind;
 		channel->reported_losses += observed->loss.count;
 	}
-	feed_add(channel->feed, observed);
+	producer_add(channel->producer, observed);
 }
 
 // Waking costs more than a few samples do. But all samples wait for the channel that rests longest,
 // so where many come, it must not.
 int channel_publish(struct channel *channel, uint64_t pass_start)
 {
-	int rest_ms = feed_backlog(channel->feed) > NOTABLE_BACKLOG ? channel->rest_ms / 2
-								    : channel->rest_ms * 5 / 4;
+	int rest_ms = producer_backlog(channel->producer) > NOTABLE_BACKLOG
+			      ? channel->rest_ms / 2
+			      : channel->rest_ms * 5 / 4;
 
-	feed_publish(channel->feed, pass_start - SETTLING_TIME);
+	producer_publish(channel->producer, pass_start - SETTLING_TIME);
 	channel->rest_ms = MIN(MAX(rest_ms, SHORTEST_REST_MS), LONGEST_REST_MS);
 	return channel->rest_ms;
 }
@@ -96,7 +98,7 @@ void channel_close(struct channel *channel)
 	if (loss.loss.count > channel->reported_losses) {
 		loss.loss.count -= channel->reported_losses;
 		loss.time = clock_ns(CLOCK_MONOTONIC);
-		feed_add(channel->feed, &loss);
+		producer_add(channel->producer, &loss);
 	}
-	feed_close(channel->feed);
+	producer_close(channel->producer);
 }

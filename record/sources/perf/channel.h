@@ -14,7 +14,7 @@ struct channel_event {
 
 // Set the first group, and leave the rest zero.
 struct channel {
-	struct feed *feed;
+	struct producer *producer;
 	enum trace_loss_kind loss_kind;
 
 	struct ring_set *rings;
@@ -26,7 +26,7 @@ struct channel {
 void channel_deinit(struct channel *channel);
 
 // Where an event is opened.
-struct event_site {
+struct event_scope {
 	pid_t task; // -1 for whatever runs on the CPU, or a cgroup's descriptor.
 	bool is_cgroup;
 	int cpu;
@@ -36,7 +36,7 @@ struct event_site {
 
 // Returns the descriptor, which the channel owns, or -1 with errno set.
 int channel_open(struct channel *channel, struct perf_event_attr attr,
-		 const struct event_site *site, uint32_t tag);
+		 const struct event_scope *scope, uint32_t tag);
 void channel_switch(const struct channel *channel, bool is_on);
 
 // These two are for the thread that drains it.

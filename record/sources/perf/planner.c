@@ -13,7 +13,7 @@ enum {
 
 struct planner {
 	const struct record_settings *settings;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct plan *plan;
 	uint64_t highest_frequency;
 	bool was_held_back;
@@ -99,7 +99,7 @@ static struct error *settle_event(struct planner *planner, struct event *event)
 			   attr->sample_type & PERF_SAMPLE_READ) {
 			attr->sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 			attr->read_format = planner->plan->read_format;
-			note(planner->notes, NOTE_WARNING,
+			note(planner->diagnostics, NOTE_WARNING,
 			     "before Linux 6.12 a group cannot be read in the threads that a "
 			     "program starts, so each member of %s's is sampled on its own; with "
 			     "-a or -t it can",
@@ -160,10 +160,10 @@ static struct error *add_default(struct planner *planner)
 	planner->plan->rows.count = 0;
 	TRY(add_and_settle(planner, "cpu-clock"));
 	if (refusal->code == ENOENT || refusal->code == ENODEV)
-		note(planner->notes, NOTE_INFO,
+		note(planner->diagnostics, NOTE_INFO,
 		     "this machine has no cycle counter; sampling cpu-clock");
 	else
-		note(planner->notes, NOTE_INFO, "sampling cpu-clock: %s", refusal->message);
+		note(planner->diagnostics, NOTE_INFO, "sampling cpu-clock: %s", refusal->message);
 	return NULL;
 }
 
@@ -202,10 +202,10 @@ static uint64_t fullest_read_format(void)
 	       (event_probe(&attr) == EINVAL ? 0 : PERF_FORMAT_LOST);
 }
 
-struct error *planner_settle(const struct record_settings *settings, const struct notes *notes,
-			     struct plan *out)
+struct error *planner_settle(const struct record_settings *settings,
+			     const struct diagnostics *diagnostics, struct plan *out)
 {
-	struct planner planner = { settings, notes, out,
+	struct planner planner = { settings, diagnostics, out,
 				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };
 	bool sees_kernel = false;
 
@@ -217,12 +217,12 @@ struct error *planner_settle(const struct record_settings *settings, const struc
 		TRY(add_off_cpu(&planner));
 
 	if (planner.was_held_back)
-		note(notes, NOTE_WARNING,
+		note(diagnostics, NOTE_WARNING,
 		     "sampling at %" PRIu64
 		     " Hz, the most that kernel.perf_event_max_sample_rate allows",
 		     planner.highest_frequency);
 	if (out->is_user_only)
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "sampling user space only; for time in the kernel too, use sudo or set "
 		     "kernel.perf_event_paranoid to 1");
 	vector_each (event, &out->events)

@@ -2,8 +2,8 @@
 // user allow, and says wherever that is less than was asked for.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "record/plan.h"
 
 MUST_USE struct error *planner_settle(const struct record_settings *settings,
-				      const struct notes *notes, struct plan *out);
+				      const struct diagnostics *diagnostics, struct plan *out);

@@ -60,7 +60,7 @@ static struct error *try_size(struct channel *channels, const cpu_list *cpus, si
 
 struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 			   const struct record_settings *settings, const struct plan *plan,
-			   uint32_t *stack_copy, const struct notes *notes)
+			   uint32_t *stack_copy, const struct diagnostics *diagnostics)
 {
 	size_t size = wanted_size(settings, plan, cpus->count, *stack_copy);
 
@@ -75,7 +75,7 @@ struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 	}
 	if (*stack_copy > size / LEAST_SAMPLES_PER_RING) {
 		*stack_copy = size / LEAST_SAMPLES_PER_RING;
-		note(notes, NOTE_INFO,
+		note(diagnostics, NOTE_INFO,
 		     "with rings of %s, stacks deeper than %s will be truncated; a higher "
 		     "`ulimit -l` or -m allows more",
 		     units_size(size).text, units_size(*stack_copy).text);

@@ -2,7 +2,7 @@
 // may lock.
 #pragma once
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "record/plan.h"
 #include "record/sources/perf/channel.h"
 
@@ -17,4 +17,4 @@ enum channel_kind {
 // only if the settings ask for time off the CPU.
 MUST_USE struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 				    const struct record_settings *settings, const struct plan *plan,
-				    uint32_t *stack_copy, const struct notes *notes);
+				    uint32_t *stack_copy, const struct diagnostics *diagnostics);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "os/vigil.h"
-#include "record/census.h"
+#include "os/run_timer.h"
+#include "record/proc_scan.h"
 #include "record/sources/perf/sampler.h"
 #include "record/worker.h"
 
@@ -14,34 +14,35 @@ static void observe_at_once(void *pipeline, const struct observation *observed)
 }
 
 // A failure ends the recording, not the command.
-static void keep_watch(const struct recording *recording, const struct sampler *sampler,
-		       const struct worker *worker, struct vigil *vigil)
+static void run_loop(const struct recording *recording, const struct sampler *sampler,
+		     const struct worker *worker, struct run_timer *run_timer)
 {
 	bool starts_by_itself =
 		target_is_command(&recording->settings->target) && !recording->settings->delay;
 	uint64_t next_check;
 
-	for (enum vigil_change change; (change = vigil_check(vigil, &next_check)) != VIGIL_ENDS;) {
+	for (enum run_timer_change change;
+	     (change = run_timer_check(run_timer, &next_check)) != RUN_TIMER_ENDS;) {
 		if (worker->has_failed) {
-			recording_note_stop(recording, vigil->launch);
+			recording_note_stop(recording, run_timer->launch);
 			return;
 		}
-		if (change == VIGIL_BEGINS && !starts_by_itself)
+		if (change == RUN_TIMER_BEGINS && !starts_by_itself)
 			sampler_switch(sampler, true);
 		else
-			launch_wait(vigil->launch, next_check);
+			launch_wait(run_timer->launch, next_check);
 	}
 }
 
 // From the moment that any command has started.
 static struct error *follow(struct recording *recording, struct sampler *sampler,
-			    struct worker *worker, struct vigil *vigil)
+			    struct worker *worker, struct run_timer *run_timer)
 {
 	TRY(trace_file_commit(&recording->output));
 	TRY(worker_start(worker));
-	keep_watch(recording, sampler, worker, vigil);
+	run_loop(recording, sampler, worker, run_timer);
 	sampler_finish(sampler);
-	vigil_dismiss_command(vigil);
+	run_timer_dismiss_command(run_timer);
 	return recording_name_failure(recording, worker_join(worker));
 }
 
@@ -53,13 +54,13 @@ struct error *perf_run(struct recording *recording)
 	AUTO(queue_destroy) struct queue *queue = queue_create(QUEUE_BUDGET);
 	AUTO(sampler_destroy) struct sampler *sampler = NULL;
 	uint64_t tracked_since = clock_ns(CLOCK_MONOTONIC);
-	struct vigil vigil;
+	struct run_timer run_timer;
 
 	if (settings->command[0])
 		TRY(launch_prepare(settings->command, &recording->inherited,
 				   strcmp(settings->output, "-") == 0, &launch));
 	TRY(sampler_start(settings, &recording->plan, launch.pid, queue,
-			  recording->run_index ? NULL : recording->notes, &sampler));
+			  recording->run_index ? NULL : recording->diagnostics, &sampler));
 
 	struct pipeline_setup setup =
 		recording_describe_run(recording, "perf", sampler_stack_copy(sampler));
@@ -67,8 +68,8 @@ struct error *perf_run(struct recording *recording)
 	struct worker worker = { .queue = queue, .pipeline = pipeline };
 
 	if (!is_command)
-		census_of_target(&(struct census){ observe_at_once, pipeline, tracked_since,
-						   !settings->omit_arguments },
+		proc_scan_target(&(struct proc_scan){ observe_at_once, pipeline, tracked_since,
+						      !settings->omit_arguments },
 				 &settings->target);
 	// Before a command that is among what is sampled, so that its start is not missed.
 	if (!is_command && !settings->delay)
@@ -80,10 +81,10 @@ struct error *perf_run(struct recording *recording)
 		recording->status = launch_status(&launch.result);
 		return err;
 	}
-	vigil_init(&vigil, schedule_of(settings), &launch);
-	err = follow(recording, sampler, &worker, &vigil);
+	run_timer_init(&run_timer, schedule_of(settings), &launch);
+	err = follow(recording, sampler, &worker, &run_timer);
 	launch_deinit(&launch);
 	TRY(err);
-	sampler_warn_of_sharing(sampler, pipeline_notes(pipeline));
-	return recording_finish_run(recording, pipeline, &vigil);
+	sampler_warn_of_sharing(sampler, pipeline_diagnostics(pipeline));
+	return recording_finish_run(recording, pipeline, &run_timer);
 }

@@ -8,7 +8,7 @@
 #include "events/open.h"
 #include "record/sources/perf/counters.h"
 #include "record/sources/perf/decode.h"
-#include "record/sources/perf/overlap.h"
+#include "record/sources/perf/dedup.h"
 #include "record/sources/perf/ring_sizes.h"
 #include "record/sources/perf/tracker.h"
 
@@ -30,7 +30,7 @@ struct sampler {
 	bool may_overlap;
 
 	struct counters counters; // These two are for the thread that drains samples.
-	struct overlap overlap;
+	struct dedup dedup;
 };
 
 // How events are to be opened.
@@ -50,7 +50,7 @@ static struct perf_event_attr as_opened(const struct sampler *sampler, struct pe
 }
 
 static struct error *open_samplers(struct sampler *sampler, const struct opening *opening,
-				   struct event_site site)
+				   struct event_scope scope)
 {
 	int leader = -1;
 
@@ -60,19 +60,19 @@ static struct error *open_samplers(struct sampler *sampler, const struct opening
 		uint64_t id = 0;
 
 		leader = event->follows_leader ? leader : -1;
-		if (!cpus_allow(&event->cpus, site.cpu) || (event->follows_leader && leader < 0))
+		if (!cpus_allow(&event->cpus, scope.cpu) || (event->follows_leader && leader < 0))
 			continue;
 		attr.sample_stack_user =
 			attr.sample_type & PERF_SAMPLE_STACK_USER ? sampler->stack_copy : 0;
 		if (event->follows_leader)
 			attr.disabled = attr.enable_on_exec = false;
-		site.group = leader;
+		scope.group = leader;
 
-		int fd = channel_open(&sampler->channels[SAMPLES], attr, &site, index);
+		int fd = channel_open(&sampler->channels[SAMPLES], attr, &scope, index);
 
 		if (fd < 0)
 			return event_refusal(errno, event->name, &attr,
-					     site.is_cgroup ? -1 : site.task);
+					     scope.is_cgroup ? -1 : scope.task);
 		leader = leader < 0 ? fd : leader;
 		if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
 			return error_system(errno, "cannot identify %s", event->name);
@@ -83,19 +83,19 @@ static struct error *open_samplers(struct sampler *sampler, const struct opening
 
 // A process may be sampled on one CPU, or in a cgroup, with what it mapped or woke up elsewhere.
 static struct error *open_trackers(struct sampler *sampler, const struct opening *opening,
-				   struct event_site site)
+				   struct event_scope scope)
 {
 	struct perf_event_attr attr = as_opened(sampler, sampler->tracker.attr, opening);
 
-	site.task = site.is_cgroup ? -1 : site.task;
-	site.is_cgroup = false;
+	scope.task = scope.is_cgroup ? -1 : scope.task;
+	scope.is_cgroup = false;
 	attr.disabled = attr.enable_on_exec = opening->waits_for_exec;
-	if (channel_open(&sampler->channels[TRACKING], attr, &site, 0) < 0)
-		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, site.task);
+	if (channel_open(&sampler->channels[TRACKING], attr, &scope, 0) < 0)
+		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, scope.task);
 	attr = as_opened(sampler, sampler->switch_attr, opening);
 	if (sampler->settings->off_cpu &&
-	    channel_open(&sampler->channels[SWITCHES], attr, &site, 0) < 0)
-		return event_refusal(errno, OFF_CPU_EVENT, &attr, site.task);
+	    channel_open(&sampler->channels[SWITCHES], attr, &scope, 0) < 0)
+		return event_refusal(errno, OFF_CPU_EVENT, &attr, scope.task);
 	return NULL;
 }
 
@@ -103,12 +103,12 @@ static struct error *open_trackers(struct sampler *sampler, const struct opening
 static struct error *open_on_each_cpu(struct sampler *sampler, struct opening opening)
 {
 	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
-		struct event_site site = { opening.task, opening.is_cgroup,
-					   sampler->cpus.items[ring], ring, -1 };
+		struct event_scope scope = { opening.task, opening.is_cgroup,
+					     sampler->cpus.items[ring], ring, -1 };
 
-		TRY(open_trackers(sampler, &opening, site));
-		if (cpus_allow(&sampler->settings->target.cpus, site.cpu))
-			TRY(open_samplers(sampler, &opening, site));
+		TRY(open_trackers(sampler, &opening, scope));
+		if (cpus_allow(&sampler->settings->target.cpus, scope.cpu))
+			TRY(open_samplers(sampler, &opening, scope));
 	}
 	return NULL;
 }
@@ -177,7 +177,7 @@ static void on_sample_record(void *context, struct bytes record)
 	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = index;
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
-		if (sampler->may_overlap && !overlap_admits(&sampler->overlap, &observed, id))
+		if (sampler->may_overlap && !dedup_admits(&sampler->dedup, &observed, id))
 			return;
 		// In a container, a process from outside has the pid of the idle task.
 		if (!observed.tid &&
@@ -207,8 +207,8 @@ static int on_switch_pass(void *context, uint64_t time)
 }
 
 struct error *sampler_start(const struct record_settings *settings, const struct plan *plan,
-			    pid_t command, struct queue *queue, const struct notes *notes,
-			    struct sampler **out)
+			    pid_t command, struct queue *queue,
+			    const struct diagnostics *diagnostics, struct sampler **out)
 {
 	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
 	struct channel *channels = sampler->channels;
@@ -226,9 +226,10 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	if (settings->call_graph == CALL_GRAPH_UNWIND)
 		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
 	TRY(cpus_online(&sampler->cpus));
-	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy, notes));
+	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy,
+			 diagnostics));
 	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
-		channels[kind].feed = queue_add_feed(queue);
+		channels[kind].producer = queue_add_producer(queue);
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
 	}
 	// Opening may take a while, and a target that already runs makes records meanwhile.
@@ -249,7 +250,7 @@ void sampler_destroy(struct sampler *sampler)
 		channel_deinit(&sampler->channels[kind]);
 	tracker_deinit(&sampler->tracker);
 	counters_deinit(&sampler->counters);
-	overlap_deinit(&sampler->overlap);
+	dedup_deinit(&sampler->dedup);
 	vector_free(&sampler->cpus);
 	intern_free(&sampler->ids);
 	free(sampler);
@@ -275,7 +276,7 @@ void sampler_finish(struct sampler *sampler)
 		channel_close(&sampler->channels[kind]);
 }
 
-void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes)
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct diagnostics *diagnostics)
 {
 	const struct target *target = &sampler->settings->target;
 	const event_list *events = &sampler->plan->events;
@@ -298,7 +299,7 @@ void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *
 		if (event->attr.type != PERF_TYPE_SOFTWARE &&
 		    event->attr.type != PERF_TYPE_TRACEPOINT && !is_narrowed &&
 		    sums[i].running < enabled / 100 * NOTABLE_SHARING_PERCENT)
-			note(notes, NOTE_WARNING,
+			note(diagnostics, NOTE_WARNING,
 			     "%s had a counter for only %s of the time, so its total is too low; "
 			     "sample fewer events at once",
 			     event->name, units_share(sums[i].running, enabled).text);

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/notes.h"
+#include "base/diagnostics.h"
 #include "record/plan.h"
 #include "record/queue.h"
 
@@ -15,7 +15,7 @@ struct sampler;
 // begins when it is switched on. Borrows the settings and the plan.
 MUST_USE struct error *sampler_start(const struct record_settings *settings,
 				     const struct plan *plan, pid_t command, struct queue *queue,
-				     const struct notes *notes, struct sampler **out);
+				     const struct diagnostics *diagnostics, struct sampler **out);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 
@@ -24,4 +24,4 @@ uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for w
 void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.
 void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the feeds.
 // Afterwards: says so if an event had to share its counter, and so missed part of the run.
-void sampler_warn_of_sharing(const struct sampler *sampler, const struct notes *notes);
+void sampler_warn_of_sharing(const struct sampler *sampler, const struct diagnostics *diagnostics);

@@ -46,7 +46,7 @@ static void observe_switch(struct tracees *tracees, const struct tracee *tracee,
 }
 
 static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t event,
-		    uint64_t previous_look, uint64_t now)
+		    uint64_t previous_poll, uint64_t now)
 {
 	uint64_t turns = turns_of(tracees, tracee);
 	struct registers registers;
@@ -55,7 +55,7 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 	if (turns && turns == tracee->blocked_after_turns)
 		return;
 	if (tracee->blocked_after_turns)
-		observe_switch(tracees, tracee, previous_look, false);
+		observe_switch(tracees, tracee, previous_poll, false);
 	tracee->blocked_after_turns = 0;
 	if (!turns || !read_call(tracee, &number, &registers))
 		return;
@@ -70,19 +70,19 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 						     .ip = registers.pc,
 						     .wait = wait_kind_of_call(number),
 						     .call_graph = CALL_GRAPH_UNWIND,
-						     .standing = &registers },
+						     .stopped = &registers },
 				 });
 	// If it woke meanwhile, its stack was changing as it was read. This makes that one lost.
 	if (turns_of(tracees, tracee) != turns)
-		observe_switch(tracees, tracee, previous_look, false);
-	observe_switch(tracees, tracee, previous_look, true);
+		observe_switch(tracees, tracee, previous_poll, false);
+	observe_switch(tracees, tracee, previous_poll, true);
 	tracee->blocked_after_turns = turns;
 }
 
-void blocked_look(struct tracees *tracees, uint32_t event, uint64_t previous_look, uint64_t now)
+void blocked_poll(struct tracees *tracees, uint32_t event, uint64_t previous_poll, uint64_t now)
 {
 	vector_each (tracee, &tracees->threads) {
 		if (tracee->process)
-			look_at(tracees, tracee, event, previous_look, now);
+			look_at(tracees, tracee, event, previous_poll, now);
 	}
 }

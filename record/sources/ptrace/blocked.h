@@ -5,4 +5,4 @@
 #include "record/sources/ptrace/tracees.h"
 
 // `event` is the index of off-cpu among the run's.
-void blocked_look(struct tracees *tracees, uint32_t event, uint64_t previous_look, uint64_t now);
+void blocked_poll(struct tracees *tracees, uint32_t event, uint64_t previous_poll, uint64_t now);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "os/vigil.h"
+#include "os/run_timer.h"
 #include "record/sources/ptrace/blocked.h"
 #include "record/sources/ptrace/tracer.h"
 
@@ -25,12 +25,12 @@ struct session {
 	struct recording *recording;
 	struct launch launch;
 	struct tracer tracer;
-	struct vigil vigil;
-	uint64_t looked_at, next_look, next_scan;
+	struct run_timer run_timer;
+	uint64_t looked_at, next_poll, next_scan;
 	struct error *failure;
 };
 
-const char *ptrace_objection(const struct record_settings *settings)
+const char *ptrace_reason(const struct record_settings *settings)
 {
 	if (target_is_cpus(&settings->target) || settings->target.cpus.count)
 		return "it follows processes, not CPUs";
@@ -46,9 +46,9 @@ const char *ptrace_objection(const struct record_settings *settings)
 
 void ptrace_plan(const struct record_settings *settings, struct plan *plan)
 {
-	struct pace pace;
+	struct rate_limit rate_limit;
 
-	pace_init(&pace, settings);
+	rate_limit_init(&rate_limit, settings);
 	plan_deinit(plan);
 	*plan = (struct plan){ 0 };
 	vector_push(&plan->rows,
@@ -56,7 +56,7 @@ void ptrace_plan(const struct record_settings *settings, struct plan *plan)
 			    .name = settings->events.count ? settings->events.items[0].name
 							   : "cpu-clock",
 			    .flags = EVENT_COUNTS_NANOSECONDS,
-			    .frequency = pace_frequency(&pace),
+			    .frequency = rate_limit_frequency(&rate_limit),
 		    });
 	if (settings->off_cpu)
 		vector_push(&plan->rows, plan_off_cpu_row());
@@ -78,10 +78,10 @@ static uint64_t do_rounds(struct session *session)
 	bool looks = tracer->settings->off_cpu && tracer->is_sampling;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (looks && now >= session->next_look) {
-		blocked_look(&tracer->tracees, OFF_CPU_INDEX, session->looked_at ?: now, now);
+	if (looks && now >= session->next_poll) {
+		blocked_poll(&tracer->tracees, OFF_CPU_INDEX, session->looked_at ?: now, now);
 		session->looked_at = now;
-		session->next_look = after_rest(tracer, now, BLOCKED_INTERVAL);
+		session->next_poll = after_rest(tracer, now, BLOCKED_INTERVAL);
 	}
 	if (now >= session->next_scan) {
 		tracer_find_silent(tracer);
@@ -89,10 +89,10 @@ static uint64_t do_rounds(struct session *session)
 		tracees_observe(&tracer->tracees,
 				&(struct observation){ .kind = OBSERVED_NOTHING, .time = now });
 	}
-	return looks ? MIN(session->next_look, session->next_scan) : session->next_scan;
+	return looks ? MIN(session->next_poll, session->next_scan) : session->next_scan;
 }
 
-static void keep_watch(struct session *session)
+static void run_loop(struct session *session)
 {
 	struct tracer *tracer = &session->tracer;
 	struct launch *launch = &session->launch;
@@ -102,11 +102,12 @@ static void keep_watch(struct session *session)
 		bool is_urgent = has_command ? !launch->pid : launch->was_interrupted;
 
 		if (is_urgent || clock_ns(CLOCK_MONOTONIC) >= next_check) {
-			enum vigil_change change = vigil_check(&session->vigil, &next_check);
+			enum run_timer_change change =
+				run_timer_check(&session->run_timer, &next_check);
 
-			if (change == VIGIL_ENDS)
+			if (change == RUN_TIMER_ENDS)
 				return;
-			tracer->is_sampling |= change == VIGIL_BEGINS;
+			tracer->is_sampling |= change == RUN_TIMER_BEGINS;
 		}
 		uint64_t next_round = do_rounds(session);
 
@@ -145,9 +146,9 @@ static struct error *trace(struct session *session)
 		recording->status = launch_status(&session->launch.result);
 		return err;
 	}
-	vigil_init(&session->vigil, schedule_of(recording->settings), &session->launch);
+	run_timer_init(&session->run_timer, schedule_of(recording->settings), &session->launch);
 	TRY(trace_file_commit(&recording->output));
-	keep_watch(session);
+	run_loop(session);
 	return recording_name_failure(recording, TAKE(session->tracer.tracees.failure));
 }
 
@@ -190,7 +191,7 @@ struct error *ptrace_run(struct recording *recording)
 		err = trace_on_own_thread(&session);
 	tracer_deinit(&session.tracer);
 	if (!err)
-		vigil_dismiss_command(&session.vigil);
+		run_timer_dismiss_command(&session.run_timer);
 	launch_deinit(&session.launch);
-	return err ?: recording_finish_run(recording, pipeline, &session.vigil);
+	return err ?: recording_finish_run(recording, pipeline, &session.run_timer);
 }

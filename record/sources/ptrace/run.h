@@ -4,7 +4,7 @@
 #include "record/recording.h"
 
 // Why ptrace cannot give what the settings ask for, or NULL if it can.
-const char *ptrace_objection(const struct record_settings *settings);
+const char *ptrace_reason(const struct record_settings *settings);
 // Describes the events, in place of any that the plan has.
 void ptrace_plan(const struct record_settings *settings, struct plan *plan);
 

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "os/procfs.h"
-#include "record/sources/ptrace/errand.h"
+#include "record/sources/ptrace/remote_syscall.h"
 #include "symbolize/vdso.h"
 
 #define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
@@ -17,7 +17,8 @@ enum {
 	TIMER_MARK = 0x68777072
 };
 
-struct error *timers_init(struct timers *timers, struct stops *stops, const struct notes *notes)
+struct error *timers_init(struct timers *timers, struct stops *stops,
+			  const struct diagnostics *diagnostics)
 {
 	AUTO(elf_file_close) struct elf_file *vdso = vdso_open_own();
 	struct bytes call = context_call_instruction(),
@@ -31,7 +32,7 @@ struct error *timers_init(struct timers *timers, struct stops *stops, const stru
 		return error_new(
 			"this kernel gives programs no vDSO, which the ptrace sampler needs");
 	procfs_read_status(getpid(), &own);
-	*timers = (struct timers){ stops, notes, header.sh_offset + (found - text.data),
+	*timers = (struct timers){ stops, diagnostics, header.sh_offset + (found - text.data),
 				   own.seccomp_filters, false };
 	return NULL;
 }
@@ -39,7 +40,7 @@ struct error *timers_init(struct timers *timers, struct stops *stops, const stru
 static void give_up(struct timers *timers, struct tracee *tracee, const char *reason)
 {
 	if (!timers->has_warned)
-		note(timers->notes, NOTE_WARNING,
+		note(timers->diagnostics, NOTE_WARNING,
 		     "thread %d is not sampled, nor any other like it: %s", tracee->key, reason);
 	timers->has_warned = tracee->is_off_limits = true;
 }
@@ -59,26 +60,28 @@ static bool is_filtered(const struct timers *timers, const struct process_status
 	return status->seccomp_filters > timers->own_filters;
 }
 
-static bool begin(struct timers *timers, const struct tracee *tracee, struct errand *errand)
+static bool begin(struct timers *timers, const struct tracee *tracee,
+		  struct remote_syscall *remote_syscall)
 {
 	uint64_t vdso = tracee->process->vdso;
 
-	return errand_begin(errand, timers->stops, tracee->key,
-			    vdso ? vdso + timers->call_offset : 0);
+	return remote_syscall_begin(remote_syscall, timers->stops, tracee->key,
+				    vdso ? vdso + timers->call_offset : 0);
 }
 
-static long ignore_signal(struct errand *errand)
+static long ignore_signal(struct remote_syscall *remote_syscall)
 {
 	struct {
 		uint64_t handler, flags, restorer, mask;
 	} action = { .handler = (uintptr_t)SIG_IGN };
 
-	return errand_call(errand, SYS_rt_sigaction,
-			   (uint64_t[]){ TIMER_SIGNAL, errand->memory, 0, sizeof(action.mask) },
-			   &action, sizeof(action));
+	return remote_syscall_call(
+		remote_syscall, SYS_rt_sigaction,
+		(uint64_t[]){ TIMER_SIGNAL, remote_syscall->memory, 0, sizeof(action.mask) },
+		&action, sizeof(action));
 }
 
-static long create(struct errand *errand, struct tracee *tracee, pid_t own_tid)
+static long create(struct remote_syscall *remote_syscall, struct tracee *tracee, pid_t own_tid)
 {
 	struct {
 		struct sigevent event;
@@ -87,9 +90,10 @@ static long create(struct errand *errand, struct tracee *tracee, pid_t own_tid)
 				 .sigev_signo = TIMER_SIGNAL,
 				 .sigev_notify = SIGEV_THREAD_ID,
 				 ._sigev_un._tid = own_tid } };
-	uint64_t arguments[] = { OWN_TICK_CLOCK, errand->memory,
-				 errand->memory + sizeof(request.event), 0 };
-	long result = errand_call(errand, SYS_timer_create, arguments, &request, sizeof(request));
+	uint64_t arguments[] = { OWN_TICK_CLOCK, remote_syscall->memory,
+				 remote_syscall->memory + sizeof(request.event), 0 };
+	long result = remote_syscall_call(remote_syscall, SYS_timer_create, arguments, &request,
+					  sizeof(request));
 
 	if (result == 0)
 		tracee->timer = *vector_push(&tracee->process->timers, request.id);
@@ -97,27 +101,29 @@ static long create(struct errand *errand, struct tracee *tracee, pid_t own_tid)
 }
 
 // By the clock's own reading, so that what the thread used before it had a timer counts too.
-static long arm(struct errand *errand, struct tracee *tracee, uint64_t interval)
+static long arm(struct remote_syscall *remote_syscall, struct tracee *tracee, uint64_t interval)
 {
 	bool is_absolute = !tracee->was_running_before;
 	struct itimerspec setting = {
 		timespec_of(interval), timespec_of((is_absolute ? tracee->accounted : 0) + interval)
 	};
-	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, errand->memory,
-				 0 };
-	long result = errand_call(errand, SYS_timer_settime, arguments, &setting, sizeof(setting));
+	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0,
+				 remote_syscall->memory, 0 };
+	long result = remote_syscall_call(remote_syscall, SYS_timer_settime, arguments, &setting,
+					  sizeof(setting));
 
 	if (result == 0)
 		tracee->interval = interval;
 	return result;
 }
 
-static void delete_orphans(struct errand *errand, struct traced_process *process)
+static void delete_orphans(struct remote_syscall *remote_syscall, struct traced_process *process)
 {
 	while (process->orphans.count) {
-		errand_call(errand, SYS_timer_delete,
-			    (uint64_t[CALL_ARGUMENTS]){ *vector_last(&process->orphans) }, NULL, 0);
-		if (errand->was_overtaken)
+		remote_syscall_call(remote_syscall, SYS_timer_delete,
+				    (uint64_t[CALL_ARGUMENTS]){ *vector_last(&process->orphans) },
+				    NULL, 0);
+		if (remote_syscall->was_overtaken)
 			return;
 		process->orphans.count--;
 	}
@@ -126,7 +132,7 @@ static void delete_orphans(struct errand *errand, struct traced_process *process
 bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 {
 	struct process_status status;
-	struct errand errand;
+	struct remote_syscall remote_syscall;
 	long result = 0;
 
 	if (tracee->interval == interval || tracee->is_off_limits ||
@@ -140,31 +146,31 @@ bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 		return true;
 	}
 	errno = 0;
-	if (!begin(timers, tracee, &errand)) {
+	if (!begin(timers, tracee, &remote_syscall)) {
 		if (errno != ESRCH)
 			give_up(timers, tracee, "it is 32-bit, or has made itself undumpable");
 		return true;
 	}
 
-	delete_orphans(&errand, tracee->process);
+	delete_orphans(&remote_syscall, tracee->process);
 	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
-		result = ignore_signal(&errand);
+		result = ignore_signal(&remote_syscall);
 	if (!result && tracee->timer == NO_TIMER)
-		result = create(&errand, tracee, status.own_pid);
+		result = create(&remote_syscall, tracee, status.own_pid);
 	if (!result)
-		result = arm(&errand, tracee, interval);
-	errand_end(&errand);
+		result = arm(&remote_syscall, tracee, interval);
+	remote_syscall_end(&remote_syscall);
 
 	if (result && result != -ESRCH)
 		give_up(timers, tracee, reason_for(-result));
-	return !errand.was_overtaken;
+	return !remote_syscall.was_overtaken;
 }
 
 bool timers_delete_all(struct timers *timers, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
 	struct process_status status;
-	struct errand errand;
+	struct remote_syscall remote_syscall;
 
 	vector_each (timer, &process->timers)
 		vector_push(&process->orphans, *timer);
@@ -172,13 +178,13 @@ bool timers_delete_all(struct timers *timers, struct tracee *tracee)
 	if (!process->orphans.count)
 		return true;
 	if (!procfs_read_status(tracee->key, &status) || is_filtered(timers, &status) ||
-	    !begin(timers, tracee, &errand)) {
+	    !begin(timers, tracee, &remote_syscall)) {
 		process->orphans.count = 0; // They stay, and their signal is ignored.
 		return true;
 	}
-	delete_orphans(&errand, process);
-	errand_end(&errand);
-	return !errand.was_overtaken;
+	delete_orphans(&remote_syscall, process);
+	remote_syscall_end(&remote_syscall);
+	return !remote_syscall.was_overtaken;
 }
 
 bool timers_raised(const siginfo_t *signal)

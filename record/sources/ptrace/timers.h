@@ -23,14 +23,14 @@ enum {
 
 struct timers {
 	struct stops *stops;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	uint64_t call_offset; // Of a system call instruction in the vDSO.
 	uint32_t own_filters;
 	bool has_warned;
 };
 
 MUST_USE struct error *timers_init(struct timers *timers, struct stops *stops,
-				   const struct notes *notes);
+				   const struct diagnostics *diagnostics);
 
 // Both need the thread stopped, with no signal to deliver. False if another stop has overtaken it.
 bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "os/procfs.h"
 
-struct survey {
+struct scan_context {
 	struct tracees *tracees;
 	struct traced_process *process;
 };
@@ -23,17 +23,17 @@ void tracees_observe(struct tracees *tracees, const struct observation *observed
 
 static void pass_on(void *context, const struct observation *observed)
 {
-	struct survey *survey = context;
+	struct scan_context *scan_context = context;
 
 	if (observed->kind == OBSERVED_MAPPING && strcmp(observed->mapping.path, "[vdso]") == 0)
-		survey->process->vdso = observed->mapping.address;
-	tracees_observe(survey->tracees, observed);
+		scan_context->process->vdso = observed->mapping.address;
+	tracees_observe(scan_context->tracees, observed);
 }
 
-static struct census census_for(struct survey *survey)
+static struct proc_scan proc_scan_for(struct scan_context *scan_context)
 {
-	return (struct census){ pass_on, survey, clock_ns(CLOCK_MONOTONIC),
-				survey->tracees->keeps_arguments };
+	return (struct proc_scan){ pass_on, scan_context, clock_ns(CLOCK_MONOTONIC),
+				   scan_context->tracees->keeps_arguments };
 }
 
 struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind)
@@ -63,11 +63,11 @@ static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_
 
 void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee)
 {
-	struct survey survey = { tracees, tracee->process };
-	struct census census = census_for(&survey);
+	struct scan_context scan_context = { tracees, tracee->process };
+	struct proc_scan proc_scan = proc_scan_for(&scan_context);
 
 	notice_name(tracees, tracee, false);
-	census_of_mappings(&census, tracee->process->pid, tracee->key,
+	proc_scan_mappings(&proc_scan, tracee->process->pid, tracee->key,
 			   tracees_read(tracees, tracee, THREAD_MAPS), &tracee->process->mappings);
 }
 
@@ -97,8 +97,8 @@ static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
 					  bool was_running_before)
 {
 	struct traced_process *process = mem_zalloc(sizeof(*process));
-	struct survey survey = { tracees, process };
-	struct census census = census_for(&survey);
+	struct scan_context scan_context = { tracees, process };
+	struct proc_scan proc_scan = proc_scan_for(&scan_context);
 	struct process_figures figures = { 0 };
 
 	process->pid = pid;
@@ -108,13 +108,13 @@ static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
 		was_running_before ? NULL : find_process(tracees, figures.parent);
 
 	if (!parent) {
-		census_of_process(&census, pid);
+		proc_scan_process(&proc_scan, pid);
 		return process;
 	}
 	tracees_observe(tracees, &(struct observation){ .kind = OBSERVED_FORK,
 							.pid = pid,
 							.tid = pid,
-							.time = census.time,
+							.time = proc_scan.time,
 							.fork = { parent->pid, parent->pid } });
 	vector_each (line, &parent->mappings.lines)
 		vector_push(&process->mappings.lines, *line);
@@ -193,10 +193,10 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 	forget_image(tracee->process);
 	notice_name(tracees, tracee, true);
 
-	struct survey survey = { tracees, tracee->process };
-	struct census census = census_for(&survey);
+	struct scan_context scan_context = { tracees, tracee->process };
+	struct proc_scan proc_scan = proc_scan_for(&scan_context);
 
-	census_of_arguments(&census, pid);
+	proc_scan_arguments(&proc_scan, pid);
 	tracees_notice_changes(tracees, tracee);
 	return tracee;
 }

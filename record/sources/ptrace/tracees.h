@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/intern.h"
-#include "record/census.h"
 #include "record/pipeline/pipeline.h"
+#include "record/proc_scan.h"
 #include "record/sources/ptrace/thread_files.h"
 
 struct traced_process {

@@ -26,13 +26,13 @@ struct error *tracer_init(struct tracer *tracer, const struct record_settings *s
 {
 	*tracer = (struct tracer){
 		.settings = settings,
-		.notes = pipeline_notes(pipeline),
+		.diagnostics = pipeline_diagnostics(pipeline),
 		.launch = launch,
 		.tracees = { .pipeline = pipeline, .keeps_arguments = !settings->omit_arguments },
 		.has_started = !target_is_command(&settings->target),
 	};
-	pace_init(&tracer->pace, settings);
-	return timers_init(&tracer->timers, &tracer->stops, tracer->notes);
+	rate_limit_init(&tracer->rate_limit, settings);
+	return timers_init(&tracer->timers, &tracer->stops, tracer->diagnostics);
 }
 
 void tracer_deinit(struct tracer *tracer)
@@ -51,9 +51,9 @@ struct error *tracer_seize(struct tracer *tracer)
 // For a stop with no signal to deliver, which is when the thread can be sent on an errand.
 static void resume(struct tracer *tracer, struct tracee *tracee)
 {
-	bool is_ours_still = tracer->is_leaving
-				     ? timers_delete_all(&tracer->timers, tracee)
-				     : timers_set(&tracer->timers, tracee, tracer->pace.interval);
+	bool is_ours_still = tracer->is_leaving ? timers_delete_all(&tracer->timers, tracee)
+						: timers_set(&tracer->timers, tracee,
+							     tracer->rate_limit.interval);
 
 	if (is_ours_still)
 		ptrace(PTRACE_CONT, tracee->key, 0, 0);
@@ -63,10 +63,10 @@ static void settle_account(struct tracer *tracer, struct tracee *tracee, uint64_
 {
 	struct observation observed = tracee_observation(tracee, OBSERVED_SAMPLE);
 
-	observed.sample =
-		(struct observed_sample){ .mode = MODE_OTHER,
-					  .period = weigh_end(tracee, cpu_time, &tracer->pace),
-					  .call_graph = tracer->settings->call_graph };
+	observed.sample = (struct observed_sample){ .mode = MODE_OTHER,
+						    .period = weigh_end(tracee, cpu_time,
+									&tracer->rate_limit),
+						    .call_graph = tracer->settings->call_graph };
 	if (observed.sample.period)
 		tracees_observe(&tracer->tracees, &observed);
 }
@@ -92,9 +92,10 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t p
 						    .period = weight,
 						    .call_graph = has_stacks ? CALL_GRAPH_UNWIND
 									     : CALL_GRAPH_NONE,
-						    .standing = &registers };
+						    .stopped = &registers };
 	tracees_observe(&tracer->tracees, &observed);
-	pace_count(&tracer->pace, weight, start, clock_ns(CLOCK_MONOTONIC), tracer->notes);
+	rate_limit_count(&tracer->rate_limit, weight, start, clock_ns(CLOCK_MONOTONIC),
+			 tracer->diagnostics);
 }
 
 // The thread was woken only because it is traced.
@@ -146,7 +147,7 @@ static void warn_of_privileges(struct tracer *tracer, const struct tracee *trace
 	if ((status.st_mode & S_ISUID && status.st_uid != geteuid()) ||
 	    (status.st_mode & S_ISGID && status.st_gid != getegid()) ||
 	    getxattr(program, "security.capability", NULL, 0) > 0) {
-		note(tracer->notes, NOTE_WARNING,
+		note(tracer->diagnostics, NOTE_WARNING,
 		     "%s is setuid, and the kernel gives a traced program no privileges, so it may "
 		     "fail; record it with sudo",
 		     tracee->name);
@@ -255,7 +256,7 @@ static void check_for_silence(struct tracer *tracer, struct tracee *tracee)
 						      SILENT_FOR + 2 * tracee->interval;
 
 		if (has_run && !tracer->has_warned_of_silence && timers_are_blocked(tracee)) {
-			note(tracer->notes, NOTE_WARNING,
+			note(tracer->diagnostics, NOTE_WARNING,
 			     "thread %d blocks even the C library's own signals, so some of its "
 			     "time may be missing",
 			     tracee->key);

@@ -6,17 +6,17 @@
 #pragma once
 
 #include "os/launch.h"
-#include "record/sources/ptrace/pace.h"
+#include "record/sources/ptrace/rate_limit.h"
 #include "record/sources/ptrace/timers.h"
 
 struct tracer {
 	const struct record_settings *settings;
-	const struct notes *notes;
+	const struct diagnostics *diagnostics;
 	struct launch *launch;
 	struct stops stops;
 	struct tracees tracees;
 	struct timers timers;
-	struct pace pace;
+	struct rate_limit rate_limit;
 
 	bool has_started; // The command has made its exec, or there is none to trace.
 	bool is_sampling, is_leaving;

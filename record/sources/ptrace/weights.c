@@ -36,31 +36,33 @@ uint64_t weigh_sample(struct tracee *tracee, uint64_t ticked, uint64_t cpu_time)
 }
 
 // A thread that always gives way before the tick can run for long without a sample.
-static uint64_t missed_time(const struct tracee *tracee, uint64_t cpu_time, const struct pace *pace)
+static uint64_t missed_time(const struct tracee *tracee, uint64_t cpu_time,
+			    const struct rate_limit *rate_limit)
 {
 	bool is_start_known = tracee->cpu_time || !tracee->was_running_before;
-	uint64_t usual_limit = SHORT_THREAD_TICKS * MAX(pace->interval, pace->tick);
+	uint64_t usual_limit = SHORT_THREAD_TICKS * MAX(rate_limit->interval, rate_limit->tick);
 
 	return is_start_known && cpu_time >= tracee->cpu_time + usual_limit
 		       ? cpu_time - tracee->cpu_time
 		       : 0;
 }
 
-uint64_t weigh_end(const struct tracee *tracee, uint64_t cpu_time, const struct pace *pace)
+uint64_t weigh_end(const struct tracee *tracee, uint64_t cpu_time,
+		   const struct rate_limit *rate_limit)
 {
 	int64_t *owed = &tracee->process->owed_to_short_threads;
-	uint64_t missed = missed_time(tracee, cpu_time, pace);
+	uint64_t missed = missed_time(tracee, cpu_time, rate_limit);
 
 	if (missed)
 		return missed;
-	if (!cpu_time || cpu_time >= SHORT_THREAD_TICKS * pace->tick ||
-	    tracee->was_running_before || pace->interval > pace->tick)
+	if (!cpu_time || cpu_time >= SHORT_THREAD_TICKS * rate_limit->tick ||
+	    tracee->was_running_before || rate_limit->interval > rate_limit->tick)
 		return 0;
 	*owed += cpu_time - tracee->credited;
 
-	int64_t excess = *owed - MOST_ARREARS_TICKS * pace->tick;
+	int64_t excess = *owed - MOST_ARREARS_TICKS * rate_limit->tick;
 
-	if (excess < (int64_t)pace->tick)
+	if (excess < (int64_t)rate_limit->tick)
 		return 0;
 	*owed -= excess;
 	return excess;

@@ -1,0 +1,116 @@
+#include "machine/membench/thread_group.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+
+struct cpu_mask {
+	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+};
+
+struct thread_group {
+	size_t size;
+	thread_group_work *work;
+	void *context;
+
+	pthread_mutex_t gate; // Held while threads are being made.
+	bool is_complete;
+
+	atomic_size_t arrivals;
+	_Atomic uint64_t meetings;
+	uint64_t meeting_time;
+};
+
+struct member {
+	struct thread_group *thread_group;
+	size_t rank;
+	pthread_t thread;
+};
+
+// It spins: waking hundreds of sleepers would take a good part of the time being measured.
+uint64_t thread_group_barrier(struct thread_group *thread_group)
+{
+	uint64_t meeting = thread_group->meetings;
+
+	if (++thread_group->arrivals == thread_group->size) {
+		thread_group->arrivals = 0;
+		thread_group->meeting_time = clock_ns(CLOCK_MONOTONIC);
+		thread_group->meetings++;
+	}
+	while (thread_group->meetings == meeting)
+		sched_yield();
+	return thread_group->meeting_time;
+}
+
+static void *run_member(void *argument)
+{
+	const struct member *member = argument;
+	struct thread_group *thread_group = member->thread_group;
+
+	pthread_mutex_lock(&thread_group->gate);
+	pthread_mutex_unlock(&thread_group->gate);
+	if (thread_group->is_complete)
+		thread_group->work(thread_group, member->rank, thread_group->context);
+	return NULL;
+}
+
+static struct error *start_member(struct member *member, int cpu)
+{
+	struct cpu_mask mask = { 0 };
+	pthread_attr_t attributes;
+
+	CPU_SET_S(cpu, sizeof(mask), mask.sets);
+	pthread_attr_init(&attributes);
+	int code = pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask.sets);
+
+	if (!code)
+		code = pthread_create(&member->thread, &attributes, run_member, member);
+	pthread_attr_destroy(&attributes);
+	return code ? error_system(code, "cannot start a thread on CPU %d", cpu) : NULL;
+}
+
+struct error *thread_group_run(const cpu_list *cpus, thread_group_work *work, void *context)
+{
+	struct thread_group thread_group = { .size = cpus->count,
+					     .work = work,
+					     .context = context,
+					     .gate = PTHREAD_MUTEX_INITIALIZER };
+	AUTO(free) struct member *members = mem_array(cpus->count, sizeof(*members));
+	struct error *err = NULL;
+	size_t started = 0;
+
+	pthread_mutex_lock(&thread_group.gate);
+	for (; started < cpus->count; started++) {
+		members[started] =
+			(struct member){ .thread_group = &thread_group, .rank = started };
+		err = start_member(&members[started], cpus->items[started]);
+		if (err)
+			break;
+	}
+	thread_group.is_complete = !err;
+	pthread_mutex_unlock(&thread_group.gate);
+	while (started--)
+		pthread_join(members[started].thread, NULL);
+	return err;
+}
+
+struct error *thread_group_run_alone(int cpu, thread_group_work *work, void *context)
+{
+	return thread_group_run(&(cpu_list){ .items = &cpu, .count = 1 }, work, context);
+}
+
+struct error *cpus_usable(cpu_list *out)
+{
+	struct cpu_mask mask;
+
+	if (sched_getaffinity(0, sizeof(mask), mask.sets))
+		return error_system(errno, "cannot learn which CPUs may be used");
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(mask), mask.sets))
+			vector_push(out, cpu);
+	}
+	return NULL;
+}

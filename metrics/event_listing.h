@@ -1,0 +1,33 @@
+// metrics/event_listing.h: the events and metric groups that this machine has, and why it lacks
+// any.
+#pragma once
+
+#include "metrics/group.h"
+
+struct event_listing_entry {
+	const char *kind; // hardware, cache, software, pmu, tracepoint or vendor
+	char *name, *description;
+};
+
+struct event_listing_gap {
+	const char *kind;
+	char *reason;
+};
+
+struct event_listing_group {
+	char *name;
+	struct metric_group group; // As far as it could be loaded.
+	bool is_available; // Some of its metrics can be had.
+	char *obstacle; // Why not all can, or NULL.
+	bool is_undecided; // It is system-wide, and so for stat/system/ to judge.
+};
+
+struct event_listing {
+	VECTOR(struct event_listing_entry) entries;
+	VECTOR(struct event_listing_gap) gaps;
+	VECTOR(struct event_listing_group) groups;
+};
+
+// The pattern is a kind or "groups", a glob for whole names, or a part of a name; "" is all.
+void event_listing_take(const char *pattern, struct event_listing *out);
+void event_listing_deinit(struct event_listing *listing);

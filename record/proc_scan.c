@@ -1,0 +1,158 @@
+#include "record/proc_scan.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/intern.h"
+#include "os/procfs.h"
+#include "record/mapped_file.h"
+
+enum {
+	MAX_MAPS_SIZE = 1 << 28
+};
+
+// "7f01c0000000-7f01c0021000 r-xp 00002000 fe:00 1234    /usr/lib/libc.so.6"
+static bool parse_mapping(const char *line, struct observed_mapping *out)
+{
+	uint64_t end;
+	int path_start = 0;
+
+	*out = (struct observed_mapping){ .fd = -1 };
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n",
+		   &out->address, &end, &out->offset, &out->inode, &path_start) != 4)
+		return false;
+	out->size = end - out->address;
+	out->path = line + path_start;
+	return true;
+}
+
+static bool is_executable(const char *line)
+{
+	const char *access = strchr(line, ' ');
+
+	return access && strnlen(access, 4) == 4 && access[3] == 'x';
+}
+
+static bool is_known(const struct known_mappings *known, struct known_line line)
+{
+	size_t count = vector_count_up_to(&known->lines, address, line.address);
+
+	return count && known->lines.items[count - 1].hash == line.hash;
+}
+
+void proc_scan_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid, char *maps,
+			struct known_mappings *known)
+{
+	struct observation observed = {
+		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = proc_scan->time
+	};
+	struct known_mappings present = { 0 };
+
+	while (maps) {
+		const char *line = strsep(&maps, "\n");
+
+		if (!is_executable(line))
+			continue;
+		// The path is left out, as deleting a file changes that and not the mapping.
+		struct known_line seen = { strtoull(line, NULL, 16),
+					   XXH3_64bits(line, strcspn(line, "/")) };
+
+		vector_push(&present.lines, seen);
+		if (is_known(known, seen) || !parse_mapping(line, &observed.mapping))
+			continue;
+		observed.mapping.fd = mapped_file_open(&observed);
+		proc_scan->observe(proc_scan->context, &observed);
+	}
+	vector_free(&known->lines);
+	*known = present;
+}
+
+static bool observe_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
+	AUTO(free) char *text = file_read_text(path, MAX_MAPS_SIZE);
+	struct known_mappings known = { 0 };
+	bool has_any = *text;
+
+	proc_scan_mappings(proc_scan, pid, tid, text, &known);
+	vector_free(&known.lines);
+	return has_any;
+}
+
+static void observe_name(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid)
+{
+	AUTO(free) char *name = process_read_name(pid, tid);
+
+	if (name)
+		proc_scan->observe(proc_scan->context,
+				   &(struct observation){ .kind = OBSERVED_NAME,
+							  .pid = pid,
+							  .tid = tid,
+							  .time = proc_scan->time,
+							  .name.text = name });
+}
+
+void proc_scan_arguments(const struct proc_scan *proc_scan, uint32_t pid)
+{
+	SCOPED(vector_free) byte_buffer words = { 0 };
+
+	if (proc_scan->keeps_arguments)
+		procfs_read_arguments(pid, &words);
+	if (words.count)
+		proc_scan->observe(proc_scan->context,
+				   &(struct observation){ .kind = OBSERVED_ARGUMENTS,
+							  .pid = pid,
+							  .tid = pid,
+							  .time = proc_scan->time,
+							  .arguments = { buffer_bytes(&words),
+									 proc_scan->time } });
+}
+
+void proc_scan_process(const struct proc_scan *proc_scan, uint32_t pid)
+{
+	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
+	SCOPED(vector_free) task_list threads = { 0 };
+	struct process_figures figures;
+	bool has_mappings = false;
+
+	if (!process_read_figures(pid, &figures))
+		return;
+	proc_scan->observe(proc_scan->context,
+			   &(struct observation){ .kind = OBSERVED_RUNNING,
+						  .pid = pid,
+						  .tid = pid,
+						  .time = figures.start,
+						  .fork.parent_pid = figures.parent });
+	proc_scan_arguments(proc_scan, pid);
+	tasks_in_folder(folder, &threads);
+	vector_each (tid, &threads) {
+		observe_name(proc_scan, pid, *tid);
+		// A main thread that has exited has no memory left to show.
+		has_mappings = has_mappings || observe_mappings(proc_scan, pid, *tid);
+	}
+}
+
+void proc_scan_target(const struct proc_scan *proc_scan, const struct target *target)
+{
+	SCOPED(intern_free) INTERN(struct { uint32_t key; }) processes = { 0 };
+	SCOPED(vector_free) task_list tasks = { 0 };
+
+	vector_each (pid, &target->processes)
+		vector_push(&tasks, *pid);
+	vector_each (tid, &target->threads)
+		vector_push(&tasks, *tid);
+	if (!target_has_tasks(target))
+		tasks_in_folder("/proc", &tasks);
+	vector_each (id, &tasks) {
+		struct process_status status = { .pid = *id };
+
+		if (target_has_tasks(target))
+			procfs_read_status(*id, &status);
+		intern_id(&processes, status.pid);
+	}
+	vector_each (process, &processes)
+		proc_scan_process(proc_scan, process->key);
+}

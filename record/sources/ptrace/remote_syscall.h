@@ -1,0 +1,33 @@
+// record/sources/ptrace/remote_syscall.h: has a stopped thread make system calls for us, and then
+// restores it.
+#pragma once
+
+#include "record/sources/ptrace/context.h"
+#include "record/sources/ptrace/stops.h"
+
+enum {
+	REMOTE_SYSCALL_MEMORY = 96
+};
+
+struct remote_syscall {
+	struct stops *stops;
+	pid_t tid;
+	uint64_t instruction;
+	uint64_t memory; // The address of REMOTE_SYSCALL_MEMORY borrowed bytes of its stack.
+	bool was_overtaken; // By another stop, which is now in the backlog. No more calls are made.
+
+	struct thread_context saved;
+	uint64_t saved_mask;
+	uint8_t saved_memory[REMOTE_SYSCALL_MEMORY];
+};
+
+// `instruction` is the address of a system call instruction. Needs remote_syscall_end only if it
+// succeeds.
+bool remote_syscall_begin(struct remote_syscall *remote_syscall, struct stops *stops, pid_t tid,
+			  uint64_t instruction);
+void remote_syscall_end(struct remote_syscall *remote_syscall);
+
+// Copies `size` bytes to the errand's memory before the call, and back after it.
+// Returns the kernel's result, which is a negative errno on failure.
+long remote_syscall_call(struct remote_syscall *remote_syscall, long number,
+			 const uint64_t arguments[CALL_ARGUMENTS], void *data, size_t size);

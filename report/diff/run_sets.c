@@ -1,0 +1,306 @@
+#include "report/diff/run_sets.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/quality.h"
+
+#define NOTABLE_LOAD 0.3
+#define NOTABLE_SHARE_OF_CPUS 0.1
+#define LEAST_TIME_FOR_LOAD NS_PER_SECOND // The machine's time is counted in ticks.
+
+enum {
+	TOLERATED_LOSS_PERCENT = 1
+};
+
+static const char *const side_names[SIDES] = { "before", "after" };
+
+enum side side_of_run(const struct run_sets *run_sets, uint32_t run)
+{
+	return run_sets->profile->runs.items[run].input < run_sets->inputs_before ? BEFORE : AFTER;
+}
+
+const struct job *run_sets_run(const struct run_sets *run_sets, enum side side, size_t index)
+{
+	return run_sets->runs.items[index + (side == AFTER ? run_sets->run_count[BEFORE] : 0)];
+}
+
+static bool has_event(const struct run_sets *run_sets, enum side side, uint32_t event)
+{
+	for (uint32_t run = 0; run < run_sets->profile->runs.count; run++) {
+		if (side_of_run(run_sets, run) == side &&
+		    intern_find(&run_sets->profile->runs.items[run].events, event) != NO_ID)
+			return true;
+	}
+	return false;
+}
+
+static const char *first_event_on(const struct run_sets *run_sets, enum side side)
+{
+	for (uint32_t event = 0; event < run_sets->profile->events.count; event++) {
+		if (has_event(run_sets, side, event))
+			return profile_event_name(run_sets->profile, event);
+	}
+	return "none";
+}
+
+static struct error *choose_event(struct run_sets *run_sets, const char *name)
+{
+	run_sets->event = NO_ID;
+	if (name && strcmp(name, ELAPSED_EVENT) == 0)
+		return NULL;
+	if (name)
+		TRY(profile_find_event(run_sets->profile, name, &run_sets->event));
+	for (uint32_t event = 0; event < run_sets->profile->events.count; event++) {
+		if ((!name || event == run_sets->event) && has_event(run_sets, BEFORE, event) &&
+		    has_event(run_sets, AFTER, event)) {
+			run_sets->event = event;
+			return NULL;
+		}
+	}
+	if (name)
+		return error_new("only one side has the event %s; record both with the same -e",
+				 name);
+	return error_new(
+		"the recordings have no event in common (%s before, %s after); record both with "
+		"the same -e, or compare wall time with --event " ELAPSED_EVENT,
+		first_event_on(run_sets, BEFORE), first_event_on(run_sets, AFTER));
+}
+
+// Why a run would mislead, or NULL.
+static char *reason_to(const struct run_sets *run_sets, const struct run *run)
+{
+	if (run->end.signal)
+		return mem_printf("was killed by signal %u", run->end.signal);
+	if (run->end.exit_code)
+		return mem_printf("failed with status %u", run->end.exit_code);
+	if (run_sets->event == NO_ID && !(run->end.flags & END_HAS_ELAPSED))
+		return mem_strdup("has no elapsed time");
+	if (run_sets->event != NO_ID && intern_find(&run->events, run_sets->event) == NO_ID)
+		return mem_printf("did not sample %s",
+				  profile_event_name(run_sets->profile, run_sets->event));
+	return NULL;
+}
+
+static bool is_whole(const struct run_sets *run_sets, const struct run *run)
+{
+	uint64_t lost = add_saturating(run->losses[LOSS_SAMPLES], run->losses[LOSS_DROPPED]);
+
+	if (run_sets->event == NO_ID)
+		return true;
+	return run->ended && !input_is_damaged(&run_sets->profile->inputs.items[run->input]) &&
+	       lost <= run->samples * TOLERATED_LOSS_PERCENT / 100;
+}
+
+static void leave_out(const struct run_sets *run_sets, const struct job *job,
+		      const struct run *culprit, const char *reason,
+		      const struct diagnostics *diagnostics)
+{
+	const struct profile *profile = run_sets->profile;
+
+	note(diagnostics, NOTE_WARNING, "run %u of %s is left out%s: it %s", culprit->row.index + 1,
+	     profile_text(profile, profile->inputs.items[culprit->input].name),
+	     job->runs.count > 1 ? ", with its other ranks" : "", reason);
+}
+
+// Says why, if it is not.
+static bool is_usable(const struct run_sets *run_sets, const struct job *job, size_t ranks,
+		      const struct diagnostics *diagnostics)
+{
+	vector_each (run, &job->runs) {
+		AUTO(free) char *reason = reason_to(run_sets, *run);
+
+		if (reason) {
+			leave_out(run_sets, job, *run, reason, diagnostics);
+			return false;
+		}
+	}
+	if (job->runs.count == ranks)
+		return true;
+
+	AUTO(free) char *reason = mem_printf("has %zu of %zu ranks", job->runs.count, ranks);
+
+	leave_out(run_sets, job, job->runs.items[0], reason, diagnostics);
+	return false;
+}
+
+// NULL if all of the job's runs are whole.
+static const struct run *first_partial(const struct run_sets *run_sets, const struct job *job)
+{
+	vector_each (run, &job->runs) {
+		if (!is_whole(run_sets, *run))
+			return *run;
+	}
+	return NULL;
+}
+
+// Runs that lack samples stand in only on a side that has no others, and then earn no verdict.
+static struct error *choose_runs(struct run_sets *run_sets, enum side side,
+				 const struct diagnostics *diagnostics)
+{
+	SCOPED(vector_free) VECTOR(const struct job *) partial = { 0 };
+	size_t start = run_sets->runs.count, ranks = 0;
+
+	warn_of_odd_ranks(&run_sets->jobs[side], diagnostics);
+	vector_each (job, &run_sets->jobs[side])
+		ranks = MAX(ranks, job->runs.count);
+	vector_each (job, &run_sets->jobs[side]) {
+		if (!is_usable(run_sets, job, ranks, diagnostics))
+			continue;
+		if (first_partial(run_sets, job))
+			vector_push(&partial, job);
+		else
+			vector_push(&run_sets->runs, job);
+	}
+	bool has_whole = run_sets->runs.count > start;
+
+	vector_each (job, &partial) {
+		if (has_whole)
+			leave_out(run_sets, *job, first_partial(run_sets, *job),
+				  "is unfinished, or has lost samples", diagnostics);
+		else
+			vector_push(&run_sets->runs, *job);
+	}
+	run_sets->run_count[side] = run_sets->runs.count - start;
+	run_sets->can_confirm &= has_whole && run_sets->run_count[side] >= RUNS_FOR_A_VERDICT;
+	if (!run_sets->run_count[side])
+		return error_new(
+			"no run from %s the change can be compared; record one that succeeds",
+			side_names[side]);
+	return NULL;
+}
+
+struct error *run_sets_init(struct run_sets *run_sets, const struct profile *profile,
+			    size_t inputs_before, const char *event,
+			    const struct diagnostics *diagnostics)
+{
+	*run_sets = (struct run_sets){ .profile = profile,
+				       .inputs_before = inputs_before,
+				       .can_confirm = true };
+	run_sets->jobs[BEFORE] = jobs_of(profile, 0, inputs_before);
+	run_sets->jobs[AFTER] = jobs_of(profile, inputs_before, profile->inputs.count);
+	TRY(choose_event(run_sets, event));
+	TRY(choose_runs(run_sets, BEFORE, diagnostics));
+	return choose_runs(run_sets, AFTER, diagnostics);
+}
+
+static const char *way_to_repeat(const struct run_sets *run_sets)
+{
+	return profile_counted_input(run_sets->profile) ? "count both with -r 5"
+							: "record both with --repeat 5";
+}
+
+struct error *run_sets_check_for_gate(const struct run_sets *run_sets)
+{
+	if (run_sets->can_confirm)
+		return NULL;
+	return error_new("--fail-above needs %d whole runs a side; %s", RUNS_FOR_A_VERDICT,
+			 way_to_repeat(run_sets));
+}
+
+void run_sets_note_if_unconfirmed(const struct run_sets *run_sets,
+				  const struct diagnostics *diagnostics)
+{
+	if (!run_sets->can_confirm)
+		note(diagnostics, NOTE_INFO,
+		     "no change is confirmed: a verdict needs %d whole runs a side; %s",
+		     RUNS_FOR_A_VERDICT, way_to_repeat(run_sets));
+}
+
+void run_sets_deinit(struct run_sets *run_sets)
+{
+	jobs_free(&run_sets->jobs[BEFORE]);
+	jobs_free(&run_sets->jobs[AFTER]);
+	vector_free(&run_sets->runs);
+}
+
+enum trait {
+	COMMAND,
+	HOST,
+	CPU,
+	SAMPLER,
+	SCOPE,
+	RANKS,
+	TRAITS
+};
+
+// The first rank stands for its job, whose others may well be on other hosts.
+static char *trait_of(const struct job *job, enum trait trait)
+{
+	const struct trace_run *run = &job->runs.items[0]->row;
+	const char *texts[TRAITS] = {
+		[HOST] = run->host,
+		[CPU] = run->cpu_model,
+		[SAMPLER] = run->sampler,
+		[SCOPE] = run_sampled_name(job->runs.items[0]),
+	};
+
+	if (trait == RANKS)
+		return mem_printf("%zu", job->runs.count);
+	return trait == COMMAND ? text_command_line(run->command)
+				: mem_strdup(texts[trait] ? texts[trait] : "");
+}
+
+// How many CPUs other programs kept busy, on average; NAN if that is not known.
+static double load_beside(const struct run_sets *run_sets, enum side side)
+{
+	double others = 0, elapsed = 0;
+
+	for (size_t i = 0; i < run_sets->run_count[side]; i++) {
+		const struct job *job = run_sets_run(run_sets, side, i);
+		const struct trace_end *end = &job->runs.items[0]->end;
+
+		if (job->runs.count > 1 || !end->machine_time || !(end->flags & END_HAS_CPU_TIME))
+			return NAN;
+		others += (double)end->machine_time - end->user_time - end->system_time;
+		elapsed += end->elapsed;
+	}
+	return elapsed < LEAST_TIME_FOR_LOAD ? NAN : fmax(others / elapsed, 0);
+}
+
+// Neighbours slow a program through its caches and cores, even in CPU time.
+static void warn_of_load(const struct run_sets *run_sets, const struct diagnostics *diagnostics)
+{
+	double before = load_beside(run_sets, BEFORE), after = load_beside(run_sets, AFTER);
+	uint32_t cpus = run_sets_run(run_sets, BEFORE, 0)->runs.items[0]->row.cpu_count;
+
+	if (fabs(after - before) > fmax(NOTABLE_LOAD, NOTABLE_SHARE_OF_CPUS * cpus))
+		note(diagnostics, NOTE_WARNING,
+		     "other programs kept %.1f CPUs busy before and %.1f after, which may explain "
+		     "a change; interleave the two sides' runs, or use a quiet machine",
+		     before, after);
+}
+
+void run_sets_warn_of_differences(const struct run_sets *run_sets, bool with_arguments,
+				  const struct diagnostics *diagnostics)
+{
+	static const char *const names[TRAITS] = {
+		"command line", "host", "CPU", "sampler", "what was sampled", "the number of ranks"
+	};
+
+	warn_of_load(run_sets, diagnostics);
+	for (enum trait trait = COMMAND; trait < TRAITS; trait++) {
+		AUTO(free) char *first = trait_of(run_sets_run(run_sets, BEFORE, 0), trait);
+
+		vector_each (run, &run_sets->runs) {
+			AUTO(free) char *other = trait_of(*run, trait);
+
+			if (strcmp(first, other) == 0)
+				continue;
+			if (trait == COMMAND && !with_arguments) {
+				note(diagnostics, NOTE_WARNING,
+				     "the recordings differ in command line, "
+				     "which may explain a change");
+				break;
+			}
+			note(diagnostics, NOTE_WARNING,
+			     "the recordings differ in %s, "
+			     "which may explain a change: '%s' and '%s'",
+			     names[trait], first, other);
+			break;
+		}
+	}
+}

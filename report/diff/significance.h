@@ -1,0 +1,48 @@
+// report/diff/significance.h: tells change from noise in the runs' costs, by the method in
+// docs/diff.md.
+#pragma once
+
+#include "base/guard.h"
+
+enum side {
+	BEFORE,
+	AFTER,
+	SIDES
+};
+
+enum {
+	RUNS_FOR_A_VERDICT = 3
+};
+
+enum verdict {
+	VERDICT_NOISE,
+	VERDICT_UNCONFIRMED, // Beyond sampling error, but there are too few runs to judge.
+	VERDICT_SLOWER,
+	VERDICT_FASTER,
+};
+
+const char *verdict_name(enum verdict verdict);
+
+// In mean cost per run. `low` and `high` bound `change`.
+struct change {
+	double before, after, change, low, high;
+	enum verdict verdict;
+};
+
+double change_margin(const struct change *change); // To the further of the two bounds.
+
+// A row of costs has one for each run: first all those before, then all those after.
+struct experiment {
+	size_t runs[SIDES];
+	double period[SIDES]; // What one sample costs; 0 for a cost that is measured, not sampled.
+	bool can_confirm;
+};
+
+// `share` is how much of all samples the total holds: all of them have no sampling error.
+struct change significance_of_total(const struct experiment *experiment, const double *costs,
+				    double share);
+void significance_of_rows(const struct experiment *experiment, const double *rows, size_t row_count,
+			  struct change *out);
+// One of `tested` unrelated quantities, which share the chance of a false alarm.
+struct change significance_of_measure(const struct experiment *experiment, const double *values,
+				      size_t tested);

@@ -1,0 +1,55 @@
+// report/tui/tree_rows.h: a table's rows, with the branches that the user has opened beneath them.
+//
+// Entries are known by a hash of their names, so what is open outlasts the view.
+#pragma once
+
+#include "report/table/print.h"
+
+struct toggle {
+	uint64_t key; // An entry's id.
+	bool is_flipped;
+};
+
+// What the user has chosen to see.
+struct view_state {
+	uint32_t event;
+	enum tree_direction direction;
+	bool by_children;
+	bool has_thread;
+	uint32_t tid;
+	char *object; // Or NULL.
+	char search[128];
+	INTERN(struct toggle) toggles; // Between open and closed.
+};
+
+struct entry {
+	uint64_t id;
+	const struct row *row;
+	const struct frame *frame; // NULL for a row that is not one function's.
+	struct weight weight; // A branch's.
+	uint32_t depth, indent; // 0 for a row.
+	bool can_open, is_open, has_siblings;
+};
+
+// All zeros is empty. It must not move once it is filled.
+struct tree_rows {
+	struct view view; // A shallow copy, with frames and cells of its own.
+	struct histogram histogram;
+	VECTOR(const struct frame *) place_frames;
+	VECTOR(struct entry) entries;
+	bool has_stacks;
+};
+
+void view_state_toggle(struct view_state *view_state, uint64_t id);
+void view_state_deinit(struct view_state *view_state);
+
+// Sums the samples anew. Borrows the view and the options.
+void tree_rows_sum(struct tree_rows *tree_rows, const struct view *view,
+		   const struct report_options *options, const struct view_state *view_state);
+// Enough after a change of the search, the direction or what is open.
+void tree_rows_list(struct tree_rows *tree_rows, const struct report_options *options,
+		    const struct view_state *view_state);
+void tree_rows_deinit(struct tree_rows *tree_rows);
+
+const struct profile_thread *tree_rows_busiest_thread(struct tree_rows *tree_rows,
+						      const struct row *row);

@@ -1,0 +1,44 @@
+#include "unwind/caller_check.h"
+
+#include "base/text.h"
+#include "symbolize/plt.h"
+
+// These overwrite their own return address with that of the frame that handles the exception.
+static bool delivers_exceptions(const char *name)
+{
+	return name && (text_starts_with(name, "_Unwind_RaiseException") ||
+			text_starts_with(name, "_Unwind_Resume") ||
+			text_starts_with(name, "_Unwind_ForcedUnwind"));
+}
+
+enum caller_check caller_check_for(struct binary *binary, uint64_t address, const struct rule *rule)
+{
+	struct function function;
+
+	if (binary_find_function(binary, address, &function))
+		return delivers_exceptions(function.name) ? CALLER_CHECK_OVERWRITTEN
+							  : CALLER_CHECK_NONE;
+	return rule->kind == RULE_NO_DATA && rule->shape != SHAPE_CLONING &&
+			       !plt_holds(binary->file, address)
+		       ? CALLER_CHECK_BORROWED_FRAME
+		       : CALLER_CHECK_NONE;
+}
+
+bool caller_check_rejects(struct binary *binary, const struct arch *arch, uint64_t return_address,
+			  enum caller_check caller_check)
+{
+	uint8_t code[MAX_CALL_SIZE];
+	size_t size =
+		elf_file_read(binary->file, return_address - sizeof(code), code, sizeof(code));
+	struct function callee;
+	int32_t distance;
+
+	if (size != sizeof(code) ||
+	    !arch->ends_with_direct_call((struct bytes){ code, size }, &distance) ||
+	    !binary_find_function(binary, return_address + distance, &callee))
+		return false;
+	if (caller_check == CALLER_CHECK_OVERWRITTEN)
+		return callee.name && !delivers_exceptions(callee.name);
+	// The code in doubt is in no known function, so this one lies between the two.
+	return !plt_holds(binary->file, callee.start);
+}
