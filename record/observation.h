@@ -96,5 +96,3 @@ struct observation {
 		} loss;
 	};
 };
-
-typedef VECTOR(const struct observation *) observation_list;

@@ -49,7 +49,7 @@ struct queue {
 	entry_list sorted; // This group is the consumer's.
 	size_t next;
 	uint64_t watermark;
-	bool has_ticked, has_looked_ahead;
+	bool has_ticked;
 	struct block *lent;
 	struct observation tick;
 };
@@ -250,7 +250,7 @@ static void await_watermark(struct queue *queue)
 	pthread_mutex_unlock(&queue->lock);
 
 	vector_sort(sorted, compare_entries);
-	queue->has_ticked = queue->has_looked_ahead = false;
+	queue->has_ticked = false;
 }
 
 const struct observation *queue_next(struct queue *queue)
@@ -273,16 +273,4 @@ const struct observation *queue_next(struct queue *queue)
 			return &queue->tick;
 		}
 	}
-}
-
-bool queue_look_ahead(struct queue *queue, observation_list *out)
-{
-	if (queue->has_looked_ahead)
-		return false;
-	queue->has_looked_ahead = true;
-	out->count = 0;
-	for (size_t i = queue->next;
-	     i < queue->sorted.count && queue->sorted.items[i].time <= queue->watermark; i++)
-		vector_push(out, queue->sorted.items[i].observation);
-	return true;
 }

@@ -31,5 +31,3 @@ void producer_close(struct producer *producer);
 // Waits for the oldest observation that no feed can precede any more, and lends it until the next
 // call. NULL once all feeds are closed and drained.
 const struct observation *queue_next(struct queue *queue);
-// Lists the observations that queue_next will give without waiting, unless they have been listed.
-bool queue_look_ahead(struct queue *queue, observation_list *out);

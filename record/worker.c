@@ -5,14 +5,11 @@
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	SCOPED(vector_free) observation_list upcoming = { 0 };
 
 	for (const struct observation *observed; (observed = queue_next(worker->queue));) {
 		if (!worker->failure) {
 			worker->failure = pipeline_observe(worker->pipeline, observed);
 			worker->has_failed = worker->failure;
-			if (queue_look_ahead(worker->queue, &upcoming))
-				pipeline_look_ahead(worker->pipeline, &upcoming);
 		} else if (observed->kind == OBSERVED_MAPPING) {
 			fd_close(&(int){ observed->mapping.fd });
 		}

@@ -270,16 +270,6 @@ const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_ret
 	return &cached->rule;
 }
 
-const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool is_return)
-{
-	uint32_t id = intern_find(&rules->cache, address << 1 | is_return);
-	const struct rule *rule = id == INTERN_NONE ? NULL : &rules->cache.items[id].rule;
-
-	return rule && rule->kind != RULE_EXPRESSIONS && rule->caller_check == CALLER_CHECK_NONE
-		       ? rule
-		       : NULL;
-}
-
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,
 			 enum caller_check caller_check)
 {

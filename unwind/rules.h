@@ -50,8 +50,6 @@ const struct elf_file *rules_file(const struct rules *rules);
 
 // By ELF address. Lends the rule until the next call.
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
-// The same for a rule that is cached and needs no more of libdw; or NULL. From any thread.
-const struct rule *rules_peek(const struct rules *rules, uint64_t address, bool is_return);
 // Whether the call before a return address shows the doubt about its callee to be right.
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,
 			 enum caller_check caller_check);

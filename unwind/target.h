@@ -30,8 +30,6 @@ struct unwind_target {
 	bool (*find_code)(void *context, uint64_t address, struct code *out);
 	memory_reader *read_generated_code; // May be NULL.
 	memory_reader *read_stack; // Beyond the copy, if the thread still stands there; or NULL.
-	// If given, unwinding writes to nothing shared, and sets this where it would have had to.
-	bool *needs_more;
 };
 
 static inline bool target_read_word(const struct unwind_target *target, uint64_t address,

@@ -18,17 +18,8 @@ static bool find_rule(const struct unwind_target *target, uint64_t address, bool
 
 	if (!target->find_code(target->context, address - is_return, &code))
 		return false;
-	if (code.rules) {
-		const struct rule *rule =
-			target->needs_more ? rules_peek(code.rules, address - code.bias, is_return)
-					   : rules_find(code.rules, address - code.bias, is_return);
-
-		if (!rule && target->needs_more)
-			*target->needs_more = true;
-		if (!rule)
-			return false;
-		*out = *rule;
-	}
+	if (code.rules)
+		*out = *rules_find(code.rules, address - code.bias, is_return);
 	if (!code.is_generated)
 		return code.rules;
 

@@ -20,7 +20,6 @@ struct pipeline {
 	struct trace_tables *tables;
 	struct jits *jits;
 	struct kernel_space kernel;
-	struct unwind_pool unwind_pool;
 	struct walker walker;
 	struct walked_stack walked;
 	struct stack_builder stacks;
@@ -118,9 +117,6 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->kernel = (struct kernel_space){ .capture = &setup->capture,
 						  .objects = objects,
 						  .diagnostics = diagnostics };
-	pipeline->unwind_pool =
-		(struct unwind_pool){ .arch = setup->arch,
-				      .size = unwind_pool_size_for(setup->run.cpu_count) };
 	pipeline->walker = (struct walker){
 		.arch = setup->arch,
 		.is_live = is_live,
@@ -166,7 +162,6 @@ void pipeline_destroy(struct pipeline *pipeline)
 	stack_builder_deinit(&pipeline->stacks);
 	walked_stack_deinit(&pipeline->walked);
 	walker_deinit(&pipeline->walker);
-	unwind_pool_deinit(&pipeline->unwind_pool);
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
 	trace_tables_destroy(pipeline->tables);
@@ -270,7 +265,6 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
-		pipeline->walker.unwound = unwind_pool_result(&pipeline->unwind_pool, observed);
 		if (observed->sample.event == pipeline->off_cpu_event)
 			waits_on_sample(&pipeline->waits, observed);
 		else
@@ -337,11 +331,6 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 		return NULL;
 	pipeline->flushed_at = observed->time;
 	return writer_flush(pipeline->setup.writer);
-}
-
-void pipeline_look_ahead(struct pipeline *pipeline, const observation_list *upcoming)
-{
-	unwind_pool_unwind(&pipeline->unwind_pool, &pipeline->processes, upcoming);
 }
 
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time)

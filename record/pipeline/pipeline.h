@@ -38,8 +38,6 @@ const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline);
 // Fails only if the trace cannot be written.
 MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,
 					const struct observation *observed);
-// Optional: lets work on the next observations begin. They must then come, and no others before.
-void pipeline_look_ahead(struct pipeline *pipeline, const observation_list *upcoming);
 // Counts the waits that are still in progress, up to that time.
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time);
 // Ends the run; with no `end`, it stays unfinished. Adds the run's figures to the totals.

@@ -96,11 +96,6 @@ static enum trace_root take_or_unwind(struct walker *walker, struct unwind_targe
 {
 	const struct observed_sample *sample = &walker->observed->sample;
 
-	if (walker->unwound) {
-		vector_each (frame, &walker->unwound->frames)
-			vector_push(out, *frame);
-		return walker->unwound->root;
-	}
 	struct registers registers = sample_registers(walker->arch, sample);
 
 	target->stack_start = registers.value[walker->arch->sp];

@@ -3,7 +3,6 @@
 
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
-#include "record/pipeline/unwind_pool.h"
 #include "unwind/unwinder.h"
 
 // Both lists have the innermost frame first, and a later address of 0 is a gap.
@@ -23,7 +22,6 @@ struct walker {
 	struct objects *objects;
 	struct jits *jits;
 	struct kernel_space *kernel;
-	const struct unwound *unwound; // The next sample's user frames, if the crew has them.
 
 	struct process *process; // Of the sample in hand, as is this group.
 	const struct observation *observed;
