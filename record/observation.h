@@ -2,9 +2,10 @@
 #pragma once
 
 #include "format/rows.h"
+#include "unwind/target.h"
 
 enum observation_kind {
-	OBSERVED_NOTHING, // Only that time has passed.
+	OBSERVED_NOTHING, // Nothing has happened, but time has passed.
 	OBSERVED_SAMPLE,
 	OBSERVED_MAPPING,
 	OBSERVED_KERNEL_MAPPING,
@@ -16,8 +17,6 @@ enum observation_kind {
 	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
 };
-
-struct registers;
 
 enum cpu_mode {
 	MODE_USER,
@@ -31,6 +30,41 @@ struct observed_member {
 	uint32_t event;
 };
 
+// Where a sample's frames in user space are to come from.
+enum user_stack_kind {
+	USER_STACK_NOT_ASKED, // The recording has no call graphs.
+	USER_STACK_NONE, // There are none, as in a kernel thread.
+	USER_STACK_UNKNOWN, // There are some, but the sample does not lead to them.
+	USER_STACK_COPY,
+	USER_STACK_STOPPED,
+	USER_STACK_CHAIN,
+	USER_STACK_FRAMES,
+};
+
+// Stack memory as it was at the instant of the sample.
+struct stack_copy {
+	struct bytes from_sp;
+	const struct memory_range *ranges; // At other addresses.
+	size_t range_count;
+	bool was_cut; // Because the queue was nearly full.
+};
+
+struct user_stack {
+	enum user_stack_kind kind;
+	union {
+		struct stack_copy copy; // To be unwound from the sample's registers.
+		const struct registers *stopped; // Of a thread whose stack is read on demand.
+		struct bytes chain; // Addresses that the kernel found by frame pointers.
+		struct bytes frames; // Addresses that another unwinder has found.
+	};
+};
+
+// As perf_event gives them: a word for each bit of the mask, or no words.
+struct perf_registers {
+	uint64_t mask;
+	struct bytes words;
+};
+
 struct observed_sample {
 	uint32_t event; // An index into the run's events.
 	uint32_t cpu_plus_one;
@@ -42,16 +76,9 @@ struct observed_sample {
 	bool has_members; // They then stand in for `event` and `period`.
 	struct bytes members;
 
-	enum trace_call_graph call_graph;
-	struct bytes callchain; // Words, with perf_event's context markers.
-
-	bool cannot_unwind; // The registers are those of another instruction set.
-	uint64_t register_mask;
-	struct bytes registers; // Of user space: a word for each bit of the mask, or none.
-	struct bytes stack;
-	bool stack_was_cut; // For want of room in the queue.
-	// In place of that group, for a thread that stands still while its stack is read.
-	const struct registers *stopped;
+	struct bytes kernel_chain; // Addresses, innermost first.
+	struct perf_registers registers; // Of user space.
+	struct user_stack user;
 };
 
 struct observed_mapping {
@@ -59,7 +86,7 @@ struct observed_mapping {
 	const char *path;
 	uint64_t device, inode, generation;
 	struct bytes build_id; // What finds the file, where there is no descriptor.
-	int fd; // The very file that was mapped, or -1. The pipeline takes it over.
+	int fd; // The file that was mapped, or -1. The pipeline takes it over.
 };
 
 struct observed_name {
@@ -96,3 +123,10 @@ struct observation {
 		} loss;
 	};
 };
+
+// The registers of user space, by their DWARF numbers. None are known if the sample has none.
+struct registers observed_registers(const struct observed_sample *sample, const struct arch *arch);
+
+// Copies an observation and all that it points to, into observation_size bytes of aligned memory.
+size_t observation_size(const struct observation *observed);
+const struct observation *observation_copy(const struct observation *observed, void *memory);

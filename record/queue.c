@@ -1,3 +1,5 @@
+// Each producer publishes a watermark: a time before which it will add nothing more. The consumer
+// sorts what has arrived, and hands on everything up to the lowest watermark.
 #include "record/queue.h"
 
 #include <pthread.h>
@@ -7,16 +9,15 @@
 #include <sys/param.h>
 
 enum {
-	BLOCK_SIZE = 1 << 19,
-	LARGEST_OBSERVATION = 160 << 10, // With a full ring record, or the longest arguments.
+	BLOCK_SIZE = 1 << 18,
 	SHORT_STACK = 8 << 10,
 };
 
 // Observations are packed into blocks, which are reused: a warm recorder allocates nothing.
 struct block {
-	atomic_uint users; // Its unconsumed observations, and the feed while that fills it.
-	size_t used;
-	alignas(uint64_t) uint8_t bytes[BLOCK_SIZE];
+	atomic_uint users; // Its unconsumed observations, and the producer that is filling it.
+	size_t size, used; // Larger than BLOCK_SIZE only for an observation that needs it.
+	alignas(uint64_t) uint8_t bytes[];
 };
 
 struct entry {
@@ -40,13 +41,13 @@ struct queue {
 	VECTOR(struct producer *) producers;
 	atomic_size_t bytes_in_use;
 
-	pthread_mutex_t lock; // Guards this group.
+	pthread_mutex_t lock; // Guards the next four fields.
 	pthread_cond_t advanced;
 	entry_list inbox;
 	uint64_t arrivals;
-	VECTOR(struct block *) blocks, spare_blocks;
+	VECTOR(struct block *) spare_blocks;
 
-	entry_list sorted; // This group is the consumer's.
+	entry_list sorted; // Only the consumer uses the fields from here on.
 	size_t next;
 	uint64_t watermark;
 	bool has_ticked;
@@ -65,21 +66,62 @@ struct queue *queue_create(size_t budget)
 	return queue;
 }
 
+static struct block *acquire_block(struct queue *queue, size_t least_size)
+{
+	size_t size = MAX(least_size, BLOCK_SIZE);
+	struct block *block = NULL;
+
+	pthread_mutex_lock(&queue->lock);
+	if (size == BLOCK_SIZE && queue->spare_blocks.count)
+		block = queue->spare_blocks.items[--queue->spare_blocks.count];
+	pthread_mutex_unlock(&queue->lock);
+
+	if (!block)
+		block = mem_resize(NULL, 1, sizeof(*block) + size);
+	queue->bytes_in_use += size;
+	block->users = 1;
+	block->size = size;
+	block->used = 0;
+	return block;
+}
+
+static void release_block(struct queue *queue, struct block *block)
+{
+	if (!block || --block->users)
+		return;
+	queue->bytes_in_use -= block->size;
+	if (block->size > BLOCK_SIZE) {
+		free(block);
+		return;
+	}
+	pthread_mutex_lock(&queue->lock);
+	vector_push(&queue->spare_blocks, block);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static void discard_entries(struct queue *queue, entry_list *entries, size_t first)
+{
+	for (size_t i = first; i < entries->count; i++)
+		release_block(queue, entries->items[i].block);
+	vector_free(entries);
+}
+
 void queue_destroy(struct queue *queue)
 {
 	if (!queue)
 		return;
 	vector_each (producer, &queue->producers) {
-		vector_free(&(*producer)->added);
+		discard_entries(queue, &(*producer)->added, 0);
+		release_block(queue, (*producer)->block);
 		free(*producer);
 	}
-	vector_each (block, &queue->blocks)
+	discard_entries(queue, &queue->inbox, 0);
+	discard_entries(queue, &queue->sorted, queue->next);
+	release_block(queue, queue->lent);
+	vector_each (block, &queue->spare_blocks)
 		free(*block);
 	vector_free(&queue->producers);
-	vector_free(&queue->blocks);
 	vector_free(&queue->spare_blocks);
-	vector_free(&queue->inbox);
-	vector_free(&queue->sorted);
 	free(queue);
 }
 
@@ -92,74 +134,28 @@ struct producer *queue_add_producer(struct queue *queue)
 	return producer;
 }
 
-static struct block *acquire_block(struct queue *queue)
-{
-	pthread_mutex_lock(&queue->lock);
-	struct block *block = queue->spare_blocks.count
-				      ? queue->spare_blocks.items[--queue->spare_blocks.count]
-				      : *vector_push(&queue->blocks, mem_zalloc(sizeof(*block)));
-	pthread_mutex_unlock(&queue->lock);
-
-	queue->bytes_in_use += BLOCK_SIZE;
-	block->users = 1;
-	block->used = 0;
-	return block;
-}
-
-static void release_block(struct queue *queue, struct block *block)
-{
-	if (!block || --block->users)
-		return;
-	queue->bytes_in_use -= BLOCK_SIZE;
-	pthread_mutex_lock(&queue->lock);
-	vector_push(&queue->spare_blocks, block);
-	pthread_mutex_unlock(&queue->lock);
-}
-
-static void *keep(struct block *block, const void *data, size_t size)
-{
-	void *copy = block->bytes + block->used;
-
-	block->used += roundup(size, alignof(uint64_t));
-	return size ? memcpy(copy, data, size) : NULL;
-}
-
-static void keep_bytes(struct block *block, struct bytes *bytes)
-{
-	bytes->data = keep(block, bytes->data, bytes->size);
-}
-
-static void keep_text(struct block *block, const char **text)
-{
-	*text = keep(block, *text, strlen(*text) + 1);
-}
-
 static void store(struct producer *producer, const struct observation *original)
 {
-	if (!producer->block || BLOCK_SIZE - producer->block->used < LARGEST_OBSERVATION) {
-		release_block(producer->queue, producer->block);
-		producer->block = acquire_block(producer->queue);
-	}
+	size_t size = observation_size(original);
 	struct block *block = producer->block;
-	struct observation *copy = keep(block, original, sizeof(*original));
 
-	if (copy->kind == OBSERVED_SAMPLE) {
-		keep_bytes(block, &copy->sample.fields);
-		keep_bytes(block, &copy->sample.members);
-		keep_bytes(block, &copy->sample.callchain);
-		keep_bytes(block, &copy->sample.registers);
-		keep_bytes(block, &copy->sample.stack);
-	} else if (copy->kind == OBSERVED_MAPPING || copy->kind == OBSERVED_KERNEL_MAPPING) {
-		keep_text(block, &copy->mapping.path);
-		keep_bytes(block, &copy->mapping.build_id);
-	} else if (copy->kind == OBSERVED_NAME) {
-		keep_text(block, &copy->name.text);
-	} else if (copy->kind == OBSERVED_ARGUMENTS) {
-		keep_bytes(block, &copy->arguments.words);
+	if (!block || block->size - block->used < size) {
+		release_block(producer->queue, block);
+		block = producer->block = acquire_block(producer->queue, size);
 	}
+	const struct observation *copy = observation_copy(original, block->bytes + block->used);
+
+	block->used += size;
 	block->users++;
 	vector_push(&producer->added,
 		    (struct entry){ .time = copy->time, .observation = copy, .block = block });
+}
+
+static void cut_stack(struct stack_copy *copy, size_t room)
+{
+	copy->was_cut = copy->from_sp.size > room || copy->range_count;
+	copy->from_sp.size = MIN(copy->from_sp.size, room);
+	copy->range_count = 0;
 }
 
 void producer_add(struct producer *producer, const struct observation *observation)
@@ -170,10 +166,10 @@ void producer_add(struct producer *producer, const struct observation *observati
 		store(producer, observation);
 	} else if (in_use < budget) {
 		struct observation lighter = *observation;
-		size_t room = in_use < budget / 4 * 3 ? SHORT_STACK : 0;
 
-		lighter.sample.stack_was_cut = lighter.sample.stack.size > room;
-		lighter.sample.stack.size = MIN(lighter.sample.stack.size, room);
+		if (lighter.sample.user.kind == USER_STACK_COPY)
+			cut_stack(&lighter.sample.user.copy,
+				  in_use < budget / 4 * 3 ? SHORT_STACK : 0);
 		store(producer, &lighter);
 	} else {
 		producer->dropped++;

@@ -1,8 +1,8 @@
 // record/queue.h: carries observations from the threads that drain the kernel's rings to the one
 // that does the slow work, and puts them in order of time.
 //
-// A feed never waits. When the consumer falls behind, it first shortens stacks, then drops them,
-// then drops samples and counts them. It never drops any other kind of observation.
+// A producer never waits. When the consumer falls behind, it first shortens stacks, then drops
+// them, then drops samples and counts them. It never drops any other kind of observation.
 #pragma once
 
 #include "record/observation.h"
@@ -15,7 +15,7 @@ struct queue;
 struct producer;
 
 struct queue *queue_create(size_t budget);
-void queue_destroy(struct queue *queue); // Its feeds go with it.
+void queue_destroy(struct queue *queue); // Its producers go with it.
 DEFINE_AUTO(struct queue *, queue_destroy);
 
 // One for each producing thread. Add them all before any is used.
@@ -25,9 +25,9 @@ void producer_add(struct producer *producer, const struct observation *observati
 // Hands over what was added, and promises that nothing older than `time` is to come.
 void producer_publish(struct producer *producer, uint64_t time);
 size_t producer_backlog(
-	const struct producer *producer); // The bytes that wait in its queue, from all feeds.
+	const struct producer *producer); // The bytes that wait in its queue, from all producers.
 void producer_close(struct producer *producer);
 
-// Waits for the oldest observation that no feed can precede any more, and lends it until the next
-// call. NULL once all feeds are closed and drained.
+// Waits for the oldest observation that no producer can precede any more, and lends it until the
+// next call. NULL once all producers are closed and drained.
 const struct observation *queue_next(struct queue *queue);

@@ -173,8 +173,8 @@ static const char *precise_stack(uint64_t ip)
 			.sample = { .mode = MODE_KERNEL,
 				    .ip = KERNEL + ip,
 				    .period = 1,
-				    .call_graph = CALL_GRAPH_FRAME_POINTERS,
-				    .callchain = { (const uint8_t *)chain, sizeof(chain) } } });
+				    .kernel_chain = { (const uint8_t *)chain, sizeof(chain) },
+				    .user.kind = USER_STACK_NONE } });
 	bench_close(&bench);
 	return strchr(folded(""), ';');
 }

@@ -92,9 +92,10 @@ static void assert_sample(const struct observation *observed, uint64_t time)
 	assert_int_equal(observed->tid, 6);
 	assert_int_equal(observed->sample.ip, 0x1234);
 	assert_int_equal(observed->sample.period, 7);
-	assert_int_equal(observed->sample.registers.size, 16);
-	assert_int_equal(observed->sample.stack.size, 16);
-	assert_memory_equal(observed->sample.stack.data, ((uint64_t[]){ time, ~time }), 16);
+	assert_int_equal(observed->sample.registers.words.size, 16);
+	assert_int_equal(observed->sample.user.copy.from_sp.size, 16);
+	assert_memory_equal(observed->sample.user.copy.from_sp.data, ((uint64_t[]){ time, ~time }),
+			    16);
 }
 
 TEST(records_of_any_size_survive_wrapping)
@@ -199,8 +200,10 @@ TEST(overload_costs_stacks_then_samples_and_never_mappings)
 	size_t whole = 0, shortened = 0, bare = 0, dropped = 0, mappings = 0, previous = STACK;
 
 	for (uint64_t time = 0; time < SENT; time++)
-		producer_add(producer, &(struct observation){ OBSERVED_SAMPLE, .time = time,
-							      .sample.stack = stack });
+		producer_add(producer,
+			     &(struct observation){
+				     OBSERVED_SAMPLE, .time = time,
+				     .sample.user = { USER_STACK_COPY, .copy.from_sp = stack } });
 	producer_add(producer,
 		     &(struct observation){ OBSERVED_MAPPING, .time = SENT, .mapping.path = "/a" });
 	producer_close(producer);
@@ -210,10 +213,10 @@ TEST(overload_costs_stacks_then_samples_and_never_mappings)
 		dropped += observed->kind == OBSERVED_LOSS ? observed->loss.count : 0;
 		if (observed->kind != OBSERVED_SAMPLE)
 			continue;
-		size_t size = observed->sample.stack.size;
+		size_t size = observed->sample.user.copy.from_sp.size;
 
 		assert_true(size <= previous);
-		assert_int_equal(observed->sample.stack_was_cut, size < STACK);
+		assert_int_equal(observed->sample.user.copy.was_cut, size < STACK);
 		++*(size == STACK ? &whole : size ? &shortened : &bare);
 		previous = size;
 	}
@@ -250,9 +253,9 @@ TEST(random_records_never_point_outside_themselves)
 		    observed.kind != OBSERVED_SAMPLE)
 			continue;
 		samples++;
-		assert_true(lies_within(observed.sample.callchain, record));
-		assert_true(lies_within(observed.sample.registers, record));
-		assert_true(lies_within(observed.sample.stack, record));
+		assert_true(lies_within(observed.sample.kernel_chain, record));
+		assert_true(lies_within(observed.sample.registers.words, record));
+		assert_true(lies_within(observed.sample.user.copy.from_sp, record));
 	}
 	assert_true(samples > 100);
 }
@@ -268,7 +271,7 @@ TEST(registers_do_not_make_up_for_callers_that_were_left_out)
 
 	assert_true(perf_record_decode((struct bytes){ (const uint8_t *)words, sizeof(words) },
 				       &without_callers, &observed));
-	assert_true(observed.sample.cannot_unwind);
+	assert_int_equal(observed.sample.user.kind, USER_STACK_UNKNOWN);
 }
 
 int main(int argc, char **argv)

@@ -44,7 +44,7 @@ static void follow_calls(const struct tracee *tracee, const struct registers *be
 		calls->count--;
 }
 
-static bool matches_calls(const call_list *calls, const user_frame_list *frames)
+static bool matches_calls(const call_list *calls, const stack_frame_list *frames)
 {
 	for (size_t i = 1; i < frames->count && i <= calls->count; i++) {
 		if (frames->items[i].address != calls->items[calls->count - i].return_address)
@@ -54,7 +54,7 @@ static bool matches_calls(const call_list *calls, const user_frame_list *frames)
 }
 
 static void ask_libunwind(const struct unwind_target *target, struct registers registers,
-			  const user_frame_list *frames, struct verdict *verdict)
+			  const stack_frame_list *frames, struct verdict *verdict)
 {
 	// Frames further out were among the nearest at an earlier step.
 	for (size_t i = 1; i < frames->count && i <= NEAREST_CALLERS; i++) {
@@ -66,7 +66,7 @@ static void ask_libunwind(const struct unwind_target *target, struct registers r
 	verdict->compared++;
 }
 
-static void show_wrong_stack(const struct tracee *tracee, const user_frame_list *frames)
+static void show_wrong_stack(const struct tracee *tracee, const stack_frame_list *frames)
 {
 	print_message("wrong:");
 	vector_each (frame, frames)
@@ -103,7 +103,7 @@ static struct verdict step_through(const char *compiler, const char *flags, bool
 	shell("%s -Wl,-z,lazy %s -o stepped \"$TESTS/programs/stepped.c\"", compiler, flags);
 	start(&tracee);
 	do {
-		SCOPED(vector_free) user_frame_list frames = { 0 };
+		SCOPED(vector_free) stack_frame_list frames = { 0 };
 		struct registers before = tracee.registers;
 		struct unwind_target target = tracee_sample(&tracee);
 

@@ -1,4 +1,4 @@
-// unwind/target.h: the stopped thread as the unwinder sees it.
+// unwind/target.h: what the unwinder can learn of a sampled thread: its stack, and its code.
 #pragma once
 
 #include <string.h>
@@ -20,32 +20,50 @@ struct code {
 	uint64_t function_start; // For generated code; 0 if not known.
 };
 
+// A copy of some of a process's memory.
+struct memory_range {
+	uint64_t start;
+	struct bytes bytes;
+};
+
 struct unwind_target {
 	const struct arch *arch;
 	uint64_t stack_start;
 	struct bytes stack; // As it was at the sample.
+	const struct memory_range *ranges; // Copied at the same instant, from other addresses.
+	size_t range_count;
 
 	void *context;
 	// False unless the address is in executable memory.
 	bool (*find_code)(void *context, uint64_t address, struct code *out);
 	memory_reader *read_generated_code; // May be NULL.
-	memory_reader *read_stack; // Beyond the copy, if the thread still stands there; or NULL.
+	memory_reader *read_stack; // For a thread that is stopped; or NULL.
 };
 
+static inline bool memory_range_read_word(struct memory_range range, uint64_t address,
+					  uint64_t *out)
+{
+	uint64_t at = address - range.start;
+
+	if (at >= range.bytes.size || range.bytes.size - at < sizeof(*out))
+		return false;
+	memcpy(out, range.bytes.data + at, sizeof(*out));
+	return true;
+}
+
+bool target_read_distant_word(const struct unwind_target *target, uint64_t address, uint64_t *out);
+
+// Reads a word of the stack. False if it was not copied.
 static inline bool target_read_word(const struct unwind_target *target, uint64_t address,
 				    uint64_t *out)
 {
-	uint64_t at = address - target->stack_start;
-
-	if (at < target->stack.size && target->stack.size - at >= sizeof(*out)) {
-		memcpy(out, target->stack.data + at, sizeof(*out));
-		return true;
-	}
-	return target->read_stack &&
-	       target->read_stack(target->context, address, out, sizeof(*out)) == sizeof(*out);
+	return memory_range_read_word((struct memory_range){ target->stack_start, target->stack },
+				      address, out) ||
+	       target_read_distant_word(target, address, out);
 }
 
-// Judges code without unwind data by its instructions. function_start is 0 if it is not known.
+// Tells from its instructions where code without unwind data keeps its return address.
+// function_start is 0 if it is not known.
 enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
 				    uint64_t function_start, uint64_t address, bool is_return);
 // The same, reading as far back as `reach` bytes for the function's start.

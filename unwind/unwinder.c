@@ -1,48 +1,68 @@
+// How a stack is unwound. The registers give the innermost frame. For each frame, the code at its
+// address yields a rule (unwind/rules.h) that says where the caller's registers were saved. A step
+// applies the rule to the stack and replaces the registers with the caller's. This repeats until a
+// rule says that there is no caller, which alone makes a stack complete.
+//
+// A wrong step would produce believable but false callers, so each return address must lie in
+// executable memory, just after a call instruction. The first one that does not ends the walk.
 #include "unwind/unwinder.h"
 
+#include "base/cursor.h"
 #include "unwind/expression.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/rules.h"
 
 enum {
 	WORD = 8,
-	MAX_PUSHES = 7, // Above a bare frame's return address.
+	MAX_PUSHES = 7, // Between sp and the return address, in code that has made no frame.
 	MAX_USER_FRAMES = TRACE_MAX_DEPTH - 1024, // The rest is for the kernel's.
 };
 
-// Finds the rule at an address. False if no code is there, or if its file could not be read.
-static bool find_rule(const struct unwind_target *target, uint64_t address, bool is_return,
-		      struct rule *out)
+static void adapt_to_generated_code(const struct unwind_target *target, const struct code *code,
+				    uint64_t address, bool is_return, struct rule *rule)
+{
+	if (code->rule) {
+		*rule = *code->rule;
+	} else if (!code->rules || rule->kind != RULE_OFFSETS) {
+		*rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
+		if (!is_return && target->read_generated_code)
+			rule->shape = target_frame_shape(target->arch, target->read_generated_code,
+							 target->context, code->function_start,
+							 address, false);
+	}
+	// Generated code may have changed since the sample, so its bytes prove nothing.
+	rule->was_called = true;
+	rule->is_synthetic_return = false;
+}
+
+enum code_kind {
+	CODE_UNMAPPED,
+	CODE_UNREADABLE, // Its file could not be read, so there is no rule.
+	CODE_IN_FILE,
+	CODE_GENERATED,
+};
+
+static enum code_kind find_rule(const struct unwind_target *target, uint64_t address,
+				bool is_return, struct rule *out)
 {
 	struct code code;
 
 	if (!target->find_code(target->context, address - is_return, &code))
-		return false;
+		return CODE_UNMAPPED;
 	if (code.rules)
 		*out = *rules_find(code.rules, address - code.bias, is_return);
 	if (!code.is_generated)
-		return code.rules;
-
-	if (code.rule) {
-		*out = *code.rule;
-	} else if (!code.rules || out->kind != RULE_OFFSETS) {
-		*out = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
-		if (!is_return && target->read_generated_code)
-			out->shape = target_frame_shape(target->arch, target->read_generated_code,
-							target->context, code.function_start,
-							address, false);
-	}
-	// Generated code may have changed since the sample, so its bytes prove nothing.
-	out->was_called = true;
-	out->is_synthetic_return = false;
-	return true;
+		return code.rules ? CODE_IN_FILE : CODE_UNREADABLE;
+	adapt_to_generated_code(target, &code, address, is_return, out);
+	return CODE_GENERATED;
 }
 
 static bool is_return_address(const struct unwind_target *target, uint64_t address)
 {
 	struct rule rule;
 
-	return find_rule(target, target->arch->strip_signature(address), true, &rule) &&
+	return find_rule(target, target->arch->strip_signature(address), true, &rule) >=
+		       CODE_IN_FILE &&
 	       (rule.was_called || rule.is_signal_frame);
 }
 
@@ -129,8 +149,8 @@ static enum step step_by_frame_pointer(const struct unwind_target *target,
 }
 
 // For code that has made no frame: takes the return address from where the call left it.
-static bool step_out_of_bare(const struct unwind_target *target, unsigned max_pushes,
-			     struct registers *registers)
+static bool step_out_of_frameless(const struct unwind_target *target, unsigned max_pushes,
+				  struct registers *registers)
 {
 	const struct arch *arch = target->arch;
 	uint64_t sp = registers->value[arch->sp], fp = registers->value[arch->fp], word;
@@ -166,7 +186,7 @@ static enum step step_without_data(const struct unwind_target *target, enum fram
 	if (shape == SHAPE_SP_MOVED)
 		registers_forget(registers, target->arch->sp);
 	if (shape != SHAPE_FRAME_POINTER &&
-	    step_out_of_bare(target, shape == SHAPE_FRAMELESS ? MAX_PUSHES : 0, registers))
+	    step_out_of_frameless(target, shape == SHAPE_FRAMELESS ? MAX_PUSHES : 0, registers))
 		return STEP_DONE;
 	if (shape != SHAPE_FRAME_POINTER && target->arch->has_link_register)
 		return STEP_FAILED;
@@ -191,25 +211,36 @@ static enum step step(const struct unwind_target *target, const struct rule *rul
 	return status == STEP_UNSUPPORTED ? libunwind_step(target, is_return, registers) : status;
 }
 
-// Appends the frame at an address, unless it cannot be one. False if the walk cannot go past it.
-static bool add_frame(const struct unwind_target *target, uint64_t address, bool is_return,
-		      struct rule *rule, user_frame_list *out)
+// Appends the frame, unless its address cannot be one. False if the walk cannot go past it.
+static bool add_frame(const struct unwind_target *target, struct stack_frame frame,
+		      struct rule *rule, stack_frame_list *out)
 {
-	struct code code;
+	enum code_kind code = find_rule(target, frame.address, frame.is_return, rule);
 
-	if (!find_rule(target, address, is_return, rule)) {
-		if (!is_return || target->find_code(target->context, address - 1, &code))
-			vector_push(out, (struct user_frame){ address, is_return });
+	if (code < CODE_IN_FILE) {
+		if (!frame.is_return || code == CODE_UNREADABLE)
+			vector_push(out, frame);
 		return false;
 	}
 	bool is_entered_at_address = rule->is_signal_frame || rule->is_synthetic_return;
 
-	if (is_return && !rule->was_called && !is_entered_at_address && rule->kind != RULE_ROOT)
+	if (frame.is_return && !rule->was_called && !is_entered_at_address &&
+	    rule->kind != RULE_ROOT)
 		return false;
-	bool is_named_by_previous = rule->is_past_end || (is_return && !is_entered_at_address);
-
-	vector_push(out, (struct user_frame){ address, is_named_by_previous });
+	frame.kind = code == CODE_GENERATED ? STACK_FRAME_JIT : STACK_FRAME_NATIVE;
+	frame.is_return = rule->is_past_end || (frame.is_return && !is_entered_at_address);
+	vector_push(out, frame);
 	return true;
+}
+
+static struct stack_frame frame_of(const struct arch *arch, const struct registers *registers,
+				   bool is_return)
+{
+	return (struct stack_frame){
+		.address = registers->pc,
+		.sp = registers_have(registers, arch->sp) ? registers->value[arch->sp] : 0,
+		.is_return = is_return,
+	};
 }
 
 static bool is_rejected(const struct unwind_target *target, uint64_t return_address,
@@ -232,13 +263,13 @@ static bool is_root(const struct arch *arch, const struct rule *rule,
 }
 
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
-			     user_frame_list *out)
+			     stack_frame_list *out)
 {
 	const struct arch *arch = target->arch;
 	bool is_return = false;
 	struct rule rule;
 
-	while (add_frame(target, registers.pc, is_return, &rule, out)) {
+	while (add_frame(target, frame_of(arch, &registers, is_return), &rule, out)) {
 		if (is_root(arch, &rule, &registers))
 			return ROOT_COMPLETE;
 		if (out->count >= MAX_USER_FRAMES)
@@ -286,30 +317,45 @@ static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 									 : LINK_BROKEN;
 }
 
-enum trace_root unwind_check_chain(const struct unwind_target *target, const uint64_t *chain,
-				   size_t count, user_frame_list *out)
+static enum trace_root check_addresses(const struct unwind_target *target, struct bytes addresses,
+				       bool are_by_frame_pointer, stack_frame_list *out)
 {
+	struct cursor words = cursor_over(addresses);
 	enum chain_link link = LINK_DIRECT;
 	struct rule rule;
 
-	for (size_t i = 0; i < count && link != LINK_BROKEN; i++) {
+	for (bool is_return = false; cursor_left(&words) && link != LINK_BROKEN; is_return = true) {
+		struct stack_frame frame = { cursor_le64(&words), .is_return = is_return };
 		size_t before = out->count;
 
 		if (link == LINK_SKIPS)
-			vector_push(out, (struct user_frame){ 0 });
+			vector_push(out, (struct stack_frame){ .kind = STACK_FRAME_GAP });
 		size_t with_gap = out->count;
 
-		if (!add_frame(target, chain[i], i > 0, &rule, out)) {
+		if (!add_frame(target, frame, &rule, out)) {
 			if (out->count == with_gap) {
 				out->count = before;
 				break;
 			}
-			// With no file to check it against, the kernel's word has to do.
+			// There is no file to check the address against, so it is trusted.
 			rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
 		}
 		if (rule.kind == RULE_ROOT)
 			return ROOT_COMPLETE;
-		link = link_of(target->arch, &rule);
+		if (are_by_frame_pointer)
+			link = link_of(target->arch, &rule);
 	}
 	return ROOT_UNWIND_FAILED;
+}
+
+enum trace_root unwind_check_chain(const struct unwind_target *target, struct bytes chain,
+				   stack_frame_list *out)
+{
+	return check_addresses(target, chain, true, out);
+}
+
+enum trace_root unwind_check_frames(const struct unwind_target *target, struct bytes addresses,
+				    stack_frame_list *out)
+{
+	return check_addresses(target, addresses, false, out);
 }

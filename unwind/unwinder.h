@@ -1,20 +1,20 @@
-// unwind/unwinder.h: from a thread's registers and stack to its callers.
-// Every frame is checked to be a real return address. Where the way on is not known, it stops.
+// unwind/unwinder.h: finds a thread's callers from its registers and its stack.
+// Each return address is checked to follow a call. Where a caller is not certain, the walk stops.
 #pragma once
 
 #include "format/rows.h"
+#include "unwind/frame.h"
 #include "unwind/target.h"
 
-struct user_frame {
-	uint64_t address; // 0 stands for frames that are missing.
-	bool is_return;
-};
+typedef stack_frame_list user_frame_list; // The earlier name, which one test still uses.
 
-typedef VECTOR(struct user_frame) user_frame_list;
-
-// Each appends the frames, innermost first, and says why they end.
+// Each appends the frames, innermost first, and returns the reason why they end.
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
-			     user_frame_list *out);
-// Takes the chain that the kernel found by frame pointers, and keeps what unwind data bears out.
-enum trace_root unwind_check_chain(const struct unwind_target *target, const uint64_t *chain,
-				   size_t count, user_frame_list *out);
+			     stack_frame_list *out);
+// Takes the addresses that the kernel found by following frame pointers. Where the unwind data
+// shows that a function keeps none, the result has a gap, or ends.
+enum trace_root unwind_check_chain(const struct unwind_target *target, struct bytes chain,
+				   stack_frame_list *out);
+// Takes the addresses that another unwinder found.
+enum trace_root unwind_check_frames(const struct unwind_target *target, struct bytes addresses,
+				    stack_frame_list *out);

@@ -1,64 +1,161 @@
+// The mappings are sorted and do not overlap. They are kept in short pages, so that adding one
+// moves only its neighbours. A fork shares the pages, and a change copies only the one it touches.
 #include "record/pipeline/address_space.h"
 
 #include <string.h>
 
-void address_space_map(struct address_space *space, struct mapping added)
+enum {
+	FULL_PAGE = 128 // A page with more mappings is split in two.
+};
+
+struct mapping_page {
+	size_t users; // Address spaces.
+	VECTOR(struct mapping) mappings;
+};
+
+static struct mapping_page *page_create(const struct mapping *mappings, size_t count)
 {
-	if (added.start >= added.end)
+	struct mapping_page *page = mem_zalloc(sizeof(*page));
+
+	page->users = 1;
+	for (size_t i = 0; i < count; i++)
+		vector_push(&page->mappings, mappings[i]);
+	return page;
+}
+
+static void page_release(struct mapping_page *page)
+{
+	if (--page->users)
 		return;
+	vector_free(&page->mappings);
+	free(page);
+}
+
+// Replaces the items from `first` up to `after` with `added_count` others.
+#define SPLICE(vector, first, after, added, added_count)                                      \
+	do {                                                                                  \
+		size_t following = (vector)->count - (after);                                 \
+                                                                                              \
+		vector_reserve(vector, (first) + (added_count) + following);                  \
+		memmove((vector)->items + (first) + (added_count), (vector)->items + (after), \
+			following * sizeof(*(added)));                                        \
+		memcpy((vector)->items + (first), added, (added_count) * sizeof(*(added)));   \
+		(vector)->count = (first) + (added_count) + following;                        \
+	} while (0)
+
+static struct page_entry entry_of(struct mapping_page *page)
+{
+	return (struct page_entry){ vector_last(&page->mappings)->end, page };
+}
+
+static void page_map(struct mapping_page *page, struct mapping added)
+{
 	// The mappings from `first` up to `after` overlap the new one.
-	size_t first = vector_count_up_to(&space->mappings, end, added.start);
-	size_t after = vector_count_up_to(&space->mappings, start, added.end - 1);
+	size_t first = vector_count_up_to(&page->mappings, end, added.start);
+	size_t after = vector_count_up_to(&page->mappings, start, added.end - 1);
 	struct mapping replacements[3];
 	size_t count = 0;
 
-	if (first < after && space->mappings.items[first].start < added.start) {
-		replacements[count] = space->mappings.items[first];
+	if (first < after && page->mappings.items[first].start < added.start) {
+		replacements[count] = page->mappings.items[first];
 		replacements[count++].end = added.start;
 	}
 	replacements[count++] = added;
-	if (first < after && space->mappings.items[after - 1].end > added.end) {
-		struct mapping rest = space->mappings.items[after - 1];
+	if (first < after && page->mappings.items[after - 1].end > added.end) {
+		struct mapping rest = page->mappings.items[after - 1];
 
 		rest.offset += added.end - rest.start;
 		rest.start = added.end;
 		replacements[count++] = rest;
 	}
-
-	size_t following = space->mappings.count - after;
-
-	vector_reserve(&space->mappings, first + count + following);
-	struct mapping *gap = space->mappings.items + first;
-
-	memmove(gap + count, space->mappings.items + after, following * sizeof(*gap));
-	memcpy(gap, replacements, count * sizeof(*gap));
-	space->mappings.count = first + count + following;
+	SPLICE(&page->mappings, first, after, replacements, count);
 }
 
-static struct mapping *if_holds(struct address_space *space, size_t index, uint64_t address)
+// Gives up the pages from `first` up to `after` for one page, not shared, with all their mappings.
+static struct mapping_page *take_pages(struct address_space *space, size_t first, size_t after)
 {
-	if (index >= space->mappings.count)
-		return NULL;
-	struct mapping *mapping = &space->mappings.items[index];
+	if (after == first + 1 && space->pages.items[first].page->users == 1)
+		return space->pages.items[first].page;
+	struct mapping_page *merged = page_create(NULL, 0);
 
-	return address >= mapping->start && address < mapping->end ? mapping : NULL;
+	for (size_t i = first; i < after; i++) {
+		vector_each (mapping, &space->pages.items[i].page->mappings)
+			vector_push(&merged->mappings, *mapping);
+		page_release(space->pages.items[i].page);
+	}
+	return merged;
 }
 
-struct mapping *address_space_find(struct address_space *space, uint64_t address)
+void address_space_map(struct address_space *space, struct mapping added)
 {
+	if (added.start >= added.end)
+		return;
+	size_t first = vector_count_up_to(&space->pages, end, added.start);
+
+	if (first && first == space->pages.count)
+		first--;
+	size_t after = first + (first < space->pages.count);
+
+	while (after < space->pages.count &&
+	       space->pages.items[after].page->mappings.items[0].start < added.end)
+		after++;
+	struct mapping_page *page = take_pages(space, first, after);
+	struct page_entry entries[2];
+	size_t count = 1;
+
+	page_map(page, added);
+	if (page->mappings.count > FULL_PAGE) {
+		size_t half = page->mappings.count / 2;
+
+		entries[count++] = entry_of(
+			page_create(page->mappings.items + half, page->mappings.count - half));
+		page->mappings.count = half;
+	}
+	entries[0] = entry_of(page);
+	if (after - first == count)
+		memcpy(space->pages.items + first, entries, count * sizeof(*entries));
+	else
+		SPLICE(&space->pages, first, after, entries, count);
+	space->last_found = NULL;
+}
+
+const struct mapping *address_space_find(struct address_space *space, uint64_t address)
+{
+	const struct mapping *found = space->last_found;
+
 	// A frame is usually in the same mapping as the one before it.
-	if (!if_holds(space, space->last_found, address))
-		space->last_found = vector_count_up_to(&space->mappings, end, address);
-	return if_holds(space, space->last_found, address);
+	if (found && address >= found->start && address < found->end)
+		return found;
+	size_t index = vector_count_up_to(&space->pages, end, address);
+
+	if (index == space->pages.count)
+		return NULL;
+	const struct mapping_page *page = space->pages.items[index].page;
+
+	found = &page->mappings.items[vector_count_up_to(&page->mappings, end, address)];
+	return address >= found->start ? space->last_found = found : NULL;
 }
 
 void address_space_copy(const struct address_space *from, struct address_space *to)
 {
-	vector_each (mapping, &from->mappings)
-		vector_push(&to->mappings, *mapping)->segment = 0;
+	vector_each (entry, &from->pages)
+		vector_push(&to->pages, *entry)->page->users++;
 }
 
 void address_space_clear(struct address_space *space)
 {
-	vector_free(&space->mappings);
+	vector_each (entry, &space->pages)
+		page_release(entry->page);
+	vector_free(&space->pages);
+	space->last_found = NULL;
+}
+
+void address_space_each_object(const struct address_space *space, void (*visit)(struct object *))
+{
+	vector_each (entry, &space->pages) {
+		vector_each (mapping, &entry->page->mappings) {
+			if (mapping->object)
+				visit(mapping->object);
+		}
+	}
 }

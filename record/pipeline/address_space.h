@@ -11,7 +11,6 @@ struct mapping {
 	uint64_t offset; // In the object, of `start`.
 	uint64_t time;
 	struct object *object; // NULL for anonymous memory.
-	uint32_t segment; // The last one of the trace that described it.
 };
 
 static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t address)
@@ -19,13 +18,29 @@ static inline uint64_t mapping_offset_of(const struct mapping *mapping, uint64_t
 	return address - mapping->start + mapping->offset;
 }
 
+struct mapping_page;
+
+struct page_entry {
+	uint64_t end; // Of the page's last mapping.
+	struct mapping_page *page;
+};
+
 // All zeros is an empty one.
 struct address_space {
-	VECTOR(struct mapping) mappings; // Sorted, and apart.
-	size_t last_found;
+	VECTOR(struct page_entry) pages; // In order of address. None is empty.
+	const struct mapping *last_found;
 };
 
 void address_space_map(struct address_space *space, struct mapping added);
-struct mapping *address_space_find(struct address_space *space, uint64_t address); // Or NULL.
+// Lends the mapping until the space changes. NULL if nothing is mapped there.
+const struct mapping *address_space_find(struct address_space *space, uint64_t address);
 void address_space_copy(const struct address_space *from, struct address_space *to);
 void address_space_clear(struct address_space *space);
+
+static inline bool address_space_is_empty(const struct address_space *space)
+{
+	return !space->pages.count;
+}
+
+// Calls `visit` with the object of each mapping that has one.
+void address_space_each_object(const struct address_space *space, void (*visit)(struct object *));

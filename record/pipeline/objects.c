@@ -252,6 +252,11 @@ void objects_load(struct objects *objects, struct object *object)
 		object->rules = rules_create(object->binary, objects->arch);
 }
 
+void object_mark_in_use(struct object *object)
+{
+	object->is_in_use = true;
+}
+
 void objects_sweep(struct objects *objects)
 {
 	struct object_table kept = { 0 };

@@ -50,6 +50,7 @@ struct object *objects_unknown(struct objects *objects);
 struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process);
 
 void objects_load(struct objects *objects, struct object *object);
+void object_mark_in_use(struct object *object);
 // Frees the files and JIT objects that were not marked as in use since the last sweep.
 void objects_sweep(struct objects *objects);
 

@@ -109,6 +109,7 @@ static void connect_parts(struct pipeline *pipeline)
 	struct objects *objects = objects_create(setup->arch, &setup->capture, diagnostics);
 	struct trace_tables *tables = trace_tables_create(setup->writer);
 	struct jits *jits = jits_create(setup->arch, is_live, objects, tables, diagnostics);
+	struct code_tables code = { setup->arch, objects, jits, &pipeline->kernel };
 
 	pipeline->objects = objects;
 	pipeline->tables = tables;
@@ -117,21 +118,12 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->kernel = (struct kernel_space){ .capture = &setup->capture,
 						  .objects = objects,
 						  .diagnostics = diagnostics };
-	pipeline->walker = (struct walker){
-		.arch = setup->arch,
-		.is_live = is_live,
-		.objects = objects,
-		.jits = jits,
-		.kernel = &pipeline->kernel,
-	};
-	pipeline->stacks = (struct stack_builder){
-		.objects = objects, .tables = tables, .jits = jits, .kernel = &pipeline->kernel
-	};
+	walker_init(&pipeline->walker, code, is_live);
+	stack_builder_init(&pipeline->stacks, code, tables);
 	pipeline->waits = (struct waits){
 		.on_wait = add_wait,
 		.context = pipeline,
 		.walker = &pipeline->walker,
-		.kernel = &pipeline->kernel,
 		.processes = &pipeline->processes,
 		.diagnostics = diagnostics,
 		.sees_others = setup->sees_others,
@@ -160,7 +152,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 		return;
 	waits_deinit(&pipeline->waits);
 	stack_builder_deinit(&pipeline->stacks);
-	walked_stack_deinit(&pipeline->walked);
+	vector_free(&pipeline->walked.frames);
 	walker_deinit(&pipeline->walker);
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
@@ -307,12 +299,8 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 static void sweep(struct pipeline *pipeline)
 {
 	processes_forget_ended(&pipeline->processes, pipeline->swept_at);
-	vector_each (entry, &pipeline->processes.by_pid) {
-		vector_each (mapping, &entry->process->space.mappings) {
-			if (mapping->object)
-				mapping->object->is_in_use = true;
-		}
-	}
+	vector_each (entry, &pipeline->processes.by_pid)
+		address_space_each_object(&entry->process->space, object_mark_in_use);
 	jits_sweep(pipeline->jits, &pipeline->processes);
 	objects_sweep(pipeline->objects);
 }

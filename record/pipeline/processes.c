@@ -74,16 +74,16 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 		    uint64_t time)
 {
 	struct thread creator = *processes_thread(processes, parent.pid, parent.tid);
-	struct process *capture = processes_get(processes, parent.pid);
+	struct process *original = processes_get(processes, parent.pid);
 
 	if (child.pid != parent.pid && child.pid == child.tid) {
 		struct process *process = start_process(processes, child.pid, time);
 
-		process->parent = capture->serial;
+		process->parent = original->serial;
 		memcpy(process->name, creator.name, sizeof(process->name));
-		buffer_append(&process->arguments, capture->arguments.items,
-			      capture->arguments.count);
-		address_space_copy(&capture->space, &process->space);
+		buffer_append(&process->arguments, original->arguments.items,
+			      original->arguments.count);
+		address_space_copy(&original->space, &process->space);
 	}
 	memcpy(start_thread(processes, processes_get(processes, child.pid), child.tid)->name,
 	       creator.name, sizeof(creator.name));

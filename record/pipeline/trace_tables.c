@@ -26,6 +26,13 @@ struct known_stack {
 	uint32_t id;
 };
 
+struct known_mapping {
+	struct mapping_key {
+		uint64_t start, end, time;
+		uint32_t process, object;
+	} key;
+};
+
 struct trace_tables {
 	struct writer *writer;
 	uint32_t segment;
@@ -34,6 +41,8 @@ struct trace_tables {
 	INTERN(struct known_function) functions;
 	INTERN(struct known_location) locations;
 	INTERN(struct known_stack) stacks;
+	INTERN(struct known_mapping) mappings;
+	struct mapping_key last_mapping; // Spares most frames a lookup.
 };
 
 struct trace_tables *trace_tables_create(struct writer *writer)
@@ -51,6 +60,8 @@ static void forget_all(struct trace_tables *tables)
 	intern_free(&tables->functions);
 	intern_free(&tables->locations);
 	intern_free(&tables->stacks);
+	intern_free(&tables->mappings);
+	tables->last_mapping = (struct mapping_key){ 0 };
 }
 
 void trace_tables_destroy(struct trace_tables *tables)
@@ -70,7 +81,7 @@ void trace_tables_start_segment(struct trace_tables *tables)
 size_t trace_tables_size(const struct trace_tables *tables)
 {
 	return tables->thread_count + tables->functions.count + tables->locations.count +
-	       tables->stacks.count;
+	       tables->stacks.count + tables->mappings.count;
 }
 
 // Whether a thing is yet to be described in this segment. The caller goes on to do so.
@@ -160,9 +171,16 @@ static uint32_t object_id(struct trace_tables *tables, const struct object *obje
 }
 
 void trace_tables_mapping(struct trace_tables *tables, const struct process *process,
-			  struct mapping *mapping)
+			  const struct mapping *mapping)
 {
-	if (!is_due(tables, &mapping->segment))
+	struct mapping_key key = { mapping->start, mapping->end, mapping->time, process->serial,
+				   mapping->object->serial };
+	size_t known = tables->mappings.count;
+
+	if (memcmp(&key, &tables->last_mapping, sizeof(key)) == 0)
+		return;
+	tables->last_mapping = key;
+	if (intern_id(&tables->mappings, key) < known)
 		return;
 	writer_add(tables->writer, &(struct trace_mapping){
 					   .process = process->serial,

@@ -26,7 +26,7 @@ size_t trace_tables_size(const struct trace_tables *tables); // Definitions in t
 
 void trace_tables_process(struct trace_tables *tables, struct process *process);
 void trace_tables_mapping(struct trace_tables *tables, const struct process *process,
-			  struct mapping *mapping);
+			  const struct mapping *mapping);
 uint32_t trace_tables_thread(struct trace_tables *tables, struct process *process,
 			     struct thread *thread);
 // After a thread that has been written without a name is given its first one.

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "record/pipeline/sample_registers.h"
 #include "record/pipeline/wait_kind.h"
 
 enum {
@@ -14,15 +13,15 @@ enum {
 void waits_deinit(struct waits *waits)
 {
 	vector_each (wait, &waits->by_thread)
-		walked_stack_deinit(&wait->stack);
+		vector_free(&wait->stack.frames);
 	intern_free(&waits->by_thread);
 }
 
 // A join is a futex wait for a word to stop holding the other thread's id.
 static bool is_join(const struct waits *waits, const struct observation *observed)
 {
-	const struct arch *arch = waits->walker->arch;
-	uint32_t value = sample_registers(arch, &observed->sample).value[arch->third_argument];
+	const struct arch *arch = waits->walker->code.arch;
+	uint32_t value = observed_registers(&observed->sample, arch).value[arch->third_argument];
 	uint32_t known = intern_find(&waits->processes->threads, value);
 
 	return known != INTERN_NONE && value > CONTENDED_MUTEX && value != observed->tid &&
@@ -36,10 +35,13 @@ static enum trace_wait kind_of(struct waits *waits, const struct observation *ob
 	enum trace_wait kind = observed->sample.wait ?: WAIT_OTHER;
 	bool may_be_join = kind == WAIT_LOCK;
 
-	for (size_t i = 0; i < stack->kernel.count && kind == WAIT_OTHER; i++) {
+	for (size_t i = 0; i < stack->frames.count && kind == WAIT_OTHER; i++) {
+		const struct stack_frame *frame = &stack->frames.items[i];
 		struct function function;
 
-		if (!kernel_space_locate(waits->kernel, stack->kernel.items[i], i > 0, &function)
+		if (frame->kind != STACK_FRAME_KERNEL ||
+		    !kernel_space_locate(waits->walker->code.kernel, frame->address,
+					 frame->is_return, &function)
 			     .function)
 			continue;
 		kind = wait_kind_of_function(function.name);
@@ -80,7 +82,7 @@ void waits_on_sample(struct waits *waits, const struct observation *observed)
 
 static void lose_stack(struct wait *wait)
 {
-	wait->stack.kernel.count = wait->stack.user.count = 0;
+	wait->stack.frames.count = 0;
 	wait->stack.root = ROOT_LOST;
 	wait->kind = WAIT_LOST;
 	wait->cpu_plus_one = 0;
@@ -130,7 +132,7 @@ void waits_flush(struct waits *waits, uint64_t time)
 
 	vector_each (wait, &waits->by_thread) {
 		if ((!wait->since && !wait->has_stack) || has_ended(waits, wait->key)) {
-			walked_stack_deinit(&wait->stack);
+			vector_free(&wait->stack.frames);
 			continue;
 		}
 		if (wait->since && wait->since < time) {

@@ -2,28 +2,27 @@
 // The stack comes in a sample, and the two times in records of their own. Any of them may be lost.
 #pragma once
 
-#include "record/pipeline/kernel_space.h"
 #include "record/pipeline/walker.h"
 
 struct wait {
 	uint32_t key; // A tid.
 	uint32_t pid, cpu_plus_one;
 	uint64_t since; // 0 while the thread runs.
-	bool has_stack; // Of this very wait.
+	bool has_stack; // And it belongs to this wait, not to an earlier one.
 	enum trace_wait kind;
 	struct walked_stack stack;
 };
 
-// Set the first group, and leave the rest zero.
 struct waits {
+	// The owner sets these.
 	void (*on_wait)(void *context, const struct wait *wait, uint64_t until);
 	void *context;
 	struct walker *walker;
-	struct kernel_space *kernel;
 	struct processes *processes;
 	const struct diagnostics *diagnostics;
 	bool sees_others; // Threads that are not being sampled switch too.
 
+	// These start as zero.
 	INTERN(struct wait) by_thread;
 	uint64_t second_start, switches_this_second;
 	bool has_warned;

@@ -1,44 +1,25 @@
+// How a sample becomes frames. The kernel has already found its own frames. Those of user space
+// come from whatever the sample holds (enum user_stack_kind); the walker gives the unwinder the
+// process's mappings and stack, and lets it do the rest. Last, the sampled address is made the
+// innermost frame, since a precise event takes it a little earlier than the stack.
 #include "record/pipeline/walker.h"
-
-#include <linux/perf_event.h>
 
 #include "base/cursor.h"
 #include "os/procfs.h"
-#include "record/pipeline/sample_registers.h"
 
 enum {
 	WINDOW_SIZE = 8 << 10,
 	WINDOW_ALIGNMENT = 1 << 10
 };
 
-void walked_stack_deinit(struct walked_stack *stack)
+void walker_init(struct walker *walker, struct code_tables code, bool is_live)
 {
-	vector_free(&stack->kernel);
-	vector_free(&stack->user);
+	*walker = (struct walker){ .code = code, .is_live = is_live };
 }
 
 void walker_deinit(struct walker *walker)
 {
-	vector_free(&walker->kernel_chain);
-	vector_free(&walker->user_chain);
 	vector_free(&walker->window);
-}
-
-static void split_callchain(struct walker *walker, const struct observed_sample *sample)
-{
-	struct cursor words = cursor_over(sample->callchain);
-	uint64_t context = sample->mode == MODE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
-
-	while (cursor_left(&words)) {
-		uint64_t word = cursor_le64(&words);
-
-		if (word >= (uint64_t)PERF_CONTEXT_MAX)
-			context = word;
-		else if (context == (uint64_t)PERF_CONTEXT_KERNEL && sample->mode == MODE_KERNEL)
-			vector_push(&walker->kernel_chain, word);
-		else if (context == (uint64_t)PERF_CONTEXT_USER)
-			vector_push(&walker->user_chain, word);
-	}
 }
 
 static bool find_code(void *context, uint64_t address, struct code *out)
@@ -49,11 +30,11 @@ static bool find_code(void *context, uint64_t address, struct code *out)
 	if (!mapping)
 		return false;
 	if (mapping->object) {
-		objects_load(walker->objects, mapping->object);
+		objects_load(walker->code.objects, mapping->object);
 		*out = object_code_at(mapping->object, address,
 				      mapping_offset_of(mapping, address));
 	} else {
-		jits_find_code(walker->jits,
+		jits_find_code(walker->code.jits,
 			       &(struct jit_spot){ walker->process, mapping, address,
 						   walker->observed->time },
 			       out);
@@ -91,60 +72,53 @@ static size_t read_stack(void *context, uint64_t address, void *out, size_t size
 	return size;
 }
 
-static enum trace_root take_or_unwind(struct walker *walker, struct unwind_target *target,
-				      user_frame_list *out)
+// During an exec the registers are still those of the old program. Without address randomization
+// its stack pointer is valid in the new one too, and would lead to false frames.
+static bool is_within_exec(struct walker *walker, const struct registers *registers)
 {
 	const struct observed_sample *sample = &walker->observed->sample;
+	struct process *process = walker->process;
 
-	struct registers registers = sample_registers(walker->arch, sample);
-
-	target->stack_start = registers.value[walker->arch->sp];
-	target->stack = sample->stack;
-	return unwind_stack(target, registers, out);
-}
-
-// During an exec the registers are the old image's. Without address randomization, its stack
-// pointer is valid in the new one too.
-static bool has_stale_state(const struct walker *walker)
-{
-	const struct observed_sample *sample = &walker->observed->sample;
-
-	return !sample->stack.size || !sample->registers.size ||
-	       !address_space_find(&walker->process->space,
-				   sample_registers(walker->arch, sample).pc);
+	// Sampling of a command begins inside its exec, before any record of that.
+	process->is_loading |= address_space_is_empty(&process->space);
+	process->is_loading = process->is_loading && sample->mode == MODE_KERNEL &&
+			      (!sample->user.copy.from_sp.size ||
+			       !address_space_find(&process->space, registers->pc));
+	return process->is_loading;
 }
 
 static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *target,
-				   user_frame_list *out)
+				   stack_frame_list *out)
 {
 	const struct observed_sample *sample = &walker->observed->sample;
+	const struct stack_copy *copy = &sample->user.copy;
+	struct registers registers = observed_registers(sample, target->arch);
 
-	// Kernel threads have no user state, nor has a process in the middle of its exec.
-	// Sampling begins in a command's exec, before any record of it.
-	walker->process->is_loading |= !walker->process->space.mappings.count;
-	if (walker->process->is_loading)
-		walker->process->is_loading =
-			sample->mode == MODE_KERNEL && has_stale_state(walker);
-	if (!sample->registers.size || (walker->process->is_loading && !sample->stack_was_cut))
-		return sample->mode == MODE_KERNEL ? ROOT_COMPLETE : ROOT_UNWIND_FAILED;
-	enum trace_root root = take_or_unwind(walker, target, out);
+	if (is_within_exec(walker, &registers) && !copy->was_cut)
+		return ROOT_COMPLETE;
+	target->stack_start = registers.value[target->arch->sp];
+	target->stack = copy->from_sp;
+	target->ranges = copy->ranges;
+	target->range_count = copy->range_count;
 
-	return root == ROOT_STACK_TRUNCATED && sample->stack_was_cut ? ROOT_OVERLOAD : root;
+	enum trace_root root = unwind_stack(target, registers, out);
+
+	return root == ROOT_STACK_TRUNCATED && copy->was_cut ? ROOT_OVERLOAD : root;
 }
 
 static enum trace_root unwind_stopped(struct walker *walker, struct unwind_target *target,
-				      user_frame_list *out)
+				      stack_frame_list *out)
 {
 	walker->window.count = 0;
 	target->read_stack = read_stack;
 
-	enum trace_root root = unwind_stack(target, *walker->observed->sample.stopped, out);
+	enum trace_root root = unwind_stack(target, *walker->observed->sample.user.stopped, out);
 
-	return root == ROOT_STACK_TRUNCATED ? ROOT_UNWIND_FAILED
-					    : root; // There was no copy to end.
+	// The whole stack could be read, so a failed read means a wrong address.
+	return root == ROOT_STACK_TRUNCATED ? ROOT_UNWIND_FAILED : root;
 }
 
-// By its addresses in the process.
+// Both the address and the result are in terms of the process, not of the file.
 static bool find_function(struct walker *walker, uint64_t address, struct function *out)
 {
 	const struct mapping *mapping = address_space_find(&walker->process->space, address);
@@ -153,7 +127,7 @@ static bool find_function(struct walker *walker, uint64_t address, struct functi
 		return false;
 	uint64_t offset = mapping_offset_of(mapping, address);
 
-	objects_load(walker->objects, mapping->object);
+	objects_load(walker->code.objects, mapping->object);
 	if (!object_find_function(mapping->object, offset, out))
 		return false;
 	out->start += address - offset;
@@ -161,13 +135,12 @@ static bool find_function(struct walker *walker, uint64_t address, struct functi
 }
 
 // The C library keeps no frame pointers, so a chain ends one frame past a thread's first function.
-static bool reaches_thread_start(struct walker *walker, const user_frame_list *frames)
+static bool reaches_thread_start(struct walker *walker, const stack_frame_list *frames)
 {
 	for (size_t i = frames->count > 2 ? frames->count - 2 : 0; i < frames->count; i++) {
 		struct function function;
 
-		if (find_function(walker, frames->items[i].address - frames->items[i].is_return,
-				  &function) &&
+		if (find_function(walker, stack_frame_code(&frames->items[i]), &function) &&
 		    function.name &&
 		    (strcmp(function.name, "main") == 0 ||
 		     strcmp(function.name, "start_thread") == 0))
@@ -176,105 +149,111 @@ static bool reaches_thread_start(struct walker *walker, const user_frame_list *f
 	return false;
 }
 
-static enum trace_root find_user_frames(struct walker *walker, user_frame_list *out)
+static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *out)
 {
-	const struct observed_sample *sample = &walker->observed->sample;
-	size_t chain_length = walker->user_chain.count;
+	const struct user_stack *user = &walker->observed->sample.user;
 	struct unwind_target target = {
-		.arch = walker->arch,
+		.arch = walker->code.arch,
 		.context = walker,
 		.find_code = find_code,
 		.read_generated_code = walker->is_live ? read_generated_code : NULL,
 	};
+	enum trace_root root = ROOT_UNWIND_FAILED;
 
-	if (sample->call_graph == CALL_GRAPH_NONE)
+	switch (user->kind) {
+	case USER_STACK_NOT_ASKED:
 		return ROOT_NOT_ASKED;
-	if (sample->stopped)
-		return unwind_stopped(walker, &target, out);
-	if (sample->mode == MODE_OTHER || (sample->cannot_unwind && !chain_length))
-		return ROOT_UNWIND_FAILED;
-	// simpleperf puts the frames that it has unwound in the chain.
-	if (sample->call_graph == CALL_GRAPH_UNWIND && !sample->cannot_unwind &&
-	    (sample->stack.size || !chain_length))
-		return unwind_copy(walker, &target, out);
-	if (!chain_length && sample->mode == MODE_KERNEL)
+	case USER_STACK_NONE:
 		return ROOT_COMPLETE;
-
-	enum trace_root root =
-		unwind_check_chain(&target, walker->user_chain.items, chain_length, out);
-
+	case USER_STACK_UNKNOWN:
+		return ROOT_UNWIND_FAILED;
+	case USER_STACK_COPY:
+		return unwind_copy(walker, &target, out);
+	case USER_STACK_STOPPED:
+		return unwind_stopped(walker, &target, out);
+	case USER_STACK_CHAIN:
+		root = unwind_check_chain(&target, user->chain, out);
+		break;
+	case USER_STACK_FRAMES:
+		root = unwind_check_frames(&target, user->frames, out);
+		break;
+	}
 	return reaches_thread_start(walker, out) ? ROOT_COMPLETE : root;
 }
 
-static bool in_one_function(struct walker *walker, uint64_t address, struct user_frame frame)
+static bool find_kernel_function(struct walker *walker, uint64_t address, struct function *out)
 {
-	struct function function;
-
-	return find_function(walker, address, &function) &&
-	       frame.address - frame.is_return - function.start < function.size;
+	return kernel_space_locate(walker->code.kernel, address, false, out).function;
 }
 
-// A precise event's address is from a little before the stack was taken, and a call or a return
-// may lie between the two.
-static void begin_at(struct walker *walker, uint64_t ip, user_frame_list *frames)
+static bool in_same_function(struct walker *walker, struct stack_frame leaf,
+			     const struct stack_frame *frame)
 {
-	const struct user_frame leaf[] = { { ip, false }, { 0, false } };
+	uint64_t address = stack_frame_code(frame);
+	struct function function;
+
+	if (address == leaf.address)
+		return true;
+	bool is_known = leaf.kind == STACK_FRAME_KERNEL
+				? find_kernel_function(walker, leaf.address, &function)
+				: find_function(walker, leaf.address, &function);
+
+	return is_known && address - function.start < function.size;
+}
+
+// Makes the sampled address the innermost frame. A precise event takes that address a little before
+// the stack, so a call or a return may lie between the two.
+static void set_leaf(struct walker *walker, struct stack_frame leaf, stack_frame_list *frames)
+{
 	size_t replaced = 0, added = 1;
 
-	if (frames->count &&
-	    (frames->items[0].address == ip || in_one_function(walker, ip, frames->items[0])))
+	if (frames->count && (frames->items[0].address == leaf.address ||
+			      in_same_function(walker, leaf, &frames->items[0])))
 		replaced = 1;
-	else if (frames->count > 1 && in_one_function(walker, ip, frames->items[1]))
+	else if (frames->count > 1 && in_same_function(walker, leaf, &frames->items[1]))
 		replaced = 2;
 	else if (frames->count)
 		added = 2;
-
+	if (replaced) {
+		leaf.kind = frames->items[replaced - 1].kind;
+		leaf.sp = frames->items[replaced - 1].sp;
+	}
+	const struct stack_frame top[] = { leaf, { .kind = STACK_FRAME_GAP } };
 	size_t kept = frames->count - replaced;
 
 	vector_reserve(frames, added + kept);
 	if (added != replaced)
-		memmove(frames->items + added, frames->items + replaced, kept * sizeof(*leaf));
-	memcpy(frames->items, leaf, added * sizeof(*leaf));
+		memmove(frames->items + added, frames->items + replaced, kept * sizeof(leaf));
+	memcpy(frames->items, top, added * sizeof(leaf));
 	frames->count = added + kept;
 }
 
-static bool in_one_kernel_function(struct walker *walker, uint64_t address, uint64_t other)
+static void add_kernel_frames(struct walker *walker, stack_frame_list *out)
 {
-	struct function function;
+	const struct observed_sample *sample = &walker->observed->sample;
 
-	return address == other ||
-	       (kernel_space_locate(walker->kernel, address, false, &function).function &&
-		other - function.start < function.size);
-}
+	for (struct cursor words = cursor_over(sample->kernel_chain); cursor_left(&words);) {
+		uint64_t address = cursor_le64(&words);
 
-// The same, for a sample in the kernel.
-static void begin_in_kernel_at(struct walker *walker, uint64_t ip, struct walked_stack *out)
-{
-	const uint64_t *chain = walker->kernel_chain.items;
-	size_t length = walker->kernel_chain.count, replaced = 0;
-
-	vector_push(&out->kernel, ip);
-	if (length && in_one_kernel_function(walker, ip, chain[0]))
-		replaced = 1;
-	else if (length > 1 && in_one_kernel_function(walker, ip, chain[1] - 1))
-		replaced = 2;
-	else if (length)
-		vector_push(&out->kernel, 0);
-	for (size_t i = replaced; i < length; i++)
-		vector_push(&out->kernel, chain[i]);
+		vector_push(out, (struct stack_frame){ .address = address,
+						       .kind = address ? STACK_FRAME_KERNEL
+								       : STACK_FRAME_GAP,
+						       .is_return = out->count > 0 });
+	}
+	set_leaf(walker, (struct stack_frame){ sample->ip, .kind = STACK_FRAME_KERNEL }, out);
 }
 
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
 		 struct walked_stack *out)
 {
+	const struct observed_sample *sample = &observed->sample;
+
 	walker->process = process;
 	walker->observed = observed;
-	walker->kernel_chain.count = walker->user_chain.count = 0;
-	out->kernel.count = out->user.count = 0;
-	split_callchain(walker, &observed->sample);
-	out->root = find_user_frames(walker, &out->user);
-	if (observed->sample.mode == MODE_USER)
-		begin_at(walker, observed->sample.ip, &out->user);
-	else if (observed->sample.mode == MODE_KERNEL)
-		begin_in_kernel_at(walker, observed->sample.ip, out);
+	out->frames.count = 0;
+	if (sample->mode == MODE_KERNEL)
+		add_kernel_frames(walker, &out->frames);
+	out->root = add_user_frames(walker, &out->frames);
+	if (sample->mode == MODE_USER)
+		set_leaf(walker, (struct stack_frame){ .address = sample->ip }, &out->frames);
 }

@@ -178,7 +178,8 @@ static bool complete(struct importer *importer, struct observation *observed)
 	if (observed->kind == OBSERVED_SAMPLE) {
 		counters_apply(&importer->counters, &description->ids,
 			       &description->events.items[observed->sample.event].attr, observed);
-		observed->sample.cannot_unwind |= !importer->arch;
+		if (!importer->arch && observed->sample.user.kind == USER_STACK_COPY)
+			observed->sample.user.kind = USER_STACK_UNKNOWN;
 	}
 	// When it finishes, perf repeats the count of what was lost.
 	return observed->kind != OBSERVED_LOSS || !observed->loss.is_summary;

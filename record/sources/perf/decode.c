@@ -81,22 +81,82 @@ static void skip_branches(struct cursor *cursor, uint64_t kind)
 	cursor_array(cursor, count, BRANCH_SIZE + (kind & BRANCH_HAS_COUNTERS ? WORD : 0));
 }
 
-static void read_user_state(struct cursor *cursor, const struct perf_event_attr *attr,
-			    struct observed_sample *sample)
-{
-	uint64_t abi = word_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER);
+// The parts of a sample that say something about its callers in user space.
+struct user_state {
+	uint64_t abi;
+	struct bytes chain, stack;
+};
 
-	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-		sample->cannot_unwind |= abi == PERF_SAMPLE_REGS_ABI_32;
-		sample->register_mask = attr->sample_regs_user;
-		sample->registers = cursor_array(cursor, words_for(attr->sample_regs_user), WORD);
+// Takes the addresses up to the next marker, which says whose the following ones are.
+static struct bytes read_addresses(struct cursor *words)
+{
+	size_t start = words->pos;
+
+	for (struct cursor ahead = *words;
+	     cursor_left(&ahead) && cursor_le64(&ahead) < (uint64_t)PERF_CONTEXT_MAX;)
+		*words = ahead;
+	return (struct bytes){ words->data + start, words->pos - start };
+}
+
+static void split_callchain(struct bytes callchain, struct observed_sample *sample,
+			    struct user_state *user)
+{
+	struct cursor words = cursor_over(callchain);
+	uint64_t context = sample->mode == MODE_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+
+	for (; cursor_left(&words); context = cursor_le64(&words)) {
+		struct bytes addresses = read_addresses(&words);
+
+		if (context == (uint64_t)PERF_CONTEXT_KERNEL && sample->mode == MODE_KERNEL &&
+		    !sample->kernel_chain.size)
+			sample->kernel_chain = addresses;
+		else if (context == (uint64_t)PERF_CONTEXT_USER && !user->chain.size)
+			user->chain = addresses;
 	}
-	sample->stack =
+}
+
+static void read_user_state(struct cursor *cursor, const struct perf_event_attr *attr,
+			    struct observed_sample *sample, struct user_state *user)
+{
+	user->abi = word_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER);
+	if (user->abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		sample->registers.mask = attr->sample_regs_user;
+		sample->registers.words =
+			cursor_array(cursor, words_for(attr->sample_regs_user), WORD);
+	}
+	user->stack =
 		cursor_bytes(cursor, word_if(cursor, attr->sample_type & PERF_SAMPLE_STACK_USER));
 
-	uint64_t valid_size = word_if(cursor, sample->stack.size);
+	uint64_t valid_size = word_if(cursor, user->stack.size);
 
-	sample->stack.size = MIN(sample->stack.size, valid_size);
+	user->stack.size = MIN(user->stack.size, valid_size);
+}
+
+static struct user_stack choose_user_stack(const struct perf_event_attr *attr, enum cpu_mode mode,
+					   const struct user_state *user)
+{
+	enum trace_call_graph call_graph = perf_call_graph(attr);
+	bool asks_for_copy = call_graph == CALL_GRAPH_UNWIND;
+	bool is_32_bit = user->abi == PERF_SAMPLE_REGS_ABI_32;
+
+	if (call_graph == CALL_GRAPH_NONE)
+		return (struct user_stack){ .kind = USER_STACK_NOT_ASKED };
+	if (mode == MODE_OTHER)
+		return (struct user_stack){ .kind = USER_STACK_UNKNOWN };
+	if (asks_for_copy && user->abi == PERF_SAMPLE_REGS_ABI_64 &&
+	    (user->stack.size || !user->chain.size))
+		return (struct user_stack){ USER_STACK_COPY, .copy.from_sp = user->stack };
+	// simpleperf unwinds the copy itself, and puts the result in the chain.
+	if (user->chain.size && asks_for_copy && !user->stack.size)
+		return (struct user_stack){ USER_STACK_FRAMES, .frames = user->chain };
+	if (user->chain.size)
+		return (struct user_stack){ USER_STACK_CHAIN, .chain = user->chain };
+
+	// Then the user's callers are in a branch stack, or nowhere.
+	bool were_left_out = !asks_for_copy && attr->exclude_callchain_user;
+	bool has_none = mode == MODE_KERNEL && !is_32_bit && !were_left_out;
+
+	return (struct user_stack){ .kind = has_none ? USER_STACK_NONE : USER_STACK_UNKNOWN };
 }
 
 static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_event_attr *attr,
@@ -105,6 +165,7 @@ static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_
 	struct observed_sample *sample = &out->sample;
 	uint64_t type = attr->sample_type;
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct user_state user = { 0 };
 
 	out->kind = OBSERVED_SAMPLE;
 	*sample = (struct observed_sample){
@@ -125,19 +186,17 @@ static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_le64(cursor) : attr->sample_period;
 	if (type & PERF_SAMPLE_READ)
 		sample->counter_values = read_counter_values(cursor, attr->read_format);
-	sample->call_graph = perf_call_graph(attr);
-	// Then the user's callers are in a branch stack, or nowhere.
-	sample->cannot_unwind =
-		sample->call_graph == CALL_GRAPH_FRAME_POINTERS && attr->exclude_callchain_user;
-	sample->callchain =
-		cursor_array(cursor, word_if(cursor, type & PERF_SAMPLE_CALLCHAIN), WORD);
+	split_callchain(cursor_array(cursor, word_if(cursor, type & PERF_SAMPLE_CALLCHAIN), WORD),
+			sample, &user);
+
 	struct bytes raw = cursor_bytes(cursor, type & PERF_SAMPLE_RAW ? cursor_le32(cursor) : 0);
 
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		sample->fields = raw;
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(cursor, attr->branch_sample_type);
-	read_user_state(cursor, attr, sample);
+	read_user_state(cursor, attr, sample, &user);
+	sample->user = choose_user_stack(attr, sample->mode, &user);
 }
 
 static void read_file_identity(struct cursor *cursor, uint16_t misc,

@@ -180,8 +180,8 @@ static void on_sample_record(void *context, struct bytes record)
 		if (sampler->may_overlap && !dedup_admits(&sampler->dedup, &observed, id))
 			return;
 		// In a container, a process from outside has the pid of the idle task.
-		if (!observed.tid &&
-		    (observed.sample.mode == MODE_USER || observed.sample.stack.size))
+		if (!observed.tid && (observed.sample.mode == MODE_USER ||
+				      observed.sample.user.kind == USER_STACK_COPY))
 			observed.pid = observed.tid = UINT32_MAX;
 	}
 	channel_pass_on(&sampler->channels[SAMPLES], &observed);

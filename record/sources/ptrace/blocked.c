@@ -61,17 +61,17 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 		return;
 
 	tracees_notice_changes(tracees, tracee);
-	tracees_observe(tracees, &(struct observation){
-					 .kind = OBSERVED_SAMPLE,
-					 .pid = tracee->process->pid,
-					 .tid = tracee->key,
-					 .time = now,
-					 .sample = { .event = event,
-						     .ip = registers.pc,
-						     .wait = wait_kind_of_call(number),
-						     .call_graph = CALL_GRAPH_UNWIND,
-						     .stopped = &registers },
-				 });
+	tracees_observe(tracees,
+			&(struct observation){
+				.kind = OBSERVED_SAMPLE,
+				.pid = tracee->process->pid,
+				.tid = tracee->key,
+				.time = now,
+				.sample = { .event = event,
+					    .ip = registers.pc,
+					    .wait = wait_kind_of_call(number),
+					    .user = { USER_STACK_STOPPED, .stopped = &registers } },
+			});
 	// If it woke meanwhile, its stack was changing as it was read. This makes that one lost.
 	if (turns_of(tracees, tracee) != turns)
 		observe_switch(tracees, tracee, previous_poll, false);

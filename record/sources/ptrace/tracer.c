@@ -63,10 +63,12 @@ static void settle_account(struct tracer *tracer, struct tracee *tracee, uint64_
 {
 	struct observation observed = tracee_observation(tracee, OBSERVED_SAMPLE);
 
-	observed.sample = (struct observed_sample){ .mode = MODE_OTHER,
-						    .period = weigh_end(tracee, cpu_time,
-									&tracer->rate_limit),
-						    .call_graph = tracer->settings->call_graph };
+	observed.sample = (struct observed_sample){
+		.mode = MODE_OTHER,
+		.period = weigh_end(tracee, cpu_time, &tracer->rate_limit),
+		.user.kind = tracer->settings->call_graph == CALL_GRAPH_NONE ? USER_STACK_NOT_ASKED
+									     : USER_STACK_UNKNOWN
+	};
 	if (observed.sample.period)
 		tracees_observe(&tracer->tracees, &observed);
 }
@@ -90,9 +92,9 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t p
 
 	observed.sample = (struct observed_sample){ .ip = registers.pc,
 						    .period = weight,
-						    .call_graph = has_stacks ? CALL_GRAPH_UNWIND
-									     : CALL_GRAPH_NONE,
-						    .stopped = &registers };
+						    .user = { has_stacks ? USER_STACK_STOPPED
+									 : USER_STACK_NOT_ASKED,
+							      .stopped = &registers } };
 	tracees_observe(&tracer->tracees, &observed);
 	rate_limit_count(&tracer->rate_limit, weight, start, clock_ns(CLOCK_MONOTONIC),
 			 tracer->diagnostics);

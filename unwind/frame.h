@@ -1,0 +1,31 @@
+// unwind/frame.h: one frame of a sampled stack, before it is given a name.
+#pragma once
+
+#include "base/vector.h"
+
+enum stack_frame_kind {
+	STACK_FRAME_NATIVE, // In a file's code, or at an address where nothing is mapped.
+	STACK_FRAME_KERNEL,
+	STACK_FRAME_JIT,
+	STACK_FRAME_INLINED, // By a JIT. A file's inlined frames are found later, by the report.
+	STACK_FRAME_INTERPRETED,
+	STACK_FRAME_GAP, // Stands for frames that are missing.
+};
+
+struct stack_frame {
+	uint64_t address;
+	// The stack pointer in this frame, or 0 if it is not known. It places a runtime's own
+	// frames among the native ones.
+	uint64_t sp;
+	uint32_t line; // 0 unless a runtime has given one.
+	uint8_t kind; // An enum stack_frame_kind.
+	bool is_return; // The address follows a call, so the frame's code is the byte before it.
+};
+
+typedef VECTOR(struct stack_frame) stack_frame_list; // Innermost first.
+
+// An address inside the instruction that the frame is executing.
+static inline uint64_t stack_frame_code(const struct stack_frame *frame)
+{
+	return frame->address - frame->is_return;
+}
