@@ -54,6 +54,14 @@ struct error *error_copy(const struct error *err)
 	return err ? error_create(mem_strdup(err->message), err->code, err->usage) : NULL;
 }
 
+struct error *error_first(struct error *first, struct error *second)
+{
+	if (!first)
+		return second;
+	error_free(second);
+	return first;
+}
+
 void error_free(struct error *err)
 {
 	if (err)

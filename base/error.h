@@ -20,6 +20,8 @@ MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *
 MUST_USE PRINTF_LIKE(2) struct error *error_advise(struct error *err, const char *format, ...);
 
 MUST_USE struct error *error_copy(const struct error *err); // Passes NULL through.
+// Returns the first that is not NULL, and frees the other.
+MUST_USE struct error *error_first(struct error *first, struct error *second);
 void error_free(struct error *err);
 DEFINE_AUTO(struct error *, error_free);
 

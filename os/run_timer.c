@@ -8,32 +8,14 @@
 #define CHECK_INTERVAL (50 * NS_PER_MS)
 #define CHECK_INTERVAL_OF_COMMAND (500 * NS_PER_MS) // Its end comes with a signal.
 
-void run_timer_init(struct run_timer *run_timer, struct schedule schedule, struct launch *launch)
+void run_timer_init(struct run_timer *timer, struct schedule schedule, struct launch *launch)
 {
 	uint64_t start =
 		target_is_command(schedule.target) ? launch->start : clock_ns(CLOCK_MONOTONIC);
 
-	*run_timer = (struct run_timer){ .schedule = schedule,
-					 .launch = launch,
-					 .begin_at = start + schedule.delay };
-}
-
-struct error *run_timer_launch(struct run_timer *run_timer, struct schedule schedule,
-			       struct launch *launch, int *status)
-{
-	bool is_command = target_is_command(schedule.target);
-
-	// Any other target is measured from now, not from the start of the command that times it.
-	if (!is_command)
-		run_timer_init(run_timer, schedule, launch);
-
-	struct error *err = schedule.has_command ? launch_release(launch) : NULL;
-
-	if (err)
-		*status = launch_status(&launch->result);
-	else if (is_command)
-		run_timer_init(run_timer, schedule, launch);
-	return err;
+	*timer = (struct run_timer){ .schedule = schedule,
+				     .launch = launch,
+				     .begin_at = start + schedule.delay };
 }
 
 static bool any_is_alive(const task_list *tasks, bool are_processes)
@@ -66,54 +48,68 @@ static struct cpu_usage read_usage(const struct target *target)
 	return usage;
 }
 
-static bool is_over(const struct run_timer *run_timer, uint64_t now)
+bool run_timer_is_told_to_end(const struct run_timer *timer)
 {
-	const struct schedule *schedule = &run_timer->schedule;
+	const struct launch *launch = timer->launch;
+
+	return timer->schedule.has_command ? !launch->pid : launch->was_interrupted;
+}
+
+static bool is_over(const struct run_timer *timer, uint64_t now)
+{
+	const struct schedule *schedule = &timer->schedule;
 	const struct target *target = schedule->target;
 
-	if (schedule->has_command ? !run_timer->launch->pid : run_timer->launch->was_interrupted)
+	if (run_timer_is_told_to_end(timer))
 		return true;
-	if (schedule->duration && now >= run_timer->begin_at + schedule->duration)
+	if (schedule->duration && now >= timer->begin_at + schedule->duration)
 		return true;
 	return target_has_tasks(target) && !any_is_alive(&target->processes, true) &&
 	       !any_is_alive(&target->threads, false);
 }
 
-static void note_end(struct run_timer *run_timer, uint64_t now)
+static void note_end(struct run_timer *timer, uint64_t now)
 {
-	run_timer->ended_at = now;
-	run_timer->at_end = read_usage(run_timer->schedule.target);
-	run_timer->was_cut_short = run_timer->launch->pid;
+	timer->ended_at = now;
+	timer->at_end = read_usage(timer->schedule.target);
+	timer->was_cut_short = timer->launch->pid;
 }
 
-enum run_timer_change run_timer_check(struct run_timer *run_timer, uint64_t *next_check)
+enum run_timer_change run_timer_check(struct run_timer *timer, uint64_t *next_check)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), duration = run_timer->schedule.duration;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), duration = timer->schedule.duration;
 
-	*next_check =
-		now + (target_has_tasks(run_timer->schedule.target) ? CHECK_INTERVAL
-								    : CHECK_INTERVAL_OF_COMMAND);
-	if (!run_timer->began_at && now >= run_timer->begin_at) {
-		run_timer->began_at = run_timer->begin_at;
-		run_timer->at_begin = read_usage(run_timer->schedule.target);
+	*next_check = now + (target_has_tasks(timer->schedule.target) ? CHECK_INTERVAL
+								      : CHECK_INTERVAL_OF_COMMAND);
+	if (!timer->began_at && now >= timer->begin_at) {
+		timer->began_at = timer->begin_at;
+		timer->at_begin = read_usage(timer->schedule.target);
 		*next_check = now;
 		return RUN_TIMER_BEGINS;
 	}
-	if (is_over(run_timer, now)) {
-		note_end(run_timer, now);
+	if (is_over(timer, now)) {
+		note_end(timer, now);
 		return RUN_TIMER_ENDS;
 	}
-	if (!run_timer->began_at || duration)
-		*next_check = MIN(*next_check,
-				  run_timer->begin_at + (run_timer->began_at ? duration : 0));
+	if (!timer->began_at || duration)
+		*next_check = MIN(*next_check, timer->begin_at + (timer->began_at ? duration : 0));
 	return RUN_TIMER_NO_CHANGE;
 }
 
-void run_timer_dismiss_command(struct run_timer *run_timer)
+uint64_t run_timer_next_interval(const struct run_timer *timer, uint64_t interval, uint64_t after)
+{
+	uint64_t origin = timer->began_at;
+
+	if (!interval || !origin)
+		return NO_DEADLINE;
+	return origin + ((MAX(after, origin) - origin) / interval + 1) * interval;
+}
+
+void run_timer_dismiss_command(struct run_timer *timer)
 {
 	// It may have ended since, and a pid of 0 would mean our whole process group.
-	if (run_timer->was_cut_short && run_timer->launch->pid)
-		kill(run_timer->launch->pid, SIGTERM);
+	if (timer->was_cut_short && timer->launch->pid)
+		kill(timer->launch->pid, SIGTERM);
 }
 
 static struct trace_end times_between(const struct cpu_usage *before, const struct cpu_usage *after)
@@ -131,18 +127,17 @@ static struct trace_end times_between(const struct cpu_usage *before, const stru
 	return end;
 }
 
-struct trace_end run_timer_outcome(const struct run_timer *run_timer, int *status)
+struct trace_end run_timer_outcome(const struct run_timer *timer, int *status)
 {
-	const struct schedule *schedule = &run_timer->schedule;
-	const struct launch_result *result = &run_timer->launch->result;
-	struct trace_end end = times_between(&run_timer->at_begin, &run_timer->at_end);
+	const struct schedule *schedule = &timer->schedule;
+	const struct launch_result *result = &timer->launch->result;
+	struct trace_end end = times_between(&timer->at_begin, &timer->at_end);
 
 	end.flags |= END_HAS_ELAPSED;
-	end.elapsed = run_timer->began_at ? run_timer->ended_at - run_timer->began_at : 0;
+	end.elapsed = timer->began_at ? timer->ended_at - timer->began_at : 0;
 	// How a command takes being told to end is no failure of its own.
-	*status = run_timer->was_cut_short ? 0 : launch_status(result);
-	if (run_timer->was_cut_short || !schedule->has_command ||
-	    target_is_attached(schedule->target))
+	*status = timer->was_cut_short ? 0 : launch_status(result);
+	if (timer->was_cut_short || !schedule->has_command || target_is_attached(schedule->target))
 		return end;
 	end.flags |= END_HAS_STATUS;
 	end.exit_code = result->exit_code;

@@ -32,15 +32,18 @@ struct run_timer {
 	bool was_cut_short;
 };
 
-void run_timer_init(struct run_timer *run_timer, struct schedule schedule, struct launch *launch);
-// The same, and releases the prepared command, if any. *status is set if it cannot start.
-MUST_USE struct error *run_timer_launch(struct run_timer *run_timer, struct schedule schedule,
-					struct launch *launch, int *status);
+void run_timer_init(struct run_timer *timer, struct schedule schedule, struct launch *launch);
 
 // What is due now, and the latest time by which to ask again.
-enum run_timer_change run_timer_check(struct run_timer *run_timer, uint64_t *next_check);
+enum run_timer_change run_timer_check(struct run_timer *timer, uint64_t *next_check);
+// Whether the command has ended or, without one, hwprof was interrupted. It makes no system call.
+bool run_timer_is_told_to_end(const struct run_timer *timer);
+// The first end of an interval that is later than `after`, or NO_DEADLINE if `interval` is 0 or
+// measuring has not begun. Intervals count from that beginning, so a late one shifts no others,
+// and a duration of whole intervals leaves no short one at the end.
+uint64_t run_timer_next_interval(const struct run_timer *timer, uint64_t interval, uint64_t after);
 
 // After the end: tells a command that still runs to end, if that is ours to do.
-void run_timer_dismiss_command(struct run_timer *run_timer);
+void run_timer_dismiss_command(struct run_timer *timer);
 // Once any command has ended. *status is what hwprof passes on.
-struct trace_end run_timer_outcome(const struct run_timer *run_timer, int *status);
+struct trace_end run_timer_outcome(const struct run_timer *timer, int *status);

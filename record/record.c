@@ -2,42 +2,40 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
-#include "record/sources/perf/planner.h"
 #include "record/sources/perf/run.h"
 #include "record/sources/ptrace/run.h"
 #include "record/sources/ptrace/timer_probe.h"
 
-#define HARM "on this kernel its timers can cut a program's reads and writes short"
+#define TIMER_HAZARD "on this kernel its timers can cut a program's reads and writes short"
 
-static struct error *use_ptrace(struct recording *recording)
+static struct error *use_sampler(struct recording *recording, const struct sampler_type *type)
 {
-	const char *reason = ptrace_reason(recording->settings);
-
-	if (reason)
-		return error_usage("the ptrace sampler cannot do that: %s", reason);
-	recording->uses_ptrace = true;
-	ptrace_plan(recording->settings, &recording->plan);
-	return NULL;
+	plan_deinit(&recording->plan);
+	recording->plan = (struct plan){ 0 };
+	recording->sampler = type;
+	return type->plan(recording->settings, recording->diagnostics, &recording->plan);
 }
 
-// Takes over the refusal.
-static struct error *fall_back(struct recording *recording, struct error *refusal)
+// `refusal` is why perf_event_open failed. It is returned, or else freed.
+static struct error *fall_back_to_ptrace(struct recording *recording, struct error *refusal)
 {
 	const struct record_settings *settings = recording->settings;
 	bool is_denied =
 		refusal->code == EACCES || refusal->code == EPERM || refusal->code == ENOSYS;
 
-	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_reason(settings))
+	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_unsupported(settings))
 		return refusal;
 	if (!target_is_command(&settings->target))
 		return error_advise(refusal, "or try `--sampler ptrace`, which stops each thread "
 					     "once, as a debugger does");
 	if (!timer_probe_passes())
-		return error_advise(refusal, "the ptrace sampler is no way out, as " HARM);
+		return error_advise(
+			refusal, "the ptrace sampler is not used instead, because " TIMER_HAZARD);
 	AUTO(error_free) struct error *cause = refusal;
 
-	TRY(use_ptrace(recording));
+	TRY(use_sampler(recording, &ptrace_sampler));
 	note(recording->diagnostics, NOTE_WARNING,
 	     "sampling with ptrace, so with no kernel frames, no hardware events and at most "
 	     "%" PRIu64 " Hz: %s",
@@ -50,21 +48,54 @@ static struct error *choose_sampler(struct recording *recording)
 	const struct record_settings *settings = recording->settings;
 
 	if (settings->sampler != SAMPLER_PTRACE) {
-		struct error *refusal =
-			planner_settle(settings, recording->diagnostics, &recording->plan);
+		struct error *refusal = use_sampler(recording, &perf_sampler);
 
-		return refusal ? fall_back(recording, refusal) : NULL;
+		return refusal ? fall_back_to_ptrace(recording, refusal) : NULL;
 	}
-	TRY(use_ptrace(recording));
+	TRY(use_sampler(recording, &ptrace_sampler));
 	if (!timer_probe_passes())
 		note(recording->diagnostics, NOTE_WARNING,
-		     "using the ptrace sampler as asked, though " HARM);
+		     "using the ptrace sampler as asked, though " TIMER_HAZARD);
 	if (settings->frequency > 2 * recording->plan.rows.items[0].frequency)
 		note(recording->diagnostics, NOTE_WARNING,
 		     "sampling at %" PRIu64 " Hz, the kernel's tick, which is the most that the "
 		     "ptrace sampler can do",
 		     recording->plan.rows.items[0].frequency);
 	return NULL;
+}
+
+static struct error *commit_output(void *trace_file)
+{
+	return trace_file_commit(trace_file);
+}
+
+static struct error *record_run(struct recording *recording)
+{
+	// An earlier trace is replaced only when the command has started.
+	static const struct measurer_ops output_ops = { .launched = commit_output };
+	const struct record_settings *settings = recording->settings;
+	const struct sampler_type *type = recording->sampler;
+	void *sampler = type->create(recording);
+	const struct measurer measurers[] = {
+		{ &output_ops, &recording->output },
+		{ &type->measurer, sampler },
+	};
+	struct run_setup setup = {
+		.command = settings->command,
+		.target = &settings->target,
+		.delay = settings->delay,
+		.duration = settings->duration,
+		.inherited = &recording->inherited,
+		.output_to_stderr = strcmp(settings->output, "-") == 0,
+		.measurers = measurers,
+		.measurer_count = ARRAY_SIZE(measurers),
+	};
+	struct error *err = run_loop(&setup, &recording->run);
+
+	if (err)
+		recording->status = recording->run.status;
+	TRY(error_first(err, recording_explain(recording, type->close(sampler))));
+	return recording_finish_run(recording);
 }
 
 // A run that fails ends the repeats.
@@ -77,7 +108,7 @@ static struct error *record_runs(struct recording *recording)
 		if (planned > 1)
 			note(recording->diagnostics, NOTE_PROGRESS, "run %u of %u",
 			     recording->run_index + 1, planned);
-		TRY(recording->uses_ptrace ? ptrace_run(recording) : perf_run(recording));
+		TRY(record_run(recording));
 		recording->run_index++;
 	}
 	if (planned == 1)
@@ -95,7 +126,7 @@ static struct error *record_all(struct recording *recording)
 {
 	TRY(choose_sampler(recording));
 	TRY(record_runs(recording));
-	return recording_name_failure(recording, trace_file_finish(&recording->output));
+	return recording_explain(recording, trace_file_finish(&recording->output));
 }
 
 struct error *record(const struct record_settings *settings, const struct diagnostics *diagnostics,

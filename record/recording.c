@@ -33,6 +33,7 @@ struct error *recording_open(struct recording *recording, const struct record_se
 
 void recording_close(struct recording *recording)
 {
+	pipeline_destroy(recording->pipeline);
 	writer_destroy(recording->writer);
 	trace_file_close(&recording->output);
 	plan_deinit(&recording->plan);
@@ -49,8 +50,7 @@ static uint32_t flags_of(const struct recording *recording)
 	       (rank_of_process() != NO_RANK ? RUN_HAS_RANK : 0);
 }
 
-struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
-					     uint32_t stack_copy)
+void recording_start_pipeline(struct recording *recording, const char *sampler, uint32_t stack_copy)
 {
 	const struct target *target = &recording->settings->target;
 	struct trace_run run = host_begin_run(&recording->host);
@@ -64,7 +64,7 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 	run.call_graph = recording->settings->call_graph;
 	run.stack_copy = stack_copy;
 	run.metrics = recording->settings->metrics;
-	return (struct pipeline_setup){
+	recording->pipeline = pipeline_create(&(struct pipeline_setup){
 		.writer = recording->writer,
 		.diagnostics = recording->diagnostics,
 		.arch = &ARCH_NATIVE,
@@ -72,32 +72,32 @@ struct pipeline_setup recording_describe_run(const struct recording *recording, 
 		.events = recording->plan.rows.items,
 		.event_count = recording->plan.rows.count,
 		.sees_others = target->cgroup || target->cpus.count,
-	};
+	});
 }
 
-void recording_note_stop(const struct recording *recording, const struct launch *launch)
+struct error *recording_finish_run(struct recording *recording)
 {
-	if (launch->pid)
-		note(recording->diagnostics, NOTE_WARNING,
-		     "recording has stopped; the command runs on");
-}
+	AUTO(pipeline_destroy) struct pipeline *pipeline = TAKE(recording->pipeline);
+	const struct run *run = &recording->run;
 
-struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
-				   const struct run_timer *run_timer)
-{
-	int status;
-	struct trace_end end = run_timer_outcome(run_timer, &status);
-
-	pipeline_end_waits(pipeline, run_timer->ended_at);
-	TRY(recording_name_failure(recording, pipeline_finish(pipeline, &end, &recording->totals)));
-	recording->status = status;
-	recording->was_interrupted = run_timer->launch->was_interrupted;
+	pipeline_end_waits(pipeline, run->timer.ended_at);
+	TRY(recording_explain(recording, pipeline_finish(pipeline, &run->end, &recording->totals)));
+	recording->status = run->status;
+	recording->was_interrupted = run->launch.was_interrupted;
 	return NULL;
 }
 
-struct error *recording_name_failure(const struct recording *recording, struct error *write_error)
+struct error *recording_explain(const struct recording *recording, struct error *write_error)
 {
 	return error_advise(
 		error_wrap(write_error, "cannot finish %s", recording->settings->output),
 		"it holds what came before; free some space, or choose another file with -o");
+}
+
+struct error *recording_abandon(const struct recording *recording, struct error *write_error)
+{
+	if (write_error && recording->run.launch.pid)
+		note(recording->diagnostics, NOTE_WARNING,
+		     "recording has stopped; the command runs on");
+	return recording_explain(recording, write_error);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "os/host.h"
-#include "os/launch.h"
-#include "os/run_timer.h"
+#include "os/run_loop.h"
 #include "record/pipeline/pipeline.h"
 #include "record/plan.h"
 #include "record/trace_file.h"
@@ -13,13 +12,15 @@ struct recording {
 	const struct diagnostics *diagnostics;
 	struct inherited_state inherited;
 	struct host host;
-	bool uses_ptrace;
+	const struct sampler_type *sampler;
 	struct plan plan;
 	byte_buffer command; // Or the target's options.
 	struct trace_file output;
 	struct writer *writer;
 
 	uint32_t run_index;
+	struct run run; // The current one.
+	struct pipeline *pipeline; // Of the current run, once its sampler has started it.
 	struct run_totals totals;
 	int status; // Of the latest command, as a shell gives it.
 	bool was_interrupted;
@@ -31,13 +32,15 @@ MUST_USE struct error *recording_open(struct recording *recording,
 				      const struct diagnostics *diagnostics);
 void recording_close(struct recording *recording);
 
-// For a run that starts now.
-struct pipeline_setup recording_describe_run(const struct recording *recording, const char *sampler,
-					     uint32_t stack_copy);
-// After a failure, which does not end the command.
-void recording_note_stop(const struct recording *recording, const struct launch *launch);
-// Once any command has ended.
-MUST_USE struct error *recording_finish_run(struct recording *recording, struct pipeline *pipeline,
-					    const struct run_timer *run_timer);
-MUST_USE struct error *recording_name_failure(const struct recording *recording,
-					      struct error *write_error);
+// Sets `pipeline`, for a run that starts now. `stack_copy` is the bytes that each sample copies.
+void recording_start_pipeline(struct recording *recording, const char *sampler,
+			      uint32_t stack_copy);
+// Ends the run in the trace, once run_loop has succeeded and the sampler is closed.
+MUST_USE struct error *recording_finish_run(struct recording *recording);
+
+// Adds the file's name and a remedy to an error from writing the trace. Passes NULL through.
+MUST_USE struct error *recording_explain(const struct recording *recording,
+					 struct error *write_error);
+// The same during a run, when it also warns that the command goes on without being recorded.
+MUST_USE struct error *recording_abandon(const struct recording *recording,
+					 struct error *write_error);

@@ -3,7 +3,7 @@
 
 #include "events/event.h"
 #include "format/rows.h"
-#include "os/run_timer.h"
+#include "os/target.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 
@@ -35,9 +35,3 @@ struct record_settings {
 	bool omit_arguments;
 	enum sampler_choice sampler;
 };
-
-static inline struct schedule schedule_of(const struct record_settings *settings)
-{
-	return (struct schedule){ &settings->target, settings->command[0] != NULL, settings->delay,
-				  settings->duration };
-}

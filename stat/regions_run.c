@@ -1,6 +1,5 @@
 #include "stat/regions_run.h"
 
-#include "os/launch.h"
 #include "stat/regions_print.h"
 
 struct error *regions_check(const struct stat_settings *settings)
@@ -19,20 +18,6 @@ struct error *regions_check(const struct stat_settings *settings)
 	return NULL;
 }
 
-static struct error *run_command(char *const *command, const struct inherited_state *inherited,
-				 int *status)
-{
-	struct launch launch = { 0 };
-
-	TRY(launch_prepare(command, inherited, false, &launch));
-
-	struct error *err = launch_release(&launch);
-
-	launch_deinit(&launch);
-	*status = launch_status(&launch.result);
-	return err;
-}
-
 struct error *regions_run(const struct stat_settings *settings,
 			  const struct diagnostics *diagnostics, int *status)
 {
@@ -44,7 +29,13 @@ struct error *regions_run(const struct stat_settings *settings,
 	launch_take_over_signals(&inherited);
 	TRY(count_plan_make(settings, diagnostics, &plan));
 	TRY(regions_offer(&plan, &regions));
-	TRY(run_command(settings->command, &inherited, status));
+
+	struct run_setup setup = stat_run_setup(settings, &inherited, NULL);
+	struct run run;
+	struct error *err = run_loop(&setup, &run);
+
+	*status = run.status;
+	TRY(err);
 	regions_collect(&regions, settings->layout.aggregation_mode == AGGREGATE_BY_THREAD,
 			diagnostics);
 	regions_print(&regions, settings);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "metrics/group.h"
-#include "os/target.h"
+#include "os/run_loop.h"
 
 // What gets a line of its own for each event.
 enum aggregation_mode {
@@ -46,3 +46,19 @@ struct stat_settings {
 	struct layout layout;
 	const char *save; // A trace for the counts, or NULL.
 };
+
+// `measurer` may be NULL.
+static inline struct run_setup stat_run_setup(const struct stat_settings *settings,
+					      const struct inherited_state *inherited,
+					      const struct measurer *measurer)
+{
+	return (struct run_setup){
+		.command = settings->command,
+		.target = &settings->target,
+		.delay = settings->delay,
+		.duration = settings->duration,
+		.inherited = inherited,
+		.measurers = measurer,
+		.measurer_count = measurer ? 1 : 0,
+	};
+}

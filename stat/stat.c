@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "os/run_timer.h"
 #include "stat/counters.h"
 #include "stat/line.h"
 #include "stat/print.h"
@@ -27,9 +25,9 @@ struct counting {
 	bool was_interrupted;
 };
 
-struct run {
-	struct launch launch;
-	struct run_timer run_timer;
+struct counted_run {
+	struct counting *counting;
+	struct run run;
 	struct counters *counters;
 	uint64_t printed_until; // Since counting began.
 };
@@ -43,10 +41,9 @@ static void counting_deinit(struct counting *counting)
 	vector_free(&counting->command);
 }
 
-static void run_deinit(struct run *run)
+static void counted_run_deinit(struct counted_run *counted)
 {
-	counters_close(run->counters);
-	launch_deinit(&run->launch);
+	counters_close(counted->counters);
 }
 
 static struct totals empty_totals(const struct counting *counting, uint64_t elapsed)
@@ -55,79 +52,93 @@ static struct totals empty_totals(const struct counting *counting, uint64_t elap
 }
 
 // Up to the last read, which was at `now`.
-static void print_interval(const struct counting *counting, struct run *run, uint64_t now)
+static void print_interval(struct counted_run *counted, uint64_t now)
 {
+	const struct counting *counting = counted->counting;
 	const struct layout *layout = &counting->settings->layout;
-	uint64_t time = now - run->run_timer.began_at;
+	uint64_t time = now - counted->run.timer.began_at;
 	SCOPED(totals_deinit)
-	struct totals totals = empty_totals(counting, time - run->printed_until);
+	struct totals totals = empty_totals(counting, time - counted->printed_until);
 	SCOPED(results_deinit)
 	struct results results = { .plan = &counting->plan, .aggregation = &counting->aggregation };
 
-	counters_tally_interval(run->counters, &totals);
+	counters_tally_interval(counted->counters, &totals);
 	results_add(&results, &totals);
-	if (!run->printed_until && layout_is_for_people(layout))
+	if (!counted->printed_until && layout_is_for_people(layout))
 		line_print_interval_titles(layout);
 	stat_print_counts(&results, time, layout);
 	fflush(layout->out);
-	run->printed_until = time;
+	counted->printed_until = time;
 }
 
-// Intervals keep to their grid, however late one of them is.
-static uint64_t next_interval(const struct run *run, uint64_t interval)
+static struct error *open_counters(void *context, struct run *run)
 {
-	if (!interval || !run->run_timer.began_at)
-		return NO_DEADLINE;
-	return run->run_timer.began_at + (run->printed_until / interval + 1) * interval;
+	struct counted_run *counted = context;
+	struct counting *counting = counted->counting;
+
+	return counters_open(counting->settings, &counting->plan, run->launch.pid,
+			     &counting->aggregation, &counted->counters);
 }
 
-static struct error *run_loop(const struct counting *counting, struct run *run)
+static void enable_counters(void *context)
 {
-	const struct stat_settings *settings = counting->settings;
-	enum run_timer_change change;
-	uint64_t next_check;
+	struct counted_run *counted = context;
 
-	while ((change = run_timer_check(&run->run_timer, &next_check)) != RUN_TIMER_ENDS) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		uint64_t due = next_interval(run, settings->interval);
+	counters_start(counted->counters);
+}
 
-		if (change == RUN_TIMER_BEGINS && settings->delay) {
-			counters_start(run->counters);
-		} else if (now < due) {
-			launch_wait(&run->launch, MIN(next_check, due));
-		} else {
-			TRY(counters_read(run->counters));
-			print_interval(counting, run, now);
-			launch_wait(&run->launch, now);
-			// Nobody is reading any more, and there is no command to wait for.
-			run->launch.was_interrupted |= ferror(settings->layout.out);
-		}
+static uint64_t next_interval(const struct counted_run *counted)
+{
+	const struct run_timer *timer = &counted->run.timer;
+
+	return run_timer_next_interval(timer, counted->counting->settings->interval,
+				       timer->began_at + counted->printed_until);
+}
+
+static struct error *print_interval_if_due(void *context, uint64_t now, uint64_t *wake_at)
+{
+	struct counted_run *counted = context;
+
+	if (now >= next_interval(counted)) {
+		uint64_t read_at = clock_ns(CLOCK_MONOTONIC);
+
+		TRY(counters_read(counted->counters));
+		print_interval(counted, read_at);
+		// A closed pipe ends a run that has no command to wait for.
+		counted->run.launch.was_interrupted |=
+			ferror(counted->counting->settings->layout.out);
 	}
-	return counters_read(run->counters);
+	*wake_at = next_interval(counted);
+	return NULL;
 }
 
-static struct error *begin(struct counting *counting, struct run *run)
+static struct error *read_final_counts(void *context)
 {
-	const struct stat_settings *settings = counting->settings;
-	struct schedule schedule = { &settings->target, settings->command[0] != NULL,
-				     settings->delay, settings->duration };
+	struct counted_run *counted = context;
+	const struct run_timer *timer = &counted->run.timer;
 
-	if (schedule.has_command)
-		TRY(launch_prepare(settings->command, &counting->inherited, false, &run->launch));
-	TRY(counters_open(settings, &counting->plan, run->launch.pid, &counting->aggregation,
-			  &run->counters));
-	if (!settings->delay)
-		counters_start(run->counters);
-	return run_timer_launch(&run->run_timer, schedule, &run->launch, &counting->status);
+	if (!run_reached_end(&counted->run))
+		return NULL;
+	TRY(counters_read(counted->counters));
+	if (counted->counting->settings->interval && timer->began_at)
+		print_interval(counted, timer->ended_at);
+	return NULL;
 }
 
-static void save_run(struct counting *counting, const struct run *run)
+static const struct measurer_ops counter_ops = {
+	.open = open_counters,
+	.enable = enable_counters,
+	.poll = print_interval_if_due,
+	.stop = read_final_counts,
+};
+
+static void save_run(struct counting *counting, const struct counted_run *counted)
 {
 	SCOPED(totals_deinit)
 	struct totals whole = totals_create(1, counting->plan.events.count, counting->end.elapsed);
 	SCOPED(results_deinit) struct results results = { .plan = &counting->plan };
 
-	counters_tally_run(run->counters, &whole);
+	counters_tally_run(counted->counters, &whole);
 	results_add(&results, &whole);
 	saver_add_run(&counting->saver, counting->settings, buffer_bytes(&counting->command),
 		      &results, &counting->end);
@@ -135,27 +146,27 @@ static void save_run(struct counting *counting, const struct run *run)
 
 static struct error *count_once(struct counting *counting)
 {
-	SCOPED(run_deinit) struct run run = { 0 };
+	SCOPED(counted_run_deinit) struct counted_run counted = { .counting = counting };
+	struct measurer measurer = { &counter_ops, &counted };
+	struct run_setup setup =
+		stat_run_setup(counting->settings, &counting->inherited, &measurer);
+	struct error *err = run_loop(&setup, &counted.run);
 
-	TRY(begin(counting, &run));
-	TRY(run_loop(counting, &run));
-	if (counting->settings->interval && run.run_timer.began_at)
-		print_interval(counting, &run, run.run_timer.ended_at);
-	run_timer_dismiss_command(&run.run_timer);
-	launch_deinit(&run.launch);
-	counting->end = run_timer_outcome(&run.run_timer, &counting->status);
-	counting->was_interrupted = run.launch.was_interrupted;
+	counting->status = counted.run.status;
+	TRY(err);
+	counting->end = counted.run.end;
+	counting->was_interrupted = counted.run.launch.was_interrupted;
 
 	SCOPED(totals_deinit) struct totals totals = empty_totals(counting, counting->end.elapsed);
 
-	counters_tally_run(run.counters, &totals);
+	counters_tally_run(counted.counters, &totals);
 	// A run that was broken off would spoil the mean of those before it.
 	if (!counting->results.elapsed.runs || (!counting->status && !counting->was_interrupted))
 		results_add(&counting->results, &totals);
 	// A failed run is kept, as its status tells a reader so.
 	if (counting->settings->save &&
 	    (!counting->saver.runs || counting->status || !counting->was_interrupted))
-		save_run(counting, &run);
+		save_run(counting, &counted);
 	return NULL;
 }
 

@@ -1,29 +1,23 @@
 #include "stat/system/run.h"
 
-#include <sys/param.h>
-
 #include "base/clock.h"
-#include "os/run_timer.h"
 #include "stat/system/connect.h"
 #include "stat/system/show.h"
 
 struct system_run {
 	const struct stat_settings *settings;
 	const struct diagnostics *diagnostics;
-	struct launch launch;
-	struct run_timer run_timer;
+	struct run run;
 	struct resctrl resctrl;
 	VECTOR(struct monitor) monitors; // One for each of the settings' groups.
 	uint64_t began_at, read_at, polled_at;
 };
 
-static void system_run_deinit(struct system_run *system_run)
+static void system_run_deinit(struct system_run *self)
 {
-	resctrl_deinit(&system_run->resctrl);
-	vector_each (monitor, &system_run->monitors)
+	vector_each (monitor, &self->monitors)
 		monitor_deinit(monitor);
-	vector_free(&system_run->monitors);
-	launch_deinit(&system_run->launch);
+	vector_free(&self->monitors);
 }
 
 bool system_is_asked_for(const struct stat_settings *settings)
@@ -50,111 +44,97 @@ struct error *system_check(const struct stat_settings *settings)
 	return NULL;
 }
 
-static struct error *add_monitor(struct system_run *system_run, const struct chosen_group *chosen)
+static struct error *add_monitor(struct system_run *self, const struct chosen_group *chosen)
 {
-	const struct stat_settings *settings = system_run->settings;
-	struct monitor *monitor = vector_push(&system_run->monitors, (struct monitor){ 0 });
+	const struct stat_settings *settings = self->settings;
+	struct monitor *monitor = vector_push(&self->monitors, (struct monitor){ 0 });
 
 	TRY(monitor_init(chosen->name, &chosen->group.file, &settings->target.cpus, monitor));
 	monitor->parts_are_cpus = settings->layout.aggregation_mode == AGGREGATE_BY_CPU;
-	TRY(monitor_connect(monitor, &system_run->resctrl));
+	TRY(monitor_connect(monitor, &self->resctrl));
 	vector_each (gap, &monitor->gaps)
-		note(system_run->diagnostics, NOTE_INFO, "%s: %s", monitor->name, *gap);
+		note(self->diagnostics, NOTE_INFO, "%s: %s", monitor->name, *gap);
 	if (monitor->gaps.count && monitor->has_all_cpus)
-		note(system_run->diagnostics, NOTE_INFO, "%s: it needs %s", monitor->name,
+		note(self->diagnostics, NOTE_INFO, "%s: it needs %s", monitor->name,
 		     monitor->file->needs);
 	if (!target_is_cpus(&settings->target) && !monitor->follows_target)
-		note(system_run->diagnostics, NOTE_INFO,
-		     "%s counts all that runs, not only the target", monitor->name);
+		note(self->diagnostics, NOTE_INFO, "%s counts all that runs, not only the target",
+		     monitor->name);
 	return NULL;
 }
 
-static void start_monitors(struct system_run *system_run)
+static struct error *open_monitors(void *context, struct run *run)
 {
-	system_run->began_at = system_run->read_at = system_run->polled_at =
-		clock_ns(CLOCK_MONOTONIC);
-	vector_each (monitor, &system_run->monitors)
+	struct system_run *self = context;
+	const struct stat_settings *settings = self->settings;
+
+	self->resctrl.target = &settings->target;
+	self->resctrl.child = run->launch.pid;
+	vector_each (chosen, &settings->groups)
+		TRY(error_wrap(add_monitor(self, chosen), "cannot measure %s", chosen->name));
+	return NULL;
+}
+
+static struct error *show_field_names(void *context)
+{
+	const struct system_run *self = context;
+
+	monitor_show_field_names(&self->settings->layout);
+	return NULL;
+}
+
+static void start_monitors(void *context)
+{
+	struct system_run *self = context;
+
+	self->began_at = self->read_at = self->polled_at = clock_ns(CLOCK_MONOTONIC);
+	vector_each (monitor, &self->monitors)
 		monitor_start(monitor);
 }
 
-static void end_interval(struct system_run *system_run)
+static void end_interval(struct system_run *self)
 {
-	const struct layout *layout = &system_run->settings->layout;
+	const struct layout *layout = &self->settings->layout;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (now == system_run->read_at)
+	if (now == self->read_at)
 		return;
-	vector_each (monitor, &system_run->monitors)
-		monitor_read(monitor, now - system_run->read_at);
-	system_run->read_at = now;
-	vector_each (monitor, &system_run->monitors) {
-		resctrl_note_steps(&system_run->resctrl, monitor);
-		monitor_show(monitor, now - system_run->began_at, layout);
+	vector_each (monitor, &self->monitors)
+		monitor_read(monitor, now - self->read_at);
+	self->read_at = now;
+	vector_each (monitor, &self->monitors) {
+		resctrl_note_steps(&self->resctrl, monitor);
+		monitor_show(monitor, now - self->began_at, layout);
 	}
 	fflush(layout->out);
-	// Nobody is reading any more.
-	system_run->launch.was_interrupted |= ferror(layout->out);
+	// A closed pipe ends a run that has no command to wait for.
+	self->run.launch.was_interrupted |= ferror(layout->out);
 }
 
-// Energy takes minutes to wrap, at the least.
-static void poll_monitors(struct system_run *system_run, uint64_t now)
+// Reads counters that wrap around. Energy takes minutes to do so, so once a second is enough.
+static void poll_monitors(struct system_run *self, uint64_t now)
 {
-	if (!system_run->began_at || now < system_run->polled_at + NS_PER_SECOND)
+	if (!self->began_at || now < self->polled_at + NS_PER_SECOND)
 		return;
-	vector_each (monitor, &system_run->monitors)
+	vector_each (monitor, &self->monitors)
 		monitor_poll(monitor);
-	system_run->polled_at = now;
+	self->polled_at = now;
 }
 
-// On the vigil's grid, so that a --duration of whole intervals leaves no sliver after them.
-static uint64_t next_interval(const struct system_run *system_run)
+static uint64_t next_interval(const struct system_run *self)
 {
-	uint64_t interval = system_run->settings->interval, origin = system_run->run_timer.began_at;
-
-	if (!interval || !origin)
-		return NO_DEADLINE;
-	return origin + ((MAX(system_run->read_at, origin) - origin) / interval + 1) * interval;
+	return run_timer_next_interval(&self->run.timer, self->settings->interval, self->read_at);
 }
 
-static void run_loop(struct system_run *system_run)
+static struct error *read_what_is_due(void *context, uint64_t now, uint64_t *wake_at)
 {
-	for (;;) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC), next_check;
-		enum run_timer_change change = run_timer_check(&system_run->run_timer, &next_check);
+	struct system_run *self = context;
 
-		if (change == RUN_TIMER_ENDS)
-			break;
-		if (change == RUN_TIMER_BEGINS && !system_run->began_at)
-			start_monitors(system_run);
-		else if (now >= next_interval(system_run))
-			end_interval(system_run);
-		poll_monitors(system_run, now);
-		launch_wait(&system_run->launch, MIN(next_check, next_interval(system_run)));
-	}
-	if (system_run->began_at)
-		end_interval(system_run);
-	else
-		note(system_run->diagnostics, NOTE_WARNING,
-		     "the run ended within its delay; lower -D");
-}
-
-static struct error *begin(struct system_run *system_run, int *status)
-{
-	const struct stat_settings *settings = system_run->settings;
-	struct schedule schedule = { &settings->target, settings->command[0] != NULL,
-				     settings->delay, settings->duration };
-	struct inherited_state inherited;
-
-	launch_take_over_signals(&inherited);
-	if (schedule.has_command)
-		TRY(launch_prepare(settings->command, &inherited, false, &system_run->launch));
-	system_run->resctrl.target = &settings->target;
-	system_run->resctrl.child = system_run->launch.pid;
-	vector_each (chosen, &settings->groups)
-		TRY(error_wrap(add_monitor(system_run, chosen), "cannot measure %s", chosen->name));
-	if (!settings->delay)
-		start_monitors(system_run);
-	return run_timer_launch(&system_run->run_timer, schedule, &system_run->launch, status);
+	if (now >= next_interval(self))
+		end_interval(self);
+	poll_monitors(self, now);
+	*wake_at = next_interval(self);
+	return NULL;
 }
 
 // Whether an input is vital, and has moved nowhere.
@@ -188,23 +168,46 @@ static void explain_monitor(const struct monitor *monitor, const struct diagnost
 	}
 }
 
+static struct error *stop_monitors(void *context)
+{
+	struct system_run *self = context;
+	const struct diagnostics *diagnostics = self->diagnostics;
+
+	if (run_reached_end(&self->run)) {
+		if (self->began_at)
+			end_interval(self);
+		else
+			note(diagnostics, NOTE_WARNING, "the run ended within its delay; lower -D");
+		resctrl_explain_steps(&self->resctrl, diagnostics);
+		vector_each (monitor, &self->monitors)
+			explain_monitor(monitor, diagnostics);
+	}
+	// Now, because the wait for the command may never end.
+	resctrl_deinit(&self->resctrl);
+	return NULL;
+}
+
+static const struct measurer_ops monitor_ops = {
+	.open = open_monitors,
+	.enable = start_monitors,
+	.launched = show_field_names,
+	.poll = read_what_is_due,
+	.stop = stop_monitors,
+};
+
 struct error *system_run(const struct stat_settings *settings,
 			 const struct diagnostics *diagnostics, int *status)
 {
 	SCOPED(system_run_deinit)
-	struct system_run system_run = { .settings = settings, .diagnostics = diagnostics };
+	struct system_run self = { .settings = settings, .diagnostics = diagnostics };
+	struct inherited_state inherited;
+	struct measurer measurer = { &monitor_ops, &self };
 
-	*status = 0;
-	TRY(begin(&system_run, status));
-	monitor_show_field_names(&settings->layout);
-	run_loop(&system_run);
-	resctrl_explain_steps(&system_run.resctrl, diagnostics);
-	// Before the wait for a command, which may never end.
-	resctrl_deinit(&system_run.resctrl);
-	vector_each (monitor, &system_run.monitors)
-		explain_monitor(monitor, diagnostics);
-	run_timer_dismiss_command(&system_run.run_timer);
-	launch_deinit(&system_run.launch);
-	run_timer_outcome(&system_run.run_timer, status);
-	return NULL;
+	launch_take_over_signals(&inherited);
+
+	struct run_setup setup = stat_run_setup(settings, &inherited, &measurer);
+	struct error *err = run_loop(&setup, &self.run);
+
+	*status = self.run.status;
+	return err;
 }

@@ -1,6 +1,6 @@
-// record/sources/perf/run.h: one run of a recording, sampled through perf_event.
+// record/sources/perf/run.h: the sampler that uses perf_event_open.
 #pragma once
 
-#include "record/recording.h"
+#include "record/sampler_type.h"
 
-MUST_USE struct error *perf_run(struct recording *recording);
+extern const struct sampler_type perf_sampler;

@@ -1,36 +1,31 @@
 #include "record/sources/ptrace/run.h"
 
-#include <pthread.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "os/run_timer.h"
 #include "record/sources/ptrace/blocked.h"
 #include "record/sources/ptrace/tracer.h"
 
-// The least times between two looks at every thread. With many threads they grow, so that looking
-// takes no more than a tenth of the tracer's time.
-#define BLOCKED_INTERVAL (5 * NS_PER_MS)
-#define SILENT_INTERVAL (50 * NS_PER_MS)
+// Two jobs visit every thread: polling for blocked threads (--off-cpu), and scanning for threads
+// that run without giving samples. These are their shortest intervals.
+#define POLL_INTERVAL (5 * NS_PER_MS)
+#define SCAN_INTERVAL (50 * NS_PER_MS)
 
-#define MOST_WORK_PER_THREAD (100 * NS_PER_US)
+#define MAX_COST_PER_THREAD (100 * NS_PER_US)
 
 enum {
-	WORK_ONCE_IN = 10,
-	OFF_CPU_INDEX = 1
+	INTERVAL_PER_COST = 10, // So each job takes at most a tenth of the tracer's time.
+	OFF_CPU_INDEX = 1 // Among the plan's events.
 };
 
-struct session {
+struct ptrace_run {
 	struct recording *recording;
-	struct launch launch;
 	struct tracer tracer;
-	struct run_timer run_timer;
-	uint64_t looked_at, next_poll, next_scan;
-	struct error *failure;
+	bool can_trace; // tracer_init has succeeded.
+	uint64_t polled_at, next_poll, next_scan;
 };
 
-const char *ptrace_reason(const struct record_settings *settings)
+const char *ptrace_unsupported(const struct record_settings *settings)
 {
 	if (target_is_cpus(&settings->target) || settings->target.cpus.count)
 		return "it follows processes, not CPUs";
@@ -44,13 +39,16 @@ const char *ptrace_reason(const struct record_settings *settings)
 	return NULL;
 }
 
-void ptrace_plan(const struct record_settings *settings, struct plan *plan)
+static struct error *make_plan(const struct record_settings *settings,
+			       const struct diagnostics *diagnostics, struct plan *plan)
 {
+	const char *reason = ptrace_unsupported(settings);
 	struct rate_limit rate_limit;
 
+	(void)diagnostics;
+	if (reason)
+		return error_usage("the ptrace sampler cannot do that: %s", reason);
 	rate_limit_init(&rate_limit, settings);
-	plan_deinit(plan);
-	*plan = (struct plan){ 0 };
 	vector_push(&plan->rows,
 		    (struct trace_event){
 			    .name = settings->events.count ? settings->events.items[0].name
@@ -60,138 +58,118 @@ void ptrace_plan(const struct record_settings *settings, struct plan *plan)
 		    });
 	if (settings->off_cpu)
 		vector_push(&plan->rows, plan_off_cpu_row());
-}
-
-// Not for longer than the threads warrant: a first look at one also reads its files.
-static uint64_t after_rest(const struct tracer *tracer, uint64_t start, uint64_t least)
-{
-	uint64_t work = MIN(clock_ns(CLOCK_MONOTONIC) - start,
-			    tracer->tracees.live_count * MOST_WORK_PER_THREAD);
-
-	return start + MAX(least, work * WORK_ONCE_IN);
-}
-
-// Returns when more will be due.
-static uint64_t do_rounds(struct session *session)
-{
-	struct tracer *tracer = &session->tracer;
-	bool looks = tracer->settings->off_cpu && tracer->is_sampling;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-	if (looks && now >= session->next_poll) {
-		blocked_poll(&tracer->tracees, OFF_CPU_INDEX, session->looked_at ?: now, now);
-		session->looked_at = now;
-		session->next_poll = after_rest(tracer, now, BLOCKED_INTERVAL);
-	}
-	if (now >= session->next_scan) {
-		tracer_find_silent(tracer);
-		session->next_scan = after_rest(tracer, now, SILENT_INTERVAL);
-		tracees_observe(&tracer->tracees,
-				&(struct observation){ .kind = OBSERVED_NOTHING, .time = now });
-	}
-	return looks ? MIN(session->next_poll, session->next_scan) : session->next_scan;
-}
-
-static void run_loop(struct session *session)
-{
-	struct tracer *tracer = &session->tracer;
-	struct launch *launch = &session->launch;
-	bool has_command = launch->name;
-
-	for (uint64_t next_check = 0; !tracer->tracees.failure;) {
-		bool is_urgent = has_command ? !launch->pid : launch->was_interrupted;
-
-		if (is_urgent || clock_ns(CLOCK_MONOTONIC) >= next_check) {
-			enum run_timer_change change =
-				run_timer_check(&session->run_timer, &next_check);
-
-			if (change == RUN_TIMER_ENDS)
-				return;
-			tracer->is_sampling |= change == RUN_TIMER_BEGINS;
-		}
-		uint64_t next_round = do_rounds(session);
-
-		launch_wait(launch, tracer_serve(tracer) || (has_command && !launch->pid)
-					    ? 0
-					    : MIN(next_check, next_round));
-	}
-	recording_note_stop(session->recording, launch);
-}
-
-// A traced command cannot say that its exec has worked until the tracer lets it go on.
-static struct error *start_command(struct session *session)
-{
-	struct launch *launch = &session->launch;
-
-	if (session->tracer.has_started)
-		return launch->pid ? launch_release(launch) : NULL;
-	launch_let_go(launch);
-	while (!session->tracer.has_started && launch->pid) {
-		launch_wait(launch, NO_DEADLINE);
-		tracer_serve(&session->tracer);
-	}
-	return session->tracer.has_started ? NULL : launch_await_exec(launch);
-}
-
-static struct error *trace(struct session *session)
-{
-	struct recording *recording = session->recording;
-
-	TRY(tracer_seize(&session->tracer));
-	session->tracer.is_sampling = !recording->settings->delay;
-
-	struct error *err = start_command(session);
-
-	if (err) {
-		recording->status = launch_status(&session->launch.result);
-		return err;
-	}
-	run_timer_init(&session->run_timer, schedule_of(recording->settings), &session->launch);
-	TRY(trace_file_commit(&recording->output));
-	run_loop(session);
-	return recording_name_failure(recording, TAKE(session->tracer.tracees.failure));
-}
-
-static void *trace_and_leave(void *argument)
-{
-	struct session *session = argument;
-
-	session->failure = trace(session);
-	tracer_leave(&session->tracer);
 	return NULL;
 }
 
-static struct error *trace_on_own_thread(struct session *session)
+static void *create(struct recording *recording)
 {
-	pthread_t thread;
+	struct ptrace_run *run = mem_zalloc(sizeof(*run));
 
-	session->launch.is_reaped_elsewhere = true;
-	launch_defer_stops(target_is_command(&session->recording->settings->target));
-	int code = pthread_create(&thread, NULL, trace_and_leave, session);
-
-	if (!code)
-		pthread_join(thread, NULL);
-	launch_defer_stops(false);
-	session->launch.is_reaped_elsewhere = false;
-	return code ? error_system(code, "cannot start a thread") : session->failure;
+	run->recording = recording;
+	return run;
 }
 
-struct error *ptrace_run(struct recording *recording)
+static struct error *seize(void *context, struct run *current)
 {
-	const struct record_settings *settings = recording->settings;
-	struct pipeline_setup setup = recording_describe_run(recording, PTRACE_SAMPLER, 0);
-	AUTO(pipeline_destroy) struct pipeline *pipeline = pipeline_create(&setup);
-	struct session session = { .recording = recording };
-	struct error *err = tracer_init(&session.tracer, settings, pipeline, &session.launch);
+	struct ptrace_run *run = context;
+	struct recording *recording = run->recording;
 
-	if (!err && settings->command[0])
-		err = launch_prepare(settings->command, &recording->inherited,
-				     strcmp(settings->output, "-") == 0, &session.launch);
-	if (!err)
-		err = trace_on_own_thread(&session);
-	tracer_deinit(&session.tracer);
-	if (!err)
-		run_timer_dismiss_command(&session.run_timer);
-	launch_deinit(&session.launch);
-	return err ?: recording_finish_run(recording, pipeline, &session.run_timer);
+	recording_start_pipeline(recording, PTRACE_SAMPLER, 0);
+	TRY(tracer_init(&run->tracer, recording->settings, recording->pipeline, &current->launch));
+	run->can_trace = true;
+	return tracer_seize(&run->tracer);
 }
+
+static void enable_sampling(void *context)
+{
+	struct ptrace_run *run = context;
+
+	run->tracer.is_sampling = true;
+}
+
+// A traced command stops within its exec, so the tracer must be served while we wait for that.
+static struct error *release_command(void *context)
+{
+	struct ptrace_run *run = context;
+	struct tracer *tracer = &run->tracer;
+	struct launch *launch = tracer->launch;
+
+	if (tracer->has_started) // The command is not traced: it only times another target.
+		return launch_release(launch);
+	launch_let_go(launch);
+	while (!tracer->has_started && launch->pid) {
+		launch_wait(launch, NO_DEADLINE);
+		tracer_serve(tracer);
+	}
+	return tracer->has_started ? NULL : launch_await_exec(launch);
+}
+
+// When to repeat a job that began at `start` and has just ended. Its cost is capped, because the
+// first visit to a thread also opens its files, and says little about later ones.
+static uint64_t next_due(const struct tracer *tracer, uint64_t start, uint64_t min_interval)
+{
+	uint64_t cost = MIN(clock_ns(CLOCK_MONOTONIC) - start,
+			    tracer->tracees.live_count * MAX_COST_PER_THREAD);
+
+	return start + MAX(min_interval, cost * INTERVAL_PER_COST);
+}
+
+// Returns when the next one is due.
+static uint64_t run_periodic_jobs(struct ptrace_run *run, uint64_t now)
+{
+	struct tracer *tracer = &run->tracer;
+	bool polls = tracer->settings->off_cpu && tracer->is_sampling;
+
+	if (polls && now >= run->next_poll) {
+		blocked_poll(&tracer->tracees, OFF_CPU_INDEX, run->polled_at ?: now, now);
+		run->polled_at = now;
+		run->next_poll = next_due(tracer, now, POLL_INTERVAL);
+	}
+	if (now >= run->next_scan) {
+		tracer_find_silent(tracer);
+		run->next_scan = next_due(tracer, now, SCAN_INTERVAL);
+		tracees_observe(&tracer->tracees,
+				&(struct observation){ .kind = OBSERVED_NOTHING, .time = now });
+	}
+	return polls ? MIN(run->next_poll, run->next_scan) : run->next_scan;
+}
+
+static struct error *serve(void *context, uint64_t now, uint64_t *wake_at)
+{
+	struct ptrace_run *run = context;
+
+	*wake_at = run_periodic_jobs(run, now);
+	if (tracer_serve(&run->tracer))
+		*wake_at = now;
+	return recording_abandon(run->recording, TAKE(run->tracer.tracees.failure));
+}
+
+static struct error *leave(void *context)
+{
+	struct ptrace_run *run = context;
+
+	if (run->can_trace)
+		tracer_leave(&run->tracer);
+	return NULL;
+}
+
+static struct error *close_run(void *context)
+{
+	AUTO(free) struct ptrace_run *run = context;
+
+	tracer_deinit(&run->tracer);
+	return NULL;
+}
+
+const struct sampler_type ptrace_sampler = {
+	.plan = make_plan,
+	.create = create,
+	.measurer = {
+		.open = seize,
+		.enable = enable_sampling,
+		.release_traced = release_command,
+		.poll = serve,
+		.stop = leave,
+	},
+	.close = close_run,
+};

@@ -1,11 +1,10 @@
-// record/sources/ptrace/run.h: one run of a recording, sampled through ptrace and CPU timers.
+// record/sources/ptrace/run.h: the sampler that uses ptrace and CPU-time timers, for users who may
+// not call perf_event_open.
 #pragma once
 
-#include "record/recording.h"
+#include "record/sampler_type.h"
 
-// Why ptrace cannot give what the settings ask for, or NULL if it can.
-const char *ptrace_reason(const struct record_settings *settings);
-// Describes the events, in place of any that the plan has.
-void ptrace_plan(const struct record_settings *settings, struct plan *plan);
+extern const struct sampler_type ptrace_sampler;
 
-MUST_USE struct error *ptrace_run(struct recording *recording);
+// Why it cannot give what the settings ask for, or NULL if it can.
+const char *ptrace_unsupported(const struct record_settings *settings);

@@ -1,0 +1,179 @@
+#include "os/run_loop.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+struct loop {
+	const struct run_setup *setup;
+	struct run *run;
+	const struct measurer *tracer; // Or NULL.
+	VECTOR(struct measurer) opened; // Those that need `stop`.
+};
+
+static struct error *open_all(struct loop *loop)
+{
+	for (size_t i = 0; i < loop->setup->measurer_count; i++) {
+		const struct measurer *measurer =
+			vector_push(&loop->opened, loop->setup->measurers[i]);
+
+		if (measurer->ops->open)
+			TRY(measurer->ops->open(measurer->context, loop->run));
+	}
+	return NULL;
+}
+
+static void enable_all(const struct loop *loop)
+{
+	vector_each (measurer, &loop->opened) {
+		if (measurer->ops->enable)
+			measurer->ops->enable(measurer->context);
+	}
+}
+
+// Lowers *deadline to the earliest time at which one of them wants to be polled again.
+static struct error *poll_all(const struct loop *loop, uint64_t now, uint64_t *deadline)
+{
+	vector_each (measurer, &loop->opened) {
+		uint64_t wake_at = NO_DEADLINE;
+
+		if (measurer->ops->poll)
+			TRY(measurer->ops->poll(measurer->context, now, &wake_at));
+		*deadline = MIN(*deadline, wake_at);
+	}
+	return NULL;
+}
+
+static struct error *stop_all(const struct loop *loop)
+{
+	struct error *err = NULL;
+
+	vector_each (measurer, &loop->opened) {
+		if (measurer->ops->stop)
+			err = error_first(err, measurer->ops->stop(measurer->context));
+	}
+	return err;
+}
+
+static struct error *release_command(const struct loop *loop)
+{
+	const struct measurer *tracer = loop->tracer;
+	struct run *run = loop->run;
+	struct error *err = tracer ? tracer->ops->release_traced(tracer->context)
+				   : launch_release(&run->launch);
+
+	if (err)
+		run->status = launch_status(&run->launch.result);
+	return err;
+}
+
+static struct error *start(struct loop *loop)
+{
+	const struct run_setup *setup = loop->setup;
+	struct run *run = loop->run;
+	struct schedule schedule = { setup->target, setup->command[0] != NULL, setup->delay,
+				     setup->duration };
+	bool is_command = target_is_command(setup->target);
+
+	TRY(open_all(loop));
+	if (!setup->delay)
+		enable_all(loop);
+	// A command is timed from its release, and any other target from now.
+	if (!is_command)
+		run_timer_init(&run->timer, schedule, &run->launch);
+	if (schedule.has_command)
+		TRY(release_command(loop));
+	if (is_command)
+		run_timer_init(&run->timer, schedule, &run->launch);
+	vector_each (measurer, &loop->opened) {
+		if (measurer->ops->launched)
+			TRY(measurer->ops->launched(measurer->context));
+	}
+	return NULL;
+}
+
+static struct error *poll_until_end(const struct loop *loop)
+{
+	struct run_timer *timer = &loop->run->timer;
+
+	for (uint64_t next_check = 0, deadline = 0;;) {
+		// Read before the timer does, so that nothing is polled for a time past the end.
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+		// A check may read /proc, which is too slow for each of a tracer's many signals.
+		if (now >= deadline) {
+			enum run_timer_change change = run_timer_check(timer, &next_check);
+
+			if (change == RUN_TIMER_ENDS)
+				return NULL;
+			if (change == RUN_TIMER_BEGINS && loop->setup->delay)
+				enable_all(loop);
+		}
+		deadline = next_check;
+		TRY(poll_all(loop, now, &deadline));
+		if (!run_timer_is_told_to_end(timer))
+			launch_wait(timer->launch, deadline);
+		if (run_timer_is_told_to_end(timer))
+			deadline = 0;
+	}
+}
+
+static struct error *measure(struct loop *loop)
+{
+	struct error *err = start(loop) ?: poll_until_end(loop);
+
+	err = error_first(err, stop_all(loop));
+	vector_free(&loop->opened);
+	return err;
+}
+
+static void *measure_thread(void *loop)
+{
+	return measure(loop);
+}
+
+static struct error *measure_with_tracer(struct loop *loop)
+{
+	struct launch *launch = &loop->run->launch;
+	pthread_t thread;
+	void *err = NULL;
+
+	launch->is_reaped_elsewhere = true;
+	launch_defer_stops(target_is_command(loop->setup->target));
+
+	int code = pthread_create(&thread, NULL, measure_thread, loop);
+
+	if (!code)
+		pthread_join(thread, &err);
+	launch_defer_stops(false);
+	launch->is_reaped_elsewhere = false;
+	return code ? error_system(code, "cannot start a thread") : err;
+}
+
+static const struct measurer *find_tracer(const struct run_setup *setup)
+{
+	for (size_t i = 0; i < setup->measurer_count; i++) {
+		if (setup->measurers[i].ops->release_traced)
+			return &setup->measurers[i];
+	}
+	return NULL;
+}
+
+struct error *run_loop(const struct run_setup *setup, struct run *out)
+{
+	struct loop loop = { .setup = setup, .run = out, .tracer = find_tracer(setup) };
+
+	*out = (struct run){ 0 };
+	if (setup->command[0])
+		TRY(launch_prepare(setup->command, setup->inherited, setup->output_to_stderr,
+				   &out->launch));
+
+	struct error *err = loop.tracer ? measure_with_tracer(&loop) : measure(&loop);
+
+	run_timer_dismiss_command(&out->timer);
+	launch_deinit(&out->launch);
+	if (!err)
+		out->end = run_timer_outcome(&out->timer, &out->status);
+	return err;
+}
