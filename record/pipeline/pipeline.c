@@ -311,6 +311,8 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 	if (observed->kind != OBSERVED_NOTHING)
 		return NULL;
 	if (observed->time >= pipeline->swept_at + SWEEP_INTERVAL) {
+		if (pipeline->setup.capture.kind == CAPTURE_LIVE)
+			processes_end_missing(&pipeline->processes, observed->time);
 		waits_flush(&pipeline->waits, observed->time);
 		sweep(pipeline);
 		pipeline->swept_at = observed->time;

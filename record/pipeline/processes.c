@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "record/task_probe.h"
+
 static void process_destroy(struct process *process)
 {
 	if (!process)
@@ -132,6 +135,33 @@ void processes_exit(struct processes *processes, struct task task, uint64_t time
 	// A process ends with its last thread, which need not be its first.
 	if (!--process->thread_count)
 		end_process(processes, process, time);
+}
+
+static void end_missing_thread(struct processes *processes, struct thread *thread)
+{
+	struct process *process = processes_get(processes, thread->pid);
+
+	thread->end = thread->missing_at;
+	if (thread->process == process->serial && !--process->thread_count && !process->end) {
+		process->exit_was_lost = true;
+		end_process(processes, process, thread->end);
+	}
+}
+
+void processes_end_missing(struct processes *processes, uint64_t time)
+{
+	vector_each (entry, &processes->by_pid) {
+		if (!entry->process->thread_count && !entry->process->end)
+			processes_thread(processes, entry->key, entry->key);
+	}
+	vector_each (thread, &processes->threads) {
+		if (thread->end)
+			continue;
+		if (!thread->missing_at && task_is_gone(thread->key))
+			thread->missing_at = clock_ns(CLOCK_MONOTONIC);
+		else if (thread->missing_at && thread->missing_at < time)
+			end_missing_thread(processes, thread);
+	}
 }
 
 void processes_forget_ended(struct processes *processes, uint64_t before)

@@ -17,11 +17,12 @@ struct process {
 	bool was_sampled;
 	bool is_loading; // Its exec may still be under way.
 	uint64_t start, end;
+	bool exit_was_lost; // So `end` is only a time by which it had ended.
 	unsigned thread_count;
 	char name[MAX_THREAD_NAME];
 	byte_buffer arguments;
 	struct address_space space;
-	uint32_t segment; // The last one of the trace that described it as it is now.
+	uint32_t segment; // The last segment of the trace that describes it as it is now.
 };
 
 struct thread {
@@ -29,6 +30,7 @@ struct thread {
 	uint32_t process; // A serial.
 	uint32_t pid;
 	uint64_t end;
+	uint64_t missing_at; // When it was found not to exist, though no record had said so; or 0.
 	char name[MAX_THREAD_NAME];
 	uint32_t segment, id; // Its row in the trace, under this name.
 };
@@ -38,7 +40,7 @@ struct process_entry {
 	struct process *process;
 };
 
-// Set the callback, and leave the rest zero.
+// The owner sets the callback. The rest starts as zero.
 struct processes {
 	// Called when a process has ended or exec'd. It may yet have a few samples.
 	void (*on_end)(void *context, struct process *process);
@@ -51,7 +53,7 @@ struct processes {
 
 void processes_deinit(struct processes *processes);
 
-// Each makes up what it has not heard of. A thread's address holds until the next call.
+// Each adds the process or thread if it is new. A thread pointer is valid until the next call.
 struct process *processes_get(struct processes *processes, uint32_t pid);
 struct thread *processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
 
@@ -61,11 +63,14 @@ struct task {
 
 void processes_fork(struct processes *processes, struct task parent, struct task child,
 		    uint64_t time);
-// For one that has inherited nothing that is known of.
+// Adds a process that was running before the recording began.
 void processes_adopt(struct processes *processes, uint32_t parent_pid, uint32_t pid,
 		     uint64_t start);
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time);
 void processes_rename(struct processes *processes, struct task task, const char *name);
 void processes_exit(struct processes *processes, struct task task, uint64_t time);
 
+// Asks the kernel which threads still exist, in case their exit records were lost. The records of
+// a missing thread may be on their way, so it ends only in a later call, once `time` has caught up.
+void processes_end_missing(struct processes *processes, uint64_t time);
 void processes_forget_ended(struct processes *processes, uint64_t before);

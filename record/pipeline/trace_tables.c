@@ -104,7 +104,7 @@ void trace_tables_process(struct trace_tables *tables, struct process *process)
 			   .pid = process->pid,
 			   .flags = process->replaced_parent ? PROCESS_REPLACED_PARENT : 0,
 			   .start = process->start,
-			   .end = process->end,
+			   .end = process->exit_was_lost ? 0 : process->end,
 			   .name = process->name,
 			   .arguments = buffer_bytes(&process->arguments),
 		   });

@@ -1,6 +1,11 @@
 #include "record/sources/perf/counters.h"
 
 #include "base/cursor.h"
+#include "record/task_probe.h"
+
+enum {
+	PRUNING_STEP = 1024
+};
 
 static void skip_times(struct cursor *values, uint64_t format)
 {
@@ -35,13 +40,13 @@ void counters_apply(struct counters *counters, const event_id_table *ids,
 		if (known == INTERN_NONE)
 			continue;
 		// An inherited counter counts for each thread apart, and from 0 for a reused tid.
-		uint64_t *last = &intern_item(&counters->last_values,
-					      { id, attr->inherit ? observed->tid : 0 })
-					  ->value;
-		struct observed_member member = { value >= *last ? value - *last : value,
+		struct last_value *last = intern_item(&counters->last_values,
+						      { id, attr->inherit ? observed->tid : 0 });
+		struct observed_member member = { value >= last->value ? value - last->value : value,
 						  ids->items[known].index };
 
-		*last = value;
+		last->value = value;
+		last->thread_is_gone = false;
 		if (member.period)
 			vector_push(&counters->members, member);
 	}
@@ -50,6 +55,24 @@ void counters_apply(struct counters *counters, const event_id_table *ids,
 		(struct bytes){ (const uint8_t *)counters->members.items,
 				counters->members.count * sizeof(struct observed_member) };
 	sample->counter_values = (struct bytes){ 0 };
+}
+
+// A thread that has just ended may still have samples in a ring, so its values go only next time.
+void counters_prune(struct counters *counters)
+{
+	last_value_table kept = { 0 };
+
+	if (counters->last_values.count < counters->count_after_pruning * 5 / 4 + PRUNING_STEP)
+		return;
+	vector_each (last, &counters->last_values) {
+		if (last->thread_is_gone)
+			continue;
+		last->thread_is_gone = task_is_gone(last->key.tid);
+		*intern_item(&kept, last->key) = *last;
+	}
+	intern_free(&counters->last_values);
+	counters->last_values = kept;
+	counters->count_after_pruning = kept.count;
 }
 
 void counters_deinit(struct counters *counters)

@@ -19,15 +19,21 @@ struct last_value {
 		uint64_t id, tid;
 	} key;
 	uint64_t value;
+	bool thread_is_gone;
 };
+
+typedef INTERN(struct last_value) last_value_table;
 
 // All zeros to begin with.
 struct counters {
-	INTERN(struct last_value) last_values;
+	last_value_table last_values;
 	VECTOR(struct observed_member) members;
+	size_t count_after_pruning;
 };
 
 // Replaces the sample's raw values with members, which it borrows until the next call.
 void counters_apply(struct counters *counters, const event_id_table *ids,
 		    const struct perf_event_attr *attr, struct observation *observed);
+// For a live recording, between passes over the rings. Now and then, forgets ended threads.
+void counters_prune(struct counters *counters);
 void counters_deinit(struct counters *counters);

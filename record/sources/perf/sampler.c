@@ -189,7 +189,10 @@ static void on_sample_record(void *context, struct bytes record)
 
 static int on_sample_pass(void *context, uint64_t time)
 {
-	return channel_publish(&((struct sampler *)context)->channels[SAMPLES], time);
+	struct sampler *sampler = context;
+
+	counters_prune(&sampler->counters);
+	return channel_publish(&sampler->channels[SAMPLES], time);
 }
 
 static void on_switch_record(void *context, struct bytes record)
