@@ -39,6 +39,6 @@ bool caller_check_rejects(struct binary *binary, const struct arch *arch, uint64
 		return false;
 	if (caller_check == CALLER_CHECK_OVERWRITTEN)
 		return callee.name && !delivers_exceptions(callee.name);
-	// The code in doubt is in no known function, so this one lies between the two.
+	// The frame is in no known function, so the callee must lie between it and the caller.
 	return !plt_holds(binary->file, callee.start);
 }

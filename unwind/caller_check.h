@@ -1,10 +1,10 @@
-// unwind/caller_check.h: holds a return address against what was called there, for the
-// frames whose return address may be another's. Only a direct call can prove it wrong.
+// unwind/caller_check.h: in a few kinds of frame the return address may belong to another frame.
+// This checks it against the call instruction before it. Only a direct call can prove it wrong.
 #pragma once
 
 #include "unwind/rules.h"
 
-// What doubt there is about the caller that a rule leads to.
+// Which check, if any, the caller that a rule leads to needs.
 enum caller_check caller_check_for(struct binary *binary, uint64_t address,
 				   const struct rule *rule);
 bool caller_check_rejects(struct binary *binary, const struct arch *arch, uint64_t return_address,

@@ -1,3 +1,10 @@
+// How a rule is made. Signal trampolines are recognised by their bytes, and Go's code by its own
+// table. For all else libdw evaluates the unwind data (.eh_frame, or else .debug_frame). Nearly
+// always the result is "the CFA is a register plus a constant, and these registers are saved around
+// it", which fits a few words; anything else keeps libdw's answer, to be evaluated at each use. Code
+// without unwind data is classified by its instructions.
+//
+// A binary has only a few hundred different rules, so each address keeps just the id of one.
 #include "unwind/rules.h"
 
 #include <dwarf.h>
@@ -6,17 +13,23 @@
 
 #include "symbolize/plt.h"
 #include "unwind/caller_check.h"
+#include "unwind/code_cache.h"
 #include "unwind/go_rules.h"
 #include "unwind/target.h"
 
 enum {
 	MAX_EDGE_SIZE = 128, // Of a prologue or an epilogue.
-	MAX_LOOK_BACK = 1 << 18 // Each address is judged once, so it can afford a long function.
+	MAX_LOOK_BACK = 1 << 18, // To a function's start. It is read once for each address.
+	MAX_ADDRESSES = 1 << 17, // Then the cache starts again, which bounds its memory.
 };
 
-struct cached_rule {
+struct distinct_rule {
+	struct rule key;
+};
+
+struct rule_at {
 	uint64_t key; // The address, doubled, plus 1 for a return address.
-	struct rule rule;
+	uint32_t rule;
 };
 
 struct rules {
@@ -25,7 +38,9 @@ struct rules {
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; // Opened only for .debug_frame, and only once .eh_frame has had no answer.
 	bool has_tried_dwarf;
-	INTERN(struct cached_rule) cache;
+	struct code_cache code;
+	INTERN(struct distinct_rule) distinct;
+	INTERN(struct rule_at) by_address;
 };
 
 struct rules *rules_create(struct binary *binary, const struct arch *arch)
@@ -34,17 +49,25 @@ struct rules *rules_create(struct binary *binary, const struct arch *arch)
 
 	rules->binary = binary;
 	rules->arch = arch;
+	rules->code.file = binary->file;
 	rules->eh_frame = dwarf_getcfi_elf(binary->file->elf);
 	return rules;
+}
+
+static void forget_rules(struct rules *rules)
+{
+	vector_each (rule, &rules->distinct)
+		free(rule->key.frame);
+	intern_free(&rules->distinct);
+	intern_free(&rules->by_address);
 }
 
 void rules_destroy(struct rules *rules)
 {
 	if (!rules)
 		return;
-	vector_each (cached, &rules->cache)
-		free(cached->rule.frame);
-	intern_free(&rules->cache);
+	forget_rules(rules);
+	code_cache_clear(&rules->code);
 	dwarf_cfi_end(rules->eh_frame);
 	dwarf_end(rules->dwarf);
 	free(rules);
@@ -155,11 +178,6 @@ static void reduce(Dwarf_Frame *taken, const struct arch *arch, struct rule *rul
 	}
 }
 
-static size_t read_code(void *file, uint64_t address, void *out, size_t size)
-{
-	return elf_file_read(file, address, out, size);
-}
-
 static enum frame_shape shape_without_data(struct rules *rules, uint64_t address, bool is_return)
 {
 	struct function function;
@@ -172,7 +190,7 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 	if (!binary_find_function(rules->binary, address - is_return, &function) ||
 	    (function.name && strstr(function.name, ".cold")))
 		function.start = 0;
-	return target_frame_shape_within(rules->arch, read_code, rules->binary->file,
+	return target_frame_shape_within(rules->arch, code_cache_read, &rules->code,
 					 function.start, address, is_return, MAX_LOOK_BACK);
 }
 
@@ -181,7 +199,7 @@ static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, b
 {
 	uint8_t code[MAX_EDGE_SIZE + sizeof(uint64_t)];
 	size_t back = MIN(address - rule_start, MAX_EDGE_SIZE);
-	size_t size = elf_file_read(rules->binary->file, address - back, code, sizeof(code));
+	size_t size = code_cache_read(&rules->code, address - back, code, sizeof(code));
 	struct code_window window = { .before = { code, 0 }, .after = { code, 0 } };
 
 	if (!is_return && size > back)
@@ -190,11 +208,11 @@ static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, b
 	rules->arch->fix_up_rule(&window, rule);
 }
 
-static bool is_sigreturn(const struct rules *rules, uint64_t address)
+static bool is_sigreturn(struct rules *rules, uint64_t address)
 {
 	uint8_t code[16];
 	size_t size =
-		elf_file_read(rules->binary->file, address, code, rules->arch->sigreturn.size);
+		code_cache_read(&rules->code, address, code, rules->arch->sigreturn.size);
 
 	return bytes_equal((struct bytes){ code, size }, rules->arch->sigreturn);
 }
@@ -213,7 +231,7 @@ static void inspect_return_address(struct rules *rules, uint64_t address, struct
 	uint8_t code[MAX_CALL_SIZE];
 	struct function function;
 	size_t size =
-		elf_file_read(rules->binary->file, address - sizeof(code), code, sizeof(code));
+		code_cache_read(&rules->code, address - sizeof(code), code, sizeof(code));
 
 	rule->was_called =
 		size == sizeof(code) && rules->arch->ends_with_call((struct bytes){ code, size });
@@ -262,12 +280,14 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return)
 {
-	size_t known = rules->cache.count;
-	struct cached_rule *cached = intern_item(&rules->cache, address << 1 | is_return);
+	if (rules->by_address.count >= MAX_ADDRESSES)
+		forget_rules(rules);
+	size_t known = rules->by_address.count;
+	struct rule_at *at = intern_item(&rules->by_address, address << 1 | is_return);
 
-	if (rules->cache.count > known)
-		cached->rule = make_rule(rules, address, is_return);
-	return &cached->rule;
+	if (rules->by_address.count > known)
+		at->rule = intern_id(&rules->distinct, make_rule(rules, address, is_return));
+	return &rules->distinct.items[at->rule].key;
 }
 
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,

@@ -15,7 +15,7 @@ enum rule_kind {
 	RULE_ROOT,
 };
 
-// Why the caller that a rule leads to may be a real one, but not this frame's.
+// The reason to check the caller that a rule leads to: it may be real, but another frame's.
 enum caller_check {
 	CALLER_CHECK_NONE,
 	CALLER_CHECK_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
@@ -26,18 +26,18 @@ enum {
 	SLOT_UNCHANGED = INT32_MIN
 };
 
+// Rules are compared as bytes, so there must be no padding.
 struct rule {
 	uint8_t kind;
 	bool is_signal_frame; // Its caller was interrupted, and made no call.
 	bool was_called; // For a return address: a call comes before it.
-	bool is_synthetic_return; // A return address that is a function's start: the base of a
-				  // coroutine.
-	bool is_past_end; // Of its function, whose last instruction is a system call in progress.
-	uint8_t caller_check; // An enum doubt.
+	bool is_synthetic_return; // It is a function's start, as at the base of a coroutine.
+	bool is_past_end; // The address follows its function, which ends in a system call.
+	uint8_t caller_check; // An enum caller_check.
 
 	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.
 	uint8_t cfa_register; // RULE_OFFSETS
-	int32_t cfa_offset;
+	int32_t cfa_offset, unused;
 	int32_t slots[MAX_PRESERVED]; // From the CFA, in the order of arch.preserved.
 	Dwarf_Frame *frame; // RULE_EXPRESSIONS
 };
@@ -50,6 +50,6 @@ const struct elf_file *rules_file(const struct rules *rules);
 
 // By ELF address. Lends the rule until the next call.
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
-// Whether the call before a return address shows the doubt about its callee to be right.
+// Whether the call before a return address proves that it is not the caller of the frame.
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,
 			 enum caller_check caller_check);

@@ -58,6 +58,7 @@ static void start_segment(struct pipeline *pipeline)
 	const struct pipeline_setup *setup = &pipeline->setup;
 
 	trace_tables_start_segment(pipeline->tables);
+	stack_builder_forget(&pipeline->stacks);
 	writer_add(setup->writer, &setup->run);
 	for (size_t i = 0; i < setup->event_count; i++)
 		writer_add(setup->writer, &setup->events[i]);
@@ -206,6 +207,7 @@ static void add_mapping(struct pipeline *pipeline, const struct observation *obs
 	struct process *process = processes_get(&pipeline->processes, observed->pid);
 
 	address_space_map(&process->space, added);
+	stack_builder_forget(&pipeline->stacks);
 	if (!added.object ||
 	    (is_jit_dump(mapping->path) && pipeline->setup.capture.kind != CAPTURE_ELSEWHERE))
 		jits_on_mapping(pipeline->jits, process, mapping);

@@ -1,5 +1,7 @@
 #include "record/pipeline/stacks.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 
 void stack_builder_init(struct stack_builder *builder, struct code_tables code,
@@ -11,6 +13,12 @@ void stack_builder_init(struct stack_builder *builder, struct code_tables code,
 void stack_builder_deinit(struct stack_builder *builder)
 {
 	vector_free(&builder->locations);
+	vector_free(&builder->previous);
+}
+
+void stack_builder_forget(struct stack_builder *builder)
+{
+	builder->previous.count = 0;
 }
 
 // The frame under one of these was interrupted, so its address is not a return address.
@@ -54,14 +62,35 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 	return trace_tables_location(builder->tables, &where);
 }
 
-uint32_t stack_builder_build(struct stack_builder *builder, struct process *process, uint64_t time,
-			     const struct walked_stack *stack)
+// Keeps the frames of the previous stack that this one has too.
+static void keep_common_frames(struct stack_builder *builder, const struct process *process,
+			       const struct walked_stack *stack)
+{
+	bool is_comparable = builder->previous_process == process->serial &&
+			     builder->previous_root == stack->root;
+	size_t most = is_comparable ? MIN(builder->previous.count, stack->frames.count) : 0;
+	size_t common = 0;
+
+	for (; common < most; common++) {
+		const struct stack_frame *frame = vector_last(&stack->frames) - common;
+		const struct built_frame *built = &builder->previous.items[common];
+
+		if (frame->kind != STACK_FRAME_NATIVE || frame->address != built->address ||
+		    frame->is_return != built->is_return)
+			break;
+	}
+	builder->previous.count = common;
+	builder->previous_process = process->serial;
+	builder->previous_root = stack->root;
+}
+
+static void locate_frames(struct stack_builder *builder, struct process *process, uint64_t time,
+			  const struct stack_frame *frames, size_t count)
 {
 	bool is_kernel_return = false;
-	uint32_t id = stack->root;
 
 	builder->locations.count = 0;
-	vector_each (frame, &stack->frames) {
+	for (const struct stack_frame *frame = frames; count--; frame++) {
 		uint32_t location = 0; // Which is how a trace marks a gap.
 
 		if (frame->kind == STACK_FRAME_GAP)
@@ -72,7 +101,27 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct process *proc
 			location = user_location(builder, process, time, frame);
 		vector_push(&builder->locations, location);
 	}
-	for (size_t i = builder->locations.count; i--;)
-		id = trace_tables_stack(builder->tables, id, builder->locations.items[i]);
+}
+
+uint32_t stack_builder_build(struct stack_builder *builder, struct process *process, uint64_t time,
+			     const struct walked_stack *stack)
+{
+	keep_common_frames(builder, process, stack);
+
+	size_t count = stack->frames.count - builder->previous.count;
+	uint32_t id = builder->previous.count ? vector_last(&builder->previous)->stack : stack->root;
+	bool is_reusable = true;
+
+	locate_frames(builder, process, time, stack->frames.items, count);
+	while (count--) {
+		const struct stack_frame *frame = &stack->frames.items[count];
+
+		id = trace_tables_stack(builder->tables, id, builder->locations.items[count]);
+		// Generated code may be another function's by the next sample.
+		is_reusable &= frame->kind == STACK_FRAME_NATIVE;
+		if (is_reusable)
+			vector_push(&builder->previous,
+				    (struct built_frame){ frame->address, frame->is_return, id });
+	}
 	return id;
 }

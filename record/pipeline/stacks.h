@@ -4,15 +4,30 @@
 
 #include "record/pipeline/walker.h"
 
+// A frame of the previous stack, and the id of that stack from its root down to this frame.
+struct built_frame {
+	uint64_t address;
+	bool is_return;
+	uint32_t stack;
+};
+
 struct stack_builder {
 	struct code_tables code;
 	struct trace_tables *tables;
 	VECTOR(uint32_t) locations; // Innermost first.
+
+	// Most stacks begin like the one before, and that part need not be looked up again.
+	uint32_t previous_process; // A serial.
+	enum trace_root previous_root;
+	VECTOR(struct built_frame) previous; // Its outermost native frames, outermost first.
 };
 
 void stack_builder_init(struct stack_builder *builder, struct code_tables code,
 			struct trace_tables *tables);
 void stack_builder_deinit(struct stack_builder *builder);
+
+// Must be called when a mapping changes, or a segment of the trace starts.
+void stack_builder_forget(struct stack_builder *builder);
 
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process, uint64_t time,
 			     const struct walked_stack *stack);

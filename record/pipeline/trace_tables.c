@@ -1,5 +1,7 @@
 #include "record/pipeline/trace_tables.h"
 
+#include "base/child_index.h"
+
 struct known_object {
 	uint32_t key; // Its serial.
 	uint32_t id;
@@ -21,11 +23,6 @@ struct known_location {
 	uint32_t id;
 };
 
-struct known_stack {
-	struct trace_stack key;
-	uint32_t id;
-};
-
 struct known_mapping {
 	struct mapping_key {
 		uint64_t start, end, time;
@@ -36,11 +33,11 @@ struct known_mapping {
 struct trace_tables {
 	struct writer *writer;
 	uint32_t segment;
-	size_t thread_count;
+	size_t thread_count, stack_count;
 	INTERN(struct known_object) objects;
 	INTERN(struct known_function) functions;
 	INTERN(struct known_location) locations;
-	INTERN(struct known_stack) stacks;
+	struct child_index stacks;
 	INTERN(struct known_mapping) mappings;
 	struct mapping_key last_mapping; // Spares most frames a lookup.
 };
@@ -55,11 +52,11 @@ struct trace_tables *trace_tables_create(struct writer *writer)
 
 static void forget_all(struct trace_tables *tables)
 {
-	tables->thread_count = 0;
+	tables->thread_count = tables->stack_count = 0;
 	intern_free(&tables->objects);
 	intern_free(&tables->functions);
 	intern_free(&tables->locations);
-	intern_free(&tables->stacks);
+	child_index_free(&tables->stacks);
 	intern_free(&tables->mappings);
 	tables->last_mapping = (struct mapping_key){ 0 };
 }
@@ -81,7 +78,7 @@ void trace_tables_start_segment(struct trace_tables *tables)
 size_t trace_tables_size(const struct trace_tables *tables)
 {
 	return tables->thread_count + tables->functions.count + tables->locations.count +
-	       tables->stacks.count + tables->mappings.count;
+	       tables->stack_count + tables->mappings.count;
 }
 
 // Whether a thing is yet to be described in this segment. The caller goes on to do so.
@@ -244,9 +241,12 @@ void trace_tables_late_name(struct trace_tables *tables, const struct code_locat
 
 uint32_t trace_tables_stack(struct trace_tables *tables, uint32_t parent, uint32_t location)
 {
-	struct known_stack *known = intern_item(&tables->stacks, { parent, location });
+	uint32_t fresh = FIRST_STACK_ID + tables->stack_count;
+	uint32_t id = child_index_child(&tables->stacks, parent, location, fresh);
 
-	if (!known->id)
-		known->id = writer_add(tables->writer, &known->key);
-	return known->id;
+	if (id == fresh) {
+		writer_add(tables->writer, &(struct trace_stack){ parent, location });
+		tables->stack_count++;
+	}
+	return id;
 }

@@ -214,10 +214,8 @@ static void set_leaf(struct walker *walker, struct stack_frame leaf, stack_frame
 		replaced = 2;
 	else if (frames->count)
 		added = 2;
-	if (replaced) {
-		leaf.kind = frames->items[replaced - 1].kind;
-		leaf.sp = frames->items[replaced - 1].sp;
-	}
+	leaf.sp = replaced ? frames->items[replaced - 1].sp : 0;
+
 	const struct stack_frame top[] = { leaf, { .kind = STACK_FRAME_GAP } };
 	size_t kept = frames->count - replaced;
 
@@ -243,6 +241,15 @@ static void add_kernel_frames(struct walker *walker, stack_frame_list *out)
 	set_leaf(walker, (struct stack_frame){ sample->ip, .kind = STACK_FRAME_KERNEL }, out);
 }
 
+static struct stack_frame user_leaf(struct process *process, uint64_t address)
+{
+	const struct mapping *mapping = address_space_find(&process->space, address);
+	bool is_generated = mapping && (!mapping->object || mapping->object->kind == OBJECT_JIT);
+
+	return (struct stack_frame){ .address = address,
+				     .kind = is_generated ? STACK_FRAME_JIT : STACK_FRAME_NATIVE };
+}
+
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
 		 struct walked_stack *out)
 {
@@ -255,5 +262,5 @@ void walker_walk(struct walker *walker, struct process *process, const struct ob
 		add_kernel_frames(walker, &out->frames);
 	out->root = add_user_frames(walker, &out->frames);
 	if (sample->mode == MODE_USER)
-		set_leaf(walker, (struct stack_frame){ .address = sample->ip }, &out->frames);
+		set_leaf(walker, user_leaf(process, sample->ip), &out->frames);
 }
