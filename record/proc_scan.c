@@ -43,11 +43,11 @@ static bool is_known(const struct known_mappings *known, struct known_line line)
 	return count && known->lines.items[count - 1].hash == line.hash;
 }
 
-void proc_scan_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid, char *maps,
+void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid, char *maps,
 			struct known_mappings *known)
 {
 	struct observation observed = {
-		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = proc_scan->time
+		.kind = OBSERVED_MAPPING, .pid = pid, .tid = tid, .time = scan->time
 	};
 	struct known_mappings present = { 0 };
 
@@ -64,54 +64,53 @@ void proc_scan_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_
 		if (is_known(known, seen) || !parse_mapping(line, &observed.mapping))
 			continue;
 		observed.mapping.fd = mapped_file_open(&observed);
-		proc_scan->observe(proc_scan->context, &observed);
+		scan->observe(scan->context, &observed);
 	}
 	vector_free(&known->lines);
 	*known = present;
 }
 
-static bool observe_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid)
+static bool observe_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
 	AUTO(free) char *text = file_read_text(path, MAX_MAPS_SIZE);
 	struct known_mappings known = { 0 };
 	bool has_any = *text;
 
-	proc_scan_mappings(proc_scan, pid, tid, text, &known);
+	proc_scan_mappings(scan, pid, tid, text, &known);
 	vector_free(&known.lines);
 	return has_any;
 }
 
-static void observe_name(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid)
+static void observe_name(const struct proc_scan *scan, uint32_t pid, uint32_t tid)
 {
 	AUTO(free) char *name = process_read_name(pid, tid);
 
 	if (name)
-		proc_scan->observe(proc_scan->context,
-				   &(struct observation){ .kind = OBSERVED_NAME,
-							  .pid = pid,
-							  .tid = tid,
-							  .time = proc_scan->time,
-							  .name.text = name });
+		scan->observe(scan->context, &(struct observation){ .kind = OBSERVED_NAME,
+								    .pid = pid,
+								    .tid = tid,
+								    .time = scan->time,
+								    .name.text = name });
 }
 
-void proc_scan_arguments(const struct proc_scan *proc_scan, uint32_t pid)
+void proc_scan_arguments(const struct proc_scan *scan, uint32_t pid)
 {
 	SCOPED(vector_free) byte_buffer words = { 0 };
 
-	if (proc_scan->keeps_arguments)
+	if (scan->keeps_arguments)
 		procfs_read_arguments(pid, &words);
 	if (words.count)
-		proc_scan->observe(proc_scan->context,
-				   &(struct observation){ .kind = OBSERVED_ARGUMENTS,
-							  .pid = pid,
-							  .tid = pid,
-							  .time = proc_scan->time,
-							  .arguments = { buffer_bytes(&words),
-									 proc_scan->time } });
+		scan->observe(
+			scan->context,
+			&(struct observation){ .kind = OBSERVED_ARGUMENTS,
+					       .pid = pid,
+					       .tid = pid,
+					       .time = scan->time,
+					       .arguments = { buffer_bytes(&words), scan->time } });
 }
 
-void proc_scan_process(const struct proc_scan *proc_scan, uint32_t pid)
+void proc_scan_process(const struct proc_scan *scan, uint32_t pid)
 {
 	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
 	SCOPED(vector_free) task_list threads = { 0 };
@@ -120,22 +119,21 @@ void proc_scan_process(const struct proc_scan *proc_scan, uint32_t pid)
 
 	if (!process_read_figures(pid, &figures))
 		return;
-	proc_scan->observe(proc_scan->context,
-			   &(struct observation){ .kind = OBSERVED_RUNNING,
-						  .pid = pid,
-						  .tid = pid,
-						  .time = figures.start,
-						  .fork.parent_pid = figures.parent });
-	proc_scan_arguments(proc_scan, pid);
+	scan->observe(scan->context, &(struct observation){ .kind = OBSERVED_RUNNING,
+							    .pid = pid,
+							    .tid = pid,
+							    .time = figures.start,
+							    .fork.parent_pid = figures.parent });
+	proc_scan_arguments(scan, pid);
 	tasks_in_folder(folder, &threads);
 	vector_each (tid, &threads) {
-		observe_name(proc_scan, pid, *tid);
+		observe_name(scan, pid, *tid);
 		// A main thread that has exited has no memory left to show.
-		has_mappings = has_mappings || observe_mappings(proc_scan, pid, *tid);
+		has_mappings = has_mappings || observe_mappings(scan, pid, *tid);
 	}
 }
 
-void proc_scan_target(const struct proc_scan *proc_scan, const struct target *target)
+void proc_scan_target(const struct proc_scan *scan, const struct target *target)
 {
 	SCOPED(intern_free) INTERN(struct { uint32_t key; }) processes = { 0 };
 	SCOPED(vector_free) task_list tasks = { 0 };
@@ -154,5 +152,5 @@ void proc_scan_target(const struct proc_scan *proc_scan, const struct target *ta
 		intern_id(&processes, status.pid);
 	}
 	vector_each (process, &processes)
-		proc_scan_process(proc_scan, process->key);
+		proc_scan_process(scan, process->key);
 }

@@ -13,19 +13,19 @@ struct proc_scan {
 };
 
 // Every process on the machine, unless the target has tasks.
-void proc_scan_target(const struct proc_scan *proc_scan, const struct target *target);
-void proc_scan_process(const struct proc_scan *proc_scan, uint32_t pid);
-void proc_scan_arguments(const struct proc_scan *proc_scan, uint32_t pid);
+void proc_scan_target(const struct proc_scan *scan, const struct target *target);
+void proc_scan_process(const struct proc_scan *scan, uint32_t pid);
+void proc_scan_arguments(const struct proc_scan *scan, uint32_t pid);
 
 struct known_line {
 	uint64_t address, hash;
 };
 
-// What an earlier census of a process has reported. All zeros is nothing.
+// What an earlier scan of a process has reported. All zeros is nothing.
 struct known_mappings {
 	VECTOR(struct known_line) lines;
 };
 
 // The new executable mappings in the text of a thread's `maps`, which it cuts into lines.
-void proc_scan_mappings(const struct proc_scan *proc_scan, uint32_t pid, uint32_t tid, char *maps,
+void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid, char *maps,
 			struct known_mappings *known);

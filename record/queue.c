@@ -40,6 +40,7 @@ struct queue {
 	size_t budget;
 	VECTOR(struct producer *) producers;
 	atomic_size_t bytes_in_use;
+	struct stack_tops tops;
 
 	pthread_mutex_t lock; // Guards the next four fields.
 	pthread_cond_t advanced;
@@ -125,6 +126,11 @@ void queue_destroy(struct queue *queue)
 	free(queue);
 }
 
+struct stack_tops *queue_stack_tops(struct queue *queue)
+{
+	return &queue->tops;
+}
+
 struct producer *queue_add_producer(struct queue *queue)
 {
 	struct producer *producer = mem_zalloc(sizeof(*producer));
@@ -162,12 +168,13 @@ void producer_add(struct producer *producer, const struct observation *observati
 {
 	size_t in_use = producer->queue->bytes_in_use, budget = producer->queue->budget;
 
-	if (observation->kind != OBSERVED_SAMPLE || in_use < budget / 2) {
+	if (observation->kind != OBSERVED_SAMPLE) {
 		store(producer, observation);
 	} else if (in_use < budget) {
 		struct observation lighter = *observation;
 
-		if (lighter.sample.user.kind == USER_STACK_COPY)
+		stack_tops_trim(&producer->queue->tops, &lighter);
+		if (in_use >= budget / 2 && lighter.sample.user.kind == USER_STACK_COPY)
 			cut_stack(&lighter.sample.user.copy,
 				  in_use < budget / 4 * 3 ? SHORT_STACK : 0);
 		store(producer, &lighter);

@@ -5,7 +5,7 @@
 // them, then drops samples and counts them. It never drops any other kind of observation.
 #pragma once
 
-#include "record/observation.h"
+#include "record/stack_tops.h"
 
 enum {
 	QUEUE_BUDGET = 96 << 20
@@ -17,6 +17,9 @@ struct producer;
 struct queue *queue_create(size_t budget);
 void queue_destroy(struct queue *queue); // Its producers go with it.
 DEFINE_AUTO(struct queue *, queue_destroy);
+
+// The consumer fills this in, to spare the producers some copying.
+struct stack_tops *queue_stack_tops(struct queue *queue);
 
 // One for each producing thread. Add them all before any is used.
 struct producer *queue_add_producer(struct queue *queue);

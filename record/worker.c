@@ -19,6 +19,8 @@ static void *work(void *argument)
 
 struct error *worker_start(struct worker *worker)
 {
+	pipeline_report_stack_tops(worker->pipeline, queue_stack_tops(worker->queue));
+
 	int code = pthread_create(&worker->thread, NULL, work, worker);
 
 	return code ? error_system(code, "cannot start a thread") : NULL;

@@ -7,8 +7,8 @@
 #include "record/pipeline/pipeline.h"
 #include "record/queue.h"
 
-// Set the first group, and leave the rest zero.
 struct worker {
+	// The owner sets these.
 	struct queue *queue;
 	struct pipeline *pipeline;
 
@@ -18,5 +18,5 @@ struct worker {
 };
 
 MUST_USE struct error *worker_start(struct worker *worker);
-// Returns once the queue's feeds are closed and it is empty.
+// Returns once the queue's producers are closed and it is empty.
 MUST_USE struct error *worker_join(struct worker *worker);

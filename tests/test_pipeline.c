@@ -1,11 +1,13 @@
 // The recorder's pipeline, fed with made-up observations.
 #include <fcntl.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/pipeline/address_space.h"
 #include "record/pipeline/pipeline.h"
+#include "record/pipeline/processes.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 
@@ -130,14 +132,14 @@ TEST(memory_stops_growing_as_processes_come_and_go)
 TEST(an_address_space_agrees_with_a_map_of_every_byte)
 {
 	enum {
-		SIZE = 200
+		SIZE = 2000
 	};
 	SCOPED(address_space_clear) struct address_space space = { 0 };
 	uint64_t seed = 8, offsets[2 * SIZE] = { 0 };
 
-	for (uint64_t round = 1; round <= 2000; round++) {
+	for (uint64_t round = 1; round <= 3000; round++) {
 		uint64_t start = random_next(&seed) % SIZE,
-			 end = start + random_next(&seed) % (round % 10 ? 8 : SIZE);
+			 end = start + random_next(&seed) % (round % 500 ? 6 : SIZE);
 
 		address_space_map(
 			&space,
@@ -151,6 +153,48 @@ TEST(an_address_space_agrees_with_a_map_of_every_byte)
 					 offsets[address]);
 		}
 	}
+}
+
+TEST(a_copy_of_an_address_space_changes_by_itself)
+{
+	SCOPED(address_space_clear) struct address_space parent = { 0 };
+	SCOPED(address_space_clear) struct address_space child = { 0 };
+
+	for (uint64_t i = 1000; i--;)
+		address_space_map(&parent, (struct mapping){ 10 * i, 10 * i + 10, .time = 1 });
+	address_space_copy(&parent, &child);
+	address_space_map(&child, (struct mapping){ 5, 5005, .time = 2 });
+	address_space_map(&parent, (struct mapping){ 9000, 9001, .time = 3 });
+	for (uint64_t address = 0; address < 10000; address++) {
+		assert_int_equal(address_space_find(&parent, address)->time,
+				 address == 9000 ? 3 : 1);
+		assert_int_equal(address_space_find(&child, address)->time,
+				 address >= 5 && address < 5005 ? 2 : 1);
+	}
+}
+
+static void count_end(void *count, struct process *process)
+{
+	assert_true(process->exit_was_lost);
+	++*(int *)count;
+}
+
+TEST(a_process_whose_exit_was_lost_is_forgotten)
+{
+	const uint32_t self = getpid(), gone = 1 << 23; // Above the kernel's highest pid.
+	int ends = 0;
+	SCOPED(processes_deinit) struct processes processes = { count_end, .context = &ends };
+
+	processes_fork(&processes, (struct task){ self, self }, (struct task){ gone, gone }, 1);
+	processes_get(&processes, gone + 1);
+	processes_end_missing(&processes, 2);
+	processes_end_missing(&processes, 3); // Their own records could still come.
+	assert_int_equal(ends, 0);
+	processes_end_missing(&processes, UINT64_MAX);
+	processes_forget_ended(&processes, UINT64_MAX);
+	assert_int_equal(ends, 2);
+	assert_int_equal(processes.by_pid.count, 1);
+	assert_int_equal(processes.threads.count, 1);
 }
 
 #define KERNEL UINT64_C(0xffffffff81000000)
@@ -194,6 +238,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(segments_change_no_total),
 		IN_SCRATCH(memory_stops_growing_as_processes_come_and_go),
 		IN_SCRATCH(an_address_space_agrees_with_a_map_of_every_byte),
+		IN_SCRATCH(a_copy_of_an_address_space_changes_by_itself),
+		IN_SCRATCH(a_process_whose_exit_was_lost_is_forgotten),
 		IN_SCRATCH(a_precise_kernel_sample_invents_no_call),
 	};
 

@@ -1,8 +1,10 @@
 // Rings fed from memory, and what the queue makes of them.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/cursor.h"
 #include "record/queue.h"
+#include "record/sources/perf/counters.h"
 #include "record/sources/perf/decode.h"
 #include "record/sources/perf/ring.h"
 #include "tests/support/harness.h"
@@ -225,6 +227,87 @@ TEST(overload_costs_stacks_then_samples_and_never_mappings)
 	assert_int_equal(mappings, 1);
 }
 
+TEST(a_copy_of_several_ranges_passes_through_the_queue)
+{
+	AUTO(queue_destroy) struct queue *queue = queue_create(QUEUE_BUDGET);
+	struct producer *producer = queue_add_producer(queue);
+	uint64_t *large = until_test_ends(mem_zalloc(1 << 20)), small = 7, word;
+	const struct memory_range ranges[] = { { 0x100000, { (uint8_t *)large, 1 << 20 } },
+					       { 0x800, { (uint8_t *)&small, sizeof(small) } } };
+
+	large[1000] = 9;
+	producer_add(producer,
+		     &(struct observation){
+			     OBSERVED_SAMPLE,
+			     .sample.user = { USER_STACK_COPY,
+					      .copy = { .ranges = ranges, .range_count = 2 } } });
+	producer_close(producer);
+	large[1000] = small = 0;
+
+	const struct stack_copy *copy = &queue_next(queue)->sample.user.copy;
+	struct unwind_target target = { .ranges = copy->ranges, .range_count = copy->range_count };
+
+	assert_true(target_read_word(&target, 0x100000 + 8000, &word) && word == 9);
+	assert_true(target_read_word(&target, 0x800, &word) && word == 7);
+	assert_false(target_read_word(&target, 0x801, &word));
+}
+
+static size_t trimmed_words(const struct stack_tops *tops, uint64_t fourth_word)
+{
+	const uint64_t stack[16] = { [3] = fourth_word }, sp = 0x1000;
+	struct observation sample = {
+		OBSERVED_SAMPLE,
+		.tid = 5,
+		.sample.user = { USER_STACK_COPY,
+				 .copy.from_sp = { (uint8_t *)stack, sizeof(stack) } },
+		.sample.registers.words = { (uint8_t *)&sp, sizeof(sp) },
+	};
+
+	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
+		if (ARCH_NATIVE.from_perf[bit] == (int)ARCH_NATIVE.sp)
+			sample.sample.registers.mask = UINT64_C(1) << bit;
+	}
+	stack_tops_trim(tops, &sample);
+	return sample.sample.user.copy.from_sp.size / sizeof(*stack);
+}
+
+TEST(a_copy_is_trimmed_only_at_a_root_that_is_still_there)
+{
+	struct stack_tops *tops = until_test_ends(mem_zalloc(sizeof(*tops)));
+	struct stack_frame root = { .address = 0xabc, .sp = 0x1020, .is_thread_root = true };
+
+	assert_int_equal(trimmed_words(tops, 0), 16);
+	stack_tops_learn(tops, 5, &root);
+	assert_int_equal(trimmed_words(tops, 0xabc), 4);
+	assert_int_equal(trimmed_words(tops, 0xdef), 16);
+	root.is_thread_root = false;
+	stack_tops_learn(tops, 5, &root);
+	assert_int_equal(trimmed_words(tops, 0xabc), 16);
+}
+
+TEST(counter_values_of_ended_threads_are_forgotten)
+{
+	const struct perf_event_attr inherited = { .read_format = PERF_FORMAT_ID, .inherit = true };
+	SCOPED(counters_deinit) struct counters counters = { 0 };
+	SCOPED(intern_free) event_id_table ids = { 0 };
+	uint64_t value_and_id[] = { 0, 99 };
+
+	intern_id(&ids, 99);
+	for (uint32_t i = 1; i <= 100000; i++) {
+		// Every other one is this thread. The rest are above the kernel's highest tid.
+		struct observation observed = {
+			.tid = i % 2 ? (1 << 23) + i : (uint32_t)gettid(),
+			.sample.counter_values = { (uint8_t *)value_and_id, sizeof(value_and_id) },
+		};
+
+		value_and_id[0] = i;
+		counters_apply(&counters, &ids, &inherited, &observed);
+		assert_int_equal(counters.members.items[0].period, i % 2 ? i : 2);
+		counters_prune(&counters);
+	}
+	assert_in_range(counters.last_values.count, 1, 5000);
+}
+
 static bool lies_within(struct bytes part, struct bytes whole)
 {
 	return !part.size ||
@@ -282,6 +365,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(losses_and_throttles_are_passed_on),
 		IN_SCRATCH(cpus_come_out_in_order_and_wait_for_the_slowest),
 		IN_SCRATCH(overload_costs_stacks_then_samples_and_never_mappings),
+		IN_SCRATCH(a_copy_of_several_ranges_passes_through_the_queue),
+		IN_SCRATCH(a_copy_is_trimmed_only_at_a_root_that_is_still_there),
+		IN_SCRATCH(counter_values_of_ended_threads_are_forgotten),
 		IN_SCRATCH(random_records_never_point_outside_themselves),
 		IN_SCRATCH(registers_do_not_make_up_for_callers_that_were_left_out),
 	};

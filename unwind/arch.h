@@ -32,7 +32,7 @@ static inline void registers_forget(struct registers *registers, unsigned number
 	registers->known &= ~(UINT64_C(1) << number);
 }
 
-// The instructions around a place that has no unwind data.
+// The instructions around an address that has no unwind data.
 struct code_window {
 	struct bytes before, after;
 	bool from_function_start; // `before` reaches back to it.
@@ -44,8 +44,9 @@ enum frame_shape {
 	SHAPE_MAYBE_POPPED, // The same, unless the epilogue has just popped that record.
 	SHAPE_FRAMELESS, // Where the call left it; at most, registers have been pushed since.
 	SHAPE_SP_MOVED, // In the link register, but sp may no longer be the caller's.
-	SHAPE_CLONING, // Bare in the parent. The child, whose result is 0, has a new, empty stack.
-	SHAPE_UNKNOWN, // There is no telling.
+	SHAPE_CLONING, // Frameless in the parent. The child, whose result is 0, has a new, empty
+		       // stack.
+	SHAPE_UNKNOWN,
 };
 
 struct rule;

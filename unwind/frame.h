@@ -20,6 +20,7 @@ struct stack_frame {
 	uint32_t line; // 0 unless a runtime has given one.
 	uint8_t kind; // An enum stack_frame_kind.
 	bool is_return; // The address follows a call, so the frame's code is the byte before it.
+	bool is_thread_root; // It made a call, and its unwind data says that it has no caller.
 };
 
 typedef VECTOR(struct stack_frame) stack_frame_list; // Innermost first.

@@ -1,8 +1,8 @@
 // How a rule is made. Signal trampolines are recognised by their bytes, and Go's code by its own
 // table. For all else libdw evaluates the unwind data (.eh_frame, or else .debug_frame). Nearly
 // always the result is "the CFA is a register plus a constant, and these registers are saved around
-// it", which fits a few words; anything else keeps libdw's answer, to be evaluated at each use. Code
-// without unwind data is classified by its instructions.
+// it", which fits a few words; anything else keeps libdw's answer, to be evaluated at each use.
+// Code without unwind data is classified by its instructions.
 //
 // A binary has only a few hundred different rules, so each address keeps just the id of one.
 #include "unwind/rules.h"
@@ -190,8 +190,8 @@ static enum frame_shape shape_without_data(struct rules *rules, uint64_t address
 	if (!binary_find_function(rules->binary, address - is_return, &function) ||
 	    (function.name && strstr(function.name, ".cold")))
 		function.start = 0;
-	return target_frame_shape_within(rules->arch, code_cache_read, &rules->code,
-					 function.start, address, is_return, MAX_LOOK_BACK);
+	return target_frame_shape_within(rules->arch, code_cache_read, &rules->code, function.start,
+					 address, is_return, MAX_LOOK_BACK);
 }
 
 static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
@@ -211,8 +211,7 @@ static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, b
 static bool is_sigreturn(struct rules *rules, uint64_t address)
 {
 	uint8_t code[16];
-	size_t size =
-		code_cache_read(&rules->code, address, code, rules->arch->sigreturn.size);
+	size_t size = code_cache_read(&rules->code, address, code, rules->arch->sigreturn.size);
 
 	return bytes_equal((struct bytes){ code, size }, rules->arch->sigreturn);
 }
@@ -230,8 +229,7 @@ static void inspect_return_address(struct rules *rules, uint64_t address, struct
 {
 	uint8_t code[MAX_CALL_SIZE];
 	struct function function;
-	size_t size =
-		code_cache_read(&rules->code, address - sizeof(code), code, sizeof(code));
+	size_t size = code_cache_read(&rules->code, address - sizeof(code), code, sizeof(code));
 
 	rule->was_called =
 		size == sizeof(code) && rules->arch->ends_with_call((struct bytes){ code, size });

@@ -16,7 +16,7 @@ struct code {
 	struct rules *rules; // For code with an ELF image; NULL if that could not be read.
 	uint64_t bias; // Its address in the process, less its address in the image.
 	bool is_generated; // By a JIT.
-	const struct rule *rule; // For generated code of a known make, or NULL.
+	const struct rule *rule; // For generated code of a known kind, or NULL.
 	uint64_t function_start; // For generated code; 0 if not known.
 };
 

@@ -228,6 +228,7 @@ static bool add_frame(const struct unwind_target *target, struct stack_frame fra
 	    rule->kind != RULE_ROOT)
 		return false;
 	frame.kind = code == CODE_GENERATED ? STACK_FRAME_JIT : STACK_FRAME_NATIVE;
+	frame.is_thread_root = rule->kind == RULE_ROOT && rule->was_called;
 	frame.is_return = rule->is_past_end || (frame.is_return && !is_entered_at_address);
 	vector_push(out, frame);
 	return true;

@@ -96,24 +96,24 @@ static bool ends_with_call(struct bytes code)
 	return false;
 }
 
-static bool links_frame(struct bytes code)
+static bool sets_frame_pointer(struct bytes code)
 {
 	return contains(code, MOV_RSP_TO_RBP) || contains(code, MOV_RBP_FROM_RSP) ||
 	       contains(code, LEA_RBP_FROM_RSP);
 }
 
-static bool makes_room(struct bytes code)
+static bool lowers_sp(struct bytes code)
 {
 	return contains(code, SUB_BYTE_FROM_RSP) || contains(code, SUB_WORD_FROM_RSP) ||
 	       contains(code, ALIGN_RSP);
 }
 
-static bool is_at_edge(struct bytes after)
+static bool is_at_entry_or_exit(struct bytes after)
 {
 	return starts_with(after, RET) || starts_with(after, RET_AND_POP) ||
 	       starts_with(after, ENDBR64) || starts_with(after, MOV_RSP_TO_RBP) ||
 	       starts_with(after, MOV_RBP_FROM_RSP) ||
-	       (starts_with(after, PUSH_RBP) && links_frame(after));
+	       (starts_with(after, PUSH_RBP) && sets_frame_pointer(after));
 }
 
 static enum frame_shape frame_shape(const struct code_window *code)
@@ -121,13 +121,14 @@ static enum frame_shape frame_shape(const struct code_window *code)
 	size_t reach = MIN(code->before.size, EPILOGUE_REACH);
 	struct bytes recent = { code->before.data + code->before.size - reach, reach };
 
-	// glibc leaves out the unwind data from the system call until parent and child part ways.
+	// glibc leaves out the unwind data from the system call until it has told parent from
+	// child.
 	if (contains(recent, CLONE) || contains(recent, CLONE3))
 		return SHAPE_CLONING;
-	if (is_at_edge(code->after))
+	if (is_at_entry_or_exit(code->after))
 		return SHAPE_FRAMELESS;
-	if (code->from_function_start && !links_frame(code->before))
-		return makes_room(code->before) ? SHAPE_UNKNOWN : SHAPE_FRAMELESS;
+	if (code->from_function_start && !sets_frame_pointer(code->before))
+		return lowers_sp(code->before) ? SHAPE_UNKNOWN : SHAPE_FRAMELESS;
 	// Instructions cannot be decoded backwards, so these bytes may be part of others.
 	if ((contains(recent, POP_RBP) || contains(recent, LEAVE)) && contains(code->after, RET))
 		return SHAPE_MAYBE_POPPED;
@@ -143,11 +144,11 @@ static enum frame_shape frame_shape(const struct code_window *code)
 		},                                                                                \
 	}
 
-// It makes 8 bytes of room and calls on: `sub $8, %rsp` in 11 bytes, or later `push %rbp` in 8.
+// It lowers sp by 8 and makes a call: `sub $8, %rsp` in 11 bytes, or later `push %rbp` in 8.
 // An endbr64 may come first.
 static const struct rule *trampoline_rule(uint64_t size, uint64_t offset)
 {
-	static const struct rule at_edge = TRAMPOLINE_RULE(8, SLOT_UNCHANGED);
+	static const struct rule without_frame = TRAMPOLINE_RULE(8, SLOT_UNCHANGED);
 	static const struct rule after_sub = TRAMPOLINE_RULE(16, SLOT_UNCHANGED);
 	static const struct rule after_push = TRAMPOLINE_RULE(16, -16);
 	uint64_t landing = size == 12 || size == 15 ? 4 : 0, body = size - landing;
@@ -155,7 +156,7 @@ static const struct rule *trampoline_rule(uint64_t size, uint64_t offset)
 	if (body != 8 && body != 11)
 		return NULL;
 	if (offset <= landing || offset == size - 1)
-		return &at_edge;
+		return &without_frame;
 	return body == 11 ? &after_sub : &after_push;
 }
 

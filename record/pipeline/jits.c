@@ -7,7 +7,7 @@
 #include "unwind/generated.h"
 
 // A location that was sampled when nothing had named it.
-struct nameless {
+struct unnamed_location {
 	uint64_t key; // Its address, doubled, plus 1 for a return address.
 	uint64_t first, last;
 };
@@ -23,7 +23,7 @@ struct jit {
 	struct object *object;
 	uint32_t parent; // The serial of the process that it was forked from, or 0.
 	bool is_in_use;
-	INTERN(struct nameless) nameless;
+	INTERN(struct unnamed_location) nameless;
 	INTERN(struct unwind_data) unwind_data;
 };
 
@@ -43,8 +43,8 @@ struct jits {
 	jit_table table;
 };
 
-// A load, and where it was found.
-struct answer {
+// A piece of generated code, and the file that names it.
+struct found_load {
 	const struct jit_load *load;
 	struct jit *jit;
 	bool is_from_dump;
@@ -114,32 +114,32 @@ void jits_on_mapping(struct jits *jits, const struct process *process,
 		jit_source_open_dump(&jit->source, mapping->path, mapping->inode);
 }
 
-static struct answer ask(struct jit *jit, uint64_t address, uint64_t time)
+static struct found_load find_load(struct jit *jit, uint64_t address, uint64_t time)
 {
 	jit_source_catch_up(&jit->source, time);
 
 	const struct jit_load *load = jit_history_find(&jit->source.dump.history, address, time);
 
 	if (load)
-		return (struct answer){ load, jit, true };
-	return (struct answer){ jit_history_find(&jit->source.map.history, address, time), jit,
-				false };
+		return (struct found_load){ load, jit, true };
+	return (struct found_load){ jit_history_find(&jit->source.map.history, address, time), jit,
+				    false };
 }
 
-// Memory that a process was born with holds what its parent had there at the fork.
-static struct answer ask_with_parents(struct jits *jits, const struct jit_spot *spot)
+// Memory that a process inherited holds what its parent had there at the fork.
+static struct found_load find_load_with_parents(struct jits *jits, const struct jit_spot *spot)
 {
 	struct jit *jit = jit_of(jits, spot->process);
-	struct answer answer = ask(jit, spot->address, spot->time);
+	struct found_load found = find_load(jit, spot->address, spot->time);
 
-	while (!answer.load && spot->mapping->time < jit->source.process_start) {
+	while (!found.load && spot->mapping->time < jit->source.process_start) {
 		uint64_t fork_time = jit->source.process_start;
 
 		if (!(jit = find_jit(jits, jit->parent)))
 			break;
-		answer = ask(jit, spot->address, fork_time);
+		found = find_load(jit, spot->address, fork_time);
 	}
-	return answer;
+	return found;
 }
 
 static struct function function_of(const struct jit_load *load)
@@ -148,22 +148,22 @@ static struct function function_of(const struct jit_load *load)
 }
 
 // Tells the loads at one address apart.
-static uint32_t identity_of(const struct answer *answer, const struct jit *asker)
+static uint32_t identity_of(const struct found_load *found, const struct jit *sampled)
 {
-	return answer->load->number << 2 | answer->is_from_dump << 1 | (answer->jit != asker);
+	return found->load->number << 2 | found->is_from_dump << 1 | (found->jit != sampled);
 }
 
-static struct rules *rules_of(struct jits *jits, const struct answer *answer)
+static struct rules *rules_of(struct jits *jits, const struct found_load *found)
 {
-	const struct jit_load *load = answer->load;
-	size_t known = answer->jit->unwind_data.count;
-	struct unwind_data *data = intern_item(&answer->jit->unwind_data, load->number);
+	const struct jit_load *load = found->load;
+	size_t known = found->jit->unwind_data.count;
+	struct unwind_data *data = intern_item(&found->jit->unwind_data, load->number);
 
-	if (answer->jit->unwind_data.count == known)
+	if (found->jit->unwind_data.count == known)
 		return data->rules;
 	AUTO(free) uint8_t *eh_frame = mem_zalloc(load->unwind_size);
 
-	if (pread(answer->jit->source.dump.fd, eh_frame, load->unwind_size, load->unwind_offset) ==
+	if (pread(found->jit->source.dump.fd, eh_frame, load->unwind_size, load->unwind_offset) ==
 	    load->unwind_size)
 		data->binary = generated_binary(jits->arch, load->size,
 						(struct bytes){ eh_frame, load->unwind_size });
@@ -174,16 +174,16 @@ static struct rules *rules_of(struct jits *jits, const struct answer *answer)
 
 void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code *out)
 {
-	struct answer answer = ask_with_parents(jits, spot);
+	struct found_load found = find_load_with_parents(jits, spot);
 
 	*out = (struct code){ .is_generated = true };
-	if (!answer.load)
+	if (!found.load)
 		return;
-	struct function function = function_of(answer.load);
+	struct function function = function_of(found.load);
 
 	out->function_start = function.start;
 	out->bias = function.start - GENERATED_CODE_ADDRESS;
-	out->rules = answer.load->unwind_size ? rules_of(jits, &answer) : NULL;
+	out->rules = found.load->unwind_size ? rules_of(jits, &found) : NULL;
 	out->rule = out->rules ? NULL : generated_rule(jits->arch, &function, spot->address);
 }
 
@@ -191,17 +191,17 @@ struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot,
 				 struct function *function)
 {
 	struct jit *jit = jit_of(jits, spot->process);
-	struct answer answer = ask_with_parents(jits, spot);
+	struct found_load found = find_load_with_parents(jits, spot);
 	struct code_location where = { .object = jit->object,
 				       .offset = spot->address + is_return,
 				       .is_return = is_return };
 
-	if (answer.load) {
-		*function = function_of(answer.load);
+	if (found.load) {
+		*function = function_of(found.load);
 		where.function = function;
-		where.load = identity_of(&answer, jit);
+		where.load = identity_of(&found, jit);
 	} else {
-		struct nameless *nameless =
+		struct unnamed_location *nameless =
 			intern_item(&jit->nameless, where.offset << 1 | is_return);
 
 		nameless->first = nameless->first ? nameless->first : spot->time;
@@ -220,10 +220,10 @@ void jits_on_end(struct jits *jits, const struct process *process)
 	jit_source_warn(&jit->source);
 	vector_each (nameless, &jit->nameless) {
 		uint64_t offset = nameless->key >> 1, address = offset - (nameless->key & 1);
-		struct answer then = ask(jit, address, nameless->first);
+		struct found_load then = find_load(jit, address, nameless->first);
 
 		// A location gets one name, so the same code must have been there throughout.
-		if (!then.load || then.load != ask(jit, address, nameless->last).load)
+		if (!then.load || then.load != find_load(jit, address, nameless->last).load)
 			continue;
 		struct function function = function_of(then.load);
 

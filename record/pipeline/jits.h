@@ -13,7 +13,7 @@ void jits_destroy(struct jits *jits);
 // For a mapping of anonymous memory, or of a jitdump file.
 void jits_on_mapping(struct jits *jits, const struct process *process,
 		     const struct observed_mapping *mapping);
-// Names what its process has named only late, as Java does at exit.
+// Adds the names that a process published after the samples were taken, as Java does at exit.
 void jits_on_end(struct jits *jits, const struct process *process);
 // Forgets the processes that are gone, and marks the others' objects as in use.
 void jits_sweep(struct jits *jits, const struct processes *processes);
@@ -26,6 +26,6 @@ struct jit_spot {
 };
 
 void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code *out);
-// The place borrows `function`, which this fills in.
+// The result borrows `function`, which this fills in.
 struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot, bool is_return,
 				 struct function *function);

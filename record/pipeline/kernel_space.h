@@ -5,8 +5,8 @@
 #include "record/pipeline/trace_tables.h"
 #include "symbolize/kernel.h"
 
-// Set the first group, and leave the rest zero.
 struct kernel_space {
+	// The owner sets these.
 	const struct capture_host *capture;
 	struct objects *objects;
 	const struct diagnostics *diagnostics;
@@ -14,13 +14,13 @@ struct kernel_space {
 	struct address_space core, modules;
 	struct object *kernel;
 	struct kernel_symbols *symbols;
-	char *anchor; // A symbol that the recording gives the address of, as the kernel moves.
+	char *anchor; // A symbol whose address the recording gives, to show where the kernel was.
 	uint64_t anchor_address, shift;
 };
 
 void kernel_space_deinit(struct kernel_space *space);
 void kernel_space_map(struct kernel_space *space, const struct observed_mapping *mapping);
 
-// The place borrows `function`, which this fills in.
+// The result borrows `function`, which this fills in.
 struct code_location kernel_space_locate(struct kernel_space *space, uint64_t address,
 					 bool is_return, struct function *function);

@@ -41,7 +41,7 @@ struct objects *objects_create(const struct arch *arch, const struct capture_hos
 			       const struct diagnostics *diagnostics);
 void objects_destroy(struct objects *objects);
 
-// Takes over the mapping's descriptor. NULL for memory that no file stands behind.
+// Takes over the mapping's descriptor. NULL for anonymous memory.
 struct object *objects_for_mapping(struct objects *objects, const struct observation *observed);
 // For what is not a file, by the name to show. `process` is 0 for all but JIT code.
 struct object *objects_named(struct objects *objects, enum trace_object_kind kind, const char *name,

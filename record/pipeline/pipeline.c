@@ -38,7 +38,7 @@ static void keep_note(void *context, enum note_kind kind, const char *text)
 	note(pipeline->setup.diagnostics, kind, "%s", text);
 }
 
-// Of a whole machine's processes, only those with samples are any business of the trace.
+// A system-wide trace describes only the processes that were sampled.
 static void describe_process(struct pipeline *pipeline, struct process *process)
 {
 	if (process->was_sampled || !(pipeline->setup.run.flags & RUN_SYSTEM_WIDE))
@@ -64,7 +64,7 @@ static void start_segment(struct pipeline *pipeline)
 		writer_add(setup->writer, &setup->events[i]);
 }
 
-// A sample's row, but for its event and its period.
+// A sample's row, without its event and period.
 static struct trace_sample describe_sample(struct pipeline *pipeline, struct task task,
 					   uint64_t time, const struct walked_stack *stack)
 {
@@ -161,6 +161,11 @@ void pipeline_destroy(struct pipeline *pipeline)
 	processes_deinit(&pipeline->processes);
 	objects_destroy(pipeline->objects);
 	free(pipeline);
+}
+
+void pipeline_report_stack_tops(struct pipeline *pipeline, struct stack_tops *tops)
+{
+	pipeline->walker.tops = tops;
 }
 
 const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline)

@@ -6,7 +6,7 @@
 #include "format/writer.h"
 #include "record/capture_host.h"
 #include "record/observation.h"
-#include "unwind/arch.h"
+#include "record/stack_tops.h"
 
 struct run_totals {
 	uint64_t samples, complete_stacks, shortened_stacks;
@@ -31,6 +31,9 @@ struct pipeline;
 struct pipeline *pipeline_create(const struct pipeline_setup *setup);
 void pipeline_destroy(struct pipeline *pipeline);
 DEFINE_AUTO(struct pipeline *, pipeline_destroy);
+
+// From now on, keeps that table up to date. Borrows it.
+void pipeline_report_stack_tops(struct pipeline *pipeline, struct stack_tops *tops);
 
 // For warnings that the trace should keep.
 const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline);

@@ -109,7 +109,8 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct process *proc
 	keep_common_frames(builder, process, stack);
 
 	size_t count = stack->frames.count - builder->previous.count;
-	uint32_t id = builder->previous.count ? vector_last(&builder->previous)->stack : stack->root;
+	uint32_t id =
+		builder->previous.count ? vector_last(&builder->previous)->stack : stack->root;
 	bool is_reusable = true;
 
 	locate_frames(builder, process, time, stack->frames.items, count);

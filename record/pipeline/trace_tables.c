@@ -81,8 +81,8 @@ size_t trace_tables_size(const struct trace_tables *tables)
 	       tables->stack_count + tables->mappings.count;
 }
 
-// Whether a thing is yet to be described in this segment. The caller goes on to do so.
-static bool is_due(const struct trace_tables *tables, uint32_t *segment)
+// Whether a row has yet to be written in this segment. The caller must then write it.
+static bool needs_row(const struct trace_tables *tables, uint32_t *segment)
 {
 	bool due = *segment != tables->segment;
 
@@ -92,7 +92,7 @@ static bool is_due(const struct trace_tables *tables, uint32_t *segment)
 
 void trace_tables_process(struct trace_tables *tables, struct process *process)
 {
-	if (!is_due(tables, &process->segment))
+	if (!needs_row(tables, &process->segment))
 		return;
 	writer_add(tables->writer,
 		   &(struct trace_process){
@@ -111,7 +111,7 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 			     struct thread *thread)
 {
 	trace_tables_process(tables, process);
-	if (!is_due(tables, &thread->segment))
+	if (!needs_row(tables, &thread->segment))
 		return thread->id;
 	struct trace_thread row = { .process = process->serial,
 				    .pid = process->pid,

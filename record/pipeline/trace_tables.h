@@ -1,17 +1,18 @@
-// record/pipeline/trace_tables.h: gives each thing its id in the trace, and writes its definition
-// the first time that a segment needs it.
+// record/pipeline/trace_tables.h: gives each thread, object, function, location and stack its id in
+// the trace, and writes its definition the first time that a segment needs it.
 #pragma once
 
 #include "format/writer.h"
 #include "record/pipeline/objects.h"
 #include "record/pipeline/processes.h"
 
-// Where a frame is.
+// Where the code of a frame is.
 struct code_location {
 	struct object *object; // Loaded.
 	uint64_t offset;
 	bool is_return;
-	// For objects that have no binary to ask. `load` tells apart what shares an address.
+	// For the kernel and JIT code, which have no binary to look the function up in. `load`
+	// tells apart the pieces of JIT code that had the same address.
 	const struct function *function;
 	uint32_t load;
 };
@@ -33,6 +34,6 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 void trace_tables_name_earlier(struct trace_tables *tables, const struct thread *thread,
 			       const char *name);
 uint32_t trace_tables_location(struct trace_tables *tables, const struct code_location *where);
-// Gives the place's function to the nameless locations that were written there.
+// Gives its function to the locations at that address that were written without one.
 void trace_tables_late_name(struct trace_tables *tables, const struct code_location *where);
 uint32_t trace_tables_stack(struct trace_tables *tables, uint32_t parent, uint32_t location);

@@ -55,7 +55,7 @@ static const struct cause calls[] = {
 	{ "epoll_pwait2", NUMBER_OF_EPOLL_PWAIT2, WAIT_IO },
 };
 
-// These say more than the system call that they are in, and page faults are in none.
+// These are more specific than the system call that they run in, and a page fault has no call.
 static const struct cause functions[] = {
 	NAME(io_schedule, IO), NAME(io_schedule_timeout, IO), NAME(rwsem_down_read_slowpath, LOCK),
 	NAME(rwsem_down_write_slowpath, LOCK), NAME(__mutex_lock_slowpath, LOCK),

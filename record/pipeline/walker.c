@@ -103,6 +103,8 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 
 	enum trace_root root = unwind_stack(target, registers, out);
 
+	if (walker->tops && out->count)
+		stack_tops_learn(walker->tops, walker->observed->tid, vector_last(out));
 	return root == ROOT_STACK_TRUNCATED && copy->was_cut ? ROOT_OVERLOAD : root;
 }
 

@@ -3,6 +3,7 @@
 
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
+#include "record/stack_tops.h"
 #include "unwind/unwinder.h"
 
 // All zeros is an empty one.
@@ -22,6 +23,7 @@ struct code_tables {
 struct walker {
 	struct code_tables code;
 	bool is_live;
+	struct stack_tops *tops; // Or NULL.
 
 	// The sample that is being walked.
 	struct process *process;

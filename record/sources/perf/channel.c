@@ -14,8 +14,8 @@
 
 enum {
 	MAX_GROUP_WORDS = 256,
-	SHORTEST_REST_MS = 8,
-	LONGEST_REST_MS = 128,
+	SHORTEST_SLEEP_MS = 8,
+	LONGEST_SLEEP_MS = 128,
 	NOTABLE_BACKLOG = 8 << 20,
 };
 
@@ -47,7 +47,7 @@ int channel_open(struct channel *channel, struct perf_event_attr attr,
 void channel_switch(const struct channel *channel, bool is_on)
 {
 	vector_each (event, &channel->events) {
-		if (event->leads)
+		if (event->is_leader)
 			ioctl(event->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 	}
 }
@@ -61,17 +61,17 @@ void channel_pass_on(struct channel *channel, struct observation *observed)
 	producer_add(channel->producer, observed);
 }
 
-// Waking costs more than a few samples do. But all samples wait for the channel that rests longest,
-// so where many come, it must not.
+// Waking a thread costs more than a few samples do, so it sleeps long. But samples stay in the
+// queue until every channel has published, so it sleeps less when the queue grows.
 int channel_publish(struct channel *channel, uint64_t pass_start)
 {
-	int rest_ms = producer_backlog(channel->producer) > NOTABLE_BACKLOG
-			      ? channel->rest_ms / 2
-			      : channel->rest_ms * 5 / 4;
+	int sleep_ms = producer_backlog(channel->producer) > NOTABLE_BACKLOG
+			       ? channel->sleep_ms / 2
+			       : channel->sleep_ms * 5 / 4;
 
 	producer_publish(channel->producer, pass_start - SETTLING_TIME);
-	channel->rest_ms = MIN(MAX(rest_ms, SHORTEST_REST_MS), LONGEST_REST_MS);
-	return channel->rest_ms;
+	channel->sleep_ms = MIN(MAX(sleep_ms, SHORTEST_SLEEP_MS), LONGEST_SLEEP_MS);
+	return channel->sleep_ms;
 }
 
 // Every event here is read with both times. A group has its size first, then its leader's value.
@@ -87,7 +87,7 @@ struct event_reading channel_read(const struct channel_event *event)
 				       event->read_format & PERF_FORMAT_LOST ? words[lost_at] : 0 };
 }
 
-// The kernel reports a loss along with the next record, so one at the very end is only counted.
+// The kernel reports a loss along with the next record. After the last one, only its count tells.
 void channel_close(struct channel *channel)
 {
 	struct observation loss = { .kind = OBSERVED_LOSS, .loss.kind = channel->loss_kind };

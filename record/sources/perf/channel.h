@@ -1,5 +1,5 @@
 // record/sources/perf/channel.h: a kind of record on its way from the kernel to the queue: its
-// rings, the events that write to them, and the account of what was lost.
+// rings, the events that write to them, and the count of what was lost.
 #pragma once
 
 #include "record/queue.h"
@@ -8,19 +8,19 @@
 struct channel_event {
 	int fd;
 	uint64_t read_format;
-	uint32_t tag; // The caller's.
-	bool leads;
+	uint32_t tag; // For the caller's own use.
+	bool is_leader;
 };
 
-// Set the first group, and leave the rest zero.
 struct channel {
+	// The owner sets these.
 	struct producer *producer;
 	enum trace_loss_kind loss_kind;
 
 	struct ring_set *rings;
 	VECTOR(struct channel_event) events;
 	uint64_t reported_losses;
-	int rest_ms;
+	int sleep_ms;
 };
 
 void channel_deinit(struct channel *channel);
@@ -41,11 +41,12 @@ void channel_switch(const struct channel *channel, bool is_on);
 
 // These two are for the thread that drains it.
 void channel_pass_on(struct channel *channel, struct observation *observed);
-int channel_publish(struct channel *channel, uint64_t pass_start); // Returns the rest, in ms.
+int channel_publish(struct channel *channel,
+		    uint64_t pass_start); // Returns how long to sleep, in ms.
 
 struct event_reading {
 	uint64_t enabled, running, lost;
 };
 
 struct event_reading channel_read(const struct channel_event *event);
-void channel_close(struct channel *channel); // Drains it one last time, and closes its feed.
+void channel_close(struct channel *channel); // Drains it one last time, and closes its producer.

@@ -42,7 +42,8 @@ void counters_apply(struct counters *counters, const event_id_table *ids,
 		// An inherited counter counts for each thread apart, and from 0 for a reused tid.
 		struct last_value *last = intern_item(&counters->last_values,
 						      { id, attr->inherit ? observed->tid : 0 });
-		struct observed_member member = { value >= last->value ? value - last->value : value,
+		struct observed_member member = { value >= last->value ? value - last->value
+								       : value,
 						  ids->items[known].index };
 
 		last->value = value;

@@ -93,10 +93,11 @@ static void *drain(void *argument)
 	const struct drain_handler *handler = &set->handler;
 	struct bytes record;
 
-	// Among hundreds of busy threads a fair turn comes too late. Most users may not have this.
+	// Among hundreds of busy threads, normal scheduling would let the rings overflow. Most
+	// users may not ask for real-time priority, and then this does nothing.
 	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
-	for (int rest_ms = 0; !vector_last(&set->watched)->revents;) {
-		poll(set->watched.items, set->watched.count, rest_ms);
+	for (int sleep_ms = 0; !vector_last(&set->watched)->revents;) {
+		poll(set->watched.items, set->watched.count, sleep_ms);
 
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
@@ -104,7 +105,7 @@ static void *drain(void *argument)
 			for (ring_begin(ring); ring_next(ring, &record);)
 				handler->on_record(handler->context, record);
 		}
-		rest_ms = handler->on_pass(handler->context, start);
+		sleep_ms = handler->on_pass(handler->context, start);
 	}
 	return NULL;
 }

@@ -34,29 +34,29 @@ struct sampler {
 };
 
 // How events are to be opened.
-struct opening {
+struct open_options {
 	pid_t task;
 	bool is_cgroup, inherits, waits_for_exec;
 };
 
 static struct perf_event_attr as_opened(const struct sampler *sampler, struct perf_event_attr attr,
-					const struct opening *opening)
+					const struct open_options *options)
 {
 	attr.read_format |= sampler->plan->read_format;
-	attr.inherit = opening->inherits;
+	attr.inherit = options->inherits;
 	attr.disabled = true;
-	attr.enable_on_exec = opening->waits_for_exec && !sampler->settings->delay;
+	attr.enable_on_exec = options->waits_for_exec && !sampler->settings->delay;
 	return attr;
 }
 
-static struct error *open_samplers(struct sampler *sampler, const struct opening *opening,
+static struct error *open_samplers(struct sampler *sampler, const struct open_options *options,
 				   struct event_scope scope)
 {
 	int leader = -1;
 
 	for (uint32_t index = 0; index < sampler->plan->events.count; index++) {
 		const struct event *event = &sampler->plan->events.items[index];
-		struct perf_event_attr attr = as_opened(sampler, event->attr, opening);
+		struct perf_event_attr attr = as_opened(sampler, event->attr, options);
 		uint64_t id = 0;
 
 		leader = event->follows_leader ? leader : -1;
@@ -81,18 +81,18 @@ static struct error *open_samplers(struct sampler *sampler, const struct opening
 	return NULL;
 }
 
-// A process may be sampled on one CPU, or in a cgroup, with what it mapped or woke up elsewhere.
-static struct error *open_trackers(struct sampler *sampler, const struct opening *opening,
+// On every CPU and in every cgroup: a process may map a file, or wake, where it is not sampled.
+static struct error *open_trackers(struct sampler *sampler, const struct open_options *options,
 				   struct event_scope scope)
 {
-	struct perf_event_attr attr = as_opened(sampler, sampler->tracker.attr, opening);
+	struct perf_event_attr attr = as_opened(sampler, sampler->tracker.attr, options);
 
 	scope.task = scope.is_cgroup ? -1 : scope.task;
 	scope.is_cgroup = false;
-	attr.disabled = attr.enable_on_exec = opening->waits_for_exec;
+	attr.disabled = attr.enable_on_exec = options->waits_for_exec;
 	if (channel_open(&sampler->channels[TRACKING], attr, &scope, 0) < 0)
 		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, scope.task);
-	attr = as_opened(sampler, sampler->switch_attr, opening);
+	attr = as_opened(sampler, sampler->switch_attr, options);
 	if (sampler->settings->off_cpu &&
 	    channel_open(&sampler->channels[SWITCHES], attr, &scope, 0) < 0)
 		return event_refusal(errno, OFF_CPU_EVENT, &attr, scope.task);
@@ -100,15 +100,15 @@ static struct error *open_trackers(struct sampler *sampler, const struct opening
 }
 
 // An inherited event can only have a ring if it is tied to a CPU.
-static struct error *open_on_each_cpu(struct sampler *sampler, struct opening opening)
+static struct error *open_on_each_cpu(struct sampler *sampler, struct open_options options)
 {
 	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
-		struct event_scope scope = { opening.task, opening.is_cgroup,
+		struct event_scope scope = { options.task, options.is_cgroup,
 					     sampler->cpus.items[ring], ring, -1 };
 
-		TRY(open_trackers(sampler, &opening, scope));
+		TRY(open_trackers(sampler, &options, scope));
 		if (cpus_allow(&sampler->settings->target.cpus, scope.cpu))
-			TRY(open_samplers(sampler, &opening, scope));
+			TRY(open_samplers(sampler, &options, scope));
 	}
 	return NULL;
 }
@@ -132,8 +132,8 @@ static struct error *open_on_tasks(struct sampler *sampler)
 
 			struct error *err = open_on_each_cpu(
 				sampler,
-				(struct opening){ *tid,
-						  .inherits = target_includes_children(target) });
+				(struct open_options){
+					*tid, .inherits = target_includes_children(target) });
 
 			if (err && err->code != ESRCH)
 				return err;
@@ -150,13 +150,13 @@ static struct error *open_on_target(struct sampler *sampler, pid_t command)
 	SCOPED(fd_close) int cgroup = -1;
 
 	if (target_is_command(target))
-		return open_on_each_cpu(sampler, (struct opening){ command, .inherits = true,
-								   .waits_for_exec = true });
+		return open_on_each_cpu(sampler, (struct open_options){ command, .inherits = true,
+									.waits_for_exec = true });
 	if (target_has_tasks(target))
 		return open_on_tasks(sampler);
 	if (target->cgroup)
 		TRY(target_open_cgroup(target, &cgroup));
-	return open_on_each_cpu(sampler, (struct opening){ cgroup, .is_cgroup = cgroup >= 0 });
+	return open_on_each_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 });
 }
 
 static void on_sample_record(void *context, struct bytes record)
@@ -264,7 +264,7 @@ uint32_t sampler_stack_copy(const struct sampler *sampler)
 	return sampler->stack_copy;
 }
 
-// A switch is recorded only while the sample that explains it is.
+// The order ensures that no context switch is recorded without its sample.
 void sampler_switch(const struct sampler *sampler, bool is_on)
 {
 	channel_switch(&sampler->channels[is_on ? SAMPLES : SWITCHES], is_on);

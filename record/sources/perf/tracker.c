@@ -5,7 +5,7 @@
 #include "record/mapped_file.h"
 #include "record/sources/perf/decode.h"
 
-#define ARGUMENTS_PATIENCE (20 * NS_PER_MS)
+#define ARGUMENTS_TIMEOUT (20 * NS_PER_MS)
 
 static void on_record(void *context, struct bytes record)
 {
@@ -20,7 +20,7 @@ static void on_record(void *context, struct bytes record)
 		observed.mapping.fd = mapped_file_open(&observed);
 	} else if (observed.kind == OBSERVED_NAME && observed.name.is_exec &&
 		   tracker->keeps_arguments) {
-		uint64_t give_up_at = clock_ns(CLOCK_MONOTONIC) + ARGUMENTS_PATIENCE;
+		uint64_t give_up_at = clock_ns(CLOCK_MONOTONIC) + ARGUMENTS_TIMEOUT;
 
 		vector_push(&tracker->awaited,
 			    (struct awaited_arguments){ observed.pid, give_up_at });
@@ -58,9 +58,9 @@ static int on_pass(void *context, uint64_t time)
 	}
 	tracker->awaited.count = kept;
 
-	int rest_ms = channel_publish(tracker->channel, time);
+	int sleep_ms = channel_publish(tracker->channel, time);
 
-	return kept ? 1 : rest_ms;
+	return kept ? 1 : sleep_ms;
 }
 
 struct perf_event_attr tracker_dummy_attr(void)
