@@ -1,7 +1,5 @@
 #include "cli/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/parse.h"
 #include "base/suggest.h"
 #include "cli/messages.h"
 
@@ -211,32 +210,20 @@ struct error *option_text(void *target, const char *value)
 	return NULL;
 }
 
-// Returns what follows the number, or NULL.
-static const char *parse_positive(const char *text, uint64_t *out)
-{
-	char *end;
-
-	errno = 0;
-	*out = strtoull(text, &end, 10);
-	return isdigit((unsigned char)*text) && !errno && *out && *out <= INT64_MAX ? end : NULL;
-}
-
 struct error *option_positive(void *target, const char *value)
 {
-	const char *rest = parse_positive(value, target);
+	uint64_t *count = target;
 
-	return rest && !*rest ? NULL : error_usage("'%s' is not a whole number above 0", value);
+	if (!parse_count(value, count) || !*count)
+		return error_usage("'%s' is not a whole number above 0", value);
+	return NULL;
 }
 
 struct error *option_size(void *target, const char *value)
 {
-	static const char units[] = "BKMG";
 	uint64_t *size = target;
-	const char *rest = parse_positive(value, size);
-	const char *unit = rest && *rest ? strchr(units, toupper((unsigned char)*rest)) : units;
 
-	if (!rest || !unit || strlen(rest) > 1 ||
-	    __builtin_mul_overflow(*size, UINT64_C(1) << 10 * (unit - units), size))
+	if (!parse_size(value, size) || !*size)
 		return error_usage("'%s' is not a size such as 512K or 8M", value);
 	return NULL;
 }

@@ -1,70 +1,66 @@
 #include "events/vendor.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#define LIBRARY "libpfm.so.4"
+#include "base/library.h"
+
+// clang-format off
+#define PFM_FUNCTIONS(F) \
+	F(pfm_initialize) \
+	F(pfm_terminate) \
+	F(pfm_strerror) \
+	F(pfm_find_event) \
+	F(pfm_get_event_next) \
+	F(pfm_get_pmu_info) \
+	F(pfm_get_event_info) \
+	F(pfm_get_event_attr_info) \
+	F(pfm_get_os_event_encoding)
+// clang-format on
+DEFINE_LIBRARY(libpfm, "libpfm.so.4", PFM_FUNCTIONS);
 
 struct vendor {
-	void *library;
-	typeof(pfm_initialize) *initialize;
-	typeof(pfm_terminate) *terminate;
-	typeof(pfm_strerror) *strerror;
-	typeof(pfm_find_event) *find_event;
-	typeof(pfm_get_event_next) *get_event_next;
-	typeof(pfm_get_pmu_info) *get_pmu_info;
-	typeof(pfm_get_event_info) *get_event_info;
-	typeof(pfm_get_event_attr_info) *get_event_attr_info;
-	typeof(pfm_get_os_event_encoding) *get_os_event_encoding;
+	struct libpfm library;
 };
-
-#define BIND(vendor, function) ((vendor)->function = dlsym((vendor)->library, "pfm_" #function))
-
-static bool bind_functions(struct vendor *vendor)
-{
-	return BIND(vendor, initialize) && BIND(vendor, terminate) && BIND(vendor, strerror) &&
-	       BIND(vendor, find_event) && BIND(vendor, get_event_next) &&
-	       BIND(vendor, get_pmu_info) && BIND(vendor, get_event_info) &&
-	       BIND(vendor, get_event_attr_info) && BIND(vendor, get_os_event_encoding);
-}
 
 struct error *vendor_open(struct vendor **out)
 {
 	AUTO(vendor_close) struct vendor *vendor = mem_zalloc(sizeof(*vendor));
 
-	vendor->library = dlopen(LIBRARY, RTLD_LAZY);
-	if (!vendor->library || !bind_functions(vendor))
-		return error_new("%s; install libpfm4 for vendors' event names", dlerror());
-	int result = vendor->initialize();
+	TRY(error_advise(libpfm_load(&vendor->library),
+			 "install libpfm4 for vendors' event names"));
+
+	int result = vendor->library.pfm_initialize();
 
 	if (result != PFM_SUCCESS)
-		return error_new("libpfm4 cannot start: %s", vendor->strerror(result));
+		return error_new("libpfm4 cannot start: %s", vendor->library.pfm_strerror(result));
 	*out = TAKE(vendor);
 	return NULL;
 }
 
 void vendor_close(struct vendor *vendor)
 {
-	if (vendor && vendor->terminate)
-		vendor->terminate();
-	if (vendor && vendor->library)
-		dlclose(vendor->library);
+	if (vendor && vendor->library.handle) {
+		vendor->library.pfm_terminate();
+		library_unload(vendor->library.handle);
+	}
 	free(vendor);
 }
 
 static bool describe(const struct vendor *vendor, int index, pfm_event_info_t *out)
 {
 	*out = (pfm_event_info_t){ .size = sizeof(*out) };
-	return index >= 0 && vendor->get_event_info(index, PFM_OS_NONE, out) == PFM_SUCCESS;
+	return index >= 0 &&
+	       vendor->library.pfm_get_event_info(index, PFM_OS_NONE, out) == PFM_SUCCESS;
 }
 
 static bool describe_mask(const struct vendor *vendor, const pfm_event_info_t *event, int index,
 			  pfm_event_attr_info_t *out)
 {
 	*out = (pfm_event_attr_info_t){ .size = sizeof(*out) };
-	return vendor->get_event_attr_info(event->idx, index, PFM_OS_NONE, out) == PFM_SUCCESS &&
+	return vendor->library.pfm_get_event_attr_info(event->idx, index, PFM_OS_NONE, out) ==
+		       PFM_SUCCESS &&
 	       out->type == PFM_ATTR_UMASK;
 }
 
@@ -75,8 +71,8 @@ static bool find(const struct vendor *vendor, const char *name, pfm_event_info_t
 	AUTO(free) char *event = mem_copy(name, start - name + strcspn(start, ":."));
 
 	// libpfm4 has its own copy of the kernel's generic and raw events, which we leave aside.
-	return describe(vendor, vendor->find_event(event), out) && out->pmu != PFM_PMU_PERF_EVENT &&
-	       out->pmu != PFM_PMU_PERF_EVENT_RAW;
+	return describe(vendor, vendor->library.pfm_find_event(event), out) &&
+	       out->pmu != PFM_PMU_PERF_EVENT && out->pmu != PFM_PMU_PERF_EVENT_RAW;
 }
 
 bool vendor_knows(const struct vendor *vendor, const char *name)
@@ -115,11 +111,12 @@ struct error *vendor_encode(const struct vendor *vendor, const char *name,
 		uint64_t spare[16];
 	} encoded = { .attr.size = sizeof(*attr) };
 	pfm_perf_encode_arg_t request = { .attr = &encoded.attr, .size = sizeof(request) };
-	int result = vendor->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-						   &request);
+	int result = vendor->library.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,
+							       PFM_OS_PERF_EVENT, &request);
 
 	if (result != PFM_SUCCESS) {
-		struct error *err = error_usage("libpfm4: %s", vendor->strerror(result));
+		struct error *err =
+			error_usage("libpfm4: %s", vendor->library.pfm_strerror(result));
 
 		err->code = result == PFM_ERR_ATTR ? ENOENT : 0;
 		return error_advise(err, "see `hwprof list vendor`");
@@ -159,11 +156,11 @@ void vendor_events(const struct vendor *vendor, vendor_event_list *out)
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 		pfm_event_info_t event;
 
-		if (vendor->get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+		if (vendor->library.pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present ||
 		    pmu.type != PFM_PMU_TYPE_CORE)
 			continue;
 		for (int index = pmu.first_event; describe(vendor, index, &event);
-		     index = vendor->get_event_next(index))
+		     index = vendor->library.pfm_get_event_next(index))
 			add_masks(vendor, &event, out);
 	}
 }

@@ -1,37 +1,29 @@
 #include "machine/topology.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <hwloc.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "os/sysfs.h"
 
-// Opened at need: linking it would slow the start of every command.
-#define LIBRARY "libhwloc.so.15"
+// clang-format off
+#define HWLOC_FUNCTIONS(F) \
+	F(hwloc_topology_init) \
+	F(hwloc_topology_set_flags) \
+	F(hwloc_topology_set_icache_types_filter) \
+	F(hwloc_topology_load) \
+	F(hwloc_topology_destroy) \
+	F(hwloc_get_type_depth) \
+	F(hwloc_get_obj_by_depth) \
+	F(hwloc_bitmap_next)
+// clang-format on
+DEFINE_LIBRARY(libhwloc, "libhwloc.so.15", HWLOC_FUNCTIONS);
 
 struct hwloc {
-	void *library;
+	struct libhwloc library;
 	hwloc_topology_t tree;
-	typeof(hwloc_topology_init) *topology_init;
-	typeof(hwloc_topology_set_flags) *topology_set_flags;
-	typeof(hwloc_topology_set_icache_types_filter) *topology_set_icache_types_filter;
-	typeof(hwloc_topology_load) *topology_load;
-	typeof(hwloc_topology_destroy) *topology_destroy;
-	typeof(hwloc_get_type_depth) *get_type_depth;
-	typeof(hwloc_get_obj_by_depth) *get_obj_by_depth;
-	typeof(hwloc_bitmap_next) *bitmap_next;
 };
-
-#define BIND(hwloc, function) ((hwloc)->function = dlsym((hwloc)->library, "hwloc_" #function))
-
-static bool bind_functions(struct hwloc *hwloc)
-{
-	return BIND(hwloc, topology_init) && BIND(hwloc, topology_set_flags) &&
-	       BIND(hwloc, topology_set_icache_types_filter) && BIND(hwloc, topology_load) &&
-	       BIND(hwloc, topology_destroy) && BIND(hwloc, get_type_depth) &&
-	       BIND(hwloc, get_obj_by_depth) && BIND(hwloc, bitmap_next);
-}
 
 // hwloc takes its root only from the environment.
 static struct error *follow_sysroot(void)
@@ -56,10 +48,12 @@ static struct error *discover(struct hwloc *hwloc)
 {
 	TRY(follow_sysroot());
 	setenv("HWLOC_PLUGINS_PATH", "", false); // They only find devices, and slowly.
-	if (hwloc->topology_init(&hwloc->tree) ||
-	    hwloc->topology_set_flags(hwloc->tree, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
-	    hwloc->topology_set_icache_types_filter(hwloc->tree, HWLOC_TYPE_FILTER_KEEP_ALL) ||
-	    hwloc->topology_load(hwloc->tree))
+	if (hwloc->library.hwloc_topology_init(&hwloc->tree) ||
+	    hwloc->library.hwloc_topology_set_flags(hwloc->tree,
+						    HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
+	    hwloc->library.hwloc_topology_set_icache_types_filter(hwloc->tree,
+								  HWLOC_TYPE_FILTER_KEEP_ALL) ||
+	    hwloc->library.hwloc_topology_load(hwloc->tree))
 		return error_system(errno, "hwloc cannot read the topology");
 	return NULL;
 }
@@ -67,14 +61,14 @@ static struct error *discover(struct hwloc *hwloc)
 static void release(struct hwloc *hwloc)
 {
 	if (hwloc->tree)
-		hwloc->topology_destroy(hwloc->tree);
-	if (hwloc->library)
-		dlclose(hwloc->library);
+		hwloc->library.hwloc_topology_destroy(hwloc->tree);
+	library_unload(hwloc->library.handle);
 }
 
 static hwloc_obj_t first_of(const struct hwloc *hwloc, hwloc_obj_type_t type)
 {
-	return hwloc->get_obj_by_depth(hwloc->tree, hwloc->get_type_depth(hwloc->tree, type), 0);
+	return hwloc->library.hwloc_get_obj_by_depth(
+		hwloc->tree, hwloc->library.hwloc_get_type_depth(hwloc->tree, type), 0);
 }
 
 static hwloc_obj_t enclosing(hwloc_obj_t object, hwloc_obj_type_t type)
@@ -96,7 +90,7 @@ static cpu_list cpus_of(const struct hwloc *hwloc, hwloc_obj_t object)
 {
 	cpu_list cpus = { 0 };
 
-	for (int cpu = -1; (cpu = hwloc->bitmap_next(object->cpuset, cpu)) >= 0;)
+	for (int cpu = -1; (cpu = hwloc->library.hwloc_bitmap_next(object->cpuset, cpu)) >= 0;)
 		vector_push(&cpus, cpu);
 	return cpus;
 }
@@ -162,10 +156,9 @@ struct error *topology_load(struct topology *out)
 		HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L1ICACHE, HWLOC_OBJ_L2CACHE,
 		HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE,
 	};
-	SCOPED(release) struct hwloc hwloc = { .library = dlopen(LIBRARY, RTLD_LAZY) };
+	SCOPED(release) struct hwloc hwloc = { 0 };
 
-	if (!hwloc.library || !bind_functions(&hwloc))
-		return error_new("%s; install libhwloc15", dlerror());
+	TRY(error_advise(libhwloc_load(&hwloc.library), "install libhwloc15"));
 	TRY(discover(&hwloc));
 	out->architecture = mem_strdup(architecture_of(&hwloc));
 	copy_nodes(&hwloc, out);

@@ -1,6 +1,5 @@
 #include "symbolize/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <string.h>
@@ -8,9 +7,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/library.h"
 #include "base/units.h"
 
-// Linking the library, and with it curl and TLS, would slow down every start.
 #define LIBRARY "libdebuginfod.so.1"
 
 #define PROGRESS_INTERVAL (100 * NS_PER_MS)
@@ -19,16 +18,17 @@ enum {
 	DEFAULT_SECONDS = 30
 };
 
-struct library {
-	void *handle;
-	typeof(debuginfod_begin) *begin;
-	typeof(debuginfod_end) *end;
-	typeof(debuginfod_find_executable) *find_executable;
-	typeof(debuginfod_find_debuginfo) *find_debuginfo;
-	typeof(debuginfod_set_progressfn) *set_progressfn;
-	typeof(debuginfod_set_user_data) *set_user_data;
-	typeof(debuginfod_get_user_data) *get_user_data;
-};
+// clang-format off
+#define DEBUGINFOD_FUNCTIONS(F) \
+	F(debuginfod_begin) \
+	F(debuginfod_end) \
+	F(debuginfod_find_executable) \
+	F(debuginfod_find_debuginfo) \
+	F(debuginfod_set_progressfn) \
+	F(debuginfod_set_user_data) \
+	F(debuginfod_get_user_data)
+// clang-format on
+DEFINE_LIBRARY(libdebuginfod, LIBRARY, DEBUGINFOD_FUNCTIONS);
 
 struct transfer {
 	const char *name;
@@ -37,18 +37,6 @@ struct transfer {
 	uint64_t seconds; // The limit, or 0.
 	bool is_late;
 };
-
-#define BIND(library, function) \
-	((library)->function = dlsym((library)->handle, "debuginfod_" #function))
-
-// It stays loaded for the next file.
-static bool load_library(struct library *out)
-{
-	out->handle = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
-	return out->handle && BIND(out, begin) && BIND(out, end) && BIND(out, find_executable) &&
-	       BIND(out, find_debuginfo) && BIND(out, set_progressfn) && BIND(out, set_user_data) &&
-	       BIND(out, get_user_data);
-}
 
 static uint64_t time_limit(void)
 {
@@ -59,9 +47,13 @@ static uint64_t time_limit(void)
 
 static int on_progress(debuginfod_client *client, long done, long total)
 {
-	// The client is all that this is given, so it must find the function again.
-	struct library library = { .handle = RTLD_DEFAULT };
-	struct transfer *transfer = BIND(&library, get_user_data)(client);
+	struct libdebuginfod library;
+	// This callback gets only the client, so it has to look up the library's functions again.
+	AUTO(error_free) struct error *err = libdebuginfod_load(&library);
+
+	if (err)
+		return 0;
+	struct transfer *transfer = library.debuginfod_get_user_data(client);
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	if (now - transfer->last_shown >= PROGRESS_INTERVAL) {
@@ -76,21 +68,21 @@ static int on_progress(debuginfod_client *client, long done, long total)
 }
 
 // Returns a descriptor, or a negative errno.
-static int download(const struct library *library, enum debuginfod_kind kind, struct bytes build_id,
-		    struct transfer *transfer)
+static int download(const struct libdebuginfod *library, enum debuginfod_kind kind,
+		    struct bytes build_id, struct transfer *transfer)
 {
-	debuginfod_client *client = library->begin();
-	__auto_type find =
-		kind == DEBUGINFOD_BINARY ? library->find_executable : library->find_debuginfo;
+	debuginfod_client *client = library->debuginfod_begin();
+	__auto_type find = kind == DEBUGINFOD_BINARY ? library->debuginfod_find_executable
+						     : library->debuginfod_find_debuginfo;
 
 	if (!client)
 		return errno == ENOSYS ? -ENOSYS : -ENOMEM;
-	library->set_user_data(client, transfer);
-	library->set_progressfn(client, on_progress);
+	library->debuginfod_set_user_data(client, transfer);
+	library->debuginfod_set_progressfn(client, on_progress);
 
 	int result = find(client, build_id.data, build_id.size, NULL);
 
-	library->end(client);
+	library->debuginfod_end(client);
 	if (transfer->last_shown)
 		note(transfer->diagnostics, NOTE_PROGRESS, "%s", "");
 	return result;
@@ -99,11 +91,12 @@ static int download(const struct library *library, enum debuginfod_kind kind, st
 static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 			   struct transfer *transfer, struct elf_file **out)
 {
-	struct library library;
+	struct libdebuginfod library;
 	AUTO(elf_file_close) struct elf_file *file = NULL;
 
-	if (!load_library(&library))
-		return error_new("%s; install libdebuginfod, or unset DEBUGINFOD_URLS", dlerror());
+	TRY(error_advise(libdebuginfod_load(&library),
+			 "install libdebuginfod, or unset DEBUGINFOD_URLS"));
+
 	int result = download(&library, kind, build_id, transfer);
 
 	if (result < 0 && (transfer->is_late || result == -ETIME))

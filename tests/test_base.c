@@ -2,9 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <inttypes.h>
+#include <math.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/library.h"
+#include "base/parse.h"
 #include "base/strings.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -182,6 +187,49 @@ static struct error *complaint_about(const char *typed)
 	return suggestion_error(&nearest, "word", "no idea");
 }
 
+TEST(sizes_are_parsed_whole_and_never_wrap)
+{
+	static const char *const malformed[] = {
+		"", "K", "-1", " 1", "1 K", "1KK", "1X", "8589934592G", "99999999999999999999",
+	};
+	uint64_t size, seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
+		assert_false(parse_size(malformed[i], &size));
+	for (int i = 0; i < 1000; i++) {
+		uint64_t number = random_next(&seed) >> random_next(&seed) % 64;
+		unsigned power = i % 4;
+		AUTO(free) char *text = mem_printf("%" PRIu64 "%c", number, "BKMGbkmg"[i % 8]);
+		bool fits = number <= (uint64_t)INT64_MAX >> 10 * power;
+
+		assert_int_equal(parse_size(text, &size), fits);
+		if (fits)
+			assert_int_equal(size, number << 10 * power);
+	}
+	assert_true(parse_size("0", &size));
+	assert_int_equal(size, 0);
+	assert_false(parse_count("1K", &size));
+}
+
+#define MATH_FUNCTIONS(F) F(floor) F(ceil)
+#define MIXED_FUNCTIONS(F) F(floor) F(scratch_enter)
+DEFINE_LIBRARY(math, LIBM_SO, MATH_FUNCTIONS);
+DEFINE_LIBRARY(incomplete, LIBM_SO, MIXED_FUNCTIONS);
+DEFINE_LIBRARY(absent, "libhwprof-absent.so", MATH_FUNCTIONS);
+
+TEST(a_library_loads_whole_or_not_at_all)
+{
+	struct math math;
+	struct incomplete incomplete;
+
+	assert_no_error(math_load(&math));
+	assert_true(math.floor(1.5) == 1 && math.ceil(1.5) == 2);
+	library_unload(math.handle);
+	assert_error(incomplete_load(&incomplete), "has no function scratch_enter");
+	assert_null(incomplete.handle);
+	assert_error(absent_load(&(struct absent){ 0 }), "libhwprof-absent.so");
+}
+
 TEST(only_near_words_are_suggested)
 {
 	assert_error(complaint_about("reprot"), "unknown word 'reprot'; did you mean 'report'?");
@@ -240,6 +288,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(printable_text_is_valid_and_inert),
 		IN_SCRATCH(a_shell_splits_a_command_line_as_it_was),
 		IN_SCRATCH(quantities_round_into_the_right_unit),
+		IN_SCRATCH(sizes_are_parsed_whole_and_never_wrap),
+		IN_SCRATCH(a_library_loads_whole_or_not_at_all),
 		IN_SCRATCH(only_near_words_are_suggested),
 		IN_SCRATCH(errors_gather_context_and_advice),
 		IN_SCRATCH(files_are_read_up_to_a_limit),

@@ -1,15 +1,24 @@
 #include "report/annotate/disassembler.h"
 
 #include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <elf.h>
 
 #include "base/cursor.h"
+#include "base/library.h"
 
-// Linking the library would make every start pay for its relocations.
 #define LIBRARY_OF(major) "libcapstone.so." #major
 #define LIBRARY(major) LIBRARY_OF(major)
-#define IMPORT(library, function) ((typeof(&(function)))dlsym(library, #function))
+
+// clang-format off
+#define CAPSTONE_FUNCTIONS(F) \
+	F(cs_open) \
+	F(cs_option) \
+	F(cs_malloc) \
+	F(cs_disasm_iter) \
+	F(cs_free) \
+	F(cs_close)
+// clang-format on
+DEFINE_LIBRARY(capstone, LIBRARY(CS_API_MAJOR), CAPSTONE_FUNCTIONS);
 
 enum {
 	AARCH64_SIZE = 4,
@@ -19,35 +28,31 @@ enum {
 };
 
 struct disassembler {
-	void *library;
+	struct capstone library;
 	unsigned machine;
 	csh handle;
 	cs_insn *instruction;
-	typeof(&cs_disasm_iter) next;
 };
 
 struct error *disassembler_create(unsigned machine, struct disassembler **out)
 {
 	bool is_arm = machine == EM_AARCH64;
 	cs_mode x86_mode = machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
+	struct capstone library;
 	csh handle;
 
 	if (!is_arm && machine != EM_X86_64 && machine != EM_386)
 		return error_new("only x86 and aarch64 code can be decoded");
-	void *library = dlopen(LIBRARY(CS_API_MAJOR), RTLD_LAZY); // It stays for the next function.
-
-	if (!library)
-		return error_new("%s; install Capstone", dlerror());
-	if (IMPORT(library, cs_open)(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86,
-				     is_arm ? CS_MODE_ARM : x86_mode, &handle))
+	TRY(error_advise(capstone_load(&library), "install Capstone"));
+	if (library.cs_open(is_arm ? CS_ARCH_ARM64 : CS_ARCH_X86, is_arm ? CS_MODE_ARM : x86_mode,
+			    &handle))
 		return error_new("this Capstone was built without that architecture");
-	IMPORT(library, cs_option)(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	library.cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (!is_arm)
-		IMPORT(library, cs_option)(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		library.cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 
 	*out = mem_zalloc(sizeof(**out));
-	**out = (struct disassembler){ library, machine, handle, IMPORT(library, cs_malloc)(handle),
-				       IMPORT(library, cs_disasm_iter) };
+	**out = (struct disassembler){ library, machine, handle, library.cs_malloc(handle) };
 	if (!(*out)->instruction)
 		abort();
 	return NULL;
@@ -57,8 +62,8 @@ void disassembler_destroy(struct disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
-	IMPORT(disassembler->library, cs_free)(disassembler->instruction, 1);
-	IMPORT(disassembler->library, cs_close)(&disassembler->handle);
+	disassembler->library.cs_free(disassembler->instruction, 1);
+	disassembler->library.cs_close(&disassembler->handle);
 	free(disassembler);
 }
 
@@ -142,7 +147,8 @@ struct decoded disassemble(struct disassembler *disassembler, struct bytes code,
 	struct decoded decoded = { .size = size_by_encoding(disassembler->machine, code) };
 	cs_insn *found = disassembler->instruction;
 
-	if (!disassembler->next(disassembler->handle, &code.data, &code.size, &address, found) ||
+	if (!disassembler->library.cs_disasm_iter(disassembler->handle, &code.data, &code.size,
+						  &address, found) ||
 	    (decoded.size && decoded.size != found->size))
 		return decoded;
 	decoded.size = found->size;

@@ -1,6 +1,5 @@
 #include "symbolize/cache/folder.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/parse.h"
 #include "base/sudo.h"
 
 #define DEFAULT_LIMIT (UINT64_C(2) << 30)
@@ -33,22 +33,12 @@ static DIR *listing_open(int parent, const char *name)
 
 static struct error *read_limit(uint64_t *out)
 {
-	static const char units[] = "KMG";
 	const char *text = getenv("HWPROF_CACHE_SIZE");
-	char *end;
 
 	*out = DEFAULT_LIMIT;
-	if (!text || !*text)
-		return NULL;
-	uint64_t number = strtoull(text, &end, 10);
-	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	unsigned shift = unit ? 10 * (unit - units + 1) : 0;
-
-	if (!isdigit((unsigned char)*text) || end[unit ? 1 : 0] ||
-	    number > (uint64_t)INT64_MAX >> shift)
+	if (text && *text && !parse_size(text, out))
 		return error_new(
 			"HWPROF_CACHE_SIZE is '%s'; set it to a size such as 500M, or to 0", text);
-	*out = number << shift;
 	return NULL;
 }
 
