@@ -10,10 +10,16 @@ enum {
 	FAST_HEAP = 30 << 20, // glibc keeps no larger block in its heap.
 };
 
-static void *checked(void *memory)
+// Weak, so that a program's own definition takes its place when it is linked.
+__attribute__((weak)) void mem_exhausted(void)
+{
+	abort();
+}
+
+void *mem_check(void *memory)
 {
 	if (!memory)
-		abort();
+		mem_exhausted();
 	return memory;
 }
 
@@ -32,7 +38,7 @@ void mem_expect_large_tables(void)
 	mallopt(M_MMAP_THRESHOLD, FAST_HEAP + HUGE_PAGE);
 	mallopt(M_TRIM_THRESHOLD, 2 * FAST_HEAP);
 	// The freed block stays in the heap, advised, and later ones are cut from it.
-	free(with_huge_pages(checked(malloc(FAST_HEAP)), FAST_HEAP));
+	free(with_huge_pages(mem_check(malloc(FAST_HEAP)), FAST_HEAP));
 }
 
 void *mem_zalloc(size_t size)
@@ -42,18 +48,18 @@ void *mem_zalloc(size_t size)
 
 void *mem_array(size_t count, size_t item_size)
 {
-	return with_huge_pages(checked(calloc(count ? count : 1, item_size ? item_size : 1)),
+	return with_huge_pages(mem_check(calloc(count ? count : 1, item_size ? item_size : 1)),
 			       count * item_size);
 }
 
 void *mem_resize(void *items, size_t count, size_t item_size)
 {
-	return checked(reallocarray(items, count ? count : 1, item_size));
+	return mem_check(reallocarray(items, count ? count : 1, item_size));
 }
 
 void *mem_copy(const void *data, size_t size)
 {
-	char *copy = checked(malloc(size + 1));
+	char *copy = mem_check(malloc(size + 1));
 
 	if (size)
 		memcpy(copy, data, size);
@@ -63,14 +69,14 @@ void *mem_copy(const void *data, size_t size)
 
 char *mem_strdup(const char *text)
 {
-	return checked(strdup(text));
+	return mem_check(strdup(text));
 }
 
 char *mem_vprintf(const char *format, va_list arguments)
 {
 	char *text;
 
-	return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return mem_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *mem_printf(const char *format, ...)

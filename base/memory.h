@@ -1,5 +1,5 @@
-// base/memory.h: allocation that cannot fail. Running out of memory aborts, so a size that came
-// from a file must be checked against a limit first.
+// base/memory.h: allocation that cannot fail. Running out of memory ends the program, so a size
+// that came from a file must be checked against a limit first.
 #pragma once
 
 #include <stdarg.h>
@@ -7,7 +7,13 @@
 
 #include "base/guard.h"
 
-// Has the heap use huge pages, which spare large tables their page faults and TLB misses.
+// Called, on any thread, when memory has run out. cli/ defines it to tell the user and exit. In a
+// program that does not define it, such as a test, it aborts.
+_Noreturn void mem_exhausted(void);
+// For what a library has allocated: returns it, or calls mem_exhausted if it is NULL.
+__attribute__((returns_nonnull)) void *mem_check(void *memory);
+
+// Makes the heap use huge pages, which saves page faults and TLB misses in large tables.
 void mem_expect_large_tables(void);
 
 void *mem_zalloc(size_t size);

@@ -10,7 +10,8 @@ enum exit_status {
 	STATUS_FAILED,
 	STATUS_USAGE,
 	STATUS_REGRESSION,
-	STATUS_OWN_FAILURE = 125, // Of a command that otherwise passes on a program's status.
+	// A failure of a command that otherwise passes on a program's status, or a lack of memory.
+	STATUS_OWN_FAILURE = 125,
 };
 
 struct command {

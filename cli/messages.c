@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include <curses.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -51,4 +52,17 @@ int finish_output(int status)
 	if (fflush(stdout) || ferror(stdout))
 		return exit_status_of(error_system(errno, "cannot write the output"));
 	return status;
+}
+
+// It allocates nothing and runs no exit handlers, because other threads are still at work. A
+// command that hwprof has started is left to run on.
+void mem_exhausted(void)
+{
+	static const char message[] =
+		"hwprof: out of memory; free some, or raise the limit (`ulimit -v`, `ulimit -d`)\n";
+
+	if (stdscr && !isendwin()) // The browser's screen would hide the message.
+		endwin();
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(STATUS_OWN_FAILURE);
 }

@@ -12,13 +12,11 @@ DEFINE_AUTO(XXH3_state_t *, XXH3_freeState);
 
 bool content_hash_of(int fd, struct content_hash *out)
 {
-	AUTO(XXH3_freeState) XXH3_state_t *state = XXH3_createState();
+	AUTO(XXH3_freeState) XXH3_state_t *state = mem_check(XXH3_createState());
 	AUTO(free) uint8_t *block = mem_zalloc(READ_STEP);
 	XXH128_canonical_t canonical;
 	ssize_t got;
 
-	if (!state)
-		abort();
 	XXH3_128bits_reset(state);
 	for (off_t at = 0; (got = pread(fd, block, READ_STEP, at)) > 0; at += got)
 		XXH3_128bits_update(state, block, got);

@@ -1,6 +1,9 @@
 // Help, wrong usage and exit statuses.
+#include <stdio.h>
+
 #include "base/version.h"
 #include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
 
 static void assert_refused(const char *arguments, int status, const char *message)
 {
@@ -82,6 +85,63 @@ TEST(a_refused_stat_leaves_its_output_alone)
 	assert_string_equal(shell("cat old").out, "kept\n");
 }
 
+// A sanitizer's allocator reports the failure itself, and needs more than these limits to start.
+static void need_plain_allocator(void)
+{
+	skip_unless("! ldd \"$HWPROF\" | grep -q 'lib[at]san'", "a build without ASan or TSan");
+}
+
+TEST(a_report_that_runs_out_of_memory_says_so)
+{
+	need_plain_allocator();
+
+	struct sketch sketch = sketch_begin("wide.data");
+	char name[1024];
+
+	for (int i = 0; i < 40000; i++) { // 40 MB of names.
+		snprintf(name, sizeof(name), "f%01000d", i);
+		sketch_samples(&sketch, name, 1);
+	}
+	sketch_finish(&sketch);
+
+	struct outcome outcome = try_shell("ulimit -d 24000; exec $HWPROF report wide.data");
+
+	assert_contains(outcome.err, "hwprof: out of memory");
+	assert_int_equal(outcome.status, 125);
+}
+
+// The command takes the recorder's memory away, and runs programs until the recorder has ended.
+static void assert_command_outlives_recorder(const char *sampler)
+{
+	need_plain_allocator();
+	need_program("prlimit");
+	shell("echo 'prlimit --pid $PPID --data=4096; n=0\n"
+	      "while kill -0 $PPID 2> /dev/null && [ $((n += 1)) -lt 500 ]; do\n"
+	      "  $HWPROF list software > /dev/null || exit\n"
+	      "done; [ $n -lt 500 ] && echo survived' > starve");
+
+	const char *out =
+		shell("{ $HWPROF record -g --sampler %s sh starve; echo status $?; } 2>&1 | cat",
+		      sampler)
+			.out;
+
+	assert_contains(out, "hwprof: out of memory");
+	assert_contains(out, "status 125");
+	assert_contains(out, "survived");
+}
+
+TEST(a_command_outlives_a_perf_recorder_that_runs_out_of_memory)
+{
+	need_perf_events();
+	assert_command_outlives_recorder("perf");
+}
+
+TEST(a_command_outlives_a_tracer_that_runs_out_of_memory)
+{
+	need_ptrace();
+	assert_command_outlives_recorder("ptrace");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -92,6 +152,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(takes_perfs_habits),
 		IN_SCRATCH(help_that_cannot_be_written_fails),
 		IN_SCRATCH(a_refused_stat_leaves_its_output_alone),
+		IN_SCRATCH(a_report_that_runs_out_of_memory_says_so),
+		IN_SCRATCH(a_command_outlives_a_perf_recorder_that_runs_out_of_memory),
+		IN_SCRATCH(a_command_outlives_a_tracer_that_runs_out_of_memory),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

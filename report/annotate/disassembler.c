@@ -52,9 +52,8 @@ struct error *disassembler_create(unsigned machine, struct disassembler **out)
 		library.cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 
 	*out = mem_zalloc(sizeof(**out));
-	**out = (struct disassembler){ library, machine, handle, library.cs_malloc(handle) };
-	if (!(*out)->instruction)
-		abort();
+	**out = (struct disassembler){ library, machine, handle,
+				       mem_check(library.cs_malloc(handle)) };
 	return NULL;
 }
 

@@ -190,10 +190,8 @@ static struct error *unpack(struct container *container, struct bytes packed, bo
 
 	if (!container->spool) {
 		TRY(file_create_temporary(&fd));
-		container->spool = fdopen(fd, "w+");
-		container->decompressor = ZSTD_createDCtx();
-		if (!container->spool || !container->decompressor)
-			abort(); // Out of memory.
+		container->spool = mem_check(fdopen(fd, "w+"));
+		container->decompressor = mem_check(ZSTD_createDCtx());
 	}
 	for (bool is_full = false; in.pos < in.size || is_full;) {
 		vector_reserve(unpacked, unpacked->count + ZSTD_DStreamOutSize());

@@ -1,5 +1,10 @@
-// record/sources/ptrace/remote_syscall.h: has a stopped thread make system calls for us, and then
-// restores it.
+// record/sources/ptrace/remote_syscall.h: makes a stopped thread execute system calls for us.
+//
+// It saves the thread's registers, its signal mask and a few bytes below its stack, points it at a
+// system call instruction in the vDSO, lets it run to the call's exit, and restores all that.
+//
+// The program crashes if hwprof dies between `begin` and `end`. So nothing may allocate memory in
+// between, as running out of it ends hwprof: reserve what is needed first.
 #pragma once
 
 #include "record/sources/ptrace/context.h"

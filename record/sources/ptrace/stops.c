@@ -1,16 +1,32 @@
 #include "record/sources/ptrace/stops.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
 enum {
-	CALL_STOP = SIGTRAP | 0x80
+	CALL_STOP = SIGTRAP | 0x80,
+	// A thread that is not resumed can stop once and end once, and so can one that it starts.
+	STOPS_PER_THREAD = 4,
+	SPARE_STOPS = 256, // For new threads that the tracer has not seen yet.
 };
 
-// It looks before it takes, as a thread's figures go with it.
+// Allocates nothing, because it runs during remote system calls.
+static uint64_t read_cpu_time(pid_t tid)
+{
+	char path[32], text[32] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/schedstat", tid);
+	SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+}
+
+// Peeks at the event before it takes it, because reaping a thread removes its files from /proc.
 static bool wait_for_any(int options, struct stop *out)
 {
 	siginfo_t next = { 0 };
@@ -18,11 +34,7 @@ static bool wait_for_any(int options, struct stop *out)
 	if (TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &next, options | WEXITED | WNOWAIT | __WALL)) ||
 	    !next.si_pid)
 		return false;
-	AUTO(free)
-	char *figures =
-		next.si_code == CLD_TRAPPED ? NULL : mem_printf("/proc/%d/schedstat", next.si_pid);
-
-	out->cpu_time = figures ? file_read_number(figures, 0) : 0;
+	out->cpu_time = next.si_code == CLD_TRAPPED ? 0 : read_cpu_time(next.si_pid);
 	// What it has seen may be gone again, if the thread is killed just then.
 	out->tid = wait4(next.si_pid, &out->status, WNOHANG | __WALL, &out->usage);
 	return out->tid > 0 || wait_for_any(options, out);
@@ -50,6 +62,12 @@ bool stops_await_call(struct stops *stops, pid_t tid)
 			break;
 	}
 	return false;
+}
+
+void stops_reserve(struct stops *stops, size_t thread_count)
+{
+	vector_reserve(&stops->backlog,
+		       stops->backlog.count + thread_count * STOPS_PER_THREAD + SPARE_STOPS);
 }
 
 void stops_deinit(struct stops *stops)

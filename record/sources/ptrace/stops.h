@@ -24,4 +24,6 @@ struct stops {
 bool stops_poll(struct stops *stops, struct stop *out); // False if there is none now.
 // Waits for the thread's next stop. True if that is at a system call; any other is left for later.
 bool stops_await_call(struct stops *stops, pid_t tid);
+// Makes room for what that many threads can report, so that stops_await_call need not allocate.
+void stops_reserve(struct stops *stops, size_t thread_count);
 void stops_deinit(struct stops *stops);

@@ -17,7 +17,7 @@ enum {
 	TIMER_MARK = 0x68777072
 };
 
-struct error *timers_init(struct timers *timers, struct stops *stops,
+struct error *timers_init(struct timers *timers, struct stops *stops, const struct tracees *tracees,
 			  const struct diagnostics *diagnostics)
 {
 	AUTO(elf_file_close) struct elf_file *vdso = vdso_open_own();
@@ -32,8 +32,12 @@ struct error *timers_init(struct timers *timers, struct stops *stops,
 		return error_new(
 			"this kernel gives programs no vDSO, which the ptrace sampler needs");
 	procfs_read_status(getpid(), &own);
-	*timers = (struct timers){ stops, diagnostics, header.sh_offset + (found - text.data),
-				   own.seccomp_filters, false };
+	*timers = (struct timers){ stops,
+				   tracees,
+				   diagnostics,
+				   header.sh_offset + (found - text.data),
+				   own.seccomp_filters,
+				   false };
 	return NULL;
 }
 
@@ -65,6 +69,7 @@ static bool begin(struct timers *timers, const struct tracee *tracee,
 {
 	uint64_t vdso = tracee->process->vdso;
 
+	stops_reserve(timers->stops, timers->tracees->live_count);
 	return remote_syscall_begin(remote_syscall, timers->stops, tracee->key,
 				    vdso ? vdso + timers->call_offset : 0);
 }
@@ -145,6 +150,7 @@ bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 			give_up(timers, tracee, "its own seccomp filter might forbid a timer");
 		return true;
 	}
+	vector_reserve(&tracee->process->timers, tracee->process->timers.count + 1);
 	errno = 0;
 	if (!begin(timers, tracee, &remote_syscall)) {
 		if (errno != ESRCH)

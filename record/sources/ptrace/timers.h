@@ -23,6 +23,7 @@ enum {
 
 struct timers {
 	struct stops *stops;
+	const struct tracees *tracees;
 	const struct diagnostics *diagnostics;
 	uint64_t call_offset; // Of a system call instruction in the vDSO.
 	uint32_t own_filters;
@@ -30,6 +31,7 @@ struct timers {
 };
 
 MUST_USE struct error *timers_init(struct timers *timers, struct stops *stops,
+				   const struct tracees *tracees,
 				   const struct diagnostics *diagnostics);
 
 // Both need the thread stopped, with no signal to deliver. False if another stop has overtaken it.

@@ -32,7 +32,7 @@ struct error *tracer_init(struct tracer *tracer, const struct record_settings *s
 		.has_started = !target_is_command(&settings->target),
 	};
 	rate_limit_init(&tracer->rate_limit, settings);
-	return timers_init(&tracer->timers, &tracer->stops, tracer->diagnostics);
+	return timers_init(&tracer->timers, &tracer->stops, &tracer->tracees, tracer->diagnostics);
 }
 
 void tracer_deinit(struct tracer *tracer)
