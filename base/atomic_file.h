@@ -1,5 +1,5 @@
-// base/atomic_file.h: an output file that takes the place of an existing one only once it is
-// complete. Devices and FIFOs are written in place.
+// base/atomic_file.h: an output file that replaces an existing one only once it is complete.
+// Devices and FIFOs are written directly.
 #pragma once
 
 #include <stdio.h>
@@ -12,9 +12,9 @@ struct atomic_file {
 	char *temporary_path; // NULL when writing in place.
 };
 
-// `atomic_file` must be all zeros, and needs atomic_file_deinit even after a failure.
-MUST_USE struct error *atomic_file_open(struct atomic_file *atomic_file, const char *path);
+// `output` must be all zeros, and needs atomic_file_deinit even after a failure.
+MUST_USE struct error *atomic_file_open(struct atomic_file *output, const char *path);
 // The same, but the mode is 0600 whatever an existing file's is.
-MUST_USE struct error *atomic_file_open_private(struct atomic_file *atomic_file, const char *path);
-MUST_USE struct error *atomic_file_commit(struct atomic_file *atomic_file);
-void atomic_file_deinit(struct atomic_file *atomic_file); // Discards what was not committed.
+MUST_USE struct error *atomic_file_open_private(struct atomic_file *output, const char *path);
+MUST_USE struct error *atomic_file_commit(struct atomic_file *output);
+void atomic_file_deinit(struct atomic_file *output); // Discards what was not committed.

@@ -1,7 +1,7 @@
-// base/cursor.h: reads little-endian values from bytes that nobody vouches for.
+// base/cursor.h: reads little-endian values from untrusted bytes.
 //
-// An overrun sticks, and every later read gives zero. Decode a whole record, then test `overrun`
-// once, before any value is used as a size or an index.
+// Once a read has passed the end, `overrun` stays set and every later read gives zero. Decode a
+// whole record, then test `overrun` once, before any value is used as a size or an index.
 #pragma once
 
 #include <endian.h>

@@ -14,6 +14,6 @@ struct diagnostics {
 	void *context;
 };
 
-// Does nothing if notes is NULL.
+// Does nothing if `diagnostics` is NULL.
 PRINTF_LIKE(3)
 void note(const struct diagnostics *diagnostics, enum note_kind kind, const char *format, ...);

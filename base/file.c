@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -201,4 +202,26 @@ char *path_beside(const char *file, const char *name)
 	int folder_length = *name == '/' ? 0 : path_base(file) - file;
 
 	return mem_printf("%.*s%s", folder_length, file, name);
+}
+
+int folder_names(const char *path, name_list *out)
+{
+	AUTO(free) struct dirent **entries = NULL;
+	int count = scandir(path, &entries, NULL, versionsort);
+
+	if (count < 0)
+		return errno;
+	for (int i = 0; i < count; i++) {
+		if (entries[i]->d_name[0] != '.')
+			vector_push(out, mem_strdup(entries[i]->d_name));
+		free(entries[i]);
+	}
+	return 0;
+}
+
+void names_free(name_list *names)
+{
+	vector_each (name, names)
+		free(*name);
+	vector_free(names);
 }

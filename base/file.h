@@ -1,4 +1,4 @@
-// base/file.h: descriptors, and whole files.
+// base/file.h: descriptors, whole files, and the names in a folder.
 #pragma once
 
 #include <sys/types.h>
@@ -8,11 +8,11 @@
 
 // For SCOPED(fd_close): closes a descriptor unless it is negative, and leaves -1.
 void fd_close(int *fd);
-int fd_take(int *fd); // Disarms that guard.
+int fd_take(int *fd); // Returns the descriptor and leaves -1, so that fd_close skips it.
 void raise_descriptor_limit(void); // To the hard limit.
 
-// Opens for reading a path that is only a hint. It never opens, and so never waits for or
-// disturbs, a FIFO or a device. `flags` may add O_NOFOLLOW. Returns -1 with errno set.
+// Opens an untrusted path for reading, if it is a regular file. A FIFO or a device is never opened,
+// as that could block or have side effects. `flags` may add O_NOFOLLOW. Returns -1 with errno set.
 int file_open_regular(const char *path, int flags);
 
 // Appends at most `limit` bytes of a regular file, as those under /proc and /sys are.
@@ -33,7 +33,8 @@ size_t fd_peek(int fd, void *out, size_t size);
 
 // A file in $TMPDIR that has no name, and so goes when it is closed.
 MUST_USE struct error *file_create_temporary(int *out);
-// A new descriptor, at the start of a regular file: the same one, or a copy of a stream's rest.
+// Gives a seekable descriptor: a duplicate for a regular file, or else a temporary copy of the rest
+// of the stream.
 MUST_USE struct error *fd_make_seekable(int fd, int *out);
 
 // Where an open file now is, or NULL if it has been deleted.
@@ -43,3 +44,9 @@ char *fd_path(int fd);
 const char *path_base(const char *path);
 // Resolves a name that is relative to the folder of a file. An absolute one stays as it is.
 char *path_beside(const char *file, const char *name);
+
+typedef VECTOR(char *) name_list; // Owns its names.
+
+// Appends the names in a folder, sorted, without hidden ones. Returns 0 or an errno.
+int folder_names(const char *path, name_list *out);
+void names_free(name_list *names);

@@ -12,7 +12,7 @@ struct sudo_scope {
 	VECTOR(gid_t) own_groups;
 };
 
-// Whom our files belong to: the user who ran sudo, or else the effective user.
+// The owner of the files that we create: the user who ran sudo, or else the effective user.
 uid_t sudo_user_id(void);
 bool sudo_is_in_effect(void);
 char *sudo_user_home(void); // Without sudo, $HOME comes first. NULL if there is none.

@@ -1,7 +1,7 @@
 // cli/command.h: the commands, each defined in the file of its name.
 #pragma once
 
-#include "base/error.h"
+#include "cli/messages.h"
 
 #define DEFAULT_TRACE "hwprof.data"
 
@@ -18,13 +18,18 @@ struct command {
 	const char *name, *summary;
 	const char *usage; // What follows the name.
 	const char *examples;
-	// It has one of the two. The second is for a command with exit statuses of its own.
+	// Set one of these. The second is for a command with exit statuses of its own.
 	struct error *(*run)(int argc, char **argv);
 	int (*run_for_status)(int argc, char **argv);
 };
 
 // argv[0] is the command's name. Prints any error, and returns the exit status.
-int command_run(const struct command *command, int argc, char **argv);
+static inline int command_run(const struct command *command, int argc, char **argv)
+{
+	if (command->run_for_status)
+		return command->run_for_status(argc, argv);
+	return exit_status_of(command->run(argc, argv));
+}
 
 extern const struct command report_command;
 extern const struct command annotate_command;

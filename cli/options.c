@@ -119,7 +119,8 @@ static struct error *apply(const struct options *options, int code, char **argv)
 	const char *value = optarg;
 
 	if (!spec->handle)
-		return error_usage("perf's %s has no twin here; %s", option, spec->help);
+		return error_usage("perf's option %s does not exist in hwprof; %s", option,
+				   spec->help);
 	if (!value && spec->value && argv[optind] && options->is_optional_value &&
 	    options->is_optional_value(argv[optind]))
 		value = argv[optind++];

@@ -17,10 +17,10 @@ struct option_spec {
 	void *target;
 };
 
-// As a letter: the handler gets each operand, in its place among the options.
+// Use it as a spec's letter, and its handler gets each operand, in order with the options.
 #define OPTION_OPERAND '\1'
 
-// For the target of option_real to start with, as no value is negative.
+// An initial value for the target of option_real, which never stores a negative one.
 #define NOT_GIVEN (-1.0)
 
 #define PERF_ONLY(name, letter, instead)                \

@@ -18,7 +18,7 @@ MUST_USE struct error *recorder_start(struct recorder *recorder, char *const *co
 				      bool terminal_is_in_use);
 int recorder_trace_fd(const struct recorder *recorder);
 int recorder_output_fd(const struct recorder *recorder); // Or -1.
-// Takes in what is waiting, and lends the latest output.
+// Reads any pending output of the command and the recorder, and lends the latest part.
 const byte_buffer *recorder_read_output(struct recorder *recorder);
 
 // Asks the recording and its command to end or, if `insists`, kills them.

@@ -117,7 +117,7 @@ static struct error *check_engine(const struct request *request)
 		return request->counts_regions ? regions_check(settings) : NULL;
 	if (request->counts_regions)
 		return error_usage(
-			"a system-wide group cannot be kept to regions, so leave out -m");
+			"a system-wide group cannot be limited to regions, so leave out -m");
 	return system_check(settings);
 }
 

@@ -1,4 +1,4 @@
-// events/event.h: events by perf's names.
+// events/event.h: parses event names in perf's syntax, and describes the events.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -6,15 +6,16 @@
 #include "base/error.h"
 #include "os/cpus.h"
 
-// An event that a hybrid CPU has on both kinds of core is two of these, with different names.
+// On a hybrid CPU, an event that both kinds of core have becomes two, with different names.
 struct event {
 	char *name;
-	// What to count, not yet how; but period= and freq= terms set sample_period and freq, and
-	// :S on its group sets PERF_SAMPLE_READ in the leader's sample_type.
+	// What to count. How to sample is left to the caller, except that period= and freq= terms
+	// set sample_period and freq, and :S on a group sets PERF_SAMPLE_READ in its leader's
+	// sample_type.
 	struct perf_event_attr attr;
 	bool follows_leader; // It is in the group of the event before it.
 	bool wants_most_precise; // :P. Its precise_ip starts at the most, and may be lowered.
-	bool has_chosen_scope; // It was given :u, :k or :h, so it must not be narrowed in silence.
+	bool has_chosen_scope; // It has :u, :k or :h, so hwprof must not change what it excludes.
 	cpu_list cpus; // The only ones that it can be opened on; empty for any.
 	char *field_format; // A tracepoint's `format` file, or NULL.
 

@@ -11,12 +11,13 @@
 
 struct parser {
 	const char *at;
-	struct lookup lookup;
+	struct event_lookup lookup;
 	event_list events;
 	size_t room; // How many more events may be looked up.
 };
 
-// One entry of a group. Its events are on a PMU each if it is bound, and else go with any.
+// One entry of a group. If it is bound, each of its events belongs to one PMU. If not, as with a
+// software event, it can join a group on any PMU.
 struct member {
 	event_list events;
 	bool is_bound;

@@ -15,13 +15,13 @@ struct request {
 	const char *terms; // NULL if it has no slashes.
 };
 
-void lookup_deinit(struct lookup *lookup)
+void lookup_deinit(struct event_lookup *lookup)
 {
 	pmus_free(&lookup->pmus);
 	vendor_close(lookup->vendor);
 }
 
-static const pmu_list *pmus_of(struct lookup *lookup)
+static const pmu_list *pmus_of(struct event_lookup *lookup)
 {
 	if (!lookup->has_pmus)
 		pmus_load(&lookup->pmus);
@@ -29,7 +29,7 @@ static const pmu_list *pmus_of(struct lookup *lookup)
 	return &lookup->pmus;
 }
 
-static struct error *need_vendor(struct lookup *lookup)
+static struct error *need_vendor(struct event_lookup *lookup)
 {
 	return lookup->vendor ? NULL : vendor_open(&lookup->vendor);
 }
@@ -78,7 +78,7 @@ static struct error *add_encoded(struct request request, const struct perf_event
 }
 
 // With two kinds of core, a hardware event becomes one for each.
-static struct error *add_generic(struct lookup *lookup, struct request request,
+static struct error *add_generic(struct event_lookup *lookup, struct request request,
 				 struct perf_event_attr attr, event_list *out)
 {
 	if (attr.type == PERF_TYPE_SOFTWARE)
@@ -96,7 +96,7 @@ static struct error *add_generic(struct lookup *lookup, struct request request,
 	return out->count ? NULL : add_encoded(request, &attr, NULL, out);
 }
 
-static struct error *find_pmu(struct lookup *lookup, struct request request, event_list *out)
+static struct error *find_pmu(struct event_lookup *lookup, struct request request, event_list *out)
 {
 	const pmu_list *pmus = pmus_of(lookup);
 
@@ -107,7 +107,8 @@ static struct error *find_pmu(struct lookup *lookup, struct request request, eve
 	return NULL;
 }
 
-static struct error *find_alias(struct lookup *lookup, struct request request, event_list *out)
+static struct error *find_alias(struct event_lookup *lookup, struct request request,
+				event_list *out)
 {
 	const pmu_list *pmus = pmus_of(lookup);
 	AUTO(free) char *terms = as_terms(request);
@@ -127,7 +128,8 @@ static struct error *find_alias(struct lookup *lookup, struct request request, e
 }
 
 // The kinds of event whose names have no colon.
-static struct error *find_plain(struct lookup *lookup, struct request request, event_list *out)
+static struct error *find_plain(struct event_lookup *lookup, struct request request,
+				event_list *out)
 {
 	struct perf_event_attr attr = { 0 };
 
@@ -163,7 +165,7 @@ static struct error *find_tracepoints(struct request request, event_list *out)
 	return NULL;
 }
 
-static void gather_names(struct lookup *lookup, struct request request, name_list *out)
+static void gather_names(struct event_lookup *lookup, struct request request, name_list *out)
 {
 	const pmu_list *pmus = pmus_of(lookup);
 	SCOPED(vendor_events_free) vendor_event_list vendors = { 0 };
@@ -182,7 +184,7 @@ static void gather_names(struct lookup *lookup, struct request request, name_lis
 		vector_push(out, TAKE(event->name));
 }
 
-static struct error *unknown_event(struct lookup *lookup, struct request request,
+static struct error *unknown_event(struct event_lookup *lookup, struct request request,
 				   const char *otherwise)
 {
 	struct suggestion nearest = { .typed = request.name };
@@ -202,7 +204,7 @@ static struct error *unknown_event(struct lookup *lookup, struct request request
 	return err;
 }
 
-static struct error *add_vendor_event(struct lookup *lookup, struct request request,
+static struct error *add_vendor_event(struct event_lookup *lookup, struct request request,
 				      event_list *out)
 {
 	const pmu_list *pmus = pmus_of(lookup);
@@ -219,8 +221,10 @@ static struct error *add_vendor_event(struct lookup *lookup, struct request requ
 	return add_encoded(request, &attr, NULL, out);
 }
 
-// SYSTEM:EVENT and EVENT:MASK look alike, so tracefs is missed only if libpfm4 has no answer.
-static struct error *find_qualified(struct lookup *lookup, struct request request, event_list *out)
+// SYSTEM:EVENT and EVENT:MASK look alike. So an unreadable tracefs is reported only if libpfm4 does
+// not know the name either.
+static struct error *find_qualified(struct event_lookup *lookup, struct request request,
+				    event_list *out)
 {
 	AUTO(error_free) struct error *tracefs_failure = find_tracepoints(request, out);
 
@@ -237,7 +241,7 @@ static struct error *find_qualified(struct lookup *lookup, struct request reques
 }
 
 // Some of Intel's masks are spelt like a modifier, as in L2_LINES_IN:S.
-static bool is_vendor_mask(struct lookup *lookup, const char *name, const char *word)
+static bool is_vendor_mask(struct event_lookup *lookup, const char *name, const char *word)
 {
 	SCOPED(events_free) event_list tracepoints = { 0 };
 	AUTO(free) char *before = mem_copy(name, word - 1 - name);
@@ -252,7 +256,7 @@ static bool is_vendor_mask(struct lookup *lookup, const char *name, const char *
 	return !unavailable && vendor_has_mask(lookup->vendor, name, word);
 }
 
-static struct error *find_unslashed(struct lookup *lookup, const char *entry, event_list *out,
+static struct error *find_unslashed(struct event_lookup *lookup, const char *entry, event_list *out,
 				    const char **modifiers)
 {
 	const char *first = strchrnul(entry, ':'), *last = strrchr(entry, ':');
@@ -270,7 +274,7 @@ static struct error *find_unslashed(struct lookup *lookup, const char *entry, ev
 	return find_qualified(lookup, (struct request){ name, NULL }, out);
 }
 
-struct error *lookup_entry(struct lookup *lookup, const char *entry, event_list *out,
+struct error *lookup_entry(struct event_lookup *lookup, const char *entry, event_list *out,
 			   const char **modifiers)
 {
 	const char *open = strchr(entry, '/');

@@ -17,20 +17,20 @@ bool modifiers_are_known(const char *letters)
 
 static struct error *unknown_modifier(const char *letters)
 {
-	AUTO(free) char *mended = mem_strdup(letters);
+	AUTO(free) char *corrected = mem_strdup(letters);
 	struct error *err = error_usage("unknown modifier '%s'", letters);
 
-	for (char *letter = mended; *letter; letter++) {
+	for (char *letter = corrected; *letter; letter++) {
 		int typed = (unsigned char)*letter;
 
 		if (!strchr(known, typed))
 			*letter = isupper(typed) ? tolower(typed) : toupper(typed);
 	}
 	// A word such as "user" or "kernel" stands for its first letter.
-	if (!modifiers_are_known(mended) && strlen(letters) > MOST_PRECISE)
-		mended[1] = '\0';
-	if (modifiers_are_known(mended))
-		return error_advise(err, "did you mean '%s'?", mended);
+	if (!modifiers_are_known(corrected) && strlen(letters) > MOST_PRECISE)
+		corrected[1] = '\0';
+	if (modifiers_are_known(corrected))
+		return error_advise(err, "did you mean '%s'?", corrected);
 	return error_advise(err, "there are u, k, h, p, pp, ppp, P, G, H, S and D");
 }
 

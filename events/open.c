@@ -49,7 +49,7 @@ long kernel_setting(const char *name, long otherwise)
 	return file_read_number(path, otherwise);
 }
 
-// The kernel itself would look at the flags first, and call these invalid.
+// Detects a seccomp filter with a call whose flags are invalid: the kernel itself answers EINVAL.
 static bool is_filtered(void)
 {
 	return prctl(PR_GET_SECCOMP) > 0 &&

@@ -117,7 +117,7 @@ static __u64 *config_word(const char *layout, struct perf_event_attr *attr)
 	return text_starts_with(layout, "config2:") ? &attr->config2 : NULL;
 }
 
-struct error *layout_place(const char *layout, uint64_t value, struct perf_event_attr *attr)
+struct error *pmu_layout_store(const char *layout, uint64_t value, struct perf_event_attr *attr)
 {
 	__u64 *word = config_word(layout, attr);
 	SCOPED(vector_free) cpu_list bits = { 0 }; // Bits are listed just as CPUs are.
@@ -125,7 +125,8 @@ struct error *layout_place(const char *layout, uint64_t value, struct perf_event
 	struct error *malformed = word ? cpus_parse(strchr(layout, ':') + 1, &bits) : NULL;
 
 	if (!bits.count || *vector_last(&bits) >= WORD_BITS)
-		return error_new("the kernel places it at '%s', which hwprof cannot set", layout);
+		return error_new("the kernel gives its bits as '%s', which hwprof cannot set",
+				 layout);
 	if (bits.count < WORD_BITS && value >> bits.count)
 		return error_usage("%#" PRIx64 " is too large; the most is %#" PRIx64, value,
 				   (UINT64_C(1) << bits.count) - 1);

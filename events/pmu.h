@@ -1,4 +1,4 @@
-// events/pmu.h: the kernel's event sources, as /sys/bus/event_source/devices describes them.
+// events/pmu.h: the kernel's PMUs, as /sys/bus/event_source/devices describes them.
 #pragma once
 
 #include "events/event.h"
@@ -25,9 +25,9 @@ long pmu_type(const struct pmu *pmu); // Or -1.
 
 void pmu_fields(const struct pmu *pmu, name_list *out);
 char *pmu_field_layout(const struct pmu *pmu, const char *field); // "config:0-7,32-35", or NULL.
-// Replaces the bits that a layout names, from the value's lowest upward.
-MUST_USE struct error *layout_place(const char *layout, uint64_t value,
-				    struct perf_event_attr *attr);
+// Stores the value in the bits that a layout names, lowest bits first.
+MUST_USE struct error *pmu_layout_store(const char *layout, uint64_t value,
+					struct perf_event_attr *attr);
 
 void pmu_aliases(const struct pmu *pmu, name_list *out);
 char *pmu_alias_terms(const struct pmu *pmu, const char *alias); // "event=0x3c", or NULL.

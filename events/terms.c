@@ -122,7 +122,7 @@ static struct error *set_field(const struct term *term, const char *layout, stru
 
 	if (term->value)
 		TRY(parse_number(term->value, &value));
-	return layout_place(layout, value, &event->attr);
+	return pmu_layout_store(layout, value, &event->attr);
 }
 
 static struct error *apply_term(const struct term *term, const struct pmu *pmu, struct event *event)
@@ -180,7 +180,7 @@ static struct error *apply_if_event(struct term *term, const struct terms *given
 	return NULL;
 }
 
-// What sets a whole word goes first, so that fields refine it wherever they stand.
+// Terms that set a whole config word go first, so that fields can refine it in any order.
 static struct error *apply_whole_words(struct terms *terms, const struct pmu *pmu,
 				       struct event *event)
 {

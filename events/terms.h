@@ -3,6 +3,6 @@
 
 #include "events/pmu.h"
 
-// With a PMU, which must have adopted the event, terms may be its fields and one of its aliases.
-// Without, there are only name, period and freq.
+// With a PMU, for which pmu_adopt must have been called, a term may be one of its fields or
+// aliases. Without one, there are only name, period and freq.
 MUST_USE struct error *terms_apply(const char *text, const struct pmu *pmu, struct event *event);

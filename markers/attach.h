@@ -1,6 +1,6 @@
-// markers/attach.h: finds the board of the `stat -m` that this program runs under.
+// markers/attach.h: finds the shared memory of the `stat -m` that this program runs under.
 #pragma once
 
 #include "markers/shared_region.h"
 
-struct shared_region *shared_region_attach(void); // Or NULL. It stays mapped for good.
+struct shared_region *shared_region_attach(void); // NULL if there is none. It is never unmapped.

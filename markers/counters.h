@@ -1,4 +1,4 @@
-// markers/counters.h: the calling thread's own copy of the board's events.
+// markers/counters.h: the calling thread's own counters for the events that `stat -m` asks for.
 #pragma once
 
 #include "markers/shared_region.h"
@@ -10,7 +10,7 @@ struct counter_group {
 struct thread_counters {
 	struct {
 		int fd, error;
-		uint64_t id; // The kernel's, by which the descriptor is known to be still ours.
+		uint64_t id; // The kernel's event id, to check that the descriptor is still ours.
 	} events[SHARED_REGION_MAX_EVENTS];
 	struct counter_group groups[SHARED_REGION_MAX_EVENTS];
 	size_t event_count, group_count;

@@ -35,7 +35,8 @@ static uint64_t now(void)
 	return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
 }
 
-// NULL before the thread's first marker. What a fork copied counts the parent, so it is dropped.
+// NULL before the thread's first marker. After a fork, the copied counters still count the parent,
+// so the child drops them.
 static struct marked_thread *this_thread(void)
 {
 	struct marked_thread *thread = pthread_getspecific(thread_key);

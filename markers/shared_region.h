@@ -1,8 +1,10 @@
-// markers/shared_region.h: the shared memory in which `stat -m` posts its events and libhwprof
-// keeps its totals. As the totals are never anywhere else, _exit, exec and a crash lose nothing.
+// markers/shared_region.h: the memory that `stat -m` shares with libhwprof. hwprof writes the
+// events to count there, and the library keeps its totals there and nowhere else, so _exit, exec
+// and a crash lose nothing.
 //
-// Programs keep the library that they were shipped with. So this layout is frozen: any change
-// takes a new version, and only the first three members of the board are common to all versions.
+// Programs keep the library that they were shipped with. So this layout is frozen: any change takes
+// a new version, and only the first three members of struct shared_region are common to all
+// versions.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -31,7 +33,7 @@ struct shared_region_event {
 	};
 	uint8_t follows_leader;
 	uint8_t is_skipped; // hwprof already knows that it cannot be counted.
-	uint8_t is_unscalable; // It also rests while the thread is on another kind of core.
+	uint8_t is_unscalable; // It is also idle while the thread is on another kind of core.
 	uint8_t padding[5];
 };
 
@@ -40,7 +42,7 @@ struct shared_region_count {
 	uint64_t error; // The errno that cost it some or all of the calls, or 0.
 };
 
-// One region in one thread, which alone writes it. Times are nanoseconds.
+// The totals of one marked region in one thread, which alone writes them. Times are nanoseconds.
 struct shared_region_tally {
 	_Atomic uint64_t is_ready;
 	uint64_t thread; // A serial number, as tids are reused.

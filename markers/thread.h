@@ -27,4 +27,4 @@ struct marked_thread *thread_create(struct shared_region *shared_region);
 struct region *thread_add_region(struct marked_thread *thread, const char *name);
 
 struct region *thread_find_region(const struct marked_thread *thread, const char *name); // Or NULL.
-void thread_destroy(void *thread); // Accepts NULL. The tallies stay on the board.
+void thread_destroy(void *thread); // Accepts NULL. Its totals stay in the shared memory.

@@ -25,19 +25,19 @@ static bool matches(const char *pattern, const char *name)
 	return strcasestr(name, pattern);
 }
 
-static void offer(struct listing_query *listing_query, const char *name, const char *description)
+static void offer(struct listing_query *query, const char *name, const char *description)
 {
-	if (!matches(listing_query->pattern, name))
+	if (!matches(query->pattern, name))
 		return;
-	struct event_listing_entry entry = { listing_query->kind, mem_strdup(name),
+	struct event_listing_entry entry = { query->kind, mem_strdup(name),
 					     mem_strdup(description) };
 
-	vector_push(&listing_query->listing->entries, entry);
+	vector_push(&query->listing->entries, entry);
 }
 
-static struct error *need_core_pmu(const struct listing_query *listing_query)
+static struct error *need_core_pmu(const struct listing_query *query)
 {
-	return pmus_need_core(&listing_query->pmus);
+	return pmus_need_core(&query->pmus);
 }
 
 // 0 if some kind of core counts it, or else an errno.
@@ -58,7 +58,7 @@ static int probe(const char *name)
 }
 
 // Only the kernel knows which of its generic events a CPU has, so each is opened.
-static struct error *list_generic(struct listing_query *listing_query, uint32_t type)
+static struct error *list_generic(struct listing_query *query, uint32_t type)
 {
 	SCOPED(names_free) name_list names = { 0 };
 	bool has_any = false;
@@ -78,34 +78,34 @@ static struct error *list_generic(struct listing_query *listing_query, uint32_t 
 			return event_refusal(code, *name, &attr, 0);
 		}
 		if (!code)
-			offer(listing_query, *name, description ? description : "");
+			offer(query, *name, description ? description : "");
 		has_any |= !code;
 	}
 	return has_any ? NULL : error_new("the kernel has none of them for this CPU");
 }
 
-static struct error *list_hardware(struct listing_query *listing_query)
+static struct error *list_hardware(struct listing_query *query)
 {
-	TRY(need_core_pmu(listing_query));
-	return list_generic(listing_query, PERF_TYPE_HARDWARE);
+	TRY(need_core_pmu(query));
+	return list_generic(query, PERF_TYPE_HARDWARE);
 }
 
-static struct error *list_caches(struct listing_query *listing_query)
+static struct error *list_caches(struct listing_query *query)
 {
-	TRY(need_core_pmu(listing_query));
-	return list_generic(listing_query, PERF_TYPE_HW_CACHE);
+	TRY(need_core_pmu(query));
+	return list_generic(query, PERF_TYPE_HW_CACHE);
 }
 
-static struct error *list_software(struct listing_query *listing_query)
+static struct error *list_software(struct listing_query *query)
 {
-	return list_generic(listing_query, PERF_TYPE_SOFTWARE);
+	return list_generic(query, PERF_TYPE_SOFTWARE);
 }
 
-static struct error *list_aliases(struct listing_query *listing_query)
+static struct error *list_aliases(struct listing_query *query)
 {
 	bool has_any = false;
 
-	vector_each (pmu, &listing_query->pmus) {
+	vector_each (pmu, &query->pmus) {
 		SCOPED(names_free) name_list aliases = { 0 };
 
 		pmu_aliases(pmu, &aliases);
@@ -113,30 +113,30 @@ static struct error *list_aliases(struct listing_query *listing_query)
 			AUTO(free) char *name = mem_printf("%s/%s/", pmu->name, *alias);
 			AUTO(free) char *terms = pmu_alias_terms(pmu, *alias);
 
-			offer(listing_query, name, terms ? terms : "");
+			offer(query, name, terms ? terms : "");
 			has_any = true;
 		}
 	}
 	return has_any ? NULL : error_new("no PMU in /sys/bus/event_source names any");
 }
 
-static struct error *list_tracepoints(struct listing_query *listing_query)
+static struct error *list_tracepoints(struct listing_query *query)
 {
 	SCOPED(names_free) name_list names = { 0 };
 
 	TRY(tracepoints_match("*:*", &names));
 	vector_each (name, &names)
-		offer(listing_query, *name, "");
+		offer(query, *name, "");
 	return NULL;
 }
 
-static struct error *list_vendor(struct listing_query *listing_query)
+static struct error *list_vendor(struct listing_query *query)
 {
 	AUTO(vendor_close) struct vendor *vendor = NULL;
 	SCOPED(vendor_events_free) vendor_event_list events = { 0 };
 
 	// libpfm4 goes by the CPU's model, even where a hypervisor hides the counters.
-	TRY(need_core_pmu(listing_query));
+	TRY(need_core_pmu(query));
 	TRY(vendor_open(&vendor));
 	vendor_events(vendor, &events);
 	vector_each (event, &events) {
@@ -144,15 +144,14 @@ static struct error *list_vendor(struct listing_query *listing_query)
 		AUTO(error_free) struct error *unusable = vendor_encode(vendor, event->name, &attr);
 
 		if (!unusable)
-			offer(listing_query, event->name,
-			      event->description ? event->description : "");
+			offer(query, event->name, event->description ? event->description : "");
 	}
 	return events.count ? NULL : error_new("libpfm4 does not know this CPU; a newer one may");
 }
 
 static const struct kind {
 	const char *name, *short_name; // The latter as in `perf list`.
-	struct error *(*listing_query)(struct listing_query *listing_query);
+	struct error *(*list)(struct listing_query *query);
 } kinds[] = {
 	{ "hardware", "hw", list_hardware },
 	{ "cache", "hwcache", list_caches },
@@ -204,7 +203,7 @@ static void list_groups(const char *pattern, struct event_listing *out)
 void event_listing_take(const char *pattern, struct event_listing *out)
 {
 	const struct kind *only = kind_named(pattern);
-	struct listing_query listing_query = { .pattern = only ? "" : pattern, .listing = out };
+	struct listing_query query = { .pattern = only ? "" : pattern, .listing = out };
 
 	if (strcmp(pattern, "groups") == 0 || strcmp(pattern, "metricgroup") == 0) {
 		list_groups("", out);
@@ -214,18 +213,18 @@ void event_listing_take(const char *pattern, struct event_listing *out)
 		list_groups(pattern, out);
 	if (metric_catalog_has_suffix(pattern))
 		return;
-	pmus_load(&listing_query.pmus);
+	pmus_load(&query.pmus);
 	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
 		if (only && kind != only)
 			continue;
-		listing_query.kind = kind->name;
-		AUTO(error_free) struct error *err = kind->listing_query(&listing_query);
+		query.kind = kind->name;
+		AUTO(error_free) struct error *err = kind->list(&query);
 
 		if (err)
 			vector_push(&out->gaps,
 				    (struct event_listing_gap){ kind->name, TAKE(err->message) });
 	}
-	pmus_free(&listing_query.pmus);
+	pmus_free(&query.pmus);
 }
 
 void event_listing_deinit(struct event_listing *listing)

@@ -19,7 +19,7 @@ struct event_listing_group {
 	struct metric_group group; // As far as it could be loaded.
 	bool is_available; // Some of its metrics can be had.
 	char *obstacle; // Why not all can, or NULL.
-	bool is_undecided; // It is system-wide, and so for stat/system/ to judge.
+	bool is_undecided; // It is system-wide, so system_check_groups must decide.
 };
 
 struct event_listing {

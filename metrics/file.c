@@ -19,7 +19,8 @@ typedef VECTOR(struct line) line_list;
 struct reading {
 	struct metric_machine machine;
 	struct metric_file *file;
-	bool names_family; // Some `for` line does, so that `other` is not for it.
+	// Some `for` line names this CPU's family, so `for other` does not apply.
+	bool names_family;
 	bool is_skipping;
 	unsigned set;
 };
@@ -114,7 +115,8 @@ static struct error *add_statement(struct reading *reading, const struct line *l
 
 	TRY(formula_set_add(&file->formulas, line->keyword, line->rest));
 	if (is_keyword(line, "event")) {
-		vector_push(&file->places, (struct event_place){ line->number, reading->set });
+		vector_push(&file->positions,
+			    (struct metric_input_position){ line->number, reading->set });
 		return NULL;
 	}
 	AUTO(free) char *text = mem_printf("%s %s\n", line->keyword, line->rest);
@@ -139,7 +141,7 @@ static struct error *add_gauge(struct metric_file *file, const struct line *line
 static bool mixes_kinds(const struct metric_file *file, const struct line *line)
 {
 	if (is_keyword(line, "needs"))
-		return file->places.count || file->formulas.verdicts.count;
+		return file->positions.count || file->formulas.verdicts.count;
 	return file->needs && (is_keyword(line, "event") || is_keyword(line, "set") ||
 			       is_keyword(line, "verdict"));
 }
@@ -211,7 +213,7 @@ void metric_file_deinit(struct metric_file *file)
 	free(file->summary);
 	free(file->about);
 	formula_set_deinit(&file->formulas);
-	vector_free(&file->places);
+	vector_free(&file->positions);
 	vector_free(&file->derivations);
 	free(file->needs);
 	vector_each (gauge, &file->gauges)

@@ -10,8 +10,8 @@ enum {
 	MAX_METRIC_FILE = 32768
 };
 
-// Where one of the formulas' inputs stands in the file.
-struct event_place {
+// The line on which one of the formulas' inputs is defined, and the `set` that it is in.
+struct metric_input_position {
 	unsigned line;
 	unsigned set;
 };
@@ -19,10 +19,11 @@ struct event_place {
 struct metric_file {
 	char *summary, *about; // Or NULL.
 	struct formula_set formulas;
-	VECTOR(struct event_place) places; // By input.
+	VECTOR(struct metric_input_position) positions; // By input.
 	byte_buffer derivations; // The let, metric and verdict lines.
 
-	// A system-wide group says what it needs of a machine, and has gauges in place of events.
+	// A system-wide group says what it needs of a machine, and has gauges in position of
+	// events.
 	char *needs; // Or NULL.
 	VECTOR(struct gauge_line) gauges; // By input.
 };

@@ -82,7 +82,7 @@ static void skip_blanks(struct parser *parser)
 	parser->at += strspn(parser->at, " \t");
 }
 
-// Takes a mark or a whole word.
+// Consumes an operator or a whole word, if it comes next.
 static bool accept_token(struct parser *parser, const char *token)
 {
 	size_t length = strlen(token);

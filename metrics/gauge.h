@@ -1,4 +1,5 @@
-// metrics/gauge.h: a `gauge` line of a system-wide group. docs/system.md has the syntax.
+// metrics/gauge.h: a `gauge` line of a system-wide group, which names an input of its formulas and
+// says where to read it. docs/system.md has the syntax.
 #pragma once
 
 #include "base/error.h"
@@ -21,7 +22,7 @@ enum gauge_pooling {
 struct gauge_traits {
 	enum gauge_granularity granularity;
 	enum gauge_pooling pooling;
-	bool is_vital; // It cannot stay 0 where there is hardware behind it.
+	bool is_vital; // It cannot stay 0 on working hardware.
 };
 
 struct gauge_source {

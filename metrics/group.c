@@ -7,9 +7,9 @@
 #include "metrics/catalog.h"
 #include "metrics/cpu_family.h"
 
-// An event that has been looked up, and is yet to be put beside the others of its set.
+// An event that has been looked up, but not yet grouped with the others of its set.
 struct candidate {
-	struct event *event; // NULL once it is placed.
+	struct event *event; // NULL once it has been moved to the group.
 	size_t input;
 	unsigned set;
 	const char *pmu; // "" if it can be counted with any other.
@@ -70,7 +70,7 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 }
 
 // The kernel keeps a group on one PMU, so a set is repeated on each that it has events of.
-static void place_sets(struct metric_group *group, const candidate_list *candidates)
+static void group_sets(struct metric_group *group, const candidate_list *candidates)
 {
 	vector_each (leader, candidates) {
 		if (!leader->event)
@@ -94,24 +94,24 @@ static struct error *find_events(struct metric_group *group)
 	SCOPED(vector_free) candidate_list candidates = { 0 };
 
 	pmus_load(&pmus);
-	for (size_t input = 0; input < file->places.count; input++) {
-		struct event_place place = file->places.items[input];
+	for (size_t input = 0; input < file->positions.count; input++) {
+		struct metric_input_position position = file->positions.items[input];
 		size_t first = found.count;
 
 		TRY(error_wrap(look_up(group, input, &pmus, &found), "%s:%u", group->path,
-			       place.line));
+			       position.line));
 		for (size_t i = first; i < found.count; i++) {
 			const struct event *event = &found.items[i];
 			bool is_bound = event->is_system_wide || found.count > first + 1;
 
 			vector_push(&candidates,
-				    (struct candidate){ NULL, input, place.set,
+				    (struct candidate){ NULL, input, position.set,
 							is_bound && event->pmu ? event->pmu : "" });
 		}
 	}
 	for (size_t i = 0; i < candidates.count; i++)
 		candidates.items[i].event = &found.items[i];
-	place_sets(group, &candidates);
+	group_sets(group, &candidates);
 	return NULL;
 }
 
@@ -124,7 +124,7 @@ struct error *metric_group_load(const char *name, struct metric_group *out)
 	TRY(metric_file_parse(out->path, buffer_bytes(&content), machine, &out->file));
 	if (metric_group_is_system_wide(out))
 		return NULL;
-	if (!out->file.places.count)
+	if (!out->file.positions.count)
 		return error_new(
 			"%s has no events for this CPU (family %s); see `hwprof list groups`",
 			out->path, machine.family ? machine.family : "other");

@@ -63,7 +63,7 @@ static size_t find_set_end(const event_list *events, size_t leader)
 	return end;
 }
 
-// Leaves out a set that gives no metric. A trace has no place for an event's scale.
+// Skips a set that gives no metric, or that has a scaled event: a trace cannot store the scale.
 static void sample_set(const struct metric_group *group, size_t leader,
 		       const struct diagnostics *diagnostics, event_list *out)
 {
@@ -75,7 +75,7 @@ static void sample_set(const struct metric_group *group, size_t leader,
 		AUTO(error_free) struct error *err = i == leader ? NULL : probe(event);
 		AUTO(error_free) struct error *for_all = err ? probe(set.items) : NULL;
 
-		// What stops the leader too is for the recorder to report, once.
+		// If the leader fails for the same reason, the recorder reports that, once.
 		if (err && !for_all) {
 			note(diagnostics, NOTE_WARNING, "%s", err->message);
 			continue;

@@ -8,15 +8,15 @@
 
 #include "base/error.h"
 
-// What hwprof inherited, and changes for itself only.
+// The state that hwprof started with. It changes these, and restores them for the command.
 struct inherited_state {
 	sigset_t mask;
 	struct sigaction on_child;
 	struct rlimit descriptors;
 };
 
-// From here on, signals that would end hwprof wait for launch_wait, and a failed write is only an
-// error. Call it before starting any thread.
+// Blocks the signals that would end hwprof, so that launch_wait receives them, and so that a broken
+// pipe is only a write error. Call it before starting any thread.
 void launch_take_over_signals(struct inherited_state *out);
 
 struct launch_result {
@@ -31,7 +31,7 @@ struct launch {
 	int socket; // To the held child, which answers with an errno if its exec fails.
 	uint64_t start;
 	struct launch_result result;
-	bool is_reaped_elsewhere; // Then launch_note_end must be told of its end.
+	bool is_reaped_elsewhere; // A tracer reaps it, and calls launch_note_end.
 	bool was_interrupted; // hwprof itself was asked to stop.
 };
 
@@ -41,17 +41,19 @@ MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_
 				      bool output_to_stderr, struct launch *out);
 // If the command cannot start, its exit code is the shell's 126 or 127.
 MUST_USE struct error *launch_release(struct launch *launch);
-// Its two halves.
+// The two halves of launch_release, for a tracer that has work to do in between.
 void launch_let_go(struct launch *launch);
 MUST_USE struct error *launch_await_exec(struct launch *launch);
-// Waits for one signal at most, passing it on if only hwprof got it. Notes the command's end.
+// Waits for one signal, or until the deadline. SIGCHLD makes it reap the command. Any other is
+// forwarded to the command, unless the terminal has sent it there too.
 void launch_wait(struct launch *launch, uint64_t deadline);
 void launch_note_end(struct launch *launch, int status, const struct rusage *usage);
-// Waits for its end. A command that is still held never runs.
+// Waits for the command to end. One that was never released exits without running.
 void launch_deinit(struct launch *launch);
 
-// A tracer must not stop at Ctrl-Z before it has passed that on. So it defers its own stop, and
-// takes it, if it was asked to, once the command has stopped.
+// Ctrl-Z reaches a traced command only through its tracer, so the tracer must not stop first. It
+// blocks the stop signals with launch_defer_stops. Once the command has stopped,
+// launch_stop_with_command lets a pending one take effect.
 void launch_defer_stops(bool defers);
 void launch_stop_with_command(void);
 

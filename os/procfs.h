@@ -1,15 +1,29 @@
-// os/procfs.h: what can only be learnt about a process while it lives.
+// os/procfs.h: reads the state of a live process or thread, mostly from /proc.
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/bytes.h"
-#include "os/process.h"
+
+struct process_figures {
+	bool is_zombie;
+	uint32_t parent, thread_count;
+	uint64_t start; // On CLOCK_MONOTONIC, to the kernel's tick.
+	uint64_t user_time, system_time;
+	uint64_t children_time; // CPU time of the children that it has reaped.
+};
+
+bool process_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
+bool process_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
+char *process_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
+
+// The busy time of all CPUs together, to the kernel's tick; or 0 if unknown.
+uint64_t process_read_machine_time(void);
 
 struct process_status {
-	uid_t owner; // Of the files that it makes.
+	uid_t owner; // Its file-system uid.
 	uint32_t pid; // Of the process, if a thread was asked about.
-	uint32_t own_pid; // In its own namespace.
+	uint32_t own_pid; // Its pid as seen inside its own pid namespace.
 	uint32_t tracer, seccomp_filters;
 	uint64_t blocked_signals, ignored_signals, caught_signals;
 };

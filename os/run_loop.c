@@ -7,7 +7,7 @@
 
 struct loop {
 	const struct run_setup *setup;
-	struct run *run;
+	struct run_state *run;
 	const struct measurer *tracer; // Or NULL.
 	VECTOR(struct measurer) opened; // Those that need `stop`.
 };
@@ -59,7 +59,7 @@ static struct error *stop_all(const struct loop *loop)
 static struct error *release_command(const struct loop *loop)
 {
 	const struct measurer *tracer = loop->tracer;
-	struct run *run = loop->run;
+	struct run_state *run = loop->run;
 	struct error *err = tracer ? tracer->ops->release_traced(tracer->context)
 				   : launch_release(&run->launch);
 
@@ -71,7 +71,7 @@ static struct error *release_command(const struct loop *loop)
 static struct error *start(struct loop *loop)
 {
 	const struct run_setup *setup = loop->setup;
-	struct run *run = loop->run;
+	struct run_state *run = loop->run;
 	struct schedule schedule = { setup->target, setup->command[0] != NULL, setup->delay,
 				     setup->duration };
 	bool is_command = target_is_command(setup->target);
@@ -160,11 +160,11 @@ static const struct measurer *find_tracer(const struct run_setup *setup)
 	return NULL;
 }
 
-struct error *run_loop(const struct run_setup *setup, struct run *out)
+struct error *run_loop(const struct run_setup *setup, struct run_state *out)
 {
 	struct loop loop = { .setup = setup, .run = out, .tracer = find_tracer(setup) };
 
-	*out = (struct run){ 0 };
+	*out = (struct run_state){ 0 };
 	if (setup->command[0])
 		TRY(launch_prepare(setup->command, setup->inherited, setup->output_to_stderr,
 				   &out->launch));

@@ -5,13 +5,13 @@
 
 #include "os/run_timer.h"
 
-struct run;
+struct run_state;
 
 // The steps of a run, in order. Each may be NULL. An error ends the measuring, but never a command
 // that has started.
 struct measurer_ops {
 	// The command exists, but is held before its exec.
-	struct error *(*open)(void *context, struct run *run);
+	struct error *(*open)(void *context, struct run_state *run);
 	// Start measuring: before the command is released, or else when the delay is over.
 	void (*enable)(void *context);
 	// For a measurer that uses ptrace; a run can have one. It is called in place of
@@ -41,7 +41,7 @@ struct run_setup {
 	size_t measurer_count;
 };
 
-struct run {
+struct run_state {
 	struct launch launch;
 	struct run_timer timer;
 	struct trace_end end;
@@ -50,10 +50,10 @@ struct run {
 };
 
 // Returns when the command, if any, has ended. *out needs no cleanup.
-MUST_USE struct error *run_loop(const struct run_setup *setup, struct run *out);
+MUST_USE struct error *run_loop(const struct run_setup *setup, struct run_state *out);
 
 // For `stop`: false if an error ended the run.
-static inline bool run_reached_end(const struct run *run)
+static inline bool run_reached_end(const struct run_state *run)
 {
 	return run->timer.ended_at;
 }

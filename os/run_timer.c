@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "os/process.h"
+#include "os/procfs.h"
 
 #define CHECK_INTERVAL (50 * NS_PER_MS)
-#define CHECK_INTERVAL_OF_COMMAND (500 * NS_PER_MS) // Its end comes with a signal.
+#define CHECK_INTERVAL_OF_COMMAND (500 * NS_PER_MS) // SIGCHLD announces its end.
 
 void run_timer_init(struct run_timer *timer, struct schedule schedule, struct launch *launch)
 {
@@ -118,7 +118,8 @@ static struct trace_end times_between(const struct cpu_usage *before, const stru
 
 	if (before->machine && after->machine > before->machine)
 		end.machine_time = after->machine - before->machine;
-	// A child that is waited for brings its whole life's time, of which any part was measured.
+	// Reaping a child adds its whole lifetime, and it is not known how much of that fell within
+	// the run. So no CPU time is given if the children's time has changed.
 	if (before->has_processes && after->has_processes && before->children == after->children) {
 		end.flags = END_HAS_CPU_TIME;
 		end.user_time = after->user - before->user;
@@ -135,7 +136,7 @@ struct trace_end run_timer_outcome(const struct run_timer *timer, int *status)
 
 	end.flags |= END_HAS_ELAPSED;
 	end.elapsed = timer->began_at ? timer->ended_at - timer->began_at : 0;
-	// How a command takes being told to end is no failure of its own.
+	// A command that we terminated has not failed.
 	*status = timer->was_cut_short ? 0 : launch_status(result);
 	if (timer->was_cut_short || !schedule->has_command || target_is_attached(schedule->target))
 		return end;

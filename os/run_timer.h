@@ -1,4 +1,5 @@
-// os/run_timer.h: keeps the time of one run: when measuring begins, when it ends, and how it ended.
+// os/run_timer.h: the schedule of one run: when measuring begins and ends, and the times and status
+// that the run ended with. os/run_loop.c drives it.
 #pragma once
 
 #include "format/rows.h"
@@ -20,7 +21,8 @@ enum run_timer_change {
 // The CPU time used so far, in nanoseconds.
 struct cpu_usage {
 	uint64_t machine; // Or 0.
-	bool has_processes; // The target is processes, all still there. The rest is theirs.
+	// The target is processes, and all still exist. The times below are theirs.
+	bool has_processes;
 	uint64_t user, system, children;
 };
 
@@ -34,7 +36,7 @@ struct run_timer {
 
 void run_timer_init(struct run_timer *timer, struct schedule schedule, struct launch *launch);
 
-// What is due now, and the latest time by which to ask again.
+// Returns what has become due, and sets the latest time at which to call it again.
 enum run_timer_change run_timer_check(struct run_timer *timer, uint64_t *next_check);
 // Whether the command has ended or, without one, hwprof was interrupted. It makes no system call.
 bool run_timer_is_told_to_end(const struct run_timer *timer);
@@ -43,7 +45,7 @@ bool run_timer_is_told_to_end(const struct run_timer *timer);
 // and a duration of whole intervals leaves no short one at the end.
 uint64_t run_timer_next_interval(const struct run_timer *timer, uint64_t interval, uint64_t after);
 
-// After the end: tells a command that still runs to end, if that is ours to do.
+// Sends SIGTERM to a command that outlasted the run, as it does with --duration.
 void run_timer_dismiss_command(struct run_timer *timer);
-// Once any command has ended. *status is what hwprof passes on.
+// Call it once any command has ended. *status is the exit status to pass on.
 struct trace_end run_timer_outcome(const struct run_timer *timer, int *status);

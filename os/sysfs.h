@@ -2,7 +2,7 @@
 // each, so that a tree of plain files can stand for another machine.
 #pragma once
 
-#include "base/folder.h"
+#include "base/file.h"
 
 PRINTF_LIKE(1) char *sysroot_path(const char *format, ...); // Takes a whole path.
 PRINTF_LIKE(1) char *sysfs_path(const char *format, ...); // Takes what follows "/sys/".

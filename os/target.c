@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/text.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"

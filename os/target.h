@@ -33,20 +33,20 @@ static inline bool target_is_command(const struct target *target)
 	return !target_has_tasks(target) && !target_is_cpus(target);
 }
 
-// Whether what it starts is measured too. As in perf, that is not so for single threads.
+// Whether the tasks that it starts are measured too. As in perf, not with -t.
 static inline bool target_includes_children(const struct target *target)
 {
 	return target_is_command(target) || target->processes.count;
 }
 
-// Whether a command is then only a timer.
+// Whether it is something that already runs. A command then only sets how long to measure.
 static inline bool target_is_attached(const struct target *target)
 {
 	return target_has_tasks(target) || target->cgroup;
 }
 
 MUST_USE struct error *tasks_parse(const char *text, task_list *out); // "12,34"
-// Refuses what contradicts itself, or does not exist.
+// Refuses options that contradict each other, and tasks or CPUs that do not exist.
 MUST_USE struct error *target_check(const struct target *target);
 void target_deinit(struct target *target);
 
@@ -54,6 +54,6 @@ void target_deinit(struct target *target);
 void target_describe(const struct target *target, byte_buffer *out);
 MUST_USE struct error *target_open_cgroup(const struct target *target, int *out);
 
-// Each appends what exists now.
+// Each appends the ids of the tasks that exist now.
 void tasks_in_folder(const char *path, task_list *out); // /proc, or a process's `task`.
 void target_list_threads(const struct target *target, task_list *out);

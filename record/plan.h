@@ -4,12 +4,21 @@
 #include "record/settings.h"
 
 struct plan {
-	// Their attributes say how to sample, but for the size of the stack copy.
+	// Their attributes are complete, except for the size of the stack copy.
 	event_list events;
 	VECTOR(struct trace_event) rows; // The same, as the trace describes them.
-	uint64_t read_format; // For every event: as much as this kernel can tell.
+	uint64_t read_format; // The same for every event: all that this kernel supports.
 	bool is_user_only;
 };
 
-void plan_deinit(struct plan *plan);
-struct trace_event plan_off_cpu_row(void);
+static inline void plan_deinit(struct plan *plan)
+{
+	events_free(&plan->events);
+	vector_free(&plan->rows);
+}
+
+static inline struct trace_event plan_off_cpu_row(void)
+{
+	return (struct trace_event){ .name = OFF_CPU_EVENT,
+				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
+}

@@ -96,14 +96,14 @@ char *rank_insert(const char *path, const char *rank)
 	return mem_printf("%.*s.%s%s", (int)(extension - path), path, rank, extension);
 }
 
-static char *kept_apart(const char *pattern)
+static char *with_rank_if_needed(const char *pattern)
 {
 	return would_collide(pattern) ? rank_insert(pattern, "%r") : mem_strdup(pattern);
 }
 
 struct error *rank_name_output(const char *pattern, char **out)
 {
-	AUTO(free) char *complete = kept_apart(pattern);
+	AUTO(free) char *complete = with_rank_if_needed(pattern);
 	SCOPED(vector_free) byte_buffer name = { 0 };
 
 	for (const char *at = complete; *at; at++) {
@@ -121,7 +121,7 @@ struct error *rank_name_output(const char *pattern, char **out)
 
 char *rank_match_outputs(const char *pattern)
 {
-	AUTO(free) char *complete = kept_apart(pattern);
+	AUTO(free) char *complete = with_rank_if_needed(pattern);
 	byte_buffer glob = { 0 };
 
 	if (!has_several_ranks() || !has_placeholder(complete, "rp"))

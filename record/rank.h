@@ -1,4 +1,4 @@
-// record/rank.h: keeps apart the traces of the ranks of a parallel job.
+// record/rank.h: gives each rank of a parallel job a trace file of its own.
 #pragma once
 
 #include "base/error.h"
@@ -10,11 +10,11 @@ enum {
 // What mpirun, srun or flux told this process, or NO_RANK.
 long rank_of_process(void);
 
-// Puts the text where a rank goes in a name: before its extension.
+// Inserts the text before the file name's extension.
 char *rank_insert(const char *path, const char *rank);
 
 // Replaces %r, %h and %p with the rank, the host and hwprof's pid. In a job of several ranks, a
 // file whose name has neither %r nor %p gains the rank: hwprof.data becomes hwprof.3.data.
 MUST_USE struct error *rank_name_output(const char *pattern, char **out);
-// A shell pattern for the names that all ranks make of this one. NULL unless there are several.
+// A shell glob that matches the files of all ranks. NULL unless there are several ranks.
 char *rank_match_outputs(const char *pattern);

@@ -78,7 +78,7 @@ void recording_start_pipeline(struct recording *recording, const char *sampler, 
 struct error *recording_finish_run(struct recording *recording)
 {
 	AUTO(pipeline_destroy) struct pipeline *pipeline = TAKE(recording->pipeline);
-	const struct run *run = &recording->run;
+	const struct run_state *run = &recording->run;
 
 	pipeline_end_waits(pipeline, run->timer.ended_at);
 	TRY(recording_explain(recording, pipeline_finish(pipeline, &run->end, &recording->totals)));

@@ -14,12 +14,12 @@ struct recording {
 	struct host host;
 	const struct sampler_type *sampler;
 	struct plan plan;
-	byte_buffer command; // Or the target's options.
+	byte_buffer command; // The command line to store, or the target's options.
 	struct trace_file output;
 	struct writer *writer;
 
 	uint32_t run_index;
-	struct run run; // The current one.
+	struct run_state run; // The current one.
 	struct pipeline *pipeline; // Of the current run, once its sampler has started it.
 	struct run_totals totals;
 	int status; // Of the latest command, as a shell gives it.

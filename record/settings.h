@@ -27,7 +27,7 @@ struct record_settings {
 	uint64_t repeat; // Runs of the command.
 
 	event_list events; // Empty for the default.
-	const char *metrics; // Formulas over them, or NULL.
+	const char *metrics; // Formulas over those events, or NULL.
 	uint64_t frequency, period; // At most one of them is set.
 	bool off_cpu;
 	enum trace_call_graph call_graph;

@@ -43,7 +43,8 @@ struct error *trace_file_open(const char *name, struct trace_file *out)
 	if (out->fd < 0 || fstat(out->fd, &status))
 		return cannot_write(name);
 	if (isatty(out->fd))
-		return error_new("a trace is not for a terminal; pipe it, or name a file with -o");
+		return error_new(
+			"a trace cannot be written to a terminal; pipe it, or name a file with -o");
 	if (is_stdout || !S_ISREG(status.st_mode))
 		return NULL;
 	if (flock(out->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)

@@ -13,7 +13,7 @@ struct trace_file {
 
 // "-" is standard output. Call trace_file_close whether or not it fails.
 MUST_USE struct error *trace_file_open(const char *name, struct trace_file *out);
-// Moves an earlier recording to NAME.old, and puts the new one in its place.
+// Renames an earlier recording to NAME.old, and gives the new one its name.
 MUST_USE struct error *trace_file_commit(struct trace_file *file);
 // After the last write. Some file systems say only now that they had no room.
 MUST_USE struct error *trace_file_finish(struct trace_file *file);

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
-#include "os/process.h"
+#include "os/procfs.h"
 #include "os/sysfs.h"
 
 // A machine that has no dies, or names no sockets, says -1 or nothing.

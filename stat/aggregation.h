@@ -1,4 +1,5 @@
-// stat/aggregation.h: the CPUs, cores, sockets or threads among which counts are divided.
+// stat/aggregation.h: the aggregates among which counts are divided: CPUs, cores, sockets or
+// threads.
 #pragma once
 
 #include "base/intern.h"
@@ -11,14 +12,14 @@ struct aggregate {
 	char *label; // As in perf: CPU3, S0-D0-C1, S0, app-4711. Empty for the undivided whole.
 };
 
-// Set the division, and leave the rest zero.
+// Set the mode, and leave the rest zero.
 struct aggregation {
 	enum aggregation_mode aggregation_mode;
 	INTERN(struct aggregate) all;
 };
 
-// The index of the place of a counter on this task and CPU, either of which may be -1.
+// The index of the aggregate for a counter on this task and CPU, either of which may be -1.
 uint32_t aggregation_locate(struct aggregation *aggregation, pid_t task, int cpu);
-// Adds the places of these CPUs in the order in which they should be shown.
+// Adds the aggregates of these CPUs, in the order in which they should be shown.
 void aggregation_add_cpus(struct aggregation *aggregation, const cpu_list *cpus);
 void aggregation_deinit(struct aggregation *aggregation);

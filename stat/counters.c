@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "events/open.h"
 
-#define STOPWATCH UINT32_MAX // In place of an event.
+#define STOPWATCH UINT32_MAX // The event index of a counter from open_stopwatch.
 
 struct counter {
 	int fd;
@@ -25,46 +25,46 @@ struct counters {
 };
 
 // Where a set of counters is opened. Either id may be -1.
-struct scope {
+struct counter_site {
 	pid_t task;
 	int cpu;
 	uint32_t aggregate;
 	bool is_for_system; // It takes the events that cannot follow a task, and only those.
 };
 
-static bool is_bound_task(struct scope scope)
+static bool is_bound_task(struct counter_site site)
 {
-	return scope.task >= 0 && scope.cpu >= 0;
+	return site.task >= 0 && site.cpu >= 0;
 }
 
 // Returns the descriptor, or -1 with errno set.
-static int open_counter(struct counters *counters, struct scope scope, struct perf_event_attr attr,
-			uint32_t event, int leader)
+static int open_counter(struct counters *counters, struct counter_site site,
+			struct perf_event_attr attr, uint32_t event, int leader)
 {
 	const struct stat_settings *settings = counters->settings;
 
 	attr.disabled = leader < 0;
-	attr.inherit = scope.task >= 0 && target_includes_children(&settings->target);
-	attr.enable_on_exec = attr.disabled && scope.task >= 0 &&
+	attr.inherit = site.task >= 0 && target_includes_children(&settings->target);
+	attr.enable_on_exec = attr.disabled && site.task >= 0 &&
 			      target_is_command(&settings->target) && !settings->delay;
 
-	int fd = counters->cgroup >= 0 && !scope.is_for_system
-			 ? event_open_in_cgroup(&attr, counters->cgroup, scope.cpu, leader)
-			 : event_open(&attr, scope.task, scope.cpu, leader);
+	int fd = counters->cgroup >= 0 && !site.is_for_system
+			 ? event_open_in_cgroup(&attr, counters->cgroup, site.cpu, leader)
+			 : event_open(&attr, site.task, site.cpu, leader);
 
 	if (fd >= 0)
 		vector_push(&counters->all,
 			    (struct counter){ .fd = fd,
 					      .event = event,
-					      .aggregate = scope.aggregate,
+					      .aggregate = site.aggregate,
 					      .awaits_start = attr.disabled && !attr.enable_on_exec,
-					      .follows_stopwatch = is_bound_task(scope) });
+					      .follows_stopwatch = is_bound_task(site) });
 	return fd;
 }
 
 // A counter on one task and one CPU stays enabled while the task is on another, which would pass
 // for multiplexing. A software event never waits for a counter, so its time is the true one.
-static int open_stopwatch(struct counters *counters, struct scope scope)
+static int open_stopwatch(struct counters *counters, struct counter_site site)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -74,17 +74,17 @@ static int open_stopwatch(struct counters *counters, struct scope scope)
 		.exclude_kernel = true,
 	};
 
-	return open_counter(counters, scope, attr, STOPWATCH, -1);
+	return open_counter(counters, site, attr, STOPWATCH, -1);
 }
 
-static bool belongs_at(const struct event *event, struct scope scope)
+static bool belongs_at(const struct event *event, struct counter_site site)
 {
-	return event->is_system_wide == scope.is_for_system && cpus_allow(&event->cpus, scope.cpu);
+	return event->is_system_wide == site.is_for_system && cpus_allow(&event->cpus, site.cpu);
 }
 
 // A task that has ended meanwhile is no failure.
 static struct error *open_site(struct counters *counters, struct aggregation *aggregation,
-			       struct scope scope)
+			       struct counter_site site)
 {
 	const struct count_plan *plan = counters->plan;
 	bool is_first = true;
@@ -93,21 +93,21 @@ static struct error *open_site(struct counters *counters, struct aggregation *ag
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const struct event *event = &plan->events.items[i];
 
-		if (plan->refusals.items[i] || !belongs_at(event, scope))
+		if (plan->refusals.items[i] || !belongs_at(event, site))
 			continue;
 		if (is_first)
-			scope.aggregate = aggregation_locate(aggregation, scope.task, scope.cpu);
+			site.aggregate = aggregation_locate(aggregation, site.task, site.cpu);
 
-		int fd = is_first && is_bound_task(scope) ? open_stopwatch(counters, scope) : 0;
+		int fd = is_first && is_bound_task(site) ? open_stopwatch(counters, site) : 0;
 
 		is_first = false;
 		if (fd >= 0)
-			fd = open_counter(counters, scope, event->attr, i,
+			fd = open_counter(counters, site, event->attr, i,
 					  event->follows_leader ? leader : -1);
 		if (fd < 0 && errno == ESRCH)
 			return NULL;
 		if (fd < 0)
-			return event_refusal(errno, event->name, &event->attr, scope.task);
+			return event_refusal(errno, event->name, &event->attr, site.task);
 		if (!event->follows_leader)
 			leader = fd;
 	}
@@ -117,14 +117,14 @@ static struct error *open_site(struct counters *counters, struct aggregation *ag
 static bool needs_each_cpu(const struct counters *counters)
 {
 	const struct stat_settings *settings = counters->settings;
-	enum aggregation_mode aggregation_mode = settings->layout.aggregation_mode;
+	enum aggregation_mode mode = settings->layout.aggregation_mode;
 
 	vector_each (event, &counters->plan->events) {
 		if (event->cpus.count && !event->is_system_wide)
 			return true;
 	}
 	return target_is_cpus(&settings->target) || settings->target.cpus.count ||
-	       (aggregation_mode != AGGREGATE_ALL && aggregation_mode != AGGREGATE_BY_THREAD);
+	       (mode != AGGREGATE_ALL && mode != AGGREGATE_BY_THREAD);
 }
 
 static struct error *open_sites(struct counters *counters, const task_list *tasks,
@@ -144,11 +144,12 @@ static struct error *open_sites(struct counters *counters, const task_list *task
 	vector_each (task, tasks) {
 		vector_each (cpu, cpus)
 			TRY(open_site(counters, aggregation,
-				      (struct scope){ .task = *task, .cpu = *cpu }));
+				      (struct counter_site){ .task = *task, .cpu = *cpu }));
 	}
 	vector_each (cpu, &online)
-		TRY(open_site(counters, aggregation,
-			      (struct scope){ .task = -1, .cpu = *cpu, .is_for_system = true }));
+		TRY(open_site(
+			counters, aggregation,
+			(struct counter_site){ .task = -1, .cpu = *cpu, .is_for_system = true }));
 	return NULL;
 }
 
@@ -183,7 +184,8 @@ void counters_close(struct counters *counters)
 	free(counters);
 }
 
-// Backwards, so that a stopwatch starts after what it times, as it is read before.
+// In reverse order, so that a stopwatch starts after its counters. It is also read before them, so
+// its time never exceeds theirs.
 void counters_start(const struct counters *counters)
 {
 	for (size_t i = counters->all.count; i--;) {
@@ -230,12 +232,12 @@ static void add_to_totals(const struct counters *counters, bool is_interval, str
 	}
 }
 
-void counters_tally_run(const struct counters *counters, struct totals *totals)
+void counters_add_run(const struct counters *counters, struct totals *totals)
 {
 	add_to_totals(counters, false, totals);
 }
 
-void counters_tally_interval(const struct counters *counters, struct totals *totals)
+void counters_add_interval(const struct counters *counters, struct totals *totals)
 {
 	add_to_totals(counters, true, totals);
 }

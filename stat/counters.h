@@ -18,8 +18,7 @@ DEFINE_AUTO(struct counters *, counters_close);
 void counters_start(const struct counters *counters);
 MUST_USE struct error *counters_read(struct counters *counters);
 
-// Each adds to a tally, which may have a single place for everything.
-void counters_tally_run(const struct counters *counters,
-			struct totals *totals); // Up to the last read.
-void counters_tally_interval(const struct counters *counters,
-			     struct totals *totals); // Between the last two.
+// Each adds to the totals, which may have a single aggregate for everything. The run is up to the
+// last read, and the interval is between the last two.
+void counters_add_run(const struct counters *counters, struct totals *totals);
+void counters_add_interval(const struct counters *counters, struct totals *totals);

@@ -10,5 +10,5 @@ struct derived {
 	bool is_percentage;
 };
 
-// `values` has each event's count in one place, or NAN. `elapsed` is in nanoseconds.
+// `values` has each event's count in one aggregate, or NAN. `elapsed` is in nanoseconds.
 struct derived derive(const event_list *events, const double *values, size_t index, double elapsed);

@@ -96,7 +96,8 @@ static void probe_close_group(struct probe *probe)
 	probe->leader = NULL;
 }
 
-// The kernel accepts a group that would fit if nothing, such as its watchdog, held a counter.
+// Whether the group is really scheduled. The kernel accepts any group that would fit an idle PMU,
+// even if its watchdog holds one of the counters.
 static bool gets_to_run(int leader)
 {
 	struct counter_reading before = { 0 }, after = { 0 };
@@ -144,8 +145,9 @@ static void narrow(struct event *event)
 	event->attr.exclude_kernel = event->attr.exclude_hv = true;
 }
 
-// Gives up what the kernel refuses and the user did not insist on. Returns 0 or an errno.
-static int probe_place(struct probe *probe, struct event *event)
+// Retries with less until the kernel accepts the event, but never drops what the user asked for by
+// name. Returns 0 or an errno.
+static int probe_event(struct probe *probe, struct event *event)
 {
 	int denial = 0;
 
@@ -197,7 +199,7 @@ static struct error *settle(struct probe *probe, struct event *event, struct cou
 		probe_close_group(probe);
 
 	struct perf_event_attr asked = *attr;
-	int code = probe_place(probe, event);
+	int code = probe_event(probe, event);
 
 	if (code)
 		return explain(code, event->name, &asked, probe_task(probe, event));

@@ -88,7 +88,7 @@ struct error *regions_offer(const struct count_plan *plan, struct regions *out)
 	return NULL;
 }
 
-// The program can write anywhere on the board, so no text there is taken to have an end.
+// The program can overwrite the shared memory, so its strings may lack their NUL.
 static struct region_total *total_for(struct regions *regions,
 				      const struct shared_region_tally *totals, bool per_thread)
 {

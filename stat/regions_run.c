@@ -4,12 +4,12 @@
 
 struct error *regions_check(const struct stat_settings *settings)
 {
-	enum aggregation_mode aggregation_mode = settings->layout.aggregation_mode;
+	enum aggregation_mode mode = settings->layout.aggregation_mode;
 
 	if (!settings->command[0] || !target_is_command(&settings->target))
 		return error_usage("-m counts regions in a command that hwprof starts; give one, "
 				   "and no other target");
-	if (aggregation_mode != AGGREGATE_ALL && aggregation_mode != AGGREGATE_BY_THREAD)
+	if (mode != AGGREGATE_ALL && mode != AGGREGATE_BY_THREAD)
 		return error_usage("-m counts threads wherever they run; divide with --per-thread");
 	if (settings->repeat > 1 || settings->interval || settings->delay || settings->duration ||
 	    settings->save)
@@ -31,7 +31,7 @@ struct error *regions_run(const struct stat_settings *settings,
 	TRY(regions_offer(&plan, &regions));
 
 	struct run_setup setup = stat_run_setup(settings, &inherited, NULL);
-	struct run run;
+	struct run_state run;
 	struct error *err = run_loop(&setup, &run);
 
 	*status = run.status;

@@ -1,18 +1,19 @@
-// stat/results.h: tallies averaged over runs, ready to be shown. It makes no system call.
+// stat/results.h: the totals of several runs, averaged and ready to be shown. It makes no system
+// call.
 #pragma once
 
 #include "stat/aggregation.h"
 #include "stat/plan.h"
 #include "stat/totals.h"
 
-// One event in one place.
+// One event in one aggregate.
 struct result {
 	struct average value;
 	uint64_t enabled, running; // Summed over the runs.
-	unsigned counters; // 0 if the event has none in this place.
+	unsigned counters; // 0 if the event has none in this aggregate.
 };
 
-// Set the plan and the places, and leave the rest zero.
+// Set the plan and the aggregation, and leave the rest zero.
 struct results {
 	const struct count_plan *plan;
 	const struct aggregation *aggregation;
@@ -37,6 +38,6 @@ static inline const struct average *results_metric(const struct results *results
 	return &results->metrics.items[aggregate * results->plan->metrics.count + metric];
 }
 
-// What a group makes of the mean counts, in plain words, or NULL.
+// The group's verdict on the mean counts, in plain words, or NULL.
 const char *results_verdict(const struct results *results, size_t aggregate,
 			    const struct planned_group *group);

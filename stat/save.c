@@ -4,7 +4,7 @@
 
 #include "base/sudo.h"
 
-struct error *saver_open(struct saver *saver, const char *path)
+struct error *saver_open(struct stat_saver *saver, const char *path)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
@@ -48,8 +48,8 @@ static void add_counts(struct writer *writer, const struct results *results)
 	}
 }
 
-void saver_add_run(struct saver *saver, const struct stat_settings *settings, struct bytes command,
-		   const struct results *results, const struct trace_end *end)
+void saver_add_run(struct stat_saver *saver, const struct stat_settings *settings,
+		   struct bytes command, const struct results *results, const struct trace_end *end)
 {
 	struct trace_run run = host_begin_run(&saver->host);
 
@@ -72,7 +72,7 @@ void saver_add_run(struct saver *saver, const struct stat_settings *settings, st
 	writer_add(saver->writer, end);
 }
 
-struct error *saver_commit(struct saver *saver)
+struct error *saver_commit(struct stat_saver *saver)
 {
 	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
 
@@ -82,7 +82,7 @@ struct error *saver_commit(struct saver *saver)
 	return atomic_file_commit(&saver->atomic_file);
 }
 
-void saver_deinit(struct saver *saver)
+void saver_deinit(struct stat_saver *saver)
 {
 	writer_destroy(saver->writer);
 	atomic_file_deinit(&saver->atomic_file);

@@ -7,16 +7,18 @@
 #include "stat/results.h"
 
 // All zeros saves nothing.
-struct saver {
+struct stat_saver {
 	struct atomic_file atomic_file;
 	struct writer *writer;
 	struct host host;
 	uint32_t runs;
 };
 
-MUST_USE struct error *saver_open(struct saver *saver, const char *path);
-// `results` are those of one run, in one place.
-void saver_add_run(struct saver *saver, const struct stat_settings *settings, struct bytes command,
-		   const struct results *results, const struct trace_end *end);
-MUST_USE struct error *saver_commit(struct saver *saver); // Only now is an earlier file replaced.
-void saver_deinit(struct saver *saver);
+MUST_USE struct error *saver_open(struct stat_saver *saver, const char *path);
+// `results` are those of one run, with a single aggregate.
+void saver_add_run(struct stat_saver *saver, const struct stat_settings *settings,
+		   struct bytes command, const struct results *results,
+		   const struct trace_end *end);
+MUST_USE struct error *
+saver_commit(struct stat_saver *saver); // Only now is an earlier file replaced.
+void saver_deinit(struct stat_saver *saver);

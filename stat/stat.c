@@ -17,7 +17,7 @@ struct counting {
 	byte_buffer command; // With the target's options.
 	struct count_plan plan;
 	struct aggregation aggregation;
-	struct saver saver;
+	struct stat_saver saver;
 
 	struct results results;
 	struct trace_end end; // Of the last run.
@@ -27,7 +27,7 @@ struct counting {
 
 struct counted_run {
 	struct counting *counting;
-	struct run run;
+	struct run_state run;
 	struct counters *counters;
 	uint64_t printed_until; // Since counting began.
 };
@@ -62,7 +62,7 @@ static void print_interval(struct counted_run *counted, uint64_t now)
 	SCOPED(results_deinit)
 	struct results results = { .plan = &counting->plan, .aggregation = &counting->aggregation };
 
-	counters_tally_interval(counted->counters, &totals);
+	counters_add_interval(counted->counters, &totals);
 	results_add(&results, &totals);
 	if (!counted->printed_until && layout_is_for_people(layout))
 		line_print_interval_titles(layout);
@@ -71,7 +71,7 @@ static void print_interval(struct counted_run *counted, uint64_t now)
 	counted->printed_until = time;
 }
 
-static struct error *open_counters(void *context, struct run *run)
+static struct error *open_counters(void *context, struct run_state *run)
 {
 	struct counted_run *counted = context;
 	struct counting *counting = counted->counting;
@@ -138,7 +138,7 @@ static void save_run(struct counting *counting, const struct counted_run *counte
 	struct totals whole = totals_create(1, counting->plan.events.count, counting->end.elapsed);
 	SCOPED(results_deinit) struct results results = { .plan = &counting->plan };
 
-	counters_tally_run(counted->counters, &whole);
+	counters_add_run(counted->counters, &whole);
 	results_add(&results, &whole);
 	saver_add_run(&counting->saver, counting->settings, buffer_bytes(&counting->command),
 		      &results, &counting->end);
@@ -159,7 +159,7 @@ static struct error *count_once(struct counting *counting)
 
 	SCOPED(totals_deinit) struct totals totals = empty_totals(counting, counting->end.elapsed);
 
-	counters_tally_run(counted.counters, &totals);
+	counters_add_run(counted.counters, &totals);
 	// A run that was broken off would spoil the mean of those before it.
 	if (!counting->results.elapsed.runs || (!counting->status && !counting->was_interrupted))
 		results_add(&counting->results, &totals);

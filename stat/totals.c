@@ -35,7 +35,7 @@ double count_value(const struct count *count, const struct event *event)
 		return NAN;
 	if (event->is_level)
 		return count->sum / count->readings_that_ran * event->scale;
-	// A counter that never got its turn is taken to have gone at the rate of the others.
+	// A counter that was never scheduled is assumed to have the rate of the others.
 	return count->sum * ((double)count->enabled / (count->enabled - count->unseen)) *
 	       event->scale;
 }

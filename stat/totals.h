@@ -1,4 +1,4 @@
-// stat/totals.h: from what counters read to the counts of each event in each place. Only
+// stat/totals.h: turns counter readings into the count of each event in each aggregate. Only
 // arithmetic: it makes no system call.
 #pragma once
 

@@ -85,7 +85,8 @@ static bool find_by_symbols(struct binary *binary, uint64_t address, struct func
 		return true;
 
 	// A symbol without a size ends with its unwind entry, or before the next one. Outside any
-	// entry that is only known to be so if no neighbour's name has been stripped.
+	// entry, it is trusted only if no local symbols were stripped: else the code may be another
+	// function's.
 	bool in_entry = find_entry(binary, address, &entry);
 
 	if (symbol && out->start >= entry.start && (in_entry || binary->symbols.has_locals)) {

@@ -1,5 +1,10 @@
-// symbolize/binary.h: an executable or library with its debug file: which function is where.
-// Each source of names is read when it is first needed. One thread at a time.
+// symbolize/binary.h: an executable or library with its debug file: which function is at an
+// address.
+//
+// Names come from the symbol tables of the binary, its debug file and its MiniDebugInfo, from Go's
+// function table, and from PLT stubs. Code with no name is still divided into functions by its
+// .eh_frame entries. The tables that few lookups need are read at their first use. One thread at a
+// time.
 #pragma once
 
 #include "symbolize/debug_file.h"

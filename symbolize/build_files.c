@@ -12,17 +12,17 @@
 #include "symbolize/dwarf/split_unit.h"
 
 // Where a copy of the binary may be, in the order of search.
-enum place {
+enum search_step {
 	IN_CACHE,
 	UNDER_SYMFS,
 	AT_OWN_PATH,
 	IN_PERF_CACHE,
-	PLACE_COUNT,
+	SEARCH_STEP_COUNT,
 };
 
 struct dwarf_file {
 	struct elf_file *file;
-	struct elf_file *unpacked; // A copy to read in its place, or NULL.
+	struct elf_file *unpacked; // An uncompressed copy to read instead, or NULL.
 	Elf *writable; // A private mapping, as skeleton_follow needs.
 	Dwarf *dwarf;
 };
@@ -39,7 +39,7 @@ struct build_files {
 	struct elf_file *binary;
 	struct dwarf_file main, supplement;
 	bool has_sought_binary, has_sought_dwarf, has_missed_split_unit;
-	bool is_refused[PLACE_COUNT];
+	bool is_refused[SEARCH_STEP_COUNT];
 };
 
 static void hold_refusal(void *context, enum note_kind kind, const char *text)
@@ -70,32 +70,32 @@ struct build_files *build_files_create(const struct build *build, const struct b
 	return files;
 }
 
-static void dwarf_file_close(struct dwarf_file *source)
+static void dwarf_file_close(struct dwarf_file *debug)
 {
-	dwarf_end(source->dwarf);
-	elf_end(source->writable);
-	elf_file_close(source->unpacked);
-	elf_file_close(source->file);
-	*source = (struct dwarf_file){ 0 };
+	dwarf_end(debug->dwarf);
+	elf_end(debug->writable);
+	elf_file_close(debug->unpacked);
+	elf_file_close(debug->file);
+	*debug = (struct dwarf_file){ 0 };
 }
 
 // Takes over the file, which may be NULL. False if it holds no DWARF.
-static bool dwarf_file_open(struct dwarf_file *source, struct elf_file *file,
+static bool dwarf_file_open(struct dwarf_file *debug, struct elf_file *file,
 			    const char *cache_entry)
 {
 	int unpacked = file ? cache_unpacked_open(cache_entry, file) : -1;
 
-	source->file = file;
+	debug->file = file;
 	if (unpacked >= 0)
-		error_free(elf_file_from_fd(unpacked, ELF_STAYS, &source->unpacked));
+		error_free(elf_file_from_fd(unpacked, ELF_STAYS, &debug->unpacked));
 	if (file)
-		source->writable =
-			elf_begin((source->unpacked ?: file)->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (source->writable)
-		source->dwarf = dwarf_begin_elf(source->writable, DWARF_C_READ, NULL);
-	if (!source->dwarf)
-		dwarf_file_close(source);
-	return source->dwarf;
+		debug->writable =
+			elf_begin((debug->unpacked ?: file)->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (debug->writable)
+		debug->dwarf = dwarf_begin_elf(debug->writable, DWARF_C_READ, NULL);
+	if (!debug->dwarf)
+		dwarf_file_close(debug);
+	return debug->dwarf;
 }
 
 void build_files_destroy(struct build_files *files)
@@ -124,12 +124,12 @@ static char *path_in_cache(const struct build_files *files, const char *name)
 	return files->cache_entry ? mem_printf("%s/%s", files->cache_entry, name) : NULL;
 }
 
-static char *path_at(const struct build_files *files, enum place place)
+static char *path_at(const struct build_files *files, enum search_step step)
 {
 	const char *path = files->build.path, *symfs = files->search.symfs;
 	bool is_file = *path != '[';
 
-	switch (place) {
+	switch (step) {
 	case IN_CACHE:
 		return path_in_cache(files, CACHE_BINARY);
 	case UNDER_SYMFS:
@@ -142,7 +142,7 @@ static char *path_at(const struct build_files *files, enum place place)
 }
 
 // Why a file is not of the build, or NULL if it is.
-static const char *reason_to(const struct elf_file *file, const struct build *build)
+static const char *describe_mismatch(const struct elf_file *file, const struct build *build)
 {
 	struct content_hash hash;
 
@@ -164,7 +164,7 @@ static struct elf_file *open_of_build(struct build_files *files, char *path)
 	AUTO(free) char *owned = path;
 	AUTO(elf_file_close)
 	struct elf_file *file = path ? elf_file_try_open(path, ELF_STAYS) : NULL;
-	const char *reason = file ? reason_to(file, &files->build) : NULL;
+	const char *reason = file ? describe_mismatch(file, &files->build) : NULL;
 
 	if (!reason)
 		return TAKE(file);
@@ -174,13 +174,13 @@ static struct elf_file *open_of_build(struct build_files *files, char *path)
 	return NULL;
 }
 
-// Each place is ruled out once, so that no wrong file is hashed or mentioned twice.
-static struct elf_file *open_binary_at(struct build_files *files, enum place place)
+// Remembers a refusal, so that no wrong file is hashed or mentioned twice.
+static struct elf_file *open_binary_at(struct build_files *files, enum search_step step)
 {
 	struct elf_file *file =
-		files->is_refused[place] ? NULL : open_of_build(files, path_at(files, place));
+		files->is_refused[step] ? NULL : open_of_build(files, path_at(files, step));
 
-	files->is_refused[place] = !file;
+	files->is_refused[step] = !file;
 	return file;
 }
 
@@ -195,8 +195,8 @@ const struct elf_file *build_files_binary(struct build_files *files)
 	if (files->has_sought_binary)
 		return files->binary;
 	files->has_sought_binary = true;
-	for (enum place place = 0; place < PLACE_COUNT && !files->binary; place++)
-		files->binary = open_binary_at(files, place);
+	for (enum search_step step = 0; step < SEARCH_STEP_COUNT && !files->binary; step++)
+		files->binary = open_binary_at(files, step);
 	if (!files->binary)
 		files->binary = fetch(files, DEBUGINFOD_BINARY, files->build.build_id);
 	end_search(files, files->binary);
@@ -209,7 +209,8 @@ static struct debug_search debug_search_of(const struct build_files *files)
 				      &files->refusals };
 }
 
-// What dwz moved out of several files. Left alone, libdw would open any path and check nothing.
+// A supplement holds the DWARF that dwz found in several files. We open it ourselves, because libdw
+// would open any path and check nothing.
 static bool attach_supplement(struct build_files *files)
 {
 	struct debug_search search = debug_search_of(files);
@@ -244,11 +245,11 @@ static bool use_dwarf_of(struct build_files *files, struct elf_file *file)
 }
 
 // One copy may be stripped and another not, so each is tried, with the file that it links to.
-static bool use_dwarf_at(struct build_files *files, enum place place)
+static bool use_dwarf_at(struct build_files *files, enum search_step step)
 {
 	struct debug_search search = debug_search_of(files);
-	AUTO(elf_file_close) struct elf_file *binary = open_binary_at(files, place);
-	AUTO(free) char *cached = place == IN_CACHE ? path_in_cache(files, CACHE_DEBUG_FILE) : NULL;
+	AUTO(elf_file_close) struct elf_file *binary = open_binary_at(files, step);
+	AUTO(free) char *cached = step == IN_CACHE ? path_in_cache(files, CACHE_DEBUG_FILE) : NULL;
 
 	if (!binary)
 		return false;
@@ -263,8 +264,8 @@ static bool find_dwarf(struct build_files *files)
 	struct debug_search search = debug_search_of(files);
 	struct bytes build_id = files->build.build_id;
 
-	for (enum place place = 0; place < PLACE_COUNT; place++) {
-		if (use_dwarf_at(files, place))
+	for (enum search_step step = 0; step < SEARCH_STEP_COUNT; step++) {
+		if (use_dwarf_at(files, step))
 			return true;
 	}
 	return use_dwarf_of(files, debug_file_by_build_id(build_id, &search)) ||
@@ -282,7 +283,7 @@ Dwarf *build_files_dwarf(struct build_files *files)
 
 bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf_Die *out)
 {
-	struct skeleton described;
+	struct skeleton_unit described;
 
 	if (!skeleton_describe(skeleton, &described))
 		return false;

@@ -19,7 +19,7 @@ struct build_search {
 
 struct build_files;
 
-// Never NULL. Each file is looked for when it is first asked for. Borrows both arguments' strings.
+// Never NULL. Each file is searched for at its first use. Borrows both arguments' strings.
 struct build_files *build_files_create(const struct build *build,
 				       const struct build_search *search);
 void build_files_destroy(struct build_files *files);

@@ -15,7 +15,7 @@ enum {
 	MAX_EMBEDDED_SIZE = 1 << 28
 };
 
-// What a debug file has to prove: the build id where there is one, or else the link's checksum.
+// What a debug file must match: the build id if there is one, or else the link's checksum.
 struct expected_id {
 	struct bytes build_id;
 	uint32_t checksum;
@@ -48,7 +48,7 @@ static bool holds_debug_data(const struct elf_file *file)
 	       elf_file_section(file, ".debug_str", &header); // All that some supplements have.
 }
 
-static struct elf_file *open_proven(const char *path, const struct expected_id *expected_id,
+static struct elf_file *open_proven(const char *path, const struct expected_id *expected,
 				    const struct debug_search *search)
 {
 	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, search->access);
@@ -56,12 +56,12 @@ static struct elf_file *open_proven(const char *path, const struct expected_id *
 	// A link may carry the binary's own name, and so lead back to it.
 	if (!file || !holds_debug_data(file))
 		return NULL;
-	if (expected_id->build_id.size ? bytes_equal(file->build_id, expected_id->build_id)
-				       : checksum_of(file->fd) == expected_id->checksum)
+	if (expected->build_id.size ? bytes_equal(file->build_id, expected->build_id)
+				    : checksum_of(file->fd) == expected->checksum)
 		return TAKE(file);
 	note(search->diagnostics, NOTE_WARNING,
 	     "not using %s: its %s is not that of %s; install or rebuild the matching debug file",
-	     path, expected_id->build_id.size ? "build id" : "checksum", search->path);
+	     path, expected->build_id.size ? "build id" : "checksum", search->path);
 	return NULL;
 }
 
@@ -72,16 +72,15 @@ static bool is_same_file(const char *one, const char *other)
 	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static struct elf_file *open_under_roots(const char *path, const struct expected_id *expected_id,
+static struct elf_file *open_under_roots(const char *path, const struct expected_id *expected,
 					 const struct debug_search *search)
 {
 	AUTO(free) char *rooted = search->root ? mem_printf("%s%s", search->root, path) : NULL;
-	struct elf_file *file = rooted ? open_proven(rooted, expected_id, search) : NULL;
+	struct elf_file *file = rooted ? open_proven(rooted, expected, search) : NULL;
 
 	// The root is often the real one, and a file should be refused only once.
-	return file || (rooted && is_same_file(rooted, path))
-		       ? file
-		       : open_proven(path, expected_id, search);
+	return file || (rooted && is_same_file(rooted, path)) ? file
+							      : open_proven(path, expected, search);
 }
 
 struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search)
@@ -100,16 +99,16 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary,
 {
 	static const struct {
 		const char *before, *after;
-	} places[] = { { "", "" }, { "", ".debug/" }, { SYSTEM_DEBUG_FOLDER, "" } };
-	struct expected_id expected_id = { .build_id = binary->build_id };
-	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &expected_id.checksum);
+	} folders[] = { { "", "" }, { "", ".debug/" }, { SYSTEM_DEBUG_FOLDER, "" } };
+	struct expected_id expected = { .build_id = binary->build_id };
+	const char *name = dwelf_elf_gnu_debuglink(binary->elf, &expected.checksum);
 	int folder_length = path_base(search->path) - search->path;
 
-	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; name && !strchr(name, '/') && i < ARRAY_SIZE(folders); i++) {
 		AUTO(free)
-		char *path = mem_printf("%s%.*s%s%s", places[i].before, folder_length, search->path,
-					places[i].after, name);
-		struct elf_file *file = open_under_roots(path, &expected_id, search);
+		char *path = mem_printf("%s%.*s%s%s", folders[i].before, folder_length,
+					search->path, folders[i].after, name);
+		struct elf_file *file = open_under_roots(path, &expected, search);
 
 		if (file)
 			return file;
@@ -120,29 +119,29 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary,
 struct elf_file *debug_file_at(const char *path, const struct elf_file *binary,
 			       const struct debug_search *search)
 {
-	struct expected_id expected_id = { .build_id = binary->build_id };
+	struct expected_id expected = { .build_id = binary->build_id };
 
-	return dwelf_elf_gnu_debuglink(binary->elf, &expected_id.checksum)
-		       ? open_proven(path, &expected_id, search)
+	return dwelf_elf_gnu_debuglink(binary->elf, &expected.checksum)
+		       ? open_proven(path, &expected, search)
 		       : NULL;
 }
 
 struct elf_file *debug_file_supplement(const struct elf_file *debug, const char *name,
 				       struct bytes build_id, const struct debug_search *search)
 {
-	struct expected_id expected_id = { .build_id = build_id };
+	struct expected_id expected = { .build_id = build_id };
 	struct elf_file *file = debug_file_by_build_id(build_id, search);
 
 	if (file || *name == '/')
-		return file ?: open_under_roots(name, &expected_id, search);
+		return file ?: open_under_roots(name, &expected, search);
 
 	// The name is relative to the debug file, which may be a copy from beside the binary.
 	AUTO(free) char *opened = fd_path(debug->fd);
 	AUTO(free) char *beside_debug = path_beside(opened ?: search->path, name);
 	AUTO(free) char *beside_binary = path_beside(search->path, name);
 
-	return open_proven(beside_debug, &expected_id, search)
-		       ?: open_under_roots(beside_binary, &expected_id, search);
+	return open_proven(beside_debug, &expected, search)
+		       ?: open_under_roots(beside_binary, &expected, search);
 }
 
 struct elf_file *debug_file_embedded(const struct elf_file *binary)

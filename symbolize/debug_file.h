@@ -8,7 +8,7 @@ struct debug_search {
 	const char *path; // Of the binary, as its process saw it.
 	const char *root; // A folder to try as `/` before the real one, or NULL.
 	enum elf_access access;
-	const struct diagnostics *diagnostics; // Hears of each file that is refused.
+	const struct diagnostics *diagnostics; // Gets a note for each file that is refused.
 };
 
 // Looks under /usr/lib/debug by build id. NULL if there is none.

@@ -9,6 +9,6 @@ enum debuginfod_kind {
 	DEBUGINFOD_BINARY,
 };
 
-// NULL unless a file with that build id arrives in time. `name` is for the notes.
+// NULL unless a file with that build id arrives in time. `name` is for messages.
 struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
 				  const char *name, const struct diagnostics *diagnostics);

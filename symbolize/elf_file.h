@@ -34,7 +34,7 @@ struct elf_file {
 // Each takes over the descriptor or the image, even when it fails.
 MUST_USE struct error *elf_file_from_fd(int fd, enum elf_access access, struct elf_file **out);
 MUST_USE struct error *elf_file_from_image(byte_buffer *image, struct elf_file **out);
-// For a path that is only a hint: NULL unless it is a regular ELF file.
+// For an untrusted path: NULL unless it is a regular ELF file.
 struct elf_file *elf_file_try_open(const char *path, enum elf_access access);
 void elf_file_close(struct elf_file *file);
 DEFINE_AUTO(struct elf_file *, elf_file_close);
@@ -43,7 +43,7 @@ DEFINE_AUTO(struct elf_file *, elf_file_close);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
 
-// False if no PT_LOAD holds the place. Address minus offset can differ between segments.
+// False if no PT_LOAD segment covers it. Address minus offset can differ between segments.
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 

@@ -1,4 +1,4 @@
-// symbolize/function.h: a run of code that belongs together, whoever named it.
+// symbolize/function.h: a function's extent and name, from any kind of symbol table.
 #pragma once
 
 #include <stdint.h>

@@ -27,8 +27,8 @@ static struct bytes rest_from(struct bytes bytes, uint64_t offset)
 	return cursor_bytes(&cursor, cursor_left(&cursor));
 }
 
-// Where the header leaves the start of the code to be filled in at run time. It is that of .text
-// only if Go's own linker laid that out, and then the entry point is a Go function.
+// For a header whose text start is filled in only at run time. It equals the start of .text only if
+// Go's own linker made the file, and in that case the entry point is a Go function.
 static bool starts_at_text_section(struct go_table *table, const struct elf_file *file)
 {
 	GElf_Shdr header;

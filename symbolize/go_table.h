@@ -16,7 +16,7 @@ struct go_table {
 struct go_frame {
 	struct function function;
 	bool is_root;
-	bool switches_stacks; // So its caller need not be where the size says.
+	bool switches_stacks; // So `size` may not lead to its caller's frame.
 	int32_t size; // How far sp has moved since the function was entered; negative if not known.
 };
 

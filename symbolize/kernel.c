@@ -165,8 +165,8 @@ static bool may_hide_better_alias(const char *name)
 	return text_starts_with(name, "__ia32_");
 }
 
-// Of the lines that share the last one's address, the first, as in the kernel's own messages; NULL
-// if they only end the function before.
+// Of the symbols at the address of line `last`, picks the first, as the kernel's own messages do.
+// NULL if they all only mark the end of the function before.
 static const struct line *best_function(const struct kernel_symbols *symbols, size_t last)
 {
 	const struct line *lines = symbols->lines.items, *best = NULL;
@@ -182,7 +182,7 @@ static const struct line *best_function(const struct kernel_symbols *symbols, si
 	return best;
 }
 
-// Only the list has the other aliases, and says which code the kernel made while running.
+// Whether kallsyms must be read after all: only it lists aliases, and marks generated code.
 static bool needs_list(const char *name)
 {
 	return is_boundary(name) || may_hide_better_alias(name) || text_starts_with(name, "bpf_") ||

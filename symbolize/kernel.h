@@ -1,4 +1,8 @@
-// symbolize/kernel.h: names in the running kernel, from kallsyms.
+// symbolize/kernel.h: names in the kernel, from kallsyms.
+//
+// The kernel generates /proc/kallsyms as it is read, which is slow. So it is read only as far as
+// the highest address asked for, and where BPF is allowed most addresses are looked up through
+// kernel_query.h instead.
 #pragma once
 
 #include "base/error.h"
@@ -8,12 +12,12 @@ struct kernel_symbols;
 
 // Fails, with the remedy, where the kernel hides its addresses from this user.
 MUST_USE struct error *kernel_symbols_open(const char *path, struct kernel_symbols **out);
-// The same for /proc/kallsyms, of which little is read where the kernel can be asked directly.
+// The same for /proc/kallsyms, with direct queries of the kernel where they are allowed.
 MUST_USE struct error *kernel_symbols_open_running(struct kernel_symbols **out);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 DEFINE_AUTO(struct kernel_symbols *, kernel_symbols_destroy);
 
-// The address of _text or _stext, by which a kernel that has moved is lined up; or 0.
+// The address of _text or _stext, which gives the KASLR offset of another boot; or 0.
 uint64_t kernel_symbols_anchor(struct kernel_symbols *symbols, const char *name);
 
 // *module is such as "[ext4]", or NULL for the kernel proper. False if no function is there.

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 
-// The value of a map, through which the program is asked and answers.
+// The value of the BPF map that carries the address in and the name out.
 struct exchange {
 	uint64_t address;
 	char text[640]; // "name+0x1c/0x80 [module]". A name has at most 512 bytes.

@@ -5,7 +5,7 @@
 
 enum {
 	VERSION_HIDDEN = 0x8000,
-	MAX_NESTED = 16, // How many symbols inside a function may hide it from a search.
+	MAX_NESTED = 16, // How many nested symbols a search steps back over.
 };
 
 struct table {

@@ -25,7 +25,7 @@ struct symbol {
 struct symbols {
 	VECTOR(struct symbol) list;
 	struct strings made_names;
-	bool has_locals; // A full .symtab was among the sources.
+	bool has_locals; // One of the files had a full .symtab.
 };
 
 void symbols_add_file(struct symbols *symbols, const struct elf_file *file);

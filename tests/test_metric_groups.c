@@ -106,11 +106,11 @@ static unsigned compare_with_libpfm(const char *name, const char *root)
 	unsigned number = 0, compared = 0;
 
 	assert_no_error(metric_group_load(name, &group));
-	vector_each (place, &group.file.places) {
+	vector_each (position, &group.file.positions) {
 		SCOPED(events_free) event_list named = { 0 };
 		const char *line = "";
 
-		for (; number < place->line; number++)
+		for (; number < position->line; number++)
 			line = strsep(&rest, "\n");
 		const char *comment = strstr(line, "# ");
 
@@ -120,7 +120,8 @@ static unsigned compare_with_libpfm(const char *name, const char *root)
 
 		if (unknown)
 			continue;
-		if (named.items->attr.config != config_of(&group, place - group.file.places.items))
+		if (named.items->attr.config !=
+		    config_of(&group, position - group.file.positions.items))
 			fail_msg("on %s, libpfm4 has %#llx for: %s", cpu_family_detect(),
 				 named.items->attr.config, line);
 		compared++;

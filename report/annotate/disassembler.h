@@ -5,10 +5,10 @@
 #include "base/error.h"
 
 struct decoded {
-	size_t size; // 0 if not even that can be told.
+	size_t size; // 0 if even the size is unknown.
 	char text[200]; // Empty if the instruction is not known.
 	uint64_t target; // Of a direct call or jump, or 0.
-	uint64_t slot; // The fixed place that an indirect one reads its target from, or 0.
+	uint64_t slot; // The fixed address from which an indirect one loads its target, or 0.
 };
 
 struct disassembler;

@@ -75,7 +75,7 @@ void jit_file_read_map(struct jit_file *file, struct jit_interval written)
 		struct bytes text = read_at(file, file->offset, WINDOW_SIZE);
 		char *start = (char *)file->window.items, *end = memrchr(start, '\n', text.size);
 
-		// A full window without a line's end is no map.
+		// A line longer than the whole window means that this is not a perf map.
 		file->history.is_full |= !end && text.size == WINDOW_SIZE;
 		if (!end)
 			return;
@@ -111,7 +111,7 @@ static void read_dump_header(struct jit_file *file)
 
 static void add_load(struct jit_file *file, struct cursor *record, struct jit_load load)
 {
-	// The pid, the tid and the virtual address, which is the next one.
+	// Skips the pid, the tid and the virtual address, which equals the code address after it.
 	cursor_bytes(record, 16);
 	load.start = cursor_le64(record);
 	load.size = cursor_le64(record);

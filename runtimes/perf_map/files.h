@@ -1,5 +1,5 @@
-// runtimes/perf_map/files.h: reads what a JIT has added to its perf map or jitdump file since the
-// last look. The files come from the profiled program, so none of their bytes are trusted.
+// runtimes/perf_map/files.h: reads what a JIT has appended to its perf map or jitdump file since
+// the last read. The files come from the profiled program, so none of their bytes are trusted.
 #pragma once
 
 #include "runtimes/perf_map/history.h"
@@ -11,7 +11,7 @@ struct jit_file {
 	int fd;
 	struct jit_history history;
 
-	uint64_t offset; // Of the first byte not yet understood.
+	uint64_t offset; // Of the first byte not yet parsed.
 	byte_buffer window;
 	byte_buffer last_read; // The end of a map's last line, to notice when it is written anew.
 	bool has_own_clock, is_broken;

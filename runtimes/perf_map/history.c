@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-// A load goes into the one or two buckets that it touches, at the first level whose buckets are at
-// least its size. So adding costs the same for any size, and a search looks at a bucket per level.
+// Loads are indexed by address in buckets of several sizes, one size for each level. A load goes
+// into the first level whose buckets are at least as large as it is, so it touches one or two.
+// Adding thus costs the same for any size, and a search reads one bucket for each level.
 enum {
 	LEVELS = 6,
 	MAX_VISITS = 1 << 12,
@@ -114,9 +115,9 @@ const struct jit_load *jit_history_find(struct jit_history *history, uint64_t ad
 {
 	struct search search = search_start(history, address);
 	struct jit_load *found = NULL;
-	bool in_doubt = false;
+	bool is_ambiguous = false;
 
-	// What was not taken in may have replaced anything.
+	// A load that was dropped for lack of room may have replaced anything.
 	if (history->is_full && history->loads.count &&
 	    time >= vector_last(&history->loads)->earliest)
 		return NULL;
@@ -124,13 +125,14 @@ const struct jit_load *jit_history_find(struct jit_history *history, uint64_t ad
 		// A newer load competes if it may have been there then, or came with this one.
 		bool competes = found && (found->earliest <= time || found->latest == load->latest);
 
-		in_doubt = competes && (in_doubt || found->name != load->name);
+		is_ambiguous = competes && (is_ambiguous || found->name != load->name);
 		found = load;
 		if (load->latest <= time)
 			break;
 	}
-	// Code is not there before it is loaded, but a map may well be written long after that.
-	if (!found || in_doubt || search.visits > MAX_VISITS ||
+	// An exact load time after the sample rules the code out. A perf map's time does not,
+	// because the map may be written long after the code was loaded.
+	if (!found || is_ambiguous || search.visits > MAX_VISITS ||
 	    (found->earliest == found->latest && found->latest > time))
 		return NULL;
 	found->last_found = time;

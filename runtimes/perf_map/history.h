@@ -1,5 +1,12 @@
-// runtimes/perf_map/history.h: which generated code was at an address, at any time. JITs reuse
-// addresses, and where it cannot be told which code was there, the answer is none.
+// runtimes/perf_map/history.h: which generated code was at an address at a given time.
+//
+// A JIT frees code and reuses its addresses, so every load is kept, with the time at which it
+// happened. A jitdump gives that time exactly. A perf map gives none, so all that is known is that
+// a line was written between two reads of the file: `earliest` and `latest`.
+//
+// A search goes through the loads that cover the address, newest first, until one that was
+// certainly loaded by the sample's time. If a newer load with another name may also have been there
+// by then, the answer is none: a missing name is better than a wrong one.
 #pragma once
 
 #include "base/strings.h"
@@ -42,12 +49,12 @@ struct jit_history {
 	size_t name_bytes;
 
 	bool is_full;
-	bool was_misled; // A load was published after its samples had got an older name.
+	bool was_misled; // Some samples got an older name, because a load was announced late.
 };
 
 void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
 void jit_history_free(struct jit_history *history);
 
-// Lends the load until the next addition. NULL if there is none, or if it is in doubt.
+// Lends the load until the next addition. NULL if there is none, or if it is ambiguous.
 const struct jit_load *jit_history_find(struct jit_history *history, uint64_t address,
 					uint64_t time);

@@ -17,7 +17,7 @@
 void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
 		     const struct diagnostics *diagnostics)
 {
-	// One that has already gone is taken to have been like hwprof itself.
+	// If the process has already ended, assume hwprof's own user and pid namespace.
 	struct process_status status = { .owner = geteuid(), .own_pid = pid };
 	AUTO(free)
 	char *tmp = is_live && procfs_read_status(pid, &status)
@@ -33,7 +33,7 @@ void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint
 		.owner = status.owner,
 		.tmp = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
 		.process_start = process_start,
-		.looked_at = process_start,
+		.last_read_at = process_start,
 	};
 }
 
@@ -44,7 +44,7 @@ void jit_source_deinit(struct jit_source *source)
 	fd_close(&source->tmp);
 }
 
-// On the samples' clock, and no earlier than the truth.
+// The latest time at which the file can have been written, on the samples' clock.
 static int64_t written_by(const struct stat *status)
 {
 	return timespec_ns(status->st_mtim) + clock_offset(CLOCK_REALTIME, CLOCK_MONOTONIC) +
@@ -53,10 +53,10 @@ static int64_t written_by(const struct stat *status)
 
 static int refuse(struct jit_source *source, const char *path, const char *reason)
 {
-	if (!source->has_complained)
+	if (!source->has_warned)
 		note(source->diagnostics, NOTE_WARNING,
 		     "not using %s for the names of generated code: %s", path_base(path), reason);
-	source->has_complained = true;
+	source->has_warned = true;
 	return -1;
 }
 
@@ -71,7 +71,7 @@ static int open_trusted(struct jit_source *source, const char *path, struct stat
 			      errno == EINVAL ? "it is not a regular file" : strerror(errno));
 	if (status->st_uid != source->owner && status->st_uid != 0)
 		return refuse(source, path, "it belongs to another user than the process");
-	// It is from an earlier process with this pid, until this one writes to it.
+	// A file older than the process was left by an earlier one with the same pid.
 	return written_by(status) < (int64_t)source->process_start ? -1 : fd_take(&fd);
 }
 
@@ -107,22 +107,22 @@ static void read_map(struct jit_source *source, uint64_t since)
 	}
 	if (source->map.fd < 0 || fstat(source->map.fd, &status))
 		return;
-	uint64_t latest = MIN(written_by(&status), (int64_t)source->looked_at);
+	uint64_t latest = MIN(written_by(&status), (int64_t)source->last_read_at);
 
 	jit_file_read_map(&source->map, (struct jit_interval){ since, MAX(latest, since + 1) });
 }
 
 void jit_source_catch_up(struct jit_source *source, uint64_t time)
 {
-	uint64_t since = source->looked_at;
+	uint64_t since = source->last_read_at;
 
 	if (time <= since)
 		return;
-	source->looked_at = clock_ns(CLOCK_MONOTONIC);
+	source->last_read_at = clock_ns(CLOCK_MONOTONIC);
 	read_map(source, since);
 	if (source->dump.fd >= 0)
 		jit_file_read_dump(&source->dump,
-				   (struct jit_interval){ since, source->looked_at });
+				   (struct jit_interval){ since, source->last_read_at });
 }
 
 void jit_source_warn(const struct jit_source *source)

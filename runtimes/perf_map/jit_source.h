@@ -16,11 +16,12 @@ struct jit_source {
 	uint32_t pid, own_pid;
 	uid_t owner;
 	int tmp; // The process's /tmp, held open because some JITs write their map only at exit.
-	uint64_t process_start, looked_at;
-	bool has_complained;
+	uint64_t process_start, last_read_at;
+	bool has_warned;
 };
 
-// Best called while the process lives. If it is from the past, its pid may be another's by now.
+// Call it as early as possible, while the process lives. For an imported recording `is_live` is
+// false, because the pid may belong to another process by now.
 void jit_source_init(struct jit_source *source, uint32_t pid, bool is_live, uint64_t process_start,
 		     const struct diagnostics *diagnostics);
 void jit_source_deinit(struct jit_source *source);
@@ -31,5 +32,5 @@ void jit_source_open_dump(struct jit_source *source, const char *path, uint64_t 
 
 // Makes sure that all that was written by that time has been read.
 void jit_source_catch_up(struct jit_source *source, uint64_t time);
-// Says so if the names may be incomplete or wrong.
+// Warns if the names may be incomplete or wrong.
 void jit_source_warn(const struct jit_source *source);

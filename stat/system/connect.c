@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "events/open.h"
 #include "metrics/cpu_family.h"
-#include "stat/system/sources.h"
+#include "stat/system/sensor_setup.h"
 
 static void count_cpus(struct monitor *monitor, size_t input)
 {
 	vector_each (cpu, &monitor->cpus)
-		monitor_add_input_gauge(monitor, input, monitor_core(monitor, *cpu),
-					(struct gauge){ .kind = GAUGE_CONSTANT, .weight = 1 });
+		monitor_add_sensor(monitor, input, monitor_core(monitor, *cpu),
+				   (struct sensor){ .kind = SENSOR_CONSTANT, .weight = 1 });
 }
 
 static struct error *connect_source(struct monitor *monitor, size_t input,
@@ -21,15 +21,15 @@ static struct error *connect_source(struct monitor *monitor, size_t input,
 	const char *spelling = source->spelling;
 
 	if (text_starts_with(spelling, "resctrl:"))
-		return source_resctrl(monitor, input, strchr(spelling, ':') + 1, resctrl);
+		return sensors_from_resctrl(monitor, input, strchr(spelling, ':') + 1, resctrl);
 	if (text_starts_with(spelling, "powercap:"))
-		return source_powercap(monitor, input, strchr(spelling, ':') + 1);
+		return sensors_from_powercap(monitor, input, strchr(spelling, ':') + 1);
 	if (strcmp(spelling, "hwmon:package") == 0)
-		return source_hwmon(monitor, input);
+		return sensors_from_hwmon(monitor, input);
 	if (strcmp(spelling, "cpuidle:states") == 0)
-		return source_cpuidle(monitor, input);
+		return sensors_from_cpuidle(monitor, input);
 	if (strcmp(spelling, "topology:cpus") != 0)
-		return source_event(monitor, input, source);
+		return sensors_from_event(monitor, input, source);
 	count_cpus(monitor, input);
 	return NULL;
 }
@@ -43,15 +43,15 @@ static struct error *connect_choice(struct monitor *monitor, size_t input,
 		struct error *err = connect_source(monitor, input, source, resctrl);
 
 		if (err) {
-			monitor_drop_input_gauges(monitor, before);
+			monitor_drop_sensors(monitor, before);
 			return err;
 		}
 	}
 	return NULL;
 }
 
-// Such a failure has its own remedy, and is no lack of the machine.
-static bool is_curable(const struct error *err)
+// Whether the error has a remedy of its own, as opposed to hardware that the machine lacks.
+static bool has_own_remedy(const struct error *err)
 {
 	return err->code || err->usage;
 }
@@ -66,12 +66,12 @@ static struct error *connect_input(struct monitor *monitor, size_t input, struct
 
 		if (!next)
 			return NULL;
-		if (failure && is_curable(failure))
+		if (failure && has_own_remedy(failure))
 			continue;
 
 		AUTO(error_free) struct error *earlier = TAKE(failure);
 
-		failure = earlier && !is_curable(next)
+		failure = earlier && !has_own_remedy(next)
 				  ? error_new("%s, and %s", earlier->message, next->message)
 				  : TAKE(next);
 	}
@@ -128,8 +128,8 @@ struct error *monitor_connect(struct monitor *monitor, struct resctrl *resctrl)
 	if (!first)
 		first = error_new("it has no metrics for this CPU (family %s)",
 				  cpu_family_detect() ?: "other");
-	return is_curable(first) ? TAKE(first)
-				 : error_advise(TAKE(first), "it needs %s", file->needs);
+	return has_own_remedy(first) ? TAKE(first)
+				     : error_advise(TAKE(first), "it needs %s", file->needs);
 }
 
 static char *describe_gaps(const struct monitor *monitor)

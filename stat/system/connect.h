@@ -1,11 +1,11 @@
-// stat/system/connect.h: finds a source for each gauge of a group, and says what is missing.
+// stat/system/connect.h: sets up the sensors for each gauge of a group, and says what is missing.
 #pragma once
 
 #include "metrics/event_listing.h"
 #include "stat/system/resctrl.h"
 
-// Fails only if no metric can be had. What else is missing goes to the panel's gaps.
+// Fails only if no metric can be computed. Anything else that is missing goes to `monitor->gaps`.
 MUST_USE struct error *monitor_connect(struct monitor *monitor, struct resctrl *resctrl);
 
-// Settles the undecided groups, by connecting each for the whole machine.
+// Decides which system-wide groups are available, by connecting each for the whole machine.
 void system_check_groups(struct event_listing *listing);

@@ -49,7 +49,7 @@ struct error *monitor_init(const char *name, const struct metric_file *file, con
 
 void monitor_deinit(struct monitor *monitor)
 {
-	monitor_drop_input_gauges(monitor, 0);
+	monitor_drop_sensors(monitor, 0);
 	vector_free(&monitor->input_gauges);
 	vector_each (part, &monitor->parts)
 		free(part->name);
@@ -101,55 +101,56 @@ bool monitor_has_socket(const struct monitor *monitor, int socket)
 	return false;
 }
 
-void monitor_add_input_gauge(struct monitor *monitor, size_t input, struct scope scope,
-			     struct gauge gauge)
+void monitor_add_sensor(struct monitor *monitor, size_t input, struct scope scope,
+			struct sensor sensor)
 {
 	vector_push(&monitor->input_gauges,
-		    (struct input_gauge){ .gauge = gauge, .scope = scope, .input = input });
+		    (struct monitor_sensor){ .sensor = sensor, .scope = scope, .input = input });
 }
 
-void monitor_drop_input_gauges(struct monitor *monitor, size_t first)
+void monitor_drop_sensors(struct monitor *monitor, size_t first)
 {
 	while (monitor->input_gauges.count > first)
-		gauge_deinit(&monitor->input_gauges.items[--monitor->input_gauges.count].gauge);
+		sensor_deinit(&monitor->input_gauges.items[--monitor->input_gauges.count].sensor);
 }
 
 void monitor_poll(struct monitor *monitor)
 {
-	vector_each (input_gauge, &monitor->input_gauges) {
-		if (input_gauge->gauge.range)
-			gauge_poll(&input_gauge->gauge);
+	vector_each (attached, &monitor->input_gauges) {
+		if (attached->sensor.range)
+			sensor_poll(&attached->sensor);
 	}
 }
 
 void monitor_start(struct monitor *monitor)
 {
-	vector_each (input_gauge, &monitor->input_gauges)
-		gauge_take(&input_gauge->gauge, 0);
+	vector_each (attached, &monitor->input_gauges)
+		sensor_take(&attached->sensor, 0);
 }
 
-// An unknown count is no proof that nothing is there, so it shows its box.
-static void note_activity(struct monitor *monitor, struct input_gauge *input_gauge)
+// A vital gauge that has never moved hides its PMU instance, or else becomes unknown. A failed
+// reading does not show that the instance is unused, so it hides nothing.
+static void note_activity(struct monitor *monitor, struct monitor_sensor *attached)
 {
-	if (monitor->traits[input_gauge->input].granularity == GRANULARITY_PMU_INSTANCE &&
-	    input_gauge->scope.part != NO_PART) {
-		struct part *part = &monitor->parts.items[input_gauge->scope.part];
+	if (monitor->traits[attached->input].granularity == GRANULARITY_PMU_INSTANCE &&
+	    attached->scope.part != NO_PART) {
+		struct part *part = &monitor->parts.items[attached->scope.part];
 
-		part->has_shown_life |= input_gauge->has_moved;
-		part->is_hidden = !part->has_shown_life && !isnan(input_gauge->value);
-	} else if (!input_gauge->has_moved) {
-		input_gauge->value = NAN;
+		part->has_moved |= attached->has_moved;
+		part->is_hidden = !part->has_moved && !isnan(attached->value);
+	} else if (!attached->has_moved) {
+		attached->value = NAN;
 	}
 }
 
 void monitor_read(struct monitor *monitor, uint64_t elapsed)
 {
 	monitor->elapsed = elapsed;
-	vector_each (input_gauge, &monitor->input_gauges) {
-		input_gauge->value = gauge_take(&input_gauge->gauge, elapsed);
-		input_gauge->has_moved |= input_gauge->value > 0;
-		if (monitor->traits[input_gauge->input].is_vital)
-			note_activity(monitor, input_gauge);
+	vector_each (attached, &monitor->input_gauges) {
+		attached->value = sensor_take(&attached->sensor, elapsed);
+		attached->has_moved |= attached->value > 0;
+		if (monitor->traits[attached->input].is_vital)
+			note_activity(monitor, attached);
 	}
 }
 
@@ -191,9 +192,9 @@ void monitor_evaluate(const struct monitor *monitor, struct scope scope, double 
 	double inputs[MAX_FORMULA_NAMES] = { 0 };
 	bool has_input[MAX_FORMULA_NAMES] = { 0 };
 
-	vector_each (input_gauge, &monitor->input_gauges) {
-		if (counts_towards(monitor, input_gauge->scope, scope))
-			pool_add(&pools[input_gauge->input], input_gauge->value);
+	vector_each (attached, &monitor->input_gauges) {
+		if (counts_towards(monitor, attached->scope, scope))
+			pool_add(&pools[attached->input], attached->value);
 	}
 	for (size_t i = 0; i < formulas->inputs.count; i++) {
 		inputs[i] = pool_value(pools[i], monitor->traits[i].pooling);

@@ -1,9 +1,13 @@
-// stat/system/monitor.h: a system-wide group at work. Its gauges feed the inputs of its formulas,
-// which are evaluated for each part of the machine, for each socket, and for the whole.
+// stat/system/monitor.h: measures one system-wide group.
+//
+// Each `gauge` line of the group is an input of its formulas, and is fed by sensors: one for each
+// CPU, channel or socket. At the end of an interval every sensor is read. The formulas are then
+// evaluated for each scope (a part of the machine, a socket, or the whole), from the pooled
+// readings of the sensors within it.
 #pragma once
 
 #include "stat/aggregation.h"
-#include "stat/system/gauge.h"
+#include "stat/system/sensor.h"
 
 #define NO_PART SIZE_MAX
 #define ANY_SOCKET (-1)
@@ -12,8 +16,8 @@
 struct part {
 	int socket;
 	char *name;
-	bool is_hidden; // It is a box, and none of its vital gauges has moved.
-	bool has_shown_life;
+	bool is_hidden; // It is a PMU instance, and none of its vital gauges has moved.
+	bool has_moved;
 };
 
 // Where figures are from: one part, one socket (NO_PART), or all (also ANY_SOCKET).
@@ -22,8 +26,8 @@ struct scope {
 	size_t part;
 };
 
-struct input_gauge {
-	struct gauge gauge;
+struct monitor_sensor {
+	struct sensor sensor;
 	struct scope scope;
 	size_t input;
 	double value; // In the last interval.
@@ -33,16 +37,16 @@ struct input_gauge {
 struct monitor {
 	const char *name;
 	const struct metric_file *file;
-	struct formula_set formulas; // The file's, and those that sources add.
+	struct formula_set formulas; // The file's, and those that cpuidle adds.
 	struct gauge_traits traits[MAX_FORMULA_NAMES]; // By input.
 
 	cpu_list cpus; // Those that were asked for.
 	bool has_all_cpus, parts_are_cpus;
-	bool follows_target; // As only resctrl can.
+	bool follows_target; // It counts only the target, which only resctrl can do.
 	struct aggregation cores; // Of all CPUs.
 
 	VECTOR(struct part) parts;
-	VECTOR(struct input_gauge) input_gauges;
+	VECTOR(struct monitor_sensor) input_gauges;
 	name_list gaps; // What is missing, and why.
 	uint64_t elapsed; // The last interval.
 };
@@ -55,23 +59,24 @@ void monitor_deinit(struct monitor *monitor);
 
 MUST_USE struct error *monitor_add_input(struct monitor *monitor, const char *name,
 					 struct gauge_traits traits);
-size_t monitor_find_input(const struct monitor *monitor, const char *name); // Or their number.
+// Or the number of inputs.
+size_t monitor_find_input(const struct monitor *monitor, const char *name);
 
-struct scope monitor_part(struct monitor *monitor, int socket,
-			  const char *name); // Adds it if it is new.
+// Adds the part if it is new.
+struct scope monitor_part(struct monitor *monitor, int socket, const char *name);
 struct scope monitor_core(struct monitor *monitor, int cpu);
 int monitor_socket(struct monitor *monitor, int cpu);
 bool monitor_has_socket(const struct monitor *monitor, int socket);
 
-void monitor_add_input_gauge(struct monitor *monitor, size_t input, struct scope scope,
-			     struct gauge gauge);
-void monitor_drop_input_gauges(struct monitor *monitor,
-			       size_t first); // That one, and all after it.
+void monitor_add_sensor(struct monitor *monitor, size_t input, struct scope scope,
+			struct sensor sensor);
+// Drops that one, and all after it.
+void monitor_drop_sensors(struct monitor *monitor, size_t first);
 
 void monitor_poll(struct monitor *monitor); // Keeps up with files that wrap.
 void monitor_start(struct monitor *monitor);
 void monitor_read(struct monitor *monitor, uint64_t elapsed); // Ends an interval.
 
-// Fills in a value for each metric, or NAN, and whether the scope has gauges for it at all.
+// Sets each metric's value, or NAN, and whether the scope has sensors for that metric at all.
 void monitor_evaluate(const struct monitor *monitor, struct scope scope, double *values,
 		      bool *applies);

@@ -135,11 +135,11 @@ static struct error *add_group(struct monitor *monitor, size_t input, const char
 
 		if (access(path, F_OK))
 			return error_new("resctrl has no %s on this CPU", file);
-		monitor_add_input_gauge(
+		monitor_add_sensor(
 			monitor, input, monitor_part(monitor, socket, *domain + strlen("mon_")),
-			(struct gauge){ .kind = is_level ? GAUGE_LEVEL_FILE : GAUGE_RISING_FILE,
-					.weight = 1,
-					.path = TAKE(path) });
+			(struct sensor){ .kind = is_level ? SENSOR_LEVEL_FILE : SENSOR_RISING_FILE,
+					 .weight = 1,
+					 .path = TAKE(path) });
 	}
 	return NULL;
 }
@@ -196,7 +196,8 @@ static struct error *choose_groups(struct resctrl *resctrl)
 	if (target) {
 		if (target_has_tasks(target) && target->cpus.count)
 			return error_usage("resctrl follows either tasks or CPUs, so leave out -C");
-		// While it is held, nobody can find our group without its own lock.
+		// While the root is locked, no other hwprof can see our group unlocked and remove
+		// it.
 		TRY(lock_root(root, &root_lock));
 		remove_stale_groups(root);
 		if (!target_is_cpus(target) || target->cpus.count)
@@ -206,8 +207,8 @@ static struct error *choose_groups(struct resctrl *resctrl)
 	return NULL;
 }
 
-struct error *source_resctrl(struct monitor *monitor, size_t input, const char *file,
-			     struct resctrl *resctrl)
+struct error *sensors_from_resctrl(struct monitor *monitor, size_t input, const char *file,
+				   struct resctrl *resctrl)
 {
 	size_t before = monitor->input_gauges.count;
 
@@ -246,15 +247,15 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 
 void resctrl_note_steps(struct resctrl *resctrl, const struct monitor *monitor)
 {
-	vector_each (input_gauge, &monitor->input_gauges) {
-		const struct gauge *gauge = &input_gauge->gauge;
+	vector_each (attached, &monitor->input_gauges) {
+		const struct sensor *sensor = &attached->sensor;
 
-		if (gauge->path && gauge->number > 0 && text_ends_with(gauge->path, OCCUPANCY))
-			resctrl->step = common_divisor(resctrl->step, gauge->number);
+		if (sensor->path && sensor->number > 0 && text_ends_with(sensor->path, OCCUPANCY))
+			resctrl->step = common_divisor(resctrl->step, sensor->number);
 	}
 }
 
-// Sub-NUMA clustering divides the CPU's unit, so it is believed only if the readings bear it out.
+// Sub-NUMA clustering divides the CPU's unit, so it is stated only if the readings agree with it.
 void resctrl_explain_steps(const struct resctrl *resctrl, const struct diagnostics *diagnostics)
 {
 	uint64_t unit = hardware_unit();

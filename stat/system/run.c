@@ -7,7 +7,7 @@
 struct system_run {
 	const struct stat_settings *settings;
 	const struct diagnostics *diagnostics;
-	struct run run;
+	struct run_state run;
 	struct resctrl resctrl;
 	VECTOR(struct monitor) monitors; // One for each of the settings' groups.
 	uint64_t began_at, read_at, polled_at;
@@ -63,7 +63,7 @@ static struct error *add_monitor(struct system_run *self, const struct chosen_gr
 	return NULL;
 }
 
-static struct error *open_monitors(void *context, struct run *run)
+static struct error *open_monitors(void *context, struct run_state *run)
 {
 	struct system_run *self = context;
 	const struct stat_settings *settings = self->settings;
@@ -137,26 +137,26 @@ static struct error *read_what_is_due(void *context, uint64_t now, uint64_t *wak
 	return NULL;
 }
 
-// Whether an input is vital, and has moved nowhere.
+// Whether an input is vital, and none of its sensors has ever moved.
 static bool is_dead(const struct monitor *monitor, size_t input)
 {
 	bool is_fed = false;
 
-	vector_each (input_gauge, &monitor->input_gauges) {
-		if (input_gauge->input == input && input_gauge->has_moved)
+	vector_each (attached, &monitor->input_gauges) {
+		if (attached->input == input && attached->has_moved)
 			return false;
-		is_fed |= input_gauge->input == input;
+		is_fed |= attached->input == input;
 	}
 	return is_fed && monitor->traits[input].is_vital;
 }
 
 static void explain_monitor(const struct monitor *monitor, const struct diagnostics *diagnostics)
 {
-	bool has_taken_turns = false;
+	bool was_multiplexed = false;
 
-	vector_each (input_gauge, &monitor->input_gauges)
-		has_taken_turns |= input_gauge->gauge.has_taken_turns;
-	if (has_taken_turns)
+	vector_each (attached, &monitor->input_gauges)
+		was_multiplexed |= attached->sensor.was_multiplexed;
+	if (was_multiplexed)
 		note(diagnostics, NOTE_INFO,
 		     "%s: events took turns on the counters, so its figures are estimates",
 		     monitor->name);

@@ -21,7 +21,7 @@ struct cache {
 	const struct diagnostics *diagnostics;
 	struct cache_folder folder;
 	int hashes_fd;
-	uint64_t size; // Once it has grown: as last measured, plus what we have added since.
+	uint64_t size; // Valid if has_grown: the size last measured, plus what we added since.
 	bool has_started, has_grown, has_failed, is_off;
 };
 
@@ -45,7 +45,7 @@ void cache_destroy(struct cache *cache)
 {
 	if (!cache)
 		return;
-	if (cache->has_grown) // Another recorder may have counted on the same room.
+	if (cache->has_grown) // Another recorder may have used the same free room.
 		cache_folder_trim(&cache->folder, cache->folder.limit);
 	fd_close(&cache->hashes_fd);
 	cache_folder_close(&cache->folder);
@@ -82,7 +82,8 @@ bool cache_hash_of(struct cache *cache, int fd, struct content_hash *out)
 	return cache_hashes_get(cache->hashes_fd, fd, out);
 }
 
-// Under sudo, whether the user could have opened it: by its path, as folders guard files too.
+// Under sudo, whether the invoking user can read the file. It is opened again by path, because the
+// permissions of its folders count too.
 static bool user_can_read(int fd)
 {
 	if (!sudo_is_in_effect())
@@ -95,7 +96,7 @@ static bool user_can_read(int fd)
 	       ours.st_ino == theirs.st_ino;
 }
 
-// Gives up for good, so that a full disk is not filled again by each binary.
+// Turns the cache off, so that each further binary does not fill the disk again.
 static struct error *write_failure(struct cache *cache)
 {
 	cache->is_off = true;
@@ -124,8 +125,8 @@ static bool clone_or_copy(int from, int to, off_t size)
 }
 
 // A copy is good if it has the expected hash or, without one, if the original has stayed the same.
-static bool is_faithful(int original, const struct stat *before, int copy,
-			const struct content_hash *expected)
+static bool is_good_copy(int original, const struct stat *before, int copy,
+			 const struct content_hash *expected)
 {
 	struct content_hash hash;
 	struct stat after;
@@ -136,61 +137,61 @@ static bool is_faithful(int original, const struct stat *before, int copy,
 	       timespec_ns(after.st_mtim) == timespec_ns(before->st_mtim);
 }
 
-static bool holds(const struct locked_entry *locked_entry, const char *name)
+static bool holds(const struct locked_entry *entry, const char *name)
 {
-	return faccessat(locked_entry->fd, name, F_OK, AT_EACCESS) == 0;
+	return faccessat(entry->fd, name, F_OK, AT_EACCESS) == 0;
 }
 
-static struct error *add_file(struct locked_entry *locked_entry, int fd, const char *name,
+static struct error *add_file(struct locked_entry *entry, int fd, const char *name,
 			      const struct content_hash *expected)
 {
-	const char *path = locked_entry->search->path;
+	const char *path = entry->search->path;
 	struct error *err = NULL;
 	struct stat status;
 
-	if (holds(locked_entry, name) || fstat(fd, &status))
+	if (holds(entry, name) || fstat(fd, &status))
 		return NULL;
-	if (!make_room(locked_entry->cache, status.st_size))
+	if (!make_room(entry->cache, status.st_size))
 		return error_new("%s does not fit in %s; raise HWPROF_CACHE_SIZE", path,
-				 units_size(locked_entry->cache->folder.limit).text);
-	locked_entry->is_complete = false;
+				 units_size(entry->cache->folder.limit).text);
+	entry->is_complete = false;
 
-	SCOPED(fd_close) int copy = cache_entry_open_partial(locked_entry->fd);
+	SCOPED(fd_close) int copy = cache_entry_open_partial(entry->fd);
 	bool is_copied = copy >= 0 && clone_or_copy(fd, copy, status.st_size);
 
-	if (is_copied && !is_faithful(fd, &status, copy, expected))
+	if (is_copied && !is_good_copy(fd, &status, copy, expected))
 		err = error_new("%s changed while it was copied; record again", path);
-	else if (!is_copied || renameat(locked_entry->fd, CACHE_PARTIAL, locked_entry->fd, name))
-		err = write_failure(locked_entry->cache);
+	else if (!is_copied || renameat(entry->fd, CACHE_PARTIAL, entry->fd, name))
+		err = write_failure(entry->cache);
 	if (err)
-		unlinkat(locked_entry->fd, CACHE_PARTIAL, 0);
+		unlinkat(entry->fd, CACHE_PARTIAL, 0);
 	return err;
 }
 
-static struct error *add_split_file(struct locked_entry *locked_entry,
-				    const struct skeleton *skeleton)
+static struct error *add_split_file(struct locked_entry *entry,
+				    const struct skeleton_unit *skeleton)
 {
-	const char *root = locked_entry->search->root ?: "";
+	const char *root = entry->search->root ?: "";
 	AUTO(free) char *compiled = skeleton_path(skeleton);
 	AUTO(free) char *under_root = mem_printf("%s/%s", root, compiled);
-	AUTO(free) char *beside = path_beside(locked_entry->search->path, skeleton->name);
+	AUTO(free) char *beside = path_beside(entry->search->path, skeleton->name);
 	const char *const paths[] = { compiled, under_root, beside };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		SCOPED(fd_close) int fd = file_open_regular(paths[i], 0);
 
 		if (fd >= 0 && skeleton_matches(skeleton, fd))
-			return add_file(locked_entry, fd, skeleton->alias, NULL);
+			return add_file(entry, fd, skeleton->alias, NULL);
 	}
 	return NULL;
 }
 
 // Reads our own copy, which is safe to map.
-static struct error *add_split_files(struct locked_entry *locked_entry, const char *name)
+static struct error *add_split_files(struct locked_entry *entry, const char *name)
 {
-	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", locked_entry->fd, name);
+	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", entry->fd, name);
 	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
-	struct skeleton skeleton;
+	struct skeleton_unit skeleton;
 	GElf_Shdr header;
 
 	// Split DWARF cannot do without this section.
@@ -202,34 +203,33 @@ static struct error *add_split_files(struct locked_entry *locked_entry, const ch
 		return NULL;
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL);) {
 		if (skeleton_describe(unit, &skeleton))
-			TRY(add_split_file(locked_entry, &skeleton));
+			TRY(add_split_file(entry, &skeleton));
 	}
 	return NULL;
 }
 
-static struct error *fill_entry(struct locked_entry *locked_entry, const struct binary *binary,
+static struct error *fill_entry(struct locked_entry *entry, const struct binary *binary,
 				const struct content_hash *hash)
 {
-	SCOPED(fd_close) int origin = cache_entry_lock(locked_entry->fd);
-	const char *path = locked_entry->search->path;
+	SCOPED(fd_close) int origin = cache_entry_lock(entry->fd);
+	const char *path = entry->search->path;
 	size_t length = strlen(path);
 
 	if (origin < 0) // Another process may be filling or removing the entry.
-		return errno == EWOULDBLOCK || errno == ENOENT ? NULL
-							       : write_failure(locked_entry->cache);
-	// The origin's line gets its end last. Writing the path also marks the entry as used.
-	locked_entry->is_complete = lseek(origin, 0, SEEK_END) == (off_t)length + 1;
+		return errno == EWOULDBLOCK || errno == ENOENT ? NULL : write_failure(entry->cache);
+	// The newline is written last, so it marks a complete entry. Rewriting the path also
+	// updates the entry's time of last use.
+	entry->is_complete = lseek(origin, 0, SEEK_END) == (off_t)length + 1;
 	if (ftruncate(origin, 0) || pwrite(origin, path, length, 0) < 0)
-		return write_failure(locked_entry->cache);
+		return write_failure(entry->cache);
 
-	TRY(add_file(locked_entry, binary->file->fd, CACHE_BINARY, hash));
+	TRY(add_file(entry, binary->file->fd, CACHE_BINARY, hash));
 	if (binary->debug_is_linked && user_can_read(binary->debug->fd))
-		TRY(add_file(locked_entry, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
-	if (!locked_entry->is_complete)
-		TRY(add_split_files(locked_entry, holds(locked_entry, CACHE_DEBUG_FILE)
-							  ? CACHE_DEBUG_FILE
-							  : CACHE_BINARY));
-	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(locked_entry->cache) : NULL;
+		TRY(add_file(entry, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
+	if (!entry->is_complete)
+		TRY(add_split_files(entry, holds(entry, CACHE_DEBUG_FILE) ? CACHE_DEBUG_FILE
+									  : CACHE_BINARY));
+	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(entry->cache) : NULL;
 }
 
 static struct error *keep(struct cache *cache, const struct binary *binary,
@@ -241,13 +241,13 @@ static struct error *keep(struct cache *cache, const struct binary *binary,
 		return write_failure(cache);
 	SCOPED(fd_close)
 	int fd = openat(cache->folder.fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct locked_entry locked_entry = { cache, search, .fd = fd };
+	struct locked_entry entry = { cache, search, .fd = fd };
 
 	if (fd < 0)
 		return errno == ENOENT ? NULL : write_failure(cache);
-	struct error *err = fill_entry(&locked_entry, binary, hash);
+	struct error *err = fill_entry(&entry, binary, hash);
 
-	if (err && !holds(&locked_entry, CACHE_BINARY))
+	if (err && !holds(&entry, CACHE_BINARY))
 		cache_folder_remove(&cache->folder, name);
 	return err;
 }

@@ -1,5 +1,13 @@
-// symbolize/cache/cache.h: keeps each sampled binary, so that its lines survive the next build.
-// Whatever goes wrong costs one note. One thread at a time.
+// symbolize/cache/cache.h: the binary cache, which keeps a copy of each sampled binary so that a
+// report still has its source lines after the next build.
+//
+// A trace stores each binary's content hash, and the cache has an entry, a folder, for each hash
+// (folder.h). To add one, the recorder locks the entry, evicts the least recently used others if it
+// needs room, copies the file under a temporary name, checks that it did not change meanwhile, and
+// renames it. The linked debug file and any .dwo files follow in the same way. An entry that
+// another recorder has locked is skipped.
+//
+// A failure gives one note, and never ends the recording. One thread at a time.
 #pragma once
 
 #include "symbolize/binary.h"
@@ -7,8 +15,8 @@
 
 struct cache;
 
-struct cache *
-cache_create(const struct diagnostics *diagnostics); // Touches no file until it is used.
+// Touches no file until it is used.
+struct cache *cache_create(const struct diagnostics *diagnostics);
 void cache_destroy(struct cache *cache);
 
 // Like content_hash_of, but does not read a file that it has seen before.

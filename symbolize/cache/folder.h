@@ -39,7 +39,7 @@ uint64_t cache_folder_trim(const struct cache_folder *folder, uint64_t size);
 
 // Opens an entry's origin file and locks it. Returns -1 with errno set if it cannot at once.
 int cache_entry_lock(int entry_fd);
-// Only for the holder of the lock, who so overwrites what a killed one has left.
+// Needs the entry's lock. Truncates any partial file that a killed process has left.
 int cache_entry_open_partial(int entry_fd);
-// The path of a binary's entry, which now counts as used, or NULL if there is none.
+// Returns the path of a binary's entry and marks it as used, or returns NULL if there is none.
 char *cache_entry_find(struct bytes content_hash);

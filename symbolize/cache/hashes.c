@@ -19,7 +19,8 @@ struct file_version {
 	uint64_t device, inode, size, modified, changed;
 };
 
-// A file has one slot, which it takes from whichever had it. The checksum stands in for a lock.
+// Each file maps to one slot, and overwrites what is there. There is no lock: the checksum detects
+// a slot that two processes wrote at once.
 struct slot {
 	struct file_version version;
 	struct content_hash hash;

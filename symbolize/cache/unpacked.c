@@ -32,7 +32,7 @@ static bool has_room_for(const struct elf_file *file, uint64_t size)
 		    __builtin_add_overflow(size, packed.ch_size, &size))
 			return false;
 	}
-	// Binaries cannot be made again, so none gives way to this.
+	// Evict nothing for this copy: it can be made again, and a cached binary cannot.
 	return !err && size <= folder.limit && cache_folder_size(&folder) <= folder.limit - size;
 }
 

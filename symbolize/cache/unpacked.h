@@ -4,6 +4,6 @@
 
 #include "symbolize/elf_file.h"
 
-// Opens the uncompressed copy of a file, which it first makes in the entry if the cache has room to
-// spare. Returns -1 where the file itself has to do.
+// Opens the uncompressed copy of a file, first making it in the cache entry if there is free room.
+// Returns -1 if the caller should read the original.
 int cache_unpacked_open(const char *entry, const struct elf_file *file);

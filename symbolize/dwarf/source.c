@@ -30,7 +30,7 @@ struct resolver {
 	// Of the current unit.
 	Dwarf_Die unit; // The skeleton, if it is split: that has the line table.
 	VECTOR(uint32_t) wanted;
-	size_t homeless; // Wanted addresses for which no function is known yet.
+	size_t unresolved; // Wanted addresses for which no function is known yet.
 	VECTOR(struct scope) scopes;
 	uint64_t discarded_end;
 };
@@ -104,10 +104,10 @@ static uint32_t enter_scope(struct resolver *resolver, Dwarf_Die *die, uint32_t 
 	if (!moved)
 		return NO_SCOPE;
 	if (parent == NO_SCOPE)
-		resolver->homeless -= moved;
+		resolver->unresolved -= moved;
 	else if (resolver->batch->with_lines)
 		read_call_site(resolver, die, &scope);
-	// The last level stands for all that lie deeper, so no name would be right for it.
+	// The last level allowed stands for all deeper ones, so it gets no name.
 	if (scope.depth < MAX_SOURCE_LEVELS)
 		scope.function = source_function_name(&resolver->names, die);
 	vector_push(&resolver->scopes, scope);
@@ -170,7 +170,7 @@ static void find_functions(struct resolver *resolver, Dwarf_Die *die, bool thoro
 		if (may_hold_functions(tag, thorough))
 			find_functions(resolver, &child, thorough, depth + 1);
 		// Lines can be trusted only once every discarded function has been seen.
-	} while ((resolver->homeless || resolver->batch->with_lines) &&
+	} while ((resolver->unresolved || resolver->batch->with_lines) &&
 		 dwarf_siblingof(&child, &child) == 0);
 }
 
@@ -228,18 +228,18 @@ static bool claim_queries(struct resolver *resolver)
 		*progress = (struct progress){ resolver->unit.cu, NO_SCOPE };
 		vector_push(&resolver->wanted, *hit);
 	}
-	resolver->homeless = resolver->wanted.count;
+	resolver->unresolved = resolver->wanted.count;
 	resolver->scopes.count = 0;
 	vector_push(&resolver->scopes, (struct scope){ 0 });
 	return resolver->wanted.count;
 }
 
-// Types and function bodies are most of a unit, and only lambdas and the like have their code
-// described there. They are searched only for what is found nowhere else.
+// Types and function bodies are most of a unit, and contain functions only for lambdas and the
+// like. So they are searched in a second pass, for the addresses that the first did not find.
 static void search_unit(struct resolver *resolver, Dwarf_Die *root)
 {
 	find_functions(resolver, root, false, 0);
-	if (resolver->homeless)
+	if (resolver->unresolved)
 		find_functions(resolver, root, true, 0);
 }
 

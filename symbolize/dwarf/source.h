@@ -1,4 +1,10 @@
 // symbolize/dwarf/source.h: from DWARF, the source lines and inlined functions at many addresses.
+//
+// Addresses are resolved as a sorted batch, so that each compilation unit is walked once. A unit
+// claims the addresses within its ranges. The walk then descends into each function and inlined
+// call that covers one of them, and the chain of these scopes becomes the address's levels. The
+// innermost level gets its line from the line table, and each outer one from the call site of the
+// next.
 #pragma once
 
 #include "base/strings.h"

@@ -133,7 +133,7 @@ static char *qualify(struct source_names *names, Dwarf_Die die, const char *name
 	return whole;
 }
 
-// As `extern "C"` and `#[no_mangle]` functions are, whatever namespace they stand in.
+// True for `extern "C"` and `#[no_mangle]` functions, whatever namespace they are in.
 static bool is_unmangled(struct source_names *names, Dwarf_Die *function, const char *name)
 {
 	Dwarf_Die parent;
@@ -164,7 +164,7 @@ uint32_t source_function_name(struct source_names *names, Dwarf_Die *function)
 	if (dwarf_tag(function) == DW_TAG_inlined_subroutine)
 		follow(&origin, DW_AT_abstract_origin);
 
-	struct known_die *known = intern_item(&names->functions, (uintptr_t)origin.addr);
+	struct source_names_die *known = intern_item(&names->functions, (uintptr_t)origin.addr);
 
 	if (!known->name)
 		known->name = make_function_name(names, &origin);

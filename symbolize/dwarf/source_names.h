@@ -5,7 +5,7 @@
 
 #include "base/strings.h"
 
-struct known_die {
+struct source_names_die {
 	uintptr_t key; // Where it lies in memory: offsets repeat in split and supplementary files.
 	Dwarf_Die parent;
 	uint32_t name;
@@ -14,7 +14,7 @@ struct known_die {
 // Set `strings`, and leave the rest zero. Results are ids in it, and 0 where there is no name.
 struct source_names {
 	struct strings *strings;
-	INTERN(struct known_die) functions, parents, units;
+	INTERN(struct source_names_die) functions, parents, units;
 	INTERN(struct {
 		uintptr_t key;
 		uint32_t path;

@@ -26,7 +26,7 @@ bool names_supplement(Dwarf *dwarf)
 	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) != 0;
 }
 
-bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out)
+bool skeleton_describe(Dwarf_CU *unit, struct skeleton_unit *out)
 {
 	Dwarf_Die die;
 	uint8_t type;
@@ -44,14 +44,14 @@ bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out)
 	return true;
 }
 
-char *skeleton_path(const struct skeleton *skeleton)
+char *skeleton_path(const struct skeleton_unit *skeleton)
 {
 	if (*skeleton->name == '/' || !*skeleton->build_folder)
 		return mem_strdup(skeleton->name);
 	return mem_printf("%s/%s", skeleton->build_folder, skeleton->name);
 }
 
-bool skeleton_matches(const struct skeleton *skeleton, int fd)
+bool skeleton_matches(const struct skeleton_unit *skeleton, int fd)
 {
 	AUTO(elf_end) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	AUTO(dwarf_end) Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -77,7 +77,7 @@ static bool is_special(const char *beside, const char *name)
 
 // libdw opens the .dwo itself, and would wait for a FIFO. It looks beside the file, then in the
 // build folder; newer versions also try FILE.dwp.
-static bool ask_libdw(const struct skeleton *skeleton, const char *file, Dwarf_Die *out)
+static bool ask_libdw(const struct skeleton_unit *skeleton, const char *file, Dwarf_Die *out)
 {
 	AUTO(free) char *compiled = skeleton_path(skeleton);
 	AUTO(free) char *package = mem_printf("%s.dwp", file);
@@ -90,9 +90,10 @@ static bool ask_libdw(const struct skeleton *skeleton, const char *file, Dwarf_D
 	return !names_supplement(dwarf_cu_getdwarf(out->cu));
 }
 
-// libdw cannot be handed a .dwo, so while it looks, another name is written over the skeleton's.
-static bool ask_libdw_for(const char *substitute, const struct skeleton *skeleton, const char *file,
-			  Dwarf_Die *out)
+// libdw has no call that takes a .dwo file. So the name in the skeleton unit is overwritten with
+// another for as long as libdw searches.
+static bool ask_libdw_for(const char *substitute, const struct skeleton_unit *skeleton,
+			  const char *file, Dwarf_Die *out)
 {
 	AUTO(free) char *original = mem_strdup(skeleton->name);
 	char *name = (char *)skeleton->name;
@@ -105,7 +106,7 @@ static bool ask_libdw_for(const char *substitute, const struct skeleton *skeleto
 	return is_found;
 }
 
-bool skeleton_follow(const struct skeleton *skeleton, int fd, const char *root, Dwarf_Die *out)
+bool skeleton_follow(const struct skeleton_unit *skeleton, int fd, const char *root, Dwarf_Die *out)
 {
 	AUTO(free) char *file = fd_path(fd);
 

@@ -8,7 +8,7 @@
 
 DEFINE_AUTO(Dwarf *, dwarf_end);
 
-struct skeleton {
+struct skeleton_unit {
 	Dwarf_CU *unit;
 	uint64_t id; // Shared with its split unit.
 	const char *name, *build_folder; // The folder is "" if it is not known.
@@ -16,14 +16,16 @@ struct skeleton {
 	char alias[17];
 };
 
-// Whether libdw would open a dwz supplement, unchecked. No tool combines one with split DWARF.
+// Whether the DWARF refers to a dwz supplement, which libdw would open without checking it. No tool
+// combines a supplement with split DWARF.
 bool names_supplement(Dwarf *dwarf);
 
-bool skeleton_describe(Dwarf_CU *unit, struct skeleton *out); // False for other kinds of unit.
-char *skeleton_path(const struct skeleton *skeleton); // Where the compiler put the .dwo.
+bool skeleton_describe(Dwarf_CU *unit, struct skeleton_unit *out); // False for other kinds of unit.
+char *skeleton_path(const struct skeleton_unit *skeleton); // Where the compiler put the .dwo.
 // Whether the open file holds the skeleton's split unit.
-bool skeleton_matches(const struct skeleton *skeleton, int fd);
+bool skeleton_matches(const struct skeleton_unit *skeleton, int fd);
 
 // `fd` is the file that holds the skeleton, whose DWARF must lie in writable memory. `root` is a
 // folder to try as `/` before the real one, or NULL.
-bool skeleton_follow(const struct skeleton *skeleton, int fd, const char *root, Dwarf_Die *out);
+bool skeleton_follow(const struct skeleton_unit *skeleton, int fd, const char *root,
+		     Dwarf_Die *out);

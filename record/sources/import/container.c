@@ -42,7 +42,7 @@ bool container_has_magic(struct bytes start)
 	       starts_with(start, OLD_MAGIC);
 }
 
-void container_deinit(struct container *container)
+void container_deinit(struct perf_container *container)
 {
 	description_deinit(&container->description);
 	vector_free(&container->index);
@@ -62,8 +62,8 @@ static struct section read_section(struct cursor *cursor)
 	return (struct section){ offset, cursor_le64(cursor) };
 }
 
-// Gives nothing unless all of it is there.
-static struct bytes load(const struct container *container, struct section section,
+// Returns no bytes unless the whole section is in the file.
+static struct bytes load(const struct perf_container *container, struct section section,
 			 byte_buffer *out)
 {
 	if (section.offset > container->size ||
@@ -75,13 +75,14 @@ static struct bytes load(const struct container *container, struct section secti
 	return (struct bytes){ out->items, got == (ssize_t)section.size ? got : 0 };
 }
 
-static struct error *read_events(struct container *container, struct section section,
+static struct error *read_events(struct perf_container *container, struct section section,
 				 uint64_t entry_size)
 {
 	SCOPED(vector_free) byte_buffer table = { 0 };
 	SCOPED(vector_free) byte_buffer ids = { 0 };
 	struct cursor entries = cursor_over(load(container, section, &table));
-	uint64_t ids_left = container->size; // Events do not share their ids.
+	// Bounds the total: in a valid file, no two events share ids.
+	uint64_t ids_left = container->size;
 
 	if (entry_size < SECTION_SIZE || entry_size > MAX_ATTR_SIZE || entries.size < entry_size)
 		return error_new("its list of events is damaged or cut off");
@@ -97,8 +98,9 @@ static struct error *read_events(struct container *container, struct section sec
 	return NULL;
 }
 
-// A section for each set bit follows the records. Those that are of use are among the first 64.
-static void read_features(struct container *container, uint64_t present, uint64_t offset)
+// After the records comes a table with an entry for each set bit of `present`. All the features
+// that we use are in the first 64 bits.
+static void read_features(struct perf_container *container, uint64_t present, uint64_t offset)
 {
 	SCOPED(vector_free) byte_buffer buffer = { 0 };
 
@@ -117,8 +119,8 @@ static void read_features(struct container *container, uint64_t present, uint64_
 	}
 }
 
-static struct error *add_record(struct container *container, struct bytes record, uint64_t offset,
-				bool was_compressed)
+static struct error *add_record(struct perf_container *container, struct bytes record,
+				uint64_t offset, bool was_compressed)
 {
 	struct cursor cursor = cursor_over(record);
 	uint32_t type = perf_record_header(&cursor).type;
@@ -139,9 +141,9 @@ static struct error *add_record(struct container *container, struct bytes record
 			"it unpacks to more records than a real recording of its size has");
 	// perf gives the records that it makes up itself a time of either 0 or -1.
 	vector_push(&container->index,
-		    (struct indexed_record){ observed.time == UINT64_MAX ? 0 : observed.time,
-					     offset, container->index.count, record.size,
-					     was_compressed });
+		    (struct container_entry){ observed.time == UINT64_MAX ? 0 : observed.time,
+					      offset, container->index.count, record.size,
+					      was_compressed });
 	return NULL;
 }
 
@@ -151,8 +153,8 @@ static struct error *cannot_spool(void)
 			    "set TMPDIR to a folder with room");
 }
 
-// Takes the whole records off the front of what has been unpacked.
-static struct error *spool_records(struct container *container)
+// Moves the complete records from the front of `unpacked` to the spool, and indexes them.
+static struct error *spool_records(struct perf_container *container)
 {
 	byte_buffer *unpacked = &container->unpacked;
 	size_t done = 0;
@@ -182,7 +184,7 @@ static struct error *spool_records(struct container *container)
 }
 
 // All compressed records together are one zstd stream, and a record may span several of them.
-static struct error *unpack(struct container *container, struct bytes packed, bool *is_damaged)
+static struct error *unpack(struct perf_container *container, struct bytes packed, bool *is_damaged)
 {
 	ZSTD_inBuffer in = { packed.data, packed.size, 0 };
 	byte_buffer *unpacked = &container->unpacked;
@@ -213,9 +215,9 @@ static struct error *unpack(struct container *container, struct bytes packed, bo
 	return NULL;
 }
 
-// Returns the size of what follows the record without being part of it, in *payload.
-static struct error *handle_record(struct container *container, uint64_t offset, uint64_t *payload,
-				   bool *is_damaged)
+// Sets *payload to the size of any data that follows the record but is not counted in it.
+static struct error *handle_record(struct perf_container *container, uint64_t offset,
+				   uint64_t *payload, bool *is_damaged)
 {
 	struct bytes record = buffer_bytes(&container->record);
 	struct cursor cursor = cursor_over(record);
@@ -243,7 +245,7 @@ static struct error *handle_record(struct container *container, uint64_t offset,
 }
 
 // Records carry no marker or checksum, so nothing after a damaged one can be found.
-static struct error *scan_records(struct container *container, uint64_t offset, uint64_t end)
+static struct error *scan_records(struct perf_container *container, uint64_t offset, uint64_t end)
 {
 	struct perf_event_header header;
 	bool is_damaged = fseeko(container->file, offset, SEEK_SET);
@@ -272,7 +274,7 @@ static struct error *scan_records(struct container *container, uint64_t offset, 
 	return NULL;
 }
 
-static struct error *read_file_mode(struct container *container, struct cursor *header)
+static struct error *read_file_mode(struct perf_container *container, struct cursor *header)
 {
 	uint64_t entry_size = cursor_le64(header);
 	struct section events = read_section(header), records = read_section(header);
@@ -293,13 +295,13 @@ static struct error *read_file_mode(struct container *container, struct cursor *
 
 static int compare_records(const void *left, const void *right)
 {
-	const struct indexed_record *a = left, *b = right;
+	const struct container_entry *a = left, *b = right;
 
 	return COMPARE(a->time, b->time) ?: COMPARE(a->arrival, b->arrival);
 }
 
 // Unless every record has a time, the order in the file is all there is.
-static void sort_index(struct container *container)
+static void sort_index(struct perf_container *container)
 {
 	vector_each (event, &container->description.events) {
 		if (!event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TIME))
@@ -308,7 +310,7 @@ static void sort_index(struct container *container)
 	vector_sort(&container->index, compare_records);
 }
 
-struct error *container_open(struct container *container, int fd)
+struct error *container_open(struct perf_container *container, int fd)
 {
 	SCOPED(vector_free) byte_buffer buffer = { 0 };
 	struct stat status;
@@ -345,7 +347,7 @@ struct error *container_open(struct container *container, int fd)
 	return NULL;
 }
 
-struct error *container_read(struct container *container, const struct indexed_record *entry,
+struct error *container_read(struct perf_container *container, const struct container_entry *entry,
 			     struct bytes *out)
 {
 	int fd = fileno(entry->was_compressed ? container->spool : container->file);

@@ -1,6 +1,15 @@
-// record/sources/import/container.h: finds the records in a perf.data file, trusting none of its
-// bytes, and gives them back in order of time. Only an index stays in memory, however large they
-// are.
+// record/sources/import/container.h: reads the records of a perf.data file in order of time,
+// trusting none of its bytes.
+//
+// A file has a header, a table of events, the records, and then "feature" sections with the host's
+// name, build ids and so on. What perf writes to a pipe has a short header and only records, with
+// the events and features among them. With -z, records are packed inside other records, which
+// together form one zstd stream.
+//
+// perf writes each CPU's records in batches, so they are out of order. Opening therefore scans all
+// of them once and builds an index, sorted by time. Compressed records are unpacked into a
+// temporary file, the spool, so that they can be read again in any order. Only the index stays in
+// memory. A damaged record ends the scan, and what came before it is kept.
 #pragma once
 
 #include <stdio.h>
@@ -8,17 +17,17 @@
 
 #include "record/sources/import/description.h"
 
-struct indexed_record {
+struct container_entry {
 	uint64_t time, offset;
 	uint32_t arrival;
 	uint16_t size;
-	bool was_compressed; // So that it is in the spool.
+	bool was_compressed; // Then `offset` is in the spool.
 };
 
 // All zeros to begin with.
-struct container {
-	struct description description;
-	VECTOR(struct indexed_record) index;
+struct perf_container {
+	struct perf_description description;
+	VECTOR(struct container_entry) index;
 	bool is_finished; // False if perf was killed, or the file is cut or damaged.
 	bool has_hardware_trace;
 	uint64_t unreadable_records;
@@ -30,13 +39,13 @@ struct container {
 	uint64_t spooled;
 };
 
-// Whether a file that starts with these bytes is perf's, even of a kind that cannot be read.
+// Whether a file that starts with these bytes is a perf.data, even one that we cannot read.
 bool container_has_magic(struct bytes start);
 
 // Reads the description and builds the index. Borrows the descriptor, which must be a regular file.
-MUST_USE struct error *container_open(struct container *container, int fd);
-void container_deinit(struct container *container);
+MUST_USE struct error *container_open(struct perf_container *container, int fd);
+void container_deinit(struct perf_container *container);
 
 // Lends the record until the next call.
-MUST_USE struct error *container_read(struct container *container,
-				      const struct indexed_record *entry, struct bytes *out);
+MUST_USE struct error *container_read(struct perf_container *container,
+				      const struct container_entry *entry, struct bytes *out);

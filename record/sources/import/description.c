@@ -15,7 +15,7 @@ enum {
 	MISC_HAS_BUILD_ID_SIZE = 1 << 15,
 	UPDATE_OF_NAME = 2,
 	MAX_FORMAT_SIZE = 1 << 16,
-	// As of a path. Any number of events may each need a copy of one name.
+	// PATH_MAX. It is bounded because every event may need its own copy of a name.
 	MAX_TEXT_SIZE = 4096,
 };
 
@@ -25,7 +25,7 @@ enum {
 		found == INTERN_NONE ? 0 : (table)->items[found].text; \
 	})
 
-void description_deinit(struct description *description)
+void description_deinit(struct perf_description *description)
 {
 	strings_free(&description->strings);
 	vector_free(&description->events);
@@ -36,10 +36,10 @@ void description_deinit(struct description *description)
 	intern_free(&description->legacy_names);
 }
 
-struct error *description_add_event(struct description *description, struct bytes attr,
+struct error *description_add_event(struct perf_description *description, struct bytes attr,
 				    struct bytes ids)
 {
-	struct described_event event = { 0 };
+	struct description_event event = { 0 };
 	struct cursor words = cursor_over(ids);
 
 	if (!attr.data || attr.size < PERF_ATTR_SIZE_VER0)
@@ -61,7 +61,7 @@ static struct bytes unpadded(struct bytes text)
 			       text.data ? strnlen((const char *)text.data, text.size) : 0 };
 }
 
-static uint32_t add_text(struct description *description, struct bytes text)
+static uint32_t add_text(struct perf_description *description, struct bytes text)
 {
 	text.size = MIN(text.size, MAX_TEXT_SIZE);
 	return strings_add_bytes(&description->strings, unpadded(text));
@@ -77,7 +77,7 @@ static struct bytes rest_of(struct cursor *cursor)
 	return cursor_bytes(cursor, cursor_left(cursor));
 }
 
-static void read_command(struct description *description, struct cursor *cursor)
+static void read_command(struct perf_description *description, struct cursor *cursor)
 {
 	SCOPED(vector_free) byte_buffer words = { 0 };
 
@@ -91,7 +91,7 @@ static void read_command(struct description *description, struct cursor *cursor)
 		strings_add_bytes(&description->strings, buffer_bytes(&words));
 }
 
-static void name_by_id(struct description *description, uint64_t id, size_t otherwise,
+static void name_by_id(struct perf_description *description, uint64_t id, size_t otherwise,
 		       struct bytes name)
 {
 	uint32_t known = intern_find(&description->ids, id);
@@ -101,7 +101,7 @@ static void name_by_id(struct description *description, uint64_t id, size_t othe
 		description->events.items[index].name = add_text(description, name);
 }
 
-static void read_event_names(struct description *description, struct cursor *cursor)
+static void read_event_names(struct perf_description *description, struct cursor *cursor)
 {
 	uint32_t count = cursor_le32(cursor), attr_size = cursor_le32(cursor);
 
@@ -117,7 +117,7 @@ static void read_event_names(struct description *description, struct cursor *cur
 }
 
 // False if there is no whole entry.
-static bool read_build_id(struct description *description, struct cursor *cursor)
+static bool read_build_id(struct perf_description *description, struct cursor *cursor)
 {
 	struct perf_event_header header = perf_record_header(cursor);
 	struct cursor entry = cursor_over(cursor_bytes(cursor, header.size - sizeof(header)));
@@ -143,7 +143,8 @@ static bool read_build_id(struct description *description, struct cursor *cursor
 }
 
 // "name: sched_switch\nID: 316\nformat:\n..."
-static void read_formats(struct description *description, struct cursor *cursor, const char *system)
+static void read_formats(struct perf_description *description, struct cursor *cursor,
+			 const char *system)
 {
 	for (uint32_t count = cursor_le32(cursor); count && cursor_left(cursor); count--) {
 		struct bytes content = cursor_bytes(cursor, cursor_le64(cursor));
@@ -164,7 +165,7 @@ static void read_formats(struct description *description, struct cursor *cursor,
 	}
 }
 
-static void read_tracing_data(struct description *description, struct cursor *cursor)
+static void read_tracing_data(struct perf_description *description, struct cursor *cursor)
 {
 	cursor_bytes(cursor, 10); // A magic number.
 	cursor_string(cursor); // A version.
@@ -178,7 +179,7 @@ static void read_tracing_data(struct description *description, struct cursor *cu
 		read_formats(description, cursor, cursor_string(cursor));
 }
 
-void description_add_feature(struct description *description, uint64_t feature,
+void description_add_feature(struct perf_description *description, uint64_t feature,
 			     struct bytes content)
 {
 	struct cursor cursor = cursor_over(content);
@@ -221,7 +222,7 @@ void description_add_feature(struct description *description, uint64_t feature,
 	}
 }
 
-struct error *description_add_record(struct description *description, struct bytes record)
+struct error *description_add_record(struct perf_description *description, struct bytes record)
 {
 	struct cursor cursor = cursor_over(record), whole = cursor;
 	uint32_t type = perf_record_header(&cursor).type;
@@ -249,7 +250,7 @@ struct error *description_add_record(struct description *description, struct byt
 	return NULL;
 }
 
-uint32_t description_event_of(const struct description *description, struct bytes record)
+uint32_t description_event_of(const struct perf_description *description, struct bytes record)
 {
 	if (description->events.count < 2)
 		return description->events.count ? 0 : INTERN_NONE;
@@ -262,19 +263,20 @@ uint32_t description_event_of(const struct description *description, struct byte
 	return id && perf_record_header(&cursor).type == PERF_RECORD_SAMPLE ? INTERN_NONE : 0;
 }
 
-const char *description_text(const struct description *description, enum perf_feature feature)
+const char *description_text(const struct perf_description *description, enum perf_feature feature)
 {
 	return strings_text(&description->strings, description->texts[feature]);
 }
 
-struct bytes description_build_id(struct description *description, const char *path)
+struct bytes description_build_id(struct perf_description *description, const char *path)
 {
 	return strings_bytes(
 		&description->strings,
 		TEXT_OF(&description->build_ids, strings_add(&description->strings, path)));
 }
 
-static uint32_t derived_name(struct description *description, const struct perf_event_attr *attr)
+static uint32_t derived_name(struct perf_description *description,
+			     const struct perf_event_attr *attr)
 {
 	uint32_t name = attr->type == PERF_TYPE_TRACEPOINT
 				? TEXT_OF(&description->tracepoint_names, attr->config)
@@ -288,9 +290,9 @@ static uint32_t derived_name(struct description *description, const struct perf_
 	return name ?: strings_add(&description->strings, spelling);
 }
 
-const char *description_name_event(struct description *description, size_t index)
+const char *description_name_event(struct perf_description *description, size_t index)
 {
-	struct described_event *event = &description->events.items[index];
+	struct description_event *event = &description->events.items[index];
 
 	if (!event->name)
 		event->name = derived_name(description, &event->attr);
@@ -306,7 +308,7 @@ const char *description_name_event(struct description *description, size_t index
 	return strings_text(&description->strings, event->name);
 }
 
-const char *description_field_format(const struct description *description, size_t index)
+const char *description_field_format(const struct perf_description *description, size_t index)
 {
 	const struct perf_event_attr *attr = &description->events.items[index].attr;
 

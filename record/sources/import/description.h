@@ -1,6 +1,6 @@
-// record/sources/import/description.h: what a perf.data file says about its recording, apart from
-// the kernel's records. A file has it in its header and its features; a pipe, in records of perf's
-// own.
+// record/sources/import/description.h: what a perf.data file says about its recording: the events,
+// the host, build ids and tracepoint formats. A file has these in its header and feature sections,
+// and a pipe has them in records of perf's own types.
 #pragma once
 
 #include "base/error.h"
@@ -28,43 +28,45 @@ enum perf_feature {
 };
 
 // Text is an id in `strings`.
-struct described_event {
+struct description_event {
 	struct perf_event_attr attr;
 	uint32_t name;
 };
 
-struct known_text {
+struct description_entry {
 	uint64_t key;
 	uint32_t text;
 };
 
 // All zeros to begin with.
-struct description {
+struct perf_description {
 	struct strings strings;
-	VECTOR(struct described_event) events;
+	VECTOR(struct description_event) events;
 	event_id_table ids;
-	INTERN(struct known_text) build_ids; // By path.
-	INTERN(struct known_text) tracepoint_names, tracepoint_formats, legacy_names; // By config.
+	INTERN(struct description_entry) build_ids; // By path.
+	INTERN(struct description_entry) tracepoint_names, tracepoint_formats,
+		legacy_names; // By config.
 
-	uint32_t texts[FEATURE_LIMIT]; // Of the features that are one.
+	uint32_t texts[FEATURE_LIMIT]; // By feature, for those that are plain text.
 	uint32_t cpu_count;
-	uint64_t clock_time, wall_time; // One instant, if the file gives it.
+	uint64_t clock_time, wall_time; // One instant on both clocks, if the file gives it.
 	bool is_part_of_directory;
 };
 
-void description_deinit(struct description *description);
+void description_deinit(struct perf_description *description);
 
-MUST_USE struct error *description_add_event(struct description *description, struct bytes attr,
-					     struct bytes ids);
+MUST_USE struct error *description_add_event(struct perf_description *description,
+					     struct bytes attr, struct bytes ids);
 // What is unknown or malformed is skipped.
-void description_add_feature(struct description *description, uint64_t feature,
+void description_add_feature(struct perf_description *description, uint64_t feature,
 			     struct bytes content);
-MUST_USE struct error *description_add_record(struct description *description, struct bytes record);
+MUST_USE struct error *description_add_record(struct perf_description *description,
+					      struct bytes record);
 
 // The index of the event that wrote one of the kernel's records, or INTERN_NONE.
-uint32_t description_event_of(const struct description *description, struct bytes record);
-const char *description_text(const struct description *description, enum perf_feature feature);
-struct bytes description_build_id(struct description *description, const char *path);
+uint32_t description_event_of(const struct perf_description *description, struct bytes record);
+const char *description_text(const struct perf_description *description, enum perf_feature feature);
+struct bytes description_build_id(struct perf_description *description, const char *path);
 // Lends a name that no earlier event has. Call it once for each, in order.
-const char *description_name_event(struct description *description, size_t index);
-const char *description_field_format(const struct description *description, size_t index);
+const char *description_name_event(struct perf_description *description, size_t index);
+const char *description_field_format(const struct perf_description *description, size_t index);

@@ -15,7 +15,7 @@
 
 enum {
 	MAX_NOTES_SIZE = 1 << 16,
-	MAX_DRIFT_DIVISOR = 1000, // Two clocks differ in pace by less than one part in this.
+	MAX_DRIFT_DIVISOR = 1000, // Two clocks drift apart by less than one part in this.
 };
 
 static bool is_running_kernel(struct bytes build_id)
@@ -23,12 +23,11 @@ static bool is_running_kernel(struct bytes build_id)
 	SCOPED(vector_free) byte_buffer content = { 0 };
 
 	error_free(file_read("/sys/kernel/notes", MAX_NOTES_SIZE, &content));
-	for (struct cursor diagnostics = cursor_over(buffer_bytes(&content));
-	     cursor_left(&diagnostics);) {
-		uint64_t name_size = cursor_le32(&diagnostics), size = cursor_le32(&diagnostics);
-		uint32_t type = cursor_le32(&diagnostics);
-		struct bytes name = cursor_bytes(&diagnostics, roundup(name_size, 4));
-		struct bytes value = cursor_bytes(&diagnostics, roundup(size, 4));
+	for (struct cursor notes = cursor_over(buffer_bytes(&content)); cursor_left(&notes);) {
+		uint64_t name_size = cursor_le32(&notes), size = cursor_le32(&notes);
+		uint32_t type = cursor_le32(&notes);
+		struct bytes name = cursor_bytes(&notes, roundup(name_size, 4));
+		struct bytes value = cursor_bytes(&notes, roundup(size, 4));
 
 		if (type == NT_GNU_BUILD_ID &&
 		    bytes_equal(name, (struct bytes){ (const uint8_t *)"GNU", 4 }))
@@ -37,7 +36,7 @@ static bool is_running_kernel(struct bytes build_id)
 	return false;
 }
 
-static char *find_kallsyms(const struct host_match *host_match, struct bytes build_id)
+static char *find_kallsyms(const struct host_match *match, struct bytes build_id)
 {
 	AUTO(free) char *home = sudo_user_home();
 	AUTO(free) char *hex = bytes_to_hex(build_id);
@@ -47,28 +46,26 @@ static char *find_kallsyms(const struct host_match *host_match, struct bytes bui
 	// perf's copy first, as it needs no privileges.
 	if (build_id.size && access(kept, R_OK) == 0)
 		return TAKE(kept);
-	if (build_id.size ? is_running_kernel(build_id)
-			  : host_match->capture.kind == CAPTURE_EARLIER)
+	if (build_id.size ? is_running_kernel(build_id) : match->capture.kind == CAPTURE_EARLIER)
 		return mem_strdup("/proc/kallsyms");
 	return NULL;
 }
 
 // Until the host is known to be this one, the device must be the same too.
-static int open_unchanged(const struct host_match *host_match,
-			  const struct observed_mapping *mapping)
+static int open_unchanged(const struct host_match *match, const struct observed_mapping *mapping)
 {
 	SCOPED(fd_close)
 	int fd = mapping->inode ? mapped_file_open_path(mapping->path, mapping) : -1;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) || timespec_ns(status.st_ctim) > host_match->recorded_by)
+	if (fd < 0 || fstat(fd, &status) || timespec_ns(status.st_ctim) > match->recorded_by)
 		return -1;
-	return host_match->is_same_host || status.st_dev == mapping->device ? fd_take(&fd) : -1;
+	return match->is_same_host || status.st_dev == mapping->device ? fd_take(&fd) : -1;
 }
 
-// The latest wall time at which a record can have been made, if that was on this machine.
-// A file's own time does not say, as a copy or a pipe is as new as can be.
-static uint64_t latest_date_of(const struct description *description, uint64_t time,
+// The latest wall time at which a record can have been made, if that was on this machine. The
+// file's modification time is not enough, because a copy or a pipe is always new.
+static uint64_t latest_date_of(const struct perf_description *description, uint64_t time,
 			       uint64_t boot_time)
 {
 	if (time && description->wall_time)
@@ -83,41 +80,41 @@ static uint64_t latest_date_of(const struct description *description, uint64_t t
 	return clock_ns(CLOCK_REALTIME) - (now - time) + (now - time) / MAX_DRIFT_DIVISOR;
 }
 
-void host_match_init(struct host_match *host_match, struct description *description,
+void host_match_init(struct host_match *match, struct perf_description *description,
 		     const struct host_match_clues *clues)
 {
 	const char *host = description_text(description, FEATURE_HOST);
 	const char *release = description_text(description, FEATURE_KERNEL);
 	uint64_t boot_time = clock_offset(CLOCK_BOOTTIME, CLOCK_REALTIME);
 	uint64_t date = latest_date_of(description, clues->last_time, boot_time);
-	const struct observed_mapping *stand_in = *host ? NULL : clues->first_mapping;
+	const struct observed_mapping *mapping = *host ? NULL : clues->first_mapping;
 	struct utsname here;
 
-	*host_match = (struct host_match){ .recorded_by = MIN(clues->written_at, date) };
+	*match = (struct host_match){ .recorded_by = MIN(clues->written_at, date) };
 	uname(&here);
-	SCOPED(fd_close) int proof = stand_in ? open_unchanged(host_match, stand_in) : -1;
+	SCOPED(fd_close) int found = mapping ? open_unchanged(match, mapping) : -1;
 
-	host_match->is_same_host = proof >= 0 || strcmp(host, here.nodename) == 0;
+	match->is_same_host = found >= 0 || strcmp(host, here.nodename) == 0;
 
-	bool is_same_boot = host_match->is_same_host && host_match->recorded_by > boot_time &&
+	bool is_same_boot = match->is_same_host && match->recorded_by > boot_time &&
 			    (!*release || strcmp(release, here.release) == 0);
 
-	host_match->capture.kind = is_same_boot ? CAPTURE_EARLIER : CAPTURE_ELSEWHERE;
-	host_match->kallsyms =
-		find_kallsyms(host_match, description_build_id(description, "[kernel.kallsyms]"));
-	host_match->capture.kallsyms = host_match->kallsyms;
+	match->capture.kind = is_same_boot ? CAPTURE_EARLIER : CAPTURE_ELSEWHERE;
+	match->kallsyms =
+		find_kallsyms(match, description_build_id(description, "[kernel.kallsyms]"));
+	match->capture.kallsyms = match->kallsyms;
 }
 
-void host_match_deinit(struct host_match *host_match)
+void host_match_deinit(struct host_match *match)
 {
-	free(host_match->kallsyms);
+	free(match->kallsyms);
 }
 
-void host_match_identify(const struct host_match *host_match, struct description *description,
+void host_match_identify(const struct host_match *match, struct perf_description *description,
 			 struct observed_mapping *mapping)
 {
 	if (!mapping->build_id.size)
 		mapping->build_id = description_build_id(description, mapping->path);
-	if (!mapping->build_id.size && host_match->is_same_host)
-		mapping->fd = open_unchanged(host_match, mapping);
+	if (!mapping->build_id.size && match->is_same_host)
+		mapping->fd = open_unchanged(match, mapping);
 }

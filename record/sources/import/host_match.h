@@ -1,5 +1,6 @@
-// record/sources/import/host_match.h: decides which of this machine's files a perf recording may
-// take names from. A build id settles it; without one, only the very file that was mapped will do.
+// record/sources/import/host_match.h: decides which of this machine's files may name the code in a
+// perf recording. A file must have the recorded build id or, where none was recorded, be the very
+// file that was mapped, unchanged since.
 #pragma once
 
 #include "record/capture_host.h"
@@ -13,16 +14,17 @@ struct host_match {
 };
 
 struct host_match_clues {
-	uint64_t written_at; // The file's own time.
+	uint64_t written_at; // The perf.data file's modification time.
 	uint64_t last_time; // Of any record, on the recording's clock; or 0.
-	// May be NULL. It stands in for the host's name in a file that has none.
+	// May be NULL. If the recording names no host, finding this file here shows that it is
+	// ours.
 	const struct observed_mapping *first_mapping;
 };
 
-void host_match_init(struct host_match *host_match, struct description *description,
+void host_match_init(struct host_match *match, struct perf_description *description,
 		     const struct host_match_clues *clues);
-void host_match_deinit(struct host_match *host_match);
+void host_match_deinit(struct host_match *match);
 
-// Gives the mapping its build id, or else an open descriptor, if either is to be had.
-void host_match_identify(const struct host_match *host_match, struct description *description,
+// Sets the mapping's build id if the recording has one, or else its descriptor if the file is here.
+void host_match_identify(const struct host_match *match, struct perf_description *description,
 			 struct observed_mapping *mapping);

@@ -15,11 +15,11 @@
 #include "record/sources/perf/decode.h"
 
 enum {
-	FIRST_MAPPING_REACH = 4096 // In records.
+	FIRST_MAPPING_REACH = 4096 // Records to search for the first mapping.
 };
 
 struct importer {
-	struct container container;
+	struct perf_container container;
 	struct host_match host_match;
 	struct counters counters;
 	VECTOR(struct trace_event) events;
@@ -43,10 +43,10 @@ bool import_recognises(int fd)
 	return container_has_magic((struct bytes){ start, fd_peek(fd, start, sizeof(start)) });
 }
 
-static struct error *observe(struct importer *importer, const struct indexed_record *entry,
+static struct error *observe(struct importer *importer, const struct container_entry *entry,
 			     struct observation *out)
 {
-	struct description *description = &importer->container.description;
+	struct perf_description *description = &importer->container.description;
 	struct bytes record;
 
 	TRY(container_read(&importer->container, entry, &record));
@@ -62,7 +62,7 @@ static struct error *observe(struct importer *importer, const struct indexed_rec
 	return NULL;
 }
 
-static struct error *settle_host_match(struct importer *importer, int fd)
+static struct error *match_host(struct importer *importer, int fd)
 {
 	struct observation first = { 0 };
 	struct stat status;
@@ -98,7 +98,7 @@ static const struct arch *arch_of(const struct importer *importer)
 
 static void describe_events(struct importer *importer)
 {
-	struct description *description = &importer->container.description;
+	struct perf_description *description = &importer->container.description;
 
 	for (size_t i = 0; i < description->events.count; i++) {
 		struct trace_event row = perf_event_row(&description->events.items[i].attr);
@@ -111,7 +111,7 @@ static void describe_events(struct importer *importer)
 
 static struct trace_run describe_run(struct importer *importer)
 {
-	const struct description *description = &importer->container.description;
+	const struct perf_description *description = &importer->container.description;
 	struct trace_run run = {
 		.planned = 1,
 		.flags = RUN_USER_ONLY,
@@ -144,9 +144,9 @@ static struct trace_run describe_run(struct importer *importer)
 	return run;
 }
 
-static void say_what_is_left_out(const struct importer *importer, struct pipeline *pipeline)
+static void warn_of_omissions(const struct importer *importer, struct pipeline *pipeline)
 {
-	const struct container *container = &importer->container;
+	const struct perf_container *container = &importer->container;
 	const struct diagnostics *diagnostics = pipeline_diagnostics(pipeline);
 	uint64_t fields = 0;
 
@@ -168,10 +168,10 @@ static void say_what_is_left_out(const struct importer *importer, struct pipelin
 		     "goes");
 }
 
-// Whether the pipeline is to have it.
-static bool complete(struct importer *importer, struct observation *observed)
+// Adds what the record itself lacks. Returns false if it should be skipped.
+static bool fill_in(struct importer *importer, struct observation *observed)
 {
-	struct description *description = &importer->container.description;
+	struct perf_description *description = &importer->container.description;
 
 	if (observed->kind == OBSERVED_MAPPING)
 		host_match_identify(&importer->host_match, description, &observed->mapping);
@@ -196,13 +196,13 @@ static struct error *replay(struct importer *importer, struct pipeline *pipeline
 	if (observed.loss.count)
 		TRY(pipeline_observe(pipeline, &observed));
 	vector_each (entry, &importer->container.index) {
-		// Only as time passes does the pipeline let go of what has ended.
+		// The pipeline frees ended processes only when it is told that time has passed.
 		if (entry->time / NS_PER_SECOND > tick.time / NS_PER_SECOND) {
 			tick.time = entry->time;
 			TRY(pipeline_observe(pipeline, &tick));
 		}
 		TRY(observe(importer, entry, &observed));
-		if (complete(importer, &observed))
+		if (fill_in(importer, &observed))
 			TRY(pipeline_observe(pipeline, &observed));
 	}
 	return NULL;
@@ -217,7 +217,7 @@ struct error *import_perf_data(int input, int output, const char *symfs,
 	raise_descriptor_limit();
 	TRY(fd_make_seekable(input, &file));
 	TRY(container_open(&importer.container, file));
-	TRY(settle_host_match(&importer, file));
+	TRY(match_host(&importer, file));
 	importer.host_match.capture.symfs = symfs;
 	importer.arch = arch_of(&importer);
 	describe_events(&importer);
@@ -234,7 +234,7 @@ struct error *import_perf_data(int input, int output, const char *symfs,
 		.event_count = importer.events.count,
 	});
 
-	say_what_is_left_out(&importer, pipeline);
+	warn_of_omissions(&importer, pipeline);
 	TRY(replay(&importer, pipeline));
 	return pipeline_finish(
 		pipeline, importer.container.is_finished ? &(struct trace_end){ 0 } : NULL, totals);

@@ -1,10 +1,9 @@
-// record/sources/import/import.h: the perf.data source: makes a trace of a recording by perf or
-// simpleperf.
+// record/sources/import/import.h: converts a recording by perf or simpleperf to a trace.
 #pragma once
 
 #include "record/pipeline/pipeline.h"
 
-// Looks at the first bytes of a file, a pipe or a socket, and leaves them there.
+// Peeks at the first bytes of a file, a pipe or a socket, without consuming them.
 bool import_recognises(int fd);
 
 // Borrows both descriptors. `symfs` may be NULL. Errors do not name the files. What is worth a

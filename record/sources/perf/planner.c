@@ -16,10 +16,11 @@ struct planner {
 	const struct diagnostics *diagnostics;
 	struct plan *plan;
 	uint64_t highest_frequency;
-	bool was_held_back;
+	bool was_rate_capped;
 };
 
-// An event's own term comes first. As in perf, every hit of a tracepoint is taken by default.
+// A period= or freq= term on the event overrides -c and -F. As in perf, every hit of a tracepoint
+// is sampled by default.
 static void set_rate(struct planner *planner, struct perf_event_attr *attr)
 {
 	const struct record_settings *settings = planner->settings;
@@ -33,7 +34,7 @@ static void set_rate(struct planner *planner, struct perf_event_attr *attr)
 	}
 	if (attr->freq && attr->sample_freq > planner->highest_frequency) {
 		attr->sample_freq = planner->highest_frequency;
-		planner->was_held_back = true;
+		planner->was_rate_capped = true;
 	}
 }
 
@@ -76,8 +77,9 @@ static int probe(const struct planner *planner, const struct event *event)
 								  : 0);
 }
 
-// Gives up, one after another, whatever the kernel refuses and the user did not insist on.
-static struct error *settle_event(struct planner *planner, struct event *event)
+// Retries with less until the kernel accepts the event. It never drops what the user asked for by
+// name.
+static struct error *negotiate_event(struct planner *planner, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -112,7 +114,7 @@ static struct error *settle_event(struct planner *planner, struct event *event)
 	return NULL;
 }
 
-static struct error *settle_from(struct planner *planner, size_t first)
+static struct error *plan_events_from(struct planner *planner, size_t first)
 {
 	struct plan *plan = planner->plan;
 	uint32_t leader = 0;
@@ -126,7 +128,7 @@ static struct error *settle_from(struct planner *planner, size_t first)
 		describe_samples(planner, &event->attr);
 		if (event->follows_leader && is_read)
 			event->attr.sample_period = event->attr.freq = 0;
-		TRY(settle_event(planner, event));
+		TRY(negotiate_event(planner, event));
 
 		struct trace_event row = perf_event_row(&event->attr);
 
@@ -142,23 +144,23 @@ static struct error *settle_from(struct planner *planner, size_t first)
 	return NULL;
 }
 
-static struct error *add_and_settle(struct planner *planner, const char *names)
+static struct error *add_and_plan(struct planner *planner, const char *names)
 {
 	size_t first = planner->plan->events.count;
 
 	TRY(events_parse(names, &planner->plan->events));
-	return settle_from(planner, first);
+	return plan_events_from(planner, first);
 }
 
 static struct error *add_default(struct planner *planner)
 {
-	AUTO(error_free) struct error *refusal = add_and_settle(planner, "cycles");
+	AUTO(error_free) struct error *refusal = add_and_plan(planner, "cycles");
 
 	if (!refusal)
 		return NULL;
 	events_free(&planner->plan->events);
 	planner->plan->rows.count = 0;
-	TRY(add_and_settle(planner, "cpu-clock"));
+	TRY(add_and_plan(planner, "cpu-clock"));
 	if (refusal->code == ENOENT || refusal->code == ENODEV)
 		note(planner->diagnostics, NOTE_INFO,
 		     "this machine has no cycle counter; sampling cpu-clock");
@@ -167,7 +169,8 @@ static struct error *add_default(struct planner *planner)
 	return NULL;
 }
 
-// Each switch gives the stack that is about to wait. Records of their own say for how long.
+// A sample at each context switch gives the stack that is about to wait. The kernel's switch
+// records give the length of the wait.
 static struct error *add_off_cpu(struct planner *planner)
 {
 	struct plan *plan = planner->plan;
@@ -179,13 +182,13 @@ static struct error *add_off_cpu(struct planner *planner)
 			  .sample_period = 1 },
 	};
 
-	// The registers tell a join from a lock.
+	// futex's arguments distinguish a thread join from a lock.
 	if (planner->settings->call_graph != CALL_GRAPH_NONE) {
 		event.attr.sample_type = PERF_SAMPLE_REGS_USER;
 		event.attr.sample_regs_user = ARCH_NATIVE.perf_mask;
 	}
 	vector_push(&plan->events, event);
-	TRY(settle_from(planner, plan->events.count - 1));
+	TRY(plan_events_from(planner, plan->events.count - 1));
 	*vector_last(&plan->rows) = plan_off_cpu_row();
 	return NULL;
 }
@@ -202,8 +205,8 @@ static uint64_t fullest_read_format(void)
 	       (event_probe(&attr) == EINVAL ? 0 : PERF_FORMAT_LOST);
 }
 
-struct error *planner_settle(const struct record_settings *settings,
-			     const struct diagnostics *diagnostics, struct plan *out)
+struct error *planner_plan(const struct record_settings *settings,
+			   const struct diagnostics *diagnostics, struct plan *out)
 {
 	struct planner planner = { settings, diagnostics, out,
 				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };
@@ -212,11 +215,11 @@ struct error *planner_settle(const struct record_settings *settings,
 	out->read_format = fullest_read_format();
 	vector_each (event, &settings->events)
 		vector_push(&out->events, event_copy(event));
-	TRY(out->events.count ? settle_from(&planner, 0) : add_default(&planner));
+	TRY(out->events.count ? plan_events_from(&planner, 0) : add_default(&planner));
 	if (settings->off_cpu)
 		TRY(add_off_cpu(&planner));
 
-	if (planner.was_held_back)
+	if (planner.was_rate_capped)
 		note(diagnostics, NOTE_WARNING,
 		     "sampling at %" PRIu64
 		     " Hz, the most that kernel.perf_event_max_sample_rate allows",

@@ -1,9 +1,9 @@
-// record/sources/perf/planner.h: settles what will be sampled, given what this machine and this
-// user allow, and says wherever that is less than was asked for.
+// record/sources/perf/planner.h: decides how each event will be sampled. It opens each one as a
+// test, drops what this machine or this user cannot have, and tells the user what it dropped.
 #pragma once
 
 #include "base/diagnostics.h"
 #include "record/plan.h"
 
-MUST_USE struct error *planner_settle(const struct record_settings *settings,
-				      const struct diagnostics *diagnostics, struct plan *out);
+MUST_USE struct error *planner_plan(const struct record_settings *settings,
+				    const struct diagnostics *diagnostics, struct plan *out);

@@ -1,5 +1,5 @@
-// record/sources/perf/ring_sizes.h: gives the channels rings as large as is useful and this user
-// may lock.
+// record/sources/perf/ring_sizes.h: sizes the ring buffers: as large as is useful, within this
+// user's limit on locked memory.
 #pragma once
 
 #include "base/diagnostics.h"

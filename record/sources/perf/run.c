@@ -28,7 +28,7 @@ static void observe_directly(void *pipeline, const struct observation *observed)
 	error_free(pipeline_observe(pipeline, observed)); // A failed write fails the next one too.
 }
 
-static struct error *open_events(void *context, struct run *run)
+static struct error *open_events(void *context, struct run_state *run)
 {
 	struct perf_run *perf = context;
 	struct recording *recording = perf->recording;
@@ -100,7 +100,7 @@ static struct error *close_run(void *context)
 }
 
 const struct sampler_type perf_sampler = {
-	.plan = planner_settle,
+	.plan = planner_plan,
 	.create = create,
 	.measurer = {
 		.open = open_events,

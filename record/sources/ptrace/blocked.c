@@ -8,13 +8,13 @@
 #include "record/pipeline/wait_kind.h"
 #include "unwind/arch.h"
 
-// How often it has been given a CPU, from 1.
-static uint64_t turns_of(struct tracees *tracees, const struct tracee *tracee)
+// The number of time slices that it has had, plus one; or 0 if it is gone.
+static uint64_t time_slices_of(struct tracees *tracees, const struct tracee *tracee)
 {
 	const char *line = tracees_read(tracees, tracee, THREAD_SCHEDULE);
-	uint64_t turns = 0;
+	uint64_t slices = 0;
 
-	return sscanf(line, "%*s %*s %" SCNu64, &turns) == 1 ? turns + 1 : 0;
+	return sscanf(line, "%*s %*s %" SCNu64, &slices) == 1 ? slices + 1 : 0;
 }
 
 // "NUMBER ARGUMENT*6 SP PC". Of the other registers nothing is known.
@@ -30,7 +30,7 @@ static bool read_call(const struct tracee *tracee, long *number, struct register
 			    number, &third_argument, &sp, &out->pc) != 4)
 		return false;
 	registers_set(out, ARCH_NATIVE.sp, sp);
-	if (*number == SYS_futex) // It tells a join from a lock.
+	if (*number == SYS_futex) // It distinguishes a thread join from a lock.
 		registers_set(out, ARCH_NATIVE.third_argument, third_argument);
 	return true;
 }
@@ -45,19 +45,19 @@ static void observe_switch(struct tracees *tracees, const struct tracee *tracee,
 							.context_switch.is_out = is_out });
 }
 
-static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t event,
-		    uint64_t previous_poll, uint64_t now)
+static void poll_thread(struct tracees *tracees, struct tracee *tracee, uint32_t event,
+			uint64_t previous_poll, uint64_t now)
 {
-	uint64_t turns = turns_of(tracees, tracee);
+	uint64_t slices = time_slices_of(tracees, tracee);
 	struct registers registers;
 	long number;
 
-	if (turns && turns == tracee->blocked_after_turns)
+	if (slices && slices == tracee->blocked_after_slices)
 		return;
-	if (tracee->blocked_after_turns)
+	if (tracee->blocked_after_slices)
 		observe_switch(tracees, tracee, previous_poll, false);
-	tracee->blocked_after_turns = 0;
-	if (!turns || !read_call(tracee, &number, &registers))
+	tracee->blocked_after_slices = 0;
+	if (!slices || !read_call(tracee, &number, &registers))
 		return;
 
 	tracees_notice_changes(tracees, tracee);
@@ -72,17 +72,18 @@ static void look_at(struct tracees *tracees, struct tracee *tracee, uint32_t eve
 					    .wait = wait_kind_of_call(number),
 					    .user = { USER_STACK_STOPPED, .stopped = &registers } },
 			});
-	// If it woke meanwhile, its stack was changing as it was read. This makes that one lost.
-	if (turns_of(tracees, tracee) != turns)
+	// If it woke meanwhile, its stack was changing as it was read. A switch-in before the
+	// switch-out makes the pipeline discard that sample.
+	if (time_slices_of(tracees, tracee) != slices)
 		observe_switch(tracees, tracee, previous_poll, false);
 	observe_switch(tracees, tracee, previous_poll, true);
-	tracee->blocked_after_turns = turns;
+	tracee->blocked_after_slices = slices;
 }
 
 void blocked_poll(struct tracees *tracees, uint32_t event, uint64_t previous_poll, uint64_t now)
 {
 	vector_each (tracee, &tracees->threads) {
 		if (tracee->process)
-			look_at(tracees, tracee, event, previous_poll, now);
+			poll_thread(tracees, tracee, event, previous_poll, now);
 	}
 }

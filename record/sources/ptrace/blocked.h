@@ -1,5 +1,5 @@
-// record/sources/ptrace/blocked.h: samples time off the CPU by looking at blocked threads, which it
-// does not stop. Each look that finds a thread blocked stands for the time since the look before.
+// record/sources/ptrace/blocked.h: samples time off the CPU by polling /proc for blocked threads,
+// without stopping them. A poll that finds a thread blocked counts the time since the poll before.
 #pragma once
 
 #include "record/sources/ptrace/tracees.h"

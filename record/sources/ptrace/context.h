@@ -20,13 +20,13 @@ bool context_write(pid_t tid, const struct thread_context *context);
 struct registers context_registers(const struct thread_context *context);
 
 struct bytes context_call_instruction(void);
-// `instruction` is the address of one.
+// `instruction` is the address of a system call instruction.
 void context_set_call(struct thread_context *context, uint64_t instruction, long number,
 		      const uint64_t *arguments);
 long context_call_result(const struct thread_context *context);
 
 // Makes a call that failed with EINTR start again when the thread resumes. False if there is none.
 bool context_hide_interruption(struct thread_context *context);
-// For a context that will be resumed from elsewhere than where it stopped: does what the kernel
-// would have done there to restart an interrupted call.
+// The kernel restarts an interrupted call only when the thread resumes from that same stop. After a
+// remote call it no longer does, so this rewinds the registers as the kernel would have.
 void context_restart_call(struct thread_context *context);

@@ -11,10 +11,10 @@ struct rate_limit {
 	unsigned costly_windows;
 };
 
-void rate_limit_init(struct rate_limit *rate_limit, const struct record_settings *settings);
-uint64_t
-rate_limit_frequency(const struct rate_limit *rate_limit); // For a thread that runs all the time.
+void rate_limit_init(struct rate_limit *limit, const struct record_settings *settings);
+// For a thread that runs all the time.
+uint64_t rate_limit_frequency(const struct rate_limit *limit);
 
 // A sample that stands for `period` kept the tracer busy from `start` to `end`.
-void rate_limit_count(struct rate_limit *rate_limit, uint64_t period, uint64_t start, uint64_t end,
+void rate_limit_count(struct rate_limit *limit, uint64_t period, uint64_t start, uint64_t end,
 		      const struct diagnostics *diagnostics);

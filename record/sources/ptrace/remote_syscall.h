@@ -19,7 +19,8 @@ struct remote_syscall {
 	pid_t tid;
 	uint64_t instruction;
 	uint64_t memory; // The address of REMOTE_SYSCALL_MEMORY borrowed bytes of its stack.
-	bool was_overtaken; // By another stop, which is now in the backlog. No more calls are made.
+	// Another stop came first, and is now in the backlog. No more calls are made.
+	bool was_overtaken;
 
 	struct thread_context saved;
 	uint64_t saved_mask;
@@ -28,11 +29,11 @@ struct remote_syscall {
 
 // `instruction` is the address of a system call instruction. Needs remote_syscall_end only if it
 // succeeds.
-bool remote_syscall_begin(struct remote_syscall *remote_syscall, struct stops *stops, pid_t tid,
+bool remote_syscall_begin(struct remote_syscall *call, struct stops *stops, pid_t tid,
 			  uint64_t instruction);
-void remote_syscall_end(struct remote_syscall *remote_syscall);
+void remote_syscall_end(struct remote_syscall *call);
 
-// Copies `size` bytes to the errand's memory before the call, and back after it.
-// Returns the kernel's result, which is a negative errno on failure.
-long remote_syscall_call(struct remote_syscall *remote_syscall, long number,
+// Copies `size` bytes of `data` to `memory` before the call, and back after it. Returns the
+// kernel's result, which is a negative errno on failure.
+long remote_syscall_call(struct remote_syscall *call, long number,
 			 const uint64_t arguments[CALL_ARGUMENTS], void *data, size_t size);

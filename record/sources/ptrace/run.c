@@ -43,18 +43,18 @@ static struct error *make_plan(const struct record_settings *settings,
 			       const struct diagnostics *diagnostics, struct plan *plan)
 {
 	const char *reason = ptrace_unsupported(settings);
-	struct rate_limit rate_limit;
+	struct rate_limit limit;
 
 	(void)diagnostics;
 	if (reason)
 		return error_usage("the ptrace sampler cannot do that: %s", reason);
-	rate_limit_init(&rate_limit, settings);
+	rate_limit_init(&limit, settings);
 	vector_push(&plan->rows,
 		    (struct trace_event){
 			    .name = settings->events.count ? settings->events.items[0].name
 							   : "cpu-clock",
 			    .flags = EVENT_COUNTS_NANOSECONDS,
-			    .frequency = rate_limit_frequency(&rate_limit),
+			    .frequency = rate_limit_frequency(&limit),
 		    });
 	if (settings->off_cpu)
 		vector_push(&plan->rows, plan_off_cpu_row());
@@ -69,7 +69,7 @@ static void *create(struct recording *recording)
 	return run;
 }
 
-static struct error *seize(void *context, struct run *current)
+static struct error *seize(void *context, struct run_state *current)
 {
 	struct ptrace_run *run = context;
 	struct recording *recording = run->recording;

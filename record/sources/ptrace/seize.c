@@ -62,7 +62,7 @@ static struct error *seize_thread(pid_t tid, int options, struct tracees *tracee
 	}
 	int code = errno;
 
-	// It has ended, or came to us from the thread that started it.
+	// It has ended, or we trace it already because a traced thread started it.
 	if (!procfs_read_status(tid, &status) || status.tracer == (uint32_t)gettid())
 		return NULL;
 	return error_wrap(explain(code, tid, false), "cannot trace thread %d", tid);

@@ -1,5 +1,5 @@
-// record/sources/ptrace/seize.h: becomes the tracer of a command or a target, or says why that
-// cannot be.
+// record/sources/ptrace/seize.h: attaches to a command or a target, or explains why that is
+// refused.
 #pragma once
 
 #include "record/sources/ptrace/tracees.h"

@@ -27,7 +27,7 @@ static uint64_t read_cpu_time(pid_t tid)
 }
 
 // Peeks at the event before it takes it, because reaping a thread removes its files from /proc.
-static bool wait_for_any(int options, struct stop *out)
+static bool wait_for_any(int options, struct tracee_stop *out)
 {
 	siginfo_t next = { 0 };
 
@@ -35,12 +35,12 @@ static bool wait_for_any(int options, struct stop *out)
 	    !next.si_pid)
 		return false;
 	out->cpu_time = next.si_code == CLD_TRAPPED ? 0 : read_cpu_time(next.si_pid);
-	// What it has seen may be gone again, if the thread is killed just then.
+	// The event may be gone again, if the thread is killed just then.
 	out->tid = wait4(next.si_pid, &out->status, WNOHANG | __WALL, &out->usage);
 	return out->tid > 0 || wait_for_any(options, out);
 }
 
-bool stops_poll(struct stops *stops, struct stop *out)
+bool stops_poll(struct stops *stops, struct tracee_stop *out)
 {
 	if (stops->next == stops->backlog.count) {
 		stops->next = stops->backlog.count = 0;
@@ -50,10 +50,10 @@ bool stops_poll(struct stops *stops, struct stop *out)
 	return true;
 }
 
-// Not for that thread alone: a main thread's end is reported only after all the others'.
+// Waits for all threads, because a main thread's end is reported only after all others are reaped.
 bool stops_await_call(struct stops *stops, pid_t tid)
 {
-	for (struct stop stop; wait_for_any(0, &stop);) {
+	for (struct tracee_stop stop; wait_for_any(0, &stop);) {
 		if (stop.tid == tid && WIFSTOPPED(stop.status) &&
 		    WSTOPSIG(stop.status) == CALL_STOP)
 			return true;

@@ -1,5 +1,5 @@
-// record/sources/ptrace/stops.h: waits for traced threads, without losing what others report
-// meanwhile.
+// record/sources/ptrace/stops.h: waits for traced threads to stop or end. While it waits for one
+// thread, it keeps what the others report in a backlog.
 #pragma once
 
 #include <sys/resource.h>
@@ -8,20 +8,20 @@
 #include "base/vector.h"
 
 // A thread has stopped or ended.
-struct stop {
+struct tracee_stop {
 	pid_t tid;
 	int status;
 	struct rusage usage;
-	uint64_t cpu_time; // Exactly, if it has ended.
+	uint64_t cpu_time; // Its exact CPU time, if it has ended.
 };
 
 // All zeros to begin with.
 struct stops {
-	VECTOR(struct stop) backlog;
+	VECTOR(struct tracee_stop) backlog;
 	size_t next;
 };
 
-bool stops_poll(struct stops *stops, struct stop *out); // False if there is none now.
+bool stops_poll(struct stops *stops, struct tracee_stop *out); // False if there is none now.
 // Waits for the thread's next stop. True if that is at a system call; any other is left for later.
 bool stops_await_call(struct stops *stops, pid_t tid);
 // Makes room for what that many threads can report, so that stops_await_call need not allocate.

@@ -11,7 +11,7 @@ enum {
 
 static const char *const file_names[THREAD_FILE_KINDS] = { "comm", "maps", "schedstat" };
 
-static void vacate(struct open_thread *thread, pid_t successor)
+static void reuse_slot(struct open_thread *thread, pid_t successor)
 {
 	for (size_t kind = 0; kind < THREAD_FILE_KINDS; kind++) {
 		if (thread->tid)
@@ -26,7 +26,7 @@ static int descriptor_of(struct thread_files *files, pid_t pid, pid_t tid, enum 
 	struct open_thread *thread = &files->threads[tid % THREADS_WITH_OPEN_FILES];
 
 	if (thread->tid != tid)
-		vacate(thread, tid);
+		reuse_slot(thread, tid);
 	if (thread->fds[kind] < 0) {
 		AUTO(free)
 		char *path = mem_printf("/proc/%d/task/%d/%s", pid, tid, file_names[kind]);
@@ -58,12 +58,12 @@ void thread_files_close(struct thread_files *files, pid_t tid)
 	struct open_thread *thread = &files->threads[tid % THREADS_WITH_OPEN_FILES];
 
 	if (thread->tid == tid)
-		vacate(thread, 0);
+		reuse_slot(thread, 0);
 }
 
 void thread_files_deinit(struct thread_files *files)
 {
 	for (size_t i = 0; i < THREADS_WITH_OPEN_FILES; i++)
-		vacate(&files->threads[i], 0);
+		reuse_slot(&files->threads[i], 0);
 	vector_free(&files->text);
 }

@@ -28,6 +28,6 @@ struct thread_files {
 
 // Lends the text until the next call. It is empty if the thread is gone.
 char *thread_files_read(struct thread_files *files, pid_t pid, pid_t tid, enum thread_file kind);
-// For a thread that has ended or called exec: its files would show what it was.
+// Call it when a thread ends or calls exec, which makes its open files stale.
 void thread_files_close(struct thread_files *files, pid_t tid);
 void thread_files_deinit(struct thread_files *files);

@@ -9,10 +9,10 @@
 #include "base/memory.h"
 #include "record/sources/ptrace/timers.h"
 
-#define PATIENCE (500 * NS_PER_MS)
+#define TIMEOUT (500 * NS_PER_MS)
 
 enum {
-	TRIALS = 3,
+	PROBE_COUNT = 3,
 	READ_SIZE = 1 << 19
 };
 
@@ -25,7 +25,7 @@ static void do_nothing(int number)
 // glibc may answer getrandom without the kernel.
 static bool reads_survive(timer_t timer, void *buffer)
 {
-	uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + PATIENCE;
+	uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + TIMEOUT;
 	struct itimerspec left = { .it_value.tv_nsec = 50 * NS_PER_US };
 
 	timer_settime(timer, 0, &left, NULL);
@@ -53,10 +53,10 @@ bool timer_probe_passes(void)
 	sigaddset(&urgent, SIGURG);
 	sigaction(SIGURG, &(struct sigaction){ .sa_handler = do_nothing }, &action);
 	sigprocmask(SIG_UNBLOCK, &urgent, &mask);
-	while (survived < TRIALS && reads_survive(timer, buffer))
+	while (survived < PROBE_COUNT && reads_survive(timer, buffer))
 		survived++;
 	timer_delete(timer);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	sigaction(SIGURG, &action, NULL);
-	return survived == TRIALS;
+	return survived == PROBE_COUNT;
 }

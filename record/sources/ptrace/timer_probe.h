@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
-// Older kernels raise the signal in the middle of a system call, which cuts a long read short.
-// Tries that on this thread, for three ticks. False also if it cannot be tried.
+// Older kernels raise a CPU timer's signal in the middle of a system call, which cuts a long read
+// short. This tests for that on the calling thread, for three ticks. False if it happens, or if it
+// cannot be tested.
 bool timer_probe_passes(void);

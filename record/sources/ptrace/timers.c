@@ -41,12 +41,13 @@ struct error *timers_init(struct timers *timers, struct stops *stops, const stru
 	return NULL;
 }
 
-static void give_up(struct timers *timers, struct tracee *tracee, const char *reason)
+static void skip_thread(struct timers *timers, struct tracee *tracee, const char *reason)
 {
 	if (!timers->has_warned)
 		note(timers->diagnostics, NOTE_WARNING,
-		     "thread %d is not sampled, nor any other like it: %s", tracee->key, reason);
-	timers->has_warned = tracee->is_off_limits = true;
+		     "thread %d is not sampled, and others may be skipped too: %s", tracee->key,
+		     reason);
+	timers->has_warned = tracee->cannot_have_timer = true;
 }
 
 static const char *reason_for(int code)
@@ -58,35 +59,34 @@ static const char *reason_for(int code)
 	return strerror(code);
 }
 
-// A filter might kill the program for a call that it never meant to make.
+// A seccomp filter might kill the program for a system call that we inject.
 static bool is_filtered(const struct timers *timers, const struct process_status *status)
 {
 	return status->seccomp_filters > timers->own_filters;
 }
 
-static bool begin(struct timers *timers, const struct tracee *tracee,
-		  struct remote_syscall *remote_syscall)
+static bool begin(struct timers *timers, const struct tracee *tracee, struct remote_syscall *call)
 {
 	uint64_t vdso = tracee->process->vdso;
 
 	stops_reserve(timers->stops, timers->tracees->live_count);
-	return remote_syscall_begin(remote_syscall, timers->stops, tracee->key,
+	return remote_syscall_begin(call, timers->stops, tracee->key,
 				    vdso ? vdso + timers->call_offset : 0);
 }
 
-static long ignore_signal(struct remote_syscall *remote_syscall)
+static long ignore_signal(struct remote_syscall *call)
 {
 	struct {
 		uint64_t handler, flags, restorer, mask;
 	} action = { .handler = (uintptr_t)SIG_IGN };
 
 	return remote_syscall_call(
-		remote_syscall, SYS_rt_sigaction,
-		(uint64_t[]){ TIMER_SIGNAL, remote_syscall->memory, 0, sizeof(action.mask) },
-		&action, sizeof(action));
+		call, SYS_rt_sigaction,
+		(uint64_t[]){ TIMER_SIGNAL, call->memory, 0, sizeof(action.mask) }, &action,
+		sizeof(action));
 }
 
-static long create(struct remote_syscall *remote_syscall, struct tracee *tracee, pid_t own_tid)
+static long create(struct remote_syscall *call, struct tracee *tracee, pid_t own_tid)
 {
 	struct {
 		struct sigevent event;
@@ -95,40 +95,39 @@ static long create(struct remote_syscall *remote_syscall, struct tracee *tracee,
 				 .sigev_signo = TIMER_SIGNAL,
 				 .sigev_notify = SIGEV_THREAD_ID,
 				 ._sigev_un._tid = own_tid } };
-	uint64_t arguments[] = { OWN_TICK_CLOCK, remote_syscall->memory,
-				 remote_syscall->memory + sizeof(request.event), 0 };
-	long result = remote_syscall_call(remote_syscall, SYS_timer_create, arguments, &request,
-					  sizeof(request));
+	uint64_t arguments[] = { OWN_TICK_CLOCK, call->memory, call->memory + sizeof(request.event),
+				 0 };
+	long result =
+		remote_syscall_call(call, SYS_timer_create, arguments, &request, sizeof(request));
 
 	if (result == 0)
 		tracee->timer = *vector_push(&tracee->process->timers, request.id);
 	return result;
 }
 
-// By the clock's own reading, so that what the thread used before it had a timer counts too.
-static long arm(struct remote_syscall *remote_syscall, struct tracee *tracee, uint64_t interval)
+// For a new thread the expiry is absolute, so that CPU time from before the timer counts too.
+static long arm(struct remote_syscall *call, struct tracee *tracee, uint64_t interval)
 {
 	bool is_absolute = !tracee->was_running_before;
 	struct itimerspec setting = {
 		timespec_of(interval), timespec_of((is_absolute ? tracee->accounted : 0) + interval)
 	};
-	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0,
-				 remote_syscall->memory, 0 };
-	long result = remote_syscall_call(remote_syscall, SYS_timer_settime, arguments, &setting,
-					  sizeof(setting));
+	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, call->memory, 0 };
+	long result =
+		remote_syscall_call(call, SYS_timer_settime, arguments, &setting, sizeof(setting));
 
 	if (result == 0)
 		tracee->interval = interval;
 	return result;
 }
 
-static void delete_orphans(struct remote_syscall *remote_syscall, struct traced_process *process)
+static void delete_orphans(struct remote_syscall *call, struct traced_process *process)
 {
 	while (process->orphans.count) {
-		remote_syscall_call(remote_syscall, SYS_timer_delete,
+		remote_syscall_call(call, SYS_timer_delete,
 				    (uint64_t[CALL_ARGUMENTS]){ *vector_last(&process->orphans) },
 				    NULL, 0);
-		if (remote_syscall->was_overtaken)
+		if (call->was_overtaken)
 			return;
 		process->orphans.count--;
 	}
@@ -137,46 +136,46 @@ static void delete_orphans(struct remote_syscall *remote_syscall, struct traced_
 bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 {
 	struct process_status status;
-	struct remote_syscall remote_syscall;
+	struct remote_syscall call;
 	long result = 0;
 
-	if (tracee->interval == interval || tracee->is_off_limits ||
+	if (tracee->interval == interval || tracee->cannot_have_timer ||
 	    !procfs_read_status(tracee->key, &status))
 		return true;
 	if (is_filtered(timers, &status)) {
 		if (tracee->interval)
-			tracee->is_off_limits = true; // Its timer runs on as it is.
+			tracee->cannot_have_timer = true; // Its timer runs on as it is.
 		else
-			give_up(timers, tracee, "its own seccomp filter might forbid a timer");
+			skip_thread(timers, tracee, "its own seccomp filter might forbid a timer");
 		return true;
 	}
 	vector_reserve(&tracee->process->timers, tracee->process->timers.count + 1);
 	errno = 0;
-	if (!begin(timers, tracee, &remote_syscall)) {
+	if (!begin(timers, tracee, &call)) {
 		if (errno != ESRCH)
-			give_up(timers, tracee, "it is 32-bit, or has made itself undumpable");
+			skip_thread(timers, tracee, "it is 32-bit, or has made itself undumpable");
 		return true;
 	}
 
-	delete_orphans(&remote_syscall, tracee->process);
+	delete_orphans(&call, tracee->process);
 	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
-		result = ignore_signal(&remote_syscall);
+		result = ignore_signal(&call);
 	if (!result && tracee->timer == NO_TIMER)
-		result = create(&remote_syscall, tracee, status.own_pid);
+		result = create(&call, tracee, status.own_pid);
 	if (!result)
-		result = arm(&remote_syscall, tracee, interval);
-	remote_syscall_end(&remote_syscall);
+		result = arm(&call, tracee, interval);
+	remote_syscall_end(&call);
 
 	if (result && result != -ESRCH)
-		give_up(timers, tracee, reason_for(-result));
-	return !remote_syscall.was_overtaken;
+		skip_thread(timers, tracee, reason_for(-result));
+	return !call.was_overtaken;
 }
 
 bool timers_delete_all(struct timers *timers, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
 	struct process_status status;
-	struct remote_syscall remote_syscall;
+	struct remote_syscall call;
 
 	vector_each (timer, &process->timers)
 		vector_push(&process->orphans, *timer);
@@ -184,13 +183,13 @@ bool timers_delete_all(struct timers *timers, struct tracee *tracee)
 	if (!process->orphans.count)
 		return true;
 	if (!procfs_read_status(tracee->key, &status) || is_filtered(timers, &status) ||
-	    !begin(timers, tracee, &remote_syscall)) {
+	    !begin(timers, tracee, &call)) {
 		process->orphans.count = 0; // They stay, and their signal is ignored.
 		return true;
 	}
-	delete_orphans(&remote_syscall, process);
-	remote_syscall_end(&remote_syscall);
-	return !remote_syscall.was_overtaken;
+	delete_orphans(&call, process);
+	remote_syscall_end(&call);
+	return !call.was_overtaken;
 }
 
 bool timers_raised(const siginfo_t *signal)

@@ -10,15 +10,15 @@
 #include "record/sources/ptrace/stops.h"
 #include "record/sources/ptrace/tracees.h"
 
-// The C libraries keep this signal for themselves. So a program cannot block it, wait for it or
-// handle it through them, and its own signals never merge with it. If the tracer dies, it is either
-// ignored, as we set it to be, or goes to the library's handler, which ignores a timer's.
+// glibc and musl reserve this signal. So a program cannot block it, wait for it or handle it
+// through them, and its own signals never merge with it. If the tracer dies, the signal is
+// harmless: either we have set it to be ignored, or the C library's handler ignores it.
 enum {
 	TIMER_SIGNAL = 33
 };
 
 enum {
-	OWN_TICK_CLOCK = -4, // The kernel's spelling of "this thread's user and system ticks".
+	OWN_TICK_CLOCK = -4, // The kernel's clock id for this thread's user and system ticks.
 };
 
 struct timers {
@@ -34,7 +34,8 @@ MUST_USE struct error *timers_init(struct timers *timers, struct stops *stops,
 				   const struct tracees *tracees,
 				   const struct diagnostics *diagnostics);
 
-// Both need the thread stopped, with no signal to deliver. False if another stop has overtaken it.
+// Both need the thread stopped, with no signal to deliver. They return false if the thread reported
+// another event meanwhile, and so must not be resumed by the caller.
 bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval);
 bool timers_delete_all(struct timers *timers, struct tracee *tracee); // Those of its process.
 

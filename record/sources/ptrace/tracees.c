@@ -23,17 +23,17 @@ void tracees_observe(struct tracees *tracees, const struct observation *observed
 
 static void pass_on(void *context, const struct observation *observed)
 {
-	struct scan_context *scan_context = context;
+	struct scan_context *scan = context;
 
 	if (observed->kind == OBSERVED_MAPPING && strcmp(observed->mapping.path, "[vdso]") == 0)
-		scan_context->process->vdso = observed->mapping.address;
-	tracees_observe(scan_context->tracees, observed);
+		scan->process->vdso = observed->mapping.address;
+	tracees_observe(scan->tracees, observed);
 }
 
-static struct proc_scan proc_scan_for(struct scan_context *scan_context)
+static struct proc_scan proc_scan_for(struct scan_context *scan)
 {
-	return (struct proc_scan){ pass_on, scan_context, clock_ns(CLOCK_MONOTONIC),
-				   scan_context->tracees->keeps_arguments };
+	return (struct proc_scan){ pass_on, scan, clock_ns(CLOCK_MONOTONIC),
+				   scan->tracees->keeps_arguments };
 }
 
 struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind)
@@ -63,8 +63,8 @@ static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_
 
 void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee)
 {
-	struct scan_context scan_context = { tracees, tracee->process };
-	struct proc_scan proc_scan = proc_scan_for(&scan_context);
+	struct scan_context scan = { tracees, tracee->process };
+	struct proc_scan proc_scan = proc_scan_for(&scan);
 
 	notice_name(tracees, tracee, false);
 	proc_scan_mappings(&proc_scan, tracee->process->pid, tracee->key,
@@ -92,13 +92,13 @@ static struct traced_process *find_process(struct tracees *tracees, pid_t pid)
 	return NULL;
 }
 
-// A child knows of the mappings that the pipeline copies from its parent, and of no others.
+// A child starts with its parent's known mappings, because the pipeline copies those at a fork.
 static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
 					  bool was_running_before)
 {
 	struct traced_process *process = mem_zalloc(sizeof(*process));
-	struct scan_context scan_context = { tracees, process };
-	struct proc_scan proc_scan = proc_scan_for(&scan_context);
+	struct scan_context scan = { tracees, process };
+	struct proc_scan proc_scan = proc_scan_for(&scan);
 	struct process_figures figures = { 0 };
 
 	process->pid = pid;
@@ -193,8 +193,8 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 	forget_image(tracee->process);
 	notice_name(tracees, tracee, true);
 
-	struct scan_context scan_context = { tracees, tracee->process };
-	struct proc_scan proc_scan = proc_scan_for(&scan_context);
+	struct scan_context scan = { tracees, tracee->process };
+	struct proc_scan proc_scan = proc_scan_for(&scan);
 
 	proc_scan_arguments(&proc_scan, pid);
 	tracees_notice_changes(tracees, tracee);
@@ -207,7 +207,7 @@ void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 	struct observation observed = tracee_observation(tracee, OBSERVED_EXIT);
 	struct observation woken = tracee_observation(tracee, OBSERVED_SWITCH);
 
-	if (tracee->blocked_after_turns)
+	if (tracee->blocked_after_slices)
 		tracees_observe(tracees, &woken);
 	tracees_observe(tracees, &observed);
 	// A timer outlives its thread, and counts against the user's limit until it is deleted.

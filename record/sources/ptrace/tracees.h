@@ -1,5 +1,5 @@
-// record/sources/ptrace/tracees.h: the traced processes and threads. No record says what they map
-// or call themselves, so this looks, and tells the pipeline what has changed.
+// record/sources/ptrace/tracees.h: the traced processes and threads. ptrace does not report new
+// mappings or names, so this reads them from /proc and tells the pipeline what has changed.
 #pragma once
 
 #include "base/intern.h"
@@ -12,8 +12,9 @@ struct traced_process {
 	unsigned thread_count;
 	struct known_mappings mappings;
 	uint64_t vdso; // Its address, or 0.
-	int64_t owed_to_short_threads; // Their exact CPU time, less what their samples stood for.
-	VECTOR(int) timers, orphans; // Of live threads, and of those that have ended.
+	// Exact CPU time of its ended short threads, minus their samples' weights.
+	int64_t short_thread_balance;
+	VECTOR(int) timers, orphans; // Timer ids of live threads, and those still to be deleted.
 };
 
 enum {
@@ -27,18 +28,20 @@ struct tracee {
 
 	int timer;
 	uint64_t interval; // As the timer has been set; 0 until it is.
-	uint64_t accounted; // Its clock's ticks up to its last sample.
-	uint64_t cpu_time, credited; // Exactly, at that sample; and what all its samples stand for.
-	bool was_running_before; // So that its CPU time does not start with us.
-	bool is_off_limits; // It cannot have a timer.
+	uint64_t accounted; // CPU time by ticks, up to its last sample.
+	// Exact CPU time at that sample, and the sum of its samples' weights.
+	uint64_t cpu_time, credited;
+	// It ran before we attached, so not all its CPU time is ours to count.
+	bool was_running_before;
+	bool cannot_have_timer;
 
-	bool was_interrupted; // By us, and has yet to stop.
-	bool is_watched; // For running without samples, since the scan that noted its times.
+	bool was_interrupted; // We sent PTRACE_INTERRUPT, and it has not stopped yet.
+	bool is_watched; // It has given no sample since the scan that noted the times below.
 	uint64_t samples, samples_at_scan, user_time_at_scan, system_time_at_scan;
-	uint64_t blocked_after_turns; // How often it had run when last seen blocked, or 0.
+	uint64_t blocked_after_slices; // Its count of time slices when last seen blocked, or 0.
 };
 
-// Set the first group, and leave the rest zero.
+// Set `pipeline` and `keeps_arguments`, and leave the rest zero.
 struct tracees {
 	struct pipeline *pipeline;
 	bool keeps_arguments;
@@ -46,16 +49,16 @@ struct tracees {
 	INTERN(struct tracee) threads;
 	size_t live_count;
 	struct thread_files files;
-	struct error *failure; // The pipeline's first.
+	struct error *failure; // The first error from the pipeline.
 };
 
 void tracees_deinit(struct tracees *tracees);
 void tracees_observe(struct tracees *tracees, const struct observation *observed);
 
-// Of the present moment.
+// An observation of this thread, at the current time.
 struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind);
 
-// A tracee's address holds until the next one is added.
+// A pointer to a tracee is valid until the next one is added.
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid); // Or NULL.
 // NULL if it is gone.
 struct tracee *tracees_add(struct tracees *tracees, pid_t tid, bool was_running_before);

@@ -18,7 +18,8 @@
 #define WAIT_FOR_FORCED_STOP NS_PER_SECOND
 
 enum {
-	STOPS_PER_TURN = 256, // So that the caller keeps time, however busy the program is.
+	// So that the run loop stays on schedule, however busy the program is.
+	MAX_STOPS_PER_CALL = 256,
 };
 
 struct error *tracer_init(struct tracer *tracer, const struct record_settings *settings,
@@ -48,18 +49,19 @@ struct error *tracer_seize(struct tracer *tracer)
 	return seize_target(&tracer->settings->target, &tracer->tracees);
 }
 
-// For a stop with no signal to deliver, which is when the thread can be sent on an errand.
+// Resumes from a stop that has no signal to deliver. Only at such a stop can the thread make system
+// calls for us, so its timer is set or deleted here.
 static void resume(struct tracer *tracer, struct tracee *tracee)
 {
-	bool is_ours_still = tracer->is_leaving ? timers_delete_all(&tracer->timers, tracee)
-						: timers_set(&tracer->timers, tracee,
-							     tracer->rate_limit.interval);
+	bool is_still_stopped = tracer->is_leaving ? timers_delete_all(&tracer->timers, tracee)
+						   : timers_set(&tracer->timers, tracee,
+								tracer->rate_limit.interval);
 
-	if (is_ours_still)
+	if (is_still_stopped)
 		ptrace(PTRACE_CONT, tracee->key, 0, 0);
 }
 
-static void settle_account(struct tracer *tracer, struct tracee *tracee, uint64_t cpu_time)
+static void count_unsampled_time(struct tracer *tracer, struct tracee *tracee, uint64_t cpu_time)
 {
 	struct observation observed = tracee_observation(tracee, OBSERVED_SAMPLE);
 
@@ -100,7 +102,7 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee, uint64_t p
 			 tracer->diagnostics);
 }
 
-// The thread was woken only because it is traced.
+// Restarts a system call that failed with EINTR only because the thread is traced.
 static void hide_interruption(pid_t tid)
 {
 	struct thread_context context;
@@ -171,13 +173,13 @@ static void on_exec(struct tracer *tracer, pid_t pid)
 		return;
 	}
 	warn_of_privileges(tracer, tracee);
-	// The exec has yet to return.
+	// The thread is still inside execve, which must return before it can make other calls.
 	if (ptrace(PTRACE_SYSCALL, pid, 0, 0) == 0 && stops_await_call(&tracer->stops, pid))
 		resume(tracer, tracee);
 }
 
-// A new thread's first stop, one that we asked for, or one of job control.
-static void on_pause(struct tracer *tracer, struct tracee *tracee, int number)
+// PTRACE_EVENT_STOP: a new thread's first stop, our PTRACE_INTERRUPT, or a job-control stop.
+static void on_event_stop(struct tracer *tracer, struct tracee *tracee, int number)
 {
 	if (number != SIGTRAP) {
 		// It stays stopped until a SIGCONT, but its timers can go now.
@@ -197,7 +199,7 @@ static void on_pause(struct tracer *tracer, struct tracee *tracee, int number)
 	resume(tracer, tracee);
 }
 
-static void on_stop(struct tracer *tracer, const struct stop *stop)
+static void on_stop(struct tracer *tracer, const struct tracee_stop *stop)
 {
 	struct tracee *tracee = tracees_find(&tracer->tracees, stop->tid);
 	int event = stop->status >> 16, number = WSTOPSIG(stop->status);
@@ -205,7 +207,7 @@ static void on_stop(struct tracer *tracer, const struct stop *stop)
 	if (!WIFSTOPPED(stop->status)) {
 		if (tracee) {
 			if (tracer->is_sampling)
-				settle_account(tracer, tracee, stop->cpu_time);
+				count_unsampled_time(tracer, tracee, stop->cpu_time);
 			tracees_remove(&tracer->tracees, tracee);
 		}
 		if (stop->tid == tracer->launch->pid)
@@ -220,7 +222,7 @@ static void on_stop(struct tracer *tracer, const struct stop *stop)
 		tracee = tracees_add(&tracer->tracees, stop->tid, false);
 
 	if (tracee && event == PTRACE_EVENT_STOP)
-		on_pause(tracer, tracee, number);
+		on_event_stop(tracer, tracee, number);
 	else if (tracee && !event)
 		on_signal(tracer, tracee, number);
 	else
@@ -229,9 +231,9 @@ static void on_stop(struct tracer *tracer, const struct stop *stop)
 
 bool tracer_serve(struct tracer *tracer)
 {
-	struct stop stop;
+	struct tracee_stop stop;
 
-	for (int turn = 0; turn < STOPS_PER_TURN; turn++) {
+	for (int turn = 0; turn < MAX_STOPS_PER_CALL; turn++) {
 		if (!stops_poll(&tracer->stops, &stop))
 			return false;
 		on_stop(tracer, &stop);
@@ -239,7 +241,8 @@ bool tracer_serve(struct tracer *tracer)
 	return true;
 }
 
-// A forced stop could cut a system call short, so it is only for a thread that makes none.
+// Unblocking the signal takes a forced stop, which could cut a system call short. So it is done
+// only to a thread whose user time grows while its system time does not.
 static void check_for_silence(struct tracer *tracer, struct tracee *tracee)
 {
 	bool was_silent = tracee->samples == tracee->samples_at_scan && tracee->interval &&
@@ -287,9 +290,9 @@ static bool has_timers(const struct tracee *tracee)
 	return tracee->process && (tracee->process->timers.count || tracee->process->orphans.count);
 }
 
-static void serve_while_timers_remain(struct tracer *tracer, uint64_t patience)
+static void serve_while_timers_remain(struct tracer *tracer, uint64_t timeout)
 {
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience;
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + timeout;
 
 	for (bool remain = true; remain && clock_ns(CLOCK_MONOTONIC) < deadline;) {
 		while (tracer_serve(tracer) && clock_ns(CLOCK_MONOTONIC) < deadline)
@@ -306,7 +309,7 @@ static void serve_while_timers_remain(struct tracer *tracer, uint64_t patience)
 void tracer_leave(struct tracer *tracer)
 {
 	SCOPED(intern_free) INTERN(struct { pid_t key; }) asked = { 0 };
-	struct stop stop;
+	struct tracee_stop stop;
 
 	tracer->is_sampling = false;
 	tracer->is_leaving = true;

@@ -1,4 +1,4 @@
-// stat/system/source_files.c: gauges that are files of powercap, hwmon and cpuidle.
+// stat/system/file_sensors.c: sensors that are files of powercap, hwmon and cpuidle.
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "os/sysfs.h"
-#include "stat/system/sources.h"
+#include "stat/system/sensor_setup.h"
 
 enum {
 	FIRST_AMD_NODE_SLOT = 0x18
@@ -49,15 +49,15 @@ static struct error *add_zone(struct monitor *monitor, size_t input, const char 
 		return NULL;
 	if (access(path, R_OK))
 		return error_advise(error_system(errno, "cannot read %s", path), "use sudo");
-	monitor_add_input_gauge(monitor, input, scope,
-				(struct gauge){ .kind = GAUGE_RISING_FILE,
-						.weight = 1e-6,
-						.path = TAKE(path),
-						.range = file_read_number(range, 0) });
+	monitor_add_sensor(monitor, input, scope,
+			   (struct sensor){ .kind = SENSOR_RISING_FILE,
+					    .weight = 1e-6,
+					    .path = TAKE(path),
+					    .range = file_read_number(range, 0) });
 	return NULL;
 }
 
-struct error *source_powercap(struct monitor *monitor, size_t input, const char *zone)
+struct error *sensors_from_powercap(struct monitor *monitor, size_t input, const char *zone)
 {
 	AUTO(free) char *folder = sysfs_path("class/powercap");
 	SCOPED(names_free) name_list entries = { 0 };
@@ -94,7 +94,7 @@ static int socket_of_chip(const char *folder, const char *chip)
 	return number_after(label, "Package id ");
 }
 
-struct error *source_hwmon(struct monitor *monitor, size_t input)
+struct error *sensors_from_hwmon(struct monitor *monitor, size_t input)
 {
 	AUTO(free) char *folder = sysfs_path("class/hwmon");
 	SCOPED(names_free) name_list chips = { 0 };
@@ -109,11 +109,11 @@ struct error *source_hwmon(struct monitor *monitor, size_t input)
 		// Some CPUs have a sensor for each die, numbered as if it were a socket.
 		if (!monitor_has_socket(monitor, scope.socket))
 			return error_new("the sensors of hwmon do not match the sockets");
-		monitor_add_input_gauge(
+		monitor_add_sensor(
 			monitor, input, scope,
-			(struct gauge){ .kind = GAUGE_LEVEL_FILE,
-					.weight = 1e-3,
-					.path = mem_printf("%s/%s/temp1_input", folder, *chip) });
+			(struct sensor){ .kind = SENSOR_LEVEL_FILE,
+					 .weight = 1e-3,
+					 .path = mem_printf("%s/%s/temp1_input", folder, *chip) });
 	}
 	return monitor->input_gauges.count > before ? NULL
 						    : error_new("hwmon has no sensor of a package");
@@ -147,15 +147,15 @@ static struct error *add_state(struct monitor *monitor, size_t input, int cpu, c
 		*letter = isalnum((unsigned char)*letter) ? *letter : '_';
 	TRY(find_state_input(monitor, state, &inputs[1]));
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
-		monitor_add_input_gauge(
+		monitor_add_sensor(
 			monitor, inputs[i], monitor_core(monitor, cpu),
-			(struct gauge){ .kind = GAUGE_RISING_FILE,
-					.weight = 1e-6,
-					.path = mem_printf("%s/%s/time", folder, entry) });
+			(struct sensor){ .kind = SENSOR_RISING_FILE,
+					 .weight = 1e-6,
+					 .path = mem_printf("%s/%s/time", folder, entry) });
 	return NULL;
 }
 
-struct error *source_cpuidle(struct monitor *monitor, size_t input)
+struct error *sensors_from_cpuidle(struct monitor *monitor, size_t input)
 {
 	vector_each (cpu, &monitor->cpus) {
 		AUTO(free) char *folder = sysfs_path("devices/system/cpu/cpu%d/cpuidle", *cpu);

@@ -1,11 +1,11 @@
-// stat/system/source_events.c: gauges that are perf events.
+// stat/system/event_sensors.c: sensors that are perf events.
 #include <errno.h>
 #include <string.h>
 
 #include "events/open.h"
-#include "stat/system/sources.h"
+#include "stat/system/sensor_setup.h"
 
-// What has become of the counters of one source.
+// The outcome of opening the counters for one source of a gauge.
 struct attempt {
 	struct monitor *monitor;
 	size_t input;
@@ -26,10 +26,10 @@ static struct scope scope_of(const struct attempt *attempt, const struct event *
 		return (struct scope){ monitor_socket(monitor, cpu), NO_PART };
 
 	AUTO(free)
-	char *box = attempt->position < 0 ? mem_strdup(pmu)
-					  : mem_printf("%s_%d", pmu, attempt->position);
+	char *instance = attempt->position < 0 ? mem_strdup(pmu)
+					       : mem_printf("%s_%d", pmu, attempt->position);
 
-	return monitor_part(monitor, monitor_socket(monitor, cpu), box);
+	return monitor_part(monitor, monitor_socket(monitor, cpu), instance);
 }
 
 static struct error *refusal_of(int code, const struct event *event)
@@ -39,26 +39,25 @@ static struct error *refusal_of(int code, const struct event *event)
 	return event_refusal(code, event->name, &event->attr, -1);
 }
 
-// A gauge that fails stays, so that no total passes for complete without it.
+// A sensor that fails to open is kept, so that totals that need it are unknown, not too low.
 static void open_on(struct attempt *attempt, const struct event *event, int cpu)
 {
 	struct perf_event_attr attr = event->attr;
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 
-	struct gauge gauge = { .kind = event->is_level ? GAUGE_LEVEL_EVENT : GAUGE_EVENT,
-			       .weight = event->scale,
-			       .fd = event_open(&attr, -1, cpu, -1) };
+	struct sensor sensor = { .kind = event->is_level ? SENSOR_LEVEL_EVENT : SENSOR_EVENT,
+				 .weight = event->scale,
+				 .fd = event_open(&attr, -1, cpu, -1) };
 
-	if (gauge.fd >= 0)
+	if (sensor.fd >= 0)
 		attempt->opened++;
 	else if (!attempt->refusal)
 		attempt->refusal = refusal_of(errno, event);
-	monitor_add_input_gauge(attempt->monitor, attempt->input, scope_of(attempt, event, cpu),
-				gauge);
+	monitor_add_sensor(attempt->monitor, attempt->input, scope_of(attempt, event, cpu), sensor);
 }
 
-static bool has_core_gauges(const struct monitor *monitor)
+static bool has_core_sensors(const struct monitor *monitor)
 {
 	vector_each (line, &monitor->file->gauges) {
 		if (line->traits.granularity == GRANULARITY_CORE)
@@ -75,8 +74,9 @@ static struct error *open_event(struct attempt *attempt, const struct event *eve
 			 monitor->traits[attempt->input].granularity != GRANULARITY_CORE;
 	const cpu_list *cpus = is_shared ? &event->cpus : &monitor->cpus;
 
-	// A socket's misses for each instruction of a few CPUs would be a wrong number.
-	if (is_shared && !monitor->has_all_cpus && has_core_gauges(monitor))
+	// Dividing a whole socket's misses by the instructions of a few CPUs would give a wrong
+	// number.
+	if (is_shared && !monitor->has_all_cpus && has_core_sensors(monitor))
 		return error_new("%s counts whole sockets, which -C divides", event->pmu);
 	vector_each (cpu, cpus) {
 		if (cpus_allow(&event->cpus, *cpu))
@@ -115,7 +115,8 @@ static struct error *find_events(const char *written, event_list *out)
 	return TAKE(err);
 }
 
-struct error *source_event(struct monitor *monitor, size_t input, const struct gauge_source *source)
+struct error *sensors_from_event(struct monitor *monitor, size_t input,
+				 const struct gauge_source *source)
 {
 	SCOPED(events_free) event_list events = { 0 };
 	struct attempt attempt = { .monitor = monitor,
