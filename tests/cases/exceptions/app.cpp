@@ -1,5 +1,11 @@
 #include "../../programs/burn.h"
 
+// Stacks are truncated while libgcc installs a landing pad's registers, twice for each exception.
+// With more frames to search, that is a smaller part of the time.
+#ifndef DEPTH
+#define DEPTH 40
+#endif
+
 struct Guard {
 	~Guard()
 	{
@@ -7,21 +13,25 @@ struct Guard {
 	}
 };
 
-static FRAME void thrower()
+static FRAME void thrower(int depth)
 {
-	throw 1;
+	if (!depth)
+		throw 1;
+	if (depth > 0)
+		thrower(depth - 1);
+	NO_TAIL();
 }
 
 static FRAME void cleaner()
 {
 	Guard guard;
 
-	thrower();
+	thrower(DEPTH);
 }
 
 static FRAME void catcher()
 {
-	for (int i = 0; i < 500; i++) {
+	for (int i = 0; i < 100; i++) {
 		try {
 			cleaner();
 		} catch (int) {
