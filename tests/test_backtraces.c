@@ -40,7 +40,7 @@ static const char *own_backtrace(struct tracee *tracee)
 
 	kill(tracee->pid, SIGSTOP);
 	waitpid(tracee->pid, NULL, WUNTRACED);
-	skip_unless(ptrace(PTRACE_SEIZE, tracee->pid, 0, 0) ? "false" : "true", "ptrace");
+	skip_if(ptrace(PTRACE_SEIZE, tracee->pid, 0, 0) != 0, "ptrace");
 	waitpid(tracee->pid, NULL, 0);
 	if (!tracee->images.count)
 		tracee_read_maps(tracee);

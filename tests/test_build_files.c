@@ -123,7 +123,7 @@ TEST(a_rebuilt_binary_is_refused_unless_symfs_has_the_right_one)
 	}
 }
 
-TEST(a_path_alone_proves_nothing)
+TEST(a_file_is_not_trusted_for_its_path_alone)
 {
 	compile(WITH_ID);
 	struct build build = recorded();
@@ -246,7 +246,7 @@ static pid_t start_server(void)
 	return server;
 }
 
-// A dummy build of the library, such as conda-forge's, makes no clients.
+// Asks the library itself, since a build with --enable-libdebuginfod=dummy makes no clients.
 static bool has_debuginfod_client(void)
 {
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
@@ -277,7 +277,7 @@ TEST(a_dummy_libdebuginfod_is_named)
 
 TEST(debuginfod_is_asked_checked_and_timed)
 {
-	skip_unless(has_debuginfod_client() ? "true" : "false", "libdebuginfod");
+	skip_if(!has_debuginfod_client(), "libdebuginfod");
 	compile(WITH_ID);
 	struct build build = recorded();
 	pid_t server = start_server();
@@ -310,7 +310,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(compressed_sections_are_read),
 		IN_SCRATCH(a_rebuilt_binary_is_refused_unless_symfs_has_the_right_one),
-		IN_SCRATCH(a_path_alone_proves_nothing),
+		IN_SCRATCH(a_file_is_not_trusted_for_its_path_alone),
 		IN_SCRATCH(a_build_id_finds_debug_data_without_the_binary),
 		IN_SCRATCH(perfs_cache_is_searched),
 		IN_SCRATCH(a_debuglink_is_checked),

@@ -33,7 +33,7 @@ static const char *entry_of(struct bytes hash)
 	return until_test_ends(mem_printf("cache/hwprof/%s", name));
 }
 
-// Of a binary that is no longer at its path.
+// For a binary that is no longer at its path.
 static bool has_dwarf(struct bytes hash)
 {
 	struct build build = { .path = "/gone", .content_hash = hash };
@@ -159,7 +159,7 @@ TEST(the_least_recently_used_goes_first)
 	assert_true(has_dwarf(hash_of("c")));
 }
 
-TEST(trouble_costs_one_note)
+TEST(an_unusable_cache_gives_one_message)
 {
 	build_app("");
 	assert_one_note(shell("HWPROF_CACHE_SIZE=1K " RECORD "-g ./app").err, "does not fit");
@@ -184,7 +184,7 @@ TEST(the_cache_is_private)
 
 TEST(sudo_keeps_only_what_the_user_can_read)
 {
-	skip_unless("test $(id -u) = 0", "root");
+	need_root();
 	build_app("-g");
 	shell("chmod 755 app; mkdir -m 750 closed; (cat app; echo) > closed/app; chmod 755 "
 	      "closed/app");
@@ -223,7 +223,7 @@ TEST(the_command_lists_and_clears)
 	assert_false(has_dwarf(hash_of("app")));
 }
 
-TEST(a_hash_is_remembered_only_for_a_settled_file)
+TEST(the_hash_of_a_recently_changed_file_is_not_cached)
 {
 	SCOPED(fd_close) int table = cache_hashes_open(AT_FDCWD);
 	// Reading through such a descriptor fails, so only memory can answer.
@@ -253,12 +253,12 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_linked_debug_file_is_kept),
 		IN_SCRATCH(split_dwarf_is_kept_whatever_its_name),
 		IN_SCRATCH(the_least_recently_used_goes_first),
-		IN_SCRATCH(trouble_costs_one_note),
+		IN_SCRATCH(an_unusable_cache_gives_one_message),
 		IN_SCRATCH(the_cache_is_private),
 		IN_SCRATCH(sudo_keeps_only_what_the_user_can_read),
 		IN_SCRATCH(recorders_share_the_cache),
 		IN_SCRATCH(the_command_lists_and_clears),
-		IN_SCRATCH(a_hash_is_remembered_only_for_a_settled_file),
+		IN_SCRATCH(the_hash_of_a_recently_changed_file_is_not_cached),
 	};
 
 	unsetenv("HWPROF_CACHE_SIZE");

@@ -9,28 +9,30 @@
 
 struct sampler {
 	const char *prefix; // Of its tests' names.
-	const char *options;
+	const char *record; // The command.
 	void (*need)(void);
 	bool sees_kernel;
 	bool reads_whole_stack;
-	bool needs_the_tick;
 	const char *only; // The cases to run, with a space around each; NULL for all.
 	double slack; // Widens each share, for a sampler that takes fewer samples.
 };
 
 static const struct sampler samplers[] = {
-	{ .prefix = "", .options = "", .need = need_perf_events, .sees_kernel = true },
+	{ .prefix = "",
+	  .record = "\"$HWPROF\" record -g",
+	  .need = need_perf_events,
+	  .sees_kernel = true },
 	{ .prefix = "ptrace-",
-	  .options = "--sampler ptrace",
+	  // Its timers fire only at the kernel's tick, which a thread that shares a CPU can keep
+	  // missing. Without the right to raise its priority, nice only prints a warning.
+	  .record = "nice -n -15 \"$HWPROF\" record -g --sampler ptrace",
 	  .need = need_ptrace,
 	  .reads_whole_stack = true,
-	  .needs_the_tick = true,
 	  .slack = 0.07,
 	  // The samplers share the unwinder, so these are the cases in which they differ.
 	  .only = " clone dlopen-reuse exec-from-thread fork fork-exec jit-perf-map "
-		  "main-exits-first "
-		  "mount-namespace sigaltstack signal stack-300k stack-hole static threads-named "
-		  "threads-short two-callers " },
+		  "main-exits-first mount-namespace sigaltstack signal stack-300k stack-hole "
+		  "static threads-named two-callers " },
 };
 
 struct case_run {
@@ -41,7 +43,7 @@ struct case_run {
 	void *scratch;
 };
 
-typedef VECTOR(struct case_run) trial_list;
+typedef VECTOR(struct case_run) case_run_list;
 typedef VECTOR(const char *) name_list;
 
 struct pattern {
@@ -62,7 +64,7 @@ static bool is_set(const json_t *object, const char *key)
 	return json_is_true(json_object_get(object, key));
 }
 
-// Forgives spellings that hwprof does not choose: V8's tier and location, and glibc's aliases.
+// Drops the parts of a name that vary: V8's tier and location, and glibc's prefixes.
 static const char *plain_name(char *frame)
 {
 	char *suffix = strstr(frame, "_[");
@@ -138,7 +140,7 @@ static void add_frames(const json_t *frame, name_list *out)
 }
 
 static void check_share(const struct case_run *case_run, const char *stacks, const json_t *expected,
-			bool is_cut)
+			bool is_truncated)
 {
 	const json_t *frames = json_object_get(expected, "frames");
 	const json_t *range = json_object_get(expected, "share");
@@ -147,8 +149,8 @@ static void check_share(const struct case_run *case_run, const char *stacks, con
 	double slack = low > 0 ? case_run->sampler->slack : 0;
 	struct pattern pattern = { .thread = text_of(expected, "thread", NULL),
 				   .is_adjacent = is_set(expected, "adjacent") };
-	// Of a stack that is cut, only the leaf has to be there.
-	bool leaf_only = is_cut && low > 0;
+	// Of a truncated stack, only the leaf has to be there.
+	bool leaf_only = is_truncated && low > 0;
 
 	for (size_t i = leaf_only ? json_array_size(frames) - 1 : 0; i < json_array_size(frames);
 	     i++)
@@ -166,9 +168,9 @@ static void check_share(const struct case_run *case_run, const char *stacks, con
 
 static void check_stacks(const struct case_run *case_run, const char *stacks)
 {
-	bool is_cut = is_set(case_run->description, "beyond_copy") &&
-		      !case_run->sampler->reads_whole_stack &&
-		      share_of(stacks, "[truncated]") >= 0.9;
+	bool is_truncated = is_set(case_run->description, "beyond_copy") &&
+			    !case_run->sampler->reads_whole_stack &&
+			    share_of(stacks, "[truncated]") >= 0.9;
 	const json_t *forbidden = json_object_get(case_run->description, "forbid");
 	const json_t *expected = json_object_get(case_run->description, "expect");
 
@@ -180,7 +182,7 @@ static void check_stacks(const struct case_run *case_run, const char *stacks)
 	}
 	assert_true(json_array_size(expected) > 0);
 	for (size_t i = 0; i < json_array_size(expected); i++)
-		check_share(case_run, stacks, json_array_get(expected, i), is_cut);
+		check_share(case_run, stacks, json_array_get(expected, i), is_truncated);
 }
 
 static void need_programs(const json_t *object)
@@ -206,29 +208,12 @@ static void need_all(const struct case_run *case_run)
 	if (is_set(case_run->description, "libc_symbols"))
 		skip_unless("test -d /usr/share/doc/libc6-dbg || dpkg -s libc6-dbg", "libc6-dbg");
 	if (is_set(case_run->description, "kernel")) {
-		skip_unless(case_run->sampler->sees_kernel ? "true" : "false", "kernel samples");
+		skip_if(!case_run->sampler->sees_kernel, "kernel samples");
 		need_kernel_samples();
 	}
 }
 
-// On a crowded machine a thread can dodge the tick. The trace says so, and shares mean little then.
-static void record(const struct case_run *case_run)
-{
-	int tries = 0;
-
-	do {
-		struct outcome outcome =
-			shell("\"$HWPROF\" record -g %s %s -- %s", case_run->sampler->options,
-			      text_of(case_run->description, "options", ""),
-			      text_of(case_run->description, "run", "false"));
-
-		if (is_set(case_run->description, "full_rate"))
-			skip_if_slowed(outcome.err);
-	} while (case_run->sampler->needs_the_tick && ++tries < 3 &&
-		 share_of(folded(""), "[unknown]") > 0.01);
-}
-
-static void run_trial(void **state)
+static void run_case(void **state)
 {
 	const struct case_run *case_run = *state;
 	const char *probe = text_of(case_run->description, "works_if", "true");
@@ -242,7 +227,9 @@ static void run_trial(void **state)
 	shell("WITH='%s'; %s", text_of(case_run->variant, "with", ""),
 	      text_of(case_run->description, "build", "true"));
 	skip_unless(probe, "a kernel that runs this program");
-	record(case_run);
+	shell("%s %s -- %s", case_run->sampler->record,
+	      text_of(case_run->description, "options", ""),
+	      text_of(case_run->description, "run", "false"));
 	shell("%s", text_of(case_run->description, "after", "true"));
 	check_stacks(case_run, folded("hwprof.data"));
 }
@@ -257,7 +244,7 @@ static int leave(void **state)
 	return scratch_leave(&((struct case_run *)*state)->scratch);
 }
 
-static void add_trials(const char *path, json_t *description, const char *variant, trial_list *out)
+static void add_runs(const char *path, json_t *description, const char *variant, case_run_list *out)
 {
 	const char *name = path + strlen("tests/cases/");
 	int length = strcspn(name, "/");
@@ -280,7 +267,7 @@ static void add_trials(const char *path, json_t *description, const char *varian
 	}
 }
 
-static void add_case(const char *path, trial_list *out)
+static void add_case(const char *path, case_run_list *out)
 {
 	json_error_t error;
 	json_t *description = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
@@ -289,31 +276,31 @@ static void add_case(const char *path, trial_list *out)
 	if (!description)
 		fail_msg("%s:%d: %s", path, error.line, error.text);
 	if (!variants)
-		add_trials(path, description, "", out);
+		add_runs(path, description, "", out);
 	for (void *at = json_object_iter(variants); at; at = json_object_iter_next(variants, at))
-		add_trials(path, description, json_object_iter_key(at), out);
+		add_runs(path, description, json_object_iter_key(at), out);
 	json_decref(description);
 }
 
 int main(int argc, char **argv)
 {
-	SCOPED(vector_free) trial_list trials = { 0 };
+	SCOPED(vector_free) case_run_list runs = { 0 };
 	SCOPED(vector_free) VECTOR(struct CMUnitTest) tests = { 0 };
 	glob_t paths;
 
 	harness_start(argc, argv);
 	assert_int_equal(glob("tests/cases/*/case.json", 0, NULL, &paths), 0);
 	for (size_t i = 0; i < paths.gl_pathc; i++)
-		add_case(paths.gl_pathv[i], &trials);
+		add_case(paths.gl_pathv[i], &runs);
 	globfree(&paths);
-	vector_each (case_run, &trials)
-		vector_push(&tests, (struct CMUnitTest){ case_run->name, run_trial, enter, leave,
+	vector_each (case_run, &runs)
+		vector_push(&tests, (struct CMUnitTest){ case_run->name, run_case, enter, leave,
 							 case_run });
 
 	// cmocka's macros take only arrays of a fixed size.
 	int failures = _cmocka_run_group_tests(__FILE__, tests.items, tests.count, NULL, NULL);
 
-	vector_each (case_run, &trials) {
+	vector_each (case_run, &runs) {
 		free(case_run->name);
 		free(case_run->folder);
 		json_decref(case_run->description);

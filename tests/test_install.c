@@ -7,7 +7,7 @@
 #define ON_PATH "PATH=$PWD/" PREFIX "/bin:$PATH; "
 #define BASH_COMPLETION "/usr/share/bash-completion/bash_completion"
 
-// On the build under test, which -o keeps from being made again.
+// Runs make on the build under test. -o keeps make from rebuilding it.
 static void make(const char *target)
 {
 	shell("stage=$PWD/stage; cd \"$TESTS/..\"; "
@@ -69,7 +69,7 @@ TEST(each_manual_page_says_what_the_help_says)
 	}
 }
 
-// What has been typed, and the one way to go on.
+// What has been typed, and its only completion.
 static const struct {
 	const char *typed, *rest;
 } completions[] = {

@@ -161,7 +161,7 @@ TEST(dwz_changes_nothing)
 }
 
 // The discarded function is so long that, moved to address 0, it covers the program's real code.
-TEST(discarded_code_lends_no_names_or_lines)
+TEST(discarded_code_gives_no_names_or_lines)
 {
 	need_perf_events();
 	shell("(echo '#include \"inlined.c\"'; echo 'volatile int v; void unused(void) {';"
@@ -186,7 +186,7 @@ static void assert_top_row(const char *arguments, const char *key, const char *e
 	assert_string_equal(until_test_ends(mem_copy(rows, strcspn(rows, "="))), expected);
 }
 
-TEST(the_options_choose_who_is_credited)
+TEST(options_choose_between_inlined_and_real_functions)
 {
 	record_inlined("-g");
 	assert_top_row("-s sym", "sym", "host");
@@ -204,7 +204,7 @@ TEST(the_options_choose_who_is_credited)
 	assert_lacks(folded("--no-inline"), "_[i]");
 }
 
-TEST(missing_debug_data_is_said_only_when_wanted)
+TEST(missing_debug_data_is_reported_only_when_needed)
 {
 	record_inlined("");
 	assert_top_row("-s srcline", "srcline", "[unknown]");
@@ -255,9 +255,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(lto_agrees_with_the_oracle),
 		IN_SCRATCH(rust_agrees_with_the_oracle),
 		IN_SCRATCH(dwz_changes_nothing),
-		IN_SCRATCH(discarded_code_lends_no_names_or_lines),
-		IN_SCRATCH(the_options_choose_who_is_credited),
-		IN_SCRATCH(missing_debug_data_is_said_only_when_wanted),
+		IN_SCRATCH(discarded_code_gives_no_names_or_lines),
+		IN_SCRATCH(options_choose_between_inlined_and_real_functions),
+		IN_SCRATCH(missing_debug_data_is_reported_only_when_needed),
 		IN_SCRATCH(symfs_finds_a_moved_binary),
 		IN_SCRATCH(gcc_names_inlined_functions_as_real_ones),
 		IN_SCRATCH(clang_names_inlined_functions_as_real_ones),

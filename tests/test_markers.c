@@ -64,7 +64,7 @@ TEST(regions_nest_and_recurse)
 	assert_region(rows, "outer", 1, 2000);
 }
 
-TEST(threads_count_apart)
+TEST(threads_are_counted_separately)
 {
 	const char *rows = count_scene("threads");
 
@@ -175,7 +175,7 @@ TEST(the_library_needs_only_libc)
 			    "libc.so.6\nlibhwprof.so.1\n");
 }
 
-TEST(people_and_json_get_regions_and_metrics)
+TEST(tables_and_json_show_regions_and_metrics)
 {
 	build_marked();
 	struct outcome run = shell("\"$HWPROF\" stat -m -M os ./marked two");
@@ -235,7 +235,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(two_regions_are_separated),
 		IN_SCRATCH(regions_nest_and_recurse),
-		IN_SCRATCH(threads_count_apart),
+		IN_SCRATCH(threads_are_counted_separately),
 		IN_SCRATCH(a_forked_child_counts_for_itself),
 		IN_SCRATCH(many_names_stay_apart),
 		IN_SCRATCH(misuse_is_reported_and_a_kill_loses_nothing),
@@ -246,7 +246,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(multiplexed_counts_are_scaled_or_withheld),
 		IN_SCRATCH(without_hwprof_nothing_happens),
 		IN_SCRATCH(the_library_needs_only_libc),
-		IN_SCRATCH(people_and_json_get_regions_and_metrics),
+		IN_SCRATCH(tables_and_json_show_regions_and_metrics),
 		IN_SCRATCH(what_cannot_work_says_why),
 		IN_SCRATCH(likwid_macros_work),
 		IN_SCRATCH(java_regions_are_separated),

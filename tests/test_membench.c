@@ -7,10 +7,10 @@
 #include "machine/membench/chase.h"
 #include "machine/membench/stream.h"
 #include "machine/membench/thread_group.h"
+#include "tests/support/needs.h"
 #include "tests/support/sketch.h"
 
 #define QUICK "membench --size 1M --duration 0.02 "
-#define NEED_TWO_CPUS() skip_unless("test $(taskset -c 0,1 nproc) = 2", "CPUs 0 and 1")
 
 enum {
 	ARRAY_BYTES = 256 << 10,
@@ -154,7 +154,7 @@ static void print_note(void *file, enum note_kind kind, const char *text)
 	fputs(text, file);
 }
 
-TEST(a_cache_as_slow_as_memory_is_doubted)
+TEST(a_cache_as_slow_as_memory_is_flagged)
 {
 	struct latency_level levels[] = {
 		{ "L2", 1 << 20, { .ns = 5 } },
@@ -172,7 +172,7 @@ TEST(a_cache_as_slow_as_memory_is_doubted)
 
 TEST(runs_every_part_in_every_format)
 {
-	NEED_TWO_CPUS();
+	need_two_cpus();
 	const json_t *answer = hwprof_json(QUICK "-C 0,1");
 
 	for (size_t i = 0; i < (size_t)STORES_COUNT * KERNEL_COUNT; i++)
@@ -218,11 +218,8 @@ static void make_two_nodes(void)
 
 TEST(a_node_out_of_reach_has_a_reason_and_no_figures)
 {
-	NEED_TWO_CPUS();
-	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
-	AUTO(error_free) struct error *refusal = membench_buffer_map(1, 0, &buffer);
-
-	skip_unless(refusal ? "false" : "true", "mbind");
+	need_two_cpus();
+	need_mbind();
 	make_two_nodes();
 	struct outcome outcome = shell("HWPROF_SYSROOT=$PWD $HWPROF " QUICK
 				       "nodes | sed -E 's/ +[0-9,.]+ +unk/ N unk/'");
@@ -233,7 +230,7 @@ TEST(a_node_out_of_reach_has_a_reason_and_no_figures)
 
 TEST(arrays_outgrow_all_the_caches_but_not_the_container)
 {
-	NEED_TWO_CPUS();
+	need_two_cpus();
 	make_two_nodes();
 	shell("mkdir -p sys/fs/cgroup && echo 536870912 >sys/fs/cgroup/memory.max");
 	struct outcome outcome = try_shell("HWPROF_SYSROOT=$PWD $HWPROF membench");
@@ -269,7 +266,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_chain_is_one_cycle_without_a_stride),
 		IN_SCRATCH(a_thread_group_is_pinned_and_runs_whole_or_not_at_all),
 		IN_SCRATCH(the_chart_marks_where_a_cache_ends),
-		IN_SCRATCH(a_cache_as_slow_as_memory_is_doubted),
+		IN_SCRATCH(a_cache_as_slow_as_memory_is_flagged),
 		IN_SCRATCH(runs_every_part_in_every_format),
 		IN_SCRATCH(one_cpu_makes_no_load),
 		IN_SCRATCH(a_node_out_of_reach_has_a_reason_and_no_figures),

@@ -26,11 +26,11 @@ static void install_own_groups(void)
 	setenv("XDG_CONFIG_HOME", until_test_ends(realpath(".", NULL)), true);
 }
 
-static json_t *report_rows_by_symbol(void)
+static json_t *rows_by(const char *key)
 {
-	json_t *events = json_object_get(hwprof_json("report -s sym"), "events");
+	json_t *report = hwprof_json(until_test_ends(mem_printf("report -s %s", key)));
 
-	return json_object_get(json_array_get(events, 0), "rows");
+	return json_object_get(json_array_get(json_object_get(report, "events"), 0), "rows");
 }
 
 static double metric_of(const json_t *row, const char *name)
@@ -69,23 +69,26 @@ TEST(record_refuses_what_it_cannot_sample)
 	assert_contains(try_shell("$HWPROF record -M rate.group true").err, "hwprof stat -M");
 }
 
-static void record_faults(const char *group)
+// Returns the program's own count of its faults.
+static double record_faults(const char *group)
 {
 	need_perf_events();
+	skip_if(!has_inherited_group_reads(), "Linux 6.12, to read a group in a command");
 	build_program("faults", "");
-	if (strstr(shell("$HWPROF record -F 2999 -M %s ./faults", group).err, "on its own"))
-		skip_unless("false", "Linux 6.12, to read a group in a command");
+	return atof(shell("$HWPROF record -F 2999 -M %s ./faults", group).out);
 }
 
 TEST(os_tells_a_function_that_faults_from_one_that_does_not)
 {
-	record_faults("os");
-	json_t *rows = report_rows_by_symbol();
-	json_t *touch = find(rows, "sym", "touch");
-	double faults = metric_of(touch, "fault_rate") * json_member(touch, "period") / 1e9;
+	double faults = record_faults("os");
+	json_t *whole = find(rows_by("comm"), "comm", "faults");
 
-	// The rest of its 40,000 go to the kernel's functions, where those are sampled.
-	assert_between(faults, 4000, 40500);
+	assert_between(metric_of(whole, "fault_rate") * json_member(whole, "period") / 1e9,
+		       0.97 * faults, 1.03 * faults);
+
+	json_t *rows = rows_by("sym");
+	json_t *touch = find(rows, "sym", "touch");
+
 	assert_between(metric_of(find(rows, "sym", "compute"), "fault_rate"), 0,
 		       metric_of(touch, "fault_rate") / 20);
 	assert_null(json_object_get(json_object_get(touch, "metrics"), "cpus_used"));
@@ -95,17 +98,17 @@ TEST(os_tells_a_function_that_faults_from_one_that_does_not)
 TEST(rows_with_few_samples_have_no_metrics)
 {
 	install_own_groups();
-	record_faults("mine");
-	assert_string_equal(json_string_value(json_object_get(
-				    find(report_rows_by_symbol(), "sym", "touch"), "verdict")),
-			    "It faults");
+	record_faults(" mine");
+	assert_string_equal(
+		json_string_value(json_object_get(find(rows_by("sym"), "sym", "touch"), "verdict")),
+		"It faults");
 	assert_contains(shell("$HWPROF report -s sym --format csv | grep ,touch,").out,
 			",,It faults");
 
-	shell("$HWPROF record -c 50000000 -M mine ./faults");
-	json_t *row = json_array_get(report_rows_by_symbol(), 0);
+	build_program("secret", "");
+	shell("$HWPROF record -c 50000000 -M mine ./secret"); // Four samples in its 200 ms.
+	json_t *row = json_array_get(rows_by("sym"), 0);
 
-	skip_unless(json_member(row, "samples") < 25 ? "true" : "false", "a faster machine");
 	assert_true(json_is_null(json_object_get(json_object_get(row, "metrics"), "per_ms")));
 	assert_null(json_object_get(row, "verdict"));
 	assert_contains(shell("$HWPROF report -s sym").out, "%       -  ");
@@ -113,7 +116,7 @@ TEST(rows_with_few_samples_have_no_metrics)
 
 TEST(runs_with_different_formulas_have_no_metrics)
 {
-	record_faults("os");
+	record_faults(" os");
 	shell("$HWPROF record -e task-clock -o plain.data true");
 	const char *merged = shell("$HWPROF report hwprof.data plain.data").out;
 

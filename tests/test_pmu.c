@@ -1,8 +1,7 @@
-// What takes hardware counters, or settings that only the machine of `make test-arm64` is sure to
-// have. No test here changes a setting.
+// Tests that need hardware counters, or kernel settings that the guest of `make test-arm64` has.
+// No test here changes a setting.
 #include <stdio.h>
 
-#include "events/open.h"
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record "
@@ -11,18 +10,13 @@
 
 static void need_pmu(void)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.type = PERF_TYPE_HARDWARE,
-					.config = PERF_COUNT_HW_INSTRUCTIONS,
-					.exclude_kernel = true };
-
-	skip_unless(event_probe(&attr) ? "false" : "true", "a PMU");
+	skip_if(!has_pmu(), "a PMU");
 }
 
 static void need_whole_machine(void)
 {
 	need_pmu();
-	skip_unless("test $(id -u) = 0", "root");
+	need_root();
 	need_kernel_samples();
 }
 
@@ -92,17 +86,17 @@ TEST(a_group_is_read_with_each_sample)
 	assert_instructions_are_counted(0.05);
 }
 
-TEST(a_group_that_cannot_be_inherited_is_sampled_apart)
+TEST(members_of_a_group_that_cannot_be_inherited_are_sampled_singly)
 {
 	need_pmu();
-	skip_unless("printf '%s\\n' $(uname -r) 6.12 | sort -VC", "Linux before 6.12");
+	skip_if(has_inherited_group_reads(), "Linux before 6.12");
 	build_program("counted", "");
 	assert_contains(shell(RECORD GROUP "./counted").err, "sampled on its own");
 	assert_between(share_of(folded("--event cycles"), "larger"), 0.65, 0.85);
 	assert_between(share_of(folded("--event instructions"), "larger"), 0.6, 0.9);
 }
 
-TEST(events_that_take_turns_keep_their_shares)
+TEST(multiplexed_events_keep_their_shares)
 {
 	const int count = 24; // More than any PMU has counters.
 
@@ -145,8 +139,7 @@ TEST(a_module_is_named)
 
 TEST(paranoid_3_is_named_to_an_ordinary_user)
 {
-	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 3",
-		    "root, and perf_event_paranoid at 3");
+	need_root_and_paranoid(3);
 	struct outcome refused =
 		try_shell("cp \"$HWPROF\" . && setpriv --reuid=65534 "
 			  "--regid=65534 --clear-groups ./hwprof record --sampler perf true");
@@ -158,8 +151,7 @@ TEST(paranoid_3_is_named_to_an_ordinary_user)
 
 TEST(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace)
 {
-	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 3",
-		    "root, and perf_event_paranoid at 3");
+	need_root_and_paranoid(3);
 	build_program("shares", "");
 	const char *said = shell("cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 "
 				 "--clear-groups ./hwprof record -g ./shares 1000")
@@ -202,7 +194,7 @@ TEST(stat_counts_a_known_loop)
 	assert_contains(shell(STAT "./counted").out, "insn per cycle");
 }
 
-TEST(stat_scales_events_that_take_turns)
+TEST(stat_scales_multiplexed_events)
 {
 	assert_each_counts_the_loop("$(yes instructions:u | head -12 | paste -sd,)", 12, 0.15);
 }
@@ -223,14 +215,14 @@ int main(int argc, char **argv)
 		IN_SCRATCH(signed_return_addresses_are_followed),
 		IN_SCRATCH(frame_pointers_do_not_hide_a_leafs_caller),
 		IN_SCRATCH(a_group_is_read_with_each_sample),
-		IN_SCRATCH(a_group_that_cannot_be_inherited_is_sampled_apart),
-		IN_SCRATCH(events_that_take_turns_keep_their_shares),
+		IN_SCRATCH(members_of_a_group_that_cannot_be_inherited_are_sampled_singly),
+		IN_SCRATCH(multiplexed_events_keep_their_shares),
 		IN_SCRATCH(the_whole_machine_has_idle_time_and_kernel_threads),
 		IN_SCRATCH(a_module_is_named),
 		IN_SCRATCH(paranoid_3_is_named_to_an_ordinary_user),
 		IN_SCRATCH(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace),
 		IN_SCRATCH(stat_counts_a_known_loop),
-		IN_SCRATCH(stat_scales_events_that_take_turns),
+		IN_SCRATCH(stat_scales_multiplexed_events),
 		IN_SCRATCH(stat_splits_a_group_that_is_too_large),
 	};
 

@@ -1,19 +1,19 @@
 // The ptrace sampler: that it counts right, and above all that it changes nothing.
 #include "base/clock.h"
 #include "record/sources/ptrace/weights.h"
+#include "tests/support/service.h"
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record -g --sampler ptrace "
 #define REFUSED "./refuse perf_event_open \"$HWPROF\" record -g "
-#define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
 
 // Returns what the recorder said.
-static const char *undisturbed(const char *way)
+static const char *undisturbed(const char *scenario)
 {
 	need_ptrace();
 	build_program("undisturbed", "");
-	return shell(RECORD "./undisturbed %s", way).err;
+	return shell(RECORD "./undisturbed %s", scenario).err;
 }
 
 static double cpu_time(void)
@@ -36,9 +36,16 @@ TEST(threads_and_children_get_their_shares)
 	assert_lacks(report_rows("--sort syscall", "syscall", "samples"), "[none]");
 }
 
+// The sampler lowers its rate when samples take long, and then misses short threads. With real-time
+// priority, other programs cannot hold it up.
 TEST(very_short_threads_add_up_and_leave_no_timers)
 {
-	skip_if_slowed(undisturbed("threads"));
+	need_ptrace();
+	need_real_time_priority();
+	build_program("undisturbed", "");
+	assert_lacks(shell("chrt --fifo 1 " RECORD "chrt --other 0 ./undisturbed threads").err,
+		     "Hz from here on");
+	assert_between(share_of(folded(""), "brief"), 0.7, 1);
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.8, 1.1);
 }
 
@@ -151,15 +158,13 @@ TEST(attaching_harms_nothing_and_leaves_no_timers)
 	skip_unless(
 		"test $(id -u) = 0 || test $(cat /proc/sys/kernel/yama/ptrace_scope || echo 0) = 0",
 		"Yama to allow attaching");
-	build_program("service", "");
-	const char *left =
-		shell("./service & service=$!; " AWAIT_SERVICE RECORD "-p $service --duration 1 && "
-		      "cat /proc/$service/timers; grep TracerPid /proc/$service/status; kill "
-		      "$service; wait $service")
-			.out;
+	struct outcome outcome =
+		with_service("./service", RECORD
+			     "-p $service -- " RUN_JOB " && "
+			     "cat /proc/$service/timers && grep TracerPid /proc/$service/status");
 
-	assert_string_equal(left, "TracerPid:\t0\n");
-	assert_between(weight_of(folded(""), "service;steady"), 0.05e9, 1.1e9);
+	assert_string_equal(outcome.out, "TracerPid:\t0\n");
+	assert_job_is_recorded(folded(""));
 	assert_true(weight_of(folded(""), "service;request") > 0);
 }
 
@@ -183,7 +188,7 @@ TEST(a_costly_program_is_sampled_less_often)
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.15);
 }
 
-TEST(a_refusal_falls_back_aloud_and_only_where_it_can)
+TEST(refused_perf_events_fall_back_to_ptrace_with_a_warning)
 {
 	need_ptrace();
 	build_program("refuse", "");
@@ -201,13 +206,13 @@ TEST(a_refusal_falls_back_aloud_and_only_where_it_can)
 			"seccomp filter forbids ptrace");
 }
 
-TEST(what_cannot_be_avoided_is_named)
+TEST(seccomp_another_tracer_and_setuid_are_explained)
 {
 	need_ptrace();
 	build_program("refuse", "");
 	assert_contains(shell(RECORD "./refuse timer_create true").err, "its own seccomp filter");
 	assert_contains(try_shell(RECORD "-o outer " RECORD "true").err, "already has it");
-	skip_unless("test $(id -u) = 0", "root, to make a setuid program");
+	need_root();
 	assert_contains(shell("cp \"$HWPROF\" . && cp /bin/true privileged && chmod u+s privileged "
 			      "&& setpriv --reuid=65534 --regid=65534 "
 			      "--clear-groups ./hwprof record -o own --sampler ptrace ./privileged")
@@ -233,8 +238,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(attaching_harms_nothing_and_leaves_no_timers),
 		IN_SCRATCH(blocked_time_is_seen_without_stopping_anything),
 		IN_SCRATCH(a_costly_program_is_sampled_less_often),
-		IN_SCRATCH(a_refusal_falls_back_aloud_and_only_where_it_can),
-		IN_SCRATCH(what_cannot_be_avoided_is_named),
+		IN_SCRATCH(refused_perf_events_fall_back_to_ptrace_with_a_warning),
+		IN_SCRATCH(seccomp_another_tracer_and_setuid_are_explained),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

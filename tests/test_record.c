@@ -43,8 +43,8 @@ TEST(the_default_event_is_cycles_or_says_why_not)
 	prepare();
 	const char *said = shell("\"$HWPROF\" record -F 3999 ./shares").err;
 
-	assert_contains(shell(REPORT "--format json").out,
-			strstr(said, "no cycle counter") ? "cpu-clock" : "cycles");
+	assert_int_equal(strstr(said, "no cycle counter") == NULL, has_pmu());
+	assert_contains(shell(REPORT "--format json").out, has_pmu() ? "cycles" : "cpu-clock");
 	assert_shares(folded(""));
 	assert_lacks(folded(""), ";main;");
 }
@@ -64,7 +64,7 @@ TEST(kernel_frames_sit_on_the_user_stack)
 	assert_between(share_of(folded(""), "__libc_start_main;read;vfs_read"), 0.5, 1);
 }
 
-TEST(libunwind_steps_what_no_rule_describes)
+TEST(unusual_dwarf_expressions_are_unwound)
 {
 	need_perf_events();
 	build_program("odd_frame", "");
@@ -143,7 +143,7 @@ TEST(the_command_keeps_its_status_streams_and_signals)
 	assert_string_equal(shell(RECORD "-q true").err, "");
 }
 
-TEST(only_a_recording_that_starts_moves_the_last_one)
+TEST(the_previous_trace_is_renamed_only_if_the_command_starts)
 {
 	prepare();
 	assert_int_equal(try_shell(RECORD "./missing").status, 127);
@@ -231,8 +231,7 @@ TEST(samples_lost_while_the_recorder_is_stopped_are_counted)
 TEST(an_ordinary_user_with_no_lockable_memory_gets_user_space)
 {
 	prepare();
-	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
-		    "root, and perf_event_paranoid at 2");
+	need_root_and_paranoid(2);
 	const char *said =
 		shell("cp \"$HWPROF\" . && prlimit --memlock=0 setpriv --reuid=65534 --regid=65534 "
 		      "--clear-groups ./hwprof record -g ./shares 1000")
@@ -262,12 +261,12 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_default_event_is_cycles_or_says_why_not),
 		IN_SCRATCH(a_fixed_period_counts_every_event_once),
 		IN_SCRATCH(kernel_frames_sit_on_the_user_stack),
-		IN_SCRATCH(libunwind_steps_what_no_rule_describes),
+		IN_SCRATCH(unusual_dwarf_expressions_are_unwound),
 		IN_SCRATCH(frame_pointer_chains_are_checked),
 		IN_SCRATCH(a_short_copy_is_marked_as_truncated),
 		IN_SCRATCH(secrets_stay_out_of_the_trace),
 		IN_SCRATCH(the_command_keeps_its_status_streams_and_signals),
-		IN_SCRATCH(only_a_recording_that_starts_moves_the_last_one),
+		IN_SCRATCH(the_previous_trace_is_renamed_only_if_the_command_starts),
 		IN_SCRATCH(a_second_recorder_is_refused_and_a_signal_finishes_the_trace),
 		IN_SCRATCH(ctrl_c_ends_the_command_and_finishes_the_trace),
 		IN_SCRATCH(kill_9_leaves_named_samples),

@@ -26,7 +26,7 @@ static const char *record_waits(const char *arguments)
 	return shell(RECORD "--off-cpu %s", arguments).err;
 }
 
-TEST(planted_sleeps_come_out_with_their_stacks)
+TEST(known_sleeps_have_their_times_and_stacks)
 {
 	record_waits("./waits naps");
 	assert_between(weight_of(folded("--event off-cpu"), "_start;main;long_nap"), 0.54e9,
@@ -109,18 +109,18 @@ TEST(every_hit_of_a_tracepoint_is_a_sample)
 TEST(busy_threads_at_10_khz_are_all_accounted_for)
 {
 	need_perf_events();
+	// The kernel throttles an event that comes near the limit.
+	skip_unless("test $(cat /proc/sys/kernel/perf_event_max_sample_rate) -ge 20000",
+		    "perf_event_max_sample_rate of 20000 or more");
 	build_program("shares", "");
-	const char *said = shell(RECORD "-g -e cpu-clock -F 10000 ./shares 2000").err;
-
-	skip_unless(strstr(said, "throttled") || strstr(said, "the most that") ? "false" : "true",
-		    "a kernel that allows 10 kHz");
+	shell(RECORD "-g -e cpu-clock -F 10000 ./shares 2000");
 	assert_between(weight_of(folded(""), "") / 1e5 + lost(), 18000, 22000);
 }
 
-TEST(only_draining_goes_ahead_of_other_threads)
+TEST(only_the_drain_threads_have_real_time_priority)
 {
 	need_perf_events();
-	skip_unless("chrt --fifo 1 true", "real-time priority");
+	need_real_time_priority();
 
 	const char *policies = shell(RECORD "--repeat 2 sh -c 'sleep 0.3; "
 					    "cut -d \" \" -f 41 /proc/self/stat; cut -d \" \" -f "
@@ -168,7 +168,7 @@ TEST(a_join_is_told_from_a_lock_with_frame_pointers_too)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH(planted_sleeps_come_out_with_their_stacks),
+		IN_SCRATCH(known_sleeps_have_their_times_and_stacks),
 		IN_SCRATCH(waits_are_grouped_by_kind),
 		IN_SCRATCH(a_thread_that_could_run_is_preempted_not_blocked),
 		IN_SCRATCH(a_wait_that_outlasts_the_recording_counts_up_to_its_end),
@@ -178,7 +178,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_groups_faults_land_where_they_are_made),
 		IN_SCRATCH(every_hit_of_a_tracepoint_is_a_sample),
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
-		IN_SCRATCH(only_draining_goes_ahead_of_other_threads),
+		IN_SCRATCH(only_the_drain_threads_have_real_time_priority),
 		IN_SCRATCH(several_threads_unwind_as_one_does),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),
 		IN_SCRATCH(a_join_is_told_from_a_lock_with_frame_pointers_too),

@@ -11,7 +11,7 @@ static void need_perf(void)
 
 static void need_whole_machine(void)
 {
-	skip_unless("test $(id -u) = 0", "root");
+	need_root();
 	need_kernel_samples();
 }
 
@@ -39,7 +39,7 @@ static const char *shape_of_perf(const char *options)
 	return shape;
 }
 
-TEST(fields_for_programs_are_perfs)
+TEST(csv_and_json_have_perfs_layout)
 {
 	static const char *const options[] = {
 		"-x,",
@@ -90,7 +90,7 @@ TEST(the_time_stamp_counter_agrees_with_perf)
 		       1.02);
 }
 
-TEST(what_cannot_be_counted_says_why_and_spares_its_group)
+TEST(an_unsupported_event_is_explained_and_its_group_still_counts)
 {
 	need_perf_events();
 	const char *said = shell(STAT "-e '{software/config=999/,page-faults}' true").err;
@@ -128,7 +128,7 @@ TEST(intervals_and_cpus_add_up_to_the_whole)
 	need_perf_events();
 	const char *script = "for cpu in 0 1; do taskset -c $cpu ./touch 2000; sleep 0.05; done";
 
-	skip_unless("taskset -c 0 true && taskset -c 1 true", "two CPUs");
+	need_two_cpus();
 	build_program("touch", "");
 	write_whole("script", (struct bytes){ (const uint8_t *)script, strlen(script) });
 	double whole = sum_of_field("sh script", 1);
@@ -171,27 +171,26 @@ TEST(without_a_command_the_machine_is_counted_until_interrupted)
 TEST(a_sockets_event_is_opened_only_on_its_own_cpu)
 {
 	need_whole_machine();
-	shell("d=sys/bus/event_source/devices/box; mkdir -p $d/events $d/format "
+	shell("d=sys/bus/event_source/devices/socket; mkdir -p $d/events $d/format "
 	      "sys/devices/system/cpu; "
 	      "cp /sys/devices/system/cpu/online sys/devices/system/cpu; "
 	      "echo 1 > $d/type; echo 0 > $d/cpumask; echo config:0-7 > $d/format/event; "
 	      "echo event=0 > $d/events/time");
 	for (int is_whole = 0; is_whole <= 1; is_whole++) {
 		const char *lines =
-			shell("HWPROF_SYSROOT=. " STAT "%s -A -x, -o - -e box/time/ true | "
+			shell("HWPROF_SYSROOT=. " STAT "%s -A -x, -o - -e socket/time/ true | "
 			      "cut -d, -f1,4",
 			      is_whole ? "-a" : "")
 				.out;
 
-		assert_string_equal(lines, "CPU0,box/time/\n");
+		assert_string_equal(lines, "CPU0,socket/time/\n");
 	}
 }
 
 TEST(an_ordinary_user_gets_no_false_zero)
 {
 	need_perf_events();
-	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
-		    "root, and perf_event_paranoid at 2");
+	need_root_and_paranoid(2);
 	const char *said = shell("cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 "
 				 "--clear-groups ./hwprof stat true")
 				   .err;
@@ -221,7 +220,7 @@ static void save_both(int runs)
 	shell(STAT "-r %d -M os --save b ./touch 2000", runs);
 }
 
-TEST(saved_repeats_earn_verdicts_and_gate)
+TEST(saved_repeats_get_verdicts_and_can_fail_a_diff)
 {
 	need_perf_events();
 	save_both(4);
@@ -236,7 +235,7 @@ TEST(saved_repeats_earn_verdicts_and_gate)
 	assert_contains(try_shell(DIFF "--event page-fault a b").err, "did you mean 'page-faults'");
 }
 
-TEST(single_runs_earn_no_verdict)
+TEST(single_runs_get_no_verdict)
 {
 	need_perf_events();
 	save_both(1);
@@ -269,10 +268,10 @@ TEST(other_commands_know_saved_counts)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH(fields_for_programs_are_perfs),
+		IN_SCRATCH(csv_and_json_have_perfs_layout),
 		IN_SCRATCH(page_faults_agree_with_perf),
 		IN_SCRATCH(the_time_stamp_counter_agrees_with_perf),
-		IN_SCRATCH(what_cannot_be_counted_says_why_and_spares_its_group),
+		IN_SCRATCH(an_unsupported_event_is_explained_and_its_group_still_counts),
 		IN_SCRATCH(the_commands_status_is_passed_on),
 		IN_SCRATCH(intervals_and_cpus_add_up_to_the_whole),
 		IN_SCRATCH(a_delay_leaves_out_the_start),
@@ -281,8 +280,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_sockets_event_is_opened_only_on_its_own_cpu),
 		IN_SCRATCH(an_ordinary_user_gets_no_false_zero),
 		IN_SCRATCH(a_metric_without_its_count_is_unknown),
-		IN_SCRATCH(saved_repeats_earn_verdicts_and_gate),
-		IN_SCRATCH(single_runs_earn_no_verdict),
+		IN_SCRATCH(saved_repeats_get_verdicts_and_can_fail_a_diff),
+		IN_SCRATCH(single_runs_get_no_verdict),
 		IN_SCRATCH(a_count_that_one_side_lacks_is_unknown),
 		IN_SCRATCH(other_commands_know_saved_counts),
 	};

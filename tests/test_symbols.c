@@ -120,7 +120,7 @@ TEST(kernel_functions_end_where_their_code_does)
 	assert_string_equal(kernel_name(symbols, 0xc0005000), "");
 }
 
-TEST(a_long_list_gives_the_same_names_in_any_order_of_asking)
+TEST(a_long_kallsyms_gives_the_same_names_in_any_lookup_order)
 {
 	AUTO(kernel_symbols_destroy) struct kernel_symbols *symbols = NULL;
 
@@ -136,17 +136,19 @@ TEST(a_long_list_gives_the_same_names_in_any_order_of_asking)
 	assert_string_equal(kernel_name(symbols, 0x100018), "f1");
 }
 
-TEST(the_kernel_answers_as_its_list_does)
+TEST(names_from_bpf_agree_with_kallsyms)
 {
+	need_kernel_samples();
+	need_bpf_snprintf();
 	AUTO(kernel_query_destroy) struct kernel_query *query = kernel_query_create();
 	AUTO(kernel_symbols_destroy) struct kernel_symbols *listed = NULL;
 	AUTO(kernel_symbols_destroy) struct kernel_symbols *asked = NULL;
-	AUTO(error_free) struct error *hidden = kernel_symbols_open("/proc/kallsyms", &listed);
 	struct function expected, found;
 	const char *module;
 	size_t answered = 0;
 
-	skip_unless(hidden || !query ? "false" : "true", "the right to ask the kernel for names");
+	assert_non_null(query);
+	assert_no_error(kernel_symbols_open("/proc/kallsyms", &listed));
 	assert_no_error(kernel_symbols_open_running(&asked));
 
 	uint64_t start = kernel_symbols_anchor(listed, "_stext");
@@ -215,8 +217,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(only_in_the_vdso_does_a_jump_name_its_target),
 		IN_SCRATCH(a_damaged_go_table_gives_only_functions_that_hold_the_address),
 		IN_SCRATCH(kernel_functions_end_where_their_code_does),
-		IN_SCRATCH(a_long_list_gives_the_same_names_in_any_order_of_asking),
-		IN_SCRATCH(the_kernel_answers_as_its_list_does),
+		IN_SCRATCH(a_long_kallsyms_gives_the_same_names_in_any_lookup_order),
+		IN_SCRATCH(names_from_bpf_agree_with_kallsyms),
 		IN_SCRATCH(hidden_kernel_addresses_are_explained),
 		IN_SCRATCH(a_damaged_file_gives_only_functions_that_hold_the_address),
 	};

@@ -7,7 +7,7 @@
 #include "tests/support/synthetic.h"
 
 #define FIELDS "format/event=config:0-7 format/umask=config:8-15 "
-#define BOX "cpumask=0,1 " FIELDS
+#define SOCKET_PMU "cpumask=0,1 " FIELDS
 #define ZEN3_FABRIC "cpumask=0,1 format/event=config:0-7,32-35,59-60 format/umask=config:8-15"
 #define ZEN4_FABRIC "cpumask=0,1 format/event=config:0-7,32-37 format/umask=config:8-15,24-27"
 #define MSR FIELDS "events/tsc=event=0 events/aperf=event=1 events/mperf=event=2 events/smi=event=4"
@@ -71,7 +71,7 @@ TEST(core_never_divides_a_socket_by_some_of_its_cpus)
 {
 	synthetic_become("zen3");
 	add_core_counters();
-	synthetic_add_pmu("amd_l3", TYPE + 1, BOX);
+	synthetic_add_pmu("amd_l3", TYPE + 1, SOCKET_PMU);
 	synthetic_count(TYPE + 1, 0xff04, ANY, 1059e6);
 	synthetic_count(TYPE + 1, 0x0104, ANY, 105.9e6);
 	assert_figure(measure("core"), "S0,all,core.l3_mpki", 2);
@@ -86,7 +86,8 @@ TEST(core_never_divides_a_socket_by_some_of_its_cpus)
 
 static void add_channel(unsigned number, double read_mb, double clocks)
 {
-	synthetic_add_pmu(until_test_ends(mem_printf("uncore_imc_%u", number)), TYPE + number, BOX);
+	synthetic_add_pmu(until_test_ends(mem_printf("uncore_imc_%u", number)), TYPE + number,
+			  SOCKET_PMU);
 	synthetic_count(TYPE + number, 0x304, ANY, read_mb * 1e6 / 64);
 	synthetic_count(TYPE + number, 0xc04, ANY, 0);
 	synthetic_count(TYPE + number, 0, ANY, clocks);
@@ -101,7 +102,7 @@ TEST(mem_counts_each_live_channel_once)
 		add_channel(i, published[i], 1e9);
 	add_channel(4, 0, 0);
 	add_channel(5, 0, 1e9);
-	synthetic_add_pmu("uncore_imc_free_running_0", TYPE, BOX);
+	synthetic_add_pmu("uncore_imc_free_running_0", TYPE, SOCKET_PMU);
 
 	const char *csv = measure("mem");
 
@@ -128,7 +129,7 @@ TEST(mem_gives_published_totals_on_each_xeon)
 	for (size_t i = 0; i < ARRAY_SIZE(xeons); i++) {
 		synthetic_become(xeons[i].family);
 		synthetic_add_pmu("uncore_imc_0", TYPE,
-				  BOX
+				  SOCKET_PMU
 				  "events/cas_count_read=event=1 events/cas_count_write=event=2 "
 				  "events/cas_count_read.scale=6.103515625e-5 "
 				  "events/cas_count_write.scale=6.103515625e-5");
@@ -195,7 +196,7 @@ TEST(a_channel_that_fails_makes_its_totals_unknown)
 {
 	synthetic_become("skylake");
 	add_channel(0, 100, 1e9);
-	synthetic_add_pmu("uncore_imc_1", TYPE + 1, BOX);
+	synthetic_add_pmu("uncore_imc_1", TYPE + 1, SOCKET_PMU);
 
 	struct outcome run = synthetic_stat("-a -x, -M mem", "");
 
@@ -207,7 +208,7 @@ TEST(a_channel_that_fails_makes_its_totals_unknown)
 TEST(link_gives_published_utilisation)
 {
 	synthetic_become("broadwell");
-	synthetic_add_pmu("uncore_qpi_0", TYPE, BOX);
+	synthetic_add_pmu("uncore_qpi_0", TYPE, SOCKET_PMU);
 	synthetic_set_span(20);
 	synthetic_count(TYPE, 0x200, ANY, 200e9 / 8);
 	synthetic_count(TYPE, 0x400, ANY, 72e9 / 8);
@@ -216,7 +217,7 @@ TEST(link_gives_published_utilisation)
 	assert_figure(measure("link"), "all,all,link.sent", 20000);
 
 	synthetic_become("icelake");
-	synthetic_add_pmu("uncore_upi_0", TYPE, BOX);
+	synthetic_add_pmu("uncore_upi_0", TYPE, SOCKET_PMU);
 	synthetic_count(TYPE, 0x0f02, ANY, 9e8);
 	synthetic_count(TYPE, 0x9702, ANY, 6e8);
 	synthetic_count(TYPE, 0x01, ANY, 1.2e9);
@@ -238,8 +239,8 @@ static void add_power_pmu(void)
 {
 	synthetic_become("broadwell");
 	synthetic_add_pmu("power", TYPE,
-			  BOX "events/energy-pkg=event=2 events/energy-pkg.scale=" JOULES
-			      " events/energy-ram=event=3 events/energy-ram.scale=" JOULES);
+			  SOCKET_PMU "events/energy-pkg=event=2 events/energy-pkg.scale=" JOULES
+				     " events/energy-ram=event=3 events/energy-ram.scale=" JOULES);
 	synthetic_set_span(19.954);
 }
 
@@ -325,8 +326,8 @@ TEST(freq_gives_turbostats_figures)
 {
 	synthetic_become("icelake");
 	synthetic_add_pmu("msr", TYPE, MSR);
-	synthetic_add_pmu("cstate_core", TYPE + 1, BOX "events/c6-residency=event=2");
-	synthetic_add_pmu("cstate_pkg", TYPE + 2, BOX "events/c6-residency=event=2");
+	synthetic_add_pmu("cstate_core", TYPE + 1, SOCKET_PMU "events/c6-residency=event=2");
+	synthetic_add_pmu("cstate_pkg", TYPE + 2, SOCKET_PMU "events/c6-residency=event=2");
 	synthetic_plant("sys/class/hwmon", "hwmon0/name=nvme hwmon0/temp1_input=99000 "
 					   "hwmon1/name=coretemp hwmon1/temp1_input=58500 "
 					   "'hwmon1/temp1_label=Package id 1'");

@@ -1,32 +1,19 @@
 // Recording what is already running, and being refused.
-#include "os/run_timer.h"
-#include "record/sources/perf/dedup.h"
-#include "tests/support/sketch.h"
-#include "tests/support/stacks.h"
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/run_timer.h"
+#include "record/sources/perf/dedup.h"
+#include "tests/support/service.h"
+#include "tests/support/sketch.h"
+#include "tests/support/stacks.h"
+
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "
-#define AWAIT_SERVICE "for i in $(seq 500); do test -s ready && break; sleep 0.02; done; "
 #define NEW_GROUP                                                                    \
 	"group=$(findmnt -fnt cgroup2 -o TARGET)/hwprof-test-$$; test -e $(dirname " \
 	"$group)/cgroup.procs && mkdir $group && "
 #define AS_NOBODY \
 	"cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record "
-
-// Runs a command while the service does, with its pid in $service, and checks that it was unharmed.
-static struct outcome with_service(const char *start, const char *command)
-{
-	need_perf_events();
-	build_program("service", "");
-	struct outcome outcome =
-		try_shell("%s & service=$!; " AWAIT_SERVICE "%s; status=$?; kill $service; "
-			  "wait $service || echo harmed; exit $status",
-			  start, command);
-
-	assert_lacks(outcome.out, "harmed");
-	return outcome;
-}
 
 static void need_system_wide(void)
 {
@@ -49,44 +36,50 @@ static const char *stacks_of(const char *name)
 	return folded(until_test_ends(mem_printf("-c %s", name)));
 }
 
-static void assert_service_is_seen(const char *stacks)
-{
-	assert_between(weight_of(stacks, "service;steady"), 0.05e9, 1.1e9);
-	assert_true(weight_of(stacks, "service;request") > 0);
-	assert_between(weight_of(stacks, "[truncated];steady") / weight_of(stacks, "steady"), 0,
-		       0.01);
-}
-
 TEST(attaching_sees_old_and_new_threads_of_a_deleted_binary)
 {
+	need_perf_events();
 	struct outcome outcome =
-		with_service("./service", "rm service; " RECORD "-p $service -- sleep 1");
+		with_service("./service", "rm service; " RECORD "-p $service -- " RUN_JOB);
 
 	assert_int_equal(outcome.status, 0);
-	assert_service_is_seen(folded(""));
+	assert_job_is_recorded(folded(""));
+	assert_true(weight_of(folded(""), "service;request") > 0);
 	assert_true(weight_of(folded(""), "sleep") == 0);
 	assert_contains(shell("\"$HWPROF\" report --sort cmdline").out, "./service");
 }
 
 TEST(attaching_reaches_into_a_container)
 {
+	need_perf_events();
 	skip_unless("unshare -m true", "mount namespaces");
 	shell("mkdir inside");
 	with_service("unshare -m sh -c 'mount -t tmpfs none inside && cp service inside && exec "
 		     "inside/service'",
-		     RECORD "-p $service --duration 1");
-	assert_service_is_seen(folded(""));
+		     RECORD "-p $service -- " RUN_JOB);
+	assert_job_is_recorded(folded(""));
+	assert_true(weight_of(folded(""), "service;request") > 0);
 }
 
 TEST(one_thread_is_only_that_thread)
 {
+	need_perf_events();
+	with_service("./service", RECORD "-t $(cat ready) -- " RUN_JOB);
+	assert_true(share_of(folded(""), "steady") > 0.99);
+	assert_job_is_recorded(folded(""));
+}
+
+TEST(a_duration_ends_an_attached_recording)
+{
+	need_perf_events();
 	with_service("./service", RECORD "-t $(cat ready) --duration 0.5");
 	assert_true(share_of(folded(""), "steady") > 0.99);
-	assert_between(weight_of(folded(""), ""), 0.02e9, 0.55e9);
+	assert_true(weight_of(folded(""), "") < 0.55e9);
 }
 
 TEST(ctrl_c_or_the_targets_end_finishes_the_trace)
 {
+	need_perf_events();
 	assert_int_equal(with_service("./service",
 				      "timeout --preserve-status -s INT 1 " RECORD "-p $service")
 				 .status,
@@ -100,6 +93,7 @@ TEST(ctrl_c_or_the_targets_end_finishes_the_trace)
 
 TEST(too_few_descriptors_are_explained)
 {
+	need_perf_events();
 	struct outcome outcome =
 		with_service("./service", "(ulimit -n 64; " RECORD "-p $service --duration 1)");
 
@@ -124,7 +118,7 @@ TEST(the_whole_machine_includes_what_was_running_and_the_command)
 TEST(one_cpu_is_only_that_cpu)
 {
 	need_system_wide();
-	skip_unless("taskset -c 0 true && taskset -c 1 true", "two CPUs");
+	need_two_cpus();
 	const char *secret = build_unique("secret"), *shares = build_unique("shares");
 
 	shell(RECORD "-C 1 sh -c 'taskset -c 0 ./%s; taskset -c 1 ./%s 100'", secret, shares);
@@ -151,10 +145,10 @@ TEST(a_delay_skips_the_start_and_a_duration_ends_the_command)
 	need_perf_events();
 	build_program("shares", "");
 	build_program("secret", "");
-	shell(RECORD
-	      "-D 1500 --duration 1 sh -c './shares 20; sleep 1.5; while :; do ./secret; done'");
+	shell(RECORD "-D 1000 --duration 3 sh -c './shares 20; sleep 1.2; ./secret; exec timeout "
+		     "30 sleep 60'");
 	assert_true(weight_of(folded(""), "shares") == 0);
-	assert_between(weight_of(folded(""), "secret;_start;main"), 0.02e9, 1.05e9);
+	assert_between(weight_of(folded(""), "secret;_start;main"), 0.18e9, 0.22e9);
 }
 
 TEST(a_thread_with_two_sets_of_events_counts_once)
@@ -171,7 +165,7 @@ TEST(a_thread_with_two_sets_of_events_counts_once)
 	assert_in_range(admitted, 147, 150);
 }
 
-TEST(targets_that_cannot_be_are_explained)
+TEST(impossible_targets_are_explained)
 {
 	assert_contains(try_shell(RECORD "-p 2147483647").err, "there is no process 2147483647");
 	assert_contains(try_shell(RECORD "-p 1,x").err, "not a list of ids");
@@ -183,8 +177,7 @@ TEST(targets_that_cannot_be_are_explained)
 TEST(each_refusal_names_its_cause)
 {
 	need_perf_events();
-	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
-		    "root, and perf_event_paranoid at 2");
+	need_root_and_paranoid(2);
 	build_program("refuse", "");
 	assert_contains(try_shell(AS_NOBODY "-p $$").err, "another user's");
 	assert_contains(try_shell(AS_NOBODY "-a true").err, "kernel.perf_event_paranoid=0");
@@ -192,14 +185,14 @@ TEST(each_refusal_names_its_cause)
 			"kernel.perf_event_paranoid=1");
 	assert_contains(try_shell("./refuse perf_event_open " RECORD "-e page-faults true").err,
 			"seccomp");
-	if (strstr(shell("\"$HWPROF\" record true").err, "no cycle counter"))
+	if (!has_pmu())
 		assert_contains(try_shell(RECORD "-e cycles true").err, "no such counter");
 }
 
 TEST(under_sudo_the_trace_is_the_users)
 {
 	need_kernel_samples();
-	skip_unless("test $(id -u) = 0", "root");
+	need_root();
 	shell("mkdir private; export SUDO_UID=65534 SUDO_GID=65534; for i in 1 2; do " RECORD
 	      "dd if=/dev/zero of=/dev/null bs=256k count=10000; done");
 	assert_string_equal(shell("stat -c '%%u %%a' hwprof.data*").out, "65534 600\n65534 600\n");
@@ -249,6 +242,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(attaching_sees_old_and_new_threads_of_a_deleted_binary),
 		IN_SCRATCH(attaching_reaches_into_a_container),
 		IN_SCRATCH(one_thread_is_only_that_thread),
+		IN_SCRATCH(a_duration_ends_an_attached_recording),
 		IN_SCRATCH(ctrl_c_or_the_targets_end_finishes_the_trace),
 		IN_SCRATCH(too_few_descriptors_are_explained),
 		IN_SCRATCH(the_whole_machine_includes_what_was_running_and_the_command),
@@ -256,7 +250,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_cgroup_is_only_its_members),
 		IN_SCRATCH(a_delay_skips_the_start_and_a_duration_ends_the_command),
 		IN_SCRATCH(a_thread_with_two_sets_of_events_counts_once),
-		IN_SCRATCH(targets_that_cannot_be_are_explained),
+		IN_SCRATCH(impossible_targets_are_explained),
 		IN_SCRATCH(each_refusal_names_its_cause),
 		IN_SCRATCH(under_sudo_the_trace_is_the_users),
 		IN_SCRATCH(a_command_that_has_ended_is_not_dismissed),

@@ -95,7 +95,7 @@ static void run_with_dump(void)
 	run_second();
 }
 
-// Publishes nothing that should be believed.
+// Publishes names that hwprof must not trust.
 static int publish_badly(const char *mode)
 {
 	if (strcmp(mode, "fifo") == 0)

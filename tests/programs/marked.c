@@ -1,4 +1,4 @@
-// Marks regions whose page faults are known. The argument chooses the scene.
+// Marks regions whose page faults are known. The argument chooses the scenario.
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>

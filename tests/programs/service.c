@@ -1,6 +1,6 @@
 // A service: one busy thread, 200 idle ones, and short ones that come and go. It writes the busy
 // thread's id to the file `ready`, and on SIGTERM exits 0 unless a call has failed or been cut
-// short.
+// short. When the file `job` appears, the busy thread spends 400 ms in run_job() and removes it.
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -31,13 +31,24 @@ static FRAME void *dispatch(void *unused)
 	return unused;
 }
 
+static FRAME void run_job(void)
+{
+	BURN(400);
+}
+
 static FRAME void *steady(void *unused)
 {
 	FILE *ready = fopen("ready", "w");
 
 	fprintf(ready, "%ld", syscall(SYS_gettid));
 	fclose(ready);
-	BURN(100000);
+	for (;;) {
+		BURN(10);
+		if (access("job", F_OK) == 0) {
+			run_job();
+			unlink("job");
+		}
+	}
 	return unused;
 }
 

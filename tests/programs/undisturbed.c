@@ -113,7 +113,7 @@ static FRAME void *brief(void *unused)
 	return unused;
 }
 
-// Then it counts its timers.
+// Also fails if the timers of the ended threads were left behind.
 static int start_many_threads(void)
 {
 	pthread_t thread;
@@ -162,7 +162,7 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		int (*run)(void);
-	} ways[] = {
+	} scenarios[] = {
 		{ "poll", poll_often },
 		{ "child", poll_while_child_ends },
 		{ "signals", receive_own_signals },
@@ -174,9 +174,9 @@ int main(int argc, char **argv)
 		{ "job", control_a_job },
 	};
 
-	for (size_t i = 0; argc == 2 && i < sizeof(ways) / sizeof(*ways); i++) {
-		if (strcmp(argv[1], ways[i].name) == 0)
-			return ways[i].run();
+	for (size_t i = 0; argc == 2 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
+		if (strcmp(argv[1], scenarios[i].name) == 0)
+			return scenarios[i].run();
 	}
 	return 2;
 }

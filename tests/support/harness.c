@@ -57,7 +57,7 @@ static void set_soft_limit(int resource, rlim_t value)
 
 void cap_resources(void)
 {
-	if (dlsym(RTLD_DEFAULT, "__asan_init"))
+	if (dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init"))
 		return;
 	set_soft_limit(RLIMIT_AS, 256 << 20);
 	set_soft_limit(RLIMIT_CPU, clock() / CLOCKS_PER_SEC + 10);
@@ -157,12 +157,17 @@ struct outcome shell(const char *format, ...)
 	return outcome;
 }
 
-void skip_unless(const char *command, const char *needed)
+void skip_if(bool is_lacking, const char *needed)
 {
-	if (!run_shell(command).status)
+	if (!is_lacking)
 		return;
 	print_message("skipped: needs %s\n", needed);
 	skip();
+}
+
+void skip_unless(const char *command, const char *needed)
+{
+	skip_if(run_shell(command).status != 0, needed);
 }
 
 void need_program(const char *name)

@@ -7,6 +7,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -30,7 +31,7 @@ int scratch_leave(void **state);
 void *until_test_ends(void *memory);
 
 // Until the test ends, it and each of its commands die past 256 MiB of address space or 10 seconds
-// of CPU time. Does nothing under AddressSanitizer, which needs far more of both.
+// of CPU time. Does nothing under AddressSanitizer or ThreadSanitizer, which need far more.
 void cap_resources(void);
 
 struct outcome {
@@ -42,7 +43,9 @@ struct outcome {
 PRINTF_LIKE(1) struct outcome try_shell(const char *format, ...);
 PRINTF_LIKE(1) struct outcome shell(const char *format, ...);
 
-// Skips the test, saying why, unless the shell command succeeds.
+// Skip the test, and print what it needs. The condition, or the shell command that must succeed,
+// asks the machine and never hwprof. CI fails on a skip that .ci/expected-skips does not list.
+void skip_if(bool is_lacking, const char *needed);
 void skip_unless(const char *command, const char *needed);
 void need_program(const char *name);
 

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "tests/support/harness.h"
+#include "tests/support/needs.h"
 
 // Builds tests/programs/NAME.c as ./NAME.
 void build_program(const char *name, const char *flags);
-
-// Skips the test unless this user may sample, or sample the kernel too.
-void need_perf_events(void);
-void need_kernel_samples(void);
-void need_ptrace(void);
-void need_system_wide_events(void);
-void skip_if_slowed(const char *recorder_said); // If the ptrace sampler lowered its rate.
 
 // Folded stacks, weighted by period. `options` names the trace.
 const char *folded(const char *options);

@@ -1,4 +1,4 @@
-// While the kernel returns from a handler, the program stands one past the end of a function.
+// While the kernel returns from a handler, the program counter is just past the end of a function.
 #include <signal.h>
 
 #include "../../programs/burn.h"

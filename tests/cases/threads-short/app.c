@@ -1,4 +1,4 @@
-// The main thread is the yardstick: missed short threads inflate its share.
+// If short threads are missed, the main thread's share comes out too large.
 #include <pthread.h>
 
 #include "../../programs/burn.h"
@@ -14,7 +14,7 @@ static FRAME void *short_thread(void *arg)
 	return arg;
 }
 
-static FRAME void yardstick(void)
+static FRAME void main_work(void)
 {
 	BURN(200);
 }
@@ -29,6 +29,6 @@ int main(void)
 		for (int i = 0; i < 3; i++)
 			pthread_join(t[i], NULL);
 	}
-	yardstick();
+	main_work();
 	return 0;
 }
