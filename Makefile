@@ -35,10 +35,12 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 sources_in = $(wildcard $(foreach depth,* */* */*/*,$(addsuffix /$(depth).c,$(1))))
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$(1)))
 
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
+# The test programs that `make test` runs.
+TEST_PROGRAMS ?= $(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c))
+TESTS := $(addprefix $(BUILD)/tests/test_,$(TEST_PROGRAMS))
 
 # The longest goes first.
-TEST_RUNS := run-test_cases $(filter-out run-test_cases,$(addprefix run-,$(notdir $(TESTS))))
+TEST_RUNS := $(addprefix run-test_,$(filter cases,$(TEST_PROGRAMS)) $(filter-out cases,$(TEST_PROGRAMS)))
 
 IN_PARALLEL = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --keep-going --output-sync \
 	--no-print-directory
@@ -96,4 +98,5 @@ include mk/install.mk
 include mk/groups.mk
 include mk/lint.mk
 include mk/page.mk
+include mk/tsan.mk
 -include $(patsubst %.o,%.d,$(call objects_in,$(MODULES) cli tests bench))
