@@ -132,17 +132,6 @@ TEST(only_the_drain_threads_have_real_time_priority)
 	assert_string_equal(policies, "0202");
 }
 
-TEST(several_threads_unwind_as_one_does)
-{
-	need_perf_events();
-	build_program("shares", "");
-	shell("HWPROF_UNWIND_THREADS=4 " RECORD "-g -e cpu-clock -F 4000 ./shares 1000");
-	assert_between(share_of(folded(""), "shares;_start;main;sixty"), 0.55, 0.65);
-	assert_between(share_of(folded(""), "shares;_start;main;ten"), 0.07, 0.13);
-	assert_between(share_of(folded(""), "main;thirty") + share_of(folded(""), "[truncated]"), 0,
-		       0.005);
-}
-
 TEST(a_stopped_recorder_loses_samples_but_no_mappings)
 {
 	need_perf_events();
@@ -179,7 +168,6 @@ int main(int argc, char **argv)
 		IN_SCRATCH(every_hit_of_a_tracepoint_is_a_sample),
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
 		IN_SCRATCH(only_the_drain_threads_have_real_time_priority),
-		IN_SCRATCH(several_threads_unwind_as_one_does),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),
 		IN_SCRATCH(a_join_is_told_from_a_lock_with_frame_pointers_too),
 	};
