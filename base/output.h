@@ -15,8 +15,13 @@ struct output {
 	FILE *file;
 	enum output_format format;
 	size_t width, height; // Of the terminal; SIZE_MAX for anything else.
-	const char *bold, *faint, *plain; // Escape sequences, or "" where they are unwelcome.
+	const char *bold, *faint, *plain; // Escape sequences, or "" if styles are off.
 };
+
+static inline bool output_is_for_people(const struct output *output)
+{
+	return output->format == FORMAT_TABLE;
+}
 
 // A table of any height, without styles.
 static inline struct output output_plain(FILE *file, size_t width)

@@ -9,7 +9,7 @@ enum {
 	GAP = 2,
 	NARROWEST_COLUMN = 8,
 	WIDEST_INNER_COLUMN = 60,
-	LAST_COLUMN_WEIGHT = 3, // It gets this many times the room of another before it gives way.
+	LAST_COLUMN_WEIGHT = 3, // It is narrowed only while this many times as wide as others.
 };
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind)
@@ -17,30 +17,31 @@ void table_add_column(struct table *table, const char *title, enum column_kind k
 	vector_push(&table->columns, (struct table_column){ title, kind, width_of(title) });
 }
 
-void table_add_cell(struct table *table, const char *text)
+void table_set_cell(struct table *table, size_t row, size_t column, const char *text)
 {
-	size_t column = table->cells.count % table->columns.count;
 	size_t plain = text_plain_length(text);
 	AUTO(free) char *escaped = text[plain] ? text_printable(text) : NULL;
-	const char *printable = escaped ?: text;
 	size_t width = escaped ? width_of(escaped) : plain;
 
-	vector_push(&table->cells,
-		    strings_text(&table->texts, strings_add(&table->texts, printable)));
+	*vector_slot(&table->cells, row * table->columns.count + column) =
+		strings_text(&table->texts, strings_add(&table->texts, escaped ?: text));
 	if (width > table->columns.items[column].width)
 		table->columns.items[column].width = width;
 }
 
-void table_repeat_cell(struct table *table)
+void table_repeat_cell(struct table *table, size_t row, size_t column)
 {
-	const char *above = table->cells.items[table->cells.count - table->columns.count];
+	size_t index = row * table->columns.count + column;
+	const char *above = table->cells.items[index - table->columns.count];
 
-	vector_push(&table->cells, above);
+	*vector_slot(&table->cells, index) = above;
 }
 
-size_t table_row_count(const struct table *table)
+void table_add_cell(struct table *table, const char *text)
 {
-	return table->cells.count / table->columns.count;
+	size_t index = table->cells.count;
+
+	table_set_cell(table, index / table->columns.count, index % table->columns.count, text);
 }
 
 void table_deinit(struct table *table)
@@ -50,6 +51,7 @@ void table_deinit(struct table *table)
 	vector_free(&table->columns);
 }
 
+// The text column that can best spare a character, or NULL if none can.
 static struct table_column *roomiest_column(const struct table *table)
 {
 	struct table_column *roomiest = NULL;
@@ -68,7 +70,8 @@ static struct table_column *roomiest_column(const struct table *table)
 	return roomiest;
 }
 
-void table_fit(struct table *table, size_t width)
+// Narrows the text columns until a line fits. At any width, only the last one may be very wide.
+static void fit(struct table *table, size_t width)
 {
 	size_t line = 0;
 
@@ -112,7 +115,7 @@ static void print_cell(const struct table *table, size_t index, const char *text
 
 void table_print_heading(struct table *table, const struct output *output)
 {
-	table_fit(table, output->width);
+	fit(table, output->width);
 	fputs(output->bold, output->file);
 	for (size_t i = 0; i < table->columns.count; i++)
 		print_cell(table, i, table->columns.items[i].title, output->file);
@@ -129,6 +132,6 @@ void table_print_row(const struct table *table, size_t row, FILE *out)
 void table_print(struct table *table, const struct output *output)
 {
 	table_print_heading(table, output);
-	for (size_t row = 0; row < table_row_count(table); row++)
+	for (size_t row = 0; row < table->cells.count / table->columns.count; row++)
 		table_print_row(table, row, output->file);
 }

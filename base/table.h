@@ -1,5 +1,5 @@
-// base/table.h: text in aligned columns. Add the columns, then the cells row by row, then print.
-// All zeros is an empty table.
+// base/table.h: lays text out in aligned columns, for base/printer.h, which reports use.
+// Add the columns, then the cells, then print. All zeros is an empty table.
 #pragma once
 
 #include <stdio.h>
@@ -25,14 +25,13 @@ struct table {
 };
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind);
-void table_add_cell(struct table *table, const char *text); // Makes a printable copy.
-void table_repeat_cell(struct table *table); // Adds the one above again.
-size_t table_row_count(const struct table *table);
+// Each makes a printable copy of the text.
+void table_set_cell(struct table *table, size_t row, size_t column, const char *text);
+void table_add_cell(struct table *table, const char *text); // After the last one.
+void table_repeat_cell(struct table *table, size_t row, size_t column); // Copies the one above.
 void table_deinit(struct table *table);
 
-// Narrows the text columns until a line fits. At any width, only the last one may be very wide.
-void table_fit(struct table *table, size_t width);
-// Fits the table, and prints it: whole, or only the titles, for the rows to follow one by one.
+// Fits the table to the output's width, and prints all of it, or only the titles.
 void table_print(struct table *table, const struct output *output);
 void table_print_heading(struct table *table, const struct output *output);
-void table_print_row(const struct table *table, size_t row, FILE *out);
+void table_print_row(const struct table *table, size_t row, FILE *out); // After the heading.

@@ -49,6 +49,14 @@ struct quantity units_size(uint64_t bytes)
 	return scaled(bytes, 1024, units, ARRAY_SIZE(units));
 }
 
+struct quantity units_percent(double percent)
+{
+	struct quantity result;
+
+	snprintf(result.text, sizeof(result.text), "%.2f%%", percent);
+	return result;
+}
+
 struct quantity units_real(double number)
 {
 	struct quantity result;

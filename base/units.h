@@ -11,9 +11,10 @@ struct quantity {
 struct quantity units_count(uint64_t count); // 1,234,567
 struct quantity units_duration(double nanoseconds); // 12.3 ms
 struct quantity units_size(uint64_t bytes); // 45.6 KiB
+struct quantity units_percent(double percent); // 12.30%
 // For programs: ten significant digits, or more if that is what the whole part takes.
 struct quantity units_real(double number);
-// 99.7%. Only all reads 100%, and only nothing 0%.
+// 99.7%. Never rounds to 100% or to 0%.
 struct quantity units_share(uint64_t part, uint64_t whole);
 
 static inline const char *units_plural(uint64_t count)

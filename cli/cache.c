@@ -2,19 +2,11 @@
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/csv.h"
-#include "base/json.h"
-#include "base/table.h"
+#include "base/printer.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output.h"
 #include "symbolize/cache/folder.h"
-
-struct listing {
-	const struct cache_folder *folder;
-	cache_entry_list entries;
-	uint64_t size;
-};
 
 static struct quantity last_use(const struct cache_entry *entry)
 {
@@ -27,87 +19,51 @@ static struct quantity last_use(const struct cache_entry *entry)
 	return date;
 }
 
-static void print_text(const struct listing *listing, const struct output *output)
+static void print_entries(struct printer *printer, const struct cache_folder *folder,
+			  const cache_entry_list *entries)
 {
-	SCOPED(table_deinit) struct table table = { 0 };
-	AUTO(free) char *folder = text_printable(listing->folder->path);
-	size_t count = listing->entries.count;
+	static const struct printer_column columns[] = {
+		{ "path", "Binary", .order = ORDER_LAST },
+		{ "size", "Size", .type = TYPE_BYTES },
+		{ "last_used", "Last Used", .type = TYPE_WORD },
+		{ .key = "hash" },
+	};
 
-	fprintf(output->file, "%s: %zu %s, %s of %s\n", folder, count,
-		count == 1 ? "binary" : "binaries", units_size(listing->size).text,
-		units_size(listing->folder->limit).text);
-	if (!count)
-		return;
-	table_add_column(&table, "Size", COLUMN_NUMBER);
-	table_add_column(&table, "Last Used", COLUMN_NUMBER);
-	table_add_column(&table, "Binary", COLUMN_TEXT);
-	vector_each (entry, &listing->entries) {
-		AUTO(free) char *origin = cache_folder_origin(listing->folder, entry);
+	printer_begin_table(printer, "binaries");
+	printer_add_columns(printer, columns);
+	vector_each (entry, entries) {
+		AUTO(free) char *path = cache_folder_origin(folder, entry);
 
-		table_add_cell(&table, units_size(entry->size).text);
-		table_add_cell(&table, last_use(entry).text);
-		table_add_cell(&table, origin);
+		printer_add_row(printer, CELL(path), CELL(entry->size), CELL(last_use(entry).text), CELL(entry->name));
 	}
-	putc('\n', output->file);
-	table_print(&table, output);
-}
-
-static void print_csv(const struct listing *listing, const struct output *output)
-{
-	static const char *const titles[] = { "path", "size", "last_used", "hash" };
-	struct csv csv = { .out = output->file };
-
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		csv_text(&csv, titles[i]);
-	csv_end_record(&csv);
-	vector_each (entry, &listing->entries) {
-		AUTO(free) char *origin = cache_folder_origin(listing->folder, entry);
-
-		csv_text(&csv, origin);
-		csv_count(&csv, entry->size);
-		csv_text(&csv, last_use(entry).text);
-		csv_text(&csv, entry->name);
-		csv_end_record(&csv);
-	}
-}
-
-static void print_json(const struct listing *listing, const struct output *output)
-{
-	struct json json = { .out = output->file };
-
-	json_begin_object(&json, NULL);
-	json_text(&json, "folder", listing->folder->path);
-	json_count(&json, "size", listing->size);
-	json_count(&json, "limit", listing->folder->limit);
-	json_begin_array(&json, "binaries");
-	vector_each (entry, &listing->entries) {
-		AUTO(free) char *origin = cache_folder_origin(listing->folder, entry);
-
-		json_begin_object(&json, NULL);
-		json_text(&json, "path", origin);
-		json_count(&json, "size", entry->size);
-		json_text(&json, "last_used", last_use(entry).text);
-		json_text(&json, "hash", entry->name);
-		json_end_object(&json);
-	}
-	json_end_array(&json);
-	json_end_object(&json);
+	printer_end_table(printer);
 }
 
 static void print_listing(const struct cache_folder *folder, const struct output *output)
 {
-	struct listing listing = { .folder = folder };
+	SCOPED(vector_free) cache_entry_list entries = { 0 };
+	struct printer printer;
+	uint64_t size = 0;
 
-	cache_folder_list(folder, &listing.entries);
-	vector_each (entry, &listing.entries)
-		listing.size += entry->size;
-	if (output->format == FORMAT_JSON)
-		print_json(&listing, output);
-	else if (output->format == FORMAT_CSV)
-		print_csv(&listing, output);
-	else
-		print_text(&listing, output);
-	vector_free(&listing.entries);
+	cache_folder_list(folder, &entries);
+	vector_each (entry, &entries)
+		size += entry->size;
+	if (output_is_for_people(output)) {
+		AUTO(free) char *path = text_printable(folder->path);
+
+		fprintf(output->file, "%s: %zu %s, %s of %s\n", path, entries.count,
+			entries.count == 1 ? "binary" : "binaries", units_size(size).text,
+			units_size(folder->limit).text);
+		if (!entries.count)
+			return;
+		putc('\n', output->file);
+	}
+	printer_begin(&printer, output);
+	printer_text(&printer, "folder", NULL, folder->path);
+	printer_field(&printer, "size", NULL, TYPE_BYTES, CELL(size));
+	printer_field(&printer, "limit", NULL, TYPE_BYTES, CELL(folder->limit));
+	print_entries(&printer, folder, &entries);
+	printer_end(&printer);
 }
 
 static struct error *run(int argc, char **argv)

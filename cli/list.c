@@ -1,12 +1,12 @@
 // cli/list.c: `hwprof list`.
-#include "base/record_printer.h"
+#include "base/printer.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "metrics/event_listing.h"
 #include "stat/system/connect.h"
 
-static void print_metrics(struct record_printer *printer, const struct metric_group *group)
+static void print_metrics(struct printer *printer, const struct metric_group *group)
 {
 	for (size_t i = 0; i < metric_group_size(group); i++) {
 		const struct metric *metric = metric_group_metric(group, i);
@@ -15,61 +15,80 @@ static void print_metrics(struct record_printer *printer, const struct metric_gr
 		char *text = mem_printf("%s: %s%s%s", metric->name, metric->label,
 					*metric->unit ? ", " : "", metric->unit);
 
-		record_printer_text(printer, key, i ? "" : "Metrics", text);
+		printer_text(printer, key, i ? "" : "Metrics", text);
 	}
 }
 
-static void print_group(struct record_printer *printer, const struct event_listing_group *entry,
-			bool is_brief)
+static void print_events(struct printer *printer, const struct event_listing *listing)
 {
-	const struct metric_file *file = &entry->group.file;
-	const char *extent = !entry->is_available ? "no" : entry->obstacle ? "partly" : "yes";
-	AUTO(free) char *heading = text_printable(entry->name);
+	static const struct printer_column columns[] = {
+		{ "name", "Event", .type = TYPE_TEXT },
+		{ "kind", "Kind", .type = TYPE_TEXT },
+		{ "description", "Description", .type = TYPE_TEXT },
+	};
 
-	record_printer_begin_record(printer, heading);
-	record_printer_text(printer, "name", is_brief ? "Metric group" : NULL, entry->name);
-	record_printer_bool(printer, "available", NULL, entry->is_available);
-	record_printer_text(printer, "works", "Works here", extent);
-	record_printer_text(printer, "reason", is_brief ? NULL : "Because", entry->obstacle ?: "");
-	record_printer_text(printer, "description", "Description", file->summary ?: "");
-	record_printer_bool(printer, "system_wide", NULL,
-			    metric_group_is_system_wide(&entry->group));
-	record_printer_text(printer, "about", is_brief ? NULL : "Notes", file->about ?: "");
-	if (!is_brief)
-		print_metrics(printer, &entry->group);
-	record_printer_end_record(printer);
+	printer_begin_table(printer, "events");
+	printer_add_columns(printer, columns);
+	vector_each (entry, &listing->entries)
+		printer_add_row(printer, CELL(entry->name), CELL(entry->kind), CELL(entry->description));
+	printer_end_table(printer);
+}
+
+static const char *works_here(const struct event_listing_group *entry)
+{
+	return !entry->is_available ? "no" : entry->obstacle ? "partly" : "yes";
+}
+
+static void print_groups_briefly(struct printer *printer, const struct event_listing *listing)
+{
+	printer_begin_table(printer, NULL);
+	printer_add_column(printer, .title = "Metric group");
+	printer_add_column(printer, .title = "Works here");
+	printer_add_column(printer, .title = "Description");
+	vector_each (entry, &listing->groups)
+		printer_add_row(printer, CELL(entry->name), CELL(works_here(entry)), CELL(entry->group.file.summary));
+	printer_end_table(printer);
+}
+
+static void print_groups(struct printer *printer, const struct event_listing *listing)
+{
+	printer_begin_list(printer, "groups");
+	vector_each (entry, &listing->groups) {
+		const struct metric_group *group = &entry->group;
+		AUTO(free) char *heading = text_printable(entry->name);
+
+		printer_begin_record(printer, NULL, heading);
+		printer_text(printer, "name", NULL, entry->name);
+		printer_field(printer, "available", NULL, TYPE_BOOL, CELL(entry->is_available));
+		printer_text(printer, "works", "Works here", works_here(entry));
+		printer_text(printer, "reason", "Because", entry->obstacle ?: "");
+		printer_text(printer, "description", "Description", group->file.summary ?: "");
+		printer_field(printer, "system_wide", NULL, TYPE_BOOL, CELL(metric_group_is_system_wide(group)));
+		printer_text(printer, "about", "Notes", group->file.about ?: "");
+		print_metrics(printer, group);
+		printer_end_record(printer);
+	}
+	printer_end_list(printer);
 }
 
 static void print_event_listing(const struct event_listing *listing, bool is_brief,
 				const struct output *output)
 {
-	struct record_printer printer;
+	struct printer printer;
 
-	record_printer_begin(&printer, output);
-	record_printer_begin_list(&printer, "events", true);
-	vector_each (entry, &listing->entries) {
-		record_printer_begin_record(&printer, NULL);
-		record_printer_text(&printer, "name", "Event", entry->name);
-		record_printer_text(&printer, "kind", "Kind", entry->kind);
-		record_printer_text(&printer, "description", "Description", entry->description);
-		record_printer_end_record(&printer);
-	}
-	record_printer_end_list(&printer);
-
-	record_printer_begin_list(&printer, "groups", is_brief);
-	vector_each (entry, &listing->groups)
-		print_group(&printer, entry, is_brief);
-	record_printer_end_list(&printer);
-
-	record_printer_begin_list(&printer, "missing", true);
-	vector_each (gap, &listing->gaps) {
-		record_printer_begin_record(&printer, NULL);
-		record_printer_text(&printer, "kind", NULL, gap->kind);
-		record_printer_text(&printer, "reason", NULL, gap->reason);
-		record_printer_end_record(&printer);
-	}
-	record_printer_end_list(&printer);
-	record_printer_end(&printer);
+	printer_begin_sections(&printer, output);
+	print_events(&printer, listing);
+	if (is_brief)
+		print_groups_briefly(&printer, listing);
+	else
+		print_groups(&printer, listing);
+	printer_begin_table(&printer, "missing");
+	printer_add_column(&printer, .key = "kind");
+	printer_add_column(&printer, .key = "reason");
+	vector_each (gap, &listing->gaps)
+		printer_add_row(&printer, CELL(gap->kind), CELL(gap->reason));
+	printer_end_table(&printer);
+	printer_end(&printer);
 }
 
 static struct error *run(int argc, char **argv)
@@ -86,8 +105,8 @@ static struct error *run(int argc, char **argv)
 
 	event_listing_take(pattern, &listing);
 	system_check_groups(&listing);
-	print_event_listing(&listing, !*pattern && output.format == FORMAT_TABLE, &output);
-	if (output.format != FORMAT_TABLE)
+	print_event_listing(&listing, !*pattern && output_is_for_people(&output), &output);
+	if (!output_is_for_people(&output))
 		return NULL;
 	fflush(output.file);
 	if (!listing.entries.count && !listing.groups.count && *pattern)

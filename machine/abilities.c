@@ -142,8 +142,8 @@ static struct error *probe_locked_memory(void)
 	return NULL;
 }
 
-// The source must exist, and the user must be allowed to count for whole CPUs.
-static struct error *probe_source(const char *const *prefixes, const char *remedy)
+// A PMU with one of these prefixes must exist, and the user must be allowed to count for whole CPUs.
+static struct error *probe_pmu(const char *const *prefixes, const char *remedy)
 {
 	SCOPED(pmus_free) pmu_list pmus = { 0 };
 
@@ -161,7 +161,7 @@ static struct error *probe_uncore(void)
 {
 	static const char *const names[] = { "uncore_imc", "amd_df", "amd_umc", "arm_cmn", NULL };
 
-	return probe_source(names, "it needs bare metal, and the module intel-uncore, amd-uncore "
+	return probe_pmu(names, "it needs bare metal, and the module intel-uncore, amd-uncore "
 				   "or arm-cmn");
 }
 
@@ -172,7 +172,7 @@ static struct error *probe_energy(void)
 
 	if (file_read_number(path, -1) >= 0)
 		return NULL;
-	return probe_source(names,
+	return probe_pmu(names,
 			    "it needs x86 bare metal and the module rapl, or root for powercap");
 }
 
@@ -207,34 +207,33 @@ static const struct ability {
 };
 
 // Not a table, which would shorten the remedy.
-static void print_line(const struct ability *ability, const struct error *gap, FILE *out)
+static void print_line(const struct ability *ability, const struct error *reason, FILE *out)
 {
-	fprintf(out, "  %-5s%s\n", gap ? "no" : "yes", ability->title);
-	if (gap) {
-		AUTO(free) char *reason = text_printable(gap->message);
+	fprintf(out, "  %-5s%s\n", reason ? "no" : "yes", ability->title);
+	if (reason) {
+		AUTO(free) char *text = text_printable(reason->message);
 
-		fprintf(out, "         %s\n", reason);
+		fprintf(out, "         %s\n", text);
 	}
 }
 
-void abilities_print(struct record_printer *printer)
+void abilities_print(struct printer *printer)
 {
-	const struct output *output = printer->output;
+	static const struct printer_column columns[] = {
+		{ .key = "name" },
+		{ "available", .type = TYPE_BOOL },
+		{ .key = "reason" },
+	};
 
-	if (output->format == FORMAT_TABLE)
-		fprintf(output->file, "\n%sWhat this user can measure%s\n", output->bold,
-			output->plain);
-	record_printer_begin_list(printer, "abilities", true);
+	printer_heading(printer, "What this user can measure");
+	printer_begin_table(printer, "abilities");
+	printer_add_columns(printer, columns);
 	for (size_t i = 0; i < ARRAY_SIZE(abilities); i++) {
-		AUTO(error_free) struct error *gap = abilities[i].probe();
+		AUTO(error_free) struct error *reason = abilities[i].probe();
 
-		if (output->format == FORMAT_TABLE)
-			print_line(&abilities[i], gap, output->file);
-		record_printer_begin_record(printer, NULL);
-		record_printer_text(printer, "name", NULL, abilities[i].key);
-		record_printer_bool(printer, "available", NULL, !gap);
-		record_printer_text(printer, "reason", NULL, gap ? gap->message : "");
-		record_printer_end_record(printer);
+		if (printer_is_for_people(printer))
+			print_line(&abilities[i], reason, printer->output->file);
+		printer_add_row(printer, CELL(abilities[i].key), CELL(!reason), CELL(reason ? reason->message : ""));
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }

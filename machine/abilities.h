@@ -1,6 +1,6 @@
 // machine/abilities.h: what this user can measure here, found by trying.
 #pragma once
 
-#include "base/record_printer.h"
+#include "base/printer.h"
 
-void abilities_print(struct record_printer *printer);
+void abilities_print(struct printer *printer);

@@ -19,7 +19,7 @@ static bool are_alike(const struct topology_cache *a, const struct topology_cach
 	       a->size == b->size && a->cpus.count == b->cpus.count;
 }
 
-// One line for each run of like caches, the outermost first.
+// One line for each run of identical caches, the outermost first.
 static void draw_caches(const struct topology *topology, int socket, FILE *out)
 {
 	SCOPED(vector_free) VECTOR(const struct topology_cache *) own = { 0 };
@@ -71,57 +71,58 @@ static void draw_socket(const struct topology *topology, int socket, const struc
 		units_plural(cpus));
 }
 
-static void list_id(struct record_printer *printer, const char *key, int id)
+static struct cell id_cell(int id)
 {
-	if (id >= 0)
-		record_printer_number(printer, key, NULL, id, "");
+	return id >= 0 ? CELL(id) : NO_CELL;
 }
 
-static void end_with_cpus(struct record_printer *printer, const cpu_list *cpus)
+static void list_nodes(const struct topology *topology, struct printer *printer)
 {
-	AUTO(free) char *list = cpus_spell(cpus);
-
-	record_printer_text(printer, "cpus", NULL, list);
-	record_printer_end_record(printer);
-}
-
-static void list_all(const struct topology *topology, struct record_printer *printer)
-{
-	record_printer_begin_list(printer, "nodes", true);
+	printer_begin_table(printer, "nodes");
+	printer_add_column(printer, "node", .type = TYPE_INTEGER);
+	printer_add_column(printer, "bytes", .type = TYPE_BYTES);
+	printer_add_column(printer, .key = "cpus");
 	vector_each (node, &topology->nodes) {
-		record_printer_begin_record(printer, NULL);
-		list_id(printer, "node", node->id);
-		record_printer_number(printer, "bytes", NULL, node->memory, "");
-		end_with_cpus(printer, &node->cpus);
-	}
-	record_printer_end_list(printer);
+		AUTO(free) char *cpus = cpus_spell(&node->cpus);
 
-	record_printer_begin_list(printer, "caches", true);
-	vector_each (cache, &topology->caches) {
-		record_printer_begin_record(printer, NULL);
-		record_printer_text(printer, "name", NULL, cache_name(cache));
-		record_printer_number(printer, "bytes", NULL, cache->size, "");
-		record_printer_number(printer, "line_bytes", NULL, cache->line_size, "");
-		end_with_cpus(printer, &cache->cpus);
+		printer_add_row(printer, id_cell(node->id), CELL(node->memory), CELL(cpus));
 	}
-	record_printer_end_list(printer);
-
-	record_printer_begin_list(printer, "cpus", true);
-	vector_each (cpu, &topology->cpus) {
-		record_printer_begin_record(printer, NULL);
-		list_id(printer, "cpu", cpu->id);
-		list_id(printer, "core", cpu->core);
-		list_id(printer, "socket", cpu->socket);
-		list_id(printer, "node", cpu->node);
-		record_printer_end_record(printer);
-	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }
 
-void topology_print(const struct topology *topology, struct record_printer *printer)
+static void list_caches(const struct topology *topology, struct printer *printer)
 {
-	if (printer->output->format != FORMAT_TABLE) {
-		list_all(topology, printer);
+	printer_begin_table(printer, "caches");
+	printer_add_column(printer, .key = "name");
+	printer_add_column(printer, "bytes", .type = TYPE_BYTES);
+	printer_add_column(printer, "line_bytes", .type = TYPE_BYTES);
+	printer_add_column(printer, .key = "cpus");
+	vector_each (cache, &topology->caches) {
+		AUTO(free) char *cpus = cpus_spell(&cache->cpus);
+
+		printer_add_row(printer, CELL(cache_name(cache)), CELL(cache->size), CELL(cache->line_size), CELL(cpus));
+	}
+	printer_end_table(printer);
+}
+
+static void list_cpus(const struct topology *topology, struct printer *printer)
+{
+	printer_begin_table(printer, "cpus");
+	printer_add_column(printer, "cpu", .type = TYPE_INTEGER);
+	printer_add_column(printer, "core", .type = TYPE_INTEGER);
+	printer_add_column(printer, "socket", .type = TYPE_INTEGER);
+	printer_add_column(printer, "node", .type = TYPE_INTEGER);
+	vector_each (cpu, &topology->cpus)
+		printer_add_row(printer, id_cell(cpu->id), id_cell(cpu->core), id_cell(cpu->socket), id_cell(cpu->node));
+	printer_end_table(printer);
+}
+
+void topology_print(const struct topology *topology, struct printer *printer)
+{
+	if (!printer_is_for_people(printer)) {
+		list_nodes(topology, printer);
+		list_caches(topology, printer);
+		list_cpus(topology, printer);
 		return;
 	}
 	vector_each (cpu, &topology->cpus) {

@@ -1,7 +1,7 @@
 // machine/layout.h: the topology, as a diagram for people and as lists for programs.
 #pragma once
 
-#include "base/record_printer.h"
+#include "base/printer.h"
 #include "machine/topology.h"
 
-void topology_print(const struct topology *topology, struct record_printer *printer);
+void topology_print(const struct topology *topology, struct printer *printer);

@@ -1,10 +1,8 @@
 #include "machine/machine.h"
 
-#include <math.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "base/units.h"
 #include "base/version.h"
 #include "machine/abilities.h"
 #include "machine/cpuinfo.h"
@@ -13,19 +11,10 @@
 #include "machine/tuning.h"
 #include "os/sysfs.h"
 
-static void print_count(struct record_printer *printer, const char *key, const char *label,
-			uint64_t count)
+// The machine reports 0 for a figure that it does not know.
+static struct cell figure(uint64_t value)
 {
-	record_printer_real(printer, key, label, count ? (double)count : NAN);
-}
-
-static void print_size(struct record_printer *printer, const char *key, const char *label,
-		       uint64_t size)
-{
-	if (size)
-		record_printer_number(printer, key, label, size, units_size(size).text);
-	else
-		record_printer_real(printer, key, label, NAN);
+	return value ? CELL(value) : UNKNOWN_CELL;
 }
 
 // The highest of any CPU, or 0.
@@ -45,7 +34,7 @@ static long cpufreq_mhz(const struct topology *topology, const char *name)
 }
 
 static void print_clock(const struct topology *topology, const struct cpuinfo *cpu,
-			const struct dmi *dmi, struct record_printer *printer)
+			const struct dmi *dmi, struct printer *printer)
 {
 	const char *source = "cpufreq, base";
 	long mhz = cpufreq_mhz(topology, "base_frequency");
@@ -60,57 +49,59 @@ static void print_clock(const struct topology *topology, const struct cpuinfo *c
 		mhz = dmi->boot_mhz;
 		source = "DMI, at boot";
 	}
-	print_count(printer, "clock_mhz", "Clock MHz", mhz);
-	record_printer_text(printer, "clock_source", "Clock from", mhz ? source : "");
-	print_count(printer, "max_clock_mhz", "Highest MHz", highest);
+	printer_field(printer, "clock_mhz", "Clock MHz", TYPE_INTEGER, figure(mhz));
+	printer_text(printer, "clock_source", "Clock from", mhz ? source : "");
+	printer_field(printer, "max_clock_mhz", "Highest MHz", TYPE_INTEGER, figure(highest));
 }
 
 static void print_summary(const struct topology *topology, const struct cpuinfo *cpu,
-			  const struct dmi *dmi, struct record_printer *printer)
+			  const struct dmi *dmi, struct printer *printer)
 {
 	struct utsname names;
 
 	uname(&names);
-	record_printer_begin_section(printer, "machine", "Machine");
-	record_printer_text(printer, "hwprof", "hwprof", HWPROF_VERSION);
-	record_printer_text(printer, "kernel", "Kernel", names.release);
-	record_printer_text(printer, "architecture", "Architecture",
+	printer_begin_record(printer, "machine", "Machine");
+	printer_text(printer, "hwprof", "hwprof", HWPROF_VERSION);
+	printer_text(printer, "kernel", "Kernel", names.release);
+	printer_text(printer, "architecture", "Architecture",
 			    *topology->architecture ? topology->architecture : names.machine);
-	record_printer_text(printer, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
+	printer_text(printer, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
 	print_clock(topology, cpu, dmi, printer);
-	print_count(printer, "sockets", "Sockets", topology->sockets);
-	print_count(printer, "nodes", "NUMA nodes", topology->nodes.count);
-	print_count(printer, "cores", "Cores", topology->cores);
-	print_count(printer, "cpus", "CPUs", topology->cpus.count);
-	print_size(printer, "memory_bytes", "Memory", topology->memory);
-	record_printer_end_record(printer);
+	printer_field(printer, "sockets", "Sockets", TYPE_INTEGER, figure(topology->sockets));
+	printer_field(printer, "nodes", "NUMA nodes", TYPE_INTEGER, figure(topology->nodes.count));
+	printer_field(printer, "cores", "Cores", TYPE_INTEGER, figure(topology->cores));
+	printer_field(printer, "cpus", "CPUs", TYPE_INTEGER, figure(topology->cpus.count));
+	printer_field(printer, "memory_bytes", "Memory", TYPE_BYTES, figure(topology->memory));
+	printer_end_record(printer);
 }
 
-static void print_dimms(const struct dmi *dmi, const struct error *gap,
-			struct record_printer *printer)
+static void print_dimms(const struct dmi *dmi, const struct error *problem, struct printer *printer)
 {
-	record_printer_begin_section(printer, "dmi", "Memory modules");
-	if (gap) {
-		record_printer_text(printer, "problem", "Not known", gap->message);
-	} else {
-		record_printer_real(printer, "filled_slots", "Filled slots", dmi->dimms.count);
-		record_printer_real(printer, "empty_slots", "Empty slots", dmi->empty_slots);
-	}
-	record_printer_end_record(printer);
+	static const struct printer_column columns[] = {
+		{ "slot", "Slot", .type = TYPE_TEXT },
+		{ "bytes", "Size", .type = TYPE_BYTES },
+		{ "type", "Type", .type = TYPE_TEXT },
+		{ "mt_per_second", "MT/s", .type = TYPE_INTEGER },
+		{ "rated_mt_per_second", "Rated", .type = TYPE_INTEGER },
+		{ "maker", "Maker", .type = TYPE_TEXT },
+		{ "part", "Part", .type = TYPE_TEXT },
+	};
 
-	record_printer_begin_list(printer, "dimms", true);
-	vector_each (dimm, &dmi->dimms) {
-		record_printer_begin_record(printer, NULL);
-		record_printer_text(printer, "slot", "Slot", dimm->slot);
-		print_size(printer, "bytes", "Size", dimm->size);
-		record_printer_text(printer, "type", "Type", dimm->type);
-		print_count(printer, "mt_per_second", "MT/s", dimm->speed);
-		print_count(printer, "rated_mt_per_second", "Rated", dimm->rated_speed);
-		record_printer_text(printer, "maker", "Maker", dimm->maker);
-		record_printer_text(printer, "part", "Part", dimm->part);
-		record_printer_end_record(printer);
+	printer_begin_record(printer, "dmi", "Memory modules");
+	if (problem) {
+		printer_text(printer, "problem", "Not known", problem->message);
+	} else {
+		printer_field(printer, "filled_slots", "Filled slots", TYPE_INTEGER, CELL(dmi->dimms.count));
+		printer_field(printer, "empty_slots", "Empty slots", TYPE_INTEGER, CELL(dmi->empty_slots));
 	}
-	record_printer_end_list(printer);
+	printer_end_record(printer);
+
+	printer_begin_table(printer, "dimms");
+	printer_add_columns(printer, columns);
+	vector_each (dimm, &dmi->dimms)
+		printer_add_row(printer, CELL(dimm->slot), figure(dimm->size), CELL(dimm->type),
+				figure(dimm->speed), figure(dimm->rated_speed), CELL(dimm->maker), CELL(dimm->part));
+	printer_end_table(printer);
 }
 
 struct error *machine_describe(const struct output *output)
@@ -118,17 +109,17 @@ struct error *machine_describe(const struct output *output)
 	SCOPED(topology_deinit) struct topology topology = { 0 };
 	SCOPED(dmi_deinit) struct dmi dmi = { 0 };
 	SCOPED(cpuinfo_deinit) struct cpuinfo cpu = cpuinfo_load();
-	struct record_printer printer;
+	struct printer printer;
 
 	TRY(topology_load(&topology));
-	AUTO(error_free) struct error *dmi_gap = dmi_load(&dmi);
+	AUTO(error_free) struct error *dmi_problem = dmi_load(&dmi);
 
-	record_printer_begin(&printer, output);
+	printer_begin_sections(&printer, output);
 	print_summary(&topology, &cpu, &dmi, &printer);
 	topology_print(&topology, &printer);
-	print_dimms(&dmi, dmi_gap, &printer);
+	print_dimms(&dmi, dmi_problem, &printer);
 	tuning_print(&topology, &cpu, &printer);
 	abilities_print(&printer);
-	record_printer_end(&printer);
+	printer_end(&printer);
 	return NULL;
 }

@@ -34,7 +34,7 @@ static char *read_setting(const char *name)
 	return file_read_line(path);
 }
 
-// Every one that some CPU has.
+// The distinct governors of all CPUs, as a list.
 static char *governors(const struct topology *topology)
 {
 	char *all = NULL;
@@ -128,18 +128,18 @@ static char *prefetchers(const struct topology *topology, const struct cpuinfo *
 	return NULL;
 }
 
-// Takes the value.
-static void print_setting(struct record_printer *printer, const char *key, const char *label,
+// Frees the value.
+static void print_setting(struct printer *printer, const char *key, const char *label,
 			  char *value)
 {
-	record_printer_text(printer, key, label, value ? value : "unknown");
+	printer_text(printer, key, label, value ? value : "unknown");
 	free(value);
 }
 
 void tuning_print(const struct topology *topology, const struct cpuinfo *cpu,
-		  struct record_printer *printer)
+		  struct printer *printer)
 {
-	record_printer_begin_section(printer, "settings", "Settings");
+	printer_begin_record(printer, "settings", "Settings");
 	print_setting(printer, "governor", "Governor", governors(topology));
 	print_setting(printer, "turbo", "Turbo", turbo());
 	print_setting(printer, "smt", "SMT",
@@ -153,5 +153,5 @@ void tuning_print(const struct topology *topology, const struct cpuinfo *cpu,
 	print_setting(printer, "perf_event_paranoid", "Paranoid",
 		      read_setting("/proc/sys/kernel/perf_event_paranoid"));
 	print_setting(printer, "prefetchers", "Prefetchers", prefetchers(topology, cpu));
-	record_printer_end_record(printer);
+	printer_end_record(printer);
 }

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/record_printer.h"
+#include "base/printer.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/process_tree.h"
@@ -16,31 +16,19 @@ enum {
 	MOST_INDENTS = 12,
 };
 
-static void add_count(struct record_printer *printer, const char *key, const char *label,
-		      uint64_t count)
-{
-	record_printer_number(printer, key, label, count, units_count(count).text);
-}
-
-static void add_duration(struct record_printer *printer, const char *key, const char *label,
-			 uint64_t ns)
-{
-	record_printer_number(printer, key, label, ns, units_duration(ns).text);
-}
-
-static void add_file(struct record_printer *printer, const struct profile *profile,
+static void add_file(struct printer *printer, const struct profile *profile,
 		     const struct input *input)
 {
 	AUTO(free) char *version = mem_printf("%u.%u", input->version.major, input->version.minor);
 
-	record_printer_begin_record(printer, "File");
-	record_printer_text(printer, "name", "Name", profile_text(profile, input->name));
-	record_printer_number(printer, "size", "Size", input->size, units_size(input->size).text);
-	record_printer_text(printer, "version", "Format", version);
-	record_printer_end_record(printer);
+	printer_begin_record(printer, NULL, "File");
+	printer_text(printer, "name", "Name", profile_text(profile, input->name));
+	printer_field(printer, "size", "Size", TYPE_BYTES, CELL(input->size));
+	printer_text(printer, "version", "Format", version);
+	printer_end_record(printer);
 }
 
-static void add_start(struct record_printer *printer, uint64_t wall_start)
+static void add_start(struct printer *printer, uint64_t wall_start)
 {
 	time_t seconds = wall_start / NS_PER_SECOND;
 	struct tm local;
@@ -48,20 +36,20 @@ static void add_start(struct record_printer *printer, uint64_t wall_start)
 
 	if (wall_start && localtime_r(&seconds, &local) &&
 	    strftime(text, sizeof(text), "%F %T %z", &local))
-		record_printer_number(printer, "started", "Started", wall_start, text);
+		printer_field(printer, "started", "Started", TYPE_INTEGER, cell_shown_as(CELL(wall_start), text));
 }
 
-static void add_end(struct record_printer *printer, const struct trace_end *end)
+static void add_end(struct printer *printer, const struct trace_end *end)
 {
 	if (end->flags & END_HAS_STATUS && end->signal)
-		add_count(printer, "signal", "Killed by", end->signal);
+		printer_field(printer, "signal", "Killed by", TYPE_COUNT, CELL(end->signal));
 	else if (end->flags & END_HAS_STATUS)
-		add_count(printer, "exit_code", "Exit code", end->exit_code);
+		printer_field(printer, "exit_code", "Exit code", TYPE_COUNT, CELL(end->exit_code));
 	if (end->flags & END_HAS_ELAPSED)
-		add_duration(printer, "elapsed", "Elapsed", end->elapsed);
+		printer_field(printer, "elapsed", "Elapsed", TYPE_DURATION, CELL(end->elapsed));
 	if (end->flags & END_HAS_CPU_TIME) {
-		add_duration(printer, "user_time", "User time", end->user_time);
-		add_duration(printer, "system_time", "System time", end->system_time);
+		printer_field(printer, "user_time", "User time", TYPE_DURATION, CELL(end->user_time));
+		printer_field(printer, "system_time", "System time", TYPE_DURATION, CELL(end->system_time));
 	}
 }
 
@@ -96,69 +84,74 @@ static char *describe_sampling(const struct profile *profile, const struct run *
 	return text ?: mem_strdup("");
 }
 
-static void add_setup(struct record_printer *printer, const struct trace_run *row)
+static void add_setup(struct printer *printer, const struct trace_run *row)
 {
-	record_printer_text(printer, "call_graph", "Call graph", call_graph_name(row->call_graph));
+	printer_text(printer, "call_graph", "Call graph", call_graph_name(row->call_graph));
 	if (row->stack_copy)
-		record_printer_number(printer, "stack_copy", "Stack copy", row->stack_copy,
-				      units_size(row->stack_copy).text);
-	record_printer_bool(printer, "user_only", "User only", row->flags & RUN_USER_ONLY);
-	record_printer_text(printer, "sampler", "Sampler", row->sampler);
-	record_printer_text(printer, "recorder", "Recorder", row->recorder);
-	record_printer_text(printer, "host", "Host", row->host);
-	record_printer_text(printer, "kernel", "Kernel", row->kernel);
-	record_printer_text(printer, "architecture", "Architecture", row->architecture);
-	record_printer_text(printer, "cpu_model", "Processor", row->cpu_model);
+		printer_field(printer, "stack_copy", "Stack copy", TYPE_BYTES, CELL(row->stack_copy));
+	printer_field(printer, "user_only", "User only", TYPE_BOOL, CELL(row->flags & RUN_USER_ONLY));
+	printer_text(printer, "sampler", "Sampler", row->sampler);
+	printer_text(printer, "recorder", "Recorder", row->recorder);
+	printer_text(printer, "host", "Host", row->host);
+	printer_text(printer, "kernel", "Kernel", row->kernel);
+	printer_text(printer, "architecture", "Architecture", row->architecture);
+	printer_text(printer, "cpu_model", "Processor", row->cpu_model);
 	if (row->cpu_count)
-		add_count(printer, "cpus", "CPUs", row->cpu_count);
+		printer_field(printer, "cpus", "CPUs", TYPE_COUNT, CELL(row->cpu_count));
 }
 
-static void add_run(struct record_printer *printer, const struct profile *profile,
+static void add_run(struct printer *printer, const struct profile *profile,
 		    const struct run *run)
 {
 	AUTO(free) char *heading = mem_printf("Run %td", run - profile->runs.items + 1);
 	AUTO(free) char *command = text_command_line(run->row.command);
 	AUTO(free) char *sampling = describe_sampling(profile, run);
 
-	record_printer_begin_record(printer, profile->runs.count > 1 ? heading : "Run");
-	record_printer_text(printer, "file", profile->inputs.count > 1 ? "File" : NULL,
+	printer_begin_record(printer, NULL, profile->runs.count > 1 ? heading : "Run");
+	printer_text(printer, "file", profile->inputs.count > 1 ? "File" : NULL,
 			    profile_text(profile, profile->inputs.items[run->input].name));
-	record_printer_text(printer, "command", run_was_launched(run) ? "Command" : "Target",
+	printer_text(printer, "command", run_was_launched(run) ? "Command" : "Target",
 			    command);
-	record_printer_text(printer, "scope", run_was_launched(run) ? NULL : "Scope",
+	printer_text(printer, "scope", run_was_launched(run) ? NULL : "Scope",
 			    run_scope_name(run));
 	if (run->row.flags & RUN_HAS_RANK)
-		add_count(printer, "rank", "Rank", run->row.rank);
+		printer_field(printer, "rank", "Rank", TYPE_COUNT, CELL(run->row.rank));
 	add_start(printer, run->row.wall_start);
-	record_printer_bool(printer, "finished", run->ended ? NULL : "Finished", run->ended);
+	printer_field(printer, "finished", run->ended ? NULL : "Finished", TYPE_BOOL, CELL(run->ended));
 	add_end(printer, &run->end);
 	if (!run_was_counted(run)) {
-		add_count(printer, "processes",
-			  run_was_launched(run) ? "Programs run" : "Programs seen",
-			  run->processes.count);
-		record_printer_text(printer, "sampling", "Sampling", sampling);
+		printer_field(printer, "processes",
+			  run_was_launched(run) ? "Programs run" : "Programs seen", TYPE_COUNT, CELL(run->processes.count));
+		printer_text(printer, "sampling", "Sampling", sampling);
 	}
 	if (run->described)
 		add_setup(printer, &run->row);
-	record_printer_end_record(printer);
+	printer_end_record(printer);
 }
 
-static void add_event(struct record_printer *printer, const struct profile *profile, uint32_t id,
-		      const uint64_t *idle)
+static void add_events(struct printer *printer, const struct profile *profile)
 {
-	const struct profile_event *event = &profile->events.items[id];
+	AUTO(free) uint64_t *idle = idle_samples_of(profile);
+	const struct printer_column columns[] = {
+		{ "samples", "Samples", .type = TYPE_COUNT },
+		{ "idle_samples", idle ? "Idle" : NULL, .type = TYPE_COUNT },
+		{ "period", "Total", .type = TYPE_COUNT },
+		{ .key = "unit" },
+		{ "name", "Event", .type = TYPE_TEXT },
+	};
 
-	record_printer_begin_record(printer, NULL);
-	add_count(printer, "samples", "Samples", event->total.samples);
-	if (idle)
-		add_count(printer, "idle_samples", "Idle", idle[id]);
-	if (event->flags & EVENT_COUNTS_NANOSECONDS)
-		add_duration(printer, "period", "Total", event->total.period);
-	else
-		add_count(printer, "period", "Total", event->total.period);
-	record_printer_text(printer, "unit", NULL, profile_event_unit(profile, id));
-	record_printer_text(printer, "name", "Event", profile_event_name(profile, id));
-	record_printer_end_record(printer);
+	printer_begin_table(printer, "events");
+	printer_add_columns(printer, columns);
+	for (uint32_t id = 0; id < profile->events.count; id++) {
+		struct weight total = profile->events.items[id].total;
+		bool is_time = profile->events.items[id].flags & EVENT_COUNTS_NANOSECONDS;
+		struct quantity time = units_duration(total.period);
+
+		printer_add_row(printer, CELL(total.samples), idle ? CELL(idle[id]) : NO_CELL,
+				cell_shown_as(CELL(total.period), is_time ? time.text : NULL),
+				CELL(profile_event_unit(profile, id)), CELL(profile_event_name(profile, id)));
+	}
+	printer_end_table(printer);
 }
 
 static const char *symbol_state(const struct profile_object *object)
@@ -175,10 +168,19 @@ static int compare_uses(const void *left, const void *right)
 	return COMPARE(b->samples, a->samples) ?: COMPARE(a->object, b->object);
 }
 
-static void add_objects(struct record_printer *printer, const struct profile *profile)
+static void add_objects(struct printer *printer, const struct profile *profile)
 {
+	static const struct printer_column columns[] = {
+		{ "samples", "Samples", .type = TYPE_COUNT },
+		{ "nameless", "Nameless", .type = TYPE_COUNT },
+		{ "state", "State", .type = TYPE_TEXT },
+		{ "path", "Object", .type = TYPE_TEXT },
+		{ .key = "build_id" },
+	};
 	AUTO(free) struct object_use *uses = object_uses_of(profile);
 
+	printer_begin_table(printer, "objects");
+	printer_add_columns(printer, columns);
 	qsort(uses, profile->objects.count, sizeof(*uses), compare_uses);
 	for (const struct object_use *use = uses; use < uses + profile->objects.count; use++) {
 		const struct profile_object *object = &profile->objects.items[use->object];
@@ -186,18 +188,13 @@ static void add_objects(struct record_printer *printer, const struct profile *pr
 		char *build_id =
 			bytes_to_hex(strings_bytes(&profile->strings, object->key.build_id));
 
-		record_printer_begin_record(printer, NULL);
-		add_count(printer, "samples", "Samples", use->samples);
-		add_count(printer, "nameless", "Nameless", use->nameless);
-		record_printer_text(printer, "state", "State", symbol_state(object));
-		record_printer_text(printer, "path", "Object",
-				    profile_text(profile, object->key.path));
-		record_printer_text(printer, "build_id", NULL, build_id);
-		record_printer_end_record(printer);
+		printer_add_row(printer, CELL(use->samples), CELL(use->nameless), CELL(symbol_state(object)),
+				CELL(profile_text(profile, object->key.path)), CELL(build_id));
 	}
+	printer_end_table(printer);
 }
 
-static void add_quality(struct record_printer *printer, const struct profile *profile)
+static void add_quality(struct printer *printer, const struct profile *profile)
 {
 	struct quality quality = quality_of(profile);
 	uint64_t complete = quality.by_root[ROOT_COMPLETE];
@@ -205,60 +202,59 @@ static void add_quality(struct record_printer *printer, const struct profile *pr
 	char *stacks = mem_printf("%s stacks (%s)", units_count(complete).text,
 				  units_share(complete, quality.stacks).text);
 
-	record_printer_begin_section(printer, "quality", "Quality");
-	record_printer_bool(printer, "finished", "Finished", quality.finished);
-	record_printer_bool(printer, "damaged", "Damaged", quality.damaged);
-	add_count(printer, "lost", "Lost samples", quality.lost);
-	add_count(printer, "lost_records", "Lost records", quality.losses[LOSS_RECORDS]);
-	add_count(printer, "throttles", "Throttles", quality.losses[LOSS_THROTTLES]);
-	record_printer_number(printer, "complete", quality.stacks ? "Complete" : NULL, complete,
-			      stacks);
-	add_count(printer, "truncated", quality.stacks ? "Truncated" : NULL, quality.truncated);
-	record_printer_end_record(printer);
+	printer_begin_record(printer, "quality", "Quality");
+	printer_field(printer, "finished", "Finished", TYPE_BOOL, CELL(quality.finished));
+	printer_field(printer, "damaged", "Damaged", TYPE_BOOL, CELL(quality.damaged));
+	printer_field(printer, "lost", "Lost samples", TYPE_COUNT, CELL(quality.lost));
+	printer_field(printer, "lost_records", "Lost records", TYPE_COUNT, CELL(quality.losses[LOSS_RECORDS]));
+	printer_field(printer, "throttles", "Throttles", TYPE_COUNT, CELL(quality.losses[LOSS_THROTTLES]));
+	printer_field(printer, "complete", quality.stacks ? "Complete" : NULL, TYPE_COUNT, cell_shown_as(CELL(complete), stacks));
+	printer_field(printer, "truncated", quality.stacks ? "Truncated" : NULL, TYPE_COUNT, CELL(quality.truncated));
+	printer_end_record(printer);
 }
 
-static void add_cpu_time(struct record_printer *printer, const char *key, const char *label,
-			 uint64_t ns, enum process_timing timing)
+static void add_cpu_time(struct printer *printer, uint64_t ns, enum process_timing timing)
 {
-	AUTO(free)
-	char *shown =
-		mem_printf("%s%s", timing == TIMING_ESTIMATED ? "~" : "", units_duration(ns).text);
+	AUTO(free) char *estimate = mem_printf("~%s", units_duration(ns).text);
 
-	if (timing != TIMING_UNKNOWN)
-		record_printer_number(printer, key, label, ns, shown);
-	else if (printer->output->format == FORMAT_TABLE)
-		record_printer_number(printer, key, label, 0, "?");
+	if (timing == TIMING_UNKNOWN)
+		printer_add_cells(printer, cell_shown_as(NO_CELL, "?"));
+	else
+		printer_add_cells(printer, cell_shown_as(CELL(ns), timing == TIMING_ESTIMATED ? estimate : NULL));
 }
 
-static void add_process(struct record_printer *printer, const struct process_tree_entry *entry,
+static void add_process(struct printer *printer, const struct process_tree_entry *entry,
 			size_t run, enum process_timing timing)
 {
-	const struct trace_process *row = entry->row;
-	int indent =
-		printer->output->format == FORMAT_TABLE ? 2 * MIN(entry->depth, MOST_INDENTS) : 0;
-	AUTO(free) char *arguments = text_command_line(row->arguments);
-	AUTO(free)
-	char *command = mem_printf("%*s%s", indent, "", *arguments ? arguments : row->name);
-	AUTO(free) char *pid = mem_printf("%" PRIu32, row->pid);
+	AUTO(free) char *arguments = text_command_line(entry->row->arguments);
+	const char *command = *arguments ? arguments : entry->row->name;
+	int indent = 2 * MIN(entry->depth, MOST_INDENTS);
+	AUTO(free) char *indented = mem_printf("%*s%s", indent, "", command);
 
-	record_printer_begin_record(printer, NULL);
-	add_count(printer, "run", NULL, run + 1);
-	add_count(printer, "depth", NULL, entry->depth);
-	add_cpu_time(printer, "total_cpu_time", "With children", entry->total, timing);
-	add_cpu_time(printer, "cpu_time", "CPU time", entry->own, timing);
-	record_printer_bool(printer, "estimated", NULL, timing == TIMING_ESTIMATED);
-	record_printer_number(printer, "pid", "Pid", row->pid, pid);
-	record_printer_text(printer, "command", "Process", command);
-	record_printer_end_record(printer);
+	printer_add_cells(printer, CELL(run + 1), CELL(entry->depth));
+	add_cpu_time(printer, entry->total, timing);
+	add_cpu_time(printer, entry->own, timing);
+	printer_add_row(printer, CELL(timing == TIMING_ESTIMATED), CELL(entry->row->pid),
+			cell_shown_as(CELL(command), indented));
 }
 
-static void add_processes(struct record_printer *printer, const struct profile *profile)
+static void add_processes(struct printer *printer, const struct profile *profile)
 {
+	static const struct printer_column columns[] = {
+		{ "run", .type = TYPE_INTEGER },
+		{ "depth", .type = TYPE_INTEGER },
+		{ "total_cpu_time", "With children", .type = TYPE_DURATION },
+		{ "cpu_time", "CPU time", .type = TYPE_DURATION },
+		{ "estimated", .type = TYPE_BOOL },
+		{ "pid", "Pid", .type = TYPE_INTEGER },
+		{ "command", "Process", .type = TYPE_TEXT },
+	};
 	struct process_tree *trees = process_trees_build(profile);
-	bool for_people = printer->output->format == FORMAT_TABLE, has_estimates = false;
+	bool for_people = printer_is_for_people(printer), has_estimates = false;
 	size_t hidden = 0;
 
-	record_printer_begin_list(printer, "processes", true);
+	printer_begin_table(printer, "processes");
+	printer_add_columns(printer, columns);
 	for (size_t run = 0; run < profile->runs.count; run++) {
 		size_t most = for_people ? MAX(MOST_PROCESSES / profile->runs.count, 1) : SIZE_MAX;
 
@@ -270,7 +266,7 @@ static void add_processes(struct record_printer *printer, const struct profile *
 				hidden++;
 		}
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 	if (hidden)
 		fprintf(printer->output->file,
 			"(%s more, none of them larger; --format csv has all)\n",
@@ -281,53 +277,46 @@ static void add_processes(struct record_printer *printer, const struct profile *
 	process_trees_destroy(profile, trees);
 }
 
-static void add_counts(struct record_printer *printer, const struct profile *profile)
+static void add_counts(struct printer *printer, const struct profile *profile)
 {
-	record_printer_begin_list(printer, "counts", true);
+	static const struct printer_column columns[] = {
+		{ "run", "Run", .type = TYPE_COUNT },
+		{ "value", "Value", .type = TYPE_REAL },
+		{ "unit", "Unit", .type = TYPE_TEXT },
+		{ "name", "Count or metric", .type = TYPE_TEXT },
+	};
+
+	printer_begin_table(printer, "counts");
+	printer_add_columns(printer, columns);
 	vector_each (run, &profile->runs) {
-		vector_each (count, &run->counts) {
-			record_printer_begin_record(printer, NULL);
-			add_count(printer, "run", "Run", run - profile->runs.items + 1);
-			record_printer_real(printer, "value", "Value", count->value);
-			record_printer_text(printer, "unit", "Unit",
-					    profile_text(profile, count->unit));
-			record_printer_text(printer, "name", "Count or metric",
-					    profile_text(profile, count->key.name));
-			record_printer_end_record(printer);
-		}
+		vector_each (count, &run->counts)
+			printer_add_row(printer, CELL(run - profile->runs.items + 1), CELL(count->value),
+					CELL(profile_text(profile, count->unit)),
+					CELL(profile_text(profile, count->key.name)));
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }
 
 void info_print(const struct profile *profile, const struct output *output)
 {
-	AUTO(free) uint64_t *idle = idle_samples_of(profile);
-	struct record_printer printer;
+	struct printer printer;
 
-	record_printer_begin(&printer, output);
-	record_printer_begin_list(&printer, "files", false);
+	printer_begin_sections(&printer, output);
+	printer_begin_list(&printer, "files");
 	vector_each (input, &profile->inputs)
 		add_file(&printer, profile, input);
-	record_printer_end_list(&printer);
+	printer_end_list(&printer);
 
-	record_printer_begin_list(&printer, "runs", false);
+	printer_begin_list(&printer, "runs");
 	vector_each (run, &profile->runs)
 		add_run(&printer, profile, run);
-	record_printer_end_list(&printer);
+	printer_end_list(&printer);
 
 	add_quality(&printer, profile);
 	if (profile_counted_input(profile))
 		add_counts(&printer, profile);
-
-	record_printer_begin_list(&printer, "events", true);
-	for (uint32_t event = 0; event < profile->events.count; event++)
-		add_event(&printer, profile, event, idle);
-	record_printer_end_list(&printer);
-
-	record_printer_begin_list(&printer, "objects", true);
+	add_events(&printer, profile);
 	add_objects(&printer, profile);
-	record_printer_end_list(&printer);
-
 	add_processes(&printer, profile);
-	record_printer_end(&printer);
+	printer_end(&printer);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/record_printer.h"
+#include "base/printer.h"
 #include "base/units.h"
 #include "machine/membench/chart.h"
 
@@ -10,18 +10,13 @@ enum {
 	CELL_WIDTH = 10,
 };
 
-static bool is_for_people(const struct record_printer *printer)
-{
-	return printer->output->format == FORMAT_TABLE;
-}
-
-static struct quantity spell_rate(double mb_per_second)
+static struct quantity rate_text(double mb_per_second)
 {
 	return isnan(mb_per_second) ? (struct quantity){ "unknown" }
 				    : units_count(llround(mb_per_second));
 }
 
-static struct quantity spell_latency(double ns)
+static struct quantity latency_text(double ns)
 {
 	struct quantity result = { "unknown" };
 
@@ -30,107 +25,92 @@ static struct quantity spell_latency(double ns)
 	return result;
 }
 
-static void print_figure(struct record_printer *printer, const char *key, const char *label,
-			 double figure, struct quantity (*spell)(double))
+static void end_with_latency(struct printer *printer, double ns)
 {
-	if (is_for_people(printer))
-		record_printer_number(printer, key, label, 0, spell(figure).text);
-	else
-		record_printer_real(printer, key, label, figure);
-}
-
-static void print_size(struct record_printer *printer, const char *key, const char *label,
-		       uint64_t size)
-{
-	record_printer_number(printer, key, label, size, units_size(size).text);
+	printer_add_row(printer, cell_shown_as(CELL(ns), latency_text(ns).text));
 }
 
 static void print_setup(const struct membench_plan *plan, const struct membench_results *results,
-			struct record_printer *printer)
+			struct printer *printer)
 {
 	AUTO(free) char *cpus = cpus_spell(&plan->cpus);
-	double huge = results->curve.huge_page_percent;
+	long huge = lround(results->curve.huge_page_percent);
 
-	record_printer_begin_section(printer, "setup", "Setup");
-	record_printer_text(printer, "cpus", "CPUs", cpus);
-	record_printer_text(printer, "vector", "Vector code", plan->kernels->name);
-	print_size(printer, "array_bytes", "Each array", plan->array_size);
-	print_size(printer, "chain_bytes", "Longest chain", plan->chain_size);
+	printer_begin_record(printer, "setup", "Setup");
+	printer_text(printer, "cpus", "CPUs", cpus);
+	printer_text(printer, "vector", "Vector code", plan->kernels->name);
+	printer_field(printer, "array_bytes", "Each array", TYPE_BYTES, CELL(plan->array_size));
+	printer_field(printer, "chain_bytes", "Longest chain", TYPE_BYTES, CELL(plan->chain_size));
 	if (results->has[PART_LATENCY])
-		record_printer_number(printer, "huge_page_percent", "In huge pages", lround(huge),
-				      units_share(lround(huge), 100).text);
-	record_printer_end_record(printer);
+		printer_field(printer, "huge_page_percent", "In huge pages", TYPE_PERCENT,
+			      cell_shown_as(CELL(huge), units_share(huge, 100).text));
+	printer_end_record(printer);
 }
 
-static void print_bandwidths(const struct membench_results *results, struct record_printer *printer)
+static void print_bandwidths(const struct membench_results *results, struct printer *printer)
 {
-	record_printer_begin_list(printer, "bandwidth", true);
+	static const struct printer_column columns[] = {
+		{ "kernel", "Bandwidth", .type = TYPE_TEXT },
+		{ "stores", "Stores", .type = TYPE_TEXT },
+		{ "mb_per_second", "Best MB/s", .type = TYPE_COUNT },
+		{ "mean_mb_per_second", "Mean MB/s", .type = TYPE_COUNT },
+	};
+
+	printer_begin_table(printer, "bandwidth");
+	printer_add_columns(printer, columns);
 	for (enum stores stores = 0; stores < STORES_COUNT; stores++) {
 		for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
 			const struct bandwidth *rate = &results->bandwidths[stores][kernel];
 
-			record_printer_begin_record(printer, NULL);
-			record_printer_text(printer, "kernel", "Bandwidth", kernel_name(kernel));
-			record_printer_text(printer, "stores", "Stores", stores_name(stores));
-			print_figure(printer, "mb_per_second", "Best MB/s", rate->best, spell_rate);
-			print_figure(printer, "mean_mb_per_second", "Mean MB/s", rate->mean,
-				     spell_rate);
-			record_printer_end_record(printer);
+			printer_add_row(printer, CELL(kernel_name(kernel)), CELL(stores_name(stores)), CELL(rate->best), CELL(rate->mean));
 		}
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }
 
-static void print_heading(const struct output *output, const char *heading)
+static void print_curve(const struct latency_curve *curve, struct printer *printer)
 {
-	fprintf(output->file, "\n%s%s%s\n", output->bold, heading, output->plain);
-}
-
-static void print_curve(const struct latency_curve *curve, struct record_printer *printer)
-{
-	if (is_for_people(printer)) {
-		print_heading(printer->output, "Latency by working set");
+	if (printer_is_for_people(printer)) {
+		printer_heading(printer, "Latency by working set");
 		chart_draw(curve, printer->output);
 		return;
 	}
-	record_printer_begin_list(printer, "latency", true);
-	vector_each (point, &curve->points) {
-		record_printer_begin_record(printer, NULL);
-		print_size(printer, "bytes", NULL, point->size);
-		record_printer_real(printer, "ns", NULL, point->ns);
-		record_printer_end_record(printer);
-	}
-	record_printer_end_list(printer);
+	printer_begin_table(printer, "latency");
+	printer_add_column(printer, "bytes", .type = TYPE_BYTES);
+	printer_add_column(printer, "ns", .type = TYPE_REAL);
+	vector_each (point, &curve->points)
+		printer_add_row(printer, CELL(point->size), CELL(point->ns));
+	printer_end_table(printer);
 }
 
-static void print_levels(const struct latency_curve *curve, struct record_printer *printer)
+static void print_levels(const struct latency_curve *curve, struct printer *printer)
 {
-	record_printer_begin_list(printer, "levels", true);
+	static const struct printer_column columns[] = {
+		{ "name", "Level", .type = TYPE_TEXT },
+		{ "cache_bytes", "Size", .type = TYPE_BYTES },
+		{ "bytes", "Measured at", .type = TYPE_BYTES },
+		{ "ns", "ns", .type = TYPE_REAL },
+	};
+
+	printer_begin_table(printer, "levels");
+	printer_add_columns(printer, columns);
 	vector_each (level, &curve->levels) {
-		record_printer_begin_record(printer, NULL);
-		record_printer_text(printer, "name", "Level", level->name);
-		if (level->size)
-			print_size(printer, "cache_bytes", "Size", level->size);
-		else if (is_for_people(printer))
-			record_printer_number(printer, "cache_bytes", "Size", 0, "");
-		print_size(printer, "bytes", "Measured at", level->typical.size);
-		print_figure(printer, "ns", "ns", level->typical.ns, spell_latency);
-		record_printer_end_record(printer);
+		printer_add_cells(printer, CELL(level->name), level->size ? CELL(level->size) : NO_CELL, CELL(level->typical.size));
+		end_with_latency(printer, level->typical.ns);
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }
 
-static void print_loaded(const struct loaded_point *points, struct record_printer *printer)
+static void print_loaded(const struct loaded_point *points, struct printer *printer)
 {
-	record_printer_begin_list(printer, "loaded", true);
+	printer_begin_table(printer, "loaded");
+	printer_add_column(printer, "mb_per_second", "Load, MB/s", .type = TYPE_COUNT);
+	printer_add_column(printer, "ns", "Latency, ns", .type = TYPE_REAL);
 	for (size_t i = 0; i < LOAD_STEPS; i++) {
-		record_printer_begin_record(printer, NULL);
-		print_figure(printer, "mb_per_second", "Load, MB/s", points[i].mb_per_second,
-			     spell_rate);
-		print_figure(printer, "ns", "Latency, ns", points[i].ns, spell_latency);
-		record_printer_end_record(printer);
+		printer_add_cells(printer, CELL(points[i].mb_per_second));
+		end_with_latency(printer, points[i].ns);
 	}
-	record_printer_end_list(printer);
+	printer_end_table(printer);
 }
 
 static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_latency, FILE *out)
@@ -141,7 +121,7 @@ static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_laten
 	for (size_t i = 0; i < matrix->count; i++) {
 		const struct node_pair *pair = &matrix->items[i];
 		struct quantity cell =
-			of_latency ? spell_latency(pair->ns) : spell_rate(pair->mb_per_second);
+			of_latency ? latency_text(pair->ns) : rate_text(pair->mb_per_second);
 
 		if (!i || pair->cpu_node != pair[-1].cpu_node)
 			fprintf(out, "\n%-13d", pair->cpu_node);
@@ -150,33 +130,31 @@ static void draw_matrix(const node_matrix *matrix, size_t columns, bool of_laten
 	fputc('\n', out);
 }
 
-static void print_nodes(const node_matrix *matrix, size_t columns, struct record_printer *printer)
+static void print_nodes(const node_matrix *matrix, size_t columns, struct printer *printer)
 {
-	if (is_for_people(printer)) {
-		print_heading(printer->output, "Triad from node to node, MB/s");
+	if (printer_is_for_people(printer)) {
+		printer_heading(printer, "Triad from node to node, MB/s");
 		draw_matrix(matrix, columns, false, printer->output->file);
-		print_heading(printer->output, "Latency from node to node, ns");
+		printer_heading(printer, "Latency from node to node, ns");
 		draw_matrix(matrix, columns, true, printer->output->file);
 		return;
 	}
-	record_printer_begin_list(printer, "nodes", true);
-	vector_each (pair, matrix) {
-		record_printer_begin_record(printer, NULL);
-		record_printer_number(printer, "cpu_node", NULL, pair->cpu_node, "");
-		record_printer_number(printer, "memory_node", NULL, pair->memory_node, "");
-		record_printer_real(printer, "mb_per_second", NULL, pair->mb_per_second);
-		record_printer_real(printer, "ns", NULL, pair->ns);
-		record_printer_end_record(printer);
-	}
-	record_printer_end_list(printer);
+	printer_begin_table(printer, "nodes");
+	printer_add_column(printer, "cpu_node", .type = TYPE_INTEGER);
+	printer_add_column(printer, "memory_node", .type = TYPE_INTEGER);
+	printer_add_column(printer, "mb_per_second", .type = TYPE_COUNT);
+	printer_add_column(printer, "ns", .type = TYPE_REAL);
+	vector_each (pair, matrix)
+		printer_add_row(printer, CELL(pair->cpu_node), CELL(pair->memory_node), CELL(pair->mb_per_second), CELL(pair->ns));
+	printer_end_table(printer);
 }
 
 void membench_print(const struct membench_plan *plan, const struct membench_results *results,
 		    const struct output *output)
 {
-	struct record_printer printer;
+	struct printer printer;
 
-	record_printer_begin(&printer, output);
+	printer_begin_sections(&printer, output);
 	print_setup(plan, results, &printer);
 	if (results->has[PART_BANDWIDTH])
 		print_bandwidths(results, &printer);
@@ -188,5 +166,5 @@ void membench_print(const struct membench_plan *plan, const struct membench_resu
 		print_loaded(results->loaded, &printer);
 	if (results->has[PART_NODES])
 		print_nodes(&results->nodes, plan->topology.nodes.count, &printer);
-	record_printer_end(&printer);
+	printer_end(&printer);
 }

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/csv.h"
 #include "base/elide.h"
-#include "base/json.h"
+#include "base/printer.h"
 
 static void print_text(const struct annotation *annotation, const struct listing_options *options,
 		       const struct output *output)
@@ -20,126 +19,96 @@ static void print_text(const struct annotation *annotation, const struct listing
 	}
 }
 
-static struct code_line line_of(const struct annotation *annotation, const struct instruction *at)
+static const struct printer_column weight_columns[] = {
+	{ "samples", .type = TYPE_COUNT },
+	{ "period", .type = TYPE_COUNT },
+	{ "share", .type = TYPE_PERCENT },
+};
+
+static const struct printer_column line_columns[] = {
+	{ .key = "file" },
+	{ "line", .type = TYPE_INTEGER },
+	{ .key = "inlined" },
+};
+
+static struct cell known_text(const struct annotation *annotation, uint32_t text)
 {
-	return at->line == NO_ID ? (struct code_line){ 0 } : annotation->lines.items[at->line];
+	return text ? CELL(profile_text(annotation->profile, text)) : NO_CELL;
 }
 
-static void print_csv_row(struct csv *csv, const struct annotation *annotation,
-			  const struct instruction *instruction)
+static void add_weight_cells(struct printer *printer, const struct annotation *annotation, struct weight weight)
 {
-	const struct profile *profile = annotation->profile;
-	struct code_line line = line_of(annotation, instruction);
-	AUTO(free) char *address = mem_printf("0x%" PRIx64, instruction->address);
-
-	csv_text(csv, profile_text(profile, annotation->label));
-	csv_text(csv, address);
-	csv_count(csv, instruction->weight.samples);
-	csv_count(csv, instruction->weight.period);
-	csv_real(csv, weight_percent(instruction->weight, annotation->weight));
-	csv_text(csv, profile_text(profile, instruction->text));
-	csv_text(csv, profile_text(profile, instruction->callee));
-	csv_text(csv, profile_text(profile, line.key.file));
-	if (line.key.number)
-		csv_count(csv, line.key.number);
-	else
-		csv_text(csv, "");
-	csv_text(csv, profile_text(profile, line.key.inlined));
-	csv_text(csv, profile_text(profile, line.text));
-	csv_end_record(csv);
+	printer_add_cells(printer, CELL(weight.samples), CELL(weight.period),
+			  CELL(weight_percent(weight, annotation->weight)));
 }
 
-static void print_csv(const struct annotation *annotation, FILE *out)
+// Ends the row with the cells of line_columns, and the source text.
+static void end_with_line(struct printer *printer, const struct annotation *annotation,
+			  const struct code_line *line)
 {
-	static const char *const titles[] = { "sym",   "address",     "samples", "period",
-					      "share", "instruction", "target",	 "file",
-					      "line",  "inlined",     "source" };
-	struct csv csv = { .out = out };
-
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		csv_text(&csv, titles[i]);
-	csv_end_record(&csv);
-	vector_each (instruction, &annotation->instructions)
-		print_csv_row(&csv, annotation, instruction);
+	printer_add_row(printer, known_text(annotation, line->key.file),
+			line->key.number ? CELL(line->key.number) : NO_CELL,
+			known_text(annotation, line->key.inlined), known_text(annotation, line->text));
 }
 
-static void put_known(struct json *json, const struct annotation *annotation, const char *key,
-		      uint32_t text)
-{
-	if (text)
-		json_text(json, key, profile_text(annotation->profile, text));
-}
-
-static void put_weight(struct json *json, struct weight weight, const char *share,
-		       struct weight whole)
-{
-	json_count(json, "samples", weight.samples);
-	json_count(json, "period", weight.period);
-	json_real(json, share, weight_percent(weight, whole));
-}
-
-static void put_place(struct json *json, const struct annotation *annotation, struct code_line line)
-{
-	put_known(json, annotation, "file", line.key.file);
-	if (line.key.number)
-		json_count(json, "line", line.key.number);
-	put_known(json, annotation, "inlined", line.key.inlined);
-}
-
-static void put_lines(struct json *json, const struct annotation *annotation)
+static void print_lines(struct printer *printer, const struct annotation *annotation)
 {
 	AUTO(free) struct code_line *lines = listing_rank_lines(annotation);
 
-	json_begin_array(json, "lines");
+	printer_begin_table(printer, "lines");
+	printer_add_columns(printer, weight_columns);
+	printer_add_columns(printer, line_columns);
+	printer_add_column(printer, .key = "source");
 	for (size_t i = 0; i < annotation->lines.count; i++) {
-		json_begin_object(json, NULL);
-		put_weight(json, lines[i].weight, "share", annotation->weight);
-		put_place(json, annotation, lines[i]);
-		put_known(json, annotation, "source", lines[i].text);
-		json_end_object(json);
+		add_weight_cells(printer, annotation, lines[i].weight);
+		end_with_line(printer, annotation, &lines[i]);
 	}
-	json_end_array(json);
+	printer_end_table(printer);
 }
 
-static void put_instructions(struct json *json, const struct annotation *annotation)
+static void print_instructions(struct printer *printer, const struct annotation *annotation)
 {
-	json_begin_array(json, "instructions");
-	vector_each (instruction, &annotation->instructions) {
-		AUTO(free) char *address = mem_printf("0x%" PRIx64, instruction->address);
+	static const struct code_line no_line;
 
-		json_begin_object(json, NULL);
-		json_text(json, "address", address);
-		put_weight(json, instruction->weight, "share", annotation->weight);
-		put_known(json, annotation, "instruction", instruction->text);
-		put_known(json, annotation, "target", instruction->callee);
-		put_place(json, annotation, line_of(annotation, instruction));
-		json_end_object(json);
+	printer_begin_table(printer, "instructions");
+	printer_add_column(printer, "sym", .csv_only = true);
+	printer_add_column(printer, .key = "address");
+	printer_add_columns(printer, weight_columns);
+	printer_add_column(printer, .key = "instruction");
+	printer_add_column(printer, .key = "target");
+	printer_add_columns(printer, line_columns);
+	printer_add_column(printer, "source", .csv_only = true);
+	vector_each (at, &annotation->instructions) {
+		AUTO(free) char *address = mem_printf("0x%" PRIx64, at->address);
+
+		printer_add_cells(printer, known_text(annotation, annotation->label), CELL(address));
+		add_weight_cells(printer, annotation, at->weight);
+		printer_add_cells(printer, known_text(annotation, at->text), known_text(annotation, at->callee));
+		end_with_line(printer, annotation, at->line == NO_ID ? &no_line : &annotation->lines.items[at->line]);
 	}
-	json_end_array(json);
-}
-
-static void print_json(const struct annotation *annotation, FILE *out)
-{
-	struct json json = { .out = out };
-
-	json_begin_object(&json, NULL);
-	json_text(&json, "event", profile_event_name(annotation->profile, annotation->event));
-	put_known(&json, annotation, "dso", annotation->object_name);
-	put_known(&json, annotation, "sym", annotation->label);
-	put_weight(&json, annotation->weight, "overhead", annotation->event_total);
-	json_bool(&json, "skid", annotation->has_skid);
-	put_lines(&json, annotation);
-	put_instructions(&json, annotation);
-	json_end_object(&json);
+	printer_end_table(printer);
 }
 
 void annotation_print(const struct annotation *annotation, const struct listing_options *options,
 		      const struct output *output)
 {
-	if (output->format == FORMAT_JSON)
-		print_json(annotation, output->file);
-	else if (output->format == FORMAT_CSV)
-		print_csv(annotation, output->file);
-	else
+	struct weight weight = annotation->weight;
+	struct printer printer;
+
+	if (output_is_for_people(output)) {
 		print_text(annotation, options, output);
+		return;
+	}
+	printer_begin(&printer, output);
+	printer_text(&printer, "event", NULL, profile_event_name(annotation->profile, annotation->event));
+	printer_field(&printer, "dso", NULL, TYPE_TEXT, known_text(annotation, annotation->object_name));
+	printer_field(&printer, "sym", NULL, TYPE_TEXT, known_text(annotation, annotation->label));
+	printer_field(&printer, "samples", NULL, TYPE_COUNT, CELL(weight.samples));
+	printer_field(&printer, "period", NULL, TYPE_COUNT, CELL(weight.period));
+	printer_field(&printer, "overhead", NULL, TYPE_PERCENT, CELL(weight_percent(weight, annotation->event_total)));
+	printer_field(&printer, "skid", NULL, TYPE_BOOL, CELL(annotation->has_skid));
+	if (output->format == FORMAT_JSON)
+		print_lines(&printer, annotation);
+	print_instructions(&printer, annotation);
+	printer_end(&printer);
 }

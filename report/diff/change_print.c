@@ -1,62 +1,57 @@
 #include "report/diff/change_print.h"
 
-#include <math.h>
-
-static const char *const figure_names[] = { "before", "after", "change", "low", "high" };
-
-static double figure_of(const struct change *change, size_t index)
+void change_texts_free(struct change_texts *texts)
 {
-	const double figures[] = { change->before, change->after, change->change, change->low,
-				   change->high };
-
-	return figures[index];
+	free(texts->before);
+	free(texts->after);
+	free(texts->change);
+	free(texts->percent);
+	free(texts->margin);
 }
 
-void change_write_json(struct json *json, const struct change *change, const char *verdict)
+void changes_begin(struct printer *printer, const struct run_sets *run_sets, const char *event,
+		   const char *unit, const struct change *total, const char *verdict)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++)
-		json_real(json, figure_names[i], figure_of(change, i));
-	json_text(json, "verdict", verdict);
-}
-
-void change_write_csv(struct csv *csv, const struct change *change, const char *verdict)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++) {
-		if (isnan(figure_of(change, i)))
-			csv_text(csv, "");
-		else
-			csv_real(csv, figure_of(change, i));
-	}
-	csv_text(csv, verdict);
-	csv_end_record(csv);
-}
-
-void change_write_csv_titles(struct csv *csv)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(figure_names); i++)
-		csv_text(csv, figure_names[i]);
-	csv_text(csv, "verdict");
-	csv_end_record(csv);
-}
-
-void changes_write_json_subject(struct json *json, const struct run_sets *run_sets,
-				const char *event, const char *unit)
-{
-	json_text(json, "event", event);
-	json_text(json, "unit", unit);
-	json_begin_array(json, "runs");
+	printer_text(printer, "event", NULL, event);
+	printer_text(printer, "unit", NULL, unit);
+	printer_begin_list(printer, "runs");
 	for (enum side side = BEFORE; side < SIDES; side++)
-		json_count(json, NULL, run_sets->run_count[side]);
-	json_end_array(json);
+		printer_field(printer, NULL, NULL, TYPE_COUNT, CELL(run_sets->run_count[side]));
+	printer_end_list(printer);
+
+	printer_begin_record(printer, "total", NULL);
+	printer_field(printer, "before", NULL, TYPE_REAL, CELL(total->before));
+	printer_field(printer, "after", NULL, TYPE_REAL, CELL(total->after));
+	printer_field(printer, "change", NULL, TYPE_REAL, CELL(total->change));
+	printer_field(printer, "low", NULL, TYPE_REAL, CELL(total->low));
+	printer_field(printer, "high", NULL, TYPE_REAL, CELL(total->high));
+	printer_text(printer, "verdict", NULL, verdict);
+	printer_end_record(printer);
+	printer_begin_table(printer, "rows");
 }
 
-void changes_print_table(struct table *table, const verdict_list *verdicts,
-			 const struct output *output)
+void changes_add_columns(struct printer *printer, bool with_percent)
 {
-	table_print_heading(table, output);
-	for (size_t row = 0; row < verdicts->count; row++) {
-		fputs(verdicts->items[row] == VERDICT_NOISE ? output->faint : "", output->file);
-		table_print_row(table, row, output->file);
-		fputs(output->plain, output->file);
-	}
+	const struct printer_column columns[] = {
+		{ "before", "Before", .type = TYPE_REAL },
+		{ "after", "After", .type = TYPE_REAL },
+		{ "change", "Change", .type = TYPE_REAL },
+		{ "low", .type = TYPE_REAL },
+		{ "high", .type = TYPE_REAL },
+		{ NULL, with_percent ? "%" : NULL, .type = TYPE_WORD },
+		{ NULL, "Interval", .type = TYPE_WORD },
+		{ "verdict", "Verdict", .type = TYPE_WORD },
+	};
+
+	printer_add_columns(printer, columns);
+}
+
+void changes_add_cells(struct printer *printer, const struct change *change,
+		       const struct change_texts *texts, const char *verdict)
+{
+	printer_style_row(printer, change->verdict == VERDICT_NOISE ? printer->output->faint : "");
+	printer_add_row(printer, cell_shown_as(CELL(change->before), texts->before),
+			cell_shown_as(CELL(change->after), texts->after),
+			cell_shown_as(CELL(change->change), texts->change), CELL(change->low),
+			CELL(change->high), CELL(texts->percent), CELL(texts->margin), CELL(verdict));
 }

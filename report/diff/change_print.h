@@ -1,21 +1,20 @@
 // report/diff/change_print.h: the output that a diff of samples and a diff of counts share.
 #pragma once
 
-#include "base/csv.h"
-#include "base/json.h"
-#include "base/table.h"
+#include "base/printer.h"
 #include "report/diff/run_sets.h"
 
-typedef VECTOR(enum verdict) verdict_list;
+// A change's figures as people see them. Programs get the numbers, and need none of these.
+struct change_texts {
+	char *before, *after, *change, *percent, *margin;
+};
 
-// Each writes the figures and the verdict. The CSV ones end the record.
-void change_write_json(struct json *json, const struct change *change, const char *verdict);
-void change_write_csv(struct csv *csv, const struct change *change, const char *verdict);
-void change_write_csv_titles(struct csv *csv);
+void change_texts_free(struct change_texts *texts);
 
-// What comes before the total and the rows.
-void changes_write_json_subject(struct json *json, const struct run_sets *run_sets,
-				const char *event, const char *unit);
-// There is a verdict for each row. Noise is faint.
-void changes_print_table(struct table *table, const verdict_list *verdicts,
-			 const struct output *output);
+// Writes what JSON has before the rows, and begins their table.
+void changes_begin(struct printer *printer, const struct run_sets *run_sets, const char *event,
+		   const char *unit, const struct change *total, const char *verdict);
+// These follow the columns and cells that name a row. The cells end the row; noise is faint.
+void changes_add_columns(struct printer *printer, bool with_percent);
+void changes_add_cells(struct printer *printer, const struct change *change,
+		       const struct change_texts *texts, const char *verdict);

@@ -10,62 +10,8 @@
 #include "report/table/print.h"
 
 enum {
-	LINES_AROUND_ROWS = 14,
-	FEWEST_ROWS = 3
+	LINES_AROUND_ROWS = 14
 };
-
-static void print_json(const struct diff *diff, size_t count, FILE *out)
-{
-	struct json json = { .out = out };
-
-	json_begin_object(&json, NULL);
-	changes_write_json_subject(&json, diff->run_sets, diff_event_name(diff), diff_unit(diff));
-	json_begin_object(&json, "total");
-	change_write_json(&json, &diff->total, verdict_name(diff->total.verdict));
-	json_end_object(&json);
-	json_begin_array(&json, "rows");
-	for (size_t i = 0; i < count; i++) {
-		const struct diff_row *row = &diff->rows.items[i];
-
-		json_begin_object(&json, NULL);
-		for (size_t key = 0; key < diff->order->count; key++)
-			json_text(&json, diff->order->keys[key]->name,
-				  view_text(diff->view, row->key.texts[key]));
-		change_write_json(&json, &row->change, verdict_name(row->change.verdict));
-		json_end_object(&json);
-	}
-	json_end_array(&json);
-	json_end_object(&json);
-}
-
-// The total has no row.
-static const char *key_text(const struct diff *diff, const struct diff_row *row, size_t key)
-{
-	if (row)
-		return view_text(diff->view, row->key.texts[key]);
-	return key ? "" : "[total]";
-}
-
-static void write_csv_record(struct csv *csv, const struct diff *diff, const struct diff_row *row)
-{
-	const struct change *change = row ? &row->change : &diff->total;
-
-	for (size_t key = 0; key < diff->order->count; key++)
-		csv_text(csv, key_text(diff, row, key));
-	change_write_csv(csv, change, verdict_name(change->verdict));
-}
-
-static void print_csv(const struct diff *diff, size_t count, FILE *out)
-{
-	struct csv csv = { .out = out };
-
-	for (size_t key = 0; key < diff->order->count; key++)
-		csv_text(&csv, diff->order->keys[key]->name);
-	change_write_csv_titles(&csv);
-	write_csv_record(&csv, diff, NULL);
-	for (size_t i = 0; i < count; i++)
-		write_csv_record(&csv, diff, &diff->rows.items[i]);
-}
 
 char *diff_cost_text(const struct diff *diff, double cost, bool with_sign)
 {
@@ -76,12 +22,6 @@ char *diff_cost_text(const struct diff *diff, double cost, bool with_sign)
 	if (strcmp(diff_unit(diff), "ns") == 0)
 		return mem_printf("%s%s", sign, units_duration(fabs(cost)).text);
 	return mem_printf("%s%s", sign, units_count(fmin(fabs(cost) + 0.5, 0x1p63)).text);
-}
-
-static void add_owned_cell(struct table *table, char *text)
-{
-	table_add_cell(table, text);
-	free(text);
 }
 
 // The mean over a side's runs; NAN unless all of them have it.
@@ -100,91 +40,102 @@ static double mean_time(const struct run_sets *run_sets, enum side side, enum tr
 	return sum / run_sets->run_count[side];
 }
 
-static char *time_text(double time)
+static void show_summary(struct printer *printer, const struct diff *diff)
 {
-	return mem_strdup(isfinite(time) ? units_duration(time).text : "unknown");
-}
+	static const struct printer_column columns[] = {
+		{ .title = "" },
+		{ .title = "Runs", .type = TYPE_COUNT },
+		{ .title = "Elapsed", .type = TYPE_DURATION },
+		{ .title = "CPU time", .type = TYPE_DURATION },
+		{ .title = "CPUs used", .type = TYPE_WORD },
+	};
+	const struct run_sets *run_sets = diff->run_sets;
+	AUTO(free) char *event = text_printable(diff_event_name(diff));
 
-static void print_summary(const struct run_sets *run_sets, const struct output *output)
-{
-	static const char *const titles[] = { "Runs", "Elapsed", "CPU time", "CPUs used" };
-	SCOPED(table_deinit) struct table table = { 0 };
-
-	table_add_column(&table, "", COLUMN_TEXT);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_add_column(&table, titles[i], COLUMN_NUMBER);
+	printer_begin_table(printer, NULL);
+	printer_add_columns(printer, columns);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		double elapsed = mean_time(run_sets, side, END_HAS_ELAPSED);
 		double cpu_time = mean_time(run_sets, side, END_HAS_CPU_TIME);
+		AUTO(free) char *cpus = mem_printf("%.2f", cpu_time / elapsed);
 
-		table_add_cell(&table, side == BEFORE ? "Before" : "After");
-		table_add_cell(&table, units_count(run_sets->run_count[side]).text);
-		add_owned_cell(&table, time_text(elapsed));
-		add_owned_cell(&table, time_text(cpu_time));
-		add_owned_cell(&table, isfinite(cpu_time / elapsed)
-					       ? mem_printf("%.2f", cpu_time / elapsed)
-					       : mem_strdup("unknown"));
+		printer_add_row(printer, CELL(side == BEFORE ? "Before" : "After"),
+				CELL(run_sets->run_count[side]), CELL(elapsed), CELL(cpu_time),
+				isfinite(cpu_time / elapsed) ? CELL(cpus) : UNKNOWN_CELL);
 	}
-	table_print(&table, output);
+	printer_end_table(printer);
+	fprintf(printer->output->file, "\nMean %s per run:\n",
+		run_sets->event == NO_ID ? "elapsed time" : event);
 }
 
-static void add_row(struct table *table, const struct diff *diff, const struct diff_row *row)
+// A diff of elapsed time has only the total, so people see no keys.
+static bool has_keys(const struct printer *printer, const struct diff *diff)
 {
-	const struct change *change = row ? &row->change : &diff->total;
-	AUTO(free) char *margin = diff_cost_text(diff, change_margin(change), false);
-
-	add_owned_cell(table, diff_cost_text(diff, change->before, false));
-	add_owned_cell(table, diff_cost_text(diff, change->after, false));
-	add_owned_cell(table, diff_cost_text(diff, change->change, true));
-	add_owned_cell(table, mem_printf("±%s", margin));
-	table_add_cell(table, verdict_name(change->verdict));
-	for (size_t key = 0; key < diff->order->count && diff->run_sets->event != NO_ID; key++)
-		table_add_cell(table, key_text(diff, row, key));
+	return diff->run_sets->event != NO_ID || !printer_is_for_people(printer);
 }
 
-static void print_rows(const struct diff *diff, size_t count, const struct output *output)
+static void add_change(struct printer *printer, const struct diff *diff, const struct change *change)
 {
-	static const char *const titles[] = { "Before", "After", "Change", "Interval", "Verdict" };
-	SCOPED(table_deinit) struct table table = { 0 };
-	SCOPED(vector_free) verdict_list verdicts = { 0 };
-	size_t screenful =
-		MAX(output->height - MIN(output->height, LINES_AROUND_ROWS), FEWEST_ROWS);
+	SCOPED(change_texts_free) struct change_texts texts = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_add_column(&table, titles[i], COLUMN_NUMBER);
-	if (diff->run_sets->event != NO_ID)
-		report_add_key_columns(&table, diff->order, 0);
-	add_row(&table, diff, NULL);
-	vector_push(&verdicts, diff->total.verdict);
+	if (printer_is_for_people(printer)) {
+		AUTO(free) char *margin = diff_cost_text(diff, change_margin(change), false);
+
+		texts.before = diff_cost_text(diff, change->before, false);
+		texts.after = diff_cost_text(diff, change->after, false);
+		texts.change = diff_cost_text(diff, change->change, true);
+		texts.margin = mem_printf("±%s", margin);
+	}
+	changes_add_cells(printer, change, &texts, verdict_name(change->verdict));
+}
+
+static void add_total(struct printer *printer, const struct diff *diff)
+{
+	for (size_t key = 0; has_keys(printer, diff) && key < diff->order->count; key++)
+		printer_add_cells(printer, CELL(key ? "" : "[total]"));
+	add_change(printer, diff, &diff->total);
+}
+
+// Returns how many rows did not fit on the screen. A row that is slower or faster is always shown.
+static size_t add_rows(struct printer *printer, const struct diff *diff, double percent_limit)
+{
+	size_t height = printer_is_for_people(printer) ? printer->output->height : SIZE_MAX;
+	size_t screenful = MAX(height - MIN(height, LINES_AROUND_ROWS), REPORT_FEWEST_ROWS);
+	size_t count = 0, hidden = 0;
+
+	vector_each (row, &diff->rows)
+		count += fabs(row->change.change) >= diff->total.before * percent_limit / 100;
 	for (size_t i = 0; i < count; i++) {
 		const struct diff_row *row = &diff->rows.items[i];
 
-		// A screen's end never hides a verdict.
-		if (i < screenful || row->change.verdict >= VERDICT_SLOWER) {
-			add_row(&table, diff, row);
-			vector_push(&verdicts, row->change.verdict);
+		if (i >= screenful && row->change.verdict < VERDICT_SLOWER) {
+			hidden++;
+			continue;
 		}
+		report_add_sort_cells(printer, diff->view, diff->order, &row->key);
+		add_change(printer, diff, &row->change);
 	}
-	changes_print_table(&table, &verdicts, output);
-	report_print_rest(count + 1 - verdicts.count, "smaller change", "", output);
+	return hidden;
 }
 
 void diff_print(const struct diff *diff, double percent_limit, const struct output *output)
 {
-	size_t count = 0;
+	struct printer printer;
 
-	vector_each (row, &diff->rows)
-		count += fabs(row->change.change) >= diff->total.before * percent_limit / 100;
-	if (output->format == FORMAT_JSON) {
-		print_json(diff, count, output->file);
-	} else if (output->format == FORMAT_CSV) {
-		print_csv(diff, count, output->file);
-	} else {
-		AUTO(free) char *event = text_printable(diff_event_name(diff));
+	printer_begin(&printer, output);
+	if (output_is_for_people(output))
+		show_summary(&printer, diff);
+	changes_begin(&printer, diff->run_sets, diff_event_name(diff), diff_unit(diff), &diff->total,
+		      verdict_name(diff->total.verdict));
+	if (has_keys(&printer, diff))
+		report_add_sort_columns(&printer, diff->order);
+	changes_add_columns(&printer, false);
+	if (output->format != FORMAT_JSON) // JSON has the total apart from the rows.
+		add_total(&printer, diff);
 
-		print_summary(diff->run_sets, output);
-		fprintf(output->file, "\nMean %s per run:\n",
-			diff->run_sets->event == NO_ID ? "elapsed time" : event);
-		print_rows(diff, count, output);
-	}
+	size_t hidden = add_rows(&printer, diff, percent_limit);
+
+	printer_end_table(&printer);
+	printer_end(&printer);
+	report_print_rest(hidden, "smaller change", "", output);
 }

@@ -1,15 +1,11 @@
 #include "report/table/imbalance.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/csv.h"
-#include "base/table.h"
-#include "base/units.h"
 #include "report/table/summary.h"
 
+// How one row's cost varies over the ranks.
 struct spread {
 	struct row_key key;
 	uint64_t least, greatest, sum;
@@ -96,90 +92,50 @@ static void imbalance_deinit(struct imbalance *imbalance)
 	vector_free(&imbalance->rows);
 }
 
-static void write_json(struct json *json, const struct imbalance *imbalance)
+static void begin_table(struct printer *printer, const struct sort_order *order, enum cell_type cost)
+{
+	const struct printer_column columns[] = {
+		{ NULL, "Excess", .type = cost },
+		{ "least", "Least", .type = cost },
+		{ "mean", "Mean", .type = cost },
+		{ "greatest", "Greatest", .type = cost },
+		{ "greatest_rank", "In rank", .type = TYPE_INTEGER },
+	};
+
+	printer_begin_table(printer, "rows");
+	printer_add_column(printer, "event", .csv_only = true);
+	report_add_sort_columns(printer, order);
+	printer_add_columns(printer, columns);
+}
+
+static void print_table(struct printer *printer, const struct imbalance *imbalance)
 {
 	const struct view *view = imbalance->view;
-
-	json_begin_object(json, NULL);
-	json_text(json, "name", profile_event_name(view->profile, imbalance->event));
-	json_text(json, "unit", profile_event_unit(view->profile, imbalance->event));
-	json_count(json, "ranks", imbalance->ranks);
-	json_begin_array(json, "rows");
-	vector_each (row, &imbalance->rows) {
-		json_begin_object(json, NULL);
-		for (size_t key = 0; key < imbalance->order->count; key++)
-			json_text(json, imbalance->order->keys[key]->name,
-				  view_text(view, row->key.texts[key]));
-		json_count(json, "least", row->least);
-		json_real(json, "mean", row->mean);
-		json_count(json, "greatest", row->greatest);
-		json_count(json, "greatest_rank", row->greatest_rank);
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_end_object(json);
-}
-
-static void write_csv_titles(struct csv *csv, const struct sort_order *order)
-{
-	static const char *const titles[] = { "least", "mean", "greatest", "greatest_rank" };
-
-	csv_text(csv, "event");
-	for (size_t key = 0; key < order->count; key++)
-		csv_text(csv, order->keys[key]->name);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		csv_text(csv, titles[i]);
-	csv_end_record(csv);
-}
-
-static void write_csv(struct csv *csv, const struct imbalance *imbalance)
-{
-	vector_each (row, &imbalance->rows) {
-		csv_text(csv, profile_event_name(imbalance->view->profile, imbalance->event));
-		for (size_t key = 0; key < imbalance->order->count; key++)
-			csv_text(csv, view_text(imbalance->view, row->key.texts[key]));
-		csv_count(csv, row->least);
-		csv_real(csv, row->mean);
-		csv_count(csv, row->greatest);
-		csv_count(csv, row->greatest_rank);
-		csv_end_record(csv);
-	}
-}
-
-static void add_cells(struct table *table, const struct imbalance *imbalance,
-		      const struct spread *row)
-{
-	uint32_t flags = imbalance->view->profile->events.items[imbalance->event].flags;
-	const double costs[] = { row->excess, row->least, row->mean, row->greatest };
-	AUTO(free) char *rank = mem_printf("%" PRIu32, row->greatest_rank);
-
-	for (size_t i = 0; i < ARRAY_SIZE(costs); i++)
-		table_add_cell(table, flags & EVENT_COUNTS_NANOSECONDS
-					      ? units_duration(costs[i]).text
-					      : units_count(round(costs[i])).text);
-	table_add_cell(table, rank);
-	for (size_t key = 0; key < imbalance->order->count; key++)
-		table_add_cell(table, view_text(imbalance->view, row->key.texts[key]));
-}
-
-static void print_table(const struct imbalance *imbalance, const struct output *output)
-{
-	static const char *const titles[] = { "Excess", "Least", "Mean", "Greatest", "In rank" };
-	const struct view *view = imbalance->view;
-	SCOPED(table_deinit) struct table table = { 0 };
+	const struct output *output = printer->output;
+	uint32_t event = imbalance->event;
+	bool is_time = view->profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS;
 	size_t count = MIN(imbalance->rows.count,
 			   report_line_limit(output, view->end_event - view->first_event));
 
-	if (imbalance->event != view->first_event)
+	if (output_is_for_people(output)) {
+		if (event != view->first_event)
+			putc('\n', output->file);
+		summary_print_event(view, event, output);
 		putc('\n', output->file);
-	summary_print_event(view, imbalance->event, output);
-	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
-		table_add_column(&table, titles[i], COLUMN_NUMBER);
-	report_add_key_columns(&table, imbalance->order, 0);
-	for (size_t i = 0; i < count; i++)
-		add_cells(&table, imbalance, &imbalance->rows.items[i]);
-	putc('\n', output->file);
-	table_print(&table, output);
+	}
+	report_begin_event(printer, view->profile, event);
+	printer_field(printer, "ranks", NULL, TYPE_COUNT, CELL(imbalance->ranks));
+	begin_table(printer, imbalance->order, is_time ? TYPE_DURATION : TYPE_COUNT);
+	for (size_t i = 0; i < count; i++) {
+		const struct spread *row = &imbalance->rows.items[i];
+
+		printer_add_cells(printer, CELL(profile_event_name(view->profile, event)));
+		report_add_sort_cells(printer, view, imbalance->order, &row->key);
+		printer_add_row(printer, CELL(row->excess), CELL(row->least), CELL(row->mean),
+				CELL(row->greatest), CELL(row->greatest_rank));
+	}
+	printer_end_table(printer);
+	printer_end_record(printer);
 	report_print_rest(imbalance->rows.count - count, "more row", "", output);
 }
 
@@ -200,28 +156,20 @@ static struct error *check_ranks(const struct profile *profile)
 struct error *imbalance_print(const struct view *view, const struct report_options *options,
 			      const struct output *output)
 {
-	struct json json = { .out = output->file };
-	struct csv csv = { .out = output->file };
+	struct printer printer;
 
 	TRY(check_ranks(view->profile));
-	if (output->format == FORMAT_JSON)
-		report_begin_json(&json);
-	else if (output->format == FORMAT_CSV)
-		write_csv_titles(&csv, &options->order);
-	else
-		summary_print_runs(view->profile, output);
+	report_begin(&printer, view->profile, output);
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
 		SCOPED(imbalance_deinit) struct imbalance imbalance;
 
 		imbalance_init(&imbalance, view, event, options);
-		if (output->format == FORMAT_JSON)
-			write_json(&json, &imbalance);
-		else if (output->format == FORMAT_CSV)
-			write_csv(&csv, &imbalance);
-		else
-			print_table(&imbalance, output);
+		print_table(&printer, &imbalance);
 	}
-	if (output->format == FORMAT_JSON)
-		report_end_json(&json, view->profile);
+	if (view->first_event == view->end_event && output->format == FORMAT_CSV) {
+		begin_table(&printer, &options->order, TYPE_COUNT); // It still has a header.
+		printer_end_table(&printer);
+	}
+	report_end(&printer, view->profile);
 	return NULL;
 }

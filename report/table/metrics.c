@@ -53,12 +53,12 @@ static bool is_sampled(const struct profile *profile, uint32_t event)
 
 static bool add_sources(struct table_metrics *metrics, size_t input)
 {
-	const struct columns *columns = metrics->columns;
-	const struct profile *profile = columns->histograms.items->view->profile;
+	const struct group_rows *group = metrics->group;
+	const struct profile *profile = group->histograms.items->view->profile;
 	size_t before = metrics->sources.count;
 
-	for (size_t column = 0; column < columns->events.count; column++) {
-		uint32_t event = columns->events.items[column];
+	for (size_t column = 0; column < group->events.count; column++) {
+		uint32_t event = group->events.items[column];
 
 		if (lists_word(metrics->formulas->inputs.items[input].event,
 			       profile_event_name(profile, event)))
@@ -70,11 +70,11 @@ static bool add_sources(struct table_metrics *metrics, size_t input)
 }
 
 void table_metrics_init(struct table_metrics *metrics, const struct formula_set *formulas,
-			const struct columns *columns)
+			const struct group_rows *group)
 {
 	bool has_input[MAX_FORMULA_NAMES];
 
-	*metrics = (struct table_metrics){ .formulas = formulas, .columns = columns };
+	*metrics = (struct table_metrics){ .formulas = formulas, .group = group };
 	for (size_t input = 0; input < formulas->inputs.count; input++)
 		has_input[input] = add_sources(metrics, input);
 	for (size_t i = 0; i < formulas->metrics.count && metrics->sources.count; i++) {
@@ -91,7 +91,7 @@ void table_metrics_deinit(struct table_metrics *metrics)
 
 void table_metrics_of_row(const struct table_metrics *metrics, size_t row, struct row_metrics *out)
 {
-	const struct columns *columns = metrics->columns;
+	const struct group_rows *group = metrics->group;
 	double counts[MAX_FORMULA_NAMES];
 
 	for (size_t input = 0; input < metrics->formulas->inputs.count; input++)
@@ -99,9 +99,9 @@ void table_metrics_of_row(const struct table_metrics *metrics, size_t row, struc
 	vector_each (source, &metrics->sources)
 		counts[source->input] = 0;
 	vector_each (source, &metrics->sources) {
-		struct weight own = columns_cell(columns, row, source->column)->own;
+		struct weight own = group_rows_cell(group, row, source->column)->own;
 		struct weight evidence =
-			source->is_sampled ? own : columns_cell(columns, row, 0)->own;
+			source->is_sampled ? own : group_rows_cell(group, row, 0)->own;
 
 		counts[source->input] +=
 			evidence.samples < FEWEST_METRIC_SAMPLES ? NAN : (double)own.period;

@@ -1,10 +1,12 @@
 // report/table/print.h: the overhead table with its call trees, in each output format.
 #pragma once
 
-#include "base/json.h"
-#include "base/output.h"
-#include "base/table.h"
+#include "base/printer.h"
 #include "profile/tree.h"
+
+enum {
+	REPORT_FEWEST_ROWS = 3 // Shown however small the terminal is.
+};
 
 struct report_options {
 	struct sort_order order;
@@ -14,19 +16,30 @@ struct report_options {
 	bool show_samples;
 };
 
-void report_print_text(const struct view *view, const struct report_options *options,
-		       const struct output *output);
-void report_print_csv(const struct view *view, const struct report_options *options,
-		      const struct output *output);
-void report_print_json(const struct view *view, const struct report_options *options,
-		       const struct output *output);
+void report_print(const struct view *view, const struct report_options *options,
+		  const struct output *output);
+#define report_print_text report_print
+#define report_print_csv report_print
+#define report_print_json report_print
 
-// The parts that other tables have too.
+// The parts that other reports have too, which are in parts.c.
+
+// What surrounds the events: for people a summary of the runs, and in JSON the trace's quality.
+void report_begin(struct printer *printer, const struct profile *profile,
+		  const struct output *output);
+void report_end(struct printer *printer, const struct profile *profile);
+// Begins the record that holds an event's table.
+void report_begin_event(struct printer *printer, const struct profile *profile, uint32_t event);
+
+void report_add_sort_columns(struct printer *printer, const struct sort_order *order);
+void report_add_sort_cells(struct printer *printer, const struct view *view,
+			   const struct sort_order *order, const struct row_key *key);
+
 size_t report_line_limit(const struct output *output, size_t tables); // For each table.
-void report_add_key_columns(struct table *table, const struct sort_order *order, size_t first_key);
-void report_add_share(struct table *table, const struct histogram *histogram, struct weight part);
 // The line that stands for the rows beyond a screenful, if there are any.
 void report_print_rest(size_t count, const char *noun, const char *remark,
 		       const struct output *output);
-void report_begin_json(struct json *json); // An entry for each event goes between these two.
-void report_end_json(struct json *json, const struct profile *profile);
+
+// For the terminal browser, which lays out a table itself.
+void report_add_key_columns(struct table *table, const struct sort_order *order, size_t first_key);
+void report_add_share(struct table *table, const struct histogram *histogram, struct weight part);

@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/csv.h"
-#include "base/json.h"
-#include "base/table.h"
+#include "base/printer.h"
 #include "base/text.h"
 
+// The metrics of one part, one socket or the whole machine.
 struct figures {
 	char *socket; // S0, or "all".
 	const char *part; // Or "all".
@@ -79,80 +78,66 @@ static bool applies_to_any(const figures_list *list, size_t metric)
 	return false;
 }
 
-static void add_value(struct table *table, const struct figures *figures, size_t metric)
+static void add_value(struct printer *printer, const struct figures *figures, size_t metric)
 {
 	AUTO(free) char *text = mem_printf("%.2f", figures->values[metric]);
 
 	if (!figures->applies[metric])
-		table_add_cell(table, "-");
+		printer_add_cells(printer, CELL("-"));
 	else
-		table_add_cell(table, isnan(figures->values[metric]) ? "unknown" : text);
+		printer_add_cells(printer, isnan(figures->values[metric]) ? UNKNOWN_CELL : CELL(text));
 }
 
-static void print_table(struct table *table, FILE *out)
+static void print_parts(struct printer *printer, const figures_list *parts, const name_list *titles)
 {
-	struct output output = output_plain(out, SIZE_MAX);
-
-	table_print(table, &output);
-	fputc('\n', out);
-}
-
-static void print_parts(const figures_list *parts, const name_list *titles, FILE *out)
-{
-	SCOPED(table_deinit) struct table table = { 0 };
-	SCOPED(vector_free) VECTOR(size_t) metrics = { 0 };
-
-	table_add_column(&table, "Socket", COLUMN_TEXT);
-	table_add_column(&table, "Part", COLUMN_TEXT);
-	for (size_t i = 0; i < titles->count; i++) {
-		if (!applies_to_any(parts, i))
-			continue;
-		vector_push(&metrics, i);
-		table_add_column(&table, titles->items[i], COLUMN_NUMBER);
-	}
+	printer_begin_table(printer, NULL);
+	printer_add_column(printer, .title = "Socket");
+	printer_add_column(printer, .title = "Part");
+	for (size_t i = 0; i < titles->count; i++)
+		printer_add_column(printer, .title = applies_to_any(parts, i) ? titles->items[i] : NULL, .type = TYPE_REAL);
 	vector_each (part, parts) {
-		table_add_cell(&table, part->socket);
-		table_add_cell(&table, part->part);
-		vector_each (metric, &metrics)
-			add_value(&table, part, *metric);
+		printer_add_cells(printer, CELL(part->socket), CELL(part->part));
+		for (size_t i = 0; i < titles->count; i++)
+			add_value(printer, part, i);
+		printer_end_row(printer);
 	}
-	print_table(&table, out);
+	printer_end_table(printer);
 }
 
-static void print_totals(const figures_list *totals, const name_list *titles, FILE *out)
+static void print_totals(struct printer *printer, const figures_list *totals, const name_list *titles)
 {
-	SCOPED(table_deinit) struct table table = { 0 };
-
-	table_add_column(&table, "Metric", COLUMN_TEXT);
+	printer_begin_table(printer, NULL);
+	printer_add_column(printer, .title = "Metric");
 	vector_each (total, totals)
-		table_add_column(&table, total->socket, COLUMN_NUMBER);
+		printer_add_column(printer, .title = total->socket, .type = TYPE_REAL);
 	for (size_t i = 0; i < titles->count; i++) {
 		if (!applies_to_any(totals, i))
 			continue;
-		table_add_cell(&table, titles->items[i]);
+		printer_add_cells(printer, CELL(titles->items[i]));
 		vector_each (total, totals)
-			add_value(&table, total, i);
+			add_value(printer, total, i);
+		printer_end_row(printer);
 	}
-	print_table(&table, out);
+	printer_end_table(printer);
 }
 
 static void print_tables(const struct monitor *monitor, const figures_list *parts,
 			 const figures_list *totals, FILE *out)
 {
 	SCOPED(names_free) name_list titles = { 0 };
+	struct output output = output_plain(out, SIZE_MAX);
+	struct printer printer;
 
-	vector_each (metric, &monitor->formulas.metrics) {
-		AUTO(free)
-		char *title =
-			mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "", metric->unit);
-
-		vector_push(&titles, text_printable(title));
-	}
-	if (parts->count)
-		print_parts(parts, &titles, out);
-	print_totals(totals, &titles, out);
+	vector_each (metric, &monitor->formulas.metrics)
+		vector_push(&titles, mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "", metric->unit));
+	printer_begin_sections(&printer, &output);
+	print_parts(&printer, parts, &titles);
+	print_totals(&printer, totals, &titles);
+	printer_end(&printer);
+	fputc('\n', out);
 }
 
+// -x and -j write a line for each value, as in the rest of stat, and so not through the printer.
 struct record {
 	double time, value;
 	const char *socket, *part, *metric, *unit;

@@ -1,4 +1,4 @@
-// stat/system/show.h: a panel's last interval, as tables, separated fields or JSON.
+// stat/system/show.h: a monitor's last interval, as tables, separated fields or JSON.
 #pragma once
 
 #include "stat/system/monitor.h"
