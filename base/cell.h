@@ -37,9 +37,30 @@ struct cell {
 // A number that applies but is not known, as is any NAN: null in JSON, "unknown" for people.
 #define UNKNOWN_CELL cell_real(__builtin_nan(""))
 
-// Makes a cell of a string (NULL gives NO_CELL), a double, or a bool or integer that is not negative.
-#define CELL(value) \
-	_Generic((value), char *: cell_text, const char *: cell_text, double: cell_real, default: cell_integer)(value)
+// Makes a cell of a string (NULL gives NO_CELL), a double, a bool, or an integer that is not
+// negative. A cell stays as it is.
+// clang-format off
+#define CELL(value) _Generic((value), char *: cell_text, const char *: cell_text, \
+			     float: cell_real, double: cell_real, struct cell: cell_same, \
+			     default: cell_integer)(value)
+// clang-format on
+#define SHOWN_AS(value, text) cell_shown_as(CELL(value), text)
+
+// An array of the cells of up to nine values.
+#define CELLS(...) ((struct cell[]){ CELLS_9(__VA_ARGS__) })
+#define CELLS_9(first, ...) CELL(first) __VA_OPT__(, CELLS_8(__VA_ARGS__))
+#define CELLS_8(first, ...) CELL(first) __VA_OPT__(, CELLS_7(__VA_ARGS__))
+#define CELLS_7(first, ...) CELL(first) __VA_OPT__(, CELLS_6(__VA_ARGS__))
+#define CELLS_6(first, ...) CELL(first) __VA_OPT__(, CELLS_5(__VA_ARGS__))
+#define CELLS_5(first, ...) CELL(first) __VA_OPT__(, CELLS_4(__VA_ARGS__))
+#define CELLS_4(first, ...) CELL(first) __VA_OPT__(, CELLS_3(__VA_ARGS__))
+#define CELLS_3(first, ...) CELL(first) __VA_OPT__(, CELLS_2(__VA_ARGS__))
+#define CELLS_2(first, ...) CELL(first) __VA_OPT__(, CELL(__VA_ARGS__))
+
+static inline struct cell cell_same(struct cell cell)
+{
+	return cell;
+}
 
 static inline struct cell cell_text(const char *text)
 {

@@ -22,7 +22,8 @@ bool csv_is_formula(const char *text)
 
 void csv_text(struct csv *csv, const char *text)
 {
-	AUTO(free) char *printable = text_printable(text);
+	AUTO(free) char *escaped = text[text_plain_length(text)] ? text_printable(text) : NULL;
+	const char *printable = escaped ?: text;
 	bool has_separator = csv->separator && strstr(printable, csv->separator);
 	const char *quote = has_separator || strpbrk(printable, ",\"") ? "\"" : "";
 
@@ -33,7 +34,7 @@ void csv_text(struct csv *csv, const char *text)
 	for (const char *at = printable; *at; at++) {
 		if (*at == '"')
 			putc('"', csv->out);
-		putc(*at, csv->out);
+		putc_unlocked(*at, csv->out);
 	}
 	fputs(quote, csv->out);
 }

@@ -2,13 +2,19 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
 
 static void write_string(FILE *out, const char *text)
 {
-	putc('"', out);
+	size_t plain = MIN(text_plain_length(text), strcspn(text, "\"\\"));
+
+	putc_unlocked('"', out);
+	fwrite_unlocked(text, 1, plain, out);
+	text += plain;
 	while (*text) {
 		uint32_t character;
 		size_t length = text_decode(text, &character);
@@ -23,7 +29,7 @@ static void write_string(FILE *out, const char *text)
 			fwrite_unlocked(text, 1, length, out);
 		text += length ? length : 1;
 	}
-	putc('"', out);
+	putc_unlocked('"', out);
 }
 
 // Each item of an array, and each member of the outermost object, gets a line of its own.

@@ -181,8 +181,8 @@ static void show_field(const char *title, const char *text, FILE *out)
 		fprintf(out, "%*s%-*s%s\n", FIELD_INDENT, "", FIELD_TITLE_WIDTH, title, printable);
 }
 
-void printer_field(struct printer *printer, const char *key, const char *title, enum cell_type type,
-		   struct cell cell)
+void printer_add_field(struct printer *printer, const char *key, const char *title,
+		       enum cell_type type, struct cell cell)
 {
 	struct quantity buffer;
 
@@ -190,11 +190,6 @@ void printer_field(struct printer *printer, const char *key, const char *title, 
 		write_value(printer, key, type, &cell);
 	else if (printer_is_for_people(printer) && title)
 		show_field(title, text_of(type, &cell, &buffer), printer->output->file);
-}
-
-void printer_text(struct printer *printer, const char *key, const char *title, const char *text)
-{
-	printer_field(printer, key, title, TYPE_TEXT, CELL(text));
 }
 
 void printer_begin_table(struct printer *printer, const char *key)
@@ -219,7 +214,10 @@ void printer_add_column_array(struct printer *printer, const struct printer_colu
 			      size_t count)
 {
 	for (const struct printer_column *column = columns; column < columns + count; column++)
-		vector_push(&printer->slots, (struct printer_slot){ .name = name_in_format(printer, column), .type = column->type, .order = column->order });
+		vector_push(&printer->slots,
+			    (struct printer_slot){ .name = name_in_format(printer, column),
+						   .type = column->type,
+						   .order = column->order });
 }
 
 static void add_aligned_columns(struct printer *printer)

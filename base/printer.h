@@ -8,7 +8,7 @@
 //	printer_begin(&printer, output);
 //	printer_begin_table(&printer, "files");
 //	printer_add_columns(&printer, columns);
-//	printer_add_row(&printer, CELL(size), CELL(path));
+//	printer_add_row(&printer, size, path);
 //	printer_end_table(&printer);
 //	printer_end(&printer);
 //
@@ -70,16 +70,21 @@ void printer_end(struct printer *printer);
 
 // Tables. Add all the columns first, and then a cell for each of them in every row.
 void printer_begin_table(struct printer *printer, const char *key);
-void printer_add_column_array(struct printer *printer, const struct printer_column *columns, size_t count);
+void printer_add_column_array(struct printer *printer, const struct printer_column *columns,
+			      size_t count);
 void printer_add_cell_array(struct printer *printer, const struct cell *cells, size_t count);
 void printer_style_row(struct printer *printer, const char *style); // One of the output's.
 void printer_end_row(struct printer *printer); // Until then, JSON takes more fields for the row.
 void printer_end_table(struct printer *printer);
 
 // Short forms: one column by its members, an array of columns, some cells, and a row's last cells.
-#define printer_add_column(printer, ...) printer_add_column_array(printer, &(struct printer_column){ __VA_ARGS__ }, 1)
-#define printer_add_columns(printer, columns) printer_add_column_array(printer, columns, ARRAY_SIZE(columns))
-#define printer_add_cells(printer, ...) printer_add_cell_array(printer, (struct cell[]){ __VA_ARGS__ }, ARRAY_SIZE(((struct cell[]){ __VA_ARGS__ })))
+// A cell may be given as any value that CELL takes.
+#define printer_add_column(printer, ...) \
+	printer_add_column_array(printer, &(struct printer_column){ __VA_ARGS__ }, 1)
+#define printer_add_columns(printer, columns) \
+	printer_add_column_array(printer, columns, ARRAY_SIZE(columns))
+#define printer_add_cells(printer, ...) \
+	printer_add_cell_array(printer, CELLS(__VA_ARGS__), ARRAY_SIZE(CELLS(__VA_ARGS__)))
 #define printer_add_row(printer, ...) \
 	(printer_add_cells(printer, __VA_ARGS__), printer_end_row(printer))
 
@@ -88,14 +93,18 @@ void printer_end_table(struct printer *printer);
 void printer_show_titles(struct printer *printer);
 void printer_show_row(struct printer *printer, size_t row);
 
-// Records, which people see as a heading and a line for each field. An item of a list has no key.
+// Records, which people see as a heading and a line for each field. An item of a list, whether
+// a record or a bare field, has no key.
 void printer_begin_list(struct printer *printer, const char *key);
 void printer_end_list(struct printer *printer);
 void printer_begin_record(struct printer *printer, const char *key, const char *heading);
 void printer_end_record(struct printer *printer);
-void printer_field(struct printer *printer, const char *key, const char *title, enum cell_type type,
-		   struct cell cell);
-void printer_text(struct printer *printer, const char *key, const char *title, const char *text);
+void printer_add_field(struct printer *printer, const char *key, const char *title,
+		       enum cell_type type, struct cell cell);
+
+#define printer_field(printer, key, title, type, value) \
+	printer_add_field(printer, key, title, type, CELL(value))
+#define printer_text(printer, key, title, text) printer_field(printer, key, title, TYPE_TEXT, text)
 
 // Starts a paragraph for people, for a report that draws what follows itself.
 void printer_heading(struct printer *printer, const char *heading);

@@ -34,7 +34,7 @@ static void print_entries(struct printer *printer, const struct cache_folder *fo
 	vector_each (entry, entries) {
 		AUTO(free) char *path = cache_folder_origin(folder, entry);
 
-		printer_add_row(printer, CELL(path), CELL(entry->size), CELL(last_use(entry).text), CELL(entry->name));
+		printer_add_row(printer, path, entry->size, last_use(entry).text, entry->name);
 	}
 	printer_end_table(printer);
 }
@@ -60,8 +60,8 @@ static void print_listing(const struct cache_folder *folder, const struct output
 	}
 	printer_begin(&printer, output);
 	printer_text(&printer, "folder", NULL, folder->path);
-	printer_field(&printer, "size", NULL, TYPE_BYTES, CELL(size));
-	printer_field(&printer, "limit", NULL, TYPE_BYTES, CELL(folder->limit));
+	printer_field(&printer, "size", NULL, TYPE_BYTES, size);
+	printer_field(&printer, "limit", NULL, TYPE_BYTES, folder->limit);
 	print_entries(&printer, folder, &entries);
 	printer_end(&printer);
 }

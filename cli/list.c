@@ -30,7 +30,7 @@ static void print_events(struct printer *printer, const struct event_listing *li
 	printer_begin_table(printer, "events");
 	printer_add_columns(printer, columns);
 	vector_each (entry, &listing->entries)
-		printer_add_row(printer, CELL(entry->name), CELL(entry->kind), CELL(entry->description));
+		printer_add_row(printer, entry->name, entry->kind, entry->description);
 	printer_end_table(printer);
 }
 
@@ -46,7 +46,7 @@ static void print_groups_briefly(struct printer *printer, const struct event_lis
 	printer_add_column(printer, .title = "Works here");
 	printer_add_column(printer, .title = "Description");
 	vector_each (entry, &listing->groups)
-		printer_add_row(printer, CELL(entry->name), CELL(works_here(entry)), CELL(entry->group.file.summary));
+		printer_add_row(printer, entry->name, works_here(entry), entry->group.file.summary);
 	printer_end_table(printer);
 }
 
@@ -59,11 +59,12 @@ static void print_groups(struct printer *printer, const struct event_listing *li
 
 		printer_begin_record(printer, NULL, heading);
 		printer_text(printer, "name", NULL, entry->name);
-		printer_field(printer, "available", NULL, TYPE_BOOL, CELL(entry->is_available));
+		printer_field(printer, "available", NULL, TYPE_BOOL, entry->is_available);
 		printer_text(printer, "works", "Works here", works_here(entry));
 		printer_text(printer, "reason", "Because", entry->obstacle ?: "");
 		printer_text(printer, "description", "Description", group->file.summary ?: "");
-		printer_field(printer, "system_wide", NULL, TYPE_BOOL, CELL(metric_group_is_system_wide(group)));
+		printer_field(printer, "system_wide", NULL, TYPE_BOOL,
+			      metric_group_is_system_wide(group));
 		printer_text(printer, "about", "Notes", group->file.about ?: "");
 		print_metrics(printer, group);
 		printer_end_record(printer);
@@ -86,7 +87,7 @@ static void print_event_listing(const struct event_listing *listing, bool is_bri
 	printer_add_column(&printer, .key = "kind");
 	printer_add_column(&printer, .key = "reason");
 	vector_each (gap, &listing->gaps)
-		printer_add_row(&printer, CELL(gap->kind), CELL(gap->reason));
+		printer_add_row(&printer, gap->kind, gap->reason);
 	printer_end_table(&printer);
 	printer_end(&printer);
 }

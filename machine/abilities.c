@@ -142,7 +142,8 @@ static struct error *probe_locked_memory(void)
 	return NULL;
 }
 
-// A PMU with one of these prefixes must exist, and the user must be allowed to count for whole CPUs.
+// A PMU with one of these prefixes must exist, and the user must be allowed to count for whole
+// CPUs.
 static struct error *probe_pmu(const char *const *prefixes, const char *remedy)
 {
 	SCOPED(pmus_free) pmu_list pmus = { 0 };
@@ -162,7 +163,7 @@ static struct error *probe_uncore(void)
 	static const char *const names[] = { "uncore_imc", "amd_df", "amd_umc", "arm_cmn", NULL };
 
 	return probe_pmu(names, "it needs bare metal, and the module intel-uncore, amd-uncore "
-				   "or arm-cmn");
+				"or arm-cmn");
 }
 
 static struct error *probe_energy(void)
@@ -173,7 +174,7 @@ static struct error *probe_energy(void)
 	if (file_read_number(path, -1) >= 0)
 		return NULL;
 	return probe_pmu(names,
-			    "it needs x86 bare metal and the module rapl, or root for powercap");
+			 "it needs x86 bare metal and the module rapl, or root for powercap");
 }
 
 static struct error *probe_resctrl(void)
@@ -233,7 +234,7 @@ void abilities_print(struct printer *printer)
 
 		if (printer_is_for_people(printer))
 			print_line(&abilities[i], reason, printer->output->file);
-		printer_add_row(printer, CELL(abilities[i].key), CELL(!reason), CELL(reason ? reason->message : ""));
+		printer_add_row(printer, abilities[i].key, !reason, reason ? reason->message : "");
 	}
 	printer_end_table(printer);
 }

@@ -85,7 +85,7 @@ static void list_nodes(const struct topology *topology, struct printer *printer)
 	vector_each (node, &topology->nodes) {
 		AUTO(free) char *cpus = cpus_spell(&node->cpus);
 
-		printer_add_row(printer, id_cell(node->id), CELL(node->memory), CELL(cpus));
+		printer_add_row(printer, id_cell(node->id), node->memory, cpus);
 	}
 	printer_end_table(printer);
 }
@@ -100,7 +100,7 @@ static void list_caches(const struct topology *topology, struct printer *printer
 	vector_each (cache, &topology->caches) {
 		AUTO(free) char *cpus = cpus_spell(&cache->cpus);
 
-		printer_add_row(printer, CELL(cache_name(cache)), CELL(cache->size), CELL(cache->line_size), CELL(cpus));
+		printer_add_row(printer, cache_name(cache), cache->size, cache->line_size, cpus);
 	}
 	printer_end_table(printer);
 }
@@ -113,7 +113,8 @@ static void list_cpus(const struct topology *topology, struct printer *printer)
 	printer_add_column(printer, "socket", .type = TYPE_INTEGER);
 	printer_add_column(printer, "node", .type = TYPE_INTEGER);
 	vector_each (cpu, &topology->cpus)
-		printer_add_row(printer, id_cell(cpu->id), id_cell(cpu->core), id_cell(cpu->socket), id_cell(cpu->node));
+		printer_add_row(printer, id_cell(cpu->id), id_cell(cpu->core), id_cell(cpu->socket),
+				id_cell(cpu->node));
 	printer_end_table(printer);
 }
 

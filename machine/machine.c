@@ -64,7 +64,7 @@ static void print_summary(const struct topology *topology, const struct cpuinfo 
 	printer_text(printer, "hwprof", "hwprof", HWPROF_VERSION);
 	printer_text(printer, "kernel", "Kernel", names.release);
 	printer_text(printer, "architecture", "Architecture",
-			    *topology->architecture ? topology->architecture : names.machine);
+		     *topology->architecture ? topology->architecture : names.machine);
 	printer_text(printer, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
 	print_clock(topology, cpu, dmi, printer);
 	printer_field(printer, "sockets", "Sockets", TYPE_INTEGER, figure(topology->sockets));
@@ -91,16 +91,19 @@ static void print_dimms(const struct dmi *dmi, const struct error *problem, stru
 	if (problem) {
 		printer_text(printer, "problem", "Not known", problem->message);
 	} else {
-		printer_field(printer, "filled_slots", "Filled slots", TYPE_INTEGER, CELL(dmi->dimms.count));
-		printer_field(printer, "empty_slots", "Empty slots", TYPE_INTEGER, CELL(dmi->empty_slots));
+		printer_field(printer, "filled_slots", "Filled slots", TYPE_INTEGER,
+			      dmi->dimms.count);
+		printer_field(printer, "empty_slots", "Empty slots", TYPE_INTEGER,
+			      dmi->empty_slots);
 	}
 	printer_end_record(printer);
 
 	printer_begin_table(printer, "dimms");
 	printer_add_columns(printer, columns);
 	vector_each (dimm, &dmi->dimms)
-		printer_add_row(printer, CELL(dimm->slot), figure(dimm->size), CELL(dimm->type),
-				figure(dimm->speed), figure(dimm->rated_speed), CELL(dimm->maker), CELL(dimm->part));
+		printer_add_row(printer, dimm->slot, figure(dimm->size), dimm->type,
+				figure(dimm->speed), figure(dimm->rated_speed), dimm->maker,
+				dimm->part);
 	printer_end_table(printer);
 }
 

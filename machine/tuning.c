@@ -129,8 +129,7 @@ static char *prefetchers(const struct topology *topology, const struct cpuinfo *
 }
 
 // Frees the value.
-static void print_setting(struct printer *printer, const char *key, const char *label,
-			  char *value)
+static void print_setting(struct printer *printer, const char *key, const char *label, char *value)
 {
 	printer_text(printer, key, label, value ? value : "unknown");
 	free(value);

@@ -23,7 +23,7 @@ static void add_file(struct printer *printer, const struct profile *profile,
 
 	printer_begin_record(printer, NULL, "File");
 	printer_text(printer, "name", "Name", profile_text(profile, input->name));
-	printer_field(printer, "size", "Size", TYPE_BYTES, CELL(input->size));
+	printer_field(printer, "size", "Size", TYPE_BYTES, input->size);
 	printer_text(printer, "version", "Format", version);
 	printer_end_record(printer);
 }
@@ -36,20 +36,22 @@ static void add_start(struct printer *printer, uint64_t wall_start)
 
 	if (wall_start && localtime_r(&seconds, &local) &&
 	    strftime(text, sizeof(text), "%F %T %z", &local))
-		printer_field(printer, "started", "Started", TYPE_INTEGER, cell_shown_as(CELL(wall_start), text));
+		printer_field(printer, "started", "Started", TYPE_INTEGER,
+			      SHOWN_AS(wall_start, text));
 }
 
 static void add_end(struct printer *printer, const struct trace_end *end)
 {
 	if (end->flags & END_HAS_STATUS && end->signal)
-		printer_field(printer, "signal", "Killed by", TYPE_COUNT, CELL(end->signal));
+		printer_field(printer, "signal", "Killed by", TYPE_COUNT, end->signal);
 	else if (end->flags & END_HAS_STATUS)
-		printer_field(printer, "exit_code", "Exit code", TYPE_COUNT, CELL(end->exit_code));
+		printer_field(printer, "exit_code", "Exit code", TYPE_COUNT, end->exit_code);
 	if (end->flags & END_HAS_ELAPSED)
-		printer_field(printer, "elapsed", "Elapsed", TYPE_DURATION, CELL(end->elapsed));
+		printer_field(printer, "elapsed", "Elapsed", TYPE_DURATION, end->elapsed);
 	if (end->flags & END_HAS_CPU_TIME) {
-		printer_field(printer, "user_time", "User time", TYPE_DURATION, CELL(end->user_time));
-		printer_field(printer, "system_time", "System time", TYPE_DURATION, CELL(end->system_time));
+		printer_field(printer, "user_time", "User time", TYPE_DURATION, end->user_time);
+		printer_field(printer, "system_time", "System time", TYPE_DURATION,
+			      end->system_time);
 	}
 }
 
@@ -88,8 +90,8 @@ static void add_setup(struct printer *printer, const struct trace_run *row)
 {
 	printer_text(printer, "call_graph", "Call graph", call_graph_name(row->call_graph));
 	if (row->stack_copy)
-		printer_field(printer, "stack_copy", "Stack copy", TYPE_BYTES, CELL(row->stack_copy));
-	printer_field(printer, "user_only", "User only", TYPE_BOOL, CELL(row->flags & RUN_USER_ONLY));
+		printer_field(printer, "stack_copy", "Stack copy", TYPE_BYTES, row->stack_copy);
+	printer_field(printer, "user_only", "User only", TYPE_BOOL, row->flags & RUN_USER_ONLY);
 	printer_text(printer, "sampler", "Sampler", row->sampler);
 	printer_text(printer, "recorder", "Recorder", row->recorder);
 	printer_text(printer, "host", "Host", row->host);
@@ -97,11 +99,10 @@ static void add_setup(struct printer *printer, const struct trace_run *row)
 	printer_text(printer, "architecture", "Architecture", row->architecture);
 	printer_text(printer, "cpu_model", "Processor", row->cpu_model);
 	if (row->cpu_count)
-		printer_field(printer, "cpus", "CPUs", TYPE_COUNT, CELL(row->cpu_count));
+		printer_field(printer, "cpus", "CPUs", TYPE_COUNT, row->cpu_count);
 }
 
-static void add_run(struct printer *printer, const struct profile *profile,
-		    const struct run *run)
+static void add_run(struct printer *printer, const struct profile *profile, const struct run *run)
 {
 	AUTO(free) char *heading = mem_printf("Run %td", run - profile->runs.items + 1);
 	AUTO(free) char *command = text_command_line(run->row.command);
@@ -109,19 +110,18 @@ static void add_run(struct printer *printer, const struct profile *profile,
 
 	printer_begin_record(printer, NULL, profile->runs.count > 1 ? heading : "Run");
 	printer_text(printer, "file", profile->inputs.count > 1 ? "File" : NULL,
-			    profile_text(profile, profile->inputs.items[run->input].name));
-	printer_text(printer, "command", run_was_launched(run) ? "Command" : "Target",
-			    command);
-	printer_text(printer, "scope", run_was_launched(run) ? NULL : "Scope",
-			    run_scope_name(run));
+		     profile_text(profile, profile->inputs.items[run->input].name));
+	printer_text(printer, "command", run_was_launched(run) ? "Command" : "Target", command);
+	printer_text(printer, "scope", run_was_launched(run) ? NULL : "Scope", run_scope_name(run));
 	if (run->row.flags & RUN_HAS_RANK)
-		printer_field(printer, "rank", "Rank", TYPE_COUNT, CELL(run->row.rank));
+		printer_field(printer, "rank", "Rank", TYPE_COUNT, run->row.rank);
 	add_start(printer, run->row.wall_start);
-	printer_field(printer, "finished", run->ended ? NULL : "Finished", TYPE_BOOL, CELL(run->ended));
+	printer_field(printer, "finished", run->ended ? NULL : "Finished", TYPE_BOOL, run->ended);
 	add_end(printer, &run->end);
 	if (!run_was_counted(run)) {
 		printer_field(printer, "processes",
-			  run_was_launched(run) ? "Programs run" : "Programs seen", TYPE_COUNT, CELL(run->processes.count));
+			      run_was_launched(run) ? "Programs run" : "Programs seen", TYPE_COUNT,
+			      run->processes.count);
 		printer_text(printer, "sampling", "Sampling", sampling);
 	}
 	if (run->described)
@@ -147,9 +147,9 @@ static void add_events(struct printer *printer, const struct profile *profile)
 		bool is_time = profile->events.items[id].flags & EVENT_COUNTS_NANOSECONDS;
 		struct quantity time = units_duration(total.period);
 
-		printer_add_row(printer, CELL(total.samples), idle ? CELL(idle[id]) : NO_CELL,
-				cell_shown_as(CELL(total.period), is_time ? time.text : NULL),
-				CELL(profile_event_unit(profile, id)), CELL(profile_event_name(profile, id)));
+		printer_add_row(printer, total.samples, idle ? CELL(idle[id]) : NO_CELL,
+				SHOWN_AS(total.period, is_time ? time.text : NULL),
+				profile_event_unit(profile, id), profile_event_name(profile, id));
 	}
 	printer_end_table(printer);
 }
@@ -188,8 +188,8 @@ static void add_objects(struct printer *printer, const struct profile *profile)
 		char *build_id =
 			bytes_to_hex(strings_bytes(&profile->strings, object->key.build_id));
 
-		printer_add_row(printer, CELL(use->samples), CELL(use->nameless), CELL(symbol_state(object)),
-				CELL(profile_text(profile, object->key.path)), CELL(build_id));
+		printer_add_row(printer, use->samples, use->nameless, symbol_state(object),
+				profile_text(profile, object->key.path), build_id);
 	}
 	printer_end_table(printer);
 }
@@ -203,13 +203,17 @@ static void add_quality(struct printer *printer, const struct profile *profile)
 				  units_share(complete, quality.stacks).text);
 
 	printer_begin_record(printer, "quality", "Quality");
-	printer_field(printer, "finished", "Finished", TYPE_BOOL, CELL(quality.finished));
-	printer_field(printer, "damaged", "Damaged", TYPE_BOOL, CELL(quality.damaged));
-	printer_field(printer, "lost", "Lost samples", TYPE_COUNT, CELL(quality.lost));
-	printer_field(printer, "lost_records", "Lost records", TYPE_COUNT, CELL(quality.losses[LOSS_RECORDS]));
-	printer_field(printer, "throttles", "Throttles", TYPE_COUNT, CELL(quality.losses[LOSS_THROTTLES]));
-	printer_field(printer, "complete", quality.stacks ? "Complete" : NULL, TYPE_COUNT, cell_shown_as(CELL(complete), stacks));
-	printer_field(printer, "truncated", quality.stacks ? "Truncated" : NULL, TYPE_COUNT, CELL(quality.truncated));
+	printer_field(printer, "finished", "Finished", TYPE_BOOL, quality.finished);
+	printer_field(printer, "damaged", "Damaged", TYPE_BOOL, quality.damaged);
+	printer_field(printer, "lost", "Lost samples", TYPE_COUNT, quality.lost);
+	printer_field(printer, "lost_records", "Lost records", TYPE_COUNT,
+		      quality.losses[LOSS_RECORDS]);
+	printer_field(printer, "throttles", "Throttles", TYPE_COUNT,
+		      quality.losses[LOSS_THROTTLES]);
+	printer_field(printer, "complete", quality.stacks ? "Complete" : NULL, TYPE_COUNT,
+		      SHOWN_AS(complete, stacks));
+	printer_field(printer, "truncated", quality.stacks ? "Truncated" : NULL, TYPE_COUNT,
+		      quality.truncated);
 	printer_end_record(printer);
 }
 
@@ -218,24 +222,25 @@ static void add_cpu_time(struct printer *printer, uint64_t ns, enum process_timi
 	AUTO(free) char *estimate = mem_printf("~%s", units_duration(ns).text);
 
 	if (timing == TIMING_UNKNOWN)
-		printer_add_cells(printer, cell_shown_as(NO_CELL, "?"));
+		printer_add_cells(printer, SHOWN_AS(NO_CELL, "?"));
 	else
-		printer_add_cells(printer, cell_shown_as(CELL(ns), timing == TIMING_ESTIMATED ? estimate : NULL));
+		printer_add_cells(printer,
+				  SHOWN_AS(ns, timing == TIMING_ESTIMATED ? estimate : NULL));
 }
 
-static void add_process(struct printer *printer, const struct process_tree_entry *entry,
-			size_t run, enum process_timing timing)
+static void add_process(struct printer *printer, const struct process_tree_entry *entry, size_t run,
+			enum process_timing timing)
 {
 	AUTO(free) char *arguments = text_command_line(entry->row->arguments);
 	const char *command = *arguments ? arguments : entry->row->name;
 	int indent = 2 * MIN(entry->depth, MOST_INDENTS);
 	AUTO(free) char *indented = mem_printf("%*s%s", indent, "", command);
 
-	printer_add_cells(printer, CELL(run + 1), CELL(entry->depth));
+	printer_add_cells(printer, run + 1, entry->depth);
 	add_cpu_time(printer, entry->total, timing);
 	add_cpu_time(printer, entry->own, timing);
-	printer_add_row(printer, CELL(timing == TIMING_ESTIMATED), CELL(entry->row->pid),
-			cell_shown_as(CELL(command), indented));
+	printer_add_row(printer, timing == TIMING_ESTIMATED, entry->row->pid,
+			SHOWN_AS(command, indented));
 }
 
 static void add_processes(struct printer *printer, const struct profile *profile)
@@ -290,9 +295,9 @@ static void add_counts(struct printer *printer, const struct profile *profile)
 	printer_add_columns(printer, columns);
 	vector_each (run, &profile->runs) {
 		vector_each (count, &run->counts)
-			printer_add_row(printer, CELL(run - profile->runs.items + 1), CELL(count->value),
-					CELL(profile_text(profile, count->unit)),
-					CELL(profile_text(profile, count->key.name)));
+			printer_add_row(printer, run - profile->runs.items + 1, count->value,
+					profile_text(profile, count->unit),
+					profile_text(profile, count->key.name));
 	}
 	printer_end_table(printer);
 }

@@ -49,7 +49,8 @@ TEST(tables_fit_by_width_not_bytes)
 	table_add_cell(&table, "short");
 	table_add_cell(&table, "1000");
 	table_print(&table, &output);
-	assert_string_equal(written(output.file), "Name           N\n一二…九十      1\nshort       1000\n");
+	assert_string_equal(written(output.file),
+			    "Name           N\n一二…九十      1\nshort       1000\n");
 }
 
 TEST(template_arguments_go_first)
@@ -100,13 +101,13 @@ static const char *printed(void (*begin)(struct printer *, const struct output *
 	output.format = format;
 	begin(&printer, &output);
 	printer_begin_record(&printer, "run", NULL);
-	printer_field(&printer, "time", NULL, TYPE_DURATION, CELL(1500));
+	printer_field(&printer, "time", NULL, TYPE_DURATION, 1500);
 	printer_end_record(&printer);
 	printer_begin_table(&printer, "files");
 	printer_add_columns(&printer, columns);
 	for (size_t i = 0; i < rows; i++)
-		printer_add_row(&printer, CELL("h"), CELL("a"), sizes[i], CELL(i == 0),
-				cell_shown_as(CELL(12.5), i == 2 ? "~13%" : NULL));
+		printer_add_row(&printer, "h", "a", sizes[i], i == 0,
+				SHOWN_AS(12.5, i == 2 ? "~13%" : NULL));
 	printer_end_table(&printer);
 	printer_end(&printer);
 	return written(output.file);

@@ -27,7 +27,7 @@ static struct quantity latency_text(double ns)
 
 static void end_with_latency(struct printer *printer, double ns)
 {
-	printer_add_row(printer, cell_shown_as(CELL(ns), latency_text(ns).text));
+	printer_add_row(printer, SHOWN_AS(ns, latency_text(ns).text));
 }
 
 static void print_setup(const struct membench_plan *plan, const struct membench_results *results,
@@ -39,11 +39,11 @@ static void print_setup(const struct membench_plan *plan, const struct membench_
 	printer_begin_record(printer, "setup", "Setup");
 	printer_text(printer, "cpus", "CPUs", cpus);
 	printer_text(printer, "vector", "Vector code", plan->kernels->name);
-	printer_field(printer, "array_bytes", "Each array", TYPE_BYTES, CELL(plan->array_size));
-	printer_field(printer, "chain_bytes", "Longest chain", TYPE_BYTES, CELL(plan->chain_size));
+	printer_field(printer, "array_bytes", "Each array", TYPE_BYTES, plan->array_size);
+	printer_field(printer, "chain_bytes", "Longest chain", TYPE_BYTES, plan->chain_size);
 	if (results->has[PART_LATENCY])
 		printer_field(printer, "huge_page_percent", "In huge pages", TYPE_PERCENT,
-			      cell_shown_as(CELL(huge), units_share(huge, 100).text));
+			      SHOWN_AS(huge, units_share(huge, 100).text));
 	printer_end_record(printer);
 }
 
@@ -62,7 +62,8 @@ static void print_bandwidths(const struct membench_results *results, struct prin
 		for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++) {
 			const struct bandwidth *rate = &results->bandwidths[stores][kernel];
 
-			printer_add_row(printer, CELL(kernel_name(kernel)), CELL(stores_name(stores)), CELL(rate->best), CELL(rate->mean));
+			printer_add_row(printer, kernel_name(kernel), stores_name(stores),
+					rate->best, rate->mean);
 		}
 	}
 	printer_end_table(printer);
@@ -79,7 +80,7 @@ static void print_curve(const struct latency_curve *curve, struct printer *print
 	printer_add_column(printer, "bytes", .type = TYPE_BYTES);
 	printer_add_column(printer, "ns", .type = TYPE_REAL);
 	vector_each (point, &curve->points)
-		printer_add_row(printer, CELL(point->size), CELL(point->ns));
+		printer_add_row(printer, point->size, point->ns);
 	printer_end_table(printer);
 }
 
@@ -95,7 +96,8 @@ static void print_levels(const struct latency_curve *curve, struct printer *prin
 	printer_begin_table(printer, "levels");
 	printer_add_columns(printer, columns);
 	vector_each (level, &curve->levels) {
-		printer_add_cells(printer, CELL(level->name), level->size ? CELL(level->size) : NO_CELL, CELL(level->typical.size));
+		printer_add_cells(printer, level->name, level->size ? CELL(level->size) : NO_CELL,
+				  level->typical.size);
 		end_with_latency(printer, level->typical.ns);
 	}
 	printer_end_table(printer);
@@ -107,7 +109,7 @@ static void print_loaded(const struct loaded_point *points, struct printer *prin
 	printer_add_column(printer, "mb_per_second", "Load, MB/s", .type = TYPE_COUNT);
 	printer_add_column(printer, "ns", "Latency, ns", .type = TYPE_REAL);
 	for (size_t i = 0; i < LOAD_STEPS; i++) {
-		printer_add_cells(printer, CELL(points[i].mb_per_second));
+		printer_add_cells(printer, points[i].mb_per_second);
 		end_with_latency(printer, points[i].ns);
 	}
 	printer_end_table(printer);
@@ -145,7 +147,8 @@ static void print_nodes(const node_matrix *matrix, size_t columns, struct printe
 	printer_add_column(printer, "mb_per_second", .type = TYPE_COUNT);
 	printer_add_column(printer, "ns", .type = TYPE_REAL);
 	vector_each (pair, matrix)
-		printer_add_row(printer, CELL(pair->cpu_node), CELL(pair->memory_node), CELL(pair->mb_per_second), CELL(pair->ns));
+		printer_add_row(printer, pair->cpu_node, pair->memory_node, pair->mb_per_second,
+				pair->ns);
 	printer_end_table(printer);
 }
 

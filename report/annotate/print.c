@@ -36,10 +36,11 @@ static struct cell known_text(const struct annotation *annotation, uint32_t text
 	return text ? CELL(profile_text(annotation->profile, text)) : NO_CELL;
 }
 
-static void add_weight_cells(struct printer *printer, const struct annotation *annotation, struct weight weight)
+static void add_weight_cells(struct printer *printer, const struct annotation *annotation,
+			     struct weight weight)
 {
-	printer_add_cells(printer, CELL(weight.samples), CELL(weight.period),
-			  CELL(weight_percent(weight, annotation->weight)));
+	printer_add_cells(printer, weight.samples, weight.period,
+			  weight_percent(weight, annotation->weight));
 }
 
 // Ends the row with the cells of line_columns, and the source text.
@@ -48,7 +49,8 @@ static void end_with_line(struct printer *printer, const struct annotation *anno
 {
 	printer_add_row(printer, known_text(annotation, line->key.file),
 			line->key.number ? CELL(line->key.number) : NO_CELL,
-			known_text(annotation, line->key.inlined), known_text(annotation, line->text));
+			known_text(annotation, line->key.inlined),
+			known_text(annotation, line->text));
 }
 
 static void print_lines(struct printer *printer, const struct annotation *annotation)
@@ -81,10 +83,12 @@ static void print_instructions(struct printer *printer, const struct annotation 
 	vector_each (at, &annotation->instructions) {
 		AUTO(free) char *address = mem_printf("0x%" PRIx64, at->address);
 
-		printer_add_cells(printer, known_text(annotation, annotation->label), CELL(address));
+		printer_add_cells(printer, known_text(annotation, annotation->label), address);
 		add_weight_cells(printer, annotation, at->weight);
-		printer_add_cells(printer, known_text(annotation, at->text), known_text(annotation, at->callee));
-		end_with_line(printer, annotation, at->line == NO_ID ? &no_line : &annotation->lines.items[at->line]);
+		printer_add_cells(printer, known_text(annotation, at->text),
+				  known_text(annotation, at->callee));
+		end_with_line(printer, annotation,
+			      at->line == NO_ID ? &no_line : &annotation->lines.items[at->line]);
 	}
 	printer_end_table(printer);
 }
@@ -100,13 +104,15 @@ void annotation_print(const struct annotation *annotation, const struct listing_
 		return;
 	}
 	printer_begin(&printer, output);
-	printer_text(&printer, "event", NULL, profile_event_name(annotation->profile, annotation->event));
-	printer_field(&printer, "dso", NULL, TYPE_TEXT, known_text(annotation, annotation->object_name));
-	printer_field(&printer, "sym", NULL, TYPE_TEXT, known_text(annotation, annotation->label));
-	printer_field(&printer, "samples", NULL, TYPE_COUNT, CELL(weight.samples));
-	printer_field(&printer, "period", NULL, TYPE_COUNT, CELL(weight.period));
-	printer_field(&printer, "overhead", NULL, TYPE_PERCENT, CELL(weight_percent(weight, annotation->event_total)));
-	printer_field(&printer, "skid", NULL, TYPE_BOOL, CELL(annotation->has_skid));
+	printer_text(&printer, "event", NULL,
+		     profile_event_name(annotation->profile, annotation->event));
+	printer_text(&printer, "dso", NULL, known_text(annotation, annotation->object_name));
+	printer_text(&printer, "sym", NULL, known_text(annotation, annotation->label));
+	printer_field(&printer, "samples", NULL, TYPE_COUNT, weight.samples);
+	printer_field(&printer, "period", NULL, TYPE_COUNT, weight.period);
+	printer_field(&printer, "overhead", NULL, TYPE_PERCENT,
+		      weight_percent(weight, annotation->event_total));
+	printer_field(&printer, "skid", NULL, TYPE_BOOL, annotation->has_skid);
 	if (output->format == FORMAT_JSON)
 		print_lines(&printer, annotation);
 	print_instructions(&printer, annotation);

@@ -16,15 +16,15 @@ void changes_begin(struct printer *printer, const struct run_sets *run_sets, con
 	printer_text(printer, "unit", NULL, unit);
 	printer_begin_list(printer, "runs");
 	for (enum side side = BEFORE; side < SIDES; side++)
-		printer_field(printer, NULL, NULL, TYPE_COUNT, CELL(run_sets->run_count[side]));
+		printer_field(printer, NULL, NULL, TYPE_COUNT, run_sets->run_count[side]);
 	printer_end_list(printer);
 
 	printer_begin_record(printer, "total", NULL);
-	printer_field(printer, "before", NULL, TYPE_REAL, CELL(total->before));
-	printer_field(printer, "after", NULL, TYPE_REAL, CELL(total->after));
-	printer_field(printer, "change", NULL, TYPE_REAL, CELL(total->change));
-	printer_field(printer, "low", NULL, TYPE_REAL, CELL(total->low));
-	printer_field(printer, "high", NULL, TYPE_REAL, CELL(total->high));
+	printer_field(printer, "before", NULL, TYPE_REAL, total->before);
+	printer_field(printer, "after", NULL, TYPE_REAL, total->after);
+	printer_field(printer, "change", NULL, TYPE_REAL, total->change);
+	printer_field(printer, "low", NULL, TYPE_REAL, total->low);
+	printer_field(printer, "high", NULL, TYPE_REAL, total->high);
 	printer_text(printer, "verdict", NULL, verdict);
 	printer_end_record(printer);
 	printer_begin_table(printer, "rows");
@@ -50,8 +50,8 @@ void changes_add_cells(struct printer *printer, const struct change *change,
 		       const struct change_texts *texts, const char *verdict)
 {
 	printer_style_row(printer, change->verdict == VERDICT_NOISE ? printer->output->faint : "");
-	printer_add_row(printer, cell_shown_as(CELL(change->before), texts->before),
-			cell_shown_as(CELL(change->after), texts->after),
-			cell_shown_as(CELL(change->change), texts->change), CELL(change->low),
-			CELL(change->high), CELL(texts->percent), CELL(texts->margin), CELL(verdict));
+	printer_add_row(printer, SHOWN_AS(change->before, texts->before),
+			SHOWN_AS(change->after, texts->after),
+			SHOWN_AS(change->change, texts->change), change->low, change->high,
+			texts->percent, texts->margin, verdict);
 }

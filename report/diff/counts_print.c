@@ -45,7 +45,8 @@ static void add_row(struct printer *printer, const struct count_change *row)
 {
 	const struct change *change = &row->change;
 	double percent = 100 * change->change / fabs(change->before);
-	SCOPED(change_texts_free) struct change_texts texts = {
+	SCOPED(change_texts_free)
+	struct change_texts texts = {
 		.before = amount_text(row, "", change->before),
 		.after = amount_text(row, "", change->after),
 		.change = amount_text(row, "+", change->change),
@@ -53,7 +54,7 @@ static void add_row(struct printer *printer, const struct count_change *row)
 		.margin = amount_text(row, "±", change_margin(change)),
 	};
 
-	printer_add_cells(printer, CELL(row->name), CELL(row->is_metric ? "metric" : "count"), CELL(row->unit));
+	printer_add_cells(printer, row->name, row->is_metric ? "metric" : "count", row->unit);
 	changes_add_cells(printer, change, &texts, verdict_of(row));
 }
 
@@ -73,7 +74,8 @@ void count_diff_print(const struct count_diff *diff, double percent_limit,
 		fprintf(output->file, "Mean per run, of %zu before and %zu after:\n",
 			diff->run_sets->run_count[BEFORE], diff->run_sets->run_count[AFTER]);
 	printer_begin(&printer, output);
-	changes_begin(&printer, diff->run_sets, total->name, total->unit, &total->change, verdict_of(total));
+	changes_begin(&printer, diff->run_sets, total->name, total->unit, &total->change,
+		      verdict_of(total));
 	printer_add_columns(&printer, columns);
 	changes_add_columns(&printer, true);
 	vector_each (row, &diff->rows) {

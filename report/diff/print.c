@@ -59,8 +59,8 @@ static void show_summary(struct printer *printer, const struct diff *diff)
 		double cpu_time = mean_time(run_sets, side, END_HAS_CPU_TIME);
 		AUTO(free) char *cpus = mem_printf("%.2f", cpu_time / elapsed);
 
-		printer_add_row(printer, CELL(side == BEFORE ? "Before" : "After"),
-				CELL(run_sets->run_count[side]), CELL(elapsed), CELL(cpu_time),
+		printer_add_row(printer, side == BEFORE ? "Before" : "After",
+				run_sets->run_count[side], elapsed, cpu_time,
 				isfinite(cpu_time / elapsed) ? CELL(cpus) : UNKNOWN_CELL);
 	}
 	printer_end_table(printer);
@@ -74,7 +74,8 @@ static bool has_keys(const struct printer *printer, const struct diff *diff)
 	return diff->run_sets->event != NO_ID || !printer_is_for_people(printer);
 }
 
-static void add_change(struct printer *printer, const struct diff *diff, const struct change *change)
+static void add_change(struct printer *printer, const struct diff *diff,
+		       const struct change *change)
 {
 	SCOPED(change_texts_free) struct change_texts texts = { 0 };
 
@@ -92,7 +93,7 @@ static void add_change(struct printer *printer, const struct diff *diff, const s
 static void add_total(struct printer *printer, const struct diff *diff)
 {
 	for (size_t key = 0; has_keys(printer, diff) && key < diff->order->count; key++)
-		printer_add_cells(printer, CELL(key ? "" : "[total]"));
+		printer_add_cells(printer, key ? "" : "[total]");
 	add_change(printer, diff, &diff->total);
 }
 
@@ -125,8 +126,8 @@ void diff_print(const struct diff *diff, double percent_limit, const struct outp
 	printer_begin(&printer, output);
 	if (output_is_for_people(output))
 		show_summary(&printer, diff);
-	changes_begin(&printer, diff->run_sets, diff_event_name(diff), diff_unit(diff), &diff->total,
-		      verdict_name(diff->total.verdict));
+	changes_begin(&printer, diff->run_sets, diff_event_name(diff), diff_unit(diff),
+		      &diff->total, verdict_name(diff->total.verdict));
 	if (has_keys(&printer, diff))
 		report_add_sort_columns(&printer, diff->order);
 	changes_add_columns(&printer, false);

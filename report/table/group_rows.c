@@ -52,7 +52,8 @@ void group_rows_init(struct group_rows *group, const struct view *view, uint32_t
 	if (group->events.count > 1)
 		match_rows(group, options->percent_limit);
 	else
-		group->count = histogram_count_above(group->histograms.items, options->percent_limit);
+		group->count =
+			histogram_count_above(group->histograms.items, options->percent_limit);
 }
 
 void group_rows_deinit(struct group_rows *group)
@@ -89,7 +90,7 @@ struct row_key group_rows_key(const struct group_rows *group, size_t row)
 }
 
 void group_rows_build_tree(struct group_rows *group, size_t row, const struct tree_options *options,
-			call_tree *out)
+			   call_tree *out)
 {
 	const struct row *own = find_cell(group, row, 0);
 

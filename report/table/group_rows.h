@@ -15,8 +15,8 @@ struct group_rows {
 uint32_t group_leader_of(const struct view *view, uint32_t event);
 
 // Takes the rows that reach the percent limit in any of the events.
-void group_rows_init(struct group_rows *group, const struct view *view, uint32_t leader, bool with_members,
-		  const struct report_options *options);
+void group_rows_init(struct group_rows *group, const struct view *view, uint32_t leader,
+		     bool with_members, const struct report_options *options);
 void group_rows_deinit(struct group_rows *group);
 
 // Has no weight where the event has no such row.
@@ -24,4 +24,4 @@ const struct row *group_rows_cell(const struct group_rows *group, size_t row, si
 struct row_key group_rows_key(const struct group_rows *group, size_t row);
 // Replaces the contents of *out with the row's tree in the leader.
 void group_rows_build_tree(struct group_rows *group, size_t row, const struct tree_options *options,
-			call_tree *out);
+			   call_tree *out);

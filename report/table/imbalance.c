@@ -92,7 +92,8 @@ static void imbalance_deinit(struct imbalance *imbalance)
 	vector_free(&imbalance->rows);
 }
 
-static void begin_table(struct printer *printer, const struct sort_order *order, enum cell_type cost)
+static void begin_table(struct printer *printer, const struct sort_order *order,
+			enum cell_type cost)
 {
 	const struct printer_column columns[] = {
 		{ NULL, "Excess", .type = cost },
@@ -124,15 +125,15 @@ static void print_table(struct printer *printer, const struct imbalance *imbalan
 		putc('\n', output->file);
 	}
 	report_begin_event(printer, view->profile, event);
-	printer_field(printer, "ranks", NULL, TYPE_COUNT, CELL(imbalance->ranks));
+	printer_field(printer, "ranks", NULL, TYPE_COUNT, imbalance->ranks);
 	begin_table(printer, imbalance->order, is_time ? TYPE_DURATION : TYPE_COUNT);
 	for (size_t i = 0; i < count; i++) {
 		const struct spread *row = &imbalance->rows.items[i];
 
-		printer_add_cells(printer, CELL(profile_event_name(view->profile, event)));
+		printer_add_cells(printer, profile_event_name(view->profile, event));
 		report_add_sort_cells(printer, view, imbalance->order, &row->key);
-		printer_add_row(printer, CELL(row->excess), CELL(row->least), CELL(row->mean),
-				CELL(row->greatest), CELL(row->greatest_rank));
+		printer_add_row(printer, row->excess, row->least, row->mean, row->greatest,
+				row->greatest_rank);
 	}
 	printer_end_table(printer);
 	printer_end_record(printer);

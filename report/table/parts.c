@@ -26,10 +26,10 @@ void report_end(struct printer *printer, const struct profile *profile)
 		struct quality quality = quality_of(profile);
 
 		printer_begin_record(printer, "quality", NULL);
-		printer_field(printer, "lost", NULL, TYPE_COUNT, CELL(quality.lost));
-		printer_field(printer, "truncated", NULL, TYPE_COUNT, CELL(quality.truncated));
-		printer_field(printer, "finished", NULL, TYPE_BOOL, CELL(quality.finished));
-		printer_field(printer, "damaged", NULL, TYPE_BOOL, CELL(quality.damaged));
+		printer_field(printer, "lost", NULL, TYPE_COUNT, quality.lost);
+		printer_field(printer, "truncated", NULL, TYPE_COUNT, quality.truncated);
+		printer_field(printer, "finished", NULL, TYPE_BOOL, quality.finished);
+		printer_field(printer, "damaged", NULL, TYPE_BOOL, quality.damaged);
 		printer_end_record(printer);
 	}
 	printer_end(printer);
@@ -56,14 +56,15 @@ void report_add_sort_cells(struct printer *printer, const struct view *view,
 			   const struct sort_order *order, const struct row_key *key)
 {
 	for (size_t i = 0; i < order->count; i++)
-		printer_add_cells(printer, CELL(view_text(view, key->texts[i])));
+		printer_add_cells(printer, view_text(view, key->texts[i]));
 }
 
 size_t report_line_limit(const struct output *output, size_t tables)
 {
 	size_t screenful = output->height - MIN(output->height, LINES_AROUND_TABLE);
 
-	return output_is_for_people(output) ? MAX(screenful / tables, REPORT_FEWEST_ROWS) : SIZE_MAX;
+	return output_is_for_people(output) ? MAX(screenful / tables, REPORT_FEWEST_ROWS)
+					    : SIZE_MAX;
 }
 
 void report_print_rest(size_t count, const char *noun, const char *remark,

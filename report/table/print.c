@@ -28,7 +28,8 @@ struct overhead {
 	const struct report_options *options;
 	struct formula_set formulas;
 	VECTOR(uint32_t) leaders; // The events that have tables.
-	VECTOR(uint32_t) members; // The others. Every table has their columns, as CSV has one header.
+	VECTOR(uint32_t)
+	members; // The others. Every table has their columns, as CSV has one header.
 
 	// The current table.
 	struct group_rows group;
@@ -65,7 +66,8 @@ static void add_member_columns(struct overhead *report, uint32_t event)
 	bool is_shown = column_of_member(report, event) && !report->metrics.shown.count;
 
 	printer_add_column(&report->printer, period, .type = TYPE_COUNT);
-	printer_add_column(&report->printer, overhead, is_shown ? name : NULL, .type = TYPE_PERCENT);
+	printer_add_column(&report->printer, overhead, is_shown ? name : NULL,
+			   .type = TYPE_PERCENT);
 }
 
 static void add_metric_columns(struct overhead *report)
@@ -90,10 +92,12 @@ static void begin_table(struct overhead *report, const char *share_title)
 	bool shows_children = has_children && sort_order_uses_frames(&options->order);
 	bool has_tree = options->tree.direction != TREE_NONE;
 	const struct printer_column weights[] = {
-		{ "samples", options->show_samples ? "Samples" : NULL, TYPE_COUNT, .order = ORDER_SAMPLES },
+		{ "samples", options->show_samples ? "Samples" : NULL, TYPE_COUNT,
+		  .order = ORDER_SAMPLES },
 		{ "period", .type = TYPE_COUNT },
 		{ "overhead", share_title, .type = TYPE_PERCENT },
-		{ has_children ? "children" : NULL, shows_children ? "Children" : NULL, TYPE_PERCENT,
+		{ has_children ? "children" : NULL, shows_children ? "Children" : NULL,
+		  TYPE_PERCENT,
 		  .order = options->children == CHILDREN_FIRST ? ORDER_FIRST : ORDER_CHILDREN },
 	};
 	const struct printer_column branch[] = {
@@ -118,10 +122,11 @@ static void begin_row(struct overhead *report, size_t row, struct weight weight)
 	const struct view *view = report->view;
 	struct row_key key = group_rows_key(&report->group, row);
 
-	printer_add_cells(&report->printer, CELL(profile_event_name(view->profile, report->group.events.items[0])));
+	printer_add_cells(&report->printer,
+			  profile_event_name(view->profile, report->group.events.items[0]));
 	report_add_sort_cells(&report->printer, view, &report->options->order, &key);
-	printer_add_cells(&report->printer, CELL(weight.samples), CELL(weight.period),
-			  CELL(weight_percent(weight, report->whole)));
+	printer_add_cells(&report->printer, weight.samples, weight.period,
+			  weight_percent(weight, report->whole));
 }
 
 static void add_member_cells(struct overhead *report, size_t row, uint32_t event)
@@ -130,8 +135,8 @@ static void add_member_cells(struct overhead *report, size_t row, uint32_t event
 	struct weight own = group_rows_cell(&report->group, row, column)->own;
 
 	if (column)
-		printer_add_cells(&report->printer, CELL(own.period),
-				  CELL(weight_percent(own, report->view->events[event].total)));
+		printer_add_cells(&report->printer, own.period,
+				  weight_percent(own, report->view->events[event].total));
 	else
 		printer_add_cells(&report->printer, NO_CELL, NO_CELL);
 }
@@ -150,19 +155,25 @@ static void add_metrics(struct overhead *report, size_t row)
 	struct printer *printer = &report->printer;
 	struct row_metrics derived;
 
+	if (!report->formulas.metrics.count && !report->formulas.verdicts.count) {
+		printer_add_cells(printer, NO_CELL); // The verdict.
+		return;
+	}
 	table_metrics_of_row(&report->metrics, row, &derived);
 	for (size_t i = 0; i < report->formulas.metrics.count; i++) {
 		bool is_shown = printer_is_for_people(printer) && shows_metric(report, i);
-		AUTO(free) char *text = is_shown ? metric_text(&metrics[i], derived.values[i]) : NULL;
+		AUTO(free)
+		char *text = is_shown ? metric_text(&metrics[i], derived.values[i]) : NULL;
 
-		printer_add_cells(printer, cell_shown_as(CELL(derived.values[i]), text));
+		printer_add_cells(printer, SHOWN_AS(derived.values[i], text));
 	}
-	printer_add_cells(printer, CELL(derived.verdict));
+	printer_add_cells(printer, derived.verdict);
 	if (!report->metrics.shown.count)
 		return;
 	printer_begin_record(printer, "metrics", NULL);
 	vector_each (index, &report->metrics.shown)
-		printer_field(printer, metrics[*index].name, NULL, TYPE_REAL, CELL(derived.values[*index]));
+		printer_field(printer, metrics[*index].name, NULL, TYPE_REAL,
+			      derived.values[*index]);
 	printer_end_record(printer);
 	printer_text(printer, "verdict", NULL, derived.verdict);
 }
@@ -176,16 +187,18 @@ static void add_json_tree(struct overhead *report)
 		const struct frame *frame = branch->frame;
 
 		printer_begin_record(printer, NULL, NULL);
-		printer_field(printer, "depth", NULL, TYPE_INTEGER, CELL(branch->depth));
+		printer_field(printer, "depth", NULL, TYPE_INTEGER, branch->depth);
 		printer_text(printer, "dso", NULL, view_text(report->view, frame->key.object_name));
 		printer_text(printer, "sym", NULL, view_text(report->view, frame->key.label));
 		if (frame->key.kind == FRAME_INLINED)
-			printer_field(printer, "inlined", NULL, TYPE_BOOL, CELL(true));
+			printer_field(printer, "inlined", NULL, TYPE_BOOL, true);
 		if (frame->key.line)
-			printer_text(printer, "srcline", NULL, view_text(report->view, frame->key.line));
-		printer_field(printer, "samples", NULL, TYPE_COUNT, CELL(branch->weight.samples));
-		printer_field(printer, "period", NULL, TYPE_COUNT, CELL(branch->weight.period));
-		printer_field(printer, "overhead", NULL, TYPE_PERCENT, CELL(weight_percent(branch->weight, report->whole)));
+			printer_text(printer, "srcline", NULL,
+				     view_text(report->view, frame->key.line));
+		printer_field(printer, "samples", NULL, TYPE_COUNT, branch->weight.samples);
+		printer_field(printer, "period", NULL, TYPE_COUNT, branch->weight.period);
+		printer_field(printer, "overhead", NULL, TYPE_PERCENT,
+			      weight_percent(branch->weight, report->whole));
 		printer_end_record(printer);
 	}
 	printer_end_list(printer);
@@ -200,9 +213,9 @@ static void add_csv_tree(struct overhead *report, size_t row)
 		begin_row(report, row, branch->weight);
 		for (size_t i = 0; i < blanks; i++)
 			printer_add_cells(&report->printer, NO_CELL);
-		printer_add_row(&report->printer, CELL(branch->depth),
-				CELL(view_text(report->view, branch->frame->key.object_name)),
-				CELL(view_text(report->view, branch->frame->key.label)));
+		printer_add_row(&report->printer, branch->depth,
+				view_text(report->view, branch->frame->key.object_name),
+				view_text(report->view, branch->frame->key.label));
 	}
 }
 
@@ -210,14 +223,15 @@ static void add_row(struct overhead *report, size_t row)
 {
 	const struct row *leader = group_rows_cell(&report->group, row, 0);
 	struct printer *printer = &report->printer;
-	bool has_tree = report->options->tree.direction != TREE_NONE && !printer_is_for_people(printer);
+	bool has_tree =
+		report->options->tree.direction != TREE_NONE && !printer_is_for_people(printer);
 
 	begin_row(report, row, leader->own);
-	printer_add_cells(printer, CELL(weight_percent(leader->total, report->whole)));
+	printer_add_cells(printer, weight_percent(leader->total, report->whole));
 	vector_each (member, &report->members)
 		add_member_cells(report, row, *member);
 	add_metrics(report, row);
-	printer_add_cells(printer, CELL(0), NO_CELL, NO_CELL);
+	printer_add_cells(printer, 0, NO_CELL, NO_CELL);
 	if (has_tree)
 		group_rows_build_tree(&report->group, row, &report->options->tree, &report->tree);
 	if (has_tree && printer->output->format == FORMAT_JSON)
@@ -254,7 +268,8 @@ static void show_rest(const struct overhead *report, size_t first)
 	for (size_t row = first; row < report->group.count; row++)
 		weight_add(&rest, group_rows_cell(&report->group, row, 0)->own);
 
-	AUTO(free) char *share = mem_printf(" with %.2f%% overhead", weight_percent(rest, report->whole));
+	AUTO(free)
+	char *share = mem_printf(" with %.2f%% overhead", weight_percent(rest, report->whole));
 
 	report_print_rest(report->group.count - first, "more row", share, report->printer.output);
 }
@@ -290,7 +305,8 @@ static void show_table(struct overhead *report)
 	vector_each (event, &group->events)
 		summary_print_event(report->view, *event, output);
 	if (!count) {
-		fprintf(output->file, "\nNo %s to show.\n", report->whole.samples ? "rows" : "samples");
+		fprintf(output->file, "\nNo %s to show.\n",
+			report->whole.samples ? "rows" : "samples");
 		return;
 	}
 	begin_table(report, group->events.count > 1 ? leader : "Overhead");
@@ -304,14 +320,16 @@ static void show_table(struct overhead *report)
 
 static void write_metric_legend(struct overhead *report)
 {
-	static const struct printer_column columns[] = { { .key = "name" }, { .key = "label" }, { .key = "unit" } };
+	static const struct printer_column columns[] = { { .key = "name" },
+							 { .key = "label" },
+							 { .key = "unit" } };
 
 	printer_begin_table(&report->printer, "metrics");
 	printer_add_columns(&report->printer, columns);
 	vector_each (index, &report->metrics.shown) {
 		const struct metric *metric = &report->formulas.metrics.items[*index];
 
-		printer_add_row(&report->printer, CELL(metric->name), CELL(metric->label), CELL(metric->unit));
+		printer_add_row(&report->printer, metric->name, metric->label, metric->unit);
 	}
 	printer_end_table(&report->printer);
 }
@@ -323,12 +341,13 @@ static void write_table(struct overhead *report)
 	size_t count = report->group.count;
 
 	report_begin_event(printer, report->view->profile, report->group.events.items[0]);
-	printer_field(printer, "samples", NULL, TYPE_COUNT, CELL(report->whole.samples));
-	printer_field(printer, "period", NULL, TYPE_COUNT, CELL(report->whole.period));
+	printer_field(printer, "samples", NULL, TYPE_COUNT, report->whole.samples);
+	printer_field(printer, "period", NULL, TYPE_COUNT, report->whole.period);
 	if (is_json && report->metrics.shown.count)
 		write_metric_legend(report);
 	if (is_json) // The rows that only members have are in their own tables.
-		count = histogram_count_above(report->group.histograms.items, report->options->percent_limit);
+		count = histogram_count_above(report->group.histograms.items,
+					      report->options->percent_limit);
 	begin_table(report, NULL);
 	for (size_t row = 0; row < count; row++)
 		add_row(report, row);
@@ -345,7 +364,7 @@ static void print_table(struct overhead *report, uint32_t event)
 	group_rows_init(&report->group, view, event, with_members, report->options);
 	table_metrics_init(&report->metrics, &report->formulas, &report->group);
 	if (group_leader_of(view, event) != event)
-		report->metrics.shown.count = 0;
+		report->metrics.shown.count = 0; // Only a leader has metrics.
 	report->whole = view->events[event].total;
 	if (printer_is_for_people(&report->printer))
 		show_table(report);

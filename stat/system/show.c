@@ -83,9 +83,10 @@ static void add_value(struct printer *printer, const struct figures *figures, si
 	AUTO(free) char *text = mem_printf("%.2f", figures->values[metric]);
 
 	if (!figures->applies[metric])
-		printer_add_cells(printer, CELL("-"));
+		printer_add_cells(printer, "-");
 	else
-		printer_add_cells(printer, isnan(figures->values[metric]) ? UNKNOWN_CELL : CELL(text));
+		printer_add_cells(printer,
+				  isnan(figures->values[metric]) ? UNKNOWN_CELL : CELL(text));
 }
 
 static void print_parts(struct printer *printer, const figures_list *parts, const name_list *titles)
@@ -94,9 +95,11 @@ static void print_parts(struct printer *printer, const figures_list *parts, cons
 	printer_add_column(printer, .title = "Socket");
 	printer_add_column(printer, .title = "Part");
 	for (size_t i = 0; i < titles->count; i++)
-		printer_add_column(printer, .title = applies_to_any(parts, i) ? titles->items[i] : NULL, .type = TYPE_REAL);
+		printer_add_column(printer,
+				   .title = applies_to_any(parts, i) ? titles->items[i] : NULL,
+				   .type = TYPE_REAL);
 	vector_each (part, parts) {
-		printer_add_cells(printer, CELL(part->socket), CELL(part->part));
+		printer_add_cells(printer, part->socket, part->part);
 		for (size_t i = 0; i < titles->count; i++)
 			add_value(printer, part, i);
 		printer_end_row(printer);
@@ -104,7 +107,8 @@ static void print_parts(struct printer *printer, const figures_list *parts, cons
 	printer_end_table(printer);
 }
 
-static void print_totals(struct printer *printer, const figures_list *totals, const name_list *titles)
+static void print_totals(struct printer *printer, const figures_list *totals,
+			 const name_list *titles)
 {
 	printer_begin_table(printer, NULL);
 	printer_add_column(printer, .title = "Metric");
@@ -113,7 +117,7 @@ static void print_totals(struct printer *printer, const figures_list *totals, co
 	for (size_t i = 0; i < titles->count; i++) {
 		if (!applies_to_any(totals, i))
 			continue;
-		printer_add_cells(printer, CELL(titles->items[i]));
+		printer_add_cells(printer, titles->items[i]);
 		vector_each (total, totals)
 			add_value(printer, total, i);
 		printer_end_row(printer);
@@ -129,7 +133,8 @@ static void print_tables(const struct monitor *monitor, const figures_list *part
 	struct printer printer;
 
 	vector_each (metric, &monitor->formulas.metrics)
-		vector_push(&titles, mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "", metric->unit));
+		vector_push(&titles, mem_printf("%s%s%s", metric->label, *metric->unit ? " " : "",
+						metric->unit));
 	printer_begin_sections(&printer, &output);
 	print_parts(&printer, parts, &titles);
 	print_totals(&printer, totals, &titles);
