@@ -1,4 +1,4 @@
-// base/csv.h: writes RFC 4180 records. Set `out`; the rest may be zero.
+// base/csv.h: writes RFC 4180 records. Start from { .out = file }.
 #pragma once
 
 #include <stdio.h>

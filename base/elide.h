@@ -9,4 +9,5 @@ size_t width_of(const char *text);
 // middle. Returns the width printed.
 size_t print_elided(const char *text, size_t width, FILE *out);
 char *text_elided(const char *text, size_t width); // The same, as a copy.
-char *text_columns(const char *text, size_t first, size_t count); // A copy of these columns.
+char *text_columns(const char *text, size_t first,
+		   size_t count); // The part in these screen columns.

@@ -1,6 +1,6 @@
 // base/json.h: writes JSON as it goes. The result is valid UTF-8 whatever the text holds.
 //
-// Set `out`, and leave the rest zero. A value's `key` is NULL unless it is a member of an object.
+// Start from { .out = file }. A value's `key` is NULL unless it is a member of an object.
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-// base/ranges.h: a set of numbers, written as 0,2-3. An empty one lets every number pass.
+// base/ranges.h: a set of numbers, written as 0,2-3. An empty set allows every number.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// base/statistics.h: sample statistics, and the two distributions that judge them.
+// base/statistics.h: sample statistics, and critical values for significance tests.
 #pragma once
 
 #include <stddef.h>

@@ -8,7 +8,7 @@
 
 struct suggestion {
 	const char *typed;
-	const char *best; // Borrowed from an offer; NULL while none is near enough.
+	const char *best; // The nearest candidate, borrowed; NULL if none is near enough.
 	size_t distance;
 };
 

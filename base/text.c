@@ -15,7 +15,6 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
-// Not mbrtowc: files must come out as UTF-8 whatever the locale is.
 void text_append(char **list, const char *separator, const char *item)
 {
 	AUTO(free) char *earlier = *list;
@@ -23,6 +22,7 @@ void text_append(char **list, const char *separator, const char *item)
 	*list = earlier ? mem_printf("%s%s%s", earlier, separator, item) : mem_strdup(item);
 }
 
+// Not mbrtowc: files must come out as UTF-8 whatever the locale is.
 size_t text_decode(const char *text, uint32_t *character)
 {
 	static const uint32_t least_of_length[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };

@@ -1,4 +1,4 @@
-// base/text.h: text that came from a profiled program, made fit for people to read.
+// base/text.h: string helpers, and escaping for text that came from a profiled program.
 #pragma once
 
 #include "base/bytes.h"

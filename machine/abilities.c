@@ -1,5 +1,4 @@
-#include "machine/abilities.h"
-
+// machine/abilities.c: what this user can measure here, found by trying.
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -14,6 +13,7 @@
 #include "base/text.h"
 #include "events/open.h"
 #include "events/pmu.h"
+#include "machine/sections.h"
 
 enum {
 	KALLSYMS_HEAD = 1 << 16, // Reaches past the per-CPU symbols, whose addresses may be 0.

@@ -6,7 +6,7 @@
 #include "os/sysfs.h"
 
 enum {
-	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
+	FIRST_CPU_SIZE = 1024, // Read only this much: the whole file is slow to produce.
 };
 
 static char *text_field(const char *text, const char *name)
@@ -25,7 +25,7 @@ static long number_field(const char *text, const char *name)
 	return strtol(value, NULL, 10);
 }
 
-// Arm's CPUs have numbers in place of a name.
+// Arm's CPUs have implementer and part numbers, but no name.
 static char *model_of(const char *text)
 {
 	static const struct {

@@ -95,7 +95,7 @@ static void add_device(const struct structure *device, struct dmi *dmi)
 		dmi->empty_slots++;
 		return;
 	}
-	struct dimm dimm = {
+	struct dmi_dimm dimm = {
 		.slot = string_field(device, DEVICE_LOCATOR),
 		.maker = string_field(device, DEVICE_MAKER),
 		.part = string_field(device, DEVICE_PART),

@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 // Whatever the firmware does not know is 0 or "".
-struct dimm {
+struct dmi_dimm {
 	char *slot, *maker, *part;
 	const char *type;
 	uint64_t size;
@@ -15,7 +15,7 @@ struct dimm {
 struct dmi {
 	unsigned boot_mhz; // Of the first socket in use.
 	unsigned empty_slots;
-	VECTOR(struct dimm) dimms;
+	VECTOR(struct dmi_dimm) dimms;
 };
 
 // `out` must be all zeros. After a failure, it holds what came before the damage.

@@ -1,6 +1,6 @@
-#include "machine/layout.h"
-
+// machine/layout.c: the topology, as a diagram for people and as tables for programs.
 #include "base/units.h"
+#include "machine/sections.h"
 
 static bool is_in_socket(const struct topology *topology, const cpu_list *cpus, int socket)
 {

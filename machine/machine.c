@@ -4,11 +4,8 @@
 
 #include "base/file.h"
 #include "base/version.h"
-#include "machine/abilities.h"
-#include "machine/cpuinfo.h"
 #include "machine/dmi.h"
-#include "machine/layout.h"
-#include "machine/tuning.h"
+#include "machine/sections.h"
 #include "os/sysfs.h"
 
 // The machine reports 0 for a figure that it does not know.

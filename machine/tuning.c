@@ -1,11 +1,11 @@
-#include "machine/tuning.h"
-
+// machine/tuning.c: the settings that change what a measurement finds.
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "machine/sections.h"
 #include "os/sysfs.h"
 
 enum {

@@ -16,11 +16,11 @@ enum {
 	FIGURE_WIDTH = 36,
 };
 
-static const struct place_column {
+static const struct aggregate_column {
 	const char *key, *title;
 	int width;
 	bool has_cpu_count;
-} place_columns[] = {
+} aggregate_columns[] = {
 	[AGGREGATE_BY_CPU] = { "cpu", "CPU", 10, false },
 	[AGGREGATE_BY_CORE] = { "core", "core", 15, true },
 	[AGGREGATE_BY_SOCKET] = { "socket", "socket", 6, true },
@@ -28,12 +28,12 @@ static const struct place_column {
 	[AGGREGATE_BY_REGION] = { "region", "region", 24, false },
 };
 
-static double seconds_of(const struct line *line)
+static double seconds_of(const struct stat_line *line)
 {
 	return (double)line->time / NS_PER_SECOND;
 }
 
-static char *value_text(const struct line *line, bool is_for_people)
+static char *value_text(const struct stat_line *line, bool is_for_people)
 {
 	if (!line->event)
 		return mem_strdup("");
@@ -66,9 +66,9 @@ static void print_trimmed(char *text, FILE *out)
 	fprintf(out, "%s\n", printable);
 }
 
-static void print_for_people(const struct line *line, const struct layout *layout)
+static void print_for_people(const struct stat_line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	const struct aggregate_column *column = &aggregate_columns[layout->aggregation_mode];
 	AUTO(free) char *aggregate = text_printable(line->aggregate);
 	AUTO(free) char *value = value_text(line, true);
 	AUTO(free) char *figure = figure_text(&line->figure);
@@ -90,7 +90,7 @@ static void print_for_people(const struct line *line, const struct layout *layou
 }
 
 // perf quotes nothing, so a thread's name must not be able to add a field, or be a formula.
-static void print_place_field(const char *aggregate, const char *separator, FILE *out)
+static void print_aggregate_field(const char *aggregate, const char *separator, FILE *out)
 {
 	AUTO(free) char *text = text_printable(aggregate);
 
@@ -99,30 +99,32 @@ static void print_place_field(const char *aggregate, const char *separator, FILE
 	fprintf(out, "%s%s%s", csv_is_formula(text) || *text == '"' ? "'" : "", text, separator);
 }
 
-static void print_separated(const struct line *line, const struct layout *layout)
+static void print_separated(const struct stat_line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	const struct aggregate_column *column = &aggregate_columns[layout->aggregation_mode];
 	const struct derived *figure = &line->figure;
-	const char *gap = layout->separator;
+	const char *separator = layout->separator;
 	AUTO(free) char *value = value_text(line, false);
 	FILE *out = layout->out;
 
 	if (line->time)
-		fprintf(out, "%16.9f%s", seconds_of(line), gap);
+		fprintf(out, "%16.9f%s", seconds_of(line), separator);
 	if (column->key)
-		print_place_field(line->aggregate, gap, out);
+		print_aggregate_field(line->aggregate, separator, out);
 	if (column->has_cpu_count)
-		fprintf(out, "%u%s", line->cpu_count, gap);
-	fprintf(out, "%s%s%s%s%s%s", value, gap, line->unit ?: "", gap, line->event ?: "", gap);
+		fprintf(out, "%u%s", line->cpu_count, separator);
+	fprintf(out, "%s%s%s%s%s%s", value, separator, line->unit ?: "", separator,
+		line->event ?: "", separator);
 	if (line->has_spread)
-		fprintf(out, "%.2f%%%s", line->spread, gap);
+		fprintf(out, "%.2f%%%s", line->spread, separator);
 	if (line->event)
-		fprintf(out, "%" PRIu64 "%s%.2f%s", line->running, gap, line->running_share, gap);
+		fprintf(out, "%" PRIu64 "%s%.2f%s", line->running, separator, line->running_share,
+			separator);
 	else
-		fprintf(out, "%s%s", gap, gap);
+		fprintf(out, "%s%s", separator, separator);
 	if (figure->unit && !isnan(figure->value))
 		fprintf(out, "%.*f", figure->decimals, figure->value);
-	fprintf(out, "%s%s\n", gap, figure->unit ?: "");
+	fprintf(out, "%s%s\n", separator, figure->unit ?: "");
 }
 
 static void print_member(const char *key, const char *text, const char *after, FILE *out)
@@ -132,7 +134,7 @@ static void print_member(const char *key, const char *text, const char *after, F
 	fputs(after, out);
 }
 
-static void print_json_count(const struct line *line, FILE *out)
+static void print_json_count(const struct stat_line *line, FILE *out)
 {
 	AUTO(free) char *value = mem_printf("%f", line->value);
 
@@ -145,9 +147,9 @@ static void print_json_count(const struct line *line, FILE *out)
 		line->running_share);
 }
 
-static void print_json(const struct line *line, const struct layout *layout)
+static void print_json(const struct stat_line *line, const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	const struct aggregate_column *column = &aggregate_columns[layout->aggregation_mode];
 	size_t prefix = layout->aggregation_mode == AGGREGATE_BY_CPU ? strlen("CPU") : 0;
 	FILE *out = layout->out;
 
@@ -167,7 +169,7 @@ static void print_json(const struct line *line, const struct layout *layout)
 	print_member("metric-unit", line->figure.unit ?: "", "}\n", out);
 }
 
-void line_print(const struct line *line, const struct layout *layout)
+void line_print(const struct stat_line *line, const struct layout *layout)
 {
 	if (layout->is_json)
 		print_json(line, layout);
@@ -179,7 +181,7 @@ void line_print(const struct line *line, const struct layout *layout)
 
 void line_print_interval_titles(const struct layout *layout)
 {
-	const struct place_column *column = &place_columns[layout->aggregation_mode];
+	const struct aggregate_column *column = &aggregate_columns[layout->aggregation_mode];
 
 	fprintf(layout->out, "#%15s ", "time");
 	if (column->key)

@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "stat/line.h"
 
-static struct line line_of(const struct results *results, size_t aggregate, size_t index)
+static struct stat_line line_of(const struct results *results, size_t aggregate, size_t index)
 {
 	const struct event *event = &results->plan->events.items[index];
 	const struct result *result = results_at(results, aggregate, index);
-	struct line line = {
+	struct stat_line line = {
 		.aggregate = results->aggregation->all.items[aggregate].label,
 		.cpu_count = result->counters,
 		.event = event->name,
@@ -39,7 +39,7 @@ static struct line line_of(const struct results *results, size_t aggregate, size
 static void print_count(const struct results *results, size_t aggregate, size_t index,
 			const double *values, uint64_t time, const struct layout *layout)
 {
-	struct line line = line_of(results, aggregate, index);
+	struct stat_line line = line_of(results, aggregate, index);
 
 	// As when the event belongs to another CPU of the socket.
 	if (!line.cpu_count && results->aggregate_count > 1 &&
@@ -58,7 +58,7 @@ static int decimals_for(double value)
 
 // Programs get a metric as perf gives its extra ones: a line with only the last two fields.
 static void print_metric(const struct planned_metric *metric, const struct average *average,
-			 struct line line, const struct layout *layout)
+			 struct stat_line line, const struct layout *layout)
 {
 	const char *unit = metric->definition->unit;
 	AUTO(free) char *field = mem_printf("%s%s%s", unit, *unit ? "  " : "", metric->name);
@@ -85,9 +85,9 @@ static void print_group(const struct results *results, size_t aggregate,
 	const struct metric_group *definition = &group->chosen->group;
 	const char *verdict = results_verdict(results, aggregate, group);
 	bool has_prose = layout_is_for_people(layout) && !time;
-	struct line line = { .time = time,
-			     .aggregate = results->aggregation->all.items[aggregate].label,
-			     .running_share = 100 };
+	struct stat_line line = { .time = time,
+				  .aggregate = results->aggregation->all.items[aggregate].label,
+				  .running_share = 100 };
 
 	for (size_t i = 0; i < definition->events.count; i++)
 		line.cpu_count =
@@ -160,7 +160,7 @@ static bool is_same_cause(const struct error *a, const struct error *b)
 	return a && b && strcmp(a->message, b->message) == 0;
 }
 
-// Neighbours with one cause share a note.
+// Consecutive events that were refused for the same reason share one note.
 static void explain_refusals(const struct count_plan *plan, const struct diagnostics *diagnostics)
 {
 	struct error *const *refusals = plan->refusals.items;

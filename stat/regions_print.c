@@ -50,10 +50,10 @@ static void print_region_heading(const struct region_total *total, const char *l
 		units_duration(total->time).text);
 }
 
-static void print_fact(const char *aggregate, const char *name, const char *unit, uint64_t value,
-		       const struct layout *layout)
+static void print_total(const char *aggregate, const char *name, const char *unit, uint64_t value,
+			const struct layout *layout)
 {
-	struct line line = {
+	struct stat_line line = {
 		.aggregate = aggregate,
 		.event = name,
 		.unit = unit,
@@ -76,8 +76,8 @@ static void print_region(const struct regions *regions, const struct region_tota
 	if (layout_is_for_people(layout)) {
 		print_region_heading(total, label, layout->out);
 	} else {
-		print_fact(label, "calls", NULL, total->calls, layout);
-		print_fact(label, "duration_time", "ns", total->time, layout);
+		print_total(label, "calls", NULL, total->calls, layout);
+		print_total(label, "duration_time", "ns", total->time, layout);
 	}
 	stat_print_counts(&region.results, 0, layout);
 }
@@ -85,9 +85,9 @@ static void print_region(const struct regions *regions, const struct region_tota
 static void print_cost(const struct regions *regions, const struct layout *layout)
 {
 	if (!layout_is_for_people(layout)) {
-		print_fact("", "markers", NULL, regions->markers, layout);
-		print_fact("", "marker_time", "ns", regions->marker_time, layout);
-		print_fact("", "setup_time", "ns", regions->setup_time, layout);
+		print_total("", "markers", NULL, regions->markers, layout);
+		print_total("", "marker_time", "ns", regions->marker_time, layout);
+		print_total("", "setup_time", "ns", regions->setup_time, layout);
 		return;
 	}
 	fprintf(layout->out,
@@ -122,8 +122,8 @@ static const char *failure_cause(uint64_t code)
 }
 
 // NULL if the count needs no comment.
-static const char *gap_cause(const struct shared_region_event *event,
-			     const struct region_count *count)
+static const char *missing_cause(const struct shared_region_event *event,
+				 const struct region_count *count)
 {
 	if (count->error)
 		return failure_cause(count->error);
@@ -149,10 +149,11 @@ void regions_explain(const struct regions *regions, const struct diagnostics *di
 			continue;
 		vector_each (total, &regions->totals) {
 			const struct region_count *count = &total->counts[i];
-			const char *gap = gap_cause(&regions->shared_region->events[i], count);
+			const char *missing =
+				missing_cause(&regions->shared_region->events[i], count);
 
-			cause = cause ?: gap;
-			is_scaled |= !gap && count->sum.running < count->sum.enabled;
+			cause = cause ?: missing;
+			is_scaled |= !missing && count->sum.running < count->sum.enabled;
 		}
 		if (cause)
 			note(diagnostics, NOTE_WARNING, "%s was not counted in some regions: %s",

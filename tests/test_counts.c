@@ -203,7 +203,7 @@ TEST(a_name_is_neither_a_formula_nor_two_fields)
 {
 	struct layout layout = { fopen("out", "w"), "_", .aggregation_mode = AGGREGATE_BY_THREAD };
 
-	line_print(&(struct line){ .aggregate = " =1_2", .event = "faults" }, &layout);
+	line_print(&(struct stat_line){ .aggregate = " =1_2", .event = "faults" }, &layout);
 	fclose(layout.out);
 	assert_contains((const char *)read_whole("out").data, "' =1.2_0_");
 }

@@ -33,7 +33,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-// Of the machine, or of the container if that has less.
+// The machine's free memory, or the container's if that is less.
 static uint64_t free_memory(void)
 {
 	AUTO(free) char *meminfo = sysroot_path("/proc/meminfo");

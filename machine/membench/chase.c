@@ -4,7 +4,7 @@
 #include "base/statistics.h"
 #include "base/vector.h"
 
-#define MIN_WALK (200 * NS_PER_US) // Long beside a reading of the clock; short beside a time slice.
+#define MIN_WALK (200 * NS_PER_US) // Far longer than a clock read, and shorter than a time slice.
 
 enum {
 	MIN_STEPS = 1024,

@@ -4,7 +4,7 @@
 #include "base/guard.h"
 
 struct chain {
-	void *at; // Where the last walk stopped, so that the next meets no line that it just used.
+	void *at; // The next walk resumes here, to avoid the lines that the last one cached.
 };
 
 // Links all the lines into one cycle, in an order that no prefetcher can guess.

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// Two vectors a turn, since Arm's only non-temporal store takes a pair.
+// Two vectors in each iteration, since Arm's only non-temporal store takes a pair.
 #define DEFINE_LOOP(set, kernel, STORE, FORMULA)                                               \
 	TARGET_##set static void set##_##kernel(double *out, const double *x, const double *y, \
 						size_t count)                                  \

@@ -31,12 +31,12 @@ static void choose_points(uint64_t largest, struct latency_curve *curve)
 	vector_push(&curve->points, (struct latency_point){ .size = largest });
 }
 
-static void time_points(struct thread_group *thread_group, size_t rank, void *context)
+static void time_points(struct thread_group *group, size_t rank, void *context)
 {
 	const struct sweep *sweep = context;
 	const struct membench_plan *plan = sweep->plan;
 
-	(void)thread_group;
+	(void)group;
 	(void)rank;
 	vector_each (point, &sweep->curve->points) {
 		note(sweep->diagnostics, NOTE_PROGRESS, "Latency: %s of %s",

@@ -43,33 +43,33 @@ static void read_burst(struct reader *reader, size_t line_size)
 	reader->offset = (reader->offset + BURST) % reader->size;
 }
 
-static void make_load(struct thread_group *thread_group, size_t place, struct run *run)
+static void make_load(struct thread_group *group, size_t index, struct run *run)
 {
 	size_t share = run->plan->array_size / (run->plan->cpus.count - 1) / BURST * BURST;
-	struct reader reader = { memset(run->load_memory + place * share, 1, share), share, 0 };
-	double full_pace = INFINITY; // Bytes a nanosecond.
+	struct reader reader = { memset(run->load_memory + index * share, 1, share), share, 0 };
+	double full_rate = INFINITY; // Bytes a nanosecond.
 
 	for (int step = 0; step < LOAD_STEPS; step++) {
 		int load = load_of_step(step);
-		double pace = full_pace * load / FULL_LOAD;
-		uint64_t start = thread_group_barrier(thread_group), bytes = 0;
+		double rate = full_rate * load / FULL_LOAD;
+		uint64_t start = thread_group_barrier(group), bytes = 0;
 
 		while (run->steps_done == step) {
 			if (load == FULL_LOAD ||
-			    bytes < pace * (clock_ns(CLOCK_MONOTONIC) - start)) {
+			    bytes < rate * (clock_ns(CLOCK_MONOTONIC) - start)) {
 				read_burst(&reader, run->plan->line_size);
 				bytes += BURST;
 			}
 		}
 		run->bytes_read[load] += bytes;
-		uint64_t elapsed = thread_group_barrier(thread_group) - start;
+		uint64_t elapsed = thread_group_barrier(group) - start;
 
 		if (load == FULL_LOAD)
-			full_pace = (double)bytes / elapsed;
+			full_rate = (double)bytes / elapsed;
 	}
 }
 
-static void time_under_load(struct thread_group *thread_group, struct run *run)
+static void time_under_load(struct thread_group *group, struct run *run)
 {
 	const struct membench_plan *plan = run->plan;
 	struct chain chain = chain_link(run->chain_memory, plan->chain_size, plan->line_size);
@@ -79,22 +79,22 @@ static void time_under_load(struct thread_group *thread_group, struct run *run)
 
 		note(run->diagnostics, NOTE_PROGRESS, "Latency under load: step %d of %d", step + 1,
 		     LOAD_STEPS);
-		uint64_t start = thread_group_barrier(thread_group);
+		uint64_t start = thread_group_barrier(group);
 
 		run->points[load].ns = chain_time(&chain, plan->duration / LOAD_STEPS);
 		run->steps_done++;
-		uint64_t elapsed = thread_group_barrier(thread_group) - start;
+		uint64_t elapsed = thread_group_barrier(group) - start;
 
 		run->points[load].mb_per_second = 1e3 * run->bytes_read[load] / elapsed;
 	}
 }
 
-static void work(struct thread_group *thread_group, size_t rank, void *run)
+static void work(struct thread_group *group, size_t rank, void *run)
 {
 	if (rank)
-		make_load(thread_group, rank - 1, run);
+		make_load(group, rank - 1, run);
 	else
-		time_under_load(thread_group, run);
+		time_under_load(group, run);
 }
 
 struct error *loaded_measure(const struct membench_plan *plan,

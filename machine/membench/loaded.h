@@ -1,4 +1,4 @@
-// machine/membench/loaded.h: the latency of one CPU while the others read memory at a set pace.
+// machine/membench/loaded.h: the latency of one CPU while the others read memory at a set rate.
 #pragma once
 
 #include "base/diagnostics.h"
@@ -9,7 +9,7 @@ enum {
 };
 
 struct loaded_point {
-	double mb_per_second; // What the other CPUs did read.
+	double mb_per_second; // The rate that the other CPUs reached.
 	double ns;
 };
 

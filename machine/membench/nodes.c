@@ -51,13 +51,13 @@ static void add_row(struct measurement *measurement, int node)
 }
 
 // The CPU links its own chain, so that no line waits in another's cache.
-static void time_chain(struct thread_group *thread_group, size_t rank, void *context)
+static void time_chain(struct thread_group *group, size_t rank, void *context)
 {
 	const struct latency_probe *latency_probe = context;
 	struct chain chain = chain_link(latency_probe->memory, latency_probe->size,
 					latency_probe->measurement->plan->line_size);
 
-	(void)thread_group;
+	(void)group;
 	(void)rank;
 	*latency_probe->ns = chain_time(&chain, latency_probe->measurement->duration);
 }

@@ -6,7 +6,7 @@
 
 struct node_pair {
 	int cpu_node, memory_node;
-	double mb_per_second, ns; // NAN if the memory could not be had.
+	double mb_per_second, ns; // NAN if the memory could not be allocated.
 };
 
 // Row by row: a row for each node with some of the plan's CPUs, a column for every node.

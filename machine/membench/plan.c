@@ -69,7 +69,7 @@ static int compare_cpus(const void *a, const void *b)
 	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
-// By default one of each core, whose other threads would share its way to memory.
+// By default one CPU of each core, since SMT siblings share their bandwidth to memory.
 static struct error *choose_cpus(const char *wanted, struct membench_plan *plan)
 {
 	SCOPED(vector_free) cpu_list usable = { 0 };

@@ -11,7 +11,7 @@
 
 enum {
 	PAGE = 4096,
-	STAGGER = PAGE + 1024, // Keeps like elements of the arrays out of one cache set.
+	STAGGER = PAGE + 1024, // Puts a[i], b[i] and c[i] in different cache sets.
 	MIN_PASSES = 2,
 	MAX_PASSES = 50, // Each multiplies the values by 15.
 	SEED_PERIOD = 1021,
@@ -86,11 +86,11 @@ static size_t count_wrong(double *const arrays[], size_t count, enum kernel firs
 }
 
 // Every thread gets the same times, and so stops after the same pass.
-static unsigned run_passes(struct thread_group *thread_group, size_t rank, struct run *run,
+static unsigned run_passes(struct thread_group *group, size_t rank, struct run *run,
 			   double *const arrays[])
 {
 	const struct stream_job *job = run->job;
-	uint64_t start = thread_group_barrier(thread_group), now = start;
+	uint64_t start = thread_group_barrier(group), now = start;
 	uint64_t cpu_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	unsigned pass = 0;
 
@@ -101,7 +101,7 @@ static unsigned run_passes(struct thread_group *thread_group, size_t rank, struc
 
 			job->loops[kernel](arrays[use->out], arrays[use->x], arrays[use->y],
 					   run->share);
-			now = thread_group_barrier(thread_group);
+			now = thread_group_barrier(group);
 			if (!rank)
 				run->times[pass][kernel] = now - before;
 		}
@@ -111,7 +111,7 @@ static unsigned run_passes(struct thread_group *thread_group, size_t rank, struc
 	return pass;
 }
 
-static void work(struct thread_group *thread_group, size_t rank, void *context)
+static void work(struct thread_group *group, size_t rank, void *context)
 {
 	struct run *run = context;
 	const struct stream_job *job = run->job;
@@ -124,7 +124,7 @@ static void work(struct thread_group *thread_group, size_t rank, void *context)
 		for (size_t i = 0; i < run->share; i++)
 			arrays[array][i] = first_values[array] * seed_of(i);
 	}
-	unsigned passes = run_passes(thread_group, rank, run, arrays);
+	unsigned passes = run_passes(group, rank, run, arrays);
 
 	run->wrong += count_wrong(arrays, run->share, job->first, passes);
 	if (!rank)

@@ -10,7 +10,7 @@ struct stream_job {
 	enum kernel first; // Those before it are left out.
 	char *memory; // Of stream_memory_size(array_size) bytes, starting on a page.
 	size_t array_size; // At least a page for each CPU.
-	uint64_t duration; // No pass starts after it, but for the first two.
+	uint64_t duration; // Two passes always run; no later one starts after this long.
 };
 
 // In MB/s, of the bytes that the source code reads and writes. The first pass does not count.

@@ -20,40 +20,40 @@ struct thread_group {
 	bool is_complete;
 
 	atomic_size_t arrivals;
-	_Atomic uint64_t meetings;
-	uint64_t meeting_time;
+	_Atomic uint64_t generation;
+	uint64_t release_time;
 };
 
 struct member {
-	struct thread_group *thread_group;
+	struct thread_group *group;
 	size_t rank;
 	pthread_t thread;
 };
 
 // It spins: waking hundreds of sleepers would take a good part of the time being measured.
-uint64_t thread_group_barrier(struct thread_group *thread_group)
+uint64_t thread_group_barrier(struct thread_group *group)
 {
-	uint64_t meeting = thread_group->meetings;
+	uint64_t generation = group->generation;
 
-	if (++thread_group->arrivals == thread_group->size) {
-		thread_group->arrivals = 0;
-		thread_group->meeting_time = clock_ns(CLOCK_MONOTONIC);
-		thread_group->meetings++;
+	if (++group->arrivals == group->size) {
+		group->arrivals = 0;
+		group->release_time = clock_ns(CLOCK_MONOTONIC);
+		group->generation++;
 	}
-	while (thread_group->meetings == meeting)
+	while (group->generation == generation)
 		sched_yield();
-	return thread_group->meeting_time;
+	return group->release_time;
 }
 
 static void *run_member(void *argument)
 {
 	const struct member *member = argument;
-	struct thread_group *thread_group = member->thread_group;
+	struct thread_group *group = member->group;
 
-	pthread_mutex_lock(&thread_group->gate);
-	pthread_mutex_unlock(&thread_group->gate);
-	if (thread_group->is_complete)
-		thread_group->work(thread_group, member->rank, thread_group->context);
+	pthread_mutex_lock(&group->gate);
+	pthread_mutex_unlock(&group->gate);
+	if (group->is_complete)
+		group->work(group, member->rank, group->context);
 	return NULL;
 }
 
@@ -74,24 +74,23 @@ static struct error *start_member(struct member *member, int cpu)
 
 struct error *thread_group_run(const cpu_list *cpus, thread_group_work *work, void *context)
 {
-	struct thread_group thread_group = { .size = cpus->count,
-					     .work = work,
-					     .context = context,
-					     .gate = PTHREAD_MUTEX_INITIALIZER };
+	struct thread_group group = { .size = cpus->count,
+				      .work = work,
+				      .context = context,
+				      .gate = PTHREAD_MUTEX_INITIALIZER };
 	AUTO(free) struct member *members = mem_array(cpus->count, sizeof(*members));
 	struct error *err = NULL;
 	size_t started = 0;
 
-	pthread_mutex_lock(&thread_group.gate);
+	pthread_mutex_lock(&group.gate);
 	for (; started < cpus->count; started++) {
-		members[started] =
-			(struct member){ .thread_group = &thread_group, .rank = started };
+		members[started] = (struct member){ .group = &group, .rank = started };
 		err = start_member(&members[started], cpus->items[started]);
 		if (err)
 			break;
 	}
-	thread_group.is_complete = !err;
-	pthread_mutex_unlock(&thread_group.gate);
+	group.is_complete = !err;
+	pthread_mutex_unlock(&group.gate);
 	while (started--)
 		pthread_join(members[started].thread, NULL);
 	return err;

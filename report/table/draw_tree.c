@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-	SHARE_WIDTH = 12, // Two more than a row's first column and its gap, which sets trees off.
+	SHARE_WIDTH = 12, // Wider than a row's first column, so that trees are indented.
 	FORK_WIDTH = 3,
 	NARROWEST_NAME = 24,
 	MOST_FORKS = 32,
@@ -14,10 +14,10 @@ enum {
 
 struct fork {
 	uint32_t depth;
-	bool goes_on; // More branches follow.
+	bool has_more; // More branches follow.
 };
 
-struct pen {
+struct drawing {
 	const struct view *view;
 	const struct output *output;
 	struct weight whole;
@@ -30,63 +30,64 @@ static bool starts_fork(const struct branch *branch)
 }
 
 // Draws the innermost forks that there is room for, and returns their width.
-static size_t draw_forks(const struct pen *pen, bool at_fork)
+static size_t draw_forks(const struct drawing *drawing, bool at_fork)
 {
-	size_t width = pen->output->width;
+	size_t width = drawing->output->width;
 	size_t room = (width - MIN(width, SHARE_WIDTH + 1 + NARROWEST_NAME)) / FORK_WIDTH;
-	size_t shown = MIN(pen->forks.count, MIN(MAX(room, 2), MOST_FORKS));
-	size_t first = pen->forks.count - shown;
+	size_t shown = MIN(drawing->forks.count, MIN(MAX(room, 2), MOST_FORKS));
+	size_t first = drawing->forks.count - shown;
 
-	fputs(pen->output->faint, pen->output->file);
-	for (size_t i = first; i < pen->forks.count; i++) {
-		bool goes_on = pen->forks.items[i].goes_on;
+	fputs(drawing->output->faint, drawing->output->file);
+	for (size_t i = first; i < drawing->forks.count; i++) {
+		bool has_more = drawing->forks.items[i].has_more;
 
 		if (first && i == first)
-			fprintf(pen->output->file, "%2zu…", MIN(first + 1, 99));
-		else if (at_fork && i + 1 == pen->forks.count)
-			fputs(goes_on ? "├─ " : "└─ ", pen->output->file);
+			fprintf(drawing->output->file, "%2zu…", MIN(first + 1, 99));
+		else if (at_fork && i + 1 == drawing->forks.count)
+			fputs(has_more ? "├─ " : "└─ ", drawing->output->file);
 		else
-			fputs(goes_on ? "│  " : "   ", pen->output->file);
+			fputs(has_more ? "│  " : "   ", drawing->output->file);
 	}
-	fputs(pen->output->plain, pen->output->file);
+	fputs(drawing->output->plain, drawing->output->file);
 	return shown * FORK_WIDTH;
 }
 
 static char *describe(const struct view *view, const struct frame *frame)
 {
-	uint32_t place = frame->key.line ?: frame->key.file;
+	uint32_t location = frame->key.line ?: frame->key.file;
 	AUTO(free)
 	char *text = mem_printf("%s%s%s%s", view_text(view, frame->key.label),
 				frame->key.kind == FRAME_INLINED ? " (inlined)" : "",
-				place ? "  " : "", view_text(view, place));
+				location ? "  " : "", view_text(view, location));
 
 	return text_printable(text);
 }
 
-static void draw_line(struct pen *pen, const struct branch *branch, size_t repeats, bool with_share)
+static void draw_line(struct drawing *drawing, const struct branch *branch, size_t repeats,
+		      bool with_share)
 {
-	FILE *out = pen->output->file;
-	AUTO(free) char *name = describe(pen->view, branch->frame);
+	FILE *out = drawing->output->file;
+	AUTO(free) char *name = describe(drawing->view, branch->frame);
 	AUTO(free) char *line = repeats > 1 ? mem_printf("%s ×%zu", name, repeats) : TAKE(name);
 
-	while (pen->forks.count && vector_last(&pen->forks)->depth >= branch->depth)
-		pen->forks.count--;
+	while (drawing->forks.count && vector_last(&drawing->forks)->depth >= branch->depth)
+		drawing->forks.count--;
 	if (starts_fork(branch))
-		vector_push(&pen->forks, (struct fork){ branch->depth, !branch->is_last });
+		vector_push(&drawing->forks, (struct fork){ branch->depth, !branch->is_last });
 	if (with_share)
 		fprintf(out, "%*.2f%% ", SHARE_WIDTH - 1,
-			weight_percent(branch->weight, pen->whole));
+			weight_percent(branch->weight, drawing->whole));
 	else
 		fprintf(out, "%*s ", SHARE_WIDTH, "");
 
-	size_t used = SHARE_WIDTH + 1 + draw_forks(pen, starts_fork(branch));
+	size_t used = SHARE_WIDTH + 1 + draw_forks(drawing, starts_fork(branch));
 
-	print_elided(line, MAX(pen->output->width, used + NARROWEST_NAME) - used, out);
+	print_elided(line, MAX(drawing->output->width, used + NARROWEST_NAME) - used, out);
 	putc('\n', out);
 }
 
-// Whether a branch only carries on the one before it, with the very same samples.
-static bool carries_on(const struct branch *branch)
+// Whether a branch only continues the one before it, with the very same samples.
+static bool continues_chain(const struct branch *branch)
 {
 	return !starts_fork(branch) && branch->weight.samples == branch[-1].weight.samples;
 }
@@ -94,19 +95,19 @@ static bool carries_on(const struct branch *branch)
 size_t tree_draw(const call_tree *tree, const struct view *view, struct weight whole,
 		 const struct output *output)
 {
-	struct pen pen = { .view = view, .output = output, .whole = whole };
+	struct drawing drawing = { .view = view, .output = output, .whole = whole };
 	size_t lines = 0;
 
 	for (size_t at = 0; at < tree->count; lines++) {
 		const struct branch *branch = &tree->items[at];
 		size_t repeats = 1;
 
-		while (at + repeats < tree->count && carries_on(&branch[repeats]) &&
+		while (at + repeats < tree->count && continues_chain(&branch[repeats]) &&
 		       branch[repeats].frame == branch->frame)
 			repeats++;
-		draw_line(&pen, branch, repeats, !carries_on(branch));
+		draw_line(&drawing, branch, repeats, !continues_chain(branch));
 		at += repeats;
 	}
-	vector_free(&pen.forks);
+	vector_free(&drawing.forks);
 	return lines;
 }

@@ -22,7 +22,7 @@ struct imbalance {
 	VECTOR(struct spread) rows; // Worst first.
 };
 
-// Of all runs if `event` is NO_ID.
+// Counts the ranks that sampled the event, or all ranks if `event` is NO_ID.
 static size_t count_ranks(const struct profile *profile, uint32_t event)
 {
 	SCOPED(intern_free) INTERN(struct { uint32_t key; }) ranks = { 0 };
