@@ -16,7 +16,8 @@ static void match_rows(struct group_rows *group, double percent)
 	SCOPED(intern_free) INTERN(struct { struct row_key key; }) keys = { 0 };
 	size_t width = group->events.count;
 
-	vector_each (histogram, &group->histograms) {
+	for (size_t column = 0; column < width; column++) {
+		const struct histogram *histogram = &group->histograms.items[column];
 		size_t count = histogram_count_above(histogram, percent);
 
 		for (size_t i = 0; i < count; i++)

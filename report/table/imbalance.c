@@ -115,8 +115,7 @@ static void print_table(struct printer *printer, const struct imbalance *imbalan
 	const struct output *output = printer->output;
 	uint32_t event = imbalance->event;
 	bool is_time = view->profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS;
-	size_t count = MIN(imbalance->rows.count,
-			   report_line_limit(output, view->end_event - view->first_event));
+	size_t limit = report_line_limit(output, view->end_event - view->first_event), count = 0;
 
 	if (output_is_for_people(output)) {
 		if (event != view->first_event)
@@ -127,9 +126,10 @@ static void print_table(struct printer *printer, const struct imbalance *imbalan
 	report_begin_event(printer, view->profile, event);
 	printer_field(printer, "ranks", NULL, TYPE_COUNT, imbalance->ranks);
 	begin_table(printer, imbalance->order, is_time ? TYPE_DURATION : TYPE_COUNT);
-	for (size_t i = 0; i < count; i++) {
-		const struct spread *row = &imbalance->rows.items[i];
-
+	vector_each (row, &imbalance->rows) {
+		if (count == limit)
+			break;
+		count++;
 		printer_add_cells(printer, profile_event_name(view->profile, event));
 		report_add_sort_cells(printer, view, imbalance->order, &row->key);
 		printer_add_row(printer, row->excess, row->least, row->mean, row->greatest,
