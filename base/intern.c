@@ -145,6 +145,27 @@ void intern_prefetch_keys(const void *table, const void *keys, size_t count, siz
 	}
 }
 
+void intern_drop_index(void *table)
+{
+	struct untyped *self = table;
+
+	free(self->index.slots);
+	self->index = (struct intern_index){ 0 };
+}
+
+void intern_clear(void *table)
+{
+	struct untyped *self = table;
+
+	// A large index is not wiped over and over for a few keys.
+	if (self->count * 16 <= self->index.slot_count) {
+		intern_free(table);
+		return;
+	}
+	memset(self->index.slots, 0, self->index.slot_count * sizeof(*self->index.slots));
+	self->count = 0;
+}
+
 void intern_free(void *table)
 {
 	struct untyped *self = table;

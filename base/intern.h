@@ -52,6 +52,10 @@ struct intern_index {
 #define intern_index(table) \
 	intern_index_keys(table, sizeof((table)->items->key), sizeof(*(table)->items))
 
+// Frees the index of a table in which nothing more will be looked up.
+void intern_drop_index(void *table);
+// Empties any INTERN, and keeps its memory for the next keys.
+void intern_clear(void *table);
 // Frees any INTERN and leaves it empty. Also serves as SCOPED(intern_free).
 void intern_free(void *table);
 

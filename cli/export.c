@@ -21,6 +21,7 @@ struct exporter {
 	bool is_binary, has_lines;
 	bool is_timeline; // It shows single samples.
 	bool lacks_weights;
+	bool needs_only_names; // Of threads and frames.
 };
 
 enum weight_choice {
@@ -30,11 +31,11 @@ enum weight_choice {
 };
 
 static const struct exporter exporters[] = {
-	{ "folded", { ".folded" }, .write = export_folded },
+	{ "folded", { ".folded" }, .write = export_folded, .needs_only_names = true },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_pprof, .is_binary = true, .has_lines = true },
 	{ "firefox", { ".json" }, export_firefox, .is_timeline = true, .lacks_weights = true },
 	{ "html", { ".html", ".htm" }, export_html, .is_timeline = true },
-	{ "svg", { ".svg" }, .write = export_svg },
+	{ "svg", { ".svg" }, .write = export_svg, .needs_only_names = true },
 };
 
 static struct error *option_exporter(void *target, const char *value)
@@ -122,7 +123,11 @@ static struct error *run(int argc, char **argv)
 	TRY(check_request(exporter, path, weight));
 
 	settings.weigh_by_samples = weight == WEIGHT_SAMPLES;
-	reading.filter.selection.keep_samples = exporter->is_timeline;
+	reading.filter.query.keep_samples = exporter->is_timeline;
+	if (exporter->needs_only_names) {
+		reading.filter.detail = VIEW_CALL_PATHS;
+		filter_use_fields(&reading.filter, 0);
+	}
 	reading.filter.line_detail = exporter->has_lines ? DETAIL_LINE : DETAIL_NONE;
 	reading_choose_inlining(&reading, INLINING_SHOWN);
 	TRY(reading_load_view(&reading, &options));

@@ -19,7 +19,8 @@ static struct error *load(struct reading *reading, int *out)
 	TRY(reading_open(reading, reading->paths.items[0], &fd, &name));
 	// The trace is read twice.
 	TRY(error_wrap(fd_make_seekable(fd, out), "cannot read %s", name));
-	TRY(profile_load(&reading->profile, *out, name, &reading->filter.selection));
+	TRY(profile_load(&reading->profile, *out, name, &reading->filter.query));
+	profile_count_samples(&reading->profile);
 	lseek(*out, 0, SEEK_SET);
 	return reading_resolve_sources(reading, true);
 }

@@ -17,7 +17,8 @@
 #include "report/diagnostics/warnings.h"
 
 enum {
-	LARGE_TRACE = 48 << 10
+	LARGE_TRACE = 48 << 10,
+	MOST_BYTES_READ_AT_ONCE = 2 << 20, // Such a trace takes about 50 MB with all its stacks.
 };
 
 static struct error *option_input(void *target, const char *value)
@@ -59,19 +60,19 @@ static struct error *parse_seconds(const char *text, uint64_t *out)
 
 static struct error *option_time(void *target, const char *value)
 {
-	struct selection *selection = target;
+	struct query *query = target;
 	AUTO(free) char *copy = mem_strdup(value);
 	char *until = copy;
 	const char *from = strsep(&until, ",");
 
 	if (!until)
 		return error_usage("'%s' is not a span of seconds such as 1.5,3 or 2,", value);
-	selection->by_time = true;
-	selection->from = 0;
-	selection->until = UINT64_MAX;
-	TRY(parse_seconds(from, &selection->from));
-	TRY(parse_seconds(until, &selection->until));
-	if (selection->until <= selection->from)
+	query->by_time = true;
+	query->from = 0;
+	query->until = UINT64_MAX;
+	TRY(parse_seconds(from, &query->from));
+	TRY(parse_seconds(until, &query->until));
+	if (query->until <= query->from)
 		return error_usage("'%s' does not end after it starts", value);
 	return NULL;
 }
@@ -149,9 +150,9 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
-		  &filter->selection.cpus },
+		  &filter->query.cpus },
 		{ "time", 0, "FROM,UNTIL", "Only this span, in seconds since the start",
-		  option_time, &filter->selection },
+		  option_time, &filter->query },
 	};
 
 	options_add(options, specs);
@@ -258,9 +259,8 @@ struct error *reading_resolve_sources(struct reading *reading, bool with_lines)
 	return NULL;
 }
 
-struct error *reading_load(struct reading *reading, const struct options *options)
+static struct error *load_at_once(struct reading *reading)
 {
-	reading_gather_paths(reading, options);
 	vector_each (path, &reading->paths) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
@@ -269,24 +269,92 @@ struct error *reading_load(struct reading *reading, const struct options *option
 		TRY(reading_open(reading, *path, &fd, &name));
 		if (!fstat(fd, &status) && status.st_size > LARGE_TRACE)
 			mem_expect_large_tables();
-		TRY(profile_load(&reading->profile, fd, name, &reading->filter.selection));
+		TRY(profile_load(&reading->profile, fd, name, &reading->filter.query));
+	}
+	profile_count_samples(&reading->profile);
+	return NULL;
+}
+
+struct error *reading_load(struct reading *reading, const struct options *options)
+{
+	reading_gather_paths(reading, options);
+	return load_at_once(reading);
+}
+
+// A pipe cannot be read twice, and perf.data would have to be imported twice.
+static bool is_worth_two_passes(const struct reading *reading)
+{
+	uint64_t size = 0;
+
+	vector_each (path, &reading->paths) {
+		struct stat status;
+
+		if (strcmp(*path, "-") == 0 || stat(*path, &status) || !S_ISREG(status.st_mode))
+			return false;
+		SCOPED(fd_close) int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+		if (fd < 0 || import_recognises(fd))
+			return false;
+		size += status.st_size;
+	}
+	return size > MOST_BYTES_READ_AT_ONCE;
+}
+
+static struct error *load_definitions(struct reading *reading)
+{
+	vector_each (path, &reading->paths) {
+		SCOPED(fd_close) int fd = -1;
+		const char *name;
+
+		TRY(reading_open_raw(*path, &fd, &name));
+		TRY(profile_load_definitions(&reading->profile, fd, name));
 	}
 	return NULL;
 }
 
-static struct error *add_sources_for_view(struct reading *reading)
+static struct error *load_segments(struct reading *reading, struct segment_handler handler)
 {
-	struct filter *filter = &reading->filter;
+	for (uint32_t input = 0; input < reading->paths.count; input++) {
+		SCOPED(fd_close) int fd = -1;
+		const char *name;
 
-	if (filter->inlining != INLINING_NONE || filter->line_detail != DETAIL_NONE)
-		TRY(reading_resolve_sources(reading, filter->line_detail != DETAIL_NONE));
-	if (filter->inlining != INLINING_NONE && !sources_fit_stacks(&reading->profile))
-		return error_new("the trace has too many inlined frames to show; give --no-inline");
+		TRY(reading_open_raw(reading->paths.items[input], &fd, &name));
+		TRY(profile_load_segments(&reading->profile, fd, input, &reading->filter.query,
+					  handler));
+	}
 	return NULL;
 }
 
-struct error *reading_build_view(struct reading *reading)
+struct error *reading_load_totals(struct reading *reading, const struct options *options)
 {
+	reading_gather_paths(reading, options);
+	filter_use_fields(&reading->filter, 0);
+	if (!is_worth_two_passes(reading))
+		return load_at_once(reading);
+	TRY(load_definitions(reading));
+	return load_segments(reading, (struct segment_handler){ 0 });
+}
+
+struct view_job {
+	const struct reading *reading;
+	struct view_builder *builder;
+	bool has_too_many_frames;
+};
+
+static void add_samples_to_view(void *context)
+{
+	struct view_job *job = context;
+
+	if (job->reading->filter.inlining != INLINING_NONE &&
+	    !sources_fit_stacks(&job->reading->profile))
+		job->has_too_many_frames = true;
+	if (!job->has_too_many_frames)
+		view_builder_add_samples(job->builder);
+}
+
+static struct error *build_view(struct reading *reading, bool needs_second_pass)
+{
+	struct filter *filter = &reading->filter;
 	const char *counted = profile_counted_input(&reading->profile);
 
 	if (counted)
@@ -294,19 +362,41 @@ struct error *reading_build_view(struct reading *reading)
 			"%s holds counts from `hwprof stat`, and no samples; see them with `hwprof "
 			"info`, compare them with `hwprof diff`, or sample with `hwprof record`",
 			counted);
-	TRY(add_sources_for_view(reading));
+	if (filter->inlining != INLINING_NONE || filter->line_detail != DETAIL_NONE)
+		TRY(reading_resolve_sources(reading, filter->line_detail != DETAIL_NONE));
 
-	struct error *err = view_init(&reading->view, &reading->profile, &reading->filter);
+	AUTO(view_builder_destroy)
+	struct view_builder *builder =
+		view_builder_create(&reading->view, &reading->profile, filter);
+	struct view_job job = { reading, .builder = builder };
+
+	if (needs_second_pass)
+		TRY(load_segments(reading, (struct segment_handler){ add_samples_to_view, &job }));
+	else
+		add_samples_to_view(&job);
+	if (job.has_too_many_frames)
+		return error_new("the trace has too many inlined frames to show; give --no-inline");
+
+	struct error *err = view_builder_finish(builder);
 
 	if (err) // Damage may be the reason.
 		warn_of_damage(&reading->profile, &all_diagnostics);
 	return err;
 }
 
+struct error *reading_build_view(struct reading *reading)
+{
+	return build_view(reading, false);
+}
+
 struct error *reading_load_view(struct reading *reading, const struct options *options)
 {
-	TRY(reading_load(reading, options));
-	return reading_build_view(reading);
+	reading_gather_paths(reading, options);
+
+	bool in_two_passes = reading->filter.detail != VIEW_STACKS && is_worth_two_passes(reading);
+
+	TRY(in_two_passes ? load_definitions(reading) : load_at_once(reading));
+	return build_view(reading, in_two_passes);
 }
 
 void reading_warn(const struct reading *reading)

@@ -46,7 +46,9 @@ MUST_USE struct error *reading_resolve_sources(struct reading *reading, bool wit
 // Gathers the paths, and loads those files into the profile.
 MUST_USE struct error *reading_load(struct reading *reading, const struct options *options);
 MUST_USE struct error *reading_build_view(struct reading *reading);
-// Does both.
+// Does both. Unless the view keeps stacks, large traces are read a segment at a time.
 MUST_USE struct error *reading_load_view(struct reading *reading, const struct options *options);
+// Loads only what `info` shows: the profile may be left without stacks and buckets.
+MUST_USE struct error *reading_load_totals(struct reading *reading, const struct options *options);
 // To be called after the results are printed, so that they do not push the warnings out of sight.
 void reading_warn(const struct reading *reading);

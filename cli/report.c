@@ -192,13 +192,29 @@ static struct error *check_imbalance(const struct request *request)
 	return NULL;
 }
 
+// The least that the report can be made from.
+static enum view_detail view_detail_for(const struct request *request, const struct filter *filter)
+{
+	if (request->wants_browser || sort_order_fields(&request->report.order) & FIELD_SYSCALL)
+		return VIEW_STACKS;
+	if (request->wants_trees || filter_looks_at_paths(filter))
+		return VIEW_CALL_PATHS;
+	// A name that only callers have is still a name that was sampled, and gets no warning.
+	if (request->report.children != CHILDREN_OFF || filter->patterns[FILTER_DSOS].count ||
+	    filter->patterns[FILTER_SYMBOLS].count)
+		return VIEW_FLAT_INCLUSIVE;
+	return VIEW_FLAT;
+}
+
 static void choose_detail(const struct request *request, struct reading *reading)
 {
 	struct filter *filter = &reading->filter;
 
 	filter->line_detail = sort_order_line_detail(&request->report.order);
-	filter->omits_callers = request->report.children == CHILDREN_OFF && !request->wants_trees &&
-				!request->wants_browser && !filter_looks_at_frames(filter);
+	filter->detail = view_detail_for(request, filter);
+	if (!request->wants_browser)
+		filter_use_fields(filter, sort_order_fields(&request->report.order) |
+						  (request->wants_imbalance ? FIELD_RUN : 0));
 	if (!request->wants_trees && !request->wants_browser)
 		reading_choose_inlining(reading, INLINING_NONE);
 	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)
@@ -265,11 +281,11 @@ static struct error *run(int argc, char **argv)
 	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
-	if (reading.profile.buckets.count && !profile_has_stacks(&reading.profile))
+	if (profile_has_samples(&reading.profile) && !profile_has_stacks(&reading.profile))
 		do_without_stacks(&request.report);
 	if (request.wants_imbalance)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
-	else if (request.wants_browser && reading.profile.buckets.count)
+	else if (request.wants_browser && profile_has_samples(&reading.profile))
 		TRY(browse(&reading, &request.report));
 	else if (output.format == FORMAT_JSON)
 		report_print_json(&reading.view, &request.report, &output);

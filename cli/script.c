@@ -6,7 +6,7 @@
 static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
-	SCOPED(reading_deinit) struct reading reading = { .filter.selection.keep_samples = true };
+	SCOPED(reading_deinit) struct reading reading = { .filter.query.keep_samples = true };
 	const struct option_spec specs[] = {
 		PERF_ONLY("fields", 'F',
 			  "the layout is fixed; `hwprof report --sort KEYS --format csv` has the "

@@ -14,6 +14,7 @@ struct reader {
 	struct scanner scanner;
 	ZSTD_DCtx *decompressor;
 	struct chunk_storage storage;
+	bool skips_samples;
 
 	uint32_t trace, segment;
 	bool segment_is_new;
@@ -29,13 +30,17 @@ void chunk_storage_free(struct chunk_storage *storage)
 
 struct error *reader_open(int fd, struct reader **out)
 {
+	return reader_open_first_bytes(fd, UINT64_MAX, out);
+}
+
+struct error *reader_open_first_bytes(int fd, uint64_t size, struct reader **out)
+{
 	AUTO(reader_close) struct reader *reader = mem_zalloc(sizeof(*reader));
 
-	reader->scanner.fd = fd;
 	reader->decompressor = ZSTD_createDCtx();
 	if (!reader->decompressor)
 		abort();
-	TRY(scanner_start(&reader->scanner));
+	TRY(scanner_start(&reader->scanner, fd, size));
 	*out = TAKE(reader);
 	return NULL;
 }
@@ -50,9 +55,25 @@ void reader_close(struct reader *reader)
 	free(reader);
 }
 
+void reader_skip_samples(struct reader *reader)
+{
+	reader->skips_samples = true;
+}
+
+static bool is_in_current_segment(const struct reader *reader, const struct chunk_header *header)
+{
+	return reader->trace == reader->scanner.traces && reader->segment == header->segment;
+}
+
+static bool is_skipped(const struct reader *reader, const struct chunk_header *header)
+{
+	return reader->skips_samples && table_holds_samples(header->type) &&
+	       is_in_current_segment(reader, header) && !reader->segment_is_new;
+}
+
 static void follow_segment(struct reader *reader, const struct chunk_header *header)
 {
-	if (reader->trace == reader->scanner.traces && reader->segment == header->segment)
+	if (is_in_current_segment(reader, header))
 		return;
 	reader->trace = reader->scanner.traces;
 	reader->segment = header->segment;
@@ -159,7 +180,7 @@ struct error *reader_next_into(struct reader *reader, struct chunk_storage *stor
 				"it needs a feature that this hwprof lacks (chunk type %u, "
 				"flags %#x); use a newer hwprof",
 				header.type, header.flags);
-		if (!known)
+		if (!known || is_skipped(reader, &header))
 			continue;
 		if (decode_chunk(reader, &header, payload, storage)) {
 			*out = &storage->chunk;

@@ -44,8 +44,14 @@ struct reader;
 
 // Borrows the descriptor. Errors do not name the file.
 MUST_USE struct error *reader_open(int fd, struct reader **out);
+// The same, but reads no more than `size` bytes, for a file that may still be growing.
+MUST_USE struct error *reader_open_first_bytes(int fd, uint64_t size, struct reader **out);
 void reader_close(struct reader *reader);
 DEFINE_AUTO(struct reader *, reader_close);
+
+// Saves the time of decoding stacks and samples, which are most of a trace. Such a chunk is still
+// returned if it starts a segment.
+void reader_skip_samples(struct reader *reader);
 
 // Lends the next intact chunk until the next call; sets *out to NULL at the end of the input.
 MUST_USE struct error *reader_next(struct reader *reader, const struct trace_chunk **out);

@@ -31,12 +31,13 @@ static struct error *fill(struct scanner *scanner, size_t wanted)
 			scanner->consumed = 0;
 		}
 		vector_reserve(window, window->count + READ_STEP);
-		ssize_t got = TEMP_FAILURE_RETRY(
-			read(scanner->fd, window->items + window->count, READ_STEP));
+		ssize_t got = TEMP_FAILURE_RETRY(read(scanner->fd, window->items + window->count,
+						      MIN(READ_STEP, scanner->bytes_left)));
 
 		if (got < 0)
 			return error_system(errno, "read failed");
 		window->count += got;
+		scanner->bytes_left -= got;
 		scanner->at_end = !got;
 	}
 	return NULL;
@@ -106,10 +107,12 @@ static bool has_early_chunk(struct bytes bytes)
 	return false;
 }
 
-struct error *scanner_start(struct scanner *scanner)
+struct error *scanner_start(struct scanner *scanner, int fd, uint64_t size_limit)
 {
 	struct file_header header;
 
+	scanner->fd = fd;
+	scanner->bytes_left = size_limit;
 	TRY(fill(scanner, FILE_HEADER_SIZE));
 	if (file_header_decode(unread(scanner), &header))
 		return accept_file_header(scanner, &header);

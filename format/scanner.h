@@ -17,9 +17,10 @@ struct seen_chunk {
 	uint32_t sequence, checksum;
 };
 
-// Set `fd`, and leave the rest zero.
+// All zeros to begin with.
 struct scanner {
 	int fd;
+	uint64_t bytes_left; // After so many more, the input counts as ended.
 	struct file_header version;
 	struct trace_damage damage;
 	uint64_t offset; // In the input, of the first byte not yet consumed.
@@ -34,7 +35,7 @@ struct scanner {
 };
 
 // Reads the file header. Fails, saying what the input is instead, unless it is a trace.
-MUST_USE struct error *scanner_start(struct scanner *scanner);
+MUST_USE struct error *scanner_start(struct scanner *scanner, int fd, uint64_t size_limit);
 void scanner_deinit(struct scanner *scanner);
 
 // Lends the payload until the next call. At the end of the input, payload->data is NULL.

@@ -4,13 +4,20 @@
 
 #include "base/text.h"
 
-bool filter_looks_at_frames(const struct filter *filter)
+bool filter_looks_at_paths(const struct filter *filter)
 {
-	for (enum filter_kind kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
-		if (kind != FILTER_COMMS && filter->patterns[kind].count)
-			return true;
-	}
-	return false;
+	const pattern_list *patterns = filter->patterns;
+
+	return patterns[FILTER_FOCUS].count || patterns[FILTER_IGNORE].count ||
+	       patterns[FILTER_CHARGE_TO].count;
+}
+
+void filter_use_fields(struct filter *filter, unsigned fields)
+{
+	// The loader keeps processes apart in any case, which is enough for --pid.
+	if (filter->tids.count)
+		fields |= FIELD_THREAD;
+	filter->query.unused_fields = ~fields;
 }
 
 void filter_deinit(struct filter *filter)
@@ -24,7 +31,7 @@ void filter_deinit(struct filter *filter)
 		}
 		vector_free(&filter->patterns[kind]);
 	}
-	vector_free(&filter->selection.cpus);
+	vector_free(&filter->query.cpus);
 	vector_free(&filter->pids);
 	vector_free(&filter->tids);
 }

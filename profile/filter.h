@@ -37,8 +37,16 @@ enum line_detail {
 	DETAIL_LINE,
 };
 
+// How much of each stack a view keeps. Each needs less memory than the one before.
+enum view_detail {
+	VIEW_STACKS, // The profile's own stacks and buckets, with their addresses.
+	VIEW_CALL_PATHS, // Paths of named frames.
+	VIEW_FLAT_INCLUSIVE, // The innermost location, and how often each frame is on the stack.
+	VIEW_FLAT, // The innermost location.
+};
+
 struct filter {
-	struct selection selection;
+	struct query query;
 	range_list pids, tids;
 	pattern_list patterns[FILTER_KIND_LIMIT];
 	const char *event;
@@ -46,12 +54,13 @@ struct filter {
 	enum inlining inlining;
 	enum line_detail line_detail;
 	bool at_call_sites; // Inlined code without a frame has the line of its call, not its own.
-	// A stack is only its innermost location, which spares a flat table most work.
-	bool omits_callers;
+	enum view_detail detail;
 };
 
 void filter_deinit(struct filter *filter);
-bool filter_looks_at_frames(const struct filter *filter);
+bool filter_looks_at_paths(const struct filter *filter); // With --focus, --ignore or --charge-to.
+// Makes the query keep only these fields, and those that the filter itself needs.
+void filter_use_fields(struct filter *filter, unsigned fields);
 
 // Splits at commas, except those within a C++ name's brackets.
 void patterns_add_names(pattern_list *patterns, const char *names);

@@ -5,10 +5,12 @@
 
 #include "profile/syscalls.h"
 
-struct known_origin {
+struct known_context {
 	struct sample_context key;
 	uint32_t context;
 };
+
+typedef INTERN(struct known_context) known_context_table;
 
 static uint32_t add_context(struct histogram *histogram, struct sample_context context)
 {
@@ -26,6 +28,17 @@ static uint32_t add_context(struct histogram *histogram, struct sample_context c
 		vector_push(&histogram->context_runs,
 			    histogram->view->profile->threads.items[context.thread].key.run);
 	return id;
+}
+
+static uint32_t context_id(struct histogram *histogram, known_context_table *known,
+			   struct sample_context key)
+{
+	size_t count = known->count;
+	struct known_context *found = intern_item(known, key);
+
+	if (known->count > count)
+		found->context = add_context(histogram, key);
+	return found->context;
 }
 
 static uint32_t add_place(struct histogram *histogram, const struct frame *frame)
@@ -48,10 +61,10 @@ static uint32_t place_of(const struct histogram *histogram, uint32_t node)
 	return histogram->frame_places[histogram->view->nodes.items[node].frame];
 }
 
-static void add_own_weights(struct histogram *histogram)
+static void add_own_weights(struct histogram *histogram, known_context_table *known)
 {
-	SCOPED(intern_free) INTERN(struct known_origin) origins = { 0 };
-	struct known_origin *context = NULL;
+	struct sample_context last_key = { .thread = NO_ID };
+	uint32_t context = NO_ID;
 	AUTO(free)
 	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
 				     ? name_syscalls(histogram->view->profile)
@@ -63,19 +76,17 @@ static void add_own_weights(struct histogram *histogram)
 		struct sample_context key = { bucket->key.thread, bucket->key.cpu_plus_one,
 					      bucket->key.wait,
 					      syscalls ? syscalls[bucket->key.stack] : 0 };
-		size_t known = origins.count;
 		uint32_t place = place_of(histogram, shown->owner);
 
-		// Cells come in runs from one thread.
-		if (!context || memcmp(&context->key, &key, sizeof(key)) != 0)
-			context = intern_item(&origins, key);
-		if (origins.count > known)
-			context->context = add_context(histogram, key);
-		vector_push(&histogram->contexts.items[context->context].members, i);
+		// Consecutive buckets are mostly of one thread.
+		if (memcmp(&last_key, &key, sizeof(key)) != 0)
+			context = context_id(histogram, known, key);
+		last_key = key;
+		vector_push(&histogram->contexts.items[context].members, i);
 		if (place == NO_ID)
 			continue;
 
-		struct row *row = intern_item(&histogram->rows, { context->context, place });
+		struct row *row = intern_item(&histogram->rows, { context, place });
 
 		weight_add(&row->own, bucket->weight);
 		vector_push(&row->buckets, i);
@@ -147,7 +158,19 @@ static void find_outermost(struct histogram *histogram, bool *is_outermost)
 	}
 }
 
-static void add_totals(struct histogram *histogram)
+static void add_totals_of_flat_view(struct histogram *histogram, known_context_table *known)
+{
+	vector_each (sum, &histogram->event->inclusive) {
+		struct sample_context key = { sum->key.thread, sum->key.cpu_plus_one,
+					      .wait = sum->key.wait };
+		uint32_t context = context_id(histogram, known, key);
+		uint32_t place = histogram->frame_places[sum->key.frame];
+
+		weight_add(&intern_item(&histogram->rows, { context, place })->total, sum->weight);
+	}
+}
+
+static void add_totals_of_tree(struct histogram *histogram)
 {
 	AUTO(free) bool *is_outermost = mem_array(histogram->view->nodes.count, sizeof(bool));
 
@@ -256,6 +279,8 @@ static void rank_rows(struct histogram *histogram)
 void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
 		    const struct sort_order *order, enum children_mode children)
 {
+	SCOPED(intern_free) known_context_table known = { 0 };
+
 	*histogram = (struct histogram){
 		.view = view,
 		.event = &view->events[event],
@@ -267,10 +292,11 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 	subtotals_init(&histogram->subtotals, view);
 	for (size_t i = 0; i < view->frames.count; i++)
 		histogram->frame_places[i] = add_place(histogram, &view->frames.items[i]);
-	add_own_weights(histogram);
-	if (children != CHILDREN_OFF)
-		add_totals(histogram);
-
+	add_own_weights(histogram, &known);
+	if (children != CHILDREN_OFF && view->detail == VIEW_FLAT_INCLUSIVE)
+		add_totals_of_flat_view(histogram, &known);
+	else if (children != CHILDREN_OFF)
+		add_totals_of_tree(histogram);
 	rank_rows(histogram);
 }
 

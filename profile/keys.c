@@ -90,17 +90,43 @@ static uint32_t srcline_of(const struct frame *frame)
 
 static const struct sort_key sort_keys[] = {
 	{ .name = "comm", .title = "Command", .of_context = comm_of },
-	{ .name = "cmdline", .title = "Command Line", .of_context = cmdline_of },
-	{ .name = "pid", .title = "Pid", .is_number = true, .of_context = pid_of },
-	{ .name = "tid", .title = "Tid", .is_number = true, .of_context = tid_of },
-	{ .name = "cpu", .title = "CPU", .is_number = true, .of_context = cpu_of },
-	{ .name = "rank", .title = "Rank", .is_number = true, .of_context = rank_of },
-	{ .name = "wait", .title = "Wait", .of_context = wait_of },
-	{ .name = "syscall", .title = "System Call", .of_context = syscall_of },
-	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of },
-	{ .name = "sym", .alias = "symbol", .title = "Symbol", .of_frame = sym_of },
-	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of },
-	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of },
+	{ .name = "cmdline",
+	  .title = "Command Line",
+	  .of_context = cmdline_of,
+	  .fields = FIELD_RUN | FIELD_PROCESS },
+	{ .name = "pid",
+	  .title = "Pid",
+	  .is_number = true,
+	  .of_context = pid_of,
+	  .fields = FIELD_PROCESS },
+	{ .name = "tid",
+	  .title = "Tid",
+	  .is_number = true,
+	  .of_context = tid_of,
+	  .fields = FIELD_THREAD },
+	{ .name = "cpu",
+	  .title = "CPU",
+	  .is_number = true,
+	  .of_context = cpu_of,
+	  .fields = FIELD_CPU },
+	{ .name = "rank",
+	  .title = "Rank",
+	  .is_number = true,
+	  .of_context = rank_of,
+	  .fields = FIELD_RUN },
+	{ .name = "wait", .title = "Wait", .of_context = wait_of, .fields = FIELD_WAIT },
+	{ .name = "syscall",
+	  .title = "System Call",
+	  .of_context = syscall_of,
+	  .fields = FIELD_SYSCALL },
+	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of, .fields = FIELD_OBJECT },
+	{ .name = "sym",
+	  .alias = "symbol",
+	  .title = "Symbol",
+	  .of_frame = sym_of,
+	  .fields = FIELD_FUNCTION },
+	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of, .fields = FIELD_FILE },
+	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of, .fields = FIELD_LINE },
 };
 _Static_assert(ARRAY_SIZE(sort_keys) < MAX_SORT_KEYS,
 	       "an order can hold every key, and a diff's own");
@@ -173,4 +199,13 @@ enum line_detail sort_order_line_detail(const struct sort_order *order)
 	if (sort_order_has(order, "srcline"))
 		return DETAIL_LINE;
 	return sort_order_has(order, "srcfile") ? DETAIL_FILE : DETAIL_NONE;
+}
+
+unsigned sort_order_fields(const struct sort_order *order)
+{
+	unsigned fields = 0;
+
+	for (size_t i = 0; i < order->count; i++)
+		fields |= order->keys[i]->fields;
+	return fields;
 }

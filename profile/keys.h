@@ -17,6 +17,7 @@ struct sample_context {
 struct sort_key {
 	const char *name, *alias, *title;
 	bool is_number;
+	unsigned fields; // Those of enum sample_field that it reads.
 	uint32_t (*of_context)(const struct view *view, struct sample_context context);
 	uint32_t (*of_frame)(const struct frame *frame);
 };
@@ -31,3 +32,4 @@ MUST_USE struct error *sort_order_parse(const char *names, struct sort_order *ou
 bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_uses_frames(const struct sort_order *order);
 enum line_detail sort_order_line_detail(const struct sort_order *order);
+unsigned sort_order_fields(const struct sort_order *order);

@@ -1,3 +1,11 @@
+// How loading works. A trace is a series of segments, each with tables and ids of its own. The
+// loader interns each row in the profile's table, so that equal rows of all segments and inputs
+// get one id, and remembers the profile's id for each of the current segment's. Samples are summed
+// into buckets as they come.
+//
+// Stacks and buckets grow with the recording, so a long one can be read in two passes instead. The
+// first loads the rest, after which every name is final. The second looks the same rows up again,
+// and hands over the stacks and buckets of one segment at a time.
 #include "profile/load.h"
 
 #include <math.h>
@@ -10,17 +18,17 @@ enum {
 	MAX_MEMBERS = 31 // Each is a column beside every row. Further ones get tables of their own.
 };
 
-struct loader *loader_create(struct profile *profile, const char *name,
-			     const struct selection *selection)
+struct loader *loader_create(struct profile *profile, const char *name, const struct query *query)
 {
 	struct loader *loader = mem_zalloc(sizeof(*loader));
 
 	loader->profile = profile;
-	loader->selection = selection;
+	loader->query = query;
 	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
 		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
 	loader->input = vector_push(&profile->inputs,
-				    (struct input){ .name = strings_add(&profile->strings, name) });
+				    (struct input){ .name = strings_add(&profile->strings, name),
+						    .first_run = profile->runs.count });
 	return loader;
 }
 
@@ -30,6 +38,7 @@ void loader_destroy(struct loader *loader)
 		return;
 	intern_free(&loader->runs);
 	intern_free(&loader->late_names);
+	intern_free(&loader->thread_groups);
 	vector_free(&loader->memberships);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&loader->ids_plus_one[table]);
@@ -51,6 +60,8 @@ static uint32_t add_anonymous_run(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
 
+	if (loader->pass == PASS_SEGMENTS && loader->next_run < profile->runs.count)
+		return loader->next_run++;
 	vector_push(&profile->runs, (struct run){ .input = profile->inputs.count - 1 });
 	loader->input->runs++;
 	return profile->runs.count - 1;
@@ -93,8 +104,34 @@ static void join_groups(struct loader *loader)
 	loader->memberships.count = 0;
 }
 
+static size_t count_definitions(const struct profile *profile)
+{
+	return profile->runs.count + profile->events.count + profile->threads.count +
+	       profile->objects.count + profile->functions.count + profile->locations.count;
+}
+
+static bool file_has_changed(const struct loader *loader)
+{
+	return count_definitions(loader->profile) != loader->definition_count;
+}
+
+static void hand_over_segment(struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+
+	if (!file_has_changed(loader)) {
+		if (loader->handler.handle)
+			loader->handler.handle(loader->handler.context);
+		profile_count_samples(profile);
+	}
+	profile->stacks.count = FIRST_STACK_ID;
+	intern_clear(&profile->buckets);
+}
+
 static void start_segment(struct loader *loader, const struct trace_chunk *first)
 {
+	if (loader->pass == PASS_SEGMENTS)
+		hand_over_segment(loader);
 	join_groups(loader);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		loader->ids_plus_one[table].count = 0;
@@ -130,6 +167,24 @@ static void add_process(struct loader *loader, struct trace_process row)
 	intern_item(&current_run(loader)->processes, row.serial)->row = row;
 }
 
+// The thread that the samples of this one are summed under.
+static uint32_t first_of_group(struct loader *loader, uint32_t id)
+{
+	const struct profile_thread *thread = &loader->profile->threads.items[id];
+
+	// A thread without a name may yet get one, or else is shown by its id.
+	if (!(loader->query->unused_fields & FIELD_THREAD) || !thread->key.name)
+		return id;
+
+	struct thread_group *group = intern_item(
+		&loader->thread_groups, { thread->key.run, thread->key.process, thread->key.pid,
+					  thread->key.name, !thread->key.tid });
+
+	if (!group->thread_plus_one)
+		group->thread_plus_one = id + 1;
+	return group->thread_plus_one - 1;
+}
+
 static uint32_t add_thread(struct loader *loader, const struct trace_thread *row)
 {
 	struct profile *profile = loader->profile;
@@ -140,8 +195,8 @@ static uint32_t add_thread(struct loader *loader, const struct trace_thread *row
 						  .tid = row->tid } };
 	uint32_t nameless = intern_find(&profile->threads, thread.key);
 
-	if (row->flags & THREAD_NAMES_EARLIER && nameless != NO_ID &&
-	    !profile->threads.items[nameless].name)
+	if (loader->pass != PASS_SEGMENTS && row->flags & THREAD_NAMES_EARLIER &&
+	    nameless != NO_ID && !profile->threads.items[nameless].name)
 		profile->threads.items[nameless].name = name;
 	thread.key.name = name;
 
@@ -192,7 +247,7 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 	case TRACE_EVENTS:
 		return add_event(loader, &chunk->events[index]);
 	case TRACE_THREADS:
-		return add_thread(loader, &chunk->threads[index]);
+		return first_of_group(loader, add_thread(loader, &chunk->threads[index]));
 	case TRACE_OBJECTS:
 		return load_object(loader, &chunk->objects[index]);
 	case TRACE_FUNCTIONS:
@@ -230,10 +285,29 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 	return NO_ID;
 }
 
+static bool pass_reads(enum load_pass pass, enum trace_table table)
+{
+	switch (table) {
+	case TRACE_STACKS:
+	case TRACE_SAMPLES:
+		return pass != PASS_DEFINITIONS;
+	case TRACE_EVENTS:
+	case TRACE_THREADS:
+	case TRACE_OBJECTS:
+	case TRACE_FUNCTIONS:
+	case TRACE_LOCATIONS:
+		return true; // Stacks and samples refer to these.
+	default:
+		return pass != PASS_SEGMENTS;
+	}
+}
+
 void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 {
 	if (chunk->starts_segment)
 		start_segment(loader, chunk);
+	if (!pass_reads(loader->pass, chunk->table))
+		return;
 	if (chunk->table == TRACE_SAMPLES) {
 		load_samples(loader, chunk->samples, chunk->count);
 		return;
@@ -265,8 +339,11 @@ static void on_chunk(void *loader, const struct trace_chunk *chunk)
 static struct error *read_trace(struct loader *loader, int fd)
 {
 	AUTO(reader_close) struct reader *reader = NULL;
+	uint64_t size = loader->pass == PASS_SEGMENTS ? loader->input->size : UINT64_MAX;
 
-	TRY(reader_open(fd, &reader));
+	TRY(reader_open_first_bytes(fd, size, &reader));
+	if (loader->pass == PASS_DEFINITIONS)
+		reader_skip_samples(reader);
 	TRY(reader_each_chunk(reader, on_chunk, loader));
 	loader_settle(loader);
 	loader->input->size = reader_size(reader);
@@ -276,9 +353,42 @@ static struct error *read_trace(struct loader *loader, int fd)
 }
 
 struct error *profile_load(struct profile *profile, int fd, const char *name,
-			   const struct selection *selection)
+			   const struct query *query)
 {
-	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, selection);
+	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, query);
 
 	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
+}
+
+struct error *profile_load_definitions(struct profile *profile, int fd, const char *name)
+{
+	const struct query everything = { 0 };
+	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, &everything);
+
+	loader->pass = PASS_DEFINITIONS;
+	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
+}
+
+struct error *profile_load_segments(struct profile *profile, int fd, uint32_t input,
+				    const struct query *query, struct segment_handler handler)
+{
+	AUTO(loader_destroy) struct loader *loader = mem_zalloc(sizeof(*loader));
+
+	*loader = (struct loader){
+		.pass = PASS_SEGMENTS,
+		.profile = profile,
+		.query = query,
+		.input = &profile->inputs.items[input],
+		.handler = handler,
+		.next_run = profile->inputs.items[input].first_run,
+		.definition_count = count_definitions(profile),
+	};
+
+	struct error *err = read_trace(loader, fd);
+
+	if (!err && file_has_changed(loader))
+		err = error_new("it was replaced while it was being read; try again");
+	if (!err)
+		hand_over_segment(loader);
+	return error_wrap(err, "cannot read %s", profile_text(profile, loader->input->name));
 }

@@ -1,4 +1,4 @@
-// profile/load.h: reads a trace into a profile. A sample that rests on anything missing is counted
+// profile/load.h: reads a trace into a profile. A sample that refers to anything missing is counted
 // as unusable, never guessed at.
 #pragma once
 
@@ -6,22 +6,54 @@
 #include "format/reader.h"
 #include "profile/profile.h"
 
-// Which samples to sum. All zeros takes every one.
-struct selection {
+// What can tell two samples apart.
+enum sample_field {
+	FIELD_RUN = 1 << 0,
+	FIELD_PROCESS = 1 << 1,
+	FIELD_THREAD = 1 << 2, // Its id. Its name always counts.
+	FIELD_CPU = 1 << 3,
+	FIELD_WAIT = 1 << 4,
+	FIELD_SYSCALL = 1 << 5,
+	FIELD_OBJECT = 1 << 6, // These four are of a frame.
+	FIELD_FUNCTION = 1 << 7,
+	FIELD_FILE = 1 << 8,
+	FIELD_LINE = 1 << 9,
+};
+
+// Which samples to sum, and by what. All zeros takes every sample and keeps every field.
+struct query {
 	bool by_time;
 	uint64_t from, until; // Nanoseconds since the start of the sample's run.
 	range_list cpus;
+	// Samples that differ only in these fields may share a bucket. Its CPU and wait are then 0,
+	// and its thread is the first of those that it stands for.
+	unsigned unused_fields;
 	bool keep_samples; // Also fill profile->samples.
 };
 
 // Adds to what the profile holds. Borrows the descriptor; `name` is for messages.
+// After the last input, call profile_count_samples.
 MUST_USE struct error *profile_load(struct profile *profile, int fd, const char *name,
-				    const struct selection *selection);
+				    const struct query *query);
 
-// The same in steps, for a stream that is shown as it comes. Borrows the profile and the selection.
+// The same in two passes, so that only one segment's stacks and buckets are in memory at a time.
+// The first loads everything but those, from each input.
+MUST_USE struct error *profile_load_definitions(struct profile *profile, int fd, const char *name);
+
+// The second reads each input again. It calls the handler whenever the profile holds a segment's
+// stacks and buckets, counts the samples, and removes them.
+struct segment_handler {
+	void (*handle)(void *context); // Or NULL.
+	void *context;
+};
+
+MUST_USE struct error *profile_load_segments(struct profile *profile, int fd, uint32_t input,
+					     const struct query *query,
+					     struct segment_handler handler);
+
+// Loading in steps, for a stream that is shown as it comes. Borrows the profile and the selection.
 struct loader;
-struct loader *loader_create(struct profile *profile, const char *name,
-			     const struct selection *selection);
+struct loader *loader_create(struct profile *profile, const char *name, const struct query *query);
 void loader_destroy(struct loader *loader);
 DEFINE_AUTO(struct loader *, loader_destroy);
 

@@ -101,9 +101,10 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 	if (caller.depth >= TRACE_MAX_DEPTH)
 		return NO_ID;
 
-	uint32_t id = profile->merges_code ? child_index_child(&profile->stack_child_index, parent,
-							       location, fresh)
-					   : fresh;
+	bool may_be_known = profile->merges_code && loader->pass == PASS_ONLY;
+	uint32_t id = may_be_known ? child_index_child(&profile->stack_child_index, parent,
+						       location, fresh)
+				   : fresh;
 
 	if (id == fresh)
 		vector_push(&profile->stacks,

@@ -1,36 +1,38 @@
-// profile/load_samples.c: selects samples, and sums those that differ only in time.
+// profile/load_samples.c: selects samples, and sums them by the fields that the query uses.
 #include <sys/param.h>
 
 #include "profile/loader.h"
 
 static bool is_selected(const struct loader *loader, const struct trace_sample *row)
 {
-	const struct selection *selection = loader->selection;
+	const struct query *query = loader->query;
 	const struct run *run = current_run(loader);
 
-	if (selection->cpus.count && !ranges_allow(&selection->cpus, row->cpu_plus_one - 1))
+	if (query->cpus.count && !ranges_allow(&query->cpus, row->cpu_plus_one - 1))
 		return false;
-	if (!selection->by_time)
+	if (!query->by_time)
 		return true;
 
 	uint64_t since_start = row->time - MIN(row->time, run->row.start);
 
-	return run->described && since_start >= selection->from && since_start < selection->until;
+	return run->described && since_start >= query->from && since_start < query->until;
 }
 
 static struct sample_key key_of(const struct loader *loader, const struct trace_sample *row)
 {
+	unsigned unused = loader->query->unused_fields;
+
 	return (struct sample_key){
 		.run = loader->run,
 		.event = resolve(loader, TRACE_EVENTS, row->event),
 		.thread = resolve(loader, TRACE_THREADS, row->thread),
-		.cpu_plus_one = row->cpu_plus_one,
+		.cpu_plus_one = unused & FIELD_CPU ? 0 : row->cpu_plus_one,
 		.stack = resolve(loader, TRACE_STACKS, row->stack),
-		.wait = row->wait,
+		.wait = unused & FIELD_WAIT ? 0 : row->wait,
 	};
 }
 
-static bool is_whole(struct sample_key key)
+static bool is_usable(struct sample_key key)
 {
 	return key.event != NO_ID && key.thread != NO_ID && key.stack != NO_ID;
 }
@@ -39,16 +41,16 @@ bool loader_identify(const struct loader *loader, const struct trace_sample *row
 		     struct sample_key *out)
 {
 	*out = key_of(loader, row);
-	return is_whole(*out) && is_selected(loader, row);
+	return is_usable(*out) && is_selected(loader, row);
 }
 
 static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
 	struct profile *profile = loader->profile;
-	struct weight weight = { 1, row->period };
+	struct weight weight = weight_of_sample(row);
 
 	// Bounding each event's total bounds every other sum.
-	if (!is_whole(key) ||
+	if (!is_usable(key) ||
 	    row->period > INT64_MAX - profile->events.items[key.event].total.period) {
 		loader->input->unusable_samples++;
 		return;
@@ -61,14 +63,14 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 	uint32_t bucket = intern_id(&profile->buckets, key);
 
 	weight_add(&profile->buckets.items[bucket].weight, weight);
-	if (loader->selection->keep_samples)
+	if (loader->query->keep_samples)
 		vector_push(
 			&profile->samples,
 			(struct sample){ row->time, row->period, bucket,
 					 row->fields.size ? add_bytes(loader, row->fields) : 0 });
 }
 
-// A large profile's cells outgrow the CPU's caches, so those of a batch are fetched together.
+// A large profile's buckets outgrow the CPU's caches, so those of a batch are fetched together.
 void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count)
 {
 	for (size_t first = 0; first < count; first += INTERN_BATCH) {

@@ -20,12 +20,33 @@ struct membership {
 	uint32_t leader; // The segment's, which may be defined later.
 };
 
+// The threads of a process that have one name, when the query does not tell them apart.
+struct thread_group {
+	struct {
+		uint32_t run, process, pid, name, is_idle;
+	} key;
+	uint32_t thread_plus_one; // The first.
+};
+
+enum load_pass {
+	PASS_ONLY,
+	PASS_DEFINITIONS,
+	PASS_SEGMENTS,
+};
+
 struct loader {
+	enum load_pass pass;
 	struct profile *profile;
-	const struct selection *selection;
+	const struct query *query;
 	struct input *input;
 	INTERN(struct run_by_id) runs;
 	INTERN(struct late_name) late_names;
+	INTERN(struct thread_group) thread_groups;
+
+	// For PASS_SEGMENTS.
+	struct segment_handler handler;
+	uint32_t next_run; // The first pass has added the input's runs, in the order met.
+	size_t definition_count; // If it grows, this is not the file that the first pass read.
 
 	// Of the current segment.
 	uint32_t run;

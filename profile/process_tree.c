@@ -157,16 +157,16 @@ struct process_tree *process_trees_build(const struct profile *profile)
 
 	for (size_t run = 0; run < profile->runs.count; run++)
 		gather(&families[run], profile, &profile->runs.items[run]);
-	vector_each (bucket, &profile->buckets) {
-		struct family *family = &families[bucket->key.run];
-		struct member *member =
-			find_member(family, profile->threads.items[bucket->key.thread].key.process);
+	vector_each (total, &profile->totals.by_thread) {
+		const struct profile_thread *thread = &profile->threads.items[total->key.thread];
+		struct family *family = &families[thread->key.run];
+		struct member *member = find_member(family, thread->key.process);
 
-		if (bucket->key.event != family->event)
+		if (total->key.event != family->event)
 			continue;
-		family->weight += bucket->weight.period;
+		family->weight += total->weight.period;
 		if (member)
-			member->entry.own += bucket->weight.period;
+			member->entry.own += total->weight.period;
 	}
 	for (size_t run = 0; run < profile->runs.count; run++) {
 		struct family *family = &families[run];

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/suggest.h"
+#include "profile/runtime_signs.h"
 
 enum {
 	MAX_LOADS = 256 // Real files have a handful, and each location searches them.
@@ -29,8 +30,41 @@ void profile_deinit(struct profile *profile)
 	vector_free(&profile->stacks);
 	child_index_free(&profile->stack_child_index);
 	intern_free(&profile->sources);
+	profile_forget_samples(profile);
+}
+
+void profile_forget_samples(struct profile *profile)
+{
 	intern_free(&profile->buckets);
 	vector_free(&profile->samples);
+	vector_free(&profile->totals.by_function);
+	intern_free(&profile->totals.by_thread);
+	profile->totals = (struct sample_totals){ 0 };
+}
+
+void profile_count_samples(struct profile *profile)
+{
+	struct sample_totals *totals = &profile->totals;
+	AUTO(free) unsigned *signs = runtime_signs_of_stacks(profile);
+	struct thread_total *thread = NULL;
+
+	vector_resize(&totals->by_function, profile->functions.count);
+	vector_each (bucket, &profile->buckets) {
+		const struct stack *stack = &profile->stacks.items[bucket->key.stack];
+		typeof(thread->key) key = { bucket->key.thread, bucket->key.event,
+					    signs ? signs[bucket->key.stack] : 0 };
+
+		// Consecutive buckets are mostly of one thread.
+		if (!thread || memcmp(&thread->key, &key, sizeof(key)) != 0)
+			thread = intern_item(&totals->by_thread, key);
+		weight_add(&thread->weight, bucket->weight);
+		totals->by_root[stack->root] += bucket->weight.samples;
+		if (stack->location != NO_ID) {
+			uint32_t function = profile->locations.items[stack->location].function;
+
+			totals->by_function.items[function] += bucket->weight.samples;
+		}
+	}
 }
 
 uint32_t profile_add_text(struct profile *profile, const char *format, ...)
@@ -64,8 +98,8 @@ struct error *profile_find_event(const struct profile *profile, const char *name
 
 bool profile_has_stacks(const struct profile *profile)
 {
-	vector_each (bucket, &profile->buckets) {
-		if (profile->stacks.items[bucket->key.stack].root != ROOT_NOT_ASKED)
+	for (size_t root = 0; root < FIRST_STACK_ID; root++) {
+		if (root != ROOT_NOT_ASKED && profile->totals.by_root[root])
 			return true;
 	}
 	return false;

@@ -10,10 +10,17 @@
 
 #define NO_ID INTERN_NONE
 
-// No sum of weights within one event can overflow: the loader sees to that.
+// The values that are summed for each key. All summing goes through weight_add, so another value,
+// even a maximum, needs only a field, a line there and one in weight_of_sample.
+// No sum within one event can overflow: the loader sees to that.
 struct weight {
 	uint64_t samples, period;
 };
+
+static inline struct weight weight_of_sample(const struct trace_sample *sample)
+{
+	return (struct weight){ .samples = 1, .period = sample->period };
+}
 
 static inline void weight_add(struct weight *sum, struct weight more)
 {
@@ -38,7 +45,7 @@ struct input {
 	struct file_header version;
 	struct trace_damage damage;
 	uint64_t unusable_samples; // They were intact, but what they refer to was not.
-	uint32_t runs, planned_runs, ended_runs;
+	uint32_t first_run, runs, planned_runs, ended_runs;
 };
 
 struct profile_event {
@@ -152,7 +159,7 @@ struct sample_key {
 	uint32_t run, event, thread, cpu_plus_one, stack, wait;
 };
 
-// The sum of the samples that differ only in time.
+// The sum of the samples that differ only in time, or in fields that the query does not use.
 struct bucket {
 	struct sample_key key;
 	struct weight weight;
@@ -162,6 +169,21 @@ struct sample {
 	uint64_t time, period;
 	uint32_t bucket;
 	uint32_t fields; // The bytes, in `strings`.
+};
+
+struct thread_total {
+	struct {
+		uint32_t thread, event;
+		uint32_t runtime_signs; // Of the stacks: see profile/runtime_signs.h.
+	} key;
+	struct weight weight;
+};
+
+// Of the selected samples. These outlast the buckets, and are all that warnings and `info` need.
+struct sample_totals {
+	uint64_t by_root[FIRST_STACK_ID];
+	VECTOR(uint64_t) by_function; // The innermost one.
+	INTERN(struct thread_total) by_thread;
 };
 
 struct profile {
@@ -179,9 +201,13 @@ struct profile {
 	INTERN(struct source) sources;
 	INTERN(struct bucket) buckets;
 	VECTOR(struct sample) samples; // Only if they were asked for.
+	struct sample_totals totals;
 };
 
 void profile_deinit(struct profile *profile);
+// Adds the buckets to the totals.
+void profile_count_samples(struct profile *profile);
+void profile_forget_samples(struct profile *profile); // Empties both.
 
 static inline const char *profile_text(const struct profile *profile, uint32_t id)
 {
@@ -195,6 +221,11 @@ const char *profile_event_unit(const struct profile *profile, uint32_t event);
 // Suggests a near name, if no event has this one.
 MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
 					  uint32_t *out);
+static inline bool profile_has_samples(const struct profile *profile) // That were selected.
+{
+	return profile->totals.by_thread.count;
+}
+
 bool profile_has_stacks(const struct profile *profile);
 // The name of the first input that holds counts, or NULL.
 const char *profile_counted_input(const struct profile *profile);

@@ -1,5 +1,7 @@
 #include "profile/quality.h"
 
+#include <string.h>
+
 #include "profile/jobs.h"
 
 bool input_is_finished(const struct input *input)
@@ -39,9 +41,7 @@ struct quality quality_of(const struct profile *profile)
 	}
 	vector_each (event, &profile->events)
 		quality.samples += event->total.samples;
-	vector_each (bucket, &profile->buckets)
-		quality.by_root[profile->stacks.items[bucket->key.stack].root] +=
-			bucket->weight.samples;
+	memcpy(quality.by_root, profile->totals.by_root, sizeof(quality.by_root));
 	for (size_t root = ROOT_STACK_TRUNCATED; root < FIRST_STACK_ID; root++)
 		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];
 	quality.stacks =
@@ -69,12 +69,12 @@ uint64_t *idle_samples_of(const struct profile *profile)
 {
 	uint64_t *samples = NULL;
 
-	vector_each (bucket, &profile->buckets) {
-		if (profile->threads.items[bucket->key.thread].key.tid)
+	vector_each (total, &profile->totals.by_thread) {
+		if (profile->threads.items[total->key.thread].key.tid)
 			continue;
 		if (!samples)
 			samples = mem_array(profile->events.count, sizeof(*samples));
-		samples[bucket->key.event] += bucket->weight.samples;
+		samples[total->key.event] += total->weight.samples;
 	}
 	return samples;
 }
@@ -85,17 +85,13 @@ struct object_use *object_uses_of(const struct profile *profile)
 
 	for (uint32_t object = 0; object < profile->objects.count; object++)
 		uses[object].object = object;
-	vector_each (bucket, &profile->buckets) {
-		uint32_t location = profile->stacks.items[bucket->key.stack].location;
+	for (size_t i = 0; i < profile->totals.by_function.count; i++) {
+		const struct profile_function *function = &profile->functions.items[i];
+		uint64_t samples = profile->totals.by_function.items[i];
 
-		if (location == NO_ID)
-			continue;
-		const struct profile_function *function =
-			&profile->functions.items[profile->locations.items[location].function];
-
-		uses[function->key.object].samples += bucket->weight.samples;
+		uses[function->key.object].samples += samples;
 		if (!function->key.name)
-			uses[function->key.object].nameless += bucket->weight.samples;
+			uses[function->key.object].nameless += samples;
 	}
 	return uses;
 }

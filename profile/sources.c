@@ -1,6 +1,7 @@
 #include "profile/sources.h"
 
 #include "base/units.h"
+#include "profile/quality.h"
 #include "symbolize/dwarf/source.h"
 
 enum {
@@ -129,6 +130,10 @@ void sources_resolve(struct profile *profile, const struct build_search *search,
 
 bool sources_fit_stacks(const struct profile *profile)
 {
+	// No stack has more levels than there are sources.
+	if (profile->sources.count <= MEAN_LEVELS_LIMIT)
+		return true;
+
 	AUTO(free) uint32_t *depths = mem_array(profile->locations.count, sizeof(*depths));
 	uint64_t levels = 0;
 
@@ -153,23 +158,16 @@ static const char *source_remedy(const struct profile_object *object)
 
 void warn_of_missing_sources(const struct profile *profile, const struct diagnostics *diagnostics)
 {
-	AUTO(free) uint64_t *samples = mem_array(profile->objects.count, sizeof(*samples));
-	uint64_t total = 0;
+	AUTO(free) struct object_use *uses = object_uses_of(profile);
+	uint64_t total = quality_of(profile).selected;
 
-	vector_each (bucket, &profile->buckets) {
-		uint32_t location = profile->stacks.items[bucket->key.stack].location;
-
-		total += bucket->weight.samples;
-		if (bucket->key.stack >= FIRST_STACK_ID && location != NO_ID)
-			samples[instruction_at(profile, location).object] += bucket->weight.samples;
-	}
 	for (size_t i = 0; i < profile->objects.count; i++) {
 		const struct profile_object *object = &profile->objects.items[i];
 
-		if (object->lacks_sources && samples[i] > total * NOTABLE_PERCENT / 100)
+		if (object->lacks_sources && uses[i].samples > total * NOTABLE_PERCENT / 100)
 			note(diagnostics, NOTE_INFO,
 			     "no lines or inlined frames for %s (%s of samples): %s",
 			     profile_text(profile, object->key.path),
-			     units_share(samples[i], total).text, source_remedy(object));
+			     units_share(uses[i].samples, total).text, source_remedy(object));
 	}
 }

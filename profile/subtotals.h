@@ -6,8 +6,8 @@
 
 struct subtotal {
 	struct weight weight;
-	uint32_t first_child, next_sibling; // Among the nodes reached; ROOT_NODE ends a list.
-	bool reached;
+	uint32_t first_child; // Among the nodes reached; ROOT_NODE ends a list.
+	uint32_t next_sibling : 31, reached : 1;
 };
 
 struct subtotals {

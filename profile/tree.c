@@ -1,4 +1,10 @@
+// A branch of a row's tree stands for many nodes of the view: all those that are reached from the
+// row by the same frames. To grow a branch, each of its paths takes one step, to the caller or to
+// the callees, and the paths that then have the same frame make one new branch. A branch's paths
+// are dropped as soon as it has grown, so memory does not depend on the tree's depth.
 #include "profile/tree.h"
+
+#include <string.h>
 
 // Samples that have been followed as far as one node of the view.
 struct path {
@@ -6,11 +12,11 @@ struct path {
 	struct weight weight;
 };
 
-// A branch that is yet to be printed and followed further, with the strands that it bundles.
+// A branch that is yet to be printed and grown.
 struct pending_branch {
 	struct branch branch;
-	size_t first, count;
-	size_t siblings_end; // Later strands are of branches that are done with.
+	size_t first_step; // Where its paths were in `steps`.
+	size_t path_count;
 };
 
 struct tree_builder {
@@ -19,31 +25,31 @@ struct tree_builder {
 	const struct subtotals *subtotals;
 	double least_period;
 
-	// Both are stacks, in place of recursion.
-	VECTOR(struct path) paths;
-	VECTOR(struct pending_branch) pending_branches;
+	VECTOR(struct pending_branch) pending; // A stack, in place of recursion.
+	VECTOR(struct path) paths; // Those of the pending branches, in the same order.
+	VECTOR(struct path) steps; // Those that have taken a step, and have no branch yet.
 };
 
-static void add_path(struct tree_builder *tree_builder, uint32_t node, struct weight weight)
+static void add_path(struct tree_builder *builder, uint32_t node, struct weight weight)
 {
-	uint32_t frame = tree_builder->view->nodes.items[node].frame;
+	uint32_t frame = builder->view->nodes.items[node].frame;
 
 	if (node != ROOT_NODE)
-		vector_push(&tree_builder->paths, (struct path){ node, frame, weight });
+		vector_push(&builder->steps, (struct path){ node, frame, weight });
 }
 
-// Adds the strands that lie one step beyond a node.
-static void follow(struct tree_builder *tree_builder, uint32_t node, struct weight weight)
+// Adds the paths that lie one step beyond a node.
+static void follow(struct tree_builder *builder, uint32_t node, struct weight weight)
 {
-	if (tree_builder->options->direction == TREE_UP) {
-		add_path(tree_builder, tree_builder->view->nodes.items[node].parent, weight);
+	if (builder->options->direction == TREE_UP) {
+		add_path(builder, builder->view->nodes.items[node].parent, weight);
 		return;
 	}
 
-	const struct subtotal *sums = tree_builder->subtotals->nodes;
+	const struct subtotal *sums = builder->subtotals->nodes;
 
 	for (node = sums[node].first_child; node != ROOT_NODE; node = sums[node].next_sibling)
-		add_path(tree_builder, node, sums[node].weight);
+		add_path(builder, node, sums[node].weight);
 }
 
 static int compare_paths(const void *left, const void *right)
@@ -62,64 +68,81 @@ static int compare_pending_branches(const void *left, const void *right)
 	return COMPARE(a->weight.period, b->weight.period) ?: COMPARE(b->frame, a->frame);
 }
 
-// Sorts the strands from `first` on by frame, and joins those that have met at one node.
-static void merge_paths(struct tree_builder *tree_builder, size_t first)
+static bool steps_are_sorted(const struct tree_builder *builder)
 {
-	struct path *paths = tree_builder->paths.items;
-	size_t last = first;
-
-	qsort(paths + first, tree_builder->paths.count - first, sizeof(*paths), compare_paths);
-	for (size_t i = first + 1; i < tree_builder->paths.count; i++) {
-		if (paths[i].node == paths[last].node)
-			weight_add(&paths[last].weight, paths[i].weight);
-		else
-			paths[++last] = paths[i];
+	for (size_t i = 1; i < builder->steps.count; i++) {
+		if (compare_paths(&builder->steps.items[i - 1], &builder->steps.items[i]) >= 0)
+			return false;
 	}
-	tree_builder->paths.count = last + 1;
+	return true;
 }
 
-// Makes sibling branches of the strands from `first` on, one for each frame.
-static void bundle_paths(struct tree_builder *tree_builder, size_t first, uint32_t depth)
+// Sorts the steps by frame, and joins those that have met at one node.
+static void merge_steps(struct tree_builder *builder)
 {
-	size_t known = tree_builder->pending_branches.count;
+	struct path *steps = builder->steps.items;
+	size_t last = 0;
 
-	if (first == tree_builder->paths.count)
+	if (steps_are_sorted(builder)) // As they stay all the way up a recursion.
 		return;
-	merge_paths(tree_builder, first);
-	for (size_t at = first; at < tree_builder->paths.count;) {
-		const struct path *paths = tree_builder->paths.items;
-		uint32_t frame = paths[at].frame;
-		struct pending_branch pending_branch = {
-			.branch = { .frame = &tree_builder->view->frames.items[frame],
-				    .depth = depth },
-			.first = at,
+	vector_sort(&builder->steps, compare_paths);
+	for (size_t i = 1; i < builder->steps.count; i++) {
+		if (steps[i].node == steps[last].node)
+			weight_add(&steps[last].weight, steps[i].weight);
+		else
+			steps[++last] = steps[i];
+	}
+	builder->steps.count = last + 1;
+}
+
+static void order_siblings(struct tree_builder *builder, struct pending_branch *siblings,
+			   size_t count)
+{
+	qsort(siblings, count, sizeof(*siblings), compare_pending_branches);
+	siblings[0].branch.is_last = true;
+	siblings[count - 1].branch.is_first = true;
+	for (const struct pending_branch *at = siblings; at < siblings + count; at++) {
+		vector_reserve(&builder->paths, builder->paths.count + at->path_count);
+		memcpy(builder->paths.items + builder->paths.count,
+		       builder->steps.items + at->first_step, at->path_count * sizeof(struct path));
+		builder->paths.count += at->path_count;
+	}
+}
+
+// Turns the steps into sibling branches, one for each frame.
+static void make_branches(struct tree_builder *builder, uint32_t depth)
+{
+	size_t known = builder->pending.count;
+
+	merge_steps(builder);
+	for (size_t at = 0; at < builder->steps.count;) {
+		const struct path *steps = builder->steps.items;
+		uint32_t frame = steps[at].frame;
+		struct pending_branch next = {
+			.branch = { .frame = &builder->view->frames.items[frame], .depth = depth },
+			.first_step = at,
 		};
 
-		for (; at < tree_builder->paths.count && paths[at].frame == frame; at++)
-			weight_add(&pending_branch.branch.weight, paths[at].weight);
-		pending_branch.count = at - pending_branch.first;
-		if (pending_branch.branch.weight.period >= tree_builder->least_period)
-			vector_push(&tree_builder->pending_branches, pending_branch);
+		for (; at < builder->steps.count && steps[at].frame == frame; at++)
+			weight_add(&next.branch.weight, steps[at].weight);
+		next.path_count = at - next.first_step;
+		if (next.branch.weight.period >= builder->least_period)
+			vector_push(&builder->pending, next);
 	}
-	if (tree_builder->pending_branches.count == known)
-		return;
-	qsort(tree_builder->pending_branches.items + known,
-	      tree_builder->pending_branches.count - known, sizeof(struct pending_branch),
-	      compare_pending_branches);
-	tree_builder->pending_branches.items[known].branch.is_last = true;
-	vector_last(&tree_builder->pending_branches)->branch.is_first = true;
-	for (size_t i = known; i < tree_builder->pending_branches.count; i++)
-		tree_builder->pending_branches.items[i].siblings_end = tree_builder->paths.count;
+	if (builder->pending.count > known)
+		order_siblings(builder, builder->pending.items + known,
+			       builder->pending.count - known);
+	builder->steps.count = 0;
 }
 
 // A row that is not one function has to show which functions it holds.
-static void start_at(struct tree_builder *tree_builder, const struct histogram *histogram,
-		     uint32_t node, struct weight weight)
+static void start_at(struct tree_builder *builder, const struct histogram *histogram, uint32_t node,
+		     struct weight weight)
 {
 	if (sort_order_has(histogram->order, "sym"))
-		follow(tree_builder, node, weight);
+		follow(builder, node, weight);
 	else
-		add_path(tree_builder, node, weight);
+		add_path(builder, node, weight);
 }
 
 static bool has_samples_in_inlined_code(const struct histogram *histogram, const struct row *row)
@@ -134,40 +157,40 @@ static bool has_samples_in_inlined_code(const struct histogram *histogram, const
 }
 
 // If the row's function has inlined others, the tree starts with them and passes through it.
-static void start_at_own_samples(struct tree_builder *tree_builder,
-				 const struct histogram *histogram, const struct row *row)
+static void start_at_own_samples(struct tree_builder *builder, const struct histogram *histogram,
+				 const struct row *row)
 {
 	bool from_within = has_samples_in_inlined_code(histogram, row);
 
 	vector_each (index, &row->buckets) {
 		const struct view_bucket *bucket = &histogram->event->buckets.items[*index];
-		struct weight weight = view_bucket_of(tree_builder->view, bucket)->weight;
+		struct weight weight = view_bucket_of(builder->view, bucket)->weight;
 
 		if (from_within)
-			add_path(tree_builder, bucket->node, weight);
+			add_path(builder, bucket->node, weight);
 		else
-			start_at(tree_builder, histogram, bucket->node, weight);
+			start_at(builder, histogram, bucket->node, weight);
 	}
 }
 
-static void start_from(struct tree_builder *tree_builder, struct histogram *histogram,
+static void start_from(struct tree_builder *builder, struct histogram *histogram,
 		       const struct row *row)
 {
-	if (tree_builder->options->by_children && sort_order_uses_frames(histogram->order)) {
+	if (builder->options->by_children && sort_order_uses_frames(histogram->order)) {
 		histogram_sum_context(histogram, row->key.context);
 		vector_each (node, &histogram->places.items[row->key.place].members) {
-			const struct subtotal *sum = &tree_builder->subtotals->nodes[*node];
+			const struct subtotal *sum = &builder->subtotals->nodes[*node];
 
 			if (sum->reached)
-				start_at(tree_builder, histogram, *node, sum->weight);
+				start_at(builder, histogram, *node, sum->weight);
 		}
-	} else if (tree_builder->options->direction == TREE_DOWN) {
+	} else if (builder->options->direction == TREE_DOWN) {
 		histogram_sum_own(histogram, row);
-		follow(tree_builder, ROOT_NODE, row->own);
+		follow(builder, ROOT_NODE, row->own);
 	} else {
-		start_at_own_samples(tree_builder, histogram, row);
+		start_at_own_samples(builder, histogram, row);
 	}
-	bundle_paths(tree_builder, 0, 1);
+	make_branches(builder, 1);
 }
 
 void tree_build(struct histogram *histogram, const struct row *row,
@@ -175,7 +198,7 @@ void tree_build(struct histogram *histogram, const struct row *row,
 {
 	struct weight weight = options->by_children ? row->total : row->own;
 	struct weight whole = options->limit_is_of_row ? weight : histogram->event->total;
-	struct tree_builder tree_builder = {
+	struct tree_builder builder = {
 		.view = histogram->view,
 		.options = options,
 		.subtotals = &histogram->subtotals,
@@ -184,24 +207,24 @@ void tree_build(struct histogram *histogram, const struct row *row,
 
 	out->count = 0;
 	if (options->direction == TREE_NONE || !weight.samples ||
-	    weight.period < tree_builder.least_period)
+	    weight.period < builder.least_period)
 		return;
-	start_from(&tree_builder, histogram, row);
-	while (tree_builder.pending_branches.count) {
-		struct pending_branch pending_branch =
-			tree_builder.pending_branches.items[--tree_builder.pending_branches.count];
+	start_from(&builder, histogram, row);
+	while (builder.pending.count) {
+		struct pending_branch next = builder.pending.items[--builder.pending.count];
 
-		vector_push(out, pending_branch.branch);
-		if (pending_branch.branch.depth >= options->max_depth)
+		builder.paths.count -= next.path_count;
+
+		const struct path *paths = builder.paths.items + builder.paths.count;
+
+		vector_push(out, next.branch);
+		if (next.branch.depth >= options->max_depth)
 			continue;
-		tree_builder.paths.count = pending_branch.siblings_end;
-		for (size_t i = pending_branch.first;
-		     i < pending_branch.first + pending_branch.count; i++)
-			follow(&tree_builder, tree_builder.paths.items[i].node,
-			       tree_builder.paths.items[i].weight);
-		bundle_paths(&tree_builder, pending_branch.siblings_end,
-			     pending_branch.branch.depth + 1);
+		for (size_t i = 0; i < next.path_count; i++)
+			follow(&builder, paths[i].node, paths[i].weight);
+		make_branches(&builder, next.branch.depth + 1);
 	}
-	vector_free(&tree_builder.paths);
-	vector_free(&tree_builder.pending_branches);
+	vector_free(&builder.pending);
+	vector_free(&builder.paths);
+	vector_free(&builder.steps);
 }

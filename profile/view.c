@@ -1,258 +1,158 @@
+// How a view is built. Each of the profile's stacks becomes a node: a path of named frames. Stacks
+// that differ only in addresses reach the same node. Each bucket is then attached to its stack's
+// node, unless a filter rejects that path or its thread.
+//
+// A view that does not keep the profile's buckets can be built a segment at a time: it adds each
+// segment's buckets to sums of its own, by node. A flat one makes no nodes for callers at all.
 #include "profile/view.h"
 
-#include "profile/source_labels.h"
-#include "profile/sources.h"
+#include "profile/inclusive.h"
 
-// What the filters make of a call path.
+// What --focus, --ignore and --charge-to make of a call path.
 struct path_match {
 	bool focused, ignored;
 	uint32_t charged_node; // ROOT_NODE if no frame matches.
-	uint32_t owner;
 };
 
-// The frames that a location stands for, outermost first.
-struct expansion {
-	uint32_t first, count;
+// The threads that the query does not tell apart.
+struct thread_class {
+	struct {
+		uint32_t run, process, pid, tid, name, is_idle;
+	} key;
+	uint32_t thread_plus_one; // The first.
 };
 
-struct builder {
+struct view_builder {
 	struct view *view;
 	struct profile *profile;
 	struct filter *filter;
-
-	struct function_name *names;
-	struct source_labels labels;
-	VECTOR(uint32_t) frame_lists;
-	struct expansion *expansions; // By location.
-	uint32_t *stack_nodes; // By stack; or by location, if callers are omitted.
-	uint32_t *object_names; // By object.
-	uint32_t *frames_plus_one; // By function, for frames that have no line.
-	VECTOR(struct path_match) matches; // By node.
+	struct frame_table frames;
+	struct inclusive inclusive;
 	struct child_index child_index;
+	VECTOR(struct path_match) matches; // By node; empty if no filter looks at paths.
+	uint32_t *leaf_nodes; // By location plus one, in a flat view.
+	uint32_t
+		*shown_threads; // What each thread is summed under, or NO_ID if it is filtered out.
 };
 
-static void builder_deinit(struct builder *builder)
+static void match_path(struct view_builder *builder, uint32_t node)
 {
-	free(builder->names);
-	source_labels_deinit(&builder->labels);
-	vector_free(&builder->frame_lists);
-	free(builder->expansions);
-	free(builder->stack_nodes);
-	free(builder->object_names);
-	free(builder->frames_plus_one);
-	vector_free(&builder->matches);
-	child_index_free(&builder->child_index);
+	const struct frame *frame = view_frame_at(builder->view, node);
+	struct path_match match = builder->matches.items[builder->view->nodes.items[node].parent];
+
+	match.focused |= frame->focused;
+	match.ignored |= frame->ignored;
+	if (frame->charged)
+		match.charged_node = node;
+	vector_push(&builder->matches, match);
 }
 
-static bool function_matches(const struct builder *builder, const struct frame *frame,
-			     enum filter_kind kind)
-{
-	pattern_list *patterns = &builder->filter->patterns[kind];
-	bool by_label =
-		patterns_match_function(patterns, view_text(builder->view, frame->key.label));
-
-	if (frame->plain_name == frame->key.label)
-		return by_label;
-	return patterns_match(patterns, view_text(builder->view, frame->plain_name)) || by_label;
-}
-
-static bool object_matches(const struct builder *builder, const struct frame *frame,
-			   enum filter_kind kind)
-{
-	return patterns_match(&builder->filter->patterns[kind],
-			      view_text(builder->view, frame->key.object_name));
-}
-
-static bool frame_matches(const struct builder *builder, const struct frame *frame,
-			  enum filter_kind kind)
-{
-	if (!builder->filter->patterns[kind].count)
-		return false;
-
-	bool by_object = object_matches(builder, frame, kind);
-
-	return function_matches(builder, frame, kind) || by_object;
-}
-
-static void match_frame(const struct builder *builder, struct frame *frame)
-{
-	const pattern_list *patterns = builder->filter->patterns;
-	bool dso = !patterns[FILTER_DSOS].count || object_matches(builder, frame, FILTER_DSOS);
-	bool symbol =
-		!patterns[FILTER_SYMBOLS].count || function_matches(builder, frame, FILTER_SYMBOLS);
-
-	frame->picked = dso && symbol && frame->key.kind != FRAME_TRUNCATED;
-	frame->focused = frame_matches(builder, frame, FILTER_FOCUS);
-	frame->ignored = frame_matches(builder, frame, FILTER_IGNORE);
-	frame->charged = frame_matches(builder, frame, FILTER_CHARGE_TO);
-}
-
-static uint32_t add_frame(struct builder *builder, uint32_t object_name, struct function_name name,
-			  enum frame_kind kind, const struct source *source)
+static uint32_t add_node(struct view_builder *builder, uint32_t parent, uint32_t frame)
 {
 	struct view *view = builder->view;
-	enum line_detail detail = builder->filter->line_detail;
-	uint32_t file = detail >= DETAIL_FILE ? label_file(&builder->labels, source) : 0;
-	uint32_t line = detail >= DETAIL_LINE ? label_line(&builder->labels, source) : 0;
-	size_t known = view->frames.count;
-	uint32_t id = intern_id(&view->frames, { object_name, name.label, kind, file, line });
+	uint32_t id = child_index_child(&builder->child_index, parent, frame, view->nodes.count);
 
-	if (id == known) {
-		view->frames.items[id].plain_name = name.plain;
-		match_frame(builder, &view->frames.items[id]);
+	if (id == view->nodes.count) {
+		vector_push(&view->nodes, (struct node){ parent, frame });
+		if (builder->matches.count)
+			match_path(builder, id);
 	}
 	return id;
 }
 
-static uint32_t add_placeholder(struct builder *builder, const char *text, enum frame_kind kind)
+static uint32_t add_placeholder(struct view_builder *builder, uint32_t parent,
+				enum placeholder placeholder)
 {
-	struct strings *strings = &builder->profile->strings;
-	uint32_t name = strings_add(strings, text);
-
-	return add_frame(builder, strings_add(strings, UNKNOWN_NAME),
-			 (struct function_name){ name, name }, kind, NULL);
+	return add_node(builder, parent, frame_table_placeholder(&builder->frames, placeholder));
 }
 
-static uint32_t add_function_frame(struct builder *builder, uint32_t function,
-				   const struct source *source)
+static uint32_t add_location(struct view_builder *builder, uint32_t node, uint32_t location)
 {
-	uint32_t object = builder->profile->functions.items[function].key.object;
-	const struct profile_object *row = &builder->profile->objects.items[object];
-	uint32_t *known = &builder->frames_plus_one[function];
-	enum frame_kind kind = FRAME_USER;
+	struct frame_range range = frame_table_at(&builder->frames, location);
 
-	if (*known && builder->filter->line_detail == DETAIL_NONE)
-		return *known - 1;
-	if (object_is_kernel(row))
-		kind = FRAME_KERNEL;
-	else if (row->key.kind == OBJECT_JIT)
-		kind = FRAME_JIT;
-	*known = 1 + add_frame(builder, builder->object_names[object], builder->names[function],
-			       kind, source);
-	return *known - 1;
-}
-
-static uint32_t add_inlined_frame(struct builder *builder, const struct source *source)
-{
-	return add_frame(builder, builder->object_names[source->key.object],
-			 label_inlined(&builder->labels, source), FRAME_INLINED, source);
-}
-
-static void add_frames_at(struct builder *builder, uint32_t location)
-{
-	const struct profile *profile = builder->profile;
-	uint32_t function = profile->locations.items[location].function;
-	uint32_t levels = profile->sources.count ? source_depth(profile, location) : 0;
-	bool shows_inlined = builder->view->inlining != INLINING_NONE;
-	uint32_t own = shows_inlined || builder->filter->at_call_sites || !levels ? 0 : levels - 1;
-
-	vector_push(&builder->frame_lists,
-		    add_function_frame(builder, function,
-				       levels ? source_at(profile, location, own) : NULL));
-	for (uint32_t depth = 1; shows_inlined && depth < levels; depth++)
-		vector_push(&builder->frame_lists,
-			    add_inlined_frame(builder, source_at(profile, location, depth)));
-}
-
-static struct expansion expand(struct builder *builder, uint32_t location)
-{
-	struct expansion *expansion = &builder->expansions[location];
-
-	if (!expansion->count) {
-		expansion->first = builder->frame_lists.count;
-		add_frames_at(builder, location);
-		expansion->count = builder->frame_lists.count - expansion->first;
-	}
-	return *expansion;
-}
-
-static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t frame_id)
-{
-	uint32_t id = child_index_child(&builder->child_index, parent, frame_id,
-					builder->view->nodes.count);
-
-	if (id == builder->view->nodes.count) {
-		const struct frame *frame = &builder->view->frames.items[frame_id];
-		struct path_match match = builder->matches.items[parent];
-
-		match.focused |= frame->focused;
-		match.ignored |= frame->ignored;
-		if (frame->charged)
-			match.charged_node = id;
-		vector_push(&builder->view->nodes, (struct node){ parent, frame_id });
-		if (view_credits(builder->view, frame))
-			match.owner = id;
-		vector_push(&builder->matches, match);
-	}
-	return id;
-}
-
-// Roots get their nodes on demand, so that a profile with whole stacks has no [truncated] frame.
-static uint32_t node_of_stack(struct builder *builder, uint32_t stack)
-{
-	if (stack >= FIRST_STACK_ID)
-		return builder->stack_nodes[stack];
-	if (stack < ROOT_STACK_TRUNCATED)
-		return ROOT_NODE;
-	if (stack == ROOT_LOST)
-		return add_node(builder, ROOT_NODE, add_placeholder(builder, "[lost]", FRAME_USER));
-	return add_node(builder, ROOT_NODE,
-			add_placeholder(builder, "[truncated]", FRAME_TRUNCATED));
-}
-
-static uint32_t add_stack(struct builder *builder, const struct stack *stack)
-{
-	uint32_t node = node_of_stack(builder, stack->parent);
-
-	if (stack->location == NO_ID)
-		return add_node(builder, node,
-				add_placeholder(builder, "[missing frames]", FRAME_USER));
-
-	struct expansion frames = expand(builder, stack->location);
-
-	for (uint32_t i = 0; i < frames.count; i++)
-		node = add_node(builder, node, builder->frame_lists.items[frames.first + i]);
+	for (uint32_t i = 0; i < range.count; i++)
+		node = add_node(builder, node, builder->frames.frame_lists.items[range.first + i]);
 	return node;
 }
 
-static uint32_t node_without_callers(struct builder *builder, uint32_t stack)
+// Roots get their nodes on demand, so that a profile with whole stacks has no [truncated] frame.
+static uint32_t node_of_root(struct view_builder *builder, enum trace_root root)
 {
-	struct stack alone = { ROOT_COMPLETE, builder->profile->stacks.items[stack].location, 1,
-			       ROOT_COMPLETE };
-
-	if (alone.location == NO_ID)
-		return add_stack(builder, &alone);
-
-	uint32_t *node = &builder->stack_nodes[alone.location];
-
-	return *node = *node ?: add_stack(builder, &alone);
+	if (root < ROOT_STACK_TRUNCATED)
+		return ROOT_NODE;
+	return add_placeholder(builder, ROOT_NODE,
+			       root == ROOT_LOST ? PLACEHOLDER_LOST : PLACEHOLDER_TRUNCATED);
 }
 
-static void build_tree(struct builder *builder)
+// For a sample whose stack is only a root.
+static uint32_t node_of_empty_stack(struct view_builder *builder, enum trace_root root)
 {
-	struct profile *profile = builder->profile;
-	bool omits_callers = builder->filter->omits_callers;
+	uint32_t node = node_of_root(builder, root);
 
-	builder->names = name_functions(profile, builder->filter->keep_mangled);
-	source_labels_init(&builder->labels, profile, builder->names,
-			   builder->filter->keep_mangled);
-	builder->expansions = mem_array(profile->locations.count, sizeof(*builder->expansions));
-	builder->stack_nodes = mem_array(
-		omits_callers ? profile->locations.count : profile->stacks.count, sizeof(uint32_t));
-	builder->frames_plus_one = mem_array(profile->functions.count, sizeof(uint32_t));
-	builder->object_names = mem_array(profile->objects.count, sizeof(uint32_t));
-	for (uint32_t object = 0; object < profile->objects.count; object++)
-		builder->object_names[object] = name_object(profile, object);
-
-	vector_push(&builder->view->nodes, (struct node){ NO_ID, NO_ID });
-	vector_push(
-		&builder->matches,
-		(struct path_match){ .focused = !builder->filter->patterns[FILTER_FOCUS].count });
-	for (size_t i = FIRST_STACK_ID; !omits_callers && i < profile->stacks.count; i++)
-		builder->stack_nodes[i] = add_stack(builder, &profile->stacks.items[i]);
+	return root == ROOT_LOST ? node : add_placeholder(builder, node, PLACEHOLDER_UNKNOWN);
 }
 
-static bool thread_passes(const struct builder *builder, uint32_t id)
+static void add_stacks(struct view_builder *builder)
+{
+	const struct profile *profile = builder->profile;
+
+	vector_resize(&builder->view->stack_nodes, profile->stacks.count);
+
+	uint32_t *nodes = builder->view->stack_nodes.items;
+
+	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+		uint32_t parent = stack->parent < FIRST_STACK_ID
+					  ? node_of_root(builder, stack->parent)
+					  : nodes[stack->parent];
+
+		nodes[i] = add_location(builder, parent, stack->location);
+	}
+}
+
+static uint32_t node_of_stack(struct view_builder *builder, uint32_t stack)
+{
+	if (!builder->leaf_nodes)
+		return builder->view->stack_nodes.items[stack];
+
+	uint32_t location = builder->profile->stacks.items[stack].location;
+	uint32_t *node = &builder->leaf_nodes[location + 1];
+
+	if (!*node)
+		*node = add_location(builder, ROOT_NODE, location);
+	return *node;
+}
+
+static void sum_buckets(struct view_builder *builder)
+{
+	const struct profile *profile = builder->profile;
+
+	vector_each (bucket, &profile->buckets) {
+		struct sample_key key = bucket->key;
+
+		key.thread = builder->shown_threads[key.thread];
+		if (key.thread == NO_ID)
+			continue;
+		key.run = profile->threads.items[key.thread].key.run;
+		if (key.stack >= FIRST_STACK_ID)
+			key.stack = FIRST_STACK_ID + node_of_stack(builder, key.stack);
+		weight_add(&intern_item(&builder->view->sums, key)->weight, bucket->weight);
+	}
+}
+
+void view_builder_add_samples(struct view_builder *builder)
+{
+	enum view_detail detail = builder->view->detail;
+
+	if (detail == VIEW_STACKS || detail == VIEW_CALL_PATHS)
+		add_stacks(builder);
+	if (detail == VIEW_FLAT_INCLUSIVE)
+		inclusive_add_samples(&builder->inclusive, builder->shown_threads);
+	if (detail != VIEW_STACKS)
+		sum_buckets(builder);
+}
+
+static bool thread_passes(const struct view_builder *builder, uint32_t id)
 {
 	const struct profile_thread *thread = &builder->profile->threads.items[id];
 	const char *name = view_text(builder->view, builder->view->thread_names[id]);
@@ -263,70 +163,196 @@ static bool thread_passes(const struct builder *builder, uint32_t id)
 	       ranges_allow(&builder->filter->tids, thread->key.tid);
 }
 
-static void add_cell(struct builder *builder, uint32_t id)
+static struct thread_class class_of(const struct view_builder *builder, uint32_t id)
 {
-	const struct bucket *bucket = &builder->profile->buckets.items[id];
-	struct view_event *event = &builder->view->events[bucket->key.event];
-	bool is_alone = builder->filter->omits_callers && bucket->key.stack >= FIRST_STACK_ID;
-	uint32_t node = is_alone ? node_without_callers(builder, bucket->key.stack)
-				 : node_of_stack(builder, bucket->key.stack);
+	const struct profile_thread *thread = &builder->profile->threads.items[id];
+	unsigned used = ~builder->filter->query.unused_fields;
 
-	if (bucket->key.stack < FIRST_STACK_ID && bucket->key.stack != ROOT_LOST)
-		node = add_node(builder, node, add_placeholder(builder, UNKNOWN_NAME, FRAME_USER));
+	return (struct thread_class){ .key = {
+					      .run = used & FIELD_RUN ? thread->key.run : 0,
+					      .process = used & FIELD_PROCESS ? thread->key.process
+									      : 0,
+					      .pid = used & FIELD_PROCESS ? thread->key.pid : 0,
+					      .tid = used & FIELD_THREAD ? thread->key.tid : 0,
+					      .name = builder->view->thread_names[id],
+					      .is_idle = !thread->key.tid,
+				      } };
+}
 
-	struct path_match match = builder->matches.items[node];
+static void add_threads(struct view_builder *builder)
+{
+	SCOPED(intern_free) INTERN(struct thread_class) classes = { 0 };
+	struct view *view = builder->view;
 
-	if (!match.focused || match.ignored)
+	view->thread_count = builder->profile->threads.count;
+	view->thread_names = mem_array(view->thread_count, sizeof(uint32_t));
+	builder->shown_threads = mem_array(view->thread_count, sizeof(uint32_t));
+	for (uint32_t id = 0; id < view->thread_count; id++) {
+		view->thread_names[id] = name_thread(builder->profile, id);
+		builder->shown_threads[id] = NO_ID;
+		if (!thread_passes(builder, id))
+			continue;
+
+		struct thread_class *class = intern_item(&classes, class_of(builder, id).key);
+
+		if (!class->thread_plus_one)
+			class->thread_plus_one = id + 1;
+		builder->shown_threads[id] = class->thread_plus_one - 1;
+	}
+}
+
+struct view_builder *view_builder_create(struct view *view, struct profile *profile,
+					 struct filter *filter)
+{
+	struct view_builder *builder = mem_zalloc(sizeof(*builder));
+
+	*builder = (struct view_builder){ .view = view, .profile = profile, .filter = filter };
+	view->profile = profile;
+	view->inlining = filter->inlining;
+	view->detail = filter->detail;
+	view->events = mem_array(profile->events.count, sizeof(*view->events));
+	view->end_event = view->event_count = profile->events.count;
+	vector_push(&view->nodes, (struct node){ NO_ID, NO_ID });
+	if (filter_looks_at_paths(filter))
+		vector_push(
+			&builder->matches,
+			(struct path_match){ .focused = !filter->patterns[FILTER_FOCUS].count });
+	if (view->detail == VIEW_FLAT || view->detail == VIEW_FLAT_INCLUSIVE)
+		builder->leaf_nodes = mem_array(profile->locations.count + 1, sizeof(uint32_t));
+	frame_table_init(&builder->frames, view, filter);
+	builder->inclusive.frames = &builder->frames;
+	add_threads(builder);
+	return builder;
+}
+
+void view_builder_destroy(struct view_builder *builder)
+{
+	if (!builder)
 		return;
-	if (match.charged_node != ROOT_NODE)
-		node = match.charged_node;
-	vector_push(&event->buckets,
-		    (struct view_bucket){ id, node, builder->matches.items[node].owner });
+	frame_table_deinit(&builder->frames);
+	inclusive_deinit(&builder->inclusive);
+	child_index_free(&builder->child_index);
+	vector_free(&builder->matches);
+	free(builder->leaf_nodes);
+	free(builder->shown_threads);
+	free(builder);
+}
+
+static uint32_t node_of_bucket(struct view_builder *builder, const struct bucket *bucket)
+{
+	uint32_t stack = bucket->key.stack;
+
+	if (stack < FIRST_STACK_ID)
+		return builder->view->stack_nodes.items[stack] =
+			       node_of_empty_stack(builder, stack);
+	return builder->view->detail == VIEW_STACKS ? node_of_stack(builder, stack)
+						    : stack - FIRST_STACK_ID;
+}
+
+static void attach_bucket(struct view_builder *builder, uint32_t id)
+{
+	struct view *view = builder->view;
+	const struct bucket *bucket = &view->buckets[id];
+	struct view_event *event = &view->events[bucket->key.event];
+
+	if (builder->shown_threads[bucket->key.thread] == NO_ID)
+		return;
+
+	uint32_t node = node_of_bucket(builder, bucket);
+
+	if (builder->matches.count) {
+		struct path_match match = builder->matches.items[node];
+
+		if (!match.focused || match.ignored)
+			return;
+		if (match.charged_node != ROOT_NODE)
+			node = match.charged_node;
+	}
+
+	uint32_t owner = node;
+
+	while (view->inlining == INLINING_SHOWN && !view_credits(view, view_frame_at(view, owner)))
+		owner = view->nodes.items[owner].parent;
+	vector_push(&event->buckets, (struct view_bucket){ id, node, owner });
 	weight_add(&event->total, bucket->weight);
 }
 
-static void add_cells(struct builder *builder)
+struct error *view_builder_finish(struct view_builder *builder)
 {
-	struct profile *profile = builder->profile;
 	struct view *view = builder->view;
-	AUTO(free) bool *passes = mem_array(profile->threads.count, sizeof(*passes));
+	const struct profile *profile = builder->profile;
+	bool keeps_stacks = view->detail == VIEW_STACKS;
 
-	view->thread_count = profile->threads.count;
-	view->thread_names = mem_array(view->thread_count, sizeof(*view->thread_names));
-	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
-		view->thread_names[thread] = name_thread(profile, thread);
-		passes[thread] = thread_passes(builder, thread);
+	if (builder->filter->event) {
+		TRY(profile_find_event(profile, builder->filter->event, &view->first_event));
+		view->end_event = view->first_event + 1;
 	}
-	for (uint32_t bucket = 0; bucket < profile->buckets.count; bucket++) {
-		if (passes[profile->buckets.items[bucket].key.thread])
-			add_cell(builder, bucket);
-	}
+	intern_drop_index(&view->sums);
+	vector_resize(&view->stack_nodes, profile->stacks.count);
+	view->buckets = keeps_stacks ? profile->buckets.items : view->sums.items;
+	for (size_t id = 0; id < (keeps_stacks ? profile->buckets.count : view->sums.count); id++)
+		attach_bucket(builder, id);
+	return NULL;
 }
 
 struct error *view_init(struct view *view, struct profile *profile, struct filter *filter)
 {
-	SCOPED(builder_deinit)
-	struct builder builder = { .view = view, .profile = profile, .filter = filter };
+	AUTO(view_builder_destroy)
+	struct view_builder *builder = view_builder_create(view, profile, filter);
 
-	view->profile = profile;
-	view->inlining = filter->inlining;
-	view->events = mem_array(profile->events.count, sizeof(*view->events));
-	view->end_event = view->event_count = profile->events.count;
-	if (filter->event) {
-		TRY(profile_find_event(profile, filter->event, &view->first_event));
-		view->end_event = view->first_event + 1;
-	}
-	build_tree(&builder);
-	add_cells(&builder);
-	return NULL;
+	view_builder_add_samples(builder);
+	return view_builder_finish(builder);
 }
 
 void view_deinit(struct view *view)
 {
-	for (size_t i = 0; i < view->event_count; i++)
+	for (size_t i = 0; i < view->event_count; i++) {
 		vector_free(&view->events[i].buckets);
+		intern_free(&view->events[i].inclusive);
+	}
 	free(view->events);
 	free(view->thread_names);
 	intern_free(&view->frames);
 	vector_free(&view->nodes);
+	vector_free(&view->stack_nodes);
+	intern_free(&view->sums);
+}
+
+static bool is_inlined(const struct view *view, uint32_t node)
+{
+	return view_frame_at(view, node)->key.kind == FRAME_INLINED;
+}
+
+// A stack has one node for its real function, and beneath that one for each inlined function.
+bool frame_iterator_next(struct frame_iterator *iterator, struct frame_location *out)
+{
+	const struct view *view = iterator->view;
+	const struct stack *stack = &view->profile->stacks.items[iterator->stack];
+	uint32_t node = iterator->node;
+
+	if (node == ROOT_NODE)
+		return false;
+	if (iterator->depth) {
+		iterator->depth--;
+	} else {
+		for (uint32_t at = node; is_inlined(view, at); at = view->nodes.items[at].parent)
+			iterator->depth++;
+	}
+	*out = (struct frame_location){ view_frame_at(view, node), stack->location,
+					iterator->depth };
+	iterator->node = view->nodes.items[node].parent;
+	if (!iterator->depth && iterator->stack >= FIRST_STACK_ID)
+		iterator->stack = stack->parent;
+	return true;
+}
+
+struct frame_iterator view_frames_of(const struct view *view, const struct view_bucket *bucket)
+{
+	uint32_t stack = view_bucket_of(view, bucket)->key.stack;
+	struct frame_iterator iterator = { view, view->stack_nodes.items[stack], .stack = stack };
+	struct frame_location cut_off; // By --charge-to.
+
+	while (iterator.node != bucket->node)
+		frame_iterator_next(&iterator, &cut_off);
+	return iterator;
 }

@@ -6,7 +6,7 @@
 #include "profile/names.h"
 
 enum frame_kind {
-	FRAME_USER,
+	FRAME_NATIVE, // In user space.
 	FRAME_KERNEL,
 	FRAME_JIT,
 	FRAME_INLINED,
@@ -34,13 +34,23 @@ struct node {
 };
 
 struct view_bucket {
-	uint32_t bucket; // In the profile.
+	uint32_t bucket; // In the view's `buckets`.
 	uint32_t node; // Its innermost frame, after --charge-to. Never ROOT_NODE.
 	uint32_t owner; // The node that is credited: that one, or the function it was inlined in.
 };
 
+// The samples of one context that have a frame anywhere in their stacks. The frame stands for all
+// those that the query does not tell from it.
+struct inclusive_weight {
+	struct {
+		uint32_t thread, cpu_plus_one, wait, frame;
+	} key;
+	struct weight weight;
+};
+
 struct view_event {
 	VECTOR(struct view_bucket) buckets;
+	INTERN(struct inclusive_weight) inclusive; // Only for VIEW_FLAT_INCLUSIVE.
 	struct weight total;
 };
 
@@ -49,6 +59,10 @@ struct view {
 	INTERN(struct frame) frames;
 	VECTOR(struct node) nodes;
 	enum inlining inlining;
+	enum view_detail detail;
+	const struct bucket *buckets; // The profile's for VIEW_STACKS, or else `sums`.
+	INTERN(struct bucket) sums; // A key's stack is a root, or else FIRST_STACK_ID plus a node.
+	VECTOR(uint32_t) stack_nodes; // By stack.
 	uint32_t thread_count, event_count; // A live profile may have gained more since.
 	uint32_t *thread_names;
 	struct view_event *events;
@@ -61,6 +75,31 @@ struct view {
 MUST_USE struct error *view_init(struct view *view, struct profile *profile, struct filter *filter);
 void view_deinit(struct view *view);
 
+// The same in steps, for a profile that holds one segment at a time. Not for VIEW_STACKS.
+struct view_builder;
+struct view_builder *view_builder_create(struct view *view, struct profile *profile,
+					 struct filter *filter);
+void view_builder_add_samples(struct view_builder *builder); // Those that the profile holds now.
+MUST_USE struct error *view_builder_finish(struct view_builder *builder);
+void view_builder_destroy(struct view_builder *builder);
+DEFINE_AUTO(struct view_builder *, view_builder_destroy);
+
+struct frame_location {
+	const struct frame *frame;
+	uint32_t location; // NO_ID for a placeholder such as [truncated].
+	uint32_t depth; // Of inlining: 0 is the real function.
+};
+
+struct frame_iterator {
+	const struct view *view;
+	uint32_t node, stack; // Of the next frame.
+	uint32_t depth; // Of the last one.
+};
+
+// Gives the frames that are shown for a bucket, innermost first. Needs VIEW_STACKS.
+struct frame_iterator view_frames_of(const struct view *view, const struct view_bucket *bucket);
+bool frame_iterator_next(struct frame_iterator *iterator, struct frame_location *out);
+
 static inline const char *view_text(const struct view *view, uint32_t id)
 {
 	return profile_text(view->profile, id);
@@ -69,7 +108,7 @@ static inline const char *view_text(const struct view *view, uint32_t id)
 static inline const struct bucket *view_bucket_of(const struct view *view,
 						  const struct view_bucket *bucket)
 {
-	return &view->profile->buckets.items[bucket->bucket];
+	return &view->buckets[bucket->bucket];
 }
 
 static inline const struct frame *view_frame_at(const struct view *view, uint32_t node)

@@ -39,7 +39,8 @@ static void browse_trace(struct fixture *fixture, const char *sort)
 	SCOPED(fd_close) int fd = open("trace", O_RDONLY);
 
 	setlocale(LC_CTYPE, "C.UTF-8");
-	assert_no_error(profile_load(&fixture->profile, fd, "trace", &fixture->filter.selection));
+	assert_no_error(profile_load(&fixture->profile, fd, "trace", &fixture->filter.query));
+	profile_count_samples(&fixture->profile);
 	assert_no_error(view_init(&fixture->view, &fixture->profile, &fixture->filter));
 	assert_no_error(sort_order_parse(sort, &fixture->options.order));
 	fixture->options.children = CHILDREN_SHOWN;

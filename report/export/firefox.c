@@ -18,7 +18,7 @@ enum {
 static const struct {
 	const char *name, *color;
 } categories[] = {
-	[FRAME_USER] = { "User", "yellow" },	 [FRAME_KERNEL] = { "Kernel", "orange" },
+	[FRAME_NATIVE] = { "User", "yellow" },	 [FRAME_KERNEL] = { "Kernel", "orange" },
 	[FRAME_JIT] = { "JIT", "green" },	 [FRAME_INLINED] = { "Inlined", "blue" },
 	[FRAME_TRUNCATED] = { "Other", "grey" },
 };

@@ -2,51 +2,20 @@
 
 #include <sys/param.h>
 
-#include "profile/sources.h"
-
 enum {
 	// Of one object in one process. It keeps a search short, whatever the trace holds.
 	MAX_MAPPINGS_TRIED = 256
 };
 
-// Adds a site for each frame that the view made of the stack, as yet without the frame.
-static void add_sites(const struct view *view, uint32_t stack, frame_location_list *locations)
-{
-	const struct profile *profile = view->profile;
-
-	if (stack < FIRST_STACK_ID)
-		vector_push(locations, (struct frame_location){ .location = NO_ID });
-	for (; stack >= FIRST_STACK_ID; stack = profile->stacks.items[stack].parent) {
-		uint32_t location = profile->stacks.items[stack].location;
-		bool expands = location != NO_ID && view->inlining != INLINING_NONE;
-		uint32_t levels = expands ? source_depth(profile, location) : 1;
-
-		for (uint32_t depth = MAX(levels, 1); depth--;)
-			vector_push(locations, (struct frame_location){ .location = location,
-									.depth = depth });
-	}
-	if (stack >= ROOT_STACK_TRUNCATED)
-		vector_push(locations, (struct frame_location){ .location = NO_ID });
-}
-
 void frame_locations_of(const struct view *view, const struct view_bucket *bucket,
 			frame_location_list *locations)
 {
-	size_t shown = 0;
+	struct frame_iterator frames = view_frames_of(view, bucket);
+	struct frame_location frame;
 
 	locations->count = 0;
-	add_sites(view, view_bucket_of(view, bucket)->key.stack, locations);
-	for (uint32_t node = bucket->node; node != ROOT_NODE; node = view->nodes.items[node].parent)
-		shown++;
-
-	size_t cut = locations->count - shown; // By --charge-to.
-	uint32_t node = bucket->node;
-
-	for (size_t i = 0; i < shown; i++, node = view->nodes.items[node].parent) {
-		locations->items[i] = locations->items[cut + i];
-		locations->items[i].frame = view_frame_at(view, node);
-	}
-	locations->count = shown;
+	while (frame_iterator_next(&frames, &frame))
+		vector_push(locations, frame);
 }
 
 static int compare_owners(const struct placement *a, const struct placement *b)

@@ -4,12 +4,6 @@
 
 #include "profile/view.h"
 
-struct frame_location {
-	const struct frame *frame;
-	uint32_t location; // NO_ID for a placeholder such as [truncated].
-	uint32_t depth; // Of inlining: 0 is the real function.
-};
-
 typedef VECTOR(struct frame_location) frame_location_list;
 
 // Replaces the list's contents with the cell's frames, innermost first.

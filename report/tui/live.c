@@ -52,7 +52,7 @@ static void start_segment(struct live *live)
 		segment_destroy(live->newest);
 	live->newest = mem_zalloc(sizeof(*live->newest));
 	live->newest->loader = loader_create(&live->newest->profile, "the recorder's stream",
-					     &live->settings.filter->selection);
+					     &live->settings.filter->query);
 }
 
 static void drop_samples_before(struct segment *segment, uint64_t time)
@@ -166,7 +166,7 @@ static void weigh_samples(struct segment *segment, uint64_t now, uint64_t half_l
 	struct profile *profile = &segment->profile;
 
 	drop_samples_before(segment, now - MIN(now, LIVE_HALF_LIVES * half_life));
-	intern_free(&profile->buckets);
+	profile_forget_samples(profile);
 	vector_each (event, &profile->events)
 		event->total = (struct weight){ 0 };
 	vector_each (sample, &segment->samples) {
@@ -176,6 +176,7 @@ static void weigh_samples(struct segment *segment, uint64_t now, uint64_t half_l
 		weight_add(&intern_item(&profile->buckets, sample->key)->weight, weight);
 		weight_add(&profile->events.items[sample->key.event].total, weight);
 	}
+	profile_count_samples(profile);
 }
 
 struct error *live_refresh(struct live *live, uint64_t now, const struct view **out)

@@ -63,12 +63,12 @@ static struct error *by_rows(byte_buffer *out)
 
 static struct error *by_columns(byte_buffer *out)
 {
-	SCOPED(scanner_deinit) struct scanner scanner = { .fd = STDIN_FILENO };
+	SCOPED(scanner_deinit) struct scanner scanner = { 0 };
 	AUTO(free) uint8_t *columns = mem_zalloc(CHUNK_MAX_SIZE);
 	struct chunk_header header;
 	struct bytes payload;
 
-	TRY(scanner_start(&scanner));
+	TRY(scanner_start(&scanner, STDIN_FILENO, UINT64_MAX));
 	for (;;) {
 		TRY(scanner_next(&scanner, &header, &payload));
 		if (!payload.data)

@@ -1,0 +1,81 @@
+#include "profile/runtime_signs.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+const struct known_runtime known_runtimes[RUNTIME_COUNT] = {
+	{ "JavaScript", "node", "libnode.so", "Builtins_Interpreter",
+	  "run node with `--perf-basic-prof --interpreted-frames-native-stack`" },
+	{ "Java", "java", "libjvm.so", NULL,
+	  "run java with `-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+	  "-XX:+DumpPerfMapAtExit`" },
+	{ "Python", NULL, NULL, "_PyEval_EvalFrameDefault",
+	  "record -g with `python -X perf`, which needs Python 3.12 or later; older ones cannot "
+	  "publish names" },
+};
+
+unsigned runtime_signs_of_name(const char *name)
+{
+	for (size_t i = 0; i < RUNTIME_COUNT; i++) {
+		if (known_runtimes[i].program &&
+		    (strcmp(name, known_runtimes[i].program) == 0 ||
+		     text_starts_with(name, known_runtimes[i].library)))
+			return 1U << i;
+	}
+	return 0;
+}
+
+static unsigned signs_of_object(const struct profile *profile,
+				const struct profile_function *function)
+{
+	const struct profile_object *object = &profile->objects.items[function->key.object];
+
+	if (object->key.kind == OBJECT_JIT)
+		return 0;
+	return runtime_signs_of_name(path_base(profile_text(profile, object->key.path)));
+}
+
+static unsigned signs_of_function(const struct profile *profile,
+				  const struct profile_function *function)
+{
+	const struct profile_object *object = &profile->objects.items[function->key.object];
+	const char *name = profile_text(profile, function->key.name);
+
+	if (object->key.kind == OBJECT_JIT)
+		return *name ? SIGN_PUBLISHED_NAME : SIGN_UNNAMED_CODE;
+	for (size_t i = 0; i < RUNTIME_COUNT; i++) {
+		if (known_runtimes[i].interpreter &&
+		    text_starts_with(name, known_runtimes[i].interpreter))
+			return 1U << i | SIGN_UNNAMED_CODE;
+	}
+	return 0;
+}
+
+unsigned *runtime_signs_of_stacks(const struct profile *profile)
+{
+	AUTO(free) unsigned *by_function = mem_array(profile->functions.count, sizeof(unsigned));
+	unsigned all_signs = 0;
+
+	for (size_t i = 0; i < profile->functions.count; i++) {
+		by_function[i] = signs_of_function(profile, &profile->functions.items[i]);
+		all_signs |= by_function[i];
+	}
+	if (!(all_signs & SIGN_UNNAMED_CODE))
+		return NULL;
+	for (size_t i = 0; i < profile->functions.count; i++)
+		by_function[i] =
+			by_function[i] ?: signs_of_object(profile, &profile->functions.items[i]);
+
+	unsigned *signs = mem_array(profile->stacks.count, sizeof(*signs));
+
+	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
+		const struct stack *stack = &profile->stacks.items[i];
+
+		signs[i] = signs[stack->parent];
+		if (stack->location != NO_ID)
+			signs[i] |= by_function[profile->locations.items[stack->location].function];
+	}
+	return signs;
+}
