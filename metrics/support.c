@@ -63,7 +63,7 @@ static size_t find_set_end(const event_list *events, size_t leader)
 	return end;
 }
 
-// Skips a set that gives no metric, or that has a scaled event: a trace cannot store the scale.
+// Skips a set that gives no metric. A scaled event feeds none, as a trace cannot store its scale.
 static void sample_set(const struct metric_group *group, size_t leader,
 		       const struct diagnostics *diagnostics, event_list *out)
 {

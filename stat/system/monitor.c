@@ -116,41 +116,41 @@ void monitor_drop_sensors(struct monitor *monitor, size_t first)
 
 void monitor_poll(struct monitor *monitor)
 {
-	vector_each (attached, &monitor->input_gauges) {
-		if (attached->sensor.range)
-			sensor_poll(&attached->sensor);
+	vector_each (entry, &monitor->input_gauges) {
+		if (entry->sensor.range)
+			sensor_poll(&entry->sensor);
 	}
 }
 
 void monitor_start(struct monitor *monitor)
 {
-	vector_each (attached, &monitor->input_gauges)
-		sensor_take(&attached->sensor, 0);
+	vector_each (entry, &monitor->input_gauges)
+		sensor_take(&entry->sensor, 0);
 }
 
 // A vital gauge that has never moved hides its PMU instance, or else becomes unknown. A failed
 // reading does not show that the instance is unused, so it hides nothing.
-static void note_activity(struct monitor *monitor, struct monitor_sensor *attached)
+static void note_activity(struct monitor *monitor, struct monitor_sensor *entry)
 {
-	if (monitor->traits[attached->input].granularity == GRANULARITY_PMU_INSTANCE &&
-	    attached->scope.part != NO_PART) {
-		struct part *part = &monitor->parts.items[attached->scope.part];
+	if (monitor->traits[entry->input].granularity == GRANULARITY_PMU_INSTANCE &&
+	    entry->scope.part != NO_PART) {
+		struct part *part = &monitor->parts.items[entry->scope.part];
 
-		part->has_moved |= attached->has_moved;
-		part->is_hidden = !part->has_moved && !isnan(attached->value);
-	} else if (!attached->has_moved) {
-		attached->value = NAN;
+		part->has_moved |= entry->has_moved;
+		part->is_hidden = !part->has_moved && !isnan(entry->value);
+	} else if (!entry->has_moved) {
+		entry->value = NAN;
 	}
 }
 
 void monitor_read(struct monitor *monitor, uint64_t elapsed)
 {
 	monitor->elapsed = elapsed;
-	vector_each (attached, &monitor->input_gauges) {
-		attached->value = sensor_take(&attached->sensor, elapsed);
-		attached->has_moved |= attached->value > 0;
-		if (monitor->traits[attached->input].is_vital)
-			note_activity(monitor, attached);
+	vector_each (entry, &monitor->input_gauges) {
+		entry->value = sensor_take(&entry->sensor, elapsed);
+		entry->has_moved |= entry->value > 0;
+		if (monitor->traits[entry->input].is_vital)
+			note_activity(monitor, entry);
 	}
 }
 
@@ -192,9 +192,9 @@ void monitor_evaluate(const struct monitor *monitor, struct scope scope, double 
 	double inputs[MAX_FORMULA_NAMES] = { 0 };
 	bool has_input[MAX_FORMULA_NAMES] = { 0 };
 
-	vector_each (attached, &monitor->input_gauges) {
-		if (counts_towards(monitor, attached->scope, scope))
-			pool_add(&pools[attached->input], attached->value);
+	vector_each (entry, &monitor->input_gauges) {
+		if (counts_towards(monitor, entry->scope, scope))
+			pool_add(&pools[entry->input], entry->value);
 	}
 	for (size_t i = 0; i < formulas->inputs.count; i++) {
 		inputs[i] = pool_value(pools[i], monitor->traits[i].pooling);

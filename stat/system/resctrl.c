@@ -247,8 +247,8 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 
 void resctrl_note_steps(struct resctrl *resctrl, const struct monitor *monitor)
 {
-	vector_each (attached, &monitor->input_gauges) {
-		const struct sensor *sensor = &attached->sensor;
+	vector_each (entry, &monitor->input_gauges) {
+		const struct sensor *sensor = &entry->sensor;
 
 		if (sensor->path && sensor->number > 0 && text_ends_with(sensor->path, OCCUPANCY))
 			resctrl->step = common_divisor(resctrl->step, sensor->number);

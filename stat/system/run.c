@@ -142,10 +142,10 @@ static bool is_dead(const struct monitor *monitor, size_t input)
 {
 	bool is_fed = false;
 
-	vector_each (attached, &monitor->input_gauges) {
-		if (attached->input == input && attached->has_moved)
+	vector_each (entry, &monitor->input_gauges) {
+		if (entry->input == input && entry->has_moved)
 			return false;
-		is_fed |= attached->input == input;
+		is_fed |= entry->input == input;
 	}
 	return is_fed && monitor->traits[input].is_vital;
 }
@@ -154,8 +154,8 @@ static void explain_monitor(const struct monitor *monitor, const struct diagnost
 {
 	bool was_multiplexed = false;
 
-	vector_each (attached, &monitor->input_gauges)
-		was_multiplexed |= attached->sensor.was_multiplexed;
+	vector_each (entry, &monitor->input_gauges)
+		was_multiplexed |= entry->sensor.was_multiplexed;
 	if (was_multiplexed)
 		note(diagnostics, NOTE_INFO,
 		     "%s: events took turns on the counters, so its figures are estimates",

@@ -11,7 +11,7 @@ MUST_USE struct error *sensors_from_event(struct monitor *monitor, size_t input,
 // In joules. `zone` is package, core or dram.
 MUST_USE struct error *sensors_from_powercap(struct monitor *monitor, size_t input,
 					     const char *zone);
-MUST_USE struct error *sensors_from_hwmon(struct monitor *monitor,
-					  size_t input); // In degrees Celsius.
+// In degrees Celsius.
+MUST_USE struct error *sensors_from_hwmon(struct monitor *monitor, size_t input);
 // In seconds. It also adds a metric for each idle state.
 MUST_USE struct error *sensors_from_cpuidle(struct monitor *monitor, size_t input);
