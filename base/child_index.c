@@ -3,14 +3,14 @@
 uint32_t child_index_child(struct child_index *child_index, uint32_t parent, uint32_t label,
 			   uint32_t fresh)
 {
-	struct first_edge *first = vector_slot(&child_index->first, parent);
+	struct child_index_first *first = vector_slot(&child_index->first, parent);
 
 	if (!first->child)
-		*first = (struct first_edge){ label, fresh };
+		*first = (struct child_index_first){ label, fresh };
 	if (first->label == label)
 		return first->child;
 
-	struct later_edge *edge = intern_item(&child_index->later, { parent, label });
+	struct child_index_later *edge = intern_item(&child_index->later, { parent, label });
 
 	if (!edge->child)
 		edge->child = fresh;

@@ -7,11 +7,11 @@
 
 #include "base/intern.h"
 
-struct first_edge {
+struct child_index_first {
 	uint32_t label, child;
 };
 
-struct later_edge {
+struct child_index_later {
 	struct {
 		uint32_t parent, label;
 	} key;
@@ -19,8 +19,8 @@ struct later_edge {
 };
 
 struct child_index {
-	VECTOR(struct first_edge) first; // By parent.
-	INTERN(struct later_edge) later;
+	VECTOR(struct child_index_first) first; // By parent.
+	INTERN(struct child_index_later) later;
 };
 
 // Returns the child with this label. If there is none, `fresh` becomes it; that must not be 0.

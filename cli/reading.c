@@ -302,6 +302,7 @@ static bool is_worth_two_passes(const struct reading *reading)
 
 static struct error *load_definitions(struct reading *reading)
 {
+	mem_expect_large_tables();
 	vector_each (path, &reading->paths) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;

@@ -28,10 +28,10 @@ void reading_add_name_options(struct reading *reading, struct options *options);
 void reading_add_filter_options(struct reading *reading, struct options *options);
 void reading_deinit(struct reading *reading);
 
-// Applies --inline or --no-inline, or else the command's own habit.
+// Applies --inline or --no-inline, or else the command's default.
 void reading_choose_inlining(struct reading *reading, enum inlining otherwise);
 
-// Settles the paths: those given with -i or as operands, or else the default one.
+// Collects the paths: those given with -i or as operands, or else the default one.
 void reading_gather_paths(struct reading *reading, const struct options *options);
 // The caller closes *out, even for `-`. *name is for messages.
 MUST_USE struct error *reading_open_raw(const char *path, int *out, const char **name);

@@ -1,3 +1,7 @@
+// How damage is survived. Each chunk's header has a marker, a checksum of its own and one of the
+// payload. Where a header does not check out, the scanner skips to the next byte that could start
+// one; where a payload does not, it searches inside it, as bytes may be missing. Sequence numbers
+// show which chunks were lost, repeated, or belong to another trace.
 #include "format/scanner.h"
 
 #include <errno.h>

@@ -61,9 +61,9 @@ static void parse_dimension(char *declaration, struct field *field)
 static bool parse_declaration(char *type, struct field *field)
 {
 	if (skip_prefix(&type, "__data_loc "))
-		field->place = FIELD_DATA_LOC;
+		field->storage = FIELD_DATA_LOC;
 	else if (skip_prefix(&type, "__rel_loc "))
-		field->place = FIELD_REL_LOC;
+		field->storage = FIELD_REL_LOC;
 	skip_prefix(&type, "const ");
 	parse_dimension(type, field);
 
@@ -76,7 +76,7 @@ static bool parse_declaration(char *type, struct field *field)
 	field->name = mem_strdup(name);
 	*name = '\0';
 	field->is_pointer = strchr(type, '*');
-	field->is_array |= field->place != FIELD_IN_PLACE;
+	field->is_array |= field->storage != FIELD_IN_PLACE;
 	field->is_text =
 		field->is_array && (strcmp(type, "char ") == 0 || strcmp(type, "char[] ") == 0);
 	return true;
@@ -135,13 +135,13 @@ static bool find_value(const struct field *field, struct bytes record, struct by
 
 	if (!slice(record, field->offset, size, out))
 		return false;
-	if (field->place == FIELD_IN_PLACE)
+	if (field->storage == FIELD_IN_PLACE)
 		return true;
 
 	struct cursor cursor = cursor_over(*out);
 	size_t offset = cursor_le16(&cursor), length = cursor_le16(&cursor);
 
-	if (field->place == FIELD_REL_LOC)
+	if (field->storage == FIELD_REL_LOC)
 		offset += field->offset + field->size;
 	return !cursor.overrun && slice(record, offset, length, out);
 }

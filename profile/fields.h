@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-enum field_place {
+enum field_storage {
 	FIELD_IN_PLACE,
 	FIELD_DATA_LOC, // It holds the length and the offset of its value.
 	FIELD_REL_LOC, // The same, but the offset is from the field's end.
@@ -15,7 +15,7 @@ struct field {
 	char *name;
 	uint32_t offset, size;
 	uint32_t item_size; // In an array.
-	enum field_place place;
+	enum field_storage storage;
 	bool is_signed, is_pointer, is_array, is_text;
 };
 

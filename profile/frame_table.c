@@ -46,7 +46,7 @@ static void match_frame(const struct frame_table *table, struct frame *frame)
 
 static uint32_t add_frame(struct frame_table *table, uint32_t object_name,
 			  struct function_name name, enum frame_kind kind,
-			  const struct source *source)
+			  const struct profile_source *source)
 {
 	struct view *view = table->view;
 	enum line_detail detail = table->filter->line_detail;
@@ -80,7 +80,7 @@ uint32_t frame_table_placeholder(struct frame_table *table, enum placeholder pla
 }
 
 static uint32_t add_function_frame(struct frame_table *table, uint32_t function,
-				   const struct source *source)
+				   const struct profile_source *source)
 {
 	uint32_t object = table->view->profile->functions.items[function].key.object;
 	const struct profile_object *row = &table->view->profile->objects.items[object];
@@ -98,7 +98,7 @@ static uint32_t add_function_frame(struct frame_table *table, uint32_t function,
 	return *known - 1;
 }
 
-static uint32_t add_inlined_frame(struct frame_table *table, const struct source *source)
+static uint32_t add_inlined_frame(struct frame_table *table, const struct profile_source *source)
 {
 	return add_frame(table, table->object_names[source->key.object],
 			 label_inlined(&table->labels, source), FRAME_INLINED, source);

@@ -1,3 +1,6 @@
+// A row's own weight is that of the buckets whose innermost frame is in its group. Its total is
+// that of the buckets with the group anywhere in their stack. A flat view brings the totals along;
+// in a tree, they are the weights beneath the group's outermost nodes.
 #include "profile/histogram.h"
 
 #include <ctype.h>
@@ -14,7 +17,7 @@ typedef INTERN(struct known_context) known_context_table;
 
 static uint32_t add_context(struct histogram *histogram, struct sample_context context)
 {
-	struct group group = { 0 };
+	struct key_group group = { 0 };
 
 	for (size_t i = 0; i < histogram->order->count; i++) {
 		const struct sort_key *key = histogram->order->keys[i];
@@ -41,9 +44,9 @@ static uint32_t context_id(struct histogram *histogram, known_context_table *kno
 	return found->context;
 }
 
-static uint32_t add_place(struct histogram *histogram, const struct frame *frame)
+static uint32_t add_frame_group(struct histogram *histogram, const struct frame *frame)
 {
-	struct group place = { 0 };
+	struct key_group group = { 0 };
 
 	if (!frame->picked || !view_credits(histogram->view, frame))
 		return NO_ID;
@@ -51,14 +54,14 @@ static uint32_t add_place(struct histogram *histogram, const struct frame *frame
 		const struct sort_key *key = histogram->order->keys[i];
 
 		if (key->of_frame)
-			place.key.texts[i] = key->of_frame(frame);
+			group.key.texts[i] = key->of_frame(frame);
 	}
-	return intern_id(&histogram->places, place.key);
+	return intern_id(&histogram->frame_groups, group.key);
 }
 
-static uint32_t place_of(const struct histogram *histogram, uint32_t node)
+static uint32_t group_of(const struct histogram *histogram, uint32_t node)
 {
-	return histogram->frame_places[histogram->view->nodes.items[node].frame];
+	return histogram->groups_by_frame[histogram->view->nodes.items[node].frame];
 }
 
 static void add_own_weights(struct histogram *histogram, known_context_table *known)
@@ -72,21 +75,21 @@ static void add_own_weights(struct histogram *histogram, known_context_table *kn
 
 	for (uint32_t i = 0; i < histogram->event->buckets.count; i++) {
 		const struct view_bucket *shown = &histogram->event->buckets.items[i];
-		const struct bucket *bucket = view_bucket_of(histogram->view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(histogram->view, shown);
 		struct sample_context key = { bucket->key.thread, bucket->key.cpu_plus_one,
 					      bucket->key.wait,
 					      syscalls ? syscalls[bucket->key.stack] : 0 };
-		uint32_t place = place_of(histogram, shown->owner);
+		uint32_t group = group_of(histogram, shown->owner);
 
 		// Consecutive buckets are mostly of one thread.
 		if (memcmp(&last_key, &key, sizeof(key)) != 0)
 			context = context_id(histogram, known, key);
 		last_key = key;
 		vector_push(&histogram->contexts.items[context].members, i);
-		if (place == NO_ID)
+		if (group == NO_ID)
 			continue;
 
-		struct row *row = intern_item(&histogram->rows, { context, place });
+		struct row *row = intern_item(&histogram->rows, { context, group });
 
 		weight_add(&row->own, bucket->weight);
 		vector_push(&row->buckets, i);
@@ -119,7 +122,7 @@ const struct subtotals *histogram_sum_own(struct histogram *histogram, const str
 
 const struct subtotals *histogram_sum_context(struct histogram *histogram, uint32_t context)
 {
-	const struct group *group = &histogram->contexts.items[context];
+	const struct key_group *group = &histogram->contexts.items[context];
 
 	if (histogram->summed_context != context)
 		sum_buckets(histogram, group->members.items, group->members.count);
@@ -127,11 +130,12 @@ const struct subtotals *histogram_sum_context(struct histogram *histogram, uint3
 	return &histogram->subtotals;
 }
 
-// Marks the nodes whose place occurs nowhere above them. A sample passes through at most one such
-// node per place, so adding up their subtotals counts recursion once.
+// Marks the nodes whose group occurs nowhere above them. A sample passes through at most one such
+// node per group, so adding up their subtotals counts recursion once.
 static void find_outermost(struct histogram *histogram, bool *is_outermost)
 {
-	AUTO(free) uint32_t *open_counts = mem_array(histogram->places.count, sizeof(*open_counts));
+	AUTO(free)
+	uint32_t *open_counts = mem_array(histogram->frame_groups.count, sizeof(*open_counts));
 	const struct subtotal *tree = histogram->subtotals.nodes;
 
 	subtotals_clear(&histogram->subtotals);
@@ -140,17 +144,17 @@ static void find_outermost(struct histogram *histogram, bool *is_outermost)
 	subtotals_sum_up(&histogram->subtotals);
 
 	for (uint32_t node = tree[ROOT_NODE].first_child; node != ROOT_NODE;) {
-		uint32_t place = place_of(histogram, node);
+		uint32_t group = group_of(histogram, node);
 		uint32_t next = tree[node].first_child;
 
-		if (place != NO_ID && !open_counts[place]++) {
+		if (group != NO_ID && !open_counts[group]++) {
 			is_outermost[node] = true;
-			vector_push(&histogram->places.items[place].members, node);
+			vector_push(&histogram->frame_groups.items[group].members, node);
 		}
 		// At a leaf, leave nodes until one has a sibling.
 		while (next == ROOT_NODE && node != ROOT_NODE) {
-			if (place_of(histogram, node) != NO_ID)
-				open_counts[place_of(histogram, node)]--;
+			if (group_of(histogram, node) != NO_ID)
+				open_counts[group_of(histogram, node)]--;
 			next = tree[node].next_sibling;
 			node = histogram->view->nodes.items[node].parent;
 		}
@@ -164,9 +168,9 @@ static void add_totals_of_flat_view(struct histogram *histogram, known_context_t
 		struct sample_context key = { sum->key.thread, sum->key.cpu_plus_one,
 					      .wait = sum->key.wait };
 		uint32_t context = context_id(histogram, known, key);
-		uint32_t place = histogram->frame_places[sum->key.frame];
+		uint32_t group = histogram->groups_by_frame[sum->key.frame];
 
-		weight_add(&intern_item(&histogram->rows, { context, place })->total, sum->weight);
+		weight_add(&intern_item(&histogram->rows, { context, group })->total, sum->weight);
 	}
 }
 
@@ -182,7 +186,7 @@ static void add_totals_of_tree(struct histogram *histogram)
 			if (!is_outermost[*node])
 				continue;
 			struct row *row = intern_item(&histogram->rows,
-						      { context, place_of(histogram, *node) });
+						      { context, group_of(histogram, *node) });
 
 			weight_add(&row->total, sums->nodes[*node].weight);
 		}
@@ -191,21 +195,22 @@ static void add_totals_of_tree(struct histogram *histogram)
 
 const char *histogram_text(const struct histogram *histogram, const struct row *row, size_t key)
 {
-	const struct group *group = histogram->order->keys[key]->of_frame
-					    ? &histogram->places.items[row->key.place]
-					    : &histogram->contexts.items[row->key.context];
+	const struct key_group *group =
+		histogram->order->keys[key]->of_frame
+			? &histogram->frame_groups.items[row->key.frame_group]
+			: &histogram->contexts.items[row->key.context];
 
 	return view_text(histogram->view, group->key.texts[key]);
 }
 
 struct row_key histogram_key(const struct histogram *histogram, const struct row *row)
 {
-	const struct group *context = &histogram->contexts.items[row->key.context];
-	const struct group *place = &histogram->places.items[row->key.place];
+	const struct key_group *context = &histogram->contexts.items[row->key.context];
+	const struct key_group *group = &histogram->frame_groups.items[row->key.frame_group];
 	struct row_key key = { 0 };
 
 	for (size_t i = 0; i < histogram->order->count; i++)
-		key.texts[i] = context->key.texts[i] ?: place->key.texts[i];
+		key.texts[i] = context->key.texts[i] ?: group->key.texts[i];
 	return key;
 }
 
@@ -272,8 +277,8 @@ static void rank_rows(struct histogram *histogram)
 						       own_texts, row });
 	}
 	vector_sort(&ranks, compare_row_ranks);
-	vector_each (row_rank, &ranks)
-		vector_push(&histogram->ranking, row_rank->row);
+	vector_each (rank, &ranks)
+		vector_push(&histogram->ranking, rank->row);
 }
 
 void histogram_init(struct histogram *histogram, const struct view *view, uint32_t event,
@@ -286,12 +291,13 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 		.event = &view->events[event],
 		.order = order,
 		.children = children,
-		.frame_places = mem_array(view->frames.count, sizeof(*histogram->frame_places)),
+		.groups_by_frame =
+			mem_array(view->frames.count, sizeof(*histogram->groups_by_frame)),
 		.summed_context = NO_ID,
 	};
 	subtotals_init(&histogram->subtotals, view);
 	for (size_t i = 0; i < view->frames.count; i++)
-		histogram->frame_places[i] = add_place(histogram, &view->frames.items[i]);
+		histogram->groups_by_frame[i] = add_frame_group(histogram, &view->frames.items[i]);
 	add_own_weights(histogram, &known);
 	if (children != CHILDREN_OFF && view->detail == VIEW_FLAT_INCLUSIVE)
 		add_totals_of_flat_view(histogram, &known);
@@ -304,16 +310,16 @@ void histogram_deinit(struct histogram *histogram)
 {
 	vector_each (context, &histogram->contexts)
 		vector_free(&context->members);
-	vector_each (place, &histogram->places)
-		vector_free(&place->members);
+	vector_each (group, &histogram->frame_groups)
+		vector_free(&group->members);
 	vector_each (row, &histogram->rows)
 		vector_free(&row->buckets);
 	intern_free(&histogram->contexts);
 	vector_free(&histogram->context_runs);
-	intern_free(&histogram->places);
+	intern_free(&histogram->frame_groups);
 	intern_free(&histogram->rows);
 	vector_free(&histogram->ranking);
-	free(histogram->frame_places);
+	free(histogram->groups_by_frame);
 	subtotals_deinit(&histogram->subtotals);
 }
 

@@ -1,27 +1,27 @@
 // profile/histogram.h: sums one event's samples into rows, by sort keys.
 //
-// The keys that depend on a sample's origin give its *context*; those that depend on a frame give
-// a *place*. A row is one place in one context.
+// The keys that depend on a sample's thread, CPU or wait give its *context*. Those that depend on a
+// frame sort the frames into *frame groups*. A row is one frame group in one context.
 #pragma once
 
 #include "profile/keys.h"
 #include "profile/subtotals.h"
 
-// A context or a place.
-struct group {
+// A context or a frame group.
+struct key_group {
 	struct {
-		uint32_t texts[MAX_SORT_KEYS]; // 0 for the keys of the other sort.
+		uint32_t texts[MAX_SORT_KEYS]; // 0 for the keys of the other kind.
 	} key;
-	VECTOR(uint32_t) members; // A context's buckets, or a place's outermost nodes.
+	VECTOR(uint32_t) members; // A context's buckets, or a frame group's outermost nodes.
 };
 
 struct row {
 	struct {
-		uint32_t context, place;
+		uint32_t context, frame_group;
 	} key;
 	struct weight own;
-	struct weight total; // Of the samples with this place anywhere in their stack.
-	VECTOR(uint32_t) buckets; // Those of its own.
+	struct weight total; // Of the samples with this group anywhere in their stack.
+	VECTOR(uint32_t) buckets; // Those whose innermost frame is in the group.
 };
 
 // A row's text for each sort key, by which it is found again in another histogram.
@@ -37,15 +37,15 @@ enum children_mode {
 
 struct histogram {
 	const struct view *view;
-	const struct view_event *event; // Cells are indexes into its own.
+	const struct view_event *event; // Buckets are given as indexes into its own.
 	const struct sort_order *order;
 	enum children_mode children;
-	INTERN(struct group) contexts, places;
+	INTERN(struct key_group) contexts, frame_groups;
 	VECTOR(uint32_t) context_runs; // Of each one's first sample.
 	INTERN(struct row) rows;
 	VECTOR(const struct row *) ranking; // Largest first.
 
-	uint32_t *frame_places; // NO_ID for a frame that is not picked.
+	uint32_t *groups_by_frame; // NO_ID for a frame that is not picked.
 	struct subtotals subtotals;
 	uint32_t summed_context; // What the subtotals hold, or NO_ID.
 };

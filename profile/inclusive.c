@@ -6,14 +6,20 @@
 #include "profile/inclusive.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 typedef VECTOR(uint32_t) id_list;
+
+struct weighted_stack {
+	uint32_t stack;
+	struct weight weight;
+};
 
 struct context {
 	struct {
 		uint32_t event, thread, cpu_plus_one, wait;
 	} key;
-	id_list buckets;
+	VECTOR(struct weighted_stack) buckets;
 };
 
 struct step {
@@ -24,7 +30,7 @@ struct step {
 
 struct walk {
 	struct inclusive *inclusive;
-	const struct stack *stacks;
+	const struct profile_stack *stacks;
 	VECTOR(struct step) path; // By depth.
 	id_list path_groups; // Each group on the path once, outermost first.
 	id_list weighed_groups; // Those that have a weight.
@@ -48,7 +54,7 @@ static void group_new_frames(struct inclusive *inclusive)
 					    used & FIELD_FILE ? frame->key.file : 0,
 					    used & FIELD_LINE ? frame->key.line : 0 });
 		if (group == known)
-			inclusive->groups.items[group].frame = id;
+			vector_push(&inclusive->sums, (struct frame_group_sum){ .frame = id });
 		vector_push(&inclusive->frame_groups, group);
 	}
 }
@@ -62,9 +68,9 @@ static ALWAYS_INLINE void enter_frame(struct walk *walk, uint32_t frame)
 
 	uint32_t group = inclusive->frame_groups.items[frame];
 
-	if (group == NO_ID || inclusive->groups.items[group].is_on_path)
+	if (group == NO_ID || inclusive->sums.items[group].is_on_path)
 		return;
-	inclusive->groups.items[group].is_on_path = true;
+	inclusive->sums.items[group].is_on_path = true;
 	vector_push(&walk->path_groups, group);
 }
 
@@ -95,7 +101,7 @@ static void shorten_path(struct walk *walk, size_t length)
 			weight_add(&vector_last(&walk->path)->weight, step.weight);
 		while (walk->path_groups.count > step.groups_above) {
 			uint32_t id = walk->path_groups.items[--walk->path_groups.count];
-			struct frame_group *group = &walk->inclusive->groups.items[id];
+			struct frame_group_sum *group = &walk->inclusive->sums.items[id];
 
 			if (!group->weight.samples)
 				vector_push(&walk->weighed_groups, id);
@@ -125,17 +131,23 @@ static void sum_context(struct walk *walk, const struct context *context)
 	struct view *view = walk->inclusive->frames->view;
 	struct view_event *event = &view->events[context->key.event];
 
-	vector_each (id, &context->buckets) {
-		const struct bucket *bucket = &view->profile->buckets.items[*id];
+	vector_each (bucket, &context->buckets) {
+		if (vector_last(&context->buckets) - bucket >= PREFETCH_DISTANCE) {
+			const struct profile_stack *later =
+				&walk->stacks[bucket[PREFETCH_DISTANCE].stack];
 
-		move_path_to(walk, bucket->key.stack);
-		if (bucket->key.stack < FIRST_STACK_ID && bucket->key.stack != ROOT_LOST)
+			// Its nearest callers are mostly just before it.
+			__builtin_prefetch(later);
+			__builtin_prefetch(later - MIN(later - walk->stacks, 5));
+		}
+		move_path_to(walk, bucket->stack);
+		if (bucket->stack < FIRST_STACK_ID && bucket->stack != ROOT_LOST)
 			enter(walk, NO_ID);
 		weight_add(&vector_last(&walk->path)->weight, bucket->weight);
 	}
 	shorten_path(walk, 0);
 	vector_each (id, &walk->weighed_groups) {
-		struct frame_group *group = &walk->inclusive->groups.items[*id];
+		struct frame_group_sum *group = &walk->inclusive->sums.items[*id];
 		struct inclusive_weight *sum = intern_item(
 			&event->inclusive, { context->key.thread, context->key.cpu_plus_one,
 					     context->key.wait, group->frame });
@@ -149,7 +161,7 @@ static void sum_context(struct walk *walk, const struct context *context)
 // Returns the ids of the buckets, ordered so that those beneath any one stack are together.
 static uint32_t *buckets_depth_first(const struct profile *profile)
 {
-	const struct stack *stacks = profile->stacks.items;
+	const struct profile_stack *stacks = profile->stacks.items;
 	uint32_t *order = mem_array(profile->buckets.count, sizeof(*order));
 	// For each stack, first the number of buckets beneath it, then its next free position.
 	AUTO(free) uint32_t *slots = mem_array(profile->stacks.count, sizeof(*slots));
@@ -183,15 +195,19 @@ void inclusive_add_samples(struct inclusive *inclusive, const uint32_t *shown_th
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++)
 		frame_table_at(inclusive->frames, profile->stacks.items[i].location);
 	for (size_t i = 0; i < profile->buckets.count; i++) {
-		const struct sample_key *sample = &profile->buckets.items[order[i]].key;
+		const struct profile_bucket *bucket = &profile->buckets.items[order[i]];
+		const struct sample_key *sample = &bucket->key;
 		typeof(context->key) key = { sample->event, shown_threads[sample->thread],
 					     sample->cpu_plus_one, sample->wait };
 
+		if (i + PREFETCH_DISTANCE < profile->buckets.count)
+			__builtin_prefetch(&profile->buckets.items[order[i + PREFETCH_DISTANCE]]);
 		if (key.thread == NO_ID)
 			continue;
 		if (!context || memcmp(&context->key, &key, sizeof(key)) != 0)
 			context = intern_item(&contexts, key);
-		vector_push(&context->buckets, order[i]);
+		vector_push(&context->buckets,
+			    (struct weighted_stack){ sample->stack, bucket->weight });
 	}
 	vector_each (each, &contexts) {
 		sum_context(&walk, each);
@@ -206,5 +222,6 @@ void inclusive_add_samples(struct inclusive *inclusive, const uint32_t *shown_th
 void inclusive_deinit(struct inclusive *inclusive)
 {
 	intern_free(&inclusive->groups);
+	vector_free(&inclusive->sums);
 	vector_free(&inclusive->frame_groups);
 }

@@ -9,7 +9,10 @@ struct frame_group {
 	struct {
 		uint32_t object_name, label, file, line;
 	} key;
-	uint32_t frame; // The first.
+};
+
+struct frame_group_sum {
+	uint32_t frame; // The first of the group.
 	bool is_on_path;
 	struct weight weight; // In the context that is being summed.
 };
@@ -18,6 +21,7 @@ struct frame_group {
 struct inclusive {
 	struct frame_table *frames;
 	INTERN(struct frame_group) groups;
+	VECTOR(struct frame_group_sum) sums; // By group.
 	VECTOR(uint32_t) frame_groups; // By frame; NO_ID for one that can have no row.
 };
 

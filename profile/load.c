@@ -25,7 +25,7 @@ struct loader *loader_create(struct profile *profile, const char *name, const st
 	loader->profile = profile;
 	loader->query = query;
 	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
-		vector_push(&profile->stacks, (struct stack){ NO_ID, NO_ID, .root = root });
+		vector_push(&profile->stacks, (struct profile_stack){ NO_ID, NO_ID, .root = root });
 	loader->input = vector_push(&profile->inputs,
 				    (struct input){ .name = strings_add(&profile->strings, name),
 						    .first_run = profile->runs.count });
@@ -152,7 +152,7 @@ static uint32_t add_event(struct loader *loader, const struct trace_event *row)
 	if (id == known)
 		loader->profile->events.items[id].leader = id;
 	if (row->leader)
-		vector_push(&loader->memberships, (struct membership){ id, row->leader });
+		vector_push(&loader->memberships, (struct event_membership){ id, row->leader });
 	loader->profile->events.items[id].flags |= row->flags;
 	sampling->field_format = add_text(loader, row->field_format);
 	sampling->frequency = row->frequency;

@@ -72,7 +72,7 @@ uint32_t load_location(struct loader *loader, const struct trace_location *row)
 		return NO_ID;
 
 	uint64_t offset = profile->functions.items[function].key.start + row->offset;
-	struct location location = { { offset, function, row->is_return != 0 }, function };
+	struct profile_location location = { { offset, function, row->is_return != 0 }, function };
 	uint32_t fresh = profile->locations.count;
 
 	if (!profile->merges_code) {
@@ -95,7 +95,7 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 	if (parent == NO_ID || (row->location && location == NO_ID))
 		return NO_ID;
 
-	struct stack caller = profile->stacks.items[parent];
+	struct profile_stack caller = profile->stacks.items[parent];
 	uint32_t fresh = profile->stacks.count;
 
 	if (caller.depth >= TRACE_MAX_DEPTH)
@@ -107,9 +107,19 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 				   : fresh;
 
 	if (id == fresh)
-		vector_push(&profile->stacks,
-			    (struct stack){ parent, location, caller.depth + 1, caller.root });
+		vector_push(
+			&profile->stacks,
+			(struct profile_stack){ parent, location, caller.depth + 1, caller.root });
 	return id;
+}
+
+// Unless stacks are being merged or some were lost, the profile's id for one is the segment's.
+static ALWAYS_INLINE void prefetch_stack(const struct loader *loader, const struct trace_stack *row)
+{
+	prefetch_id(loader, TRACE_STACKS, row->parent);
+	prefetch_id(loader, TRACE_LOCATIONS, row->location);
+	if (row->parent < loader->profile->stacks.count)
+		__builtin_prefetch(&loader->profile->stacks.items[row->parent]);
 }
 
 void load_stacks(struct loader *loader, const struct trace_chunk *chunk)
@@ -117,8 +127,12 @@ void load_stacks(struct loader *loader, const struct trace_chunk *chunk)
 	vector_resize(&loader->ids_plus_one[TRACE_STACKS], (size_t)chunk->first_id + chunk->count);
 
 	uint32_t *ids_plus_one = loader->ids_plus_one[TRACE_STACKS].items + chunk->first_id;
-	for (uint32_t i = 0; i < chunk->count; i++)
+
+	for (uint32_t i = 0; i < chunk->count; i++) {
+		if (i + PREFETCH_DISTANCE < chunk->count)
+			prefetch_stack(loader, &chunk->stacks[i + PREFETCH_DISTANCE]);
 		ids_plus_one[i] = add_stack(loader, &chunk->stacks[i]) + 1;
+	}
 }
 
 void load_late_name(struct loader *loader, const struct trace_late_name *row)
@@ -156,7 +170,7 @@ void load_source(struct loader *loader, const struct trace_source *row)
 	if (object == NO_ID)
 		return;
 
-	struct source *source =
+	struct profile_source *source =
 		intern_item(&loader->profile->sources, { row->offset, object, row->depth });
 
 	source->function = add_text(loader, row->function);

@@ -64,10 +64,10 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 
 	weight_add(&profile->buckets.items[bucket].weight, weight);
 	if (loader->query->keep_samples)
-		vector_push(
-			&profile->samples,
-			(struct sample){ row->time, row->period, bucket,
-					 row->fields.size ? add_bytes(loader, row->fields) : 0 });
+		vector_push(&profile->samples,
+			    (struct profile_sample){
+				    row->time, row->period, bucket,
+				    row->fields.size ? add_bytes(loader, row->fields) : 0 });
 }
 
 // A large profile's buckets outgrow the CPU's caches, so those of a batch are fetched together.
@@ -77,6 +77,8 @@ void load_samples(struct loader *loader, const struct trace_sample *rows, size_t
 		struct sample_key keys[INTERN_BATCH];
 		size_t batch = MIN(count - first, INTERN_BATCH);
 
+		for (size_t i = first + batch; i < MIN(count, first + 2 * batch); i++)
+			prefetch_id(loader, TRACE_STACKS, rows[i].stack);
 		for (size_t i = 0; i < batch; i++)
 			keys[i] = key_of(loader, &rows[first + i]);
 		intern_prefetch(&loader->profile->buckets, keys, batch);

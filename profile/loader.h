@@ -15,7 +15,7 @@ struct late_name {
 	uint32_t function;
 };
 
-struct membership {
+struct event_membership {
 	uint32_t event; // The profile's id.
 	uint32_t leader; // The segment's, which may be defined later.
 };
@@ -50,7 +50,7 @@ struct loader {
 
 	// Of the current segment.
 	uint32_t run;
-	VECTOR(struct membership) memberships;
+	VECTOR(struct event_membership) memberships;
 	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
 };
 
@@ -60,6 +60,13 @@ static inline uint32_t resolve(const struct loader *loader, enum trace_table tab
 	if (id >= loader->ids_plus_one[table].count)
 		return NO_ID;
 	return loader->ids_plus_one[table].items[id] - 1;
+}
+
+static ALWAYS_INLINE void prefetch_id(const struct loader *loader, enum trace_table table,
+				      uint32_t id)
+{
+	if (id < loader->ids_plus_one[table].count)
+		__builtin_prefetch(&loader->ids_plus_one[table].items[id]);
 }
 
 static inline struct run *current_run(const struct loader *loader)

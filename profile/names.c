@@ -1,3 +1,6 @@
+// How functions are named. The parts into which a compiler split a function (foo.cold, foo.part.0)
+// are first joined into one symbol, which is demangled. Symbols of one object that then print alike
+// get longer labels until they differ: with parameters, then with their file, then with a number.
 #include "profile/names.h"
 
 #include <inttypes.h>

@@ -50,10 +50,12 @@ void profile_count_samples(struct profile *profile)
 
 	vector_resize(&totals->by_function, profile->functions.count);
 	vector_each (bucket, &profile->buckets) {
-		const struct stack *stack = &profile->stacks.items[bucket->key.stack];
+		const struct profile_stack *stack = &profile->stacks.items[bucket->key.stack];
 		typeof(thread->key) key = { bucket->key.thread, bucket->key.event,
 					    signs ? signs[bucket->key.stack] : 0 };
 
+		profile_prefetch_leaves(profile, bucket, profile->locations.items,
+					sizeof(*profile->locations.items));
 		// Consecutive buckets are mostly of one thread.
 		if (!thread || memcmp(&thread->key, &key, sizeof(key)) != 0)
 			thread = intern_item(&totals->by_thread, key);

@@ -10,6 +10,10 @@
 
 #define NO_ID INTERN_NONE
 
+enum {
+	PREFETCH_DISTANCE = 24 // How many items ahead a loop asks for memory.
+};
+
 // The values that are summed for each key. All summing goes through weight_add, so another value,
 // even a maximum, needs only a field, a line there and one in weight_of_sample.
 // No sum within one event can overflow: the loader sees to that.
@@ -131,7 +135,7 @@ struct profile_function {
 	} key;
 };
 
-struct location {
+struct profile_location {
 	struct {
 		uint64_t offset; // In the object.
 		uint32_t function, is_return;
@@ -140,7 +144,7 @@ struct location {
 };
 
 // One level of the source code at an instruction: see profile/sources.h.
-struct source {
+struct profile_source {
 	struct {
 		uint64_t offset; // In the object.
 		uint32_t object, depth;
@@ -149,7 +153,7 @@ struct source {
 };
 
 // The first FIRST_STACK_ID stacks are the roots. A parent's id is less than its child's.
-struct stack {
+struct profile_stack {
 	uint32_t parent;
 	uint32_t location; // NO_ID for a root, and for frames that are missing.
 	uint32_t depth : 24, root : 8;
@@ -160,12 +164,12 @@ struct sample_key {
 };
 
 // The sum of the samples that differ only in time, or in fields that the query does not use.
-struct bucket {
+struct profile_bucket {
 	struct sample_key key;
 	struct weight weight;
 };
 
-struct sample {
+struct profile_sample {
 	uint64_t time, period;
 	uint32_t bucket;
 	uint32_t fields; // The bytes, in `strings`.
@@ -194,17 +198,35 @@ struct profile {
 	INTERN(struct profile_thread) threads;
 	INTERN(struct profile_object) objects;
 	INTERN(struct profile_function) functions;
-	INTERN(struct location) locations;
-	VECTOR(struct stack) stacks;
+	INTERN(struct profile_location) locations;
+	VECTOR(struct profile_stack) stacks;
 	struct child_index stack_child_index;
 	bool merges_code; // Until then, neither locations nor stacks have an index.
-	INTERN(struct source) sources;
-	INTERN(struct bucket) buckets;
-	VECTOR(struct sample) samples; // Only if they were asked for.
+	INTERN(struct profile_source) sources;
+	INTERN(struct profile_bucket) buckets;
+	VECTOR(struct profile_sample) samples; // Only if they were asked for.
 	struct sample_totals totals;
 };
 
 void profile_deinit(struct profile *profile);
+
+// A loop over buckets meets stacks, and items of a table by location, all over memory, and would
+// wait for each. This has those of later buckets fetched meanwhile. The table may be NULL.
+static ALWAYS_INLINE void profile_prefetch_leaves(const struct profile *profile,
+						  const struct profile_bucket *current,
+						  const void *by_location, size_t item_size)
+{
+	if (profile->buckets.items + profile->buckets.count - current <= PREFETCH_DISTANCE)
+		return;
+
+	const struct profile_stack *stacks = profile->stacks.items;
+	uint32_t location = stacks[current[PREFETCH_DISTANCE / 2].key.stack].location;
+
+	__builtin_prefetch(&stacks[current[PREFETCH_DISTANCE].key.stack]);
+	if (by_location && location != NO_ID)
+		__builtin_prefetch((const char *)by_location + location * item_size);
+}
+
 // Adds the buckets to the totals.
 void profile_count_samples(struct profile *profile);
 void profile_forget_samples(struct profile *profile); // Empties both.

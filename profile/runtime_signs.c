@@ -71,7 +71,7 @@ unsigned *runtime_signs_of_stacks(const struct profile *profile)
 	unsigned *signs = mem_array(profile->stacks.count, sizeof(*signs));
 
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
-		const struct stack *stack = &profile->stacks.items[i];
+		const struct profile_stack *stack = &profile->stacks.items[i];
 
 		signs[i] = signs[stack->parent];
 		if (stack->location != NO_ID)

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-static struct label_key base_name_of(struct profile *profile, const struct source *source)
+static struct label_key base_name_of(struct profile *profile, const struct profile_source *source)
 {
 	const char *base = path_base(profile_text(profile, source->file));
 
@@ -56,7 +56,8 @@ static uint32_t spell(struct source_labels *labels, uint32_t symbol)
 			   labels->keep_mangled);
 }
 
-struct function_name label_inlined(struct source_labels *labels, const struct source *source)
+struct function_name label_inlined(struct source_labels *labels,
+				   const struct profile_source *source)
 {
 	if (!source->function) {
 		uint32_t unknown = strings_add(&labels->profile->strings, UNKNOWN_NAME);
@@ -72,7 +73,7 @@ struct function_name label_inlined(struct source_labels *labels, const struct so
 	return *name;
 }
 
-uint32_t label_file(struct source_labels *labels, const struct source *source)
+uint32_t label_file(struct source_labels *labels, const struct profile_source *source)
 {
 	if (!source || !source->file)
 		return strings_add(&labels->profile->strings, UNKNOWN_NAME);
@@ -82,7 +83,7 @@ uint32_t label_file(struct source_labels *labels, const struct source *source)
 	return intern_item(&labels->files, base)->is_shared ? source->file : base.text;
 }
 
-uint32_t label_line(struct source_labels *labels, const struct source *source)
+uint32_t label_line(struct source_labels *labels, const struct profile_source *source)
 {
 	uint32_t file = label_file(labels, source);
 	const char *name = profile_text(labels->profile, file);

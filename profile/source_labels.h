@@ -27,7 +27,8 @@ void source_labels_init(struct source_labels *labels, struct profile *profile,
 			const struct function_name *names, bool keep_mangled);
 void source_labels_deinit(struct source_labels *labels);
 
-struct function_name label_inlined(struct source_labels *labels, const struct source *source);
+struct function_name label_inlined(struct source_labels *labels,
+				   const struct profile_source *source);
 // Both accept NULL, for code that has no source.
-uint32_t label_file(struct source_labels *labels, const struct source *source);
-uint32_t label_line(struct source_labels *labels, const struct source *source);
+uint32_t label_file(struct source_labels *labels, const struct profile_source *source);
+uint32_t label_line(struct source_labels *labels, const struct profile_source *source);

@@ -19,7 +19,7 @@ typedef VECTOR(struct code_address) code_address_list;
 
 static struct code_address instruction_at(const struct profile *profile, uint32_t id)
 {
-	const struct location *location = &profile->locations.items[id];
+	const struct profile_location *location = &profile->locations.items[id];
 
 	return (struct code_address){
 		.offset = location->key.offset - location->key.is_return,
@@ -27,7 +27,8 @@ static struct code_address instruction_at(const struct profile *profile, uint32_
 	};
 }
 
-const struct source *source_at(const struct profile *profile, uint32_t location, uint32_t depth)
+const struct profile_source *source_at(const struct profile *profile, uint32_t location,
+				       uint32_t depth)
 {
 	struct code_address at = instruction_at(profile, location);
 	uint32_t id = intern_find(&profile->sources, { at.offset, at.object, depth });
@@ -72,7 +73,7 @@ static void add_answer(struct profile *profile, const struct source_batch *batch
 
 	for (uint32_t depth = 0; depth < query->count; depth++) {
 		const struct source_level *level = &batch->levels.items[query->first + depth];
-		struct source *source =
+		struct profile_source *source =
 			intern_item(&profile->sources, { at->offset, at->object, depth });
 
 		source->function = level->function;

@@ -12,7 +12,8 @@ struct build profile_build_of(const struct profile *profile, const struct profil
 void sources_resolve(struct profile *profile, const struct build_search *search, bool with_lines);
 
 // Depth 0 is the real function. NULL past the innermost level, or if nothing is known.
-const struct source *source_at(const struct profile *profile, uint32_t location, uint32_t depth);
+const struct profile_source *source_at(const struct profile *profile, uint32_t location,
+				       uint32_t depth);
 uint32_t source_depth(const struct profile *profile, uint32_t location); // The number of levels.
 
 // Whether the stacks stay in proportion to the trace once their inlined frames are added.

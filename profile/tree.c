@@ -178,7 +178,7 @@ static void start_from(struct tree_builder *builder, struct histogram *histogram
 {
 	if (builder->options->by_children && sort_order_uses_frames(histogram->order)) {
 		histogram_sum_context(histogram, row->key.context);
-		vector_each (node, &histogram->places.items[row->key.place].members) {
+		vector_each (node, &histogram->frame_groups.items[row->key.frame_group].members) {
 			const struct subtotal *sum = &builder->subtotals->nodes[*node];
 
 			if (sum->reached)

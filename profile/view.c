@@ -53,7 +53,7 @@ static uint32_t add_node(struct view_builder *builder, uint32_t parent, uint32_t
 	uint32_t id = child_index_child(&builder->child_index, parent, frame, view->nodes.count);
 
 	if (id == view->nodes.count) {
-		vector_push(&view->nodes, (struct node){ parent, frame });
+		vector_push(&view->nodes, (struct view_node){ parent, frame });
 		if (builder->matches.count)
 			match_path(builder, id);
 	}
@@ -101,7 +101,7 @@ static void add_stacks(struct view_builder *builder)
 	uint32_t *nodes = builder->view->stack_nodes.items;
 
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
-		const struct stack *stack = &profile->stacks.items[i];
+		const struct profile_stack *stack = &profile->stacks.items[i];
 		uint32_t parent = stack->parent < FIRST_STACK_ID
 					  ? node_of_root(builder, stack->parent)
 					  : nodes[stack->parent];
@@ -123,20 +123,41 @@ static uint32_t node_of_stack(struct view_builder *builder, uint32_t stack)
 	return *node;
 }
 
+// The key that a bucket is summed under in the view. False if its thread is filtered out.
+static bool sum_key_of(struct view_builder *builder, const struct profile_bucket *bucket,
+		       struct sample_key *out)
+{
+	*out = bucket->key;
+	out->thread = builder->shown_threads[out->thread];
+	if (out->thread == NO_ID)
+		return false;
+	out->run = builder->profile->threads.items[out->thread].key.run;
+	if (out->stack >= FIRST_STACK_ID)
+		out->stack = FIRST_STACK_ID + node_of_stack(builder, out->stack);
+	return true;
+}
+
+// The sums outgrow the CPU's caches, so those of a batch are fetched together.
 static void sum_buckets(struct view_builder *builder)
 {
 	const struct profile *profile = builder->profile;
 
-	vector_each (bucket, &profile->buckets) {
-		struct sample_key key = bucket->key;
+	for (size_t next = 0; next < profile->buckets.count;) {
+		struct sample_key keys[INTERN_BATCH];
+		struct weight weights[INTERN_BATCH];
+		size_t count = 0;
 
-		key.thread = builder->shown_threads[key.thread];
-		if (key.thread == NO_ID)
-			continue;
-		key.run = profile->threads.items[key.thread].key.run;
-		if (key.stack >= FIRST_STACK_ID)
-			key.stack = FIRST_STACK_ID + node_of_stack(builder, key.stack);
-		weight_add(&intern_item(&builder->view->sums, key)->weight, bucket->weight);
+		while (count < INTERN_BATCH && next < profile->buckets.count) {
+			const struct profile_bucket *bucket = &profile->buckets.items[next++];
+
+			profile_prefetch_leaves(profile, bucket, builder->leaf_nodes,
+						sizeof(uint32_t));
+			weights[count] = bucket->weight;
+			count += sum_key_of(builder, bucket, &keys[count]);
+		}
+		intern_prefetch(&builder->view->sums, keys, count);
+		for (size_t i = 0; i < count; i++)
+			weight_add(&intern_item(&builder->view->sums, keys[i])->weight, weights[i]);
 	}
 }
 
@@ -212,7 +233,7 @@ struct view_builder *view_builder_create(struct view *view, struct profile *prof
 	view->detail = filter->detail;
 	view->events = mem_array(profile->events.count, sizeof(*view->events));
 	view->end_event = view->event_count = profile->events.count;
-	vector_push(&view->nodes, (struct node){ NO_ID, NO_ID });
+	vector_push(&view->nodes, (struct view_node){ NO_ID, NO_ID });
 	if (filter_looks_at_paths(filter))
 		vector_push(
 			&builder->matches,
@@ -238,7 +259,7 @@ void view_builder_destroy(struct view_builder *builder)
 	free(builder);
 }
 
-static uint32_t node_of_bucket(struct view_builder *builder, const struct bucket *bucket)
+static uint32_t node_of_bucket(struct view_builder *builder, const struct profile_bucket *bucket)
 {
 	uint32_t stack = bucket->key.stack;
 
@@ -252,7 +273,7 @@ static uint32_t node_of_bucket(struct view_builder *builder, const struct bucket
 static void attach_bucket(struct view_builder *builder, uint32_t id)
 {
 	struct view *view = builder->view;
-	const struct bucket *bucket = &view->buckets[id];
+	const struct profile_bucket *bucket = &view->buckets[id];
 	struct view_event *event = &view->events[bucket->key.event];
 
 	if (builder->shown_threads[bucket->key.thread] == NO_ID)
@@ -327,7 +348,7 @@ static bool is_inlined(const struct view *view, uint32_t node)
 bool frame_iterator_next(struct frame_iterator *iterator, struct frame_location *out)
 {
 	const struct view *view = iterator->view;
-	const struct stack *stack = &view->profile->stacks.items[iterator->stack];
+	const struct profile_stack *stack = &view->profile->stacks.items[iterator->stack];
 	uint32_t node = iterator->node;
 
 	if (node == ROOT_NODE)

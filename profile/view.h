@@ -29,7 +29,7 @@ enum {
 };
 
 // A call path. A parent's id is less than its child's.
-struct node {
+struct view_node {
 	uint32_t parent, frame;
 };
 
@@ -57,11 +57,12 @@ struct view_event {
 struct view {
 	struct profile *profile;
 	INTERN(struct frame) frames;
-	VECTOR(struct node) nodes;
+	VECTOR(struct view_node) nodes;
 	enum inlining inlining;
 	enum view_detail detail;
-	const struct bucket *buckets; // The profile's for VIEW_STACKS, or else `sums`.
-	INTERN(struct bucket) sums; // A key's stack is a root, or else FIRST_STACK_ID plus a node.
+	const struct profile_bucket *buckets; // The profile's for VIEW_STACKS, or else `sums`.
+	INTERN(struct profile_bucket)
+	sums; // A key's stack is a root, or else FIRST_STACK_ID plus a node.
 	VECTOR(uint32_t) stack_nodes; // By stack.
 	uint32_t thread_count, event_count; // A live profile may have gained more since.
 	uint32_t *thread_names;
@@ -105,8 +106,8 @@ static inline const char *view_text(const struct view *view, uint32_t id)
 	return profile_text(view->profile, id);
 }
 
-static inline const struct bucket *view_bucket_of(const struct view *view,
-						  const struct view_bucket *bucket)
+static inline const struct profile_bucket *view_bucket_of(const struct view *view,
+							  const struct view_bucket *bucket)
 {
 	return &view->buckets[bucket->bucket];
 }

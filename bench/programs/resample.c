@@ -62,7 +62,7 @@ static uint32_t write_location(struct resampler *self, uint32_t id)
 	if (id == NO_ID)
 		return 0;
 
-	const struct location *location = &self->recording.locations.items[id];
+	const struct profile_location *location = &self->recording.locations.items[id];
 	uint32_t *written = vector_slot(&self->segment.locations, id);
 
 	if (!*written) {
@@ -95,7 +95,7 @@ static uint32_t write_frame(struct resampler *self, uint32_t parent, uint32_t lo
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the recorded stack.
 static uint32_t write_stack(struct resampler *self, uint32_t id)
 {
-	const struct stack *stack = &self->recording.stacks.items[id];
+	const struct profile_stack *stack = &self->recording.stacks.items[id];
 	uint32_t *written = &self->segment.stacks.items[id];
 
 	if (id < FIRST_STACK_ID)
@@ -107,7 +107,7 @@ static uint32_t write_stack(struct resampler *self, uint32_t id)
 
 static uint32_t write_new_stack(struct resampler *self, uint32_t id)
 {
-	const struct stack *stacks = self->recording.stacks.items;
+	const struct profile_stack *stacks = self->recording.stacks.items;
 	id_list *inner = &self->inner_frames;
 
 	if (id < FIRST_STACK_ID)
@@ -173,7 +173,8 @@ static void start_segment(struct resampler *self)
 static void write_sample(struct resampler *self, uint64_t index, bool is_loop)
 {
 	const struct profile *recording = &self->recording;
-	const struct sample *drawn = &recording->samples.items[random() % recording->samples.count];
+	const struct profile_sample *drawn =
+		&recording->samples.items[random() % recording->samples.count];
 	uint32_t stack = recording->buckets.items[drawn->bucket].key.stack;
 	bool is_new = is_loop && random() % 100 < NEW_STACK_PERCENT;
 	struct trace_sample row = {

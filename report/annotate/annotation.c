@@ -22,18 +22,19 @@ struct chooser {
 	const struct function_name *names;
 };
 
-static uint32_t object_at(const struct profile *profile, const struct location *location)
+static uint32_t object_at(const struct profile *profile, const struct profile_location *location)
 {
 	return profile->functions.items[location->function].key.object;
 }
 
-// Where the real function that is credited with the cell was: at the sampled instruction or, after
+// Where the real function that is credited with the bucket was: at the sampled instruction or,
+// after
 // --charge-to, at a call. NULL if it has no address.
-static const struct location *locate(const struct chooser *chooser,
-				     const struct view_bucket *bucket)
+static const struct profile_location *locate(const struct chooser *chooser,
+					     const struct view_bucket *bucket)
 {
 	const struct view *view = chooser->request->view;
-	const struct stack *stacks = chooser->profile->stacks.items;
+	const struct profile_stack *stacks = chooser->profile->stacks.items;
 	uint32_t node = bucket->node;
 
 	while (view_frame_at(view, node)->key.kind == FRAME_INLINED)
@@ -43,7 +44,7 @@ static const struct location *locate(const struct chooser *chooser,
 
 	for (uint32_t at = view_bucket_of(view, bucket)->key.stack;
 	     at >= FIRST_STACK_ID && stacks[at].location != NO_ID; at = stacks[at].parent) {
-		const struct location *location =
+		const struct profile_location *location =
 			&chooser->profile->locations.items[stacks[at].location];
 
 		if (chooser->names[location->function].label == frame->key.label &&
@@ -87,7 +88,7 @@ static struct error *choose(const struct chooser *chooser, struct annotation *ou
 	size_t by_name = 0;
 
 	vector_each (bucket, &request->view->events[request->event].buckets) {
-		const struct location *at =
+		const struct profile_location *at =
 			is_wanted(request, bucket) ? locate(chooser, bucket) : NULL;
 
 		if (!at)
@@ -117,14 +118,15 @@ static void gather_hits(const struct chooser *chooser, struct annotation *out)
 	const struct view *view = chooser->request->view;
 
 	vector_each (bucket, &view->events[out->event].buckets) {
-		const struct location *at = locate(chooser, bucket);
+		const struct profile_location *at = locate(chooser, bucket);
 		struct weight weight = view_bucket_of(view, bucket)->weight;
 
 		if (!at || object_at(view->profile, at) != out->object ||
 		    chooser->names[at->function].label != out->label)
 			continue;
-		struct hit *hit = intern_item(&out->hits, { at->key.offset - at->key.is_return,
-							    at->function, at->key.is_return });
+		struct annotation_hit *hit =
+			intern_item(&out->hits, { at->key.offset - at->key.is_return, at->function,
+						  at->key.is_return });
 
 		weight_add(&hit->weight, weight);
 		weight_add(&out->weight, weight);

@@ -22,8 +22,8 @@ struct instruction {
 	struct weight weight;
 };
 
-// A sampled place.
-struct hit {
+// A sampled instruction.
+struct annotation_hit {
 	struct {
 		uint64_t offset;
 		uint32_t function, is_return; // If so, the offset is the last byte of the call.
@@ -36,7 +36,7 @@ struct annotation {
 	uint32_t event, object, label, object_name;
 	struct weight weight, event_total;
 	bool has_skid;
-	INTERN(struct hit) hits;
+	INTERN(struct annotation_hit) hits;
 	VECTOR(struct instruction) instructions; // By address. Without code, only the sampled ones.
 	INTERN(struct code_line) lines;
 };
@@ -46,7 +46,7 @@ struct annotation_request {
 	uint32_t event;
 	const struct frame *frame; // NULL takes the hottest of those that the filters pick.
 	bool keep_mangled;
-	struct build_search search; // Its notes are told what is missing or doubtful.
+	struct build_search search; // Its diagnostics also receive what is missing or doubtful.
 };
 
 // For an inlined function, it annotates the real one that holds most of its samples.

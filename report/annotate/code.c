@@ -120,8 +120,8 @@ static size_t add_instruction(struct decoder *decoder, struct part *part, size_t
 	return size;
 }
 
-static struct error *decode_part(struct decoder *decoder, const struct hit *first,
-				 const struct hit *end)
+static struct error *decode_part(struct decoder *decoder, const struct annotation_hit *first,
+				 const struct annotation_hit *end)
 {
 	const struct profile_function *function =
 		&decoder->annotation->profile->functions.items[first->key.function];
@@ -141,7 +141,7 @@ static struct error *decode_part(struct decoder *decoder, const struct hit *firs
 	if (!elf_file_address_of(decoder->binary, part.offset, &part.address) ||
 	    elf_file_read(decoder->binary, part.address, code, part.size) != part.size)
 		return error_new("the binary does not hold the function's code");
-	for (const struct hit *hit = first; hit < end; hit++)
+	for (const struct annotation_hit *hit = first; hit < end; hit++)
 		starts[hit->key.offset + hit->key.is_return - part.offset] = true;
 	for (size_t at = 0; at < part.size;)
 		at += add_instruction(decoder, &part, at);
@@ -150,10 +150,10 @@ static struct error *decode_part(struct decoder *decoder, const struct hit *firs
 
 static struct error *decode_parts(struct decoder *decoder)
 {
-	const struct hit *first = decoder->annotation->hits.items;
-	const struct hit *last = vector_last(&decoder->annotation->hits);
+	const struct annotation_hit *first = decoder->annotation->hits.items;
+	const struct annotation_hit *last = vector_last(&decoder->annotation->hits);
 
-	for (const struct hit *end = first; first <= last; first = end) {
+	for (const struct annotation_hit *end = first; first <= last; first = end) {
 		const struct annotation *annotation = decoder->annotation;
 		uint64_t start =
 			annotation->profile->functions.items[first->key.function].key.start;
@@ -183,7 +183,7 @@ static void list_sampled_addresses(struct annotation *annotation)
 
 static int compare_hits(const void *left, const void *right)
 {
-	const struct hit *a = left, *b = right;
+	const struct annotation_hit *a = left, *b = right;
 
 	return COMPARE(a->key.offset, b->key.offset);
 }

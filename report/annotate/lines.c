@@ -26,15 +26,15 @@ static uint32_t packed_level(const struct annotation *annotation, uint64_t offse
 
 		if (id == NO_ID)
 			break;
-		const struct source *source = &profile->sources.items[id];
+		const struct profile_source *source = &profile->sources.items[id];
 
 		*out = (struct source_level){ source->function, source->file, source->line };
 	}
 	return depth;
 }
 
-static void place(struct annotation *annotation, const struct annotation_request *request,
-		  struct instruction *instruction, const struct source_batch *batch)
+static void assign_line(struct annotation *annotation, const struct annotation_request *request,
+			struct instruction *instruction, const struct source_batch *batch)
 {
 	size_t index = vector_count_up_to(&batch->queries, address, instruction->address);
 	const struct source_query *query = index ? &batch->queries.items[index - 1] : NULL;
@@ -145,7 +145,7 @@ void lines_add(struct annotation *annotation, struct build_files *files,
 	if (files)
 		source_resolve(files, &batch);
 	vector_each (instruction, &annotation->instructions)
-		place(annotation, request, instruction, &batch);
+		assign_line(annotation, request, instruction, &batch);
 
 	if (annotation->lines.count)
 		add_texts(annotation, batch.levels.count ? files : NULL, &request->search);

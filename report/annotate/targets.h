@@ -1,4 +1,4 @@
-// report/annotate/targets.h: names the places that a binary's calls and jumps lead to.
+// report/annotate/targets.h: names the addresses that a binary's calls and jumps lead to.
 #pragma once
 
 #include "symbolize/build_files.h"

@@ -16,7 +16,7 @@ struct count_diff {
 	VECTOR(struct count_change) rows; // The elapsed time, then the counts in their order.
 };
 
-// Borrows the sides. `only` names the one row to compare, or is NULL. `out` must be all zeros.
+// Borrows the run sets. `only` names the one row to compare, or is NULL. `out` must be all zeros.
 MUST_USE struct error *count_diff_make(const struct run_sets *run_sets, const char *only,
 				       struct count_diff *out);
 void count_diff_deinit(struct count_diff *diff);

@@ -90,7 +90,7 @@ static struct change significance_of_samples(const struct diff *diff,
 	AUTO(free) double *totals = mem_array(costs->run_count, sizeof(*totals));
 
 	vector_each (shown, &event->buckets) {
-		const struct bucket *bucket = view_bucket_of(diff->view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(diff->view, shown);
 
 		if (costs->columns[bucket->key.run] != NO_ID)
 			totals[costs->columns[bucket->key.run]] += bucket->weight.period;

@@ -45,8 +45,8 @@ struct pairing {
 
 static void matcher_deinit(struct matcher *matcher)
 {
-	vector_each (same_name_objects, &matcher->by_name)
-		intern_free(&same_name_objects->functions);
+	vector_each (objects, &matcher->by_name)
+		intern_free(&objects->functions);
 	intern_free(&matcher->by_name);
 }
 
@@ -85,31 +85,28 @@ static void gather(struct matcher *matcher, const struct run_sets *run_sets)
 		vector_each (mapping, &profile->runs.items[run].mappings) {
 			const struct profile_object *object =
 				&profile->objects.items[mapping->key.object];
-			struct same_name_objects *same_name_objects =
+			struct same_name_objects *objects =
 				objects_named(matcher, mapping->key.object);
 
 			if (object->key.kind != OBJECT_FILE)
 				continue;
-			same_name_objects->is_on[side_of_run(run_sets, run)] = true;
-			same_name_objects->is_program |= is_started_by(
-				profile, &profile->runs.items[run], same_name_objects->key);
-			same_name_objects->content = object->key.build_id
-							     ? object->key.build_id
-							     : object->key.content_hash;
-			same_name_objects->stem =
-				stem_of(profile, profile_text(profile, same_name_objects->key));
+			objects->is_on[side_of_run(run_sets, run)] = true;
+			objects->is_program |=
+				is_started_by(profile, &profile->runs.items[run], objects->key);
+			objects->content = object->key.build_id ? object->key.build_id
+								: object->key.content_hash;
+			objects->stem = stem_of(profile, profile_text(profile, objects->key));
 		}
 	}
 	vector_each (function, &profile->functions) {
-		struct same_name_objects *same_name_objects =
-			objects_named(matcher, function->key.object);
+		struct same_name_objects *objects = objects_named(matcher, function->key.object);
 		const char *name = profile_text(profile, function->key.name);
 
 		// Every program has these.
-		if (*name && same_name_objects->is_on[BEFORE] != same_name_objects->is_on[AFTER] &&
+		if (*name && objects->is_on[BEFORE] != objects->is_on[AFTER] &&
 		    strcmp(name, "main") != 0 && strcmp(name, "_start") != 0 &&
 		    !text_ends_with(name, "@plt"))
-			intern_id(&same_name_objects->functions, function->key.name);
+			intern_id(&objects->functions, function->key.name);
 	}
 }
 
@@ -142,12 +139,12 @@ static void pair_up(struct matcher *matcher, const struct diagnostics *diagnosti
 	VECTOR(struct same_name_objects *) lone[SIDES] = { 0 };
 	SCOPED(vector_free) VECTOR(struct pairing) pairings = { 0 };
 
-	vector_each (same_name_objects, &matcher->by_name) {
-		enum side side = same_name_objects->is_on[AFTER] ? AFTER : BEFORE;
+	vector_each (objects, &matcher->by_name) {
+		enum side side = objects->is_on[AFTER] ? AFTER : BEFORE;
 
-		if (same_name_objects->is_on[BEFORE] != same_name_objects->is_on[AFTER] &&
+		if (objects->is_on[BEFORE] != objects->is_on[AFTER] &&
 		    lone[side].count < MAX_CANDIDATES)
-			vector_push(&lone[side], same_name_objects);
+			vector_push(&lone[side], objects);
 	}
 	vector_each (before, &lone[BEFORE]) {
 		vector_each (after, &lone[AFTER])
@@ -174,10 +171,10 @@ static uint32_t as_comm(struct profile *profile, uint32_t name)
 }
 
 static void rename_threads(struct profile *profile, const struct run_sets *run_sets,
-			   const struct same_name_objects *same_name_objects)
+			   const struct same_name_objects *objects)
 {
-	uint32_t old_name = as_comm(profile, same_name_objects->key),
-		 new_name = as_comm(profile, same_name_objects->new_name);
+	uint32_t old_name = as_comm(profile, objects->key),
+		 new_name = as_comm(profile, objects->new_name);
 
 	vector_each (thread, &profile->threads) {
 		if (thread->name == old_name && side_of_run(run_sets, thread->key.run) == BEFORE)
@@ -192,9 +189,9 @@ void match_objects(struct profile *profile, const struct run_sets *run_sets,
 
 	gather(&matcher, run_sets);
 	pair_up(&matcher, diagnostics);
-	vector_each (same_name_objects, &matcher.by_name) {
-		if (same_name_objects->new_name)
-			rename_threads(profile, run_sets, same_name_objects);
+	vector_each (objects, &matcher.by_name) {
+		if (objects->new_name)
+			rename_threads(profile, run_sets, objects);
 	}
 	for (uint32_t id = 0; id < profile->objects.count; id++) {
 		struct profile_object *object = &profile->objects.items[id];

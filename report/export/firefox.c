@@ -120,7 +120,7 @@ static void write_stacks(struct json *json, const struct view *view, struct tabl
 {
 	begin_table(json, "stackTable", "prefix frame");
 	for (size_t i = 0; i < tables->stacks.count; i++) {
-		const struct node *node = &view->nodes.items[tables->stacks.items[i].key];
+		const struct view_node *node = &view->nodes.items[tables->stacks.items[i].key];
 
 		begin_row(json, i);
 		if (node->parent == ROOT_NODE)

@@ -58,7 +58,7 @@ static uint32_t *add_paths(struct folder *folder)
 	}
 	vector_resize(&folder->paths, 1);
 	for (size_t i = ROOT_NODE + 1; i < view->nodes.count; i++) {
-		const struct node *node = &view->nodes.items[i];
+		const struct view_node *node = &view->nodes.items[i];
 		struct path path = { paths[node->parent], words[node->frame] };
 
 		paths[i] = child_index_child(&folder->child_index, path.parent, path.word,
@@ -79,7 +79,7 @@ static void add_lines(struct folder *folder, const struct view_event *event)
 	for (size_t i = 0; i < thread_count; i++)
 		comms[i] = add_word(folder, view->thread_names[i], "");
 	vector_each (shown, &event->buckets) {
-		const struct bucket *bucket = view_bucket_of(view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(view, shown);
 
 		if (!export_keeps(view, shown))
 			continue;

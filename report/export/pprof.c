@@ -63,13 +63,13 @@ struct written_mapping {
 	struct {
 		uint64_t object, offset, size;
 	} key; // Processes that mapped the same part of a file share it.
-	struct placement placement;
+	struct process_mapping in_process;
 	bool has_lines;
 };
 
 struct written_location {
 	struct {
-		uint32_t location, depth, label; // Those of its innermost site.
+		uint32_t location, depth, label; // Those of its innermost frame.
 	} key;
 };
 
@@ -84,7 +84,7 @@ struct encoder {
 	const struct profile *profile;
 	const struct export_options *options;
 	struct protobuf_stream stream;
-	placement_list placements;
+	process_mapping_list process_mappings;
 
 	struct strings strings;
 	uint32_t last_string;
@@ -99,7 +99,7 @@ struct encoder {
 
 static void encoder_deinit(struct encoder *encoder)
 {
-	vector_free(&encoder->placements);
+	vector_free(&encoder->process_mappings);
 	strings_free(&encoder->strings);
 	intern_free(&encoder->mappings);
 	intern_free(&encoder->locations);
@@ -159,53 +159,51 @@ static uint32_t add_function(struct encoder *encoder, const struct frame *frame,
 	return id + 1;
 }
 
-static void append_line(struct encoder *encoder, const struct frame_location *frame_location,
+static void append_line(struct encoder *encoder, const struct frame_location *at,
 			byte_buffer *location)
 {
 	SCOPED(vector_free) byte_buffer line = { 0 };
-	const struct source *source = NULL;
+	const struct profile_source *source = NULL;
 
-	if (frame_location->location != NO_ID)
-		source = source_at(encoder->profile, frame_location->location,
-				   frame_location->depth);
+	if (at->location != NO_ID)
+		source = source_at(encoder->profile, at->location, at->depth);
 	protobuf_number(&line, LINE_FUNCTION,
-			add_function(encoder, frame_location->frame, source ? source->file : 0));
+			add_function(encoder, at->frame, source ? source->file : 0));
 	protobuf_number(&line, LINE_NUMBER, source ? source->line : 0);
 	protobuf_nest(location, LOCATION_LINE, &line);
 }
 
 // An object that was never mapped, as the kernel is not, gets a mapping that changes no address.
-static void append_address(struct encoder *encoder, const struct frame_location *frame_location,
+static void append_address(struct encoder *encoder, const struct frame_location *at,
 			   uint32_t thread, byte_buffer *message)
 {
 	const struct profile *profile = encoder->profile;
-	const struct location *location = &profile->locations.items[frame_location->location];
-	const struct source *source = source_at(profile, frame_location->location, 0);
-	struct placement whole = { frame_location_function(profile, frame_location)->key.object,
-				   .size = UINT64_MAX };
-	const struct placement *found =
-		placements_find(&encoder->placements, profile, frame_location, thread, UINT64_MAX)
+	const struct profile_location *location = &profile->locations.items[at->location];
+	const struct profile_source *source = source_at(profile, at->location, 0);
+	struct process_mapping whole = { frame_location_function(profile, at)->key.object,
+					 .size = UINT64_MAX };
+	const struct process_mapping *found =
+		process_mappings_find(&encoder->process_mappings, profile, at, thread, UINT64_MAX)
 			?: &whole;
 	uint32_t id = intern_id(&encoder->mappings, { found->object, found->offset, found->size });
 	struct written_mapping *mapping = &encoder->mappings.items[id];
 
-	if (!mapping->placement.size)
-		mapping->placement = *found;
+	if (!mapping->in_process.size)
+		mapping->in_process = *found;
 	mapping->has_lines |= source && source->line;
 	protobuf_number(message, LOCATION_MAPPING, id + 1);
 	protobuf_number(message, LOCATION_ADDRESS,
-			placement_address(&mapping->placement,
-					  location->key.offset - location->key.is_return));
+			process_mapping_address(&mapping->in_process,
+						location->key.offset - location->key.is_return));
 }
 
-// One location holds the site and those that follow it, up to the real function.
-static uint32_t add_location(struct encoder *encoder, const struct frame_location *frame_location,
+// One location holds the frame and its callers, up to the real function.
+static uint32_t add_location(struct encoder *encoder, const struct frame_location *at,
 			     uint32_t thread)
 {
 	size_t known = encoder->locations.count;
 	uint32_t id =
-		intern_id(&encoder->locations, { frame_location->location, frame_location->depth,
-						 frame_location->frame->key.label });
+		intern_id(&encoder->locations, { at->location, at->depth, at->frame->key.label });
 
 	if (id < known)
 		return id + 1;
@@ -213,10 +211,10 @@ static uint32_t add_location(struct encoder *encoder, const struct frame_locatio
 	SCOPED(vector_free) byte_buffer message = { 0 };
 
 	protobuf_number(&message, LOCATION_ID, id + 1);
-	if (frame_location->location != NO_ID)
-		append_address(encoder, frame_location, thread, &message);
-	for (uint32_t i = 0; i <= frame_location->depth; i++)
-		append_line(encoder, &frame_location[i], &message);
+	if (at->location != NO_ID)
+		append_address(encoder, at, thread, &message);
+	for (uint32_t i = 0; i <= at->depth; i++)
+		append_line(encoder, &at[i], &message);
 	write_message(encoder, PROFILE_LOCATION, &message);
 	return id + 1;
 }
@@ -254,7 +252,7 @@ static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
 static void write_sample(struct encoder *encoder, const struct view_bucket *shown)
 {
 	const struct view *view = encoder->view;
-	const struct bucket *bucket = view_bucket_of(view, shown);
+	const struct profile_bucket *bucket = view_bucket_of(view, shown);
 	frame_location_list *locations = &encoder->stack;
 
 	frame_locations_of(view, shown, locations);
@@ -310,16 +308,16 @@ static void write_event(struct encoder *encoder, uint32_t event)
 static void write_mapping(struct encoder *encoder, const struct written_mapping *mapping)
 {
 	SCOPED(vector_free) byte_buffer message = { 0 };
-	const struct placement *placement = &mapping->placement;
-	const struct profile_object *object = &encoder->profile->objects.items[placement->object];
+	const struct process_mapping *in_process = &mapping->in_process;
+	const struct profile_object *object = &encoder->profile->objects.items[in_process->object];
 	AUTO(free)
 	char *build_id =
 		bytes_to_hex(strings_bytes(&encoder->profile->strings, object->key.build_id));
 
 	protobuf_number(&message, MAPPING_ID, mapping - encoder->mappings.items + 1);
-	protobuf_number(&message, MAPPING_START, placement->address);
-	protobuf_number(&message, MAPPING_LIMIT, placement->address + placement->size);
-	protobuf_number(&message, MAPPING_OFFSET, placement->offset);
+	protobuf_number(&message, MAPPING_START, in_process->address);
+	protobuf_number(&message, MAPPING_LIMIT, in_process->address + in_process->size);
+	protobuf_number(&message, MAPPING_OFFSET, in_process->offset);
 	protobuf_number(&message, MAPPING_FILE, add_text(encoder, object->key.path));
 	protobuf_number(&message, MAPPING_BUILD_ID, add_string(encoder, build_id));
 	protobuf_number(&message, MAPPING_HAS_FUNCTIONS, true);
@@ -368,7 +366,7 @@ void export_pprof(const struct view *view, const struct export_options *options,
 {
 	SCOPED(encoder_deinit) struct encoder encoder = { view, view->profile, .options = options };
 
-	encoder.placements = placements_of(view->profile);
+	encoder.process_mappings = process_mappings_of(view->profile);
 	protobuf_stream_begin(&encoder.stream, out);
 	protobuf_bytes(&encoder.stream.pending, PROFILE_STRING, (struct bytes){ 0 });
 	write_runs(&encoder);

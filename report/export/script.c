@@ -23,7 +23,7 @@ struct printer {
 	const struct profile *profile;
 	FILE *out;
 	int event_width;
-	placement_list placements;
+	process_mapping_list mappings;
 	frame_location_list locations;
 	INTERN(struct known_format) formats;
 	VECTOR(char *) texts; // Printable copies of the profile's, made on demand.
@@ -31,7 +31,7 @@ struct printer {
 
 static void printer_deinit(struct printer *printer)
 {
-	vector_free(&printer->placements);
+	vector_free(&printer->mappings);
 	vector_free(&printer->locations);
 	vector_each (format, &printer->formats)
 		fields_free(&format->fields);
@@ -83,26 +83,22 @@ static void print_fields(struct printer *printer, struct sample_key key, uint32_
 }
 
 // `offset` is the position in the object that `address` stands for.
-static void print_location(struct printer *printer, const struct frame_location *frame_location,
+static void print_location(struct printer *printer, const struct frame_location *at,
 			   uint64_t address, uint64_t offset)
 {
-	fprintf(printer->out, "%16" PRIx64 " %s", address,
-		text_of(printer, frame_location->frame->plain_name));
-	if (frame_location->location == NO_ID) {
+	fprintf(printer->out, "%16" PRIx64 " %s", address, text_of(printer, at->frame->plain_name));
+	if (at->location == NO_ID) {
 		fputs(" (" UNKNOWN_NAME ")\n", printer->out);
 		return;
 	}
 
-	const struct profile_function *function =
-		frame_location_function(printer->profile, frame_location);
+	const struct profile_function *function = frame_location_function(printer->profile, at);
 	uint32_t path = printer->profile->objects.items[function->key.object].key.path;
 
 	if (function->key.name || function->key.size)
 		fprintf(printer->out, "+0x%" PRIx64, offset - function->key.start);
 	fprintf(printer->out, " (%s)\n",
-		frame_location->depth
-			? "inlined"
-			: text_of(printer, path ?: frame_location->frame->key.object_name));
+		at->depth ? "inlined" : text_of(printer, path ?: at->frame->key.object_name));
 }
 
 // Like perf, gives offsets in files, and for a caller that was found by unwinding, the last byte
@@ -110,20 +106,20 @@ static void print_location(struct printer *printer, const struct frame_location 
 static void print_stack(struct printer *printer, const struct run *run)
 {
 	putc('\n', printer->out);
-	vector_each (frame_location, &printer->locations) {
+	vector_each (at, &printer->locations) {
 		uint64_t offset = 0;
 
-		if (frame_location->location != NO_ID) {
-			const struct location *location =
-				&printer->profile->locations.items[frame_location->location];
+		if (at->location != NO_ID) {
+			const struct profile_location *location =
+				&printer->profile->locations.items[at->location];
 
 			offset = location->key.offset;
 			if (run->row.call_graph == CALL_GRAPH_UNWIND &&
-			    frame_location->frame->key.kind != FRAME_KERNEL)
+			    at->frame->key.kind != FRAME_KERNEL)
 				offset -= location->key.is_return;
 		}
 		putc('\t', printer->out);
-		print_location(printer, frame_location, offset, offset);
+		print_location(printer, at, offset, offset);
 	}
 	putc('\n', printer->out);
 }
@@ -132,28 +128,26 @@ static void print_stack(struct printer *printer, const struct run *run)
 static void print_instruction(struct printer *printer, uint32_t thread, uint64_t time)
 {
 	const struct profile *profile = printer->profile;
-	const struct frame_location *frame_location = printer->locations.items;
+	const struct frame_location *at = printer->locations.items;
 
-	while (!view_credits(printer->view, frame_location->frame))
-		frame_location++;
+	while (!view_credits(printer->view, at->frame))
+		at++;
 	putc(' ', printer->out);
-	if (frame_location->location == NO_ID) {
-		print_location(printer, frame_location, 0, 0);
+	if (at->location == NO_ID) {
+		print_location(printer, at, 0, 0);
 		return;
 	}
 
-	uint64_t offset = profile->locations.items[frame_location->location].key.offset;
+	uint64_t offset = profile->locations.items[at->location].key.offset;
 	uint32_t kind =
-		profile->objects.items[frame_location_function(profile, frame_location)->key.object]
-			.key.kind;
-	const struct placement *placement =
-		placements_find(&printer->placements, profile, frame_location, thread, time);
+		profile->objects.items[frame_location_function(profile, at)->key.object].key.kind;
+	const struct process_mapping *mapping =
+		process_mappings_find(&printer->mappings, profile, at, thread, time);
 
-	if (placement)
-		print_location(printer, frame_location, placement_address(placement, offset),
-			       offset);
+	if (mapping)
+		print_location(printer, at, process_mapping_address(mapping, offset), offset);
 	else
-		print_location(printer, frame_location, kind == OBJECT_FILE ? 0 : offset, offset);
+		print_location(printer, at, kind == OBJECT_FILE ? 0 : offset, offset);
 }
 
 static void print_sample(struct printer *printer, const struct timed_sample *sample)
@@ -176,7 +170,7 @@ void export_script(const struct view *view, FILE *out)
 	SCOPED(vector_free) timeline samples = export_timeline(view, view->end_event);
 	SCOPED(printer_deinit) struct printer printer = { view, view->profile, .out = out };
 
-	printer.placements = placements_of(view->profile);
+	printer.mappings = process_mappings_of(view->profile);
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
 		int width = strnlen(profile_event_name(view->profile, event), MAX_EVENT_WIDTH);
 

@@ -102,7 +102,7 @@ static int compare_siblings(const void *left, const void *right)
 }
 
 // Boxes that are too narrow to see keep a depth of 0.
-static void place(struct picture *picture)
+static void lay_out_boxes(struct picture *picture)
 {
 	const struct view *view = picture->view;
 	SCOPED(vector_free) VECTOR(struct sibling) order = { 0 };
@@ -237,7 +237,7 @@ void export_svg(const struct view *view, const struct export_options *options, F
 
 	if (view->first_event < view->end_event)
 		weigh(&picture);
-	place(&picture);
+	lay_out_boxes(&picture);
 
 	uint32_t height = HEADING + picture.rows * ROW + MARGIN;
 

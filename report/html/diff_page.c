@@ -17,7 +17,7 @@ static void write_costs(struct document *document, const struct diff *diff, enum
 			counts[*run - view->profile->runs.items] = true;
 	}
 	vector_each (shown, &view->events[diff->run_sets->event].buckets) {
-		const struct bucket *bucket = view_bucket_of(view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(view, shown);
 
 		if (counts[bucket->key.run] && export_keeps(view, shown))
 			costs[shown->node] += bucket->weight.period;

@@ -92,7 +92,7 @@ static void print_idle_share(const struct view *view, uint32_t event, const stru
 	struct weight idle = { 0 };
 
 	vector_each (at, &shown->buckets) {
-		const struct bucket *bucket = view_bucket_of(view, at);
+		const struct profile_bucket *bucket = view_bucket_of(view, at);
 
 		if (!view->profile->threads.items[bucket->key.thread].key.tid)
 			weight_add(&idle, bucket->weight);

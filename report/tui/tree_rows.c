@@ -31,7 +31,7 @@ void tree_rows_deinit(struct tree_rows *tree_rows)
 	}
 	free(tree_rows->view.events);
 	free(tree_rows->view.frames.items);
-	vector_free(&tree_rows->place_frames);
+	vector_free(&tree_rows->group_frames);
 	vector_free(&tree_rows->entries);
 	*tree_rows = (struct tree_rows){ 0 };
 }
@@ -50,7 +50,7 @@ static void narrow_view(struct view *narrow, const struct view *view,
 			frame->picked = false;
 	}
 	vector_each (shown, &view->events[view_state->event].buckets) {
-		const struct bucket *bucket = view_bucket_of(view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(view, shown);
 
 		if (view_state->has_thread &&
 		    view->profile->threads.items[bucket->key.thread].key.tid != view_state->tid)
@@ -60,8 +60,8 @@ static void narrow_view(struct view *narrow, const struct view *view,
 	}
 }
 
-// Of the frames that share a place, such as the `main` of two programs, the hottest stands for it.
-static void choose_place_frames(struct tree_rows *tree_rows)
+// Of the frames that share a group, such as the `main` of two programs, the hottest stands for it.
+static void choose_group_frames(struct tree_rows *tree_rows)
 {
 	const struct view *view = &tree_rows->view;
 	AUTO(free) uint64_t *periods = mem_array(view->frames.count, sizeof(*periods));
@@ -70,11 +70,11 @@ static void choose_place_frames(struct tree_rows *tree_rows)
 		periods[view->nodes.items[bucket->owner].frame] +=
 			view_bucket_of(view, bucket)->weight.period;
 	for (size_t i = 0; i < view->frames.count; i++) {
-		uint32_t place = tree_rows->histogram.frame_places[i];
+		uint32_t group = tree_rows->histogram.groups_by_frame[i];
 
-		if (place == NO_ID)
+		if (group == NO_ID)
 			continue;
-		const struct frame **chosen = &tree_rows->place_frames.items[place];
+		const struct frame **chosen = &tree_rows->group_frames.items[group];
 
 		if (!*chosen || periods[i] > periods[*chosen - view->frames.items])
 			*chosen = &view->frames.items[i];
@@ -89,9 +89,9 @@ void tree_rows_sum(struct tree_rows *tree_rows, const struct view *view,
 	tree_rows->has_stacks = profile_has_stacks(view->profile);
 	histogram_init(&tree_rows->histogram, &tree_rows->view, view_state->event, &options->order,
 		       view_state->by_children ? CHILDREN_FIRST : CHILDREN_SHOWN);
-	vector_resize(&tree_rows->place_frames, tree_rows->histogram.places.count);
+	vector_resize(&tree_rows->group_frames, tree_rows->histogram.frame_groups.count);
 	if (sort_order_uses_frames(&options->order))
-		choose_place_frames(tree_rows);
+		choose_group_frames(tree_rows);
 	tree_rows_list(tree_rows, options, view_state);
 }
 
@@ -155,7 +155,7 @@ void tree_rows_list(struct tree_rows *tree_rows, const struct report_options *op
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row = histogram->ranking.items[i];
 		struct entry entry = { .row = row,
-				       .frame = tree_rows->place_frames.items[row->key.place],
+				       .frame = tree_rows->group_frames.items[row->key.frame_group],
 				       .can_open = tree_rows->has_stacks };
 		bool matches = false;
 
@@ -174,11 +174,11 @@ void tree_rows_list(struct tree_rows *tree_rows, const struct report_options *op
 	}
 }
 
-static bool passes_through(const struct tree_rows *tree_rows, uint32_t node, uint32_t place)
+static bool passes_through(const struct tree_rows *tree_rows, uint32_t node, uint32_t group)
 {
 	for (; node != ROOT_NODE; node = tree_rows->view.nodes.items[node].parent) {
-		if (tree_rows->histogram.frame_places[tree_rows->view.nodes.items[node].frame] ==
-		    place)
+		if (tree_rows->histogram.groups_by_frame[tree_rows->view.nodes.items[node].frame] ==
+		    group)
 			return true;
 	}
 	return false;
@@ -194,9 +194,9 @@ const struct profile_thread *tree_rows_busiest_thread(struct tree_rows *tree_row
 
 	vector_each (index, &histogram->contexts.items[row->key.context].members) {
 		const struct view_bucket *shown = &histogram->event->buckets.items[*index];
-		const struct bucket *bucket = view_bucket_of(&tree_rows->view, shown);
+		const struct profile_bucket *bucket = view_bucket_of(&tree_rows->view, shown);
 
-		if (!passes_through(tree_rows, shown->node, row->key.place))
+		if (!passes_through(tree_rows, shown->node, row->key.frame_group))
 			continue;
 		periods[bucket->key.thread] += bucket->weight.period;
 		if (periods[bucket->key.thread] >= periods[busiest])

@@ -35,7 +35,7 @@ struct entry {
 struct tree_rows {
 	struct view view; // A shallow copy, with frames and cells of its own.
 	struct histogram histogram;
-	VECTOR(const struct frame *) place_frames;
+	VECTOR(const struct frame *) group_frames;
 	VECTOR(struct entry) entries;
 	bool has_stacks;
 };
