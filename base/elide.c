@@ -109,7 +109,7 @@ char *text_elided(const char *text, size_t width)
 	FILE *out = open_memstream(&result, &size);
 
 	if (!out)
-		abort();
+		mem_exhausted();
 	print_elided(text, width, out);
 	fclose(out);
 	return result;

@@ -66,7 +66,7 @@ void procfs_read_arguments(uint32_t pid, byte_buffer *out)
 		vector_push(out, '\0');
 }
 
-static bool read_figures(const char *path, struct process_figures *out)
+static bool read_figures(const char *path, struct procfs_figures *out)
 {
 	AUTO(free) char *text = file_read_text(path, MAX_FIGURES_SIZE);
 	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK), times[4], start;
@@ -92,28 +92,28 @@ static bool read_figures(const char *path, struct process_figures *out)
 	return true;
 }
 
-bool process_read_figures(uint32_t pid, struct process_figures *out)
+bool procfs_read_figures(uint32_t pid, struct procfs_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/stat", pid);
 
 	return read_figures(path, out);
 }
 
-bool process_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out)
+bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct procfs_figures *out)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/stat", pid, tid);
 
 	return read_figures(path, out);
 }
 
-char *process_read_name(uint32_t pid, uint32_t tid)
+char *procfs_read_name(uint32_t pid, uint32_t tid)
 {
 	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/comm", pid, tid);
 
 	return file_read_line(path);
 }
 
-uint64_t process_read_machine_time(void)
+uint64_t procfs_read_machine_time(void)
 {
 	AUTO(free) char *line = file_read_line("/proc/stat");
 	uint64_t user, nice, system, irq, softirq, stolen;

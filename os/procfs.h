@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-struct process_figures {
+struct procfs_figures {
 	bool is_zombie;
 	uint32_t parent, thread_count;
 	uint64_t start; // On CLOCK_MONOTONIC, to the kernel's tick.
@@ -13,12 +13,12 @@ struct process_figures {
 	uint64_t children_time; // CPU time of the children that it has reaped.
 };
 
-bool process_read_figures(uint32_t pid, struct process_figures *out); // False if it is gone.
-bool process_read_thread_figures(uint32_t pid, uint32_t tid, struct process_figures *out);
-char *process_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
+bool procfs_read_figures(uint32_t pid, struct procfs_figures *out); // False if it is gone.
+bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct procfs_figures *out);
+char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
 
 // The busy time of all CPUs together, to the kernel's tick; or 0 if unknown.
-uint64_t process_read_machine_time(void);
+uint64_t procfs_read_machine_time(void);
 
 struct process_status {
 	uid_t owner; // Its file-system uid.

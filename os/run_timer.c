@@ -21,10 +21,10 @@ void run_timer_init(struct run_timer *timer, struct schedule schedule, struct la
 static bool any_is_alive(const task_list *tasks, bool are_processes)
 {
 	vector_each (id, tasks) {
-		struct process_figures figures;
+		struct procfs_figures figures;
 
 		// A process outlives its main thread.
-		if (process_read_figures(*id, &figures) &&
+		if (procfs_read_figures(*id, &figures) &&
 		    (!figures.is_zombie || (are_processes && figures.thread_count > 1)))
 			return true;
 	}
@@ -33,12 +33,12 @@ static bool any_is_alive(const task_list *tasks, bool are_processes)
 
 static struct cpu_usage read_usage(const struct target *target)
 {
-	struct cpu_usage usage = { .machine = process_read_machine_time() };
+	struct cpu_usage usage = { .machine = procfs_read_machine_time() };
 
 	vector_each (pid, &target->processes) {
-		struct process_figures figures;
+		struct procfs_figures figures;
 
-		if (!process_read_figures(*pid, &figures))
+		if (!procfs_read_figures(*pid, &figures))
 			return usage;
 		usage.user += figures.user_time;
 		usage.system += figures.system_time;

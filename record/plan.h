@@ -3,7 +3,7 @@
 
 #include "record/settings.h"
 
-struct plan {
+struct record_plan {
 	// Their attributes are complete, except for the size of the stack copy.
 	event_list events;
 	VECTOR(struct trace_event) rows; // The same, as the trace describes them.
@@ -11,7 +11,7 @@ struct plan {
 	bool is_user_only;
 };
 
-static inline void plan_deinit(struct plan *plan)
+static inline void plan_deinit(struct record_plan *plan)
 {
 	events_free(&plan->events);
 	vector_free(&plan->rows);

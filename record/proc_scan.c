@@ -84,7 +84,7 @@ static bool observe_mappings(const struct proc_scan *scan, uint32_t pid, uint32_
 
 static void observe_name(const struct proc_scan *scan, uint32_t pid, uint32_t tid)
 {
-	AUTO(free) char *name = process_read_name(pid, tid);
+	AUTO(free) char *name = procfs_read_name(pid, tid);
 
 	if (name)
 		scan->observe(scan->context, &(struct observation){ .kind = OBSERVED_NAME,
@@ -114,10 +114,10 @@ void proc_scan_process(const struct proc_scan *scan, uint32_t pid)
 {
 	AUTO(free) char *folder = mem_printf("/proc/%u/task", pid);
 	SCOPED(vector_free) task_list threads = { 0 };
-	struct process_figures figures;
+	struct procfs_figures figures;
 	bool has_mappings = false;
 
-	if (!process_read_figures(pid, &figures))
+	if (!procfs_read_figures(pid, &figures))
 		return;
 	scan->observe(scan->context, &(struct observation){ .kind = OBSERVED_RUNNING,
 							    .pid = pid,

@@ -13,7 +13,7 @@
 static struct error *use_sampler(struct recording *recording, const struct sampler_type *type)
 {
 	plan_deinit(&recording->plan);
-	recording->plan = (struct plan){ 0 };
+	recording->plan = (struct record_plan){ 0 };
 	recording->sampler = type;
 	return type->plan(recording->settings, recording->diagnostics, &recording->plan);
 }

@@ -13,7 +13,7 @@ struct recording {
 	struct inherited_state inherited;
 	struct host host;
 	const struct sampler_type *sampler;
-	struct plan plan;
+	struct record_plan plan;
 	byte_buffer command; // The command line to store, or the target's options.
 	struct trace_file output;
 	struct writer *writer;

@@ -8,7 +8,7 @@
 struct sampler_type {
 	// Once for a recording: decides what will be sampled, or refuses the settings.
 	struct error *(*plan)(const struct record_settings *settings,
-			      const struct diagnostics *diagnostics, struct plan *out);
+			      const struct diagnostics *diagnostics, struct record_plan *out);
 
 	// The rest is for each run. `create` makes the context of the measurer, whose `open` must
 	// call recording_start_pipeline.

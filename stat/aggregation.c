@@ -38,7 +38,7 @@ static char *thread_label(pid_t task)
 	if (task < 0)
 		return mem_strdup("system");
 
-	AUTO(free) char *name = process_read_name(task, task);
+	AUTO(free) char *name = procfs_read_name(task, task);
 
 	return mem_printf("%s-%d", name ?: "", task);
 }

@@ -4,6 +4,7 @@
 #include <libunwind.h>
 
 #include "base/cursor.h"
+#include "base/memory.h"
 #include "unwind/rules.h"
 
 // Exported for remote unwinders, but declared in no installed header.
@@ -149,7 +150,7 @@ enum step libunwind_step(const struct unwind_target *target, bool is_return,
 	unw_addr_space_t space = unw_create_addr_space(&accessors, 0);
 
 	if (!space)
-		abort();
+		mem_exhausted();
 	enum step status = step_with(space, &session, &caller);
 
 	unw_destroy_addr_space(space);

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "runtimes/perf_map/jit_source.h"
+#include "runtimes/perf_map/jit_files.h"
 #include "unwind/generated.h"
 
 // A location that was sampled when nothing had named it.
@@ -19,7 +19,7 @@ struct unwind_data {
 };
 
 struct jit {
-	struct jit_source source;
+	struct jit_files files;
 	struct object *object;
 	uint32_t parent; // The serial of the process that it was forked from, or 0.
 	bool is_in_use;
@@ -65,7 +65,7 @@ static void jit_destroy(struct jit *jit)
 	}
 	intern_free(&jit->unwind_data);
 	intern_free(&jit->nameless);
-	jit_source_deinit(&jit->source);
+	jit_files_deinit(&jit->files);
 	free(jit);
 }
 
@@ -99,8 +99,8 @@ static struct jit *jit_of(struct jits *jits, const struct process *process)
 		*slot = mem_zalloc(sizeof(**slot));
 		(*slot)->object = objects_for_jit(jits->objects, process->pid, process->serial);
 		(*slot)->parent = forked_from(process);
-		jit_source_init(&(*slot)->source, process->pid, jits->is_live, process->start,
-				jits->diagnostics);
+		jit_files_init(&(*slot)->files, process->pid, jits->is_live, process->start,
+			       jits->diagnostics);
 	}
 	return *slot;
 }
@@ -111,18 +111,18 @@ void jits_on_mapping(struct jits *jits, const struct process *process,
 	struct jit *jit = jit_of(jits, process);
 
 	if (is_jit_dump(mapping->path))
-		jit_source_open_dump(&jit->source, mapping->path, mapping->inode);
+		jit_files_open_dump(&jit->files, mapping->path, mapping->inode);
 }
 
 static struct found_load find_load(struct jit *jit, uint64_t address, uint64_t time)
 {
-	jit_source_catch_up(&jit->source, time);
+	jit_files_catch_up(&jit->files, time);
 
-	const struct jit_load *load = jit_history_find(&jit->source.dump.history, address, time);
+	const struct jit_load *load = jit_history_find(&jit->files.dump.history, address, time);
 
 	if (load)
 		return (struct found_load){ load, jit, true };
-	return (struct found_load){ jit_history_find(&jit->source.map.history, address, time), jit,
+	return (struct found_load){ jit_history_find(&jit->files.map.history, address, time), jit,
 				    false };
 }
 
@@ -132,8 +132,8 @@ static struct found_load find_load_with_parents(struct jits *jits, const struct 
 	struct jit *jit = jit_of(jits, spot->process);
 	struct found_load found = find_load(jit, spot->address, spot->time);
 
-	while (!found.load && spot->mapping->time < jit->source.process_start) {
-		uint64_t fork_time = jit->source.process_start;
+	while (!found.load && spot->mapping->time < jit->files.process_start) {
+		uint64_t fork_time = jit->files.process_start;
 
 		if (!(jit = find_jit(jits, jit->parent)))
 			break;
@@ -163,7 +163,7 @@ static struct rules *rules_of(struct jits *jits, const struct found_load *found)
 		return data->rules;
 	AUTO(free) uint8_t *eh_frame = mem_zalloc(load->unwind_size);
 
-	if (pread(found->jit->source.dump.fd, eh_frame, load->unwind_size, load->unwind_offset) ==
+	if (pread(found->jit->files.dump.fd, eh_frame, load->unwind_size, load->unwind_offset) ==
 	    load->unwind_size)
 		data->binary = generated_binary(jits->arch, load->size,
 						(struct bytes){ eh_frame, load->unwind_size });
@@ -216,8 +216,8 @@ void jits_on_end(struct jits *jits, const struct process *process)
 
 	if (!jit)
 		return;
-	jit_source_catch_up(&jit->source, UINT64_MAX);
-	jit_source_warn(&jit->source);
+	jit_files_catch_up(&jit->files, UINT64_MAX);
+	jit_files_warn(&jit->files);
 	vector_each (nameless, &jit->nameless) {
 		uint64_t offset = nameless->key >> 1, address = offset - (nameless->key & 1);
 		struct found_load then = find_load(jit, address, nameless->first);

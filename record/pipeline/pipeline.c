@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
-#include "runtimes/perf_map/jit_source.h"
+#include "runtimes/perf_map/jit_files.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.

@@ -37,7 +37,7 @@ static struct error *connect_source(struct monitor *monitor, size_t input,
 static struct error *connect_choice(struct monitor *monitor, size_t input,
 				    const gauge_choice *choice, struct resctrl *resctrl)
 {
-	size_t before = monitor->input_gauges.count;
+	size_t before = monitor->sensors.count;
 
 	vector_each (source, choice) {
 		struct error *err = connect_source(monitor, input, source, resctrl);

@@ -61,7 +61,7 @@ struct error *sensors_from_powercap(struct monitor *monitor, size_t input, const
 {
 	AUTO(free) char *folder = sysfs_path("class/powercap");
 	SCOPED(names_free) name_list entries = { 0 };
-	size_t before = monitor->input_gauges.count;
+	size_t before = monitor->sensors.count;
 
 	folder_names(folder, &entries);
 	vector_each (entry, &entries) {
@@ -69,8 +69,7 @@ struct error *sensors_from_powercap(struct monitor *monitor, size_t input, const
 		if (text_starts_with(*entry, "intel-rapl:"))
 			TRY(add_zone(monitor, input, folder, *entry, zone));
 	}
-	return monitor->input_gauges.count > before ? NULL
-						    : error_new("powercap has no %s zone", zone);
+	return monitor->sensors.count > before ? NULL : error_new("powercap has no %s zone", zone);
 }
 
 // Each of AMD's sockets is a PCI device: 0000:00:18.3, 0000:00:19.3.
@@ -98,7 +97,7 @@ struct error *sensors_from_hwmon(struct monitor *monitor, size_t input)
 {
 	AUTO(free) char *folder = sysfs_path("class/hwmon");
 	SCOPED(names_free) name_list chips = { 0 };
-	size_t before = monitor->input_gauges.count;
+	size_t before = monitor->sensors.count;
 
 	folder_names(folder, &chips);
 	vector_each (chip, &chips) {
@@ -115,8 +114,8 @@ struct error *sensors_from_hwmon(struct monitor *monitor, size_t input)
 					 .weight = 1e-3,
 					 .path = mem_printf("%s/%s/temp1_input", folder, *chip) });
 	}
-	return monitor->input_gauges.count > before ? NULL
-						    : error_new("hwmon has no sensor of a package");
+	return monitor->sensors.count > before ? NULL
+					       : error_new("hwmon has no sensor of a package");
 }
 
 static struct error *find_state_input(struct monitor *monitor, const char *state, size_t *out)
@@ -160,14 +159,14 @@ struct error *sensors_from_cpuidle(struct monitor *monitor, size_t input)
 	vector_each (cpu, &monitor->cpus) {
 		AUTO(free) char *folder = sysfs_path("devices/system/cpu/cpu%d/cpuidle", *cpu);
 		SCOPED(names_free) name_list entries = { 0 };
-		size_t before = monitor->input_gauges.count;
+		size_t before = monitor->sensors.count;
 
 		folder_names(folder, &entries);
 		vector_each (entry, &entries) {
 			if (text_starts_with(*entry, "state"))
 				TRY(add_state(monitor, input, *cpu, folder, *entry));
 		}
-		if (monitor->input_gauges.count == before)
+		if (monitor->sensors.count == before)
 			return error_new("cpuidle has no states for CPU %d", *cpu);
 	}
 	return NULL;

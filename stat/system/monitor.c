@@ -50,7 +50,7 @@ struct error *monitor_init(const char *name, const struct metric_file *file, con
 void monitor_deinit(struct monitor *monitor)
 {
 	monitor_drop_sensors(monitor, 0);
-	vector_free(&monitor->input_gauges);
+	vector_free(&monitor->sensors);
 	vector_each (part, &monitor->parts)
 		free(part->name);
 	vector_free(&monitor->parts);
@@ -104,19 +104,19 @@ bool monitor_has_socket(const struct monitor *monitor, int socket)
 void monitor_add_sensor(struct monitor *monitor, size_t input, struct scope scope,
 			struct sensor sensor)
 {
-	vector_push(&monitor->input_gauges,
+	vector_push(&monitor->sensors,
 		    (struct monitor_sensor){ .sensor = sensor, .scope = scope, .input = input });
 }
 
 void monitor_drop_sensors(struct monitor *monitor, size_t first)
 {
-	while (monitor->input_gauges.count > first)
-		sensor_deinit(&monitor->input_gauges.items[--monitor->input_gauges.count].sensor);
+	while (monitor->sensors.count > first)
+		sensor_deinit(&monitor->sensors.items[--monitor->sensors.count].sensor);
 }
 
 void monitor_poll(struct monitor *monitor)
 {
-	vector_each (entry, &monitor->input_gauges) {
+	vector_each (entry, &monitor->sensors) {
 		if (entry->sensor.range)
 			sensor_poll(&entry->sensor);
 	}
@@ -124,7 +124,7 @@ void monitor_poll(struct monitor *monitor)
 
 void monitor_start(struct monitor *monitor)
 {
-	vector_each (entry, &monitor->input_gauges)
+	vector_each (entry, &monitor->sensors)
 		sensor_take(&entry->sensor, 0);
 }
 
@@ -146,7 +146,7 @@ static void note_activity(struct monitor *monitor, struct monitor_sensor *entry)
 void monitor_read(struct monitor *monitor, uint64_t elapsed)
 {
 	monitor->elapsed = elapsed;
-	vector_each (entry, &monitor->input_gauges) {
+	vector_each (entry, &monitor->sensors) {
 		entry->value = sensor_take(&entry->sensor, elapsed);
 		entry->has_moved |= entry->value > 0;
 		if (monitor->traits[entry->input].is_vital)
@@ -192,7 +192,7 @@ void monitor_evaluate(const struct monitor *monitor, struct scope scope, double 
 	double inputs[MAX_FORMULA_NAMES] = { 0 };
 	bool has_input[MAX_FORMULA_NAMES] = { 0 };
 
-	vector_each (entry, &monitor->input_gauges) {
+	vector_each (entry, &monitor->sensors) {
 		if (counts_towards(monitor, entry->scope, scope))
 			pool_add(&pools[entry->input], entry->value);
 	}

@@ -46,7 +46,7 @@ struct monitor {
 	struct aggregation cores; // Of all CPUs.
 
 	VECTOR(struct part) parts;
-	VECTOR(struct monitor_sensor) input_gauges;
+	VECTOR(struct monitor_sensor) sensors;
 	name_list gaps; // What is missing, and why.
 	uint64_t elapsed; // The last interval.
 };

@@ -210,7 +210,7 @@ static struct error *choose_groups(struct resctrl *resctrl)
 struct error *sensors_from_resctrl(struct monitor *monitor, size_t input, const char *file,
 				   struct resctrl *resctrl)
 {
-	size_t before = monitor->input_gauges.count;
+	size_t before = monitor->sensors.count;
 
 	if (!resctrl->groups.count && !resctrl->failure)
 		resctrl->failure = choose_groups(resctrl);
@@ -219,7 +219,7 @@ struct error *sensors_from_resctrl(struct monitor *monitor, size_t input, const 
 	monitor->follows_target = true;
 	vector_each (group, &resctrl->groups)
 		TRY(add_group(monitor, input, *group, file));
-	return monitor->input_gauges.count > before ? NULL : error_new("resctrl lists no cache");
+	return monitor->sensors.count > before ? NULL : error_new("resctrl lists no cache");
 }
 
 // In bytes, or 0 if the CPU does not say.
@@ -247,7 +247,7 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 
 void resctrl_note_steps(struct resctrl *resctrl, const struct monitor *monitor)
 {
-	vector_each (entry, &monitor->input_gauges) {
+	vector_each (entry, &monitor->sensors) {
 		const struct sensor *sensor = &entry->sensor;
 
 		if (sensor->path && sensor->number > 0 && text_ends_with(sensor->path, OCCUPANCY))

@@ -142,7 +142,7 @@ static bool is_dead(const struct monitor *monitor, size_t input)
 {
 	bool is_fed = false;
 
-	vector_each (entry, &monitor->input_gauges) {
+	vector_each (entry, &monitor->sensors) {
 		if (entry->input == input && entry->has_moved)
 			return false;
 		is_fed |= entry->input == input;
@@ -154,7 +154,7 @@ static void explain_monitor(const struct monitor *monitor, const struct diagnost
 {
 	bool was_multiplexed = false;
 
-	vector_each (entry, &monitor->input_gauges)
+	vector_each (entry, &monitor->sensors)
 		was_multiplexed |= entry->sensor.was_multiplexed;
 	if (was_multiplexed)
 		note(diagnostics, NOTE_INFO,

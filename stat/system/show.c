@@ -46,7 +46,7 @@ static int next_socket(const struct monitor *monitor, int socket)
 {
 	int next = ANY_SOCKET;
 
-	vector_each (input_gauge, &monitor->input_gauges) {
+	vector_each (input_gauge, &monitor->sensors) {
 		if (input_gauge->scope.socket > socket &&
 		    (next == ANY_SOCKET || input_gauge->scope.socket < next))
 			next = input_gauge->scope.socket;

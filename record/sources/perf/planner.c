@@ -14,7 +14,7 @@ enum {
 struct planner {
 	const struct record_settings *settings;
 	const struct diagnostics *diagnostics;
-	struct plan *plan;
+	struct record_plan *plan;
 	uint64_t highest_frequency;
 	bool was_rate_capped;
 };
@@ -116,7 +116,7 @@ static struct error *negotiate_event(struct planner *planner, struct event *even
 
 static struct error *plan_events_from(struct planner *planner, size_t first)
 {
-	struct plan *plan = planner->plan;
+	struct record_plan *plan = planner->plan;
 	uint32_t leader = 0;
 	bool shares_table = false, is_read = false;
 
@@ -173,7 +173,7 @@ static struct error *add_default(struct planner *planner)
 // records give the length of the wait.
 static struct error *add_off_cpu(struct planner *planner)
 {
-	struct plan *plan = planner->plan;
+	struct record_plan *plan = planner->plan;
 	struct event event = {
 		.name = mem_strdup(OFF_CPU_EVENT),
 		.attr = { .size = sizeof(event.attr),
@@ -206,7 +206,7 @@ static uint64_t fullest_read_format(void)
 }
 
 struct error *planner_plan(const struct record_settings *settings,
-			   const struct diagnostics *diagnostics, struct plan *out)
+			   const struct diagnostics *diagnostics, struct record_plan *out)
 {
 	struct planner planner = { settings, diagnostics, out,
 				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };

@@ -6,4 +6,4 @@
 #include "record/plan.h"
 
 MUST_USE struct error *planner_plan(const struct record_settings *settings,
-				    const struct diagnostics *diagnostics, struct plan *out);
+				    const struct diagnostics *diagnostics, struct record_plan *out);

@@ -26,7 +26,7 @@ static size_t power_of_two_from(uint64_t least)
 	return size;
 }
 
-static size_t wanted_size(const struct record_settings *settings, const struct plan *plan,
+static size_t wanted_size(const struct record_settings *settings, const struct record_plan *plan,
 			  size_t cpu_count, uint32_t stack_copy)
 {
 	uint64_t rate = 0;
@@ -59,7 +59,7 @@ static struct error *try_size(struct channel *channels, const cpu_list *cpus, si
 }
 
 struct error *create_rings(struct channel *channels, const cpu_list *cpus,
-			   const struct record_settings *settings, const struct plan *plan,
+			   const struct record_settings *settings, const struct record_plan *plan,
 			   uint32_t *stack_copy, const struct diagnostics *diagnostics)
 {
 	size_t size = wanted_size(settings, plan, cpus->count, *stack_copy);

@@ -16,5 +16,6 @@ enum channel_kind {
 // Halves the rings until they fit, and shrinks *stack_copy with them. There is a SWITCHES channel
 // only if the settings ask for time off the CPU.
 MUST_USE struct error *create_rings(struct channel *channels, const cpu_list *cpus,
-				    const struct record_settings *settings, const struct plan *plan,
-				    uint32_t *stack_copy, const struct diagnostics *diagnostics);
+				    const struct record_settings *settings,
+				    const struct record_plan *plan, uint32_t *stack_copy,
+				    const struct diagnostics *diagnostics);

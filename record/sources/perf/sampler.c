@@ -20,7 +20,7 @@ enum {
 
 struct sampler {
 	const struct record_settings *settings;
-	const struct plan *plan;
+	const struct record_plan *plan;
 	cpu_list cpus;
 	uint32_t stack_copy;
 	struct channel channels[CHANNEL_KINDS];
@@ -209,7 +209,7 @@ static int on_switch_pass(void *context, uint64_t time)
 	return channel_publish(&((struct sampler *)context)->channels[SWITCHES], time);
 }
 
-struct error *sampler_start(const struct record_settings *settings, const struct plan *plan,
+struct error *sampler_start(const struct record_settings *settings, const struct record_plan *plan,
 			    pid_t command, struct queue *queue,
 			    const struct diagnostics *diagnostics, struct sampler **out)
 {

@@ -14,8 +14,9 @@ struct sampler;
 // that is the target: then sampling begins with the exec, unless there is a delay. Otherwise it
 // begins when it is switched on. Borrows the settings and the plan.
 MUST_USE struct error *sampler_start(const struct record_settings *settings,
-				     const struct plan *plan, pid_t command, struct queue *queue,
-				     const struct diagnostics *diagnostics, struct sampler **out);
+				     const struct record_plan *plan, pid_t command,
+				     struct queue *queue, const struct diagnostics *diagnostics,
+				     struct sampler **out);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 

@@ -40,7 +40,7 @@ const char *ptrace_unsupported(const struct record_settings *settings)
 }
 
 static struct error *make_plan(const struct record_settings *settings,
-			       const struct diagnostics *diagnostics, struct plan *plan)
+			       const struct diagnostics *diagnostics, struct record_plan *plan)
 {
 	const char *reason = ptrace_unsupported(settings);
 	struct rate_limit limit;

@@ -99,10 +99,10 @@ static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
 	struct traced_process *process = mem_zalloc(sizeof(*process));
 	struct scan_context scan = { tracees, process };
 	struct proc_scan proc_scan = proc_scan_for(&scan);
-	struct process_figures figures = { 0 };
+	struct procfs_figures figures = { 0 };
 
 	process->pid = pid;
-	process_read_figures(pid, &figures);
+	procfs_read_figures(pid, &figures);
 
 	const struct traced_process *parent =
 		was_running_before ? NULL : find_process(tracees, figures.parent);

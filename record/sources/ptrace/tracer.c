@@ -247,11 +247,11 @@ static void check_for_silence(struct tracer *tracer, struct tracee *tracee)
 {
 	bool was_silent = tracee->samples == tracee->samples_at_scan && tracee->interval &&
 			  !tracee->was_interrupted;
-	struct process_figures figures;
+	struct procfs_figures figures;
 
 	tracee->samples_at_scan = tracee->samples;
 	if (!was_silent ||
-	    !process_read_thread_figures(tracee->process->pid, tracee->key, &figures)) {
+	    !procfs_read_thread_figures(tracee->process->pid, tracee->key, &figures)) {
 		tracee->is_watched = false;
 		return;
 	}
@@ -315,11 +315,11 @@ void tracer_leave(struct tracer *tracer)
 	tracer->is_leaving = true;
 	serve_while_timers_remain(tracer, WAIT_FOR_OWN_STOP);
 	vector_each (tracee, &tracer->tracees.threads) {
-		struct process_figures figures;
+		struct procfs_figures figures;
 
 		if (has_timers(tracee) &&
 		    intern_find(&asked, tracee->process->pid) == INTERN_NONE &&
-		    process_read_thread_figures(tracee->process->pid, tracee->key, &figures) &&
+		    procfs_read_thread_figures(tracee->process->pid, tracee->key, &figures) &&
 		    !figures.is_zombie) {
 			intern_id(&asked, tracee->process->pid);
 			tracee_interrupt(tracee);
