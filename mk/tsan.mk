@@ -1,6 +1,6 @@
 # `make test-tsan`: the tests that exercise hwprof's threads, under ThreadSanitizer.
 
-TSAN_PROGRAMS ?= record ptrace record_events targets terminal membench rings report format
+TSAN_PROGRAMS ?= record ptrace record_events targets terminal membench rings
 
 .PHONY: test-tsan
 

@@ -42,6 +42,7 @@ TEST(very_short_threads_add_up_and_leave_no_timers)
 {
 	need_ptrace();
 	need_real_time_priority();
+	skip_if(is_sanitized(), "a build without sanitizers, which make samples slow");
 	build_program("undisturbed", "");
 	assert_lacks(shell("chrt --fifo 1 " RECORD "chrt --other 0 ./undisturbed threads").err,
 		     "Hz from here on");
@@ -164,8 +165,8 @@ TEST(attaching_harms_nothing_and_leaves_no_timers)
 			     "cat /proc/$service/timers && grep TracerPid /proc/$service/status");
 
 	assert_string_equal(outcome.out, "TracerPid:\t0\n");
-	assert_job_is_recorded(folded(""));
-	assert_true(weight_of(folded(""), "service;request") > 0);
+	assert_old_thread_is_recorded(folded(""));
+	assert_new_thread_is_recorded(folded(""));
 }
 
 TEST(blocked_time_is_seen_without_stopping_anything)

@@ -3,6 +3,7 @@
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record "
+#define ON_ONE_CPU "taskset -c $(awk '{ print $39 }' /proc/self/stat) "
 
 // The period of the row whose only sort key has this text.
 static double period_of(const char *options, const char *key, const char *text)
@@ -47,8 +48,8 @@ TEST(waits_are_grouped_by_kind)
 TEST(a_thread_that_could_run_is_preempted_not_blocked)
 {
 	build_program("secret", "");
-	record_waits("taskset -c $(awk '{ print $39 }' /proc/self/stat) sh -c './secret & "
-		     "./secret; wait'");
+	record_waits(ON_ONE_CPU "sh -c './secret & "
+				"./secret; wait'");
 	assert_true(period_of("--event off-cpu -c secret", "wait", "preempted") > 0.25e9);
 }
 
@@ -71,13 +72,14 @@ TEST(thousands_of_switches_a_second_lose_nothing)
 
 TEST(very_many_switches_get_a_warning)
 {
-	assert_contains(record_waits("./waits trade 20000 0"), "slows the program");
+	// Across CPUs, each process would wait behind other programs, and switch too seldom.
+	assert_contains(record_waits(ON_ONE_CPU "./waits trade 20000 0"), "slows the program");
 }
 
 TEST(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack)
 {
 	// On one CPU, as each has a ring of its own to fill.
-	record_waits("-m 256K taskset -c $(awk '{ print $39 }' /proc/self/stat) sh -c 'kill -STOP "
+	record_waits("-m 256K " ON_ONE_CPU "sh -c 'kill -STOP "
 		     "$PPID; ./waits trade 100 0; ./waits naps; kill -CONT $PPID' & wait $!");
 	assert_true(weight_of(folded("--event off-cpu"), "waits;[lost]") > 0.3e9);
 	assert_true(weight_of(folded("--event off-cpu"), "trade") < 0.15e9);

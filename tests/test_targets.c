@@ -43,8 +43,8 @@ TEST(attaching_sees_old_and_new_threads_of_a_deleted_binary)
 		with_service("./service", "rm service; " RECORD "-p $service -- " RUN_JOB);
 
 	assert_int_equal(outcome.status, 0);
-	assert_job_is_recorded(folded(""));
-	assert_true(weight_of(folded(""), "service;request") > 0);
+	assert_old_thread_is_recorded(folded(""));
+	assert_new_thread_is_recorded(folded(""));
 	assert_true(weight_of(folded(""), "sleep") == 0);
 	assert_contains(shell("\"$HWPROF\" report --sort cmdline").out, "./service");
 }
@@ -57,8 +57,8 @@ TEST(attaching_reaches_into_a_container)
 	with_service("unshare -m sh -c 'mount -t tmpfs none inside && cp service inside && exec "
 		     "inside/service'",
 		     RECORD "-p $service -- " RUN_JOB);
-	assert_job_is_recorded(folded(""));
-	assert_true(weight_of(folded(""), "service;request") > 0);
+	assert_old_thread_is_recorded(folded(""));
+	assert_new_thread_is_recorded(folded(""));
 }
 
 TEST(one_thread_is_only_that_thread)
@@ -66,7 +66,7 @@ TEST(one_thread_is_only_that_thread)
 	need_perf_events();
 	with_service("./service", RECORD "-t $(cat ready) -- " RUN_JOB);
 	assert_true(share_of(folded(""), "steady") > 0.99);
-	assert_job_is_recorded(folded(""));
+	assert_old_thread_is_recorded(folded(""));
 }
 
 TEST(a_duration_ends_an_attached_recording)

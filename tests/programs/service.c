@@ -1,6 +1,9 @@
 // A service: one busy thread, 200 idle ones, and short ones that come and go. It writes the busy
 // thread's id to the file `ready`, and on SIGTERM exits 0 unless a call has failed or been cut
-// short. When the file `job` appears, the busy thread spends 400 ms in run_job() and removes it.
+// short.
+//
+// When the file `job` appears, a new thread spends 200 ms in start_job() and renames it to
+// `started`. The busy thread then spends 400 ms in finish_job() and removes that.
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,16 +25,25 @@ static FRAME void *request(void *unused)
 	return unused;
 }
 
+static FRAME void *start_job(void *unused)
+{
+	BURN(200);
+	rename("job", "started");
+	return unused;
+}
+
 static FRAME void *dispatch(void *unused)
 {
-	for (pthread_t thread; !pthread_create(&thread, NULL, request, NULL) &&
-			       !pthread_join(thread, NULL) && !usleep(3000);)
+	pthread_t thread;
+
+	while (!pthread_create(&thread, NULL, access("job", F_OK) ? request : start_job, NULL) &&
+	       !pthread_join(thread, NULL) && !usleep(3000))
 		continue;
 	_exit(1);
 	return unused;
 }
 
-static FRAME void run_job(void)
+static FRAME void finish_job(void)
 {
 	BURN(400);
 }
@@ -44,9 +56,9 @@ static FRAME void *steady(void *unused)
 	fclose(ready);
 	for (;;) {
 		BURN(10);
-		if (access("job", F_OK) == 0) {
-			run_job();
-			unlink("job");
+		if (access("started", F_OK) == 0) {
+			finish_job();
+			unlink("started");
 		}
 	}
 	return unused;

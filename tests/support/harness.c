@@ -55,9 +55,14 @@ static void set_soft_limit(int resource, rlim_t value)
 	assert_int_equal(setrlimit(resource, &limit), 0);
 }
 
+bool is_sanitized(void)
+{
+	return dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init");
+}
+
 void cap_resources(void)
 {
-	if (dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init"))
+	if (is_sanitized())
 		return;
 	set_soft_limit(RLIMIT_AS, 256 << 20);
 	set_soft_limit(RLIMIT_CPU, clock() / CLOCKS_PER_SEC + 10);

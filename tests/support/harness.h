@@ -30,8 +30,10 @@ int scratch_leave(void **state);
 // Frees the memory when the test ends, however it ends.
 void *until_test_ends(void *memory);
 
+bool is_sanitized(void); // Whether this build has AddressSanitizer or ThreadSanitizer.
+
 // Until the test ends, it and each of its commands die past 256 MiB of address space or 10 seconds
-// of CPU time. Does nothing under AddressSanitizer or ThreadSanitizer, which need far more.
+// of CPU time. Does nothing under a sanitizer, which needs far more of both.
 void cap_resources(void);
 
 struct outcome {

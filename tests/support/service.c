@@ -13,9 +13,14 @@ struct outcome with_service(const char *start, const char *command)
 	return outcome;
 }
 
-void assert_job_is_recorded(const char *stacks)
+void assert_old_thread_is_recorded(const char *stacks)
 {
-	assert_between(weight_of(stacks, "service;steady;run_job"), 0.36e9, 0.44e9);
+	assert_between(weight_of(stacks, "service;steady;finish_job"), 0.36e9, 0.44e9);
 	assert_between(weight_of(stacks, "[truncated];steady") / weight_of(stacks, "steady"), 0,
 		       0.01);
+}
+
+void assert_new_thread_is_recorded(const char *stacks)
+{
+	assert_between(weight_of(stacks, "service;start_job"), 0.17e9, 0.23e9);
 }
