@@ -67,7 +67,8 @@ static bool is_in_current_segment(const struct reader *reader, const struct chun
 
 static bool is_skipped(const struct reader *reader, const struct chunk_header *header)
 {
-	return reader->skips_samples && table_holds_samples(header->type) &&
+	return reader->skips_samples &&
+	       (header->type == TRACE_STACKS || header->type == TRACE_SAMPLES) &&
 	       is_in_current_segment(reader, header) && !reader->segment_is_new;
 }
 

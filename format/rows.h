@@ -25,12 +25,6 @@ enum trace_table {
 	TRACE_TABLE_LIMIT,
 };
 
-// Samples and their stacks grow with the length of a recording. The other tables describe them.
-static inline bool table_holds_samples(enum trace_table table)
-{
-	return table == TRACE_STACKS || table == TRACE_SAMPLES;
-}
-
 enum trace_call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_UNWIND,

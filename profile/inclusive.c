@@ -118,6 +118,8 @@ static void move_path_to(struct walk *walk, uint32_t stack)
 	while (shared &&
 	       (shared > walk->path.count || walk->path.items[shared - 1].stack != stack)) {
 		vector_push(&walk->to_enter, stack);
+		__builtin_prefetch(
+			&walk->inclusive->frames->ranges[walk->stacks[stack].location + 1]);
 		stack = walk->stacks[stack].parent;
 		shared--;
 	}

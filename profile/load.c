@@ -252,8 +252,6 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 		return load_object(loader, &chunk->objects[index]);
 	case TRACE_FUNCTIONS:
 		return load_function(loader, &chunk->functions[index]);
-	case TRACE_LOCATIONS:
-		return load_location(loader, &chunk->locations[index]);
 	case TRACE_PROCESSES:
 		add_process(loader, chunk->processes[index]);
 		break;
@@ -302,20 +300,8 @@ static bool pass_reads(enum load_pass pass, enum trace_table table)
 	}
 }
 
-void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
+static void add_rows(struct loader *loader, const struct trace_chunk *chunk)
 {
-	if (chunk->starts_segment)
-		start_segment(loader, chunk);
-	if (!pass_reads(loader->pass, chunk->table))
-		return;
-	if (chunk->table == TRACE_SAMPLES) {
-		load_samples(loader, chunk->samples, chunk->count);
-		return;
-	}
-	if (chunk->table == TRACE_STACKS) {
-		load_stacks(loader, chunk);
-		return;
-	}
 	for (uint32_t i = 0; i < chunk->count; i++) {
 		uint32_t id = add_row(loader, chunk, i);
 
@@ -323,6 +309,22 @@ void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 			*vector_slot(&loader->ids_plus_one[chunk->table], chunk->first_id + i) =
 				id + 1;
 	}
+}
+
+void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
+{
+	if (chunk->starts_segment)
+		start_segment(loader, chunk);
+	if (!pass_reads(loader->pass, chunk->table))
+		return;
+	if (chunk->table == TRACE_SAMPLES)
+		load_samples(loader, chunk->samples, chunk->count);
+	else if (chunk->table == TRACE_STACKS)
+		load_stacks(loader, chunk);
+	else if (chunk->table == TRACE_LOCATIONS)
+		load_locations(loader, chunk);
+	else
+		add_rows(loader, chunk);
 }
 
 void loader_settle(struct loader *loader)

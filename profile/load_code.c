@@ -1,4 +1,6 @@
 // profile/load_code.c: loads objects, functions, locations and the stacks that are made of them.
+#include <sys/param.h>
+
 #include "profile/loader.h"
 
 uint32_t load_object(struct loader *loader, const struct trace_object *row)
@@ -63,27 +65,59 @@ void start_merging_code(struct profile *profile)
 				  profile->stacks.items[id].location, id);
 }
 
-uint32_t load_location(struct loader *loader, const struct trace_location *row)
+// Returns where the profile's ids for the chunk's rows go.
+static uint32_t *make_room_for_ids(struct loader *loader, const struct trace_chunk *chunk)
 {
-	struct profile *profile = loader->profile;
+	vector_resize(&loader->ids_plus_one[chunk->table], (size_t)chunk->first_id + chunk->count);
+	return loader->ids_plus_one[chunk->table].items + chunk->first_id;
+}
+
+// Its function is NO_ID if the row refers to none.
+static struct location_key location_key_of(const struct loader *loader,
+					   const struct trace_location *row)
+{
 	uint32_t function = resolve(loader, TRACE_FUNCTIONS, row->function);
+	uint64_t start =
+		function == NO_ID ? 0 : loader->profile->functions.items[function].key.start;
 
-	if (function == NO_ID)
-		return NO_ID;
+	return (struct location_key){ start + row->offset, function, row->is_return != 0 };
+}
 
-	uint64_t offset = profile->functions.items[function].key.start + row->offset;
-	struct profile_location location = { { offset, function, row->is_return != 0 }, function };
+static uint32_t add_location(struct profile *profile, struct location_key key)
+{
+	struct profile_location location = { key, key.function };
 	uint32_t fresh = profile->locations.count;
 
+	if (key.function == NO_ID)
+		return NO_ID;
 	if (!profile->merges_code) {
 		vector_push(&profile->locations, location);
 		return fresh;
 	}
-	uint32_t id = intern_id(&profile->locations, location.key);
+	uint32_t id = intern_id(&profile->locations, key);
 
 	if (id == fresh)
 		profile->locations.items[id] = location;
 	return id;
+}
+
+// Each segment repeats most locations. They are looked up in batches, so as to wait for memory
+// once.
+void load_locations(struct loader *loader, const struct trace_chunk *chunk)
+{
+	uint32_t *ids_plus_one = make_room_for_ids(loader, chunk);
+
+	for (size_t first = 0; first < chunk->count; first += INTERN_BATCH) {
+		struct location_key keys[INTERN_BATCH];
+		size_t batch = MIN(chunk->count - first, INTERN_BATCH);
+
+		for (size_t i = 0; i < batch; i++)
+			keys[i] = location_key_of(loader, &chunk->locations[first + i]);
+		if (loader->profile->merges_code)
+			intern_prefetch(&loader->profile->locations, keys, batch);
+		for (size_t i = 0; i < batch; i++)
+			ids_plus_one[first + i] = add_location(loader->profile, keys[i]) + 1;
+	}
 }
 
 static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
@@ -124,9 +158,7 @@ static ALWAYS_INLINE void prefetch_stack(const struct loader *loader, const stru
 
 void load_stacks(struct loader *loader, const struct trace_chunk *chunk)
 {
-	vector_resize(&loader->ids_plus_one[TRACE_STACKS], (size_t)chunk->first_id + chunk->count);
-
-	uint32_t *ids_plus_one = loader->ids_plus_one[TRACE_STACKS].items + chunk->first_id;
+	uint32_t *ids_plus_one = make_room_for_ids(loader, chunk);
 
 	for (uint32_t i = 0; i < chunk->count; i++) {
 		if (i + PREFETCH_DISTANCE < chunk->count)

@@ -88,7 +88,7 @@ static inline uint32_t add_bytes(struct loader *loader, struct bytes bytes)
 uint32_t load_object(struct loader *loader, const struct trace_object *row);
 void load_mapping(struct loader *loader, const struct trace_mapping *row);
 uint32_t load_function(struct loader *loader, const struct trace_function *row);
-uint32_t load_location(struct loader *loader, const struct trace_location *row);
+void load_locations(struct loader *loader, const struct trace_chunk *chunk);
 void load_stacks(struct loader *loader, const struct trace_chunk *chunk);
 void load_late_name(struct loader *loader, const struct trace_late_name *row);
 void load_source(struct loader *loader, const struct trace_source *row);

@@ -136,7 +136,7 @@ struct profile_function {
 };
 
 struct profile_location {
-	struct {
+	struct location_key {
 		uint64_t offset; // In the object.
 		uint32_t function, is_return;
 	} key;

@@ -131,8 +131,7 @@ void sources_resolve(struct profile *profile, const struct build_search *search,
 
 bool sources_fit_stacks(const struct profile *profile)
 {
-	// No stack has more levels than there are sources.
-	if (profile->sources.count <= MEAN_LEVELS_LIMIT)
+	if (!profile->sources.count)
 		return true;
 
 	AUTO(free) uint32_t *depths = mem_array(profile->locations.count, sizeof(*depths));
