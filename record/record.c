@@ -79,6 +79,7 @@ static struct error *record_run(struct recording *recording)
 	const struct measurer measurers[] = {
 		{ &output_ops, &recording->output },
 		{ &type->measurer, sampler },
+		settings->extra,
 	};
 	struct run_setup setup = {
 		.command = settings->command,
@@ -88,7 +89,7 @@ static struct error *record_run(struct recording *recording)
 		.inherited = &recording->inherited,
 		.output_to_stderr = strcmp(settings->output, "-") == 0,
 		.measurers = measurers,
-		.measurer_count = ARRAY_SIZE(measurers),
+		.measurer_count = ARRAY_SIZE(measurers) - !settings->extra.ops,
 	};
 	struct error *err = run_loop(&setup, &recording->run);
 

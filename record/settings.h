@@ -3,7 +3,7 @@
 
 #include "events/event.h"
 #include "format/rows.h"
-#include "os/target.h"
+#include "os/run_loop.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 
@@ -34,4 +34,5 @@ struct record_settings {
 	uint64_t stack_copy, ring_size; // 0 leaves the choice to hwprof.
 	bool omit_arguments;
 	enum sampler_choice sampler;
+	struct measurer extra; // Takes part in each run, after the sampler. Its ops may be NULL.
 };
