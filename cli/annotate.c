@@ -91,6 +91,7 @@ static struct error *run(int argc, char **argv)
 	options_parse(&options, &annotate_command, argc, argv);
 	TRY(choose_symbol(&reading, &options, symbol));
 	reading_choose_inlining(&reading, INLINING_NONE);
+	filter_use_fields(&reading.filter, 0);
 	TRY(reading_load_view(&reading, &options));
 
 	struct error *err = print_hottest(&reading, &listing, &output);

@@ -171,6 +171,7 @@ static struct error *compare(struct request *request, const struct options *opti
 
 	TRY(check_page_request(request));
 	TRY(sort_order_parse(request->sort, &order));
+	filter_use_fields(&reading->filter, sort_order_fields(&order) | FIELD_RUN);
 	TRY(reading_load(reading, options));
 	if (profile_counted_input(&reading->profile))
 		return compare_counts(request, status);

@@ -193,6 +193,7 @@ void inclusive_add_samples(struct inclusive *inclusive, const uint32_t *shown_th
 	struct context *context = NULL;
 	struct walk walk = { inclusive, .stacks = profile->stacks.items };
 
+	vector_reserve(&walk.path, 1); // For a root.
 	// Filters are matched against every frame, also those of threads that are left out.
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++)
 		frame_table_at(inclusive->frames, profile->stacks.items[i].location);

@@ -8,7 +8,7 @@
 enum frame_kind {
 	FRAME_NATIVE, // In user space.
 	FRAME_KERNEL,
-	FRAME_JIT,
+	FRAME_JIT, // Compiled at run time.
 	FRAME_INLINED,
 	FRAME_TRUNCATED, // Stands for the callers that an incomplete stack lacks.
 };

@@ -96,7 +96,7 @@ static uint32_t write_frame(struct resampler *self, uint32_t parent, uint32_t lo
 static uint32_t write_stack(struct resampler *self, uint32_t id)
 {
 	const struct profile_stack *stack = &self->recording.stacks.items[id];
-	uint32_t *written = &self->segment.stacks.items[id];
+	uint32_t *written = vector_slot(&self->segment.stacks, id);
 
 	if (id < FIRST_STACK_ID)
 		return id;
