@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/sudo.h"
 
 static struct error *cannot_write(const char *name)
 {
-	return error_advise(error_system(errno, "cannot write %s", name),
-			    "choose another file with -o");
+	return error_advise(output_file_error(name), "choose another file with -o");
 }
 
 static struct error *open_beside_earlier(struct trace_file *file)

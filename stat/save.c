@@ -2,12 +2,8 @@
 
 #include <math.h>
 
-#include "base/sudo.h"
-
 struct error *saver_open(struct stat_saver *saver, const char *path)
 {
-	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
-
 	TRY(atomic_file_open_private(&saver->atomic_file, path)); // Arguments can hold secrets.
 	saver->writer = writer_create(fileno(saver->atomic_file.file));
 	host_describe(&saver->host);
@@ -74,8 +70,6 @@ void saver_add_run(struct stat_saver *saver, const struct stat_settings *setting
 
 struct error *saver_commit(struct stat_saver *saver)
 {
-	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
-
 	if (!saver->writer)
 		return NULL;
 	TRY(error_wrap(writer_flush(saver->writer), "cannot save %s", saver->atomic_file.path));
