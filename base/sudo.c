@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/parse.h"
+
 enum {
 	NO_GROUP = 65534
 };
@@ -21,13 +23,9 @@ struct account {
 static id_t id_in(const char *variable, id_t otherwise)
 {
 	const char *text = getenv(variable);
-	char *end;
+	uint64_t id;
 
-	if (!text || !*text)
-		return otherwise;
-	unsigned long id = strtoul(text, &end, 10);
-
-	return *end || id >= UINT32_MAX ? otherwise : id;
+	return text && parse_count(text, &id) && id < UINT32_MAX ? id : otherwise;
 }
 
 uid_t sudo_user_id(void)

@@ -26,7 +26,7 @@ static struct error *run(int argc, char **argv)
 		  option_text, &settings.cpus },
 		{ "size", 0, "SIZE", "Each array, and the largest working set (beyond the caches)",
 		  option_size, &settings.size },
-		{ "duration", 0, "SECONDS", "Time each benchmark for about this long (1.5)",
+		{ "duration", 0, "TIME", "Time each benchmark for about this long (1.5s)",
 		  option_duration, &settings.duration },
 		{ "vector", 0, "NAME", "avx512, avx, sse2 or neon (the widest that runs)",
 		  option_text, &settings.vector },

@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,6 +14,8 @@ enum {
 	FIRST_LONG_CODE = 256,
 	HELP_COLUMN = 30
 };
+
+#define LONGEST_TIME (UINT64_C(1) << 60) // 36 years, so that sums of times cannot overflow.
 
 void options_add_specs(struct options *options, const struct option_spec *specs, size_t count)
 {
@@ -215,7 +216,7 @@ struct error *option_positive(void *target, const char *value)
 {
 	uint64_t *count = target;
 
-	if (!parse_count(value, count) || !*count)
+	if (!parse_amount(value, count) || !*count)
 		return error_usage("'%s' is not a whole number above 0", value);
 	return NULL;
 }
@@ -229,35 +230,42 @@ struct error *option_size(void *target, const char *value)
 	return NULL;
 }
 
-struct error *option_real(void *target, const char *value)
+struct error *option_rate(void *target, const char *value)
 {
-	char *end;
-	double number = strtod(value, &end);
+	uint64_t *hertz = target;
 
-	if (end == value || *end || !isfinite(number) || number < 0)
-		return error_usage("'%s' is not a number of 0 or more", value);
-	*(double *)target = number;
+	if (!parse_rate(value, hertz) || !*hertz)
+		return error_usage("'%s' is not a whole rate above 0, such as 999 or 4k", value);
 	return NULL;
 }
 
-static struct error *parse_time(uint64_t *out, const char *value, uint64_t unit)
+struct error *option_percent(void *target, const char *value)
 {
-	double count = 0;
-
-	TRY(option_real(&count, value));
-	if (count * unit > 0x1p60)
-		return error_usage("'%s' is too long", value);
-	*out = count * unit;
+	if (!parse_percent(value, target))
+		return error_usage("'%s' is not a percentage of 0 or more, such as 5 or 0.5%%",
+				   value);
 	return NULL;
+}
+
+struct error *option_real(void *target, const char *value)
+{
+	return option_percent(target, value);
+}
+
+static struct error *store_time(uint64_t *out, const char *value, uint64_t bare_unit)
+{
+	if (!parse_time(value, bare_unit, out))
+		return error_usage("'%s' is not a time such as 500ms, 1.5s or 2m", value);
+	return *out > LONGEST_TIME ? error_usage("'%s' is too long", value) : NULL;
 }
 
 struct error *option_milliseconds(void *target, const char *value)
 {
-	return parse_time(target, value, NS_PER_MS);
+	return store_time(target, value, NS_PER_MS);
 }
 
 struct error *option_duration(void *target, const char *value)
 {
-	TRY(parse_time(target, value, NS_PER_SECOND));
+	TRY(store_time(target, value, NS_PER_SECOND));
 	return *(uint64_t *)target ? NULL : error_usage("it must be more than 0 seconds");
 }

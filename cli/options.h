@@ -20,7 +20,7 @@ struct option_spec {
 // Use it as a spec's letter, and its handler gets each operand, in order with the options.
 #define OPTION_OPERAND '\1'
 
-// An initial value for the target of option_real, which never stores a negative one.
+// An initial value for the target of option_percent, which never stores a negative one.
 #define NOT_GIVEN (-1.0)
 
 #define PERF_ONLY(name, letter, instead)                \
@@ -49,8 +49,12 @@ option_handler option_set; // bool
 option_handler option_clear; // bool
 option_handler option_ignore;
 option_handler option_text; // const char *
+
+// These take units: see base/parse.h.
 option_handler option_positive; // uint64_t
-option_handler option_size; // uint64_t bytes, with K, M or G
-option_handler option_real; // double, at least 0
-option_handler option_milliseconds; // uint64_t nanoseconds
-option_handler option_duration; // uint64_t nanoseconds, more than 0
+option_handler option_rate; // uint64_t hertz, more than 0
+option_handler option_size; // uint64_t bytes, more than 0
+option_handler option_percent; // double, at least 0; 3% gives 3
+option_handler option_real; // The former name of option_percent.
+option_handler option_milliseconds; // uint64_t nanoseconds; a bare number is milliseconds
+option_handler option_duration; // uint64_t nanoseconds, more than 0; a bare number is seconds

@@ -39,7 +39,7 @@ static struct error *option_group_name(void *target, const char *value)
 static struct error *option_frequency(void *target, const char *value)
 {
 	if (strcmp(value, "max") != 0)
-		return option_positive(target, value);
+		return option_rate(target, value);
 	*(uint64_t *)target = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 	return NULL;
 }
@@ -74,7 +74,7 @@ static struct error *option_ring_size(void *target, const char *value)
 	uint64_t *size = target;
 
 	TRY(option_size(size, value));
-	if (!value[strspn(value, "0123456789")] && *size <= MAX_RING_SIZE)
+	if (!strpbrk(value, "BKMGbkmg") && *size <= MAX_RING_SIZE)
 		*size *= getpagesize();
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
 }
@@ -165,7 +165,7 @@ static int run(int argc, char **argv)
 		  option_events, &settings.events },
 		{ "metrics", 'M', "GROUP", "Sample a metric group, for its metrics per function",
 		  option_group_name, &group },
-		{ "freq", 'F', "HZ", "Samples a second for each thread, or max (999)",
+		{ "freq", 'F', "HZ", "Samples a second for each thread, as 4k or max (999)",
 		  option_frequency, &settings.frequency },
 		{ "count", 'c', "PERIOD", "Sample once in this many events instead",
 		  option_positive, &settings.period },
@@ -175,9 +175,9 @@ static int run(int argc, char **argv)
 		  option_text, &settings.output },
 		{ "off-cpu", 0, NULL, "Also record where and for how long threads wait", option_set,
 		  &settings.off_cpu },
-		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
+		{ "duration", 0, "TIME", "Stop and end the command after this, in s or as 2m",
 		  option_duration, &settings.duration },
-		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
+		{ "delay", 'D', "TIME", "Begin this late, in ms or as 2s", option_milliseconds,
 		  &settings.delay },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_repeat,
 		  &settings.repeat },

@@ -56,7 +56,7 @@ void recorder_add_options(struct recorder *recorder, struct options *options)
 		{ NULL, 'g', NULL, "Record call stacks", option_set, &recorder->wants_stacks },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
 		  option_events, &settings->events },
-		{ "freq", 'F', "HZ", "Samples a second for each thread (999)", option_positive,
+		{ "freq", 'F', "HZ", "Samples a second for each thread (999)", option_rate,
 		  &settings->frequency },
 	};
 

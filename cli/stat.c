@@ -1,12 +1,11 @@
 // cli/stat.c: `hwprof stat`.
 #include "stat/stat.h"
 
-#include <errno.h>
 #include <string.h>
 
+#include "base/atomic_file.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/sudo.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/targets.h"
@@ -87,15 +86,13 @@ static struct error *check_settings(const struct stat_settings *settings, bool c
 
 static struct error *open_output(const struct request *request, FILE **out)
 {
-	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
-
 	if (!request->output)
 		*out = stderr;
 	else if (strcmp(request->output, "-") == 0)
 		*out = stdout;
 	else
-		*out = fopen(request->output, request->appends ? "ae" : "we");
-	return *out ? NULL : error_system(errno, "cannot write %s", request->output);
+		TRY(output_file_open(request->output, request->appends, out));
+	return NULL;
 }
 
 static struct error *close_output(const struct request *request, FILE *out)
@@ -182,8 +179,9 @@ static int run(int argc, char **argv)
 		  option_set, &request.counts_regions },
 		{ "repeat", 'r', "N", "Run the command N times, for a mean and its spread",
 		  option_repeat, &settings->repeat },
-		{ "interval-print", 'I', "MS", "Print the counts of each interval of this length",
-		  option_interval, &settings->interval },
+		{ "interval-print", 'I', "TIME",
+		  "Print the counts of each interval, in ms or as 2s", option_interval,
+		  &settings->interval },
 		{ "no-aggr", 'A', NULL, "Count each CPU apart", option_set,
 		  &request.aggregation_modes[AGGREGATE_BY_CPU] },
 		{ "per-core", 0, NULL, "Count each core apart", option_set,
@@ -202,12 +200,12 @@ static int run(int argc, char **argv)
 		{ "append", 0, NULL, "Add to the end of that file", option_set, &request.appends },
 		{ "save", 0, "FILE", "Also keep each run's counts, for `hwprof diff`", option_text,
 		  &settings->save },
-		{ "duration", 0, "SECONDS", "Stop after this long, and end the command",
+		{ "duration", 0, "TIME", "Stop and end the command after this, in s or as 2m",
 		  option_duration, &settings->duration },
-		{ "delay", 'D', "MS", "Begin this many milliseconds late", option_milliseconds,
+		{ "delay", 'D', "TIME", "Begin this late, in ms or as 2s", option_milliseconds,
 		  &settings->delay },
-		PERF_ONLY("timeout", 0, "use --duration, in seconds"),
-		PERF_ONLY("interval-count", 0, "use --duration, in seconds"),
+		PERF_ONLY("timeout", 0, "use --duration, as in --duration 500ms"),
+		PERF_ONLY("interval-count", 0, "use --duration, as in --duration 500ms"),
 		PERF_ONLY("topdown", 0, "use -M topdown"),
 		PERF_ONLY("log-fd", 0, "use -o /dev/fd/N"),
 		PERF_ONLY("big-num", 'B', "digits are always grouped, except by -x and -j"),
@@ -236,8 +234,8 @@ const struct command stat_command = {
 		    "  hwprof stat -r 5 -e cycles,instructions ./app\n"
 		    "  hwprof stat -M topdown ./app\n"
 		    "  hwprof stat -r 5 --save before.data ./app\n"
-		    "  hwprof stat -a -I 1000 --per-socket\n"
-		    "  hwprof stat -a -I 1000 -M mem,energy\n"
+		    "  hwprof stat -a -I 1s --per-socket\n"
+		    "  hwprof stat -a -I 1s -M mem,energy\n"
 		    "  hwprof stat -x, --per-thread -p 4711 --duration 10\n",
 	.run_for_status = run,
 };
