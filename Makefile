@@ -5,12 +5,12 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 MODULES := base os format symbolize unwind runtimes events metrics record profile report stat machine
-LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw
+LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw libbpf
 TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.
-PACKAGES := gcc libc6-dev make pkgconf \
-	libcapstone-dev libhwloc-dev libmd-dev libncurses-dev \
+PACKAGES := gcc clang libc6-dev make pkgconf \
+	libbpf-dev libcapstone-dev libhwloc-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev zlib1g-dev \
 	g++ libc6-dbg libcmocka-dev libjansson-dev
 
@@ -92,6 +92,7 @@ help: ## List the targets
 
 include mk/arm64.mk
 include mk/bench.mk
+include mk/bpf.mk
 include mk/fuzz.mk
 include mk/markers.mk
 include mk/install.mk

@@ -159,7 +159,7 @@ static void store(struct producer *producer, const struct observation *original)
 
 static void cut_stack(struct stack_copy *copy, size_t room)
 {
-	copy->was_cut = copy->from_sp.size > room || copy->range_count;
+	copy->was_cut |= copy->from_sp.size > room || copy->range_count;
 	copy->from_sp.size = MIN(copy->from_sp.size, room);
 	copy->range_count = 0;
 }

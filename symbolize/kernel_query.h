@@ -8,7 +8,7 @@
 
 struct kernel_query;
 
-// NULL before Linux 5.13, and for a user who may not load a BPF program.
+// NULL before Linux 5.14, in a build without clang, and for a user who may not load BPF programs.
 struct kernel_query *kernel_query_create(void);
 void kernel_query_destroy(struct kernel_query *query);
 DEFINE_AUTO(struct kernel_query *, kernel_query_destroy);

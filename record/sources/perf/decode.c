@@ -191,7 +191,8 @@ static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_
 
 	struct bytes raw = cursor_bytes(cursor, type & PERF_SAMPLE_RAW ? cursor_le32(cursor) : 0);
 
-	if (attr->type == PERF_TYPE_TRACEPOINT)
+	if (attr->type == PERF_TYPE_TRACEPOINT ||
+	    (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT))
 		sample->fields = raw;
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(cursor, attr->branch_sample_type);

@@ -82,6 +82,11 @@ void ring_set_destroy(struct ring_set *set)
 	free(set);
 }
 
+size_t ring_set_ring_size(const struct ring_set *set)
+{
+	return set->mapped_size - getpagesize();
+}
+
 bool ring_set_connect(struct ring_set *set, size_t index, int event)
 {
 	return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, set->watched.items[index].fd) == 0;

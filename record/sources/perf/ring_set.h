@@ -26,6 +26,8 @@ MUST_USE struct error *ring_set_create(const cpu_list *cpus, size_t size, size_t
 void ring_set_destroy(struct ring_set *set);
 DEFINE_AUTO(struct ring_set *, ring_set_destroy);
 
+size_t ring_set_ring_size(const struct ring_set *set);
+
 // Sends an event's records to the ring at this index in the list of CPUs. Sets errno.
 MUST_USE bool ring_set_connect(struct ring_set *set, size_t index, int event);
 

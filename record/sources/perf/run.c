@@ -92,8 +92,7 @@ static struct error *close_run(void *context)
 	struct error *err = perf->has_worker ? worker_join(&perf->worker) : NULL;
 
 	if (perf->has_worker && !err)
-		sampler_warn_of_sharing(perf->sampler,
-					pipeline_diagnostics(perf->recording->pipeline));
+		sampler_note_gaps(perf->sampler, pipeline_diagnostics(perf->recording->pipeline));
 	sampler_destroy(perf->sampler);
 	queue_destroy(perf->queue);
 	return err;

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "events/open.h"
+#include "record/bpf/captures.h"
+#include "record/bpf/program.h"
 #include "record/sources/perf/counters.h"
 #include "record/sources/perf/decode.h"
 #include "record/sources/perf/dedup.h"
@@ -28,8 +30,13 @@ struct sampler {
 	struct tracker tracker;
 	event_id_table ids;
 	bool may_overlap;
+	enum trace_bpf bpf_use;
+	struct capture_program program;
+	struct perf_event_attr output_attr;
+	const struct stack_tops *tops;
 
-	struct counters counters; // These two are for the thread that drains samples.
+	struct counters counters; // These three are for the thread that drains samples.
+	struct captures captures;
 	struct dedup dedup;
 };
 
@@ -49,6 +56,41 @@ static struct perf_event_attr as_opened(const struct sampler *sampler, struct pe
 	return attr;
 }
 
+static struct error *identify(struct sampler *sampler, int event, uint32_t index)
+{
+	uint64_t id = 0;
+
+	if (ioctl(event, PERF_EVENT_IOC_ID, &id))
+		return error_system(errno, "cannot identify an event");
+	intern_item(&sampler->ids, id)->index = index;
+	return NULL;
+}
+
+// The BPF program's output events are numbered after those of the plan.
+static uint32_t output_index(const struct sampler *sampler)
+{
+	return sampler->plan->events.count;
+}
+
+// These events count nothing, and write only what the program gives them.
+static struct error *open_outputs(struct sampler *sampler)
+{
+	sampler->output_attr = capture_output_attr();
+	sampler->output_attr.read_format = sampler->plan->read_format;
+	capture_program_set_sizes(&sampler->program, sampler->stack_copy,
+				  ring_set_ring_size(sampler->channels[SAMPLES].rings));
+	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
+		struct event_scope scope = { -1, false, sampler->cpus.items[ring], ring, -1 };
+		int fd = channel_open(&sampler->channels[SAMPLES], sampler->output_attr, &scope,
+				      output_index(sampler));
+
+		if (fd < 0 || !capture_program_set_output(&sampler->program, scope.cpu, fd))
+			return error_system(errno, "cannot connect the BPF program to the rings");
+		TRY(identify(sampler, fd, output_index(sampler)));
+	}
+	return NULL;
+}
+
 static struct error *open_samplers(struct sampler *sampler, const struct open_options *options,
 				   struct event_scope scope)
 {
@@ -57,7 +99,6 @@ static struct error *open_samplers(struct sampler *sampler, const struct open_op
 	for (uint32_t index = 0; index < sampler->plan->events.count; index++) {
 		const struct event *event = &sampler->plan->events.items[index];
 		struct perf_event_attr attr = as_opened(sampler, event->attr, options);
-		uint64_t id = 0;
 
 		leader = event->follows_leader ? leader : -1;
 		if (!cpus_allow(&event->cpus, scope.cpu) || (event->follows_leader && leader < 0))
@@ -74,9 +115,11 @@ static struct error *open_samplers(struct sampler *sampler, const struct open_op
 			return event_refusal(errno, event->name, &attr,
 					     scope.is_cgroup ? -1 : scope.task);
 		leader = leader < 0 ? fd : leader;
-		if (ioctl(fd, PERF_EVENT_IOC_ID, &id))
-			return error_system(errno, "cannot identify %s", event->name);
-		intern_item(&sampler->ids, id)->index = index;
+		TRY(identify(sampler, fd, index));
+		if (capture_program_serves(&sampler->program, &attr) &&
+		    !capture_program_attach(&sampler->program, fd))
+			return error_system(errno, "cannot attach the BPF program to %s",
+					    event->name);
 	}
 	return NULL;
 }
@@ -117,7 +160,7 @@ static struct error *open_on_tasks(struct sampler *sampler)
 {
 	const struct target *target = &sampler->settings->target;
 	SCOPED(intern_free) INTERN(struct { pid_t key; }) reached = { 0 };
-	size_t before = SIZE_MAX;
+	size_t before = SIZE_MAX, outputs = sampler->ids.count;
 
 	for (int scan = 0; scan < MAX_SCANS && reached.count != before; scan++) {
 		SCOPED(vector_free) task_list threads = { 0 };
@@ -140,8 +183,9 @@ static struct error *open_on_tasks(struct sampler *sampler)
 			error_free(err); // It has ended.
 		}
 	}
-	return sampler->ids.count ? NULL
-				  : error_new("the target has ended before it could be sampled");
+	return sampler->ids.count > outputs
+		       ? NULL
+		       : error_new("the target has ended before it could be sampled");
 }
 
 static struct error *open_on_target(struct sampler *sampler, pid_t command)
@@ -159,6 +203,17 @@ static struct error *open_on_target(struct sampler *sampler, pid_t command)
 	return open_on_each_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 });
 }
 
+static void add_capture(struct sampler *sampler, struct observation *observed)
+{
+	const struct capture_end *end = captures_complete(&sampler->captures, observed);
+	const struct stack_top *top = &sampler->tops->by_tid[observed->tid % STACK_TOP_SLOTS];
+
+	// The program's thread ids differ from hwprof's if that runs in a container.
+	if (end)
+		sampler->program.control->roots[end->root_slot % CAPTURE_ROOT_SLOTS] =
+			(struct capture_root){ top->sp, top->return_address };
+}
+
 static void on_sample_record(void *context, struct bytes record)
 {
 	struct sampler *sampler = context;
@@ -166,16 +221,24 @@ static void on_sample_record(void *context, struct bytes record)
 	uint64_t id = perf_record_id(record, &events[0].attr);
 	uint32_t known = intern_find(&sampler->ids, id);
 	uint32_t index = known == INTERN_NONE ? 0 : sampler->ids.items[known].index;
-	const struct perf_event_attr *attr = &events[index].attr;
+	bool is_output = index == output_index(sampler);
+	const struct perf_event_attr *attr =
+		is_output ? &sampler->output_attr : &events[index].attr;
 	struct observation observed;
 
 	if (!perf_record_decode(record, attr, &observed))
 		return;
+	if (observed.kind == OBSERVED_SAMPLE && is_output) {
+		captures_add(&sampler->captures, &observed);
+		return;
+	}
 	if (observed.kind == OBSERVED_SAMPLE && known == INTERN_NONE)
 		observed = (struct observation){ OBSERVED_LOSS, .time = observed.time,
 						 .loss = { .kind = LOSS_SAMPLES, .count = 1 } };
 	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = index;
+		if (capture_program_serves(&sampler->program, attr))
+			add_capture(sampler, &observed);
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
 		if (sampler->may_overlap && !dedup_admits(&sampler->dedup, &observed, id))
 			return;
@@ -228,6 +291,8 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	sampler->switch_attr.context_switch = true;
 	if (settings->call_graph == CALL_GRAPH_UNWIND)
 		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
+	sampler->tops = queue_stack_tops(queue);
+	sampler->bpf_use = capture_program_load(&sampler->program, settings, plan);
 	TRY(cpus_online(&sampler->cpus));
 	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy,
 			 diagnostics));
@@ -235,6 +300,8 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 		channels[kind].producer = queue_add_producer(queue);
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
 	}
+	if (sampler->bpf_use == BPF_USE_ACTIVE)
+		TRY(open_outputs(sampler));
 	// Opening may take a while, and a target that already runs makes records meanwhile.
 	TRY(ring_set_start(channels[TRACKING].rings, &handlers[TRACKING]));
 	TRY(open_on_target(sampler, command));
@@ -252,6 +319,8 @@ void sampler_destroy(struct sampler *sampler)
 	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
 		channel_deinit(&sampler->channels[kind]);
 	tracker_deinit(&sampler->tracker);
+	capture_program_unload(&sampler->program);
+	captures_deinit(&sampler->captures);
 	counters_deinit(&sampler->counters);
 	dedup_deinit(&sampler->dedup);
 	vector_free(&sampler->cpus);
@@ -262,6 +331,11 @@ void sampler_destroy(struct sampler *sampler)
 uint32_t sampler_stack_copy(const struct sampler *sampler)
 {
 	return sampler->stack_copy;
+}
+
+enum trace_bpf sampler_bpf_use(const struct sampler *sampler)
+{
+	return sampler->bpf_use;
 }
 
 // The order ensures that no context switch is recorded without its sample.
@@ -279,11 +353,11 @@ void sampler_finish(struct sampler *sampler)
 		channel_close(&sampler->channels[kind]);
 }
 
-void sampler_warn_of_sharing(const struct sampler *sampler, const struct diagnostics *diagnostics)
+static void warn_of_sharing(const struct sampler *sampler, const struct diagnostics *diagnostics)
 {
 	const struct target *target = &sampler->settings->target;
 	const event_list *events = &sampler->plan->events;
-	AUTO(free) struct event_reading *sums = mem_array(events->count, sizeof(*sums));
+	AUTO(free) struct event_reading *sums = mem_array(output_index(sampler) + 1, sizeof(*sums));
 
 	vector_each (opened, &sampler->channels[SAMPLES].events) {
 		struct event_reading reading = channel_read(opened);
@@ -307,4 +381,10 @@ void sampler_warn_of_sharing(const struct sampler *sampler, const struct diagnos
 			     "sample fewer events at once",
 			     event->name, units_share(sums[i].running, enabled).text);
 	}
+}
+
+void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics)
+{
+	warn_of_sharing(sampler, diagnostics);
+	captures_note_skips(&sampler->captures, diagnostics);
 }

@@ -21,8 +21,9 @@ void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 
 uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for with each sample.
+enum trace_bpf sampler_bpf_use(const struct sampler *sampler);
 
 void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.
 void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the producers.
-// Afterwards: says so if an event had to share its counter, and so missed part of the run.
-void sampler_warn_of_sharing(const struct sampler *sampler, const struct diagnostics *diagnostics);
+// Afterwards: says so if an event had to share its counter, or if samples were skipped.
+void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics);

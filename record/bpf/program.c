@@ -1,0 +1,118 @@
+#include "record/bpf/program.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "base/bpf_program.h"
+#include "base/file.h"
+
+enum {
+	// The kernel shortens its copy so that the whole sample fits in 64 KiB.
+	ROOM_FOR_OTHER_FIELDS = 4 << 10,
+	DEEPEST_STACK = 8 << 20,
+	STACKS_PER_RING = 3,
+};
+
+extern const struct bytes capture_bpf;
+
+// A tracepoint takes another type of program, which would run for every task on the machine.
+static bool can_serve(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_STACK_USER && attr->sample_period &&
+	       attr->type != PERF_TYPE_TRACEPOINT;
+}
+
+static enum trace_bpf load(struct capture_program *program)
+{
+	int maps[2];
+	int code = bpf_program_load(capture_bpf, (const char *[]){ "outputs", "control", NULL },
+				    &program->fd, maps);
+
+	if (code)
+		return code == ENOEXEC ? BPF_USE_NOT_BUILT
+		       : code == EPERM ? BPF_USE_DENIED
+				       : BPF_USE_UNSUPPORTED;
+	program->outputs = maps[0];
+	program->control = mmap(NULL, sizeof(*program->control), PROT_READ | PROT_WRITE, MAP_SHARED,
+				maps[1], 0);
+	fd_close(&maps[1]);
+	if (program->control != MAP_FAILED)
+		return BPF_USE_ACTIVE;
+	program->control = NULL;
+	fd_close(&program->fd);
+	fd_close(&program->outputs);
+	return BPF_USE_UNSUPPORTED;
+}
+
+enum trace_bpf capture_program_load(struct capture_program *program,
+				    const struct record_settings *settings,
+				    const struct record_plan *plan)
+{
+	bool has_use = false, reads_counters = false;
+
+	if (settings->call_graph != CALL_GRAPH_UNWIND)
+		return BPF_USE_UNKNOWN;
+	if (settings->stack_copy && settings->stack_copy < MAX_STACK_COPY)
+		return BPF_USE_NOT_ASKED;
+	vector_each (event, &plan->events) {
+		has_use |= can_serve(&event->attr);
+		reads_counters |= event->attr.sample_type & PERF_SAMPLE_READ;
+	}
+	if (!has_use)
+		return BPF_USE_TRACEPOINTS;
+	enum trace_bpf use = load(program);
+
+	// The counts of a skipped sample would go to the next, which may be in another function.
+	if (program->control)
+		program->control->may_skip_samples = !reads_counters;
+	return use;
+}
+
+void capture_program_unload(struct capture_program *program)
+{
+	if (!program->control)
+		return;
+	munmap(TAKE(program->control), sizeof(*program->control));
+	fd_close(&program->fd);
+	fd_close(&program->outputs);
+}
+
+void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,
+			       size_t ring_size)
+{
+	program->control->kernel_reach = MIN(stack_copy, MAX_STACK_COPY - ROOM_FOR_OTHER_FIELDS);
+	program->control->deepest_stack = MIN(ring_size / STACKS_PER_RING, DEEPEST_STACK);
+}
+
+bool capture_program_serves(const struct capture_program *program,
+			    const struct perf_event_attr *attr)
+{
+	return program->control && can_serve(attr);
+}
+
+bool capture_program_attach(const struct capture_program *program, int event)
+{
+	return ioctl(event, PERF_EVENT_IOC_SET_BPF, program->fd) == 0;
+}
+
+bool capture_program_set_output(const struct capture_program *program, int cpu, int event)
+{
+	return bpf_map_update_elem(program->outputs, &cpu, &event, BPF_ANY) == 0;
+}
+
+// Its records begin and end as those of the sampled events do, since they share a ring.
+struct perf_event_attr capture_output_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_RAW,
+		.sample_id_all = true,
+	};
+}

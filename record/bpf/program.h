@@ -1,0 +1,33 @@
+// record/bpf/program.h: the recorder's side of the BPF program (capture.bpf.c): loads it, and
+// attaches it to events.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "record/bpf/protocol.h"
+#include "record/plan.h"
+
+struct capture_program {
+	int fd, outputs;
+	struct capture_control *control; // NULL unless the program is loaded.
+};
+
+// Loads the program, if it would help this recording. Otherwise returns why not.
+enum trace_bpf capture_program_load(struct capture_program *program,
+				    const struct record_settings *settings,
+				    const struct record_plan *plan);
+void capture_program_unload(struct capture_program *program); // Accepts one of all zeros.
+
+// Says how much the kernel copies with each sample, and how large each ring is.
+void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,
+			       size_t ring_size);
+
+// Whether the program is to be attached to this event.
+bool capture_program_serves(const struct capture_program *program,
+			    const struct perf_event_attr *attr);
+// These two set errno.
+MUST_USE bool capture_program_attach(const struct capture_program *program, int event);
+// `event` was opened on `cpu` with capture_output_attr, and writes to the ring of its samples.
+MUST_USE bool capture_program_set_output(const struct capture_program *program, int cpu, int event);
+
+struct perf_event_attr capture_output_attr(void);

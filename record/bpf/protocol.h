@@ -1,0 +1,49 @@
+// record/bpf/protocol.h: what the BPF program and the recorder tell each other.
+//
+// The program runs just before the kernel writes a sample, and writes into the same CPU's ring. So
+// what it captures comes right before its sample: any number of records, of which the last is a
+// CAPTURE_END. If the ring has no room for one of them, the sample is not written either.
+#pragma once
+
+#include <linux/types.h>
+
+enum {
+	CAPTURE_PAGE = 4096, // The most memory in a record. Real pages are no smaller.
+	CAPTURE_ROOT_SLOTS = 1024,
+};
+
+enum capture_kind {
+	CAPTURE_MEMORY,
+	CAPTURE_END,
+};
+
+struct capture_header {
+	__u32 kind;
+	__u32 serial; // The same in all the records for one sample.
+};
+
+struct capture_memory {
+	struct capture_header header;
+	__u64 address, size; // The bytes follow.
+};
+
+struct capture_end {
+	struct capture_header header;
+	__u64 sp; // In user space.
+	__u32 weight; // How many samples this one stands for.
+	__u16 root_slot; // The thread's, in capture_control.
+	__u16 was_cut; // Memory was left out, to limit the cost.
+};
+
+// The recorder writes this while the program runs.
+struct capture_control {
+	__u64 kernel_reach; // The kernel's own copy has at least this much, unless a page is
+			    // absent.
+	__u64 deepest_stack; // Nothing is added to a deeper one.
+	__u64 may_skip_samples;
+
+	// Where threads' outermost frames were found, as in record/stack_tops.h.
+	struct capture_root {
+		__u64 sp, return_address;
+	} roots[CAPTURE_ROOT_SLOTS];
+};

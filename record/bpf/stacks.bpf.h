@@ -1,0 +1,235 @@
+// record/bpf/stacks.bpf.h: decides which memory of a sampled thread the unwinder will need, and the
+// kernel's copy will lack.
+//
+// That copy begins at sp, and ends after 64 KiB or at the first absent page. To add the rest of the
+// stack one must know its top. The kernel knows that of a main thread and of a signal stack; the C
+// library puts a thread's own data just above its stack; and Go describes its stacks in a g.
+#pragma once
+
+#include "record/bpf/go.bpf.h"
+#include "record/bpf/protocol.h"
+
+enum {
+	MAX_REGIONS = 8,
+	THREAD_SLOTS = 64,
+	SIGNAL_FRAME_ALIGNMENT = 16,
+	LARGEST_SIGNAL_FRAME = 16 << 10, // With the registers of AMX or SVE.
+};
+
+struct region {
+	__u64 start, end;
+};
+
+// One for each CPU.
+struct stack_finder {
+	__u64 sp, g_register; // Of the stack that is being looked at.
+	__u64 cursor; // For the callbacks of loops.
+	__u32 root_slot;
+
+	__u32 region_count;
+	struct region regions[MAX_REGIONS];
+
+	// The mappings that hold threads' stacks, as looking one up takes a lock.
+	struct thread_mapping {
+		__u64 task, thread_pointer, start;
+	} threads[THREAD_SLOTS];
+};
+
+// What each callback is given. The verifier requires that it be on the stack.
+struct search {
+	struct stack_finder *finder;
+	struct task_struct *task;
+	const struct capture_control *control;
+};
+
+static __u64 pages_in(__u64 start, __u64 end)
+{
+	return start < end ? (end - 1) / CAPTURE_PAGE - start / CAPTURE_PAGE + 1 : 0;
+}
+
+static __u64 next_page(__u64 address)
+{
+	return (address | (CAPTURE_PAGE - 1)) + 1;
+}
+
+static void add_region(struct stack_finder *finder, __u64 start, __u64 end)
+{
+	if (start < end)
+		finder->regions[finder->region_count++ % MAX_REGIONS] =
+			(struct region){ start, end };
+}
+
+static bool is_near_top(const struct search *search, __u64 sp, __u64 top)
+{
+	return top - sp <= search->control->deepest_stack;
+}
+
+static long note_mapping_start(struct task_struct *task __attribute__((unused)),
+			       struct vm_area_struct *mapping, __u64 *start)
+{
+	*start = mapping->vm_start;
+	return 0;
+}
+
+// A fiber's stack may lie a little below a thread's, in another mapping.
+static bool is_on_thread_stack(const struct search *search, __u64 thread_pointer)
+{
+	struct stack_finder *finder = search->finder;
+	struct thread_mapping *known = &finder->threads[finder->root_slot % THREAD_SLOTS];
+	__u64 task = bpf_get_current_pid_tgid(), start = 0;
+
+	if (known->task != task || known->thread_pointer != thread_pointer) {
+		if (bpf_find_vma(search->task, thread_pointer - 1, note_mapping_start, &start, 0))
+			return true; // The lock is taken.
+		*known = (struct thread_mapping){ task, thread_pointer, start };
+	}
+	return finder->sp >= known->start;
+}
+
+// Thread-local variables lie between a stack and the thread pointer, and can be large. Once the
+// unwinder has found the outermost frame, they are left out.
+static __u64 lower_to_root(const struct search *search, __u64 top)
+{
+	const struct stack_finder *finder = search->finder;
+	struct capture_root root = search->control->roots[finder->root_slot % CAPTURE_ROOT_SLOTS];
+
+	if (finder->sp < root.sp && root.sp < top &&
+	    read_user_word(root.sp - sizeof(__u64)) == root.return_address)
+		return root.sp;
+	return top;
+}
+
+// The top of the stack that the kernel or the C library made, if sp is on that. Otherwise 0.
+static __u64 find_native_top(const struct search *search)
+{
+	__u64 sp = search->finder->sp, main_top = search->task->mm->start_stack;
+	__u64 thread_pointer = THREAD_POINTER(search->task);
+
+	if (is_near_top(search, sp, main_top))
+		return main_top;
+	// The x86-64 ABI has it point to itself. Go's own threads do not follow that.
+	if (!is_near_top(search, sp, thread_pointer) ||
+	    (IS_X86_64 && read_user_word(thread_pointer) != thread_pointer))
+		return 0;
+
+	__u64 top = lower_to_root(search, thread_pointer);
+
+	return top - sp <= search->control->kernel_reach ||
+			       is_on_thread_stack(search, thread_pointer)
+		       ? top
+		       : 0;
+}
+
+// On a thread's system stack, the callers are on the stack of the goroutine that it has left.
+static void add_goroutine(const struct search *search, __u64 g0, __u64 m)
+{
+	struct stack_finder *finder = search->finder;
+	struct go_g g;
+
+	if (read_user_word(m) != g0)
+		return;
+	add_region(finder, g0, g0 + GO_G_COPIED);
+	add_region(finder, m, m + GO_M_COPIED);
+
+	__u64 goroutine = go_find_goroutine(m, &g);
+
+	if (!goroutine)
+		return;
+	add_region(finder, goroutine, goroutine + GO_G_COPIED);
+
+	// A call into the vDSO does not save sp there.
+	__u64 sp = g.saved_sp ?: g.stack_low;
+
+	if (is_near_top(search, sp, g.stack_high))
+		add_region(finder, sp, g.stack_high);
+}
+
+// Returns the top of the stack that holds the finder's sp, or 0. Adds what leads on from there.
+static __u64 find_top(const struct search *search)
+{
+	struct stack_finder *finder = search->finder;
+	__u64 top = find_native_top(search);
+	struct go_g g;
+
+	if (!may_be_go(search->task))
+		return top;
+	__u64 address = go_find_g(search->task, finder->sp, finder->g_register, &g);
+
+	if (!address)
+		return top;
+	add_goroutine(search, address, g.m);
+	return !top && is_near_top(search, finder->sp, g.stack_high) ? g.stack_high : top;
+}
+
+static long pass_present_page(__u32 index __attribute__((unused)), struct search *search)
+{
+	struct stack_finder *finder = search->finder;
+	char byte;
+	bool is_present = read_user(&byte, sizeof(byte), finder->cursor);
+
+	finder->cursor = next_page(finder->cursor);
+	return !is_present;
+}
+
+// Adds the part of the sampled stack that the kernel will not copy.
+static void add_uncopied(struct search *search, __u64 sp, __u64 top)
+{
+	struct stack_finder *finder = search->finder;
+	__u64 reach = sp + search->control->kernel_reach;
+
+	finder->cursor = sp;
+	bpf_loop(pages_in(sp, top <= reach ? top : reach - reach % CAPTURE_PAGE), pass_present_page,
+		 search, 0);
+	add_region(finder, finder->cursor, top);
+}
+
+static long try_signal_frame(__u32 index __attribute__((unused)), struct search *search)
+{
+	struct stack_finder *finder = search->finder;
+	struct signal_context context;
+
+	finder->cursor -= SIGNAL_FRAME_ALIGNMENT;
+	if (!read_user(&context, sizeof(context), finder->cursor) || context.link ||
+	    context.stack_start != search->task->sas_ss_sp ||
+	    context.stack_size != search->task->sas_ss_size)
+		return 0;
+	finder->sp = read_user_word(finder->cursor + CONTEXT_SP);
+	finder->g_register = read_user_word(finder->cursor + CONTEXT_G);
+	return 1;
+}
+
+// Moves the finder to the stack that a signal interrupted. The kernel has saved the registers near
+// the top of the signal stack, after a description of that stack.
+static void leave_signal_stack(struct search *search, __u64 top)
+{
+	struct stack_finder *finder = search->finder;
+	__u64 depth = top - finder->sp;
+
+	finder->sp = 0;
+	finder->cursor = (top - CONTEXT_SP) & -SIGNAL_FRAME_ALIGNMENT;
+	bpf_loop((depth < LARGEST_SIGNAL_FRAME ? depth : LARGEST_SIGNAL_FRAME) /
+			 SIGNAL_FRAME_ALIGNMENT,
+		 try_signal_frame, search, 0);
+}
+
+// Lists the regions for a sample with the finder's sp and g_register, all but its red zone.
+static void find_regions(struct search *search)
+{
+	struct stack_finder *finder = search->finder;
+	__u64 sp = finder->sp, signal_stack = search->task->sas_ss_sp;
+	__u64 signal_top = signal_stack + search->task->sas_ss_size;
+	bool is_in_handler = signal_stack <= sp && sp < signal_top;
+
+	if (is_in_handler)
+		leave_signal_stack(search, signal_top);
+
+	__u64 top = finder->sp ? find_top(search) : 0;
+
+	if (is_in_handler) {
+		if (finder->sp)
+			add_region(finder, finder->sp - RED_ZONE,
+				   top ?: finder->sp + search->control->kernel_reach);
+		top = is_near_top(search, sp, signal_top) ? signal_top : 0;
+	}
+	add_uncopied(search, sp, top);
+}
