@@ -88,6 +88,8 @@ static const struct observation *pack_observation(struct packer *packer, struct 
 		pack_text(packer, &copy.name.text);
 	} else if (copy.kind == OBSERVED_ARGUMENTS) {
 		pack_bytes(packer, &copy.arguments.words);
+	} else if (copy.kind == OBSERVED_WARNING) {
+		pack_text(packer, &copy.warning);
 	}
 	size_t at = packer->size;
 

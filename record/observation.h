@@ -16,6 +16,7 @@ enum observation_kind {
 	OBSERVED_EXIT,
 	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
+	OBSERVED_WARNING, // For the user and the trace, from a thread that does not own either.
 };
 
 enum cpu_mode {
@@ -113,6 +114,7 @@ struct observation {
 		struct observed_name name;
 		struct observed_arguments arguments;
 		struct observed_fork fork;
+		const char *warning;
 		struct {
 			bool is_out, is_preemption;
 		} context_switch;

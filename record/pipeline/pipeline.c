@@ -299,6 +299,9 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_LOSS:
 		add_loss(pipeline, observed);
 		break;
+	case OBSERVED_WARNING:
+		note(pipeline_diagnostics(pipeline), NOTE_WARNING, "%s", observed->warning);
+		break;
 	}
 }
 
