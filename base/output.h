@@ -9,6 +9,7 @@ enum output_format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
 	FORMAT_JSON,
+	FORMAT_MARKDOWN,
 };
 
 struct output {
@@ -20,7 +21,7 @@ struct output {
 
 static inline bool output_is_for_people(const struct output *output)
 {
-	return output->format == FORMAT_TABLE;
+	return output->format == FORMAT_TABLE || output->format == FORMAT_MARKDOWN;
 }
 
 // A table of any height, without styles.

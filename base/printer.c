@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/markdown.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -315,11 +316,31 @@ void printer_show_row(struct printer *printer, size_t row)
 		fputs(output->plain, output->file);
 }
 
+static void print_markdown_table(const struct table *table, FILE *out)
+{
+	fputs("\n|", out);
+	vector_each (column, &table->columns)
+		fprintf(out, " %s |", column->title);
+	fputs("\n|", out);
+	vector_each (column, &table->columns)
+		fputs(column->kind == COLUMN_NUMBER ? "--:|" : "---|", out);
+	for (size_t i = 0; i < table->cells.count; i++) {
+		size_t column = i % table->columns.count;
+		bool is_name = table->columns.items[column].kind == COLUMN_TEXT;
+		AUTO(free) char *code = is_name ? markdown_code_cell(table->cells.items[i]) : NULL;
+
+		fprintf(out, "%s %s |", column ? "" : "\n|", code ?: table->cells.items[i]);
+	}
+	putc('\n', out);
+}
+
 void printer_end_table(struct printer *printer)
 {
 	if (!printer->rows && !printer->has_sections)
 		finish_columns(printer);
-	if (printer->aligned.columns.count && !printer->has_shown_titles) {
+	if (printer->output->format == FORMAT_MARKDOWN) {
+		print_markdown_table(&printer->aligned, printer->output->file);
+	} else if (printer->aligned.columns.count && !printer->has_shown_titles) {
 		printer_show_titles(printer);
 		for (size_t row = 0; row < printer->rows; row++)
 			printer_show_row(printer, row);

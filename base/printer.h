@@ -1,4 +1,4 @@
-// base/printer.h: prints a report's results, described once, as aligned text, CSV or JSON.
+// base/printer.h: prints a report's results, described once, as text, markdown, CSV or JSON.
 //
 //	const struct printer_column columns[] = {
 //		{ "size", "Size", .type = TYPE_BYTES },

@@ -6,7 +6,7 @@
 
 enum {
 	MAX_TERMS = 500,
-	BISECTIONS = 50
+	BISECTIONS = 30
 };
 
 double mean_of(const double *values, size_t count)

@@ -10,6 +10,7 @@ enum exit_status {
 	STATUS_FAILED,
 	STATUS_USAGE,
 	STATUS_REGRESSION,
+	STATUS_UNDECIDED,
 	// A failure of a command that otherwise passes on a program's status, or a lack of memory.
 	STATUS_OWN_FAILURE = 125,
 };
@@ -39,6 +40,7 @@ extern const struct command script_command;
 extern const struct command info_command;
 extern const struct command pack_command;
 extern const struct command record_command;
+extern const struct command compare_command;
 extern const struct command diff_command;
 extern const struct command stat_command;
 extern const struct command import_command;

@@ -7,6 +7,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "cli/messages.h"
 
 enum {
 	USUAL_WIDTH = 80,
@@ -55,26 +56,63 @@ struct error *choose_word(const char *word, const char *what, const char *const 
 	return suggestion_error(&nearest, what, advice);
 }
 
-static struct error *option_format(void *target, const char *value)
+static struct error *choose_format(void *target, const char *value, enum output_format last)
 {
 	static const char *const names[] = {
 		[FORMAT_TABLE] = "table",
 		[FORMAT_CSV] = "csv",
 		[FORMAT_JSON] = "json",
+		[FORMAT_MARKDOWN] = "markdown",
 	};
+	struct output *output = target;
 	size_t index;
 
-	TRY(choose_word(value, "format", names, ARRAY_SIZE(names), &index));
-	*(enum output_format *)target = index;
+	TRY(choose_word(value, "format", names, last + 1, &index));
+	output->format = index;
+	if (index == FORMAT_MARKDOWN)
+		output->bold = output->faint = output->plain = "";
 	return NULL;
+}
+
+static struct error *option_format(void *target, const char *value)
+{
+	return choose_format(target, value, FORMAT_JSON);
+}
+
+static struct error *option_format_or_markdown(void *target, const char *value)
+{
+	return choose_format(target, value, FORMAT_MARKDOWN);
+}
+
+void output_add_format_option_with_markdown(struct output *output, struct options *options)
+{
+	const struct option_spec specs[] = {
+		{ "format", 0, "FORMAT", "table (the default), csv, json or markdown",
+		  option_format_or_markdown, output },
+	};
+
+	options_add(options, specs);
 }
 
 void output_add_format_option(struct output *output, struct options *options)
 {
 	const struct option_spec specs[] = {
 		{ "format", 0, "FORMAT", "table (the default), csv or json", option_format,
-		  &output->format },
+		  output },
 	};
 
 	options_add(options, specs);
+}
+
+void show_output_tail(const struct output_tail *tail)
+{
+	AUTO(free) char *text = mem_copy(tail->kept.items, tail->kept.count);
+
+	if (tail->kept.count == OUTPUT_TAIL_SIZE)
+		note(&all_diagnostics, NOTE_INFO, "only the end of the command's output was kept");
+	for (char *rest = text; rest && *rest;) {
+		AUTO(free) char *line = text_printable(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s\n", line);
+	}
 }

@@ -3,29 +3,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/messages.h"
+#include "cli/output.h"
 #include "cli/targets.h"
 #include "record/record.h"
-
-enum {
-	KEPT_OUTPUT = 16 << 10,
-	PIPE_CAPACITY = 64 << 10,
-};
 
 struct recorder {
 	struct record_settings settings;
 	bool wants_stacks;
 	pid_t pid;
-	int trace, output;
-	byte_buffer kept;
+	int trace;
+	struct output_tail output;
 };
 
 struct recorder *recorder_create(void)
@@ -33,7 +27,7 @@ struct recorder *recorder_create(void)
 	struct recorder *recorder = mem_zalloc(sizeof(*recorder));
 
 	recorder->settings = (struct record_settings){ .output = "-", .repeat = 1 };
-	recorder->trace = recorder->output = -1;
+	recorder->trace = recorder->output.fd = -1;
 	return recorder;
 }
 
@@ -42,10 +36,9 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	fd_close(&recorder->trace);
-	fd_close(&recorder->output);
+	output_tail_deinit(&recorder->output);
 	events_free(&recorder->settings.events);
 	target_deinit(&recorder->settings.target);
-	vector_free(&recorder->kept);
 	free(recorder);
 }
 
@@ -74,11 +67,8 @@ static _Noreturn void run_child(const struct recorder *recorder, int trace, int 
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	close(recorder->trace);
 	dup2(trace, STDOUT_FILENO);
-	if (output >= 0) {
-		close(recorder->output);
-		dup2(output, STDERR_FILENO);
-		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	}
+	if (output >= 0)
+		output_tail_enter(&recorder->output, output);
 
 	int status = exit_status_of(record(&recorder->settings, &all_diagnostics, &result));
 
@@ -111,10 +101,8 @@ struct error *recorder_start(struct recorder *recorder, char *const *command,
 	settings->target.all_cpus |= !command[0] && target_is_command(&settings->target);
 	TRY(target_check(&settings->target));
 	TRY(open_pipe(&recorder->trace, &trace));
-	if (terminal_is_in_use) {
-		TRY(open_pipe(&recorder->output, &output));
-		fcntl(recorder->output, F_SETFL, O_NONBLOCK);
-	}
+	if (terminal_is_in_use)
+		TRY(output_tail_open(&recorder->output, &output));
 	signal(SIGCHLD, SIG_DFL); // If it were ignored, the exit status would be discarded.
 	recorder->pid = fork();
 	if (!recorder->pid)
@@ -129,24 +117,13 @@ int recorder_trace_fd(const struct recorder *recorder)
 
 int recorder_output_fd(const struct recorder *recorder)
 {
-	return recorder->output;
+	return recorder->output.fd;
 }
 
 const byte_buffer *recorder_read_output(struct recorder *recorder)
 {
-	byte_buffer *kept = &recorder->kept;
-	char block[PIPE_CAPACITY];
-	ssize_t size = read(recorder->output, block, sizeof(block));
-
-	if (!size)
-		fd_close(&recorder->output);
-	for (ssize_t i = 0; i < size; i++)
-		vector_push(kept, block[i] ?: ' ');
-	if (kept->count > KEPT_OUTPUT) {
-		memmove(kept->items, kept->items + kept->count - KEPT_OUTPUT, KEPT_OUTPUT);
-		kept->count = KEPT_OUTPUT;
-	}
-	return kept;
+	output_tail_read(&recorder->output);
+	return &recorder->output.kept;
 }
 
 void recorder_stop(const struct recorder *recorder, bool insists)
@@ -162,17 +139,8 @@ int recorder_finish(struct recorder *recorder)
 	int status = 0;
 
 	waitpid(recorder->pid, &status, 0);
-
-	const byte_buffer *kept = recorder_read_output(recorder);
-	AUTO(free) char *text = mem_copy(kept->items, kept->count);
-
-	if (kept->count == KEPT_OUTPUT)
-		note(&all_diagnostics, NOTE_INFO, "only the end of the command's output was kept");
-	for (char *rest = text; rest && *rest;) {
-		AUTO(free) char *line = text_printable(strsep(&rest, "\n"));
-
-		fprintf(stderr, "%s\n", line);
-	}
+	output_tail_read(&recorder->output);
+	show_output_tail(&recorder->output);
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
 	if (WTERMSIG(status) == SIGTERM) // It was stopped before it had begun.

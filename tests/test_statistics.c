@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/statistics.h"
-#include "report/diff/significance.h"
+#include "report/diff/stopping.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -61,7 +61,7 @@ static void simulate_once(const struct world *world, uint64_t *seed, struct rate
 {
 	struct experiment experiment = { { world->runs, world->runs },
 					 { 1, 1 },
-					 world->runs >= RUNS_FOR_A_VERDICT };
+					 .can_confirm = world->runs >= RUNS_FOR_A_VERDICT };
 	double costs[ROWS * 2 * MOST_RUNS], totals[2 * MOST_RUNS] = { 0 };
 	struct change changes[ROWS];
 	bool others_changed = false, all_covered = true;
@@ -152,6 +152,118 @@ TEST(two_runs_earn_no_verdict)
 	assert_true(rates.first_slower + rates.others_changed + rates.total_changed == 0);
 }
 
+// Pairs of runs on a machine whose speed varies by 15%, but by only `noise` within a pair.
+struct paired_world {
+	double noise, change; // The change is all in the first row, which is a fifth of the total.
+	double gate; // A percentage, or negative.
+	size_t budget; // In pairs.
+};
+
+static void add_pair(const struct paired_world *world, uint64_t *seed, double costs[SIDES][ROWS])
+{
+	double machine = 1 + 0.15 * normal(seed);
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		double speed = machine * (1 + world->noise / M_SQRT2 * normal(seed));
+
+		for (size_t row = 0; row < ROWS; row++) {
+			double cost = row ? 1600.0 / (ROWS - 1) : 400 + side * 2000 * world->change;
+
+			costs[side][row] = cost * speed;
+		}
+	}
+}
+
+// Adds pairs until the stopping rule is met, as `compare` does.
+static void simulate_comparison(const struct paired_world *world, uint64_t *seed,
+				struct rates *counts)
+{
+	struct stopping_rule rule = { world->gate >= 0, .precision = -1 };
+	struct experiment experiment = { .period = { 1, 1 },
+					 .can_confirm = true,
+					 .is_paired = true };
+	AUTO(free) double(*pairs)[SIDES][ROWS] = mem_array(world->budget, sizeof(*pairs));
+	AUTO(free) double *costs = mem_array(world->budget * SIDES * ROWS, sizeof(*costs));
+	struct interim_result result = { .has_changed_row = true };
+	struct change rows[ROWS];
+	size_t n;
+
+	do {
+		add_pair(world, seed, pairs[result.pairs]);
+		n = experiment.runs[BEFORE] = experiment.runs[AFTER] = ++result.pairs;
+		if (n < RUNS_FOR_A_VERDICT)
+			continue;
+		for (size_t run = 0; run < SIDES * n; run++)
+			costs[run] = ROWS * mean_of(pairs[run % n][run / n], ROWS);
+		result.total = significance_of_total(&experiment, costs, 1);
+
+		double limit = result.total.before * world->gate / 100;
+
+		result.gate = result.total.verdict == VERDICT_SLOWER && result.total.change > limit
+				      ? GATE_FAILED
+			      : result.total.high < limit ? GATE_PASSED
+							  : GATE_UNDECIDED;
+	} while (n < world->budget && !stopping_rule_is_met(&rule, &result));
+
+	for (size_t i = 0; i < SIDES * n * ROWS; i++) {
+		double cost = pairs[i % n][i / n % SIDES][i / n / SIDES];
+
+		costs[i] = round(cost + sqrt(fabs(cost)) * normal(seed));
+	}
+	significance_of_rows(&experiment, costs, ROWS, rows);
+
+	double truth = result.total.before * world->change;
+	bool others_changed = false;
+
+	for (size_t row = world->change != 0; row < ROWS; row++)
+		others_changed |= change_is_confirmed(&rows[row]);
+	counts->first_slower += (rows[0].verdict == VERDICT_SLOWER) / (double)TRIALS;
+	counts->others_changed += others_changed / (double)TRIALS;
+	counts->total_slower += (result.total.verdict == VERDICT_SLOWER) / (double)TRIALS;
+	counts->total_changed += change_is_confirmed(&result.total) / (double)TRIALS;
+	counts->all_covered +=
+		(result.total.low <= truth && truth <= result.total.high) / (double)TRIALS;
+}
+
+static struct rates simulate_comparisons(struct paired_world world)
+{
+	struct rates rates = { 0 };
+	uint64_t seed = 5;
+
+	for (int trial = 0; trial < TRIALS; trial++)
+		simulate_comparison(&world, &seed, &rates);
+	return rates;
+}
+
+TEST(stopping_early_keeps_false_alarms_under_one_in_twenty)
+{
+	const struct paired_world worlds[] = {
+		{ .noise = 0.004, .gate = -1, .budget = 28 },
+		{ .noise = 0.012, .gate = -1, .budget = 28 },
+		{ .noise = 0.03, .gate = -1, .budget = 80 },
+		{ .noise = 0.012, .gate = 0.01, .budget = 60 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(worlds); i++) {
+		struct rates rates = simulate_comparisons(worlds[i]);
+		// A gate that passes with "faster" has raised no alarm.
+		double alarms = worlds[i].gate < 0 ? rates.total_changed : rates.total_slower;
+
+		assert_between(alarms + rates.others_changed, 0, 0.05);
+	}
+}
+
+TEST(pairs_find_a_small_change_on_a_noisy_machine)
+{
+	struct rates three = simulate_comparisons((struct paired_world){ 0.012, 0.03, -1, 28 });
+	struct rates one = simulate_comparisons((struct paired_world){ 0.012, 0.01, -1, 28 });
+
+	assert_between(three.total_slower, 0.99, 1.01);
+	assert_between(three.first_slower, 0.9, 1.01);
+	assert_between(one.total_slower, 0.75, 1.01);
+	assert_between(fmin(one.all_covered, three.all_covered), 0.95, 1.01);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,6 +274,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_slowdown_of_everything_shows_in_the_total),
 		IN_SCRATCH(the_one_unchanged_function_is_not_called_faster),
 		IN_SCRATCH(two_runs_earn_no_verdict),
+		IN_SCRATCH(stopping_early_keeps_false_alarms_under_one_in_twenty),
+		IN_SCRATCH(pairs_find_a_small_change_on_a_noisy_machine),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

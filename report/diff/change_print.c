@@ -1,5 +1,22 @@
 #include "report/diff/change_print.h"
 
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "report/diff/gate.h"
+
+char *cost_text(const char *unit, double cost, bool with_sign)
+{
+	const char *sign = !with_sign ? "" : cost < 0 ? "-" : "+";
+
+	if (fabs(cost) < 0.5)
+		return mem_strdup("0");
+	if (strcmp(unit, "ns") == 0)
+		return mem_printf("%s%s", sign, units_duration(fabs(cost)).text);
+	return mem_printf("%s%s", sign, units_count(fmin(fabs(cost) + 0.5, 0x1p63)).text);
+}
+
 void change_texts_free(struct change_texts *texts)
 {
 	free(texts->before);
@@ -27,7 +44,19 @@ void changes_begin(struct printer *printer, const struct run_sets *run_sets, con
 	printer_field(printer, "high", NULL, TYPE_REAL, total->high);
 	printer_text(printer, "verdict", NULL, verdict);
 	printer_end_record(printer);
-	printer_begin_table(printer, "rows");
+	printer_field(printer, "paired", NULL, TYPE_BOOL, run_sets->is_paired);
+}
+
+void changes_end(struct printer *printer, const struct gate *gate)
+{
+	if (gate)
+		printer_text(printer, "gate", NULL, gate_result_name(gate->result));
+	if (gate && printer->output->format == FORMAT_MARKDOWN) {
+		AUTO(free) char *sentence = gate_sentence(gate, true);
+
+		fprintf(printer->output->file, "\n**Gate** %s.\n", sentence);
+	}
+	printer_end(printer);
 }
 
 void changes_add_columns(struct printer *printer, bool with_percent)

@@ -48,7 +48,8 @@ static struct experiment experiment_of(const struct count_diff *diff, double per
 
 	return (struct experiment){ { runs[BEFORE], runs[AFTER] },
 				    { period, period },
-				    diff->run_sets->can_confirm };
+				    diff->run_sets->can_confirm,
+				    diff->run_sets->is_paired };
 }
 
 static void add_elapsed(struct count_diff *diff, size_t tested)
@@ -74,7 +75,7 @@ static void add_series(struct count_diff *diff, const struct series *series, siz
 		.unit = profile_text(profile, series->unit),
 		.is_metric = series->key.is_metric,
 		.is_known = series->runs_known == diff->run_sets->runs.count,
-		.change = { NAN, NAN, NAN, NAN, NAN, VERDICT_NOISE },
+		.change = { NAN, NAN, NAN, NAN, NAN, VERDICT_NOISE, NAN },
 	};
 	// A few runs can agree on a small count by luck, so it is given at least Poisson's error.
 	struct experiment experiment = experiment_of(diff, !row.is_metric && !*row.unit);
@@ -127,24 +128,4 @@ struct error *count_diff_make(const struct run_sets *run_sets, const char *only,
 void count_diff_deinit(struct count_diff *diff)
 {
 	vector_free(&diff->rows);
-}
-
-struct error *count_diff_find_regression(const struct count_diff *diff, double percent,
-					 const struct count_change **out)
-{
-	bool has_cost = false;
-
-	*out = NULL;
-	TRY(run_sets_check_for_gate(diff->run_sets));
-	vector_each (row, &diff->rows) {
-		if (row->is_metric || !row->is_known)
-			continue;
-		has_cost = true;
-		if (!*out && row->change.verdict == VERDICT_SLOWER &&
-		    row->change.change > row->change.before * percent / 100)
-			*out = row;
-	}
-	return has_cost ? NULL
-			: error_new("--fail-above needs a count that every run has, and not a "
-				    "metric, of which more may be better; choose another --event");
 }

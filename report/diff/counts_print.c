@@ -18,7 +18,7 @@ static const char *verdict_of(const struct count_change *row)
 
 	if (!row->is_known)
 		return "unknown";
-	if (row->is_metric && verdict >= VERDICT_SLOWER)
+	if ((row->is_metric || row->is_amount) && verdict >= VERDICT_SLOWER)
 		return verdict == VERDICT_SLOWER ? "higher" : "lower";
 	return verdict_name(verdict);
 }
@@ -27,6 +27,8 @@ static char *magnitude_text(const struct count_change *row, double size)
 {
 	if (strcmp(row->unit, "ns") == 0)
 		return mem_strdup(units_duration(size).text);
+	if (strcmp(row->unit, "bytes") == 0 && size < 0x1p63)
+		return mem_strdup(units_size(size).text);
 	if (size >= 1000 && size < 0x1p63)
 		return mem_printf("%s%s%s", units_count(round(size)).text, *row->unit ? " " : "",
 				  row->unit);
@@ -58,14 +60,28 @@ static void add_row(struct printer *printer, const struct count_change *row)
 	changes_add_cells(printer, change, &texts, verdict_of(row));
 }
 
-void count_diff_print(const struct count_diff *diff, double percent_limit,
-		      const struct output *output)
+void count_changes_print(struct printer *printer, const char *key, const char *title,
+			 const count_change_list *rows, double percent_limit)
 {
-	static const struct printer_column columns[] = {
-		{ "name", "Count or metric", .order = ORDER_LAST },
+	const struct printer_column columns[] = {
+		{ "name", title, .order = ORDER_LAST },
 		{ .key = "kind" },
 		{ .key = "unit" },
 	};
+
+	printer_begin_table(printer, key);
+	printer_add_columns(printer, columns);
+	changes_add_columns(printer, true);
+	vector_each (row, rows) {
+		if (is_shown(row, percent_limit))
+			add_row(printer, row);
+	}
+	printer_end_table(printer);
+}
+
+void count_diff_print(const struct count_diff *diff, const struct diff_layout *layout)
+{
+	const struct output *output = layout->output;
 	// The first row is also the total, so that JSON has the same shape for any diff.
 	const struct count_change *total = diff->rows.items;
 	struct printer printer;
@@ -76,12 +92,7 @@ void count_diff_print(const struct count_diff *diff, double percent_limit,
 	printer_begin(&printer, output);
 	changes_begin(&printer, diff->run_sets, total->name, total->unit, &total->change,
 		      verdict_of(total));
-	printer_add_columns(&printer, columns);
-	changes_add_columns(&printer, true);
-	vector_each (row, &diff->rows) {
-		if (is_shown(row, percent_limit))
-			add_row(&printer, row);
-	}
-	printer_end_table(&printer);
-	printer_end(&printer);
+	count_changes_print(&printer, "rows", "Count or metric", &diff->rows,
+			    layout->percent_limit);
+	changes_end(&printer, layout->gate);
 }

@@ -6,14 +6,12 @@
 // The costs of every row in every run that counts.
 struct costs {
 	size_t run_count;
-	uint32_t *columns; // For each of the profile's runs; NO_ID if it is left out.
 	INTERN(struct diff_row) rows;
 	VECTOR(double) values;
 };
 
 static void costs_deinit(struct costs *costs)
 {
-	free(costs->columns);
 	intern_free(&costs->rows);
 	vector_free(&costs->values);
 }
@@ -37,7 +35,7 @@ static uint32_t run_of(const struct view *view, struct sample_context context)
 				view->profile->threads.items[context.thread].key.run);
 }
 
-static void sum_rows(const struct diff *diff, bool by_children, struct costs *costs)
+static void sum_rows(const struct diff *diff, struct costs *costs)
 {
 	static const struct sort_key run_key = { .name = "run", .of_context = run_of };
 	struct sort_order order = *diff->order;
@@ -45,9 +43,9 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 
 	order.keys[order.count++] = &run_key;
 	histogram_init(&histogram, diff->view, diff->run_sets->event, &order,
-		       by_children ? CHILDREN_FIRST : CHILDREN_OFF);
+		       diff->by_children ? CHILDREN_FIRST : CHILDREN_OFF);
 	vector_each (row, &histogram.rows) {
-		uint32_t column = costs->columns[histogram_run(&histogram, row)];
+		uint32_t column = diff->columns[histogram_run(&histogram, row)];
 		struct row_key key = histogram_key(&histogram, row);
 
 		if (column == NO_ID)
@@ -65,7 +63,8 @@ static void sum_rows(const struct diff *diff, bool by_children, struct costs *co
 static struct experiment experiment_of(const struct diff *diff)
 {
 	const struct run_sets *run_sets = diff->run_sets;
-	struct experiment experiment = { .can_confirm = run_sets->can_confirm };
+	struct experiment experiment = { .can_confirm = run_sets->can_confirm,
+					 .is_paired = run_sets->is_paired };
 	struct weight sums[SIDES] = { 0 };
 
 	vector_each (bucket, &run_sets->profile->buckets) {
@@ -82,9 +81,7 @@ static struct experiment experiment_of(const struct diff *diff)
 	return experiment;
 }
 
-static struct change significance_of_samples(const struct diff *diff,
-					     const struct experiment *experiment,
-					     const struct costs *costs)
+static struct change significance_of_samples(const struct diff *diff, const struct costs *costs)
 {
 	const struct view_event *event = &diff->view->events[diff->run_sets->event];
 	AUTO(free) double *totals = mem_array(costs->run_count, sizeof(*totals));
@@ -92,23 +89,23 @@ static struct change significance_of_samples(const struct diff *diff,
 	vector_each (shown, &event->buckets) {
 		const struct profile_bucket *bucket = view_bucket_of(diff->view, shown);
 
-		if (costs->columns[bucket->key.run] != NO_ID)
-			totals[costs->columns[bucket->key.run]] += bucket->weight.period;
+		if (diff->columns[bucket->key.run] != NO_ID)
+			totals[diff->columns[bucket->key.run]] += bucket->weight.period;
 	}
 	struct weight all = diff->view->profile->events.items[diff->run_sets->event].total;
 
-	return significance_of_total(experiment, totals, weight_percent(event->total, all) / 100);
+	return significance_of_total(&diff->experiment, totals,
+				     weight_percent(event->total, all) / 100);
 }
 
-static struct change significance_of_elapsed(const struct diff *diff,
-					     const struct experiment *experiment)
+static struct change significance_of_elapsed(const struct diff *diff)
 {
 	const struct run_sets *run_sets = diff->run_sets;
 	AUTO(free) double *times = mem_array(run_sets->runs.count, sizeof(*times));
 
 	for (size_t i = 0; i < run_sets->runs.count; i++)
 		times[i] = run_sets->runs.items[i]->end.elapsed;
-	return significance_of_total(experiment, times, 1);
+	return significance_of_total(&diff->experiment, times, 1);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -123,23 +120,25 @@ static int compare_rows(const void *left, const void *right)
 void diff_init(struct diff *diff, const struct view *view, const struct run_sets *run_sets,
 	       const struct sort_order *order, bool by_children)
 {
-	*diff = (struct diff){ .view = view, .run_sets = run_sets, .order = order };
-
-	struct experiment experiment = experiment_of(diff);
-
+	*diff = (struct diff){ .view = view,
+			       .run_sets = run_sets,
+			       .order = order,
+			       .by_children = by_children,
+			       .columns = columns_of(run_sets) };
+	diff->experiment = experiment_of(diff);
 	if (run_sets->event == NO_ID) {
-		diff->total = significance_of_elapsed(diff, &experiment);
+		diff->total = significance_of_elapsed(diff);
 		return;
 	}
 	SCOPED(costs_deinit)
-	struct costs costs = { .run_count = run_sets->runs.count, .columns = columns_of(run_sets) };
+	struct costs costs = { .run_count = run_sets->runs.count };
 
-	diff->total = significance_of_samples(diff, &experiment, &costs);
-	sum_rows(diff, by_children, &costs);
+	diff->total = significance_of_samples(diff, &costs);
+	sum_rows(diff, &costs);
 
 	AUTO(free) struct change *changes = mem_array(costs.rows.count, sizeof(*changes));
 
-	significance_of_rows(&experiment, costs.values.items, costs.rows.count, changes);
+	significance_of_rows(&diff->experiment, costs.values.items, costs.rows.count, changes);
 	for (size_t i = 0; i < costs.rows.count; i++)
 		vector_push(&diff->rows, costs.rows.items[i])->change = changes[i];
 	vector_sort(&diff->rows, compare_rows);
@@ -147,6 +146,7 @@ void diff_init(struct diff *diff, const struct view *view, const struct run_sets
 
 void diff_deinit(struct diff *diff)
 {
+	free(diff->columns);
 	vector_free(&diff->rows);
 }
 
@@ -162,26 +162,4 @@ const char *diff_unit(const struct diff *diff)
 	return diff->run_sets->event == NO_ID
 		       ? "ns"
 		       : profile_event_unit(diff->view->profile, diff->run_sets->event);
-}
-
-static bool exceeds(const struct diff *diff, const struct change *change, double percent)
-{
-	return change->verdict == VERDICT_SLOWER &&
-	       change->change > diff->total.before * percent / 100;
-}
-
-struct error *diff_find_regression(const struct diff *diff, double percent, struct regression *out)
-{
-	*out = (struct regression){ 0 };
-	TRY(run_sets_check_for_gate(diff->run_sets));
-	vector_each (row, &diff->rows) {
-		if (exceeds(diff, &row->change, percent)) {
-			out->name = view_text(diff->view, row->key.texts[diff->order->count - 1]);
-			out->change = row->change.change;
-			return NULL;
-		}
-	}
-	if (exceeds(diff, &diff->total, percent))
-		*out = (struct regression){ "the total", diff->total.change };
-	return NULL;
 }

@@ -7,12 +7,17 @@
 struct diff_row {
 	struct row_key key;
 	struct change change;
+	uint32_t callers; // After diff_find_callers: those that the change came through, or 0.
 };
 
 struct diff {
 	const struct view *view;
 	const struct run_sets *run_sets;
 	const struct sort_order *order;
+	bool by_children;
+	struct experiment experiment;
+	uint32_t *columns; // For each of the profile's runs, its index among those that count; or
+			   // NO_ID.
 	struct change total;
 	VECTOR(struct diff_row) rows; // Largest change first.
 };
@@ -25,12 +30,7 @@ void diff_deinit(struct diff *diff);
 const char *diff_event_name(const struct diff *diff);
 const char *diff_unit(const struct diff *diff);
 
-struct regression {
-	const char *name; // NULL if there is none.
-	double change;
-};
-
-// Finds the first row, or else the total, that is slower by more than this percentage of the
-// earlier total. Fails if the runs could not show one.
-MUST_USE struct error *diff_find_regression(const struct diff *diff, double percent,
-					    struct regression *out);
+static inline bool change_is_confirmed(const struct change *change)
+{
+	return change->verdict >= VERDICT_SLOWER;
+}

@@ -4,25 +4,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/markdown.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/diff/change_print.h"
 #include "report/table/print.h"
 
 enum {
-	LINES_AROUND_ROWS = 14
+	LINES_AROUND_ROWS = 14,
+	MARKDOWN_ROWS = 10, // Of noise, so that a comment on a pull request stays short.
 };
-
-char *diff_cost_text(const struct diff *diff, double cost, bool with_sign)
-{
-	const char *sign = !with_sign ? "" : cost < 0 ? "-" : "+";
-
-	if (fabs(cost) < 0.5)
-		return mem_strdup("0");
-	if (strcmp(diff_unit(diff), "ns") == 0)
-		return mem_printf("%s%s", sign, units_duration(fabs(cost)).text);
-	return mem_printf("%s%s", sign, units_count(fmin(fabs(cost) + 0.5, 0x1p63)).text);
-}
 
 // The mean over a side's runs; NAN unless all of them have it.
 static double mean_time(const struct run_sets *run_sets, enum side side, enum trace_end_flag which)
@@ -40,6 +30,51 @@ static double mean_time(const struct run_sets *run_sets, enum side side, enum tr
 	return sum / run_sets->run_count[side];
 }
 
+static char *name_for(const struct output *output, const char *name)
+{
+	return output->format == FORMAT_MARKDOWN ? markdown_code(name) : text_printable(name);
+}
+
+static char *what_was_measured(const struct diff *diff, const struct output *output)
+{
+	const char *event = diff_event_name(diff);
+
+	if (diff->run_sets->event == NO_ID)
+		return mem_strdup("elapsed time");
+	return strcmp(event, "cpu-clock") == 0 ? mem_strdup("CPU time") : name_for(output, event);
+}
+
+static char *verdict_in_words(const struct change *total, bool can_confirm)
+{
+	double percent = 100 * total->change / total->before;
+	double margin = 100 * change_margin(total) / total->before;
+	int digits = margin < 0.095 ? 2 : 1;
+
+	if (!isfinite(percent))
+		return mem_strdup("No samples before the change");
+	if (change_is_confirmed(total))
+		return mem_printf("%.*f%% ±%.*f%% %s", digits, fabs(percent), digits, margin,
+				  verdict_name(total->verdict));
+	if (!can_confirm)
+		return mem_printf("Too few runs for a verdict (%+.1f%% so far)", percent);
+	return mem_printf("No change found (%+.*f%% ±%.*f%%)", digits, percent, digits, margin);
+}
+
+static void show_headline(const struct diff *diff, const struct output *output)
+{
+	const struct run_sets *run_sets = diff->run_sets;
+	bool is_markdown = output->format == FORMAT_MARKDOWN;
+	AUTO(free) char *verdict = verdict_in_words(&diff->total, run_sets->can_confirm);
+	AUTO(free) char *measured = what_was_measured(diff, output);
+	AUTO(free) char *before = cost_text(diff_unit(diff), diff->total.before, false);
+	AUTO(free) char *after = cost_text(diff_unit(diff), diff->total.after, false);
+	size_t runs = MIN(run_sets->run_count[BEFORE], run_sets->run_count[AFTER]);
+
+	fprintf(output->file, "%s%s%s: %s went from %s to %s, in %zu run%s a side.\n",
+		is_markdown ? "**" : output->bold, verdict, is_markdown ? "**" : output->plain,
+		measured, before, after, runs, units_plural(runs));
+}
+
 static void show_summary(struct printer *printer, const struct diff *diff)
 {
 	static const struct printer_column columns[] = {
@@ -50,7 +85,7 @@ static void show_summary(struct printer *printer, const struct diff *diff)
 		{ .title = "CPUs used", .type = TYPE_WORD },
 	};
 	const struct run_sets *run_sets = diff->run_sets;
-	AUTO(free) char *event = text_printable(diff_event_name(diff));
+	AUTO(free) char *event = name_for(printer->output, diff_event_name(diff));
 
 	printer_begin_table(printer, NULL);
 	printer_add_columns(printer, columns);
@@ -80,11 +115,11 @@ static void add_change(struct printer *printer, const struct diff *diff,
 	SCOPED(change_texts_free) struct change_texts texts = { 0 };
 
 	if (printer_is_for_people(printer)) {
-		AUTO(free) char *margin = diff_cost_text(diff, change_margin(change), false);
+		AUTO(free) char *margin = cost_text(diff_unit(diff), change_margin(change), false);
 
-		texts.before = diff_cost_text(diff, change->before, false);
-		texts.after = diff_cost_text(diff, change->after, false);
-		texts.change = diff_cost_text(diff, change->change, true);
+		texts.before = cost_text(diff_unit(diff), change->before, false);
+		texts.after = cost_text(diff_unit(diff), change->after, false);
+		texts.change = cost_text(diff_unit(diff), change->change, true);
 		texts.margin = mem_printf("±%s", margin);
 	}
 	changes_add_cells(printer, change, &texts, verdict_name(change->verdict));
@@ -97,46 +132,119 @@ static void add_total(struct printer *printer, const struct diff *diff)
 	add_change(printer, diff, &diff->total);
 }
 
-// Returns how many rows did not fit on the screen. A row that is slower or faster is always shown.
-static size_t add_rows(struct printer *printer, const struct diff *diff, double percent_limit)
+static size_t rows_of_noise_that_fit(const struct output *output)
 {
-	size_t height = printer_is_for_people(printer) ? printer->output->height : SIZE_MAX;
-	size_t screenful = MAX(height - MIN(height, LINES_AROUND_ROWS), REPORT_FEWEST_ROWS);
-	size_t count = 0, hidden = 0;
+	if (output->format != FORMAT_TABLE)
+		return output->format == FORMAT_MARKDOWN ? MARKDOWN_ROWS : SIZE_MAX;
+	return MAX(output->height - MIN(output->height, LINES_AROUND_ROWS), REPORT_FEWEST_ROWS);
+}
 
-	vector_each (row, &diff->rows)
-		count += fabs(row->change.change) >= diff->total.before * percent_limit / 100;
-	for (size_t i = 0; i < count; i++) {
-		const struct diff_row *row = &diff->rows.items[i];
+// Past `room` rows, shows only those that are slower or faster. Returns how many it left out.
+static size_t print_rows(struct printer *printer, const struct diff *diff, double percent_limit,
+			 size_t room)
+{
+	size_t hidden = 0;
 
-		if (i >= screenful && row->change.verdict < VERDICT_SLOWER) {
+	printer_begin_table(printer, "rows");
+	if (has_keys(printer, diff))
+		report_add_sort_columns(printer, diff->order);
+	changes_add_columns(printer, false);
+	if (printer->output->format != FORMAT_JSON) // JSON has the total apart from the rows.
+		add_total(printer, diff);
+	vector_each (row, &diff->rows) {
+		if (fabs(row->change.change) < diff->total.before * percent_limit / 100)
+			break;
+		if ((size_t)(row - diff->rows.items) >= room &&
+		    !change_is_confirmed(&row->change)) {
 			hidden++;
 			continue;
 		}
 		report_add_sort_cells(printer, diff->view, diff->order, &row->key);
 		add_change(printer, diff, &row->change);
 	}
+	printer_end_table(printer);
 	return hidden;
 }
 
-void diff_print(const struct diff *diff, double percent_limit, const struct output *output)
+static void begin(struct printer *printer, const struct diff *diff)
 {
+	changes_begin(printer, diff->run_sets, diff_event_name(diff), diff_unit(diff), &diff->total,
+		      verdict_name(diff->total.verdict));
+}
+
+static void end_paragraph(const struct output *output)
+{
+	if (output->format == FORMAT_TABLE) // A table in markdown begins with an empty line.
+		putc('\n', output->file);
+}
+
+void diff_print(const struct diff *diff, const struct diff_layout *layout)
+{
+	const struct output *output = layout->output;
 	struct printer printer;
 
 	printer_begin(&printer, output);
+	if (output->format == FORMAT_MARKDOWN)
+		show_headline(diff, output);
 	if (output_is_for_people(output))
 		show_summary(&printer, diff);
-	changes_begin(&printer, diff->run_sets, diff_event_name(diff), diff_unit(diff),
-		      &diff->total, verdict_name(diff->total.verdict));
-	if (has_keys(&printer, diff))
-		report_add_sort_columns(&printer, diff->order);
-	changes_add_columns(&printer, false);
-	if (output->format != FORMAT_JSON) // JSON has the total apart from the rows.
-		add_total(&printer, diff);
+	begin(&printer, diff);
 
-	size_t hidden = add_rows(&printer, diff, percent_limit);
+	size_t hidden =
+		print_rows(&printer, diff, layout->percent_limit, rows_of_noise_that_fit(output));
 
-	printer_end_table(&printer);
-	printer_end(&printer);
+	if (hidden && output->format == FORMAT_MARKDOWN)
+		putc('\n', output->file);
 	report_print_rest(hidden, "smaller change", "", output);
+	changes_end(&printer, layout->gate);
+}
+
+static void print_callers(struct printer *printer, const struct diff *diff)
+{
+	size_t count = 0;
+
+	vector_each (row, &diff->rows)
+		count += row->callers != 0;
+	if (!count && printer_is_for_people(printer))
+		return;
+	end_paragraph(printer->output);
+	printer_begin_table(printer, "callers");
+	printer_add_column(printer, "sym", "The change in", .type = TYPE_TEXT);
+	printer_add_column(printer, "through", "Came through (innermost first)", .type = TYPE_TEXT);
+	vector_each (row, &diff->rows) {
+		for (size_t key = 0; row->callers && key < diff->order->count; key++) {
+			if (diff->order->keys[key] == sort_key_named("sym"))
+				printer_add_row(printer, view_text(diff->view, row->key.texts[key]),
+						view_text(diff->view, row->callers));
+		}
+	}
+	printer_end_table(printer);
+}
+
+void diff_print_comparison(const struct diff *diff, const struct diff_layout *layout,
+			   const count_change_list *measures, bool with_noise)
+{
+	const struct output *output = layout->output;
+	bool is_for_people = output_is_for_people(output);
+	struct printer printer;
+
+	printer_begin(&printer, output);
+	if (is_for_people)
+		show_headline(diff, output);
+	end_paragraph(output);
+	begin(&printer, diff);
+
+	size_t hidden = print_rows(&printer, diff, layout->percent_limit,
+				   is_for_people && !with_noise ? 0 : SIZE_MAX);
+
+	if (hidden)
+		fprintf(output->file, "%s%s row%s within the noise; --all shows every row.\n",
+			output->format == FORMAT_MARKDOWN ? "\n" : "", units_count(hidden).text,
+			hidden == 1 ? " is" : "s are");
+	if (output->format != FORMAT_CSV) {
+		print_callers(&printer, diff);
+		end_paragraph(output);
+		count_changes_print(&printer, "measures", "Also measured", measures, 0);
+	}
+	changes_end(&printer, layout->gate);
 }

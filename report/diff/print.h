@@ -1,11 +1,12 @@
 // report/diff/print.h: a diff in each output format.
 #pragma once
 
-#include "base/output.h"
+#include "report/diff/counts.h"
 #include "report/diff/diff.h"
 
-// Leaves out the rows that changed by less than `percent_limit` of the earlier total.
-void diff_print(const struct diff *diff, double percent_limit, const struct output *output);
+// The layout's percent limit is of the earlier total.
+void diff_print(const struct diff *diff, const struct diff_layout *layout);
 
-// A cost for people, in the diff's unit.
-char *diff_cost_text(const struct diff *diff, double cost, bool with_sign);
+// For `compare`: one sentence, the rows that changed with their callers, and the other measures.
+void diff_print_comparison(const struct diff *diff, const struct diff_layout *layout,
+			   const count_change_list *measures, bool with_noise);

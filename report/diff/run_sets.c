@@ -71,7 +71,7 @@ static struct error *choose_event(struct run_sets *run_sets, const char *name)
 }
 
 // Why a run would mislead, or NULL.
-static char *reason_to(const struct run_sets *run_sets, const struct run *run)
+static char *reason_to_leave_out(const struct run_sets *run_sets, const struct run *run)
 {
 	if (run->end.signal)
 		return mem_printf("was killed by signal %u", run->end.signal);
@@ -111,7 +111,7 @@ static bool is_usable(const struct run_sets *run_sets, const struct job *job, si
 		      const struct diagnostics *diagnostics)
 {
 	vector_each (run, &job->runs) {
-		AUTO(free) char *reason = reason_to(run_sets, *run);
+		AUTO(free) char *reason = reason_to_leave_out(run_sets, *run);
 
 		if (reason) {
 			leave_out(run_sets, job, *run, reason, diagnostics);
@@ -173,6 +173,62 @@ static struct error *choose_runs(struct run_sets *run_sets, enum side side,
 	return NULL;
 }
 
+static uint64_t start_of(const struct job *job)
+{
+	return job->runs.items[0]->row.wall_start;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	return COMPARE(start_of(left), start_of(right));
+}
+
+// Whether the runs, in order of time, come in twos with one from each side.
+static bool took_turns(const job_list jobs[SIDES])
+{
+	uint64_t previous = 0;
+
+	if (jobs[BEFORE].count != jobs[AFTER].count)
+		return false;
+	for (size_t i = 0; i < jobs[BEFORE].count; i++) {
+		uint64_t before = start_of(&jobs[BEFORE].items[i]);
+		uint64_t after = start_of(&jobs[AFTER].items[i]);
+
+		if (before == after || MIN(before, after) <= previous)
+			return false;
+		previous = MAX(before, after);
+	}
+	return true;
+}
+
+// Leaves out the partner of each run that was left out, unless too few pairs would remain.
+static void pair_runs(struct run_sets *run_sets)
+{
+	const job_list *jobs = run_sets->jobs;
+
+	if (!run_sets->can_confirm || !took_turns(jobs))
+		return;
+	AUTO(free) uint8_t *usable = mem_zalloc(jobs[BEFORE].count); // Runs, in each pair.
+	size_t pairs = 0;
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		for (size_t i = 0; i < run_sets->run_count[side]; i++)
+			pairs += ++usable[run_sets_run(run_sets, side, i) - jobs[side].items] ==
+				 SIDES;
+	}
+	if (pairs < RUNS_FOR_A_VERDICT)
+		return;
+	run_sets->is_paired = true;
+	run_sets->runs.count = 0;
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		run_sets->run_count[side] = pairs;
+		vector_each (job, &jobs[side]) {
+			if (usable[job - jobs[side].items] == SIDES)
+				vector_push(&run_sets->runs, job);
+		}
+	}
+}
+
 struct error *run_sets_init(struct run_sets *run_sets, const struct profile *profile,
 			    size_t inputs_before, const char *event,
 			    const struct diagnostics *diagnostics)
@@ -182,9 +238,13 @@ struct error *run_sets_init(struct run_sets *run_sets, const struct profile *pro
 				       .can_confirm = true };
 	run_sets->jobs[BEFORE] = jobs_of(profile, 0, inputs_before);
 	run_sets->jobs[AFTER] = jobs_of(profile, inputs_before, profile->inputs.count);
+	vector_sort(&run_sets->jobs[BEFORE], compare_starts);
+	vector_sort(&run_sets->jobs[AFTER], compare_starts);
 	TRY(choose_event(run_sets, event));
 	TRY(choose_runs(run_sets, BEFORE, diagnostics));
-	return choose_runs(run_sets, AFTER, diagnostics);
+	TRY(choose_runs(run_sets, AFTER, diagnostics));
+	pair_runs(run_sets);
+	return NULL;
 }
 
 static const char *way_to_repeat(const struct run_sets *run_sets)
@@ -197,8 +257,8 @@ struct error *run_sets_check_for_gate(const struct run_sets *run_sets)
 {
 	if (run_sets->can_confirm)
 		return NULL;
-	return error_new("--fail-above needs %d whole runs a side; %s", RUNS_FOR_A_VERDICT,
-			 way_to_repeat(run_sets));
+	return error_new("gate undecided: --fail-above needs %d whole runs a side; %s",
+			 RUNS_FOR_A_VERDICT, way_to_repeat(run_sets));
 }
 
 void run_sets_note_if_unconfirmed(const struct run_sets *run_sets,
@@ -227,6 +287,18 @@ enum trait {
 	TRAITS
 };
 
+// Without the program's folder: two builds of a program have to be in different places.
+static char *command_of(const struct trace_run *run)
+{
+	struct bytes command = run->command;
+	size_t program = command.size ? strnlen((const char *)command.data, command.size) : 0;
+	const uint8_t *slash = program ? memrchr(command.data, '/', program) : NULL;
+	size_t folder = slash ? slash + 1 - command.data : 0;
+
+	return text_command_line(slash ? (struct bytes){ slash + 1, command.size - folder }
+				       : command);
+}
+
 // The first rank stands for its job, whose others may well be on other hosts.
 static char *trait_of(const struct job *job, enum trait trait)
 {
@@ -240,8 +312,7 @@ static char *trait_of(const struct job *job, enum trait trait)
 
 	if (trait == RANKS)
 		return mem_printf("%zu", job->runs.count);
-	return trait == COMMAND ? text_command_line(run->command)
-				: mem_strdup(texts[trait] ? texts[trait] : "");
+	return trait == COMMAND ? command_of(run) : mem_strdup(texts[trait] ? texts[trait] : "");
 }
 
 // How many CPUs other programs kept busy, on average; NAN if that is not known.
@@ -270,7 +341,7 @@ static void warn_of_load(const struct run_sets *run_sets, const struct diagnosti
 	if (fabs(after - before) > fmax(NOTABLE_LOAD, NOTABLE_SHARE_OF_CPUS * cpus))
 		note(diagnostics, NOTE_WARNING,
 		     "other programs kept %.1f CPUs busy before and %.1f after, which may explain "
-		     "a change; interleave the two sides' runs, or use a quiet machine",
+		     "a change; `hwprof compare` runs both sides under the same load",
 		     before, after);
 }
 
@@ -281,8 +352,10 @@ void run_sets_warn_of_differences(const struct run_sets *run_sets, bool with_arg
 		"command line", "host", "CPU", "sampler", "what was sampled", "the number of ranks"
 	};
 
-	warn_of_load(run_sets, diagnostics);
-	for (enum trait trait = COMMAND; trait < TRAITS; trait++) {
+	if (!run_sets->is_paired)
+		warn_of_load(run_sets, diagnostics);
+	for (enum trait trait = run_sets->commands_may_differ ? HOST : COMMAND; trait < TRAITS;
+	     trait++) {
 		AUTO(free) char *first = trait_of(run_sets_run(run_sets, BEFORE, 0), trait);
 
 		vector_each (run, &run_sets->runs) {

@@ -16,6 +16,8 @@ struct run_sets {
 	VECTOR(const struct job *) runs; // Those that count: first all before, then all after.
 	size_t run_count[SIDES];
 	bool can_confirm; // There are enough, and none is unfinished, damaged or short of samples.
+	bool is_paired; // The sides took turns, and the nth runs of the two belong together.
+	bool commands_may_differ; // The user has named both, so that needs no warning.
 };
 
 // `event` may be NULL, for the first that both sides have. Says which runs are left out, and why.

@@ -9,6 +9,9 @@
 #define RISK_OF_TOTAL 0.01
 #define RISK_OF_ROWS 0.02
 #define RISK_OF_MEASURES 0.05 // Counts have no total, and are tested in one way.
+// `compare` tests the total again after each pair, which multiplies its risk by up to four.
+#define RISK_OF_PAIRED_TOTAL 0.007
+#define RISK_OF_PAIRED_ROWS 0.01
 
 // Runs that follow each other share the state of the machine, so their spread does not show how far
 // it drifts between two recordings.
@@ -16,7 +19,10 @@
 
 enum {
 	FEWEST_SAMPLES_TO_TEST = 10, // Over all runs. Less could never be beyond sampling error.
-	FEWEST_SAMPLES_TO_PACE = 10, // In each run, for a row to say how fast the machine was.
+	FEWEST_SAMPLES_FOR_SLOWNESS = 10, // In each run, for a row to say how fast the machine was.
+	PAIRS_AT_FULL_RISK =
+		20, // Later tests of a total risk less and less, so that the sum is bounded.
+	RISK_LEVELS = 32,
 	DEGREE_STEPS = 4, // Critical values are computed for quarters of a degree of freedom.
 };
 
@@ -70,6 +76,18 @@ static double mean_on(const struct experiment *experiment, const double *costs, 
 	return mean_of(costs_on(experiment, costs, side), experiment->runs[side]);
 }
 
+// What the two runs of a pair have in common, such as the state of the machine, drops out.
+static double variance_of_differences(const struct experiment *experiment, const double *costs)
+{
+	size_t pairs = experiment->runs[BEFORE];
+	double mean = mean_on(experiment, costs, AFTER) - mean_on(experiment, costs, BEFORE),
+	       sum = 0;
+
+	for (size_t i = 0; i < pairs; i++)
+		sum += pow(costs[pairs + i] - costs[i] - mean, 2);
+	return sum / (pairs - 1);
+}
+
 // A change must be beyond both the error of sampling and, by Welch's test, the spread of the runs.
 static struct change estimate(struct test *test, const double *costs)
 {
@@ -93,8 +111,20 @@ static struct change estimate(struct test *test, const double *costs)
 		margin = fmax(margin, student_critical(test, spread * spread / spread_of_spread) *
 					      sqrt(spread));
 	margin += DRIFT_ALLOWANCE * fmin(fabs(means[BEFORE]), fabs(means[AFTER]));
-	return (struct change){ means[BEFORE],	 means[AFTER],	  change,
-				change - margin, change + margin, VERDICT_NOISE };
+
+	if (experiment->is_paired) {
+		double pairs = experiment->runs[BEFORE];
+
+		spread = variance_of_differences(experiment, costs) / pairs;
+		margin = fmin(margin, fmax(test->normal_critical * sqrt(sampling),
+					   student_critical(test, pairs - 1) * sqrt(spread)));
+	}
+	return (struct change){ .before = means[BEFORE],
+				.after = means[AFTER],
+				.change = change,
+				.low = change - margin,
+				.high = change + margin,
+				.spread = sqrt(fmax(spread, sampling) * experiment->runs[BEFORE]) };
 }
 
 static void pass_verdict(const struct experiment *experiment, struct change *change)
@@ -107,10 +137,29 @@ static void pass_verdict(const struct experiment *experiment, struct change *cha
 		change->verdict = change->low > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
+static double risk_of_paired_total(size_t pairs)
+{
+	return RISK_OF_PAIRED_TOTAL * fmin(1, (double)PAIRS_AT_FULL_RISK / pairs);
+}
+
+size_t significance_runs_for(const struct change *total, double margin)
+{
+	for (size_t pairs = RUNS_FOR_A_VERDICT; pairs <= MOST_RUNS_TO_SUGGEST;
+	     pairs += 1 + pairs / 10) {
+		double critical = student_critical_value(risk_of_paired_total(pairs), pairs - 1);
+
+		if (critical * total->spread / sqrt(pairs) < margin)
+			return pairs;
+	}
+	return 0;
+}
+
 struct change significance_of_total(const struct experiment *experiment, const double *costs,
 				    double share)
 {
-	SCOPED(test_deinit) struct test test = test_for(experiment, RISK_OF_TOTAL, 1 - share);
+	double risk = experiment->is_paired ? risk_of_paired_total(experiment->runs[BEFORE])
+					    : RISK_OF_TOTAL;
+	SCOPED(test_deinit) struct test test = test_for(experiment, risk, 1 - share);
 	struct change change = estimate(&test, costs);
 
 	pass_verdict(experiment, &change);
@@ -133,18 +182,18 @@ static bool is_worth_testing(const struct experiment *experiment, const double *
 }
 
 // How slow the machine was in each run: the median of its rows' ratios to the average run.
-static double *pace_of_runs(const struct experiment *experiment, const double *rows,
-			    size_t row_count)
+static double *slowness_of_runs(const struct experiment *experiment, const double *rows,
+				size_t row_count)
 {
 	size_t run_count = experiment->runs[BEFORE] + experiment->runs[AFTER];
 	SCOPED(vector_free) VECTOR(const double *) steady = { 0 };
-	double *paces = mem_array(run_count, sizeof(*paces));
+	double *slowness = mem_array(run_count, sizeof(*slowness));
 
 	for (size_t row = 0; row < row_count; row++) {
 		const double *costs = rows + row * run_count;
 
-		if (samples_per_run(experiment, costs, BEFORE) >= FEWEST_SAMPLES_TO_PACE &&
-		    samples_per_run(experiment, costs, AFTER) >= FEWEST_SAMPLES_TO_PACE)
+		if (samples_per_run(experiment, costs, BEFORE) >= FEWEST_SAMPLES_FOR_SLOWNESS &&
+		    samples_per_run(experiment, costs, AFTER) >= FEWEST_SAMPLES_FOR_SLOWNESS)
 			vector_push(&steady, costs);
 	}
 	AUTO(free) double *ratios = mem_array(steady.count, sizeof(*ratios));
@@ -152,14 +201,15 @@ static double *pace_of_runs(const struct experiment *experiment, const double *r
 	for (size_t run = 0; run < run_count; run++) {
 		for (size_t i = 0; i < steady.count; i++)
 			ratios[i] = steady.items[i][run] / mean_of(steady.items[i], run_count);
-		paces[run] = steady.count ? median_of(ratios, steady.count) : 0;
-		paces[run] = paces[run] > 0 ? paces[run] : 1;
+		slowness[run] = steady.count ? median_of(ratios, steady.count) : 0;
+		slowness[run] = slowness[run] > 0 ? slowness[run] : 1;
 	}
-	return paces;
+	return slowness;
 }
 
-// Evening out the runs' pace narrows an interval, but may hide a real change that most rows share.
-// So it is used only stretched to cover the plain change as well, and only if it is still narrower.
+// Evening out the machine's speed narrows an interval, but may hide a real change that most rows
+// share. So it is used only stretched to cover the plain change as well, and only if it is still
+// narrower.
 static void narrow(struct change *plain, struct change evened)
 {
 	double low = fmin(evened.low, plain->change - (evened.change - evened.low));
@@ -172,25 +222,53 @@ static void narrow(struct change *plain, struct change evened)
 	}
 }
 
+// The rows share one risk. For paired runs half of it is dealt out by cost, so that the functions
+// which matter are not held to the standard of a thousand small ones.
+struct row_tests {
+	const struct experiment *experiment;
+	double tested, total_cost;
+	struct test by_level[RISK_LEVELS]; // Each has twice the risk of the one before.
+};
+
+static void row_tests_deinit(struct row_tests *tests)
+{
+	for (size_t level = 0; level < RISK_LEVELS; level++)
+		test_deinit(&tests->by_level[level]);
+}
+
+static struct test *test_of_row(struct row_tests *tests, double cost)
+{
+	bool is_paired = tests->experiment->is_paired;
+	double tested = fmax(tests->tested, 1), share = cost / fmax(tests->total_cost, 1);
+	double least = (is_paired ? RISK_OF_PAIRED_ROWS / 2 : RISK_OF_ROWS) / tested;
+	int level = is_paired ? fmin(log2(1 + share * tested), RISK_LEVELS - 1) : 0;
+	struct test *test = &tests->by_level[level];
+
+	if (!test->experiment)
+		*test = test_for(tests->experiment, ldexp(least, level), 1);
+	return test;
+}
+
 void significance_of_rows(const struct experiment *experiment, const double *rows, size_t row_count,
 			  struct change *out)
 {
-	size_t run_count = experiment->runs[BEFORE] + experiment->runs[AFTER], tested = 0;
-	AUTO(free) double *paces = pace_of_runs(experiment, rows, row_count);
+	size_t run_count = experiment->runs[BEFORE] + experiment->runs[AFTER];
+	AUTO(free) double *slowness = slowness_of_runs(experiment, rows, row_count);
 	AUTO(free) double *evened = mem_array(run_count, sizeof(*evened));
-
-	for (size_t row = 0; row < row_count; row++)
-		tested += is_worth_testing(experiment, rows + row * run_count);
-	SCOPED(test_deinit)
-	struct test test = test_for(experiment, RISK_OF_ROWS / fmax(tested, 1), 1);
+	SCOPED(row_tests_deinit) struct row_tests tests = { .experiment = experiment };
 
 	for (size_t row = 0; row < row_count; row++) {
+		tests.tested += is_worth_testing(experiment, rows + row * run_count);
+		tests.total_cost += mean_of(rows + row * run_count, run_count);
+	}
+	for (size_t row = 0; row < row_count; row++) {
 		const double *costs = rows + row * run_count;
+		struct test *test = test_of_row(&tests, mean_of(costs, run_count));
 
 		for (size_t run = 0; run < run_count; run++)
-			evened[run] = costs[run] / paces[run];
-		out[row] = estimate(&test, costs);
-		narrow(&out[row], estimate(&test, evened));
+			evened[run] = costs[run] / slowness[run];
+		out[row] = estimate(test, costs);
+		narrow(&out[row], estimate(test, evened));
 		if (!is_worth_testing(experiment, costs)) {
 			out[row].low = fmin(out[row].low, 0);
 			out[row].high = fmax(out[row].high, 0);

@@ -11,7 +11,8 @@ enum side {
 };
 
 enum {
-	RUNS_FOR_A_VERDICT = 3
+	RUNS_FOR_A_VERDICT = 3,
+	MOST_RUNS_TO_SUGGEST = 100000,
 };
 
 enum verdict {
@@ -27,6 +28,7 @@ const char *verdict_name(enum verdict verdict);
 struct change {
 	double before, after, change, low, high;
 	enum verdict verdict;
+	double spread; // The standard deviation of the change between one run and another.
 };
 
 double change_margin(const struct change *change); // To the further of the two bounds.
@@ -36,6 +38,7 @@ struct experiment {
 	size_t runs[SIDES];
 	double period[SIDES]; // What one sample costs; 0 for a cost that is measured, not sampled.
 	bool can_confirm;
+	bool is_paired; // The nth runs of the two sides were made together, or one after the other.
 };
 
 // `share` is how much of all samples the total holds: all of them have no sampling error.
@@ -43,6 +46,9 @@ struct change significance_of_total(const struct experiment *experiment, const d
 				    double share);
 void significance_of_rows(const struct experiment *experiment, const double *rows, size_t row_count,
 			  struct change *out);
+// About how many pairs of runs it takes for a total's interval to be narrower than `margin`.
+// 0 if that is more than MOST_RUNS_TO_SUGGEST.
+size_t significance_runs_for(const struct change *total, double margin);
 // One of `tested` unrelated quantities, which share the chance of a false alarm.
 struct change significance_of_measure(const struct experiment *experiment, const double *values,
 				      size_t tested);

@@ -1,6 +1,7 @@
 #include "report/html/diff_page.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "report/html/facts.h"
 
@@ -39,6 +40,15 @@ static void write_change(struct json *json, const struct change *change)
 	json_text(json, "verdict", verdict_name(change->verdict));
 }
 
+// A command line is cut after the program's name, unless arguments were asked for.
+static void write_row_text(struct document *document, const struct sort_key *key, const char *text)
+{
+	bool is_secret = key == sort_key_named("cmdline") && !document->options->with_arguments;
+	AUTO(free) char *shown = mem_copy(text, is_secret ? strcspn(text, " ") : strlen(text));
+
+	document_text(document, NULL, shown);
+}
+
 static void write_rows(struct document *document, const struct diff *diff, double percent_limit)
 {
 	struct json *json = &document->json;
@@ -54,7 +64,8 @@ static void write_rows(struct document *document, const struct diff *diff, doubl
 		json_begin_object(json, NULL);
 		json_begin_array(json, "texts");
 		for (size_t key = 0; key < diff->order->count; key++)
-			document_text(document, NULL, view_text(diff->view, row->key.texts[key]));
+			write_row_text(document, diff->order->keys[key],
+				       view_text(diff->view, row->key.texts[key]));
 		json_end_array(json);
 		write_change(json, &row->change);
 		json_end_object(json);
