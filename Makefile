@@ -4,7 +4,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-MODULES := base os format symbolize unwind runtimes events metrics record profile report stat machine
+MODULES := base os format symbolize unwind runtimes events metrics record profile report compare stat machine
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw libbpf
 TEST_LIBRARIES := cmocka jansson
 

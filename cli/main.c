@@ -15,6 +15,7 @@ static const struct command *const commands[] = {
 	&annotate_command,
 	&top_command,
 	&diff_command,
+	&compare_command,
 	&stat_command,
 	&export_command,
 	&script_command,

@@ -79,16 +79,6 @@ static struct error *option_ring_size(void *target, const char *value)
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
 }
 
-static struct error *option_sampler(void *target, const char *value)
-{
-	static const char *const names[] = { "auto", "perf", PTRACE_SAMPLER };
-	size_t index;
-
-	TRY(choose_word(value, "sampler", names, ARRAY_SIZE(names), &index));
-	*(enum sampler_choice *)target = index;
-	return NULL;
-}
-
 static void warn_of_overload(const struct run_totals *totals)
 {
 	if (totals->shortened_stacks)

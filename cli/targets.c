@@ -1,6 +1,8 @@
 #include "cli/targets.h"
 
+#include "cli/output.h"
 #include "events/event.h"
+#include "record/settings.h"
 
 enum {
 	MAX_REPEATS = 10000
@@ -43,4 +45,14 @@ void target_add_options(struct target *target, struct options *options)
 	};
 
 	options_add(options, specs);
+}
+
+struct error *option_sampler(void *target, const char *value)
+{
+	static const char *const names[] = { "auto", "perf", PTRACE_SAMPLER };
+	size_t index;
+
+	TRY(choose_word(value, "sampler", names, ARRAY_SIZE(names), &index));
+	*(enum sampler_choice *)target = index;
+	return NULL;
 }
