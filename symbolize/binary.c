@@ -62,6 +62,13 @@ static bool find_entry(struct binary *binary, uint64_t address, struct unwind_en
 	return unwind_entries_find(&binary->entries, address, out);
 }
 
+bool binary_has_unwind_entry(struct binary *binary, uint64_t address)
+{
+	struct unwind_entry entry;
+
+	return find_entry(binary, address, &entry);
+}
+
 static const struct symbol *find_stub(struct binary *binary, uint64_t address)
 {
 	if (!binary->has_read_stubs && plt_holds(binary->file, address)) {

@@ -1,4 +1,4 @@
-// The layout is that of pcHeader, functab and _func in Go's runtime package.
+// The layout is that of pcHeader, moduledata, functab and _func in Go's runtime package.
 #include "symbolize/go_table.h"
 
 #include "base/cursor.h"
@@ -8,6 +8,8 @@
 
 enum {
 	INDEX_ENTRY_SIZE = 8, // Where a function starts, and where its record is.
+	HEADER_TEXT_START = 24,
+	MODULE_TEXT_START = 176,
 	FLAG_TOP_FRAME = 1,
 	FLAG_WRITES_SP = 2,
 };
@@ -27,35 +29,48 @@ static struct bytes rest_from(struct bytes bytes, uint64_t offset)
 	return cursor_bytes(&cursor, cursor_left(&cursor));
 }
 
-// For a header whose text start is filled in only at run time. It equals the start of .text only if
-// Go's own linker made the file, and in that case the entry point is a Go function.
-static bool starts_at_text_section(struct go_table *table, const struct elf_file *file)
+// The pointer that will be at an address once the file is loaded, or 0.
+static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
 {
+	uint64_t pointer = 0;
 	GElf_Shdr header;
-	struct go_frame entry;
+	GElf_Rela relocation;
 
-	if (!elf_file_section(file, ".text", &header))
-		return false;
-	table->text_start = header.sh_addr;
-	return go_table_find(table, file->header.e_entry, &entry) &&
-	       entry.function.start == file->header.e_entry &&
-	       strncmp(entry.function.name, "_rt0_", strlen("_rt0_")) == 0;
+	if (elf_file_read(file, address, &pointer, sizeof(pointer)) == sizeof(pointer) && pointer)
+		return pointer;
+	// Some linkers leave the word to the dynamic linker.
+	Elf_Scn *section = elf_file_section(file, ".rela.dyn", &header);
+	Elf_Data *data =
+		elf_getdata(section ? section : elf_file_section(file, ".rela", &header), NULL);
+
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		if (relocation.r_offset == address && !GELF_R_SYM(relocation.r_info))
+			return relocation.r_addend;
+	}
+	return 0;
 }
 
-struct go_table go_table_read(const struct elf_file *file)
+// From Go 1.26 the table's header leaves this to the module's descriptor.
+static uint64_t find_text_start(const struct elf_file *file, uint64_t table_address)
 {
-	struct bytes section = elf_file_section_bytes(file, ".gopclntab");
+	GElf_Shdr module;
+
+	if (elf_file_section(file, ".go.module", &module))
+		return pointer_at(file, module.sh_addr + MODULE_TEXT_START);
+	return pointer_at(file, table_address + HEADER_TEXT_START);
+}
+
+static struct go_table read_table(const struct elf_file *file, struct bytes section,
+				  uint64_t address)
+{
 	struct go_table table = { 0 };
-
-	if (!section.size)
-		section = elf_file_section_bytes(file, ".data.rel.ro.gopclntab");
-
 	struct cursor header = cursor_over(section);
 	uint32_t magic = cursor_le32(&header);
+	uint16_t padding = cursor_le16(&header);
 
-	cursor_le16(&header);
 	table.instruction_size = cursor_u8(&header);
-	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || cursor_u8(&header) != sizeof(uint64_t))
+	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || padding ||
+	    cursor_u8(&header) != sizeof(uint64_t))
 		return (struct go_table){ 0 };
 	table.has_start_lines = magic == MAGIC_1_20;
 	table.function_count = cursor_le64(&header);
@@ -67,10 +82,38 @@ struct go_table go_table_read(const struct elf_file *file)
 	table.functions = rest_from(section, cursor_le64(&header));
 
 	// The index has one more entry, for the end of the last function.
-	if (header.overrun || table.function_count >= table.functions.size / INDEX_ENTRY_SIZE ||
-	    (!table.text_start && !starts_at_text_section(&table, file)))
+	if (header.overrun || table.function_count >= table.functions.size / INDEX_ENTRY_SIZE)
 		return (struct go_table){ 0 };
+	if (!table.text_start)
+		table.text_start = find_text_start(file, address);
+	return table.text_start ? table : (struct go_table){ 0 };
+}
+
+// A C linker merges the table of position-independent code into a section of its own.
+static struct go_table search_for_table(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	if (!elf_file_section(file, ".go.buildinfo", &header) ||
+	    !elf_file_section(file, ".data.rel.ro", &header))
+		return (struct go_table){ 0 };
+	struct bytes section = elf_file_section_bytes(file, ".data.rel.ro");
+	struct go_table table = { 0 };
+
+	for (size_t at = 0; at < section.size && !table.function_count; at += sizeof(uint64_t))
+		table = read_table(file, rest_from(section, at), header.sh_addr + at);
 	return table;
+}
+
+struct go_table go_table_read(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	const char *name = elf_file_section(file, ".gopclntab", &header) ? ".gopclntab"
+									 : ".data.rel.ro.gopclntab";
+
+	if (!elf_file_section(file, name, &header))
+		return search_for_table(file);
+	return read_table(file, elf_file_section_bytes(file, name), header.sh_addr);
 }
 
 static uint64_t start_of(const struct go_table *table, uint64_t index)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbolize/plt.h"
+#include "unwind/go_rules.h"
 
 // These overwrite their own return address with that of the frame that handles the exception.
 static bool delivers_exceptions(const char *name)
@@ -32,10 +33,13 @@ bool caller_check_rejects(struct binary *binary, const struct arch *arch, uint64
 		elf_file_read(binary->file, return_address - sizeof(code), code, sizeof(code));
 	struct function callee;
 	int32_t distance;
+	bool is_direct = size == sizeof(code) &&
+			 arch->ends_with_direct_call((struct bytes){ code, size }, &distance);
 
-	if (size != sizeof(code) ||
-	    !arch->ends_with_direct_call((struct bytes){ code, size }, &distance) ||
-	    !binary_find_function(binary, return_address + distance, &callee))
+	if (caller_check == CALLER_CHECK_GO_SWITCH)
+		return !is_direct ||
+		       !go_rules_leads_to_switch(&binary->go, return_address + distance);
+	if (!is_direct || !binary_find_function(binary, return_address + distance, &callee))
 		return false;
 	if (caller_check == CALLER_CHECK_OVERWRITTEN)
 		return callee.name && !delivers_exceptions(callee.name);

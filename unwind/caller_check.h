@@ -1,5 +1,5 @@
 // unwind/caller_check.h: in a few kinds of frame the return address may belong to another frame.
-// This checks it against the call instruction before it. Only a direct call can prove it wrong.
+// This checks it against the call instruction before it.
 #pragma once
 
 #include "unwind/rules.h"

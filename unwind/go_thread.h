@@ -19,7 +19,9 @@ enum {
 	GO_G_M = 48,
 	GO_G_SAVED_SP = 56,
 	GO_G_SAVED_PC = 64,
-	GO_G_SIZE = 72, // As far as it is read.
+	GO_G_SAVED_LINK = 88, // From Go 1.25.
+	GO_G_OLD_SAVED_LINK = 96,
+	GO_G_SIZE = 104, // As far as it is read.
 
 	GO_M_G0 = 0,
 	GO_M_GOROUTINE = 184, // From Go 1.25.
@@ -33,7 +35,7 @@ struct go_thread {
 	uint64_t m, g0; // g0 is the system stack's.
 	uint64_t goroutine; // Its g. If that is 0, the thread has none, and the rest is 0 too.
 	uint64_t stack_low, stack_high;
-	uint64_t saved_sp, saved_pc; // Where it stopped. They are stale while it runs.
+	uint64_t saved_sp, saved_pc, saved_link; // Where it stopped. They are stale while it runs.
 	bool is_stopped; // The runtime has made g0 the current g.
 };
 
@@ -64,16 +66,19 @@ GO_INLINE bool go_thread_find(go_word_reader *read, const void *context, uint64_
 	    !read(context, out->m + GO_M_OLD_GOROUTINE, &old_goroutine))
 		return false;
 	// In each layout the other word is no g of this thread.
-	if (!go_is_g_of(read, context, goroutine, out->m))
-		goroutine = old_goroutine;
-	if (!go_is_g_of(read, context, goroutine, out->m))
+	bool is_old = !go_is_g_of(read, context, goroutine, out->m);
+
+	if (is_old && !go_is_g_of(read, context, old_goroutine, out->m))
 		return true;
+	goroutine = is_old ? old_goroutine : goroutine;
 	out->goroutine = goroutine;
 	out->is_stopped = g == out->g0;
 	return read(context, goroutine + GO_G_STACK_LOW, &out->stack_low) &&
 	       read(context, goroutine + GO_G_STACK_HIGH, &out->stack_high) &&
 	       read(context, goroutine + GO_G_SAVED_SP, &out->saved_sp) &&
 	       read(context, goroutine + GO_G_SAVED_PC, &out->saved_pc) &&
+	       read(context, goroutine + (is_old ? GO_G_OLD_SAVED_LINK : GO_G_SAVED_LINK),
+		    &out->saved_link) &&
 	       out->stack_low < out->stack_high;
 }
 

@@ -13,7 +13,9 @@
 
 #include "symbolize/plt.h"
 #include "unwind/caller_check.h"
+#include "unwind/cfi.h"
 #include "unwind/code_cache.h"
+#include "unwind/fibers.h"
 #include "unwind/go_rules.h"
 #include "unwind/target.h"
 
@@ -35,9 +37,7 @@ struct rule_at {
 struct rules {
 	struct binary *binary;
 	const struct arch *arch;
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf; // Opened only for .debug_frame, and only once .eh_frame has had no answer.
-	bool has_tried_dwarf;
+	struct cfi cfi;
 	struct code_cache code;
 	INTERN(struct distinct_rule) distinct;
 	INTERN(struct rule_at) by_address;
@@ -50,7 +50,7 @@ struct rules *rules_create(struct binary *binary, const struct arch *arch)
 	rules->binary = binary;
 	rules->arch = arch;
 	rules->code.file = binary->file;
-	rules->eh_frame = dwarf_getcfi_elf(binary->file->elf);
+	rules->cfi.binary = binary;
 	return rules;
 }
 
@@ -68,39 +68,13 @@ void rules_destroy(struct rules *rules)
 		return;
 	forget_rules(rules);
 	code_cache_clear(&rules->code);
-	dwarf_cfi_end(rules->eh_frame);
-	dwarf_end(rules->dwarf);
+	cfi_deinit(&rules->cfi);
 	free(rules);
 }
 
 const struct elf_file *rules_file(const struct rules *rules)
 {
 	return rules->binary->file;
-}
-
-static Dwarf *open_for_debug_frame(const struct elf_file *file)
-{
-	GElf_Shdr header;
-
-	if (!file || (!elf_file_section(file, ".debug_frame", &header) &&
-		      !elf_file_section(file, ".zdebug_frame", &header)))
-		return NULL;
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-}
-
-static Dwarf_Frame *find_frame(struct rules *rules, uint64_t address)
-{
-	Dwarf_Frame *frame;
-
-	if (dwarf_cfi_addrframe(rules->eh_frame, address, &frame) == 0)
-		return frame;
-	if (!rules->has_tried_dwarf) {
-		rules->has_tried_dwarf = true;
-		rules->dwarf = open_for_debug_frame(rules->binary->file);
-		if (!rules->dwarf)
-			rules->dwarf = open_for_debug_frame(rules->binary->debug);
-	}
-	return dwarf_cfi_addrframe(dwarf_getcfi(rules->dwarf), address, &frame) == 0 ? frame : NULL;
 }
 
 static bool fits_slot(int64_t offset)
@@ -228,14 +202,11 @@ static bool is_just_after_sigreturn(struct rules *rules, uint64_t address)
 static void inspect_return_address(struct rules *rules, uint64_t address, struct rule *rule)
 {
 	uint8_t code[MAX_CALL_SIZE];
-	struct function function;
 	size_t size = code_cache_read(&rules->code, address - sizeof(code), code, sizeof(code));
 
 	rule->was_called =
 		size == sizeof(code) && rules->arch->ends_with_call((struct bytes){ code, size });
-	rule->is_synthetic_return = !rule->was_called &&
-				    binary_find_function(rules->binary, address, &function) &&
-				    function.start == address;
+	rule->is_synthetic_return = !rule->was_called && fiber_is_base(rules->binary, address);
 }
 
 static struct rule make_rule(struct rules *rules, uint64_t address, bool is_return)
@@ -252,11 +223,11 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 				      .is_past_end = true };
 
 	if (!rule.is_synthetic_return &&
-	    go_rules_find(&rules->binary->go, rules->arch, address, is_return, &rule))
+	    go_rules_find(&rules->binary->go, &rules->code, rules->arch, address, is_return, &rule))
 		return rule;
 
 	Dwarf_Frame *frame =
-		rule.is_synthetic_return ? NULL : find_frame(rules, address - is_return);
+		rule.is_synthetic_return ? NULL : cfi_find(&rules->cfi, address - is_return);
 
 	if (frame) {
 		Dwarf_Addr start;
@@ -272,6 +243,7 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		rule.kind = RULE_NO_DATA;
 		rule.shape = shape_without_data(rules, address, is_return);
 	}
+	fiber_adapt_rule(rules->binary, address - is_return, &rule);
 	rule.caller_check = caller_check_for(rules->binary, address - is_return, &rule);
 	return rule;
 }

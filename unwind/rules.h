@@ -11,6 +11,7 @@ enum rule_kind {
 	RULE_OFFSETS, // The CFA is a register plus a constant, and saved registers lie around it.
 	RULE_EXPRESSIONS, // Anything else that the unwind data says.
 	RULE_SIGRETURN, // The kernel's signal frame, where no unwind data describes it.
+	RULE_GO_SWITCH, // Offsets from an sp that Go's runtime may have left (unwind/go_switch.h).
 	RULE_NO_DATA,
 	RULE_ROOT,
 };
@@ -20,6 +21,7 @@ enum caller_check {
 	CALLER_CHECK_NONE,
 	CALLER_CHECK_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
 	CALLER_CHECK_OVERWRITTEN, // An exception is delivered by changing the return address.
+	CALLER_CHECK_GO_SWITCH, // The function may already have moved sp to another stack.
 };
 
 enum {
@@ -31,13 +33,17 @@ struct rule {
 	uint8_t kind;
 	bool is_signal_frame; // Its caller was interrupted, and made no call.
 	bool was_called; // For a return address: a call comes before it.
-	bool is_synthetic_return; // It is a function's start, as at the base of a coroutine.
+	bool is_synthetic_return; // No call pushed it: it was put at the base of a fiber's stack.
 	bool is_past_end; // The address follows its function, which ends in a system call.
 	uint8_t caller_check; // An enum caller_check.
 
 	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.
 	uint8_t cfa_register; // RULE_OFFSETS
-	int32_t cfa_offset, unused;
+	uint8_t go_role; // An enum go_role.
+	bool has_frame_record; // The frame pointer points at it, though the CFA is found from sp.
+	bool may_end_fiber; // It is a root, if its caller's stack was not copied.
+	uint8_t unused;
+	int32_t cfa_offset;
 	int32_t slots[MAX_PRESERVED]; // From the CFA, in the order of arch.preserved.
 	Dwarf_Frame *frame; // RULE_EXPRESSIONS
 };

@@ -9,6 +9,8 @@
 
 #include "base/cursor.h"
 #include "unwind/expression.h"
+#include "unwind/go_rules.h"
+#include "unwind/go_switch.h"
 #include "unwind/libunwind_step.h"
 #include "unwind/rules.h"
 
@@ -196,11 +198,28 @@ static enum step step_without_data(const struct unwind_target *target, enum fram
 	return status == STEP_DONE && !registers->pc ? STEP_FAILED : status;
 }
 
+static bool is_growing_go_stack(const struct rule *rule, bool is_return)
+{
+	return rule->go_role == GO_ROLE_MORE_STACK && is_return;
+}
+
+static enum step step_over_go_switch(const struct unwind_target *target, const struct rule *rule,
+				     bool is_return, struct registers *registers)
+{
+	if (is_growing_go_stack(rule, is_return))
+		return go_switch_step_to_goroutine(target, registers);
+	enum step status = go_switch_restore_sp(target, rule, is_return, registers);
+
+	return status == STEP_DONE ? step_by_offsets(target, rule, registers) : status;
+}
+
 static enum step step(const struct unwind_target *target, const struct rule *rule, bool is_return,
 		      struct registers *registers)
 {
 	if (rule->kind == RULE_OFFSETS)
 		return step_by_offsets(target, rule, registers);
+	if (rule->kind == RULE_GO_SWITCH)
+		return step_over_go_switch(target, rule, is_return, registers);
 	if (rule->kind == RULE_SIGRETURN)
 		return step_over_signal(target, registers);
 	if (rule->kind == RULE_NO_DATA)
@@ -271,12 +290,17 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 	struct rule rule;
 
 	while (add_frame(target, frame_of(arch, &registers, is_return), &rule, out)) {
-		if (is_root(arch, &rule, &registers))
+		bool is_resumed = is_growing_go_stack(&rule, is_return);
+
+		if (is_root(arch, &rule, &registers) ||
+		    (is_resumed && go_switch_has_left_goroutine(target, out)))
 			return ROOT_COMPLETE;
 		if (out->count >= MAX_USER_FRAMES)
 			return ROOT_TOO_DEEP;
 		enum step status = step(target, &rule, is_return, &registers);
 
+		if (status == STEP_OUT_OF_STACK && rule.may_end_fiber)
+			return ROOT_COMPLETE;
 		if (status != STEP_DONE)
 			return status == STEP_OUT_OF_STACK ? ROOT_STACK_TRUNCATED
 							   : ROOT_UNWIND_FAILED;
@@ -289,7 +313,9 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 		registers.pc = arch->strip_signature(registers.pc);
 		if (is_rejected(target, registers.pc, rule.caller_check))
 			return ROOT_UNWIND_FAILED;
-		registers_forget(&registers, arch->return_address); // The call overwrote it.
+		if (!is_resumed)
+			registers_forget(&registers,
+					 arch->return_address); // The call overwrote it.
 	}
 	return ROOT_UNWIND_FAILED;
 }
@@ -306,7 +332,7 @@ static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 		return rule->shape == SHAPE_FRAME_POINTER || rule->shape == SHAPE_MAYBE_POPPED
 			       ? LINK_DIRECT
 			       : LINK_SKIPS;
-	if (rule->kind != RULE_OFFSETS)
+	if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GO_SWITCH)
 		return LINK_SKIPS;
 	unsigned fp_index = 0;
 
@@ -314,8 +340,9 @@ static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 		fp_index++;
 	if (rule->slots[fp_index] == SLOT_UNCHANGED)
 		return LINK_SKIPS;
-	return arch->has_link_register || rule->cfa_register == arch->fp ? LINK_DIRECT
-									 : LINK_BROKEN;
+	return arch->has_link_register || rule->cfa_register == arch->fp || rule->has_frame_record
+		       ? LINK_DIRECT
+		       : LINK_BROKEN;
 }
 
 static enum trace_root check_addresses(const struct unwind_target *target, struct bytes addresses,
