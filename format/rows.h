@@ -38,6 +38,24 @@ enum trace_run_flag {
 	RUN_HAS_RANK = 1 << 3,
 };
 
+// What the recorder was allowed to do, and so which remedies are open to its user.
+enum trace_rights_flag {
+	RIGHTS_ROOT = 1 << 0,
+	RIGHTS_LIMITED_LOCKING = 1 << 1, // It could not lock memory for large rings.
+};
+
+// Whether BPF copied the stacks past the kernel's limit, or why not.
+enum trace_bpf {
+	BPF_USE_UNKNOWN, // Or it does not apply.
+	BPF_USE_ACTIVE,
+	BPF_USE_DENIED,
+	BPF_USE_UNSUPPORTED, // By the kernel.
+	BPF_USE_NOT_BUILT,
+	BPF_USE_NOT_ASKED, // The user chose a small stack copy.
+	BPF_USE_TRACEPOINTS, // All the events are tracepoints, which cannot have it.
+	BPF_USE_LIMIT,
+};
+
 #define IMPORT_SAMPLER "perf.data"
 #define PTRACE_SAMPLER "ptrace"
 #define COUNTING_SAMPLER "stat" // The run has counts, and no samples.
@@ -54,6 +72,8 @@ struct trace_run {
 	const char *recorder, *sampler;
 	uint32_t call_graph, stack_copy;
 	const char *metrics;
+	uint32_t rights, bpf;
+	uint64_t max_frequency; // That the kernel allowed, or 0 if not known.
 };
 
 enum trace_event_flag {
@@ -105,6 +125,8 @@ enum trace_object_kind {
 enum trace_object_flag {
 	OBJECT_UNREADABLE = 1 << 0, // The recorder could not open it, or it had changed.
 	OBJECT_STRIPPED = 1 << 1, // Only its exported functions had names.
+	OBJECT_32_BIT = 1 << 2,
+	OBJECT_GO = 1 << 3, // Built by Go's compiler.
 };
 
 // One PT_LOAD segment. An object stores them as consecutive little-endian words.
@@ -216,8 +238,10 @@ struct trace_note {
 
 enum trace_end_flag {
 	END_HAS_STATUS = 1 << 0,
-	END_HAS_CPU_TIME = 1 << 1,
+	END_HAS_CPU_TIME = 1 << 1, // As user and system time.
 	END_HAS_ELAPSED = 1 << 2,
+	END_HAS_TOTAL_TIME = 1 << 3, // In place of END_HAS_CPU_TIME, if only the sum is known.
+	END_HAS_RUN_DELAY = 1 << 4,
 };
 
 struct trace_end {
@@ -225,7 +249,19 @@ struct trace_end {
 	uint32_t exit_code, signal;
 	uint64_t elapsed, user_time, system_time;
 	uint64_t machine_time; // The CPU time of all that ran meanwhile, or 0.
+	uint64_t total_time;
+	uint64_t run_delay; // An estimate of how long threads were ready to run, but had no CPU.
 };
+
+// User and system time together. False if that is not known.
+static inline bool trace_cpu_time(const struct trace_end *end, uint64_t *out)
+{
+	*out = end->total_time;
+	if (end->flags & END_HAS_CPU_TIME &&
+	    __builtin_add_overflow(end->user_time, end->system_time, out))
+		*out = UINT64_MAX;
+	return end->flags & (END_HAS_CPU_TIME | END_HAS_TOTAL_TIME);
+}
 
 enum trace_count_flag {
 	COUNT_IS_KNOWN = 1 << 0,

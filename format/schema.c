@@ -16,7 +16,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 		PLAIN(id), PLAIN(index), PLAIN(planned), PLAIN(flags), PLAIN(rank), PLAIN(start),
 		PLAIN(wall_start), BYTES(command), TEXT(host), TEXT(architecture), TEXT(cpu_model),
 		TEXT(kernel), PLAIN(cpu_count), TEXT(recorder), TEXT(sampler), PLAIN(call_graph),
-		PLAIN(stack_copy), TEXT(metrics)),
+		PLAIN(stack_copy), TEXT(metrics), PLAIN(rights), PLAIN(bpf), PLAIN(max_frequency)),
 #undef ROW
 #define ROW struct trace_event
 	[TRACE_EVENTS] = TABLE("events", 1,
@@ -80,7 +80,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 #define ROW struct trace_end
 	[TRACE_ENDS] = TABLE("run endings", 1,
 		PLAIN(flags), PLAIN(exit_code), PLAIN(signal), PLAIN(elapsed), PLAIN(user_time),
-		PLAIN(system_time), PLAIN(machine_time)),
+		PLAIN(system_time), PLAIN(machine_time), PLAIN(total_time), PLAIN(run_delay)),
 #undef ROW
 #define ROW struct trace_count
 	[TRACE_COUNTS] = TABLE("counts", 1,

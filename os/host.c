@@ -1,8 +1,11 @@
 #include "os/host.h"
 
+#include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,6 +14,7 @@
 
 enum {
 	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
+	LARGE_RING = 64 << 20,
 };
 
 // The length of a field's value in /proc/cpuinfo, or 0.
@@ -23,6 +27,18 @@ static int find_field(const char *text, const char *name, const char **value)
 	return strcspn(*value, "\n");
 }
 
+static bool may_lock_large_rings(unsigned cpu_count)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	struct rlimit limit = { 0 };
+
+	syscall(SYS_capget, &header, sets);
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return sets[0].effective & 1U << CAP_IPC_LOCK || limit.rlim_cur / LARGE_RING > cpu_count ||
+	       file_read_number("/proc/sys/kernel/perf_event_paranoid", 0) < 0;
+}
+
 void host_describe(struct host *out)
 {
 	AUTO(free) char *text = file_read_text("/proc/cpuinfo", FIRST_CPU_SIZE);
@@ -30,6 +46,9 @@ void host_describe(struct host *out)
 
 	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
 	uname(&out->names);
+	out->rights = (geteuid() ? 0 : RIGHTS_ROOT) |
+		      (may_lock_large_rings(out->cpu_count) ? 0 : RIGHTS_LIMITED_LOCKING);
+	out->max_frequency = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
 
 	int model_length = find_field(text, "\nmodel name", &model);
 	int maker_length = find_field(text, "\nCPU implementer", &maker);
@@ -53,6 +72,8 @@ struct trace_run host_begin_run(const struct host *host)
 		.kernel = host->names.release,
 		.cpu_count = host->cpu_count,
 		.recorder = "hwprof " HWPROF_VERSION,
+		.rights = host->rights,
+		.max_frequency = host->max_frequency,
 	};
 
 	if (getentropy(&run.id, sizeof(run.id)))

@@ -9,6 +9,8 @@ struct host {
 	struct utsname names;
 	char cpu_model[128];
 	unsigned cpu_count;
+	uint32_t rights; // enum trace_rights_flag
+	uint64_t max_frequency;
 };
 
 void host_describe(struct host *out);

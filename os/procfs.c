@@ -113,7 +113,7 @@ char *procfs_read_name(uint32_t pid, uint32_t tid)
 	return file_read_line(path);
 }
 
-uint64_t procfs_read_machine_time(void)
+struct machine_times procfs_read_machine_times(void)
 {
 	AUTO(free) char *line = file_read_line("/proc/stat");
 	uint64_t user, nice, system, irq, softirq, stolen;
@@ -122,7 +122,9 @@ uint64_t procfs_read_machine_time(void)
 			    "cpu %" SCNu64 " %" SCNu64 " %" SCNu64 " %*s %*s %" SCNu64 " %" SCNu64
 			    " %" SCNu64,
 			    &user, &nice, &system, &irq, &softirq, &stolen) != 6)
-		return 0;
-	return (user + nice + system + irq + softirq + stolen) *
-	       (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+		return (struct machine_times){ 0 };
+	uint64_t tick = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+
+	stolen += irq + softirq;
+	return (struct machine_times){ (user + nice + system + stolen) * tick, stolen * tick };
 }

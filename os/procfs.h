@@ -17,8 +17,13 @@ bool procfs_read_figures(uint32_t pid, struct procfs_figures *out); // False if 
 bool procfs_read_thread_figures(uint32_t pid, uint32_t tid, struct procfs_figures *out);
 char *procfs_read_name(uint32_t pid, uint32_t tid); // NULL if it is gone.
 
-// The busy time of all CPUs together, to the kernel's tick; or 0 if unknown.
-uint64_t procfs_read_machine_time(void);
+// Of all CPUs together, to the kernel's tick; or 0 if unknown.
+struct machine_times {
+	uint64_t busy;
+	uint64_t stolen; // The part of that which interrupts and the hypervisor took.
+};
+
+struct machine_times procfs_read_machine_times(void);
 
 struct process_status {
 	uid_t owner; // Its file-system uid.

@@ -1,16 +1,47 @@
 #include "os/run_loop.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "os/run_delay.h"
+#include "os/task_clock.h"
+
+enum {
+	SPARE_DESCRIPTORS = 8 // For /proc, and for the files that name the samples.
+};
+
+#define FIRST_DELAY_INTERVAL (25 * NS_PER_MS)
+#define LONGEST_DELAY_INTERVAL (2 * NS_PER_SECOND)
 
 struct loop {
 	const struct run_setup *setup;
 	struct run_state *run;
 	const struct measurer *tracer; // Or NULL.
 	VECTOR(struct measurer) opened; // Those that need `stop`.
+	struct task_clock task_clock;
+	struct run_delay delay;
+	uint64_t delay_due_at; // Its next reading, or 0 before the first.
 };
+
+static struct error *check_spare_descriptors(void)
+{
+	int spares[SPARE_DESCRIPTORS], count = 0;
+
+	while (count < SPARE_DESCRIPTORS && (spares[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		count++;
+	bool is_short = count < SPARE_DESCRIPTORS && errno == EMFILE;
+
+	while (count)
+		close(spares[--count]);
+	if (is_short)
+		return error_new("the events leave too few descriptors to work with; raise `ulimit "
+				 "-Hn`, or choose fewer events or threads (-t)");
+	return NULL;
+}
 
 static struct error *open_all(struct loop *loop)
 {
@@ -21,7 +52,7 @@ static struct error *open_all(struct loop *loop)
 		if (measurer->ops->open)
 			TRY(measurer->ops->open(measurer->context, loop->run));
 	}
-	return NULL;
+	return check_spare_descriptors();
 }
 
 static void enable_all(const struct loop *loop)
@@ -77,6 +108,9 @@ static struct error *start(struct loop *loop)
 	bool is_command = target_is_command(setup->target);
 
 	TRY(open_all(loop));
+	// A tracer may have been chosen because perf_event_open would be punished.
+	if (is_command && !loop->tracer)
+		loop->task_clock = task_clock_open(run->launch.pid);
 	if (!setup->delay)
 		enable_all(loop);
 	// A command is timed from its release, and any other target from now.
@@ -93,7 +127,31 @@ static struct error *start(struct loop *loop)
 	return NULL;
 }
 
-static struct error *poll_until_end(const struct loop *loop)
+// Readings come at growing intervals, so that short runs get some and long ones pay little.
+static uint64_t poll_run_delay(struct loop *loop, uint64_t now)
+{
+	const struct target *target = loop->setup->target;
+	const struct run_state *run = loop->run;
+	bool is_first = !loop->delay_due_at;
+
+	if (!run->timer.began_at || target_is_cpus(target))
+		return NO_DEADLINE;
+	if (now < loop->delay_due_at)
+		return loop->delay_due_at;
+	if (!target_is_command(target))
+		run_delay_read(&loop->delay, target->processes.items, target->processes.count);
+	else if (run->launch.pid && !is_first)
+		run_delay_read(&loop->delay, &run->launch.pid, 1);
+	if (is_first)
+		run_delay_restart(&loop->delay);
+
+	uint64_t interval = (now - MIN(now, run->timer.began_at)) / 2;
+
+	return loop->delay_due_at =
+		       now + MIN(MAX(interval, FIRST_DELAY_INTERVAL), LONGEST_DELAY_INTERVAL);
+}
+
+static struct error *poll_until_end(struct loop *loop)
 {
 	struct run_timer *timer = &loop->run->timer;
 
@@ -110,7 +168,8 @@ static struct error *poll_until_end(const struct loop *loop)
 			if (change == RUN_TIMER_BEGINS && loop->setup->delay)
 				enable_all(loop);
 		}
-		deadline = next_check;
+		deadline = poll_run_delay(loop, now);
+		deadline = MIN(deadline, next_check);
 		TRY(poll_all(loop, now, &deadline));
 		if (!run_timer_is_told_to_end(timer))
 			launch_wait(timer->launch, deadline);
@@ -162,7 +221,9 @@ static const struct measurer *find_tracer(const struct run_setup *setup)
 
 struct error *run_loop(const struct run_setup *setup, struct run_state *out)
 {
-	struct loop loop = { .setup = setup, .run = out, .tracer = find_tracer(setup) };
+	struct loop loop = {
+		.setup = setup, .run = out, .tracer = find_tracer(setup), .task_clock.fd = -1
+	};
 
 	*out = (struct run_state){ 0 };
 	if (setup->command[0])
@@ -173,7 +234,12 @@ struct error *run_loop(const struct run_setup *setup, struct run_state *out)
 
 	run_timer_dismiss_command(&out->timer);
 	launch_deinit(&out->launch);
-	if (!err)
+	if (!err) {
 		out->end = run_timer_outcome(&out->timer, &out->status);
+		task_clock_correct(&loop.task_clock, &out->end);
+		run_delay_estimate(&loop.delay, &out->end);
+	}
+	task_clock_close(&loop.task_clock);
+	run_delay_deinit(&loop.delay);
 	return err;
 }

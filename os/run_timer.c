@@ -1,5 +1,6 @@
 #include "os/run_timer.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -23,17 +24,20 @@ static bool any_is_alive(const task_list *tasks, bool are_processes)
 	vector_each (id, tasks) {
 		struct procfs_figures figures;
 
-		// A process outlives its main thread.
-		if (procfs_read_figures(*id, &figures) &&
-		    (!figures.is_zombie || (are_processes && figures.thread_count > 1)))
-			return true;
+		// /proc may be unreadable for lack of a descriptor, or hidden from this user.
+		if (!procfs_read_figures(*id, &figures)) {
+			if (kill(*id, 0) == 0 || errno == EPERM)
+				return true;
+		} else if (!figures.is_zombie || (are_processes && figures.thread_count > 1)) {
+			return true; // A process outlives its main thread.
+		}
 	}
 	return false;
 }
 
 static struct cpu_usage read_usage(const struct target *target)
 {
-	struct cpu_usage usage = { .machine = procfs_read_machine_time() };
+	struct cpu_usage usage = { .machine = procfs_read_machine_times().busy };
 
 	vector_each (pid, &target->processes) {
 		struct procfs_figures figures;

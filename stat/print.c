@@ -153,6 +153,10 @@ void stat_print_times(const struct results *results, const struct trace_end *las
 		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
 			(double)last_end->user_time / NS_PER_SECOND,
 			(double)last_end->system_time / NS_PER_SECOND);
+	else if (last_end->flags & END_HAS_TOTAL_TIME)
+		fprintf(out,
+			"%18.9f seconds user and sys, with processes that nobody waited for\n\n",
+			(double)last_end->total_time / NS_PER_SECOND);
 }
 
 static bool is_same_cause(const struct error *a, const struct error *b)

@@ -130,6 +130,13 @@ void trace_tables_name_earlier(struct trace_tables *tables, const struct thread 
 					   THREAD_NAMES_EARLIER, name });
 }
 
+static uint32_t flags_of(const struct binary *binary)
+{
+	return (binary->symbols.has_locals ? 0 : OBJECT_STRIPPED) |
+	       (binary->file->header.e_ident[EI_CLASS] == ELFCLASS32 ? OBJECT_32_BIT : 0) |
+	       (binary->go.function_count ? OBJECT_GO : 0);
+}
+
 static uint32_t write_object(struct trace_tables *tables, const struct object *object)
 {
 	SCOPED(vector_free) VECTOR(struct trace_load) loads = { 0 };
@@ -151,7 +158,7 @@ static uint32_t write_object(struct trace_tables *tables, const struct object *o
 	if (object->kind == OBJECT_FILE && !object->binary) {
 		row.flags = OBJECT_UNREADABLE;
 	} else if (object->kind == OBJECT_FILE) {
-		row.flags = object->binary->symbols.has_locals ? 0 : OBJECT_STRIPPED;
+		row.flags = flags_of(object->binary);
 		row.content_hash = content_hash_bytes(&object->hash);
 		row.modified = object->key.modified;
 	}

@@ -58,27 +58,48 @@ static struct error *try_size(struct channel *channels, const cpu_list *cpus, si
 	return ring_set_create(cpus, size, size / 4, &channels[SAMPLES].rings);
 }
 
+// An ordinary user's `ulimit -l` is usually at its hard limit already.
+static const char *way_to_lock_more(void)
+{
+	return geteuid() ? "use sudo" : "raise `ulimit -l` (in Docker, `--cap-add IPC_LOCK`)";
+}
+
+// `wanted` is the size before the limit on locked memory, and -m cannot help against that.
+static void explain_small_rings(const struct record_settings *settings, size_t size, size_t wanted,
+				uint32_t cut_copy, const struct diagnostics *diagnostics)
+{
+	const char *remedy = size < wanted ? way_to_lock_more() : "give a larger -m";
+
+	if (size < wanted && settings->ring_size)
+		note(diagnostics, NOTE_WARNING,
+		     "the rings are %s, not the %s of -m, as no more memory may be locked; %s",
+		     units_size(size).text, units_size(wanted).text, remedy);
+	if (cut_copy)
+		note(diagnostics, NOTE_INFO,
+		     "with rings of %s, stacks deeper than %s will be truncated; %s",
+		     units_size(size).text, units_size(cut_copy).text, remedy);
+}
+
 struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 			   const struct record_settings *settings, const struct record_plan *plan,
 			   uint32_t *stack_copy, const struct diagnostics *diagnostics)
 {
-	size_t size = wanted_size(settings, plan, cpus->count, *stack_copy);
+	size_t wanted = wanted_size(settings, plan, cpus->count, *stack_copy), size = wanted;
 
 	for (struct error *err; (err = try_size(channels, cpus, size, settings->off_cpu));
 	     size /= 2) {
 		if (err->code != EPERM && err->code != ENOMEM)
 			return err;
 		if (size <= SMALLEST_RING)
-			return error_advise(
-				err, "raise `ulimit -l`, or end this user's other recordings");
+			return error_advise(err, "%s, or end this user's other recordings",
+					    way_to_lock_more());
 		error_free(err);
 	}
-	if (*stack_copy > size / LEAST_SAMPLES_PER_RING) {
+
+	bool cuts_copy = *stack_copy > size / LEAST_SAMPLES_PER_RING;
+
+	if (cuts_copy)
 		*stack_copy = size / LEAST_SAMPLES_PER_RING;
-		note(diagnostics, NOTE_INFO,
-		     "with rings of %s, stacks deeper than %s will be truncated; a higher "
-		     "`ulimit -l` or -m allows more",
-		     units_size(size).text, units_size(*stack_copy).text);
-	}
+	explain_small_rings(settings, size, wanted, cuts_copy ? *stack_copy : 0, diagnostics);
 	return NULL;
 }
