@@ -9,14 +9,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 
-// Above the numbers that shell scripts redirect.
 enum {
-	LOWEST_DESCRIPTOR = 10
+	LOWEST_DESCRIPTOR = 10, // Above the numbers that shell scripts redirect.
+	NOTABLE_EXCESS_PERCENT = 10,
 };
+
+#define NOTABLE_EXCESS NS_PER_MS
 
 static struct error *check_events(const event_list *events)
 {
@@ -145,6 +148,41 @@ static void warn_of_misuse(const struct regions *regions, const struct region_to
 		     name, total->stray_stops, units_plural(total->stray_stops));
 }
 
+uint64_t regions_counted_time(const struct regions *regions, const struct region_total *total)
+{
+	uint64_t time = total->time;
+
+	for (size_t i = 0; i < regions->plan->events.count; i++)
+		time = MAX(time, total->counts[i].sum.enabled);
+	return time;
+}
+
+// One warning is enough, for the region whose counts suffer most.
+static void warn_of_short_calls(const struct regions *regions,
+				const struct diagnostics *diagnostics)
+{
+	const struct region_total *worst = NULL;
+	uint64_t most_excess = NOTABLE_EXCESS;
+
+	vector_each (total, &regions->totals) {
+		uint64_t excess = regions_counted_time(regions, total) - total->time;
+
+		if (total->calls && excess > most_excess &&
+		    excess > total->time / 100 * NOTABLE_EXCESS_PERCENT) {
+			worst = total;
+			most_excess = excess;
+		}
+	}
+	if (worst)
+		note(diagnostics, NOTE_WARNING,
+		     "region '%s' takes only %s a call, and its counts include %s of the markers' "
+		     "own "
+		     "work in each; put the markers around more work, such as the whole loop",
+		     strings_text(&regions->names, worst->key.name),
+		     units_duration((double)worst->time / worst->calls).text,
+		     units_duration((double)most_excess / worst->calls).text);
+}
+
 static void warn_of_gaps(const struct regions *regions, const struct diagnostics *diagnostics)
 {
 	const struct shared_region *shared_region = regions->shared_region;
@@ -191,6 +229,7 @@ void regions_collect(struct regions *regions, bool per_thread,
 	vector_each (total, &regions->totals)
 		warn_of_misuse(regions, total, diagnostics);
 	warn_of_gaps(regions, diagnostics);
+	warn_of_short_calls(regions, diagnostics);
 }
 
 struct count regions_count(const struct regions *regions, const struct region_total *total,

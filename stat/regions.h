@@ -41,6 +41,9 @@ MUST_USE struct error *regions_offer(const struct count_plan *plan, struct regio
 // Call it once the command has ended. Misuse of the markers becomes warnings.
 void regions_collect(struct regions *regions, bool per_thread,
 		     const struct diagnostics *diagnostics);
+// The time that the counts cover. The counters are read just outside the region's own time, which
+// matters if its calls are short.
+uint64_t regions_counted_time(const struct regions *regions, const struct region_total *total);
 // Its sum is NAN if it is not known.
 struct count regions_count(const struct regions *regions, const struct region_total *total,
 			   size_t event);

@@ -26,7 +26,8 @@ static void gather(const struct regions *regions, const struct region_total *tot
 		   struct region_results *out)
 {
 	SCOPED(totals_deinit)
-	struct totals totals = totals_create(1, regions->plan->events.count, total->time);
+	struct totals totals =
+		totals_create(1, regions->plan->events.count, regions_counted_time(regions, total));
 	const char *name = strings_text(&regions->names, total->key.name);
 
 	intern_item(&out->aggregation.all, { 0 })->label =
