@@ -90,5 +90,6 @@ int main(int argc, char **argv)
 {
 	// Only for the width of characters: numbers must read the same everywhere.
 	setlocale(LC_CTYPE, "C.UTF-8");
+	defer_broken_pipe();
 	return finish_output(dispatch(argc - 1, argv + 1));
 }

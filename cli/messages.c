@@ -2,6 +2,7 @@
 
 #include <curses.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,10 +37,36 @@ static void print_warning(void *context, enum note_kind kind, const char *text)
 const struct diagnostics all_diagnostics = { .emit = print_note };
 const struct diagnostics warnings_only = { .emit = print_warning };
 
+static volatile sig_atomic_t has_broken_pipe;
+
+static void note_broken_pipe(int number)
+{
+	(void)number;
+	has_broken_pipe = true;
+}
+
+// Unlike a blocked or ignored signal, a handler does not pass on to a command that hwprof starts.
+void defer_broken_pipe(void)
+{
+	if (signal(SIGPIPE, note_broken_pipe) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+}
+
+static void end_if_pipe_broke(void)
+{
+	if (!has_broken_pipe)
+		return;
+	signal(SIGPIPE, SIG_DFL);
+	raise(SIGPIPE);
+}
+
 int exit_status_of(struct error *err)
 {
 	if (!err)
 		return STATUS_DONE;
+	if (err->code == EPIPE)
+		end_if_pipe_broke();
+
 	int status = err->usage ? STATUS_USAGE : STATUS_FAILED;
 
 	print_line("", err->message);
@@ -49,9 +76,10 @@ int exit_status_of(struct error *err)
 
 int finish_output(int status)
 {
-	if (fflush(stdout) || ferror(stdout))
-		return exit_status_of(error_system(errno, "cannot write the output"));
-	return status;
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	end_if_pipe_broke();
+	return exit_status_of(error_system(errno, "cannot write the output"));
 }
 
 // It allocates nothing and runs no exit handlers, because other threads are still at work. A
