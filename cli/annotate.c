@@ -77,7 +77,7 @@ static struct error *run(int argc, char **argv)
 		{ "all", 0, NULL, "Every instruction, in the order of the code", option_set,
 		  &listing.is_whole },
 		{ "percent-limit", 0, "P", "Show what surrounds instructions with P percent (1)",
-		  option_real, &listing.percent_limit },
+		  option_percent, &listing.percent_limit },
 		{ "stdio", 0, NULL, NULL, option_ignore, NULL },
 		{ "stdio2", 0, NULL, NULL, option_ignore, NULL },
 		PERF_ONLY("tui", 0, "use `hwprof report --tui`, and press a"),
@@ -89,8 +89,9 @@ static struct error *run(int argc, char **argv)
 	output_add_format_option(&output, &options);
 	reading_add_filter_options(&reading, &options);
 	options_parse(&options, &annotate_command, argc, argv);
-	TRY(choose_symbol(&reading, &options, symbol));
+	// In this order, so that SYMBOL alone means the function itself and not its inlined copies.
 	reading_choose_inlining(&reading, INLINING_NONE);
+	TRY(choose_symbol(&reading, &options, symbol));
 	filter_use_fields(&reading.filter, 0);
 	TRY(reading_load_view(&reading, &options));
 

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/parse.h"
 #include "cli/messages.h"
 #include "profile/sources.h"
 #include "record/rank.h"
@@ -46,16 +47,9 @@ static struct error *option_ranges(void *target, const char *value)
 }
 
 // Leaves *out alone if the text is empty.
-static struct error *parse_seconds(const char *text, uint64_t *out)
+static bool parse_bound(const char *text, uint64_t *out)
 {
-	double seconds;
-
-	if (!*text)
-		return NULL;
-	TRY(option_real(&seconds, text));
-	*out = seconds * NS_PER_SECOND < 0x1p63 ? (uint64_t)(seconds * NS_PER_SECOND + 0.5)
-						: UINT64_MAX;
-	return NULL;
+	return !*text || parse_time(text, NS_PER_SECOND, out);
 }
 
 static struct error *option_time(void *target, const char *value)
@@ -65,13 +59,12 @@ static struct error *option_time(void *target, const char *value)
 	char *until = copy;
 	const char *from = strsep(&until, ",");
 
-	if (!until)
-		return error_usage("'%s' is not a span of seconds such as 1.5,3 or 2,", value);
 	query->by_time = true;
 	query->from = 0;
 	query->until = UINT64_MAX;
-	TRY(parse_seconds(from, &query->from));
-	TRY(parse_seconds(until, &query->until));
+	if (!until || !parse_bound(from, &query->from) || !parse_bound(until, &query->until))
+		return error_usage("'%s' is not a span of time such as 1.5,3 or 500ms,2m or 2,",
+				   value);
 	if (query->until <= query->from)
 		return error_usage("'%s' does not end after it starts", value);
 	return NULL;
@@ -151,7 +144,7 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
 		  &filter->query.cpus },
-		{ "time", 0, "FROM,UNTIL", "Only this span, in seconds since the start",
+		{ "time", 0, "FROM,UNTIL", "Only this span since the start, in s or as 500ms,2m",
 		  option_time, &filter->query },
 	};
 
@@ -171,6 +164,9 @@ void reading_choose_inlining(struct reading *reading, enum inlining otherwise)
 {
 	struct filter *filter = &reading->filter;
 
+	// A filter must find a function wherever the compiler has put it.
+	if (otherwise == INLINING_NONE && filter_names_functions(filter))
+		otherwise = INLINING_FILTERED;
 	filter->inlining = reading->inline_choice == INLINE_YES ? INLINING_CREDITED : otherwise;
 	if (reading->inline_choice == INLINE_NO) {
 		filter->inlining = INLINING_NONE;

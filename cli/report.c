@@ -38,7 +38,8 @@ static struct error *apply_graph_word(struct request *request, const char *word)
 	size_t index;
 
 	if (isdigit((unsigned char)*word) || *word == '.')
-		return option_real(tree->percent_limit < 0 ? &tree->percent_limit : &number, word);
+		return option_percent(tree->percent_limit < 0 ? &tree->percent_limit : &number,
+				      word);
 	TRY(choose_word(word, "mode", graph_words, ARRAY_SIZE(graph_words), &index));
 	if (index == WORD_CALLER || index == WORD_CALLEE)
 		tree->direction = index == WORD_CALLER ? TREE_DOWN : TREE_UP;
@@ -72,7 +73,7 @@ static bool is_graph_mode(const char *word)
 	}
 	if (strncmp(word, "flat,", 5) == 0 || strncmp(word, "folded,", 7) == 0)
 		return true;
-	return word[length] == ',' && strspn(word, "0123456789.") == length;
+	return word[length] == ',' && strspn(word, "0123456789.%") == length;
 }
 
 static struct error *option_children(void *target, const char *value)
@@ -116,7 +117,7 @@ static void add_report_options(struct request *request, struct options *options)
 		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
 		  &report->tree.max_depth },
 		{ "percent-limit", 0, "P",
-		  "Hide rows and branches below P percent\n(rows 0, branches 0.5)", option_real,
+		  "Hide rows and branches below P percent\n(rows 0, branches 0.5)", option_percent,
 		  &request->percent_limit },
 		{ "show-nr-samples", 'n', NULL, "Add a column of sample counts", option_set,
 		  &report->show_samples },

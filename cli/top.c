@@ -41,12 +41,12 @@ struct top {
 
 static struct error *option_seconds(void *target, const char *value)
 {
-	double seconds;
+	TRY(option_duration(target, value));
 
-	TRY(option_real(&seconds, value));
+	double seconds = (double)*(uint64_t *)target / NS_PER_SECOND;
+
 	if (seconds < SHORTEST_SECONDS || seconds > LONGEST_SECONDS)
 		return error_usage("give from %g to %d seconds", SHORTEST_SECONDS, LONGEST_SECONDS);
-	*(uint64_t *)target = seconds * NS_PER_SECOND;
 	return NULL;
 }
 
@@ -55,17 +55,17 @@ static void add_top_options(struct top *top, const char **sort, struct options *
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS", "One row for each value of these (comm,dso,sym)",
 		  option_text, sort },
-		{ "interval", 0, "SECONDS", "Time between updates (1)", option_seconds,
+		{ "interval", 0, "TIME", "Time between updates (1s)", option_seconds,
 		  &top->interval },
-		{ "delay", 0, "SECONDS", NULL, option_seconds, &top->interval },
-		{ "half-life", 0, "SECONDS", "The age at which a sample counts half (2)",
+		{ "delay", 0, "TIME", NULL, option_seconds, &top->interval },
+		{ "half-life", 0, "TIME", "The age at which a sample counts half (2s)",
 		  option_seconds, &top->settings.half_life },
 		{ "stdio", 0, NULL, "Print a table per interval, as without a terminal", option_set,
 		  &top->is_plain },
 		{ "iterations", 0, "N", "Print N tables, and stop", option_positive,
 		  &top->iterations },
 		{ "entries", 'E', "N", "Rows in each table (20)", option_positive, &top->entries },
-		{ "percent-limit", 0, "P", "Hide rows below P percent", option_real,
+		{ "percent-limit", 0, "P", "Hide rows below P percent", option_percent,
 		  &top->report.percent_limit },
 		{ "show-nr-samples", 'n', NULL, "Add a column of sample counts", option_set,
 		  &top->report.show_samples },

@@ -12,6 +12,11 @@ bool filter_looks_at_paths(const struct filter *filter)
 	       patterns[FILTER_CHARGE_TO].count;
 }
 
+bool filter_names_functions(const struct filter *filter)
+{
+	return filter_looks_at_paths(filter) || filter->patterns[FILTER_SYMBOLS].count;
+}
+
 void filter_use_fields(struct filter *filter, unsigned fields)
 {
 	// The loader keeps processes apart in any case, which is enough for --pid.

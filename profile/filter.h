@@ -26,7 +26,8 @@ typedef VECTOR(struct pattern) pattern_list;
 
 enum inlining {
 	INLINING_NONE, // Only real functions have frames.
-	INLINING_SHOWN, // Inlined ones do too, but their samples are the real function's own.
+	INLINING_FILTERED, // Rows and lines are as for that, but filters also see inlined ones.
+	INLINING_SHOWN, // Inlined ones have frames, but their samples are the real function's own.
 	INLINING_CREDITED,
 };
 
@@ -59,6 +60,7 @@ struct filter {
 
 void filter_deinit(struct filter *filter);
 bool filter_looks_at_paths(const struct filter *filter); // With --focus, --ignore or --charge-to.
+bool filter_names_functions(const struct filter *filter); // With those, or --symbols.
 // Makes the query keep only these fields, and those that the filter itself needs.
 void filter_use_fields(struct filter *filter, unsigned fields);
 

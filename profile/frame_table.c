@@ -42,6 +42,9 @@ static void match_frame(const struct frame_table *table, struct frame *frame)
 	frame->focused = frame_matches(table, frame, FILTER_FOCUS);
 	frame->ignored = frame_matches(table, frame, FILTER_IGNORE);
 	frame->charged = frame_matches(table, frame, FILTER_CHARGE_TO);
+	// An object that matches takes in all its inlined functions, and says nothing of rows.
+	frame->is_asked_for = (patterns[FILTER_SYMBOLS].count && symbol) ||
+			      (frame->charged && !object_matches(table, frame, FILTER_CHARGE_TO));
 }
 
 static uint32_t add_frame(struct frame_table *table, uint32_t object_name,
@@ -109,13 +112,15 @@ static void add_frames_at(struct frame_table *table, uint32_t location)
 	const struct profile *profile = table->view->profile;
 	uint32_t function = profile->locations.items[location].function;
 	uint32_t levels = profile->sources.count ? source_depth(profile, location) : 0;
-	bool shows_inlined = table->view->inlining != INLINING_NONE;
-	uint32_t own = shows_inlined || table->filter->at_call_sites || !levels ? 0 : levels - 1;
+	enum inlining inlining = table->view->inlining;
+	uint32_t own = inlining >= INLINING_SHOWN || table->filter->at_call_sites || !levels
+			       ? 0
+			       : levels - 1;
 
 	vector_push(&table->frame_lists,
 		    add_function_frame(table, function,
 				       levels ? source_at(profile, location, own) : NULL));
-	for (uint32_t depth = 1; shows_inlined && depth < levels; depth++)
+	for (uint32_t depth = 1; inlining != INLINING_NONE && depth < levels; depth++)
 		vector_push(&table->frame_lists,
 			    add_inlined_frame(table, source_at(profile, location, depth)));
 }

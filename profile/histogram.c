@@ -70,7 +70,8 @@ static void add_own_weights(struct histogram *histogram, known_context_table *kn
 	uint32_t context = NO_ID;
 	AUTO(free)
 	uint32_t *syscalls = sort_order_has(histogram->order, "syscall")
-				     ? name_syscalls(histogram->view->profile)
+				     ? name_syscalls(histogram->view->profile,
+						     histogram->event - histogram->view->events)
 				     : NULL;
 
 	for (uint32_t i = 0; i < histogram->event->buckets.count; i++) {

@@ -36,9 +36,13 @@ static void sum_up(struct job *job)
 
 	if (job->runs.count > 1)
 		qsort(job->runs.items, job->runs.count, sizeof(const struct run *), compare_ranks);
-	end->flags = END_HAS_ELAPSED | END_HAS_CPU_TIME;
+	end->flags = END_HAS_ELAPSED | END_HAS_CPU_TIME | END_HAS_TOTAL_TIME;
 	vector_each (run, &job->runs) {
-		end->flags &= (*run)->end.flags;
+		uint64_t cpu_time;
+
+		end->flags &= (*run)->end.flags |
+			      (trace_cpu_time(&(*run)->end, &cpu_time) ? END_HAS_TOTAL_TIME : 0);
+		end->total_time = add_saturating(end->total_time, cpu_time);
 		end->elapsed = MAX(end->elapsed, (*run)->end.elapsed);
 		end->user_time = add_saturating(end->user_time, (*run)->end.user_time);
 		end->system_time = add_saturating(end->system_time, (*run)->end.system_time);

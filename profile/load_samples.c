@@ -3,7 +3,8 @@
 
 #include "profile/loader.h"
 
-static bool is_selected(const struct loader *loader, const struct trace_sample *row)
+// A wait counts as far as it lies within the span, so that may cut *row.
+static bool select_sample(const struct loader *loader, uint32_t event, struct trace_sample *row)
 {
 	const struct query *query = loader->query;
 	const struct run *run = current_run(loader);
@@ -15,7 +16,18 @@ static bool is_selected(const struct loader *loader, const struct trace_sample *
 
 	uint64_t since_start = row->time - MIN(row->time, run->row.start);
 
-	return run->described && since_start >= query->from && since_start < query->until;
+	if (!run->described || since_start >= query->until)
+		return false;
+	if (!(loader->profile->events.items[event].flags & EVENT_OFF_CPU))
+		return since_start >= query->from;
+
+	uint64_t early = query->from - MIN(query->from, since_start);
+
+	if (early && early >= row->period)
+		return false;
+	row->time += early;
+	row->period = MIN(row->period, query->until - since_start) - early;
+	return true;
 }
 
 static struct sample_key key_of(const struct loader *loader, const struct trace_sample *row)
@@ -40,14 +52,16 @@ static bool is_usable(struct sample_key key)
 bool loader_identify(const struct loader *loader, const struct trace_sample *row,
 		     struct sample_key *out)
 {
+	struct trace_sample selected = *row;
+
 	*out = key_of(loader, row);
-	return is_usable(*out) && is_selected(loader, row);
+	return is_usable(*out) && select_sample(loader, out->event, &selected);
 }
 
 static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
 	struct profile *profile = loader->profile;
-	struct weight weight = weight_of_sample(row);
+	struct trace_sample selected = *row;
 
 	// Bounding each event's total bounds every other sum.
 	if (!is_usable(key) ||
@@ -55,18 +69,23 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 		loader->input->unusable_samples++;
 		return;
 	}
-	weight_add(&profile->events.items[key.event].total, weight);
-	current_run(loader)->samples++;
-	if (!is_selected(loader, row))
+	struct profile_event *event = &profile->events.items[key.event];
+	struct run *run = current_run(loader);
+
+	weight_add(&event->total, weight_of_sample(row));
+	run->samples++;
+	if (event_is_cpu_time(event))
+		run->sampled_time = add_saturating(run->sampled_time, row->period);
+	if (!select_sample(loader, key.event, &selected))
 		return;
 
 	uint32_t bucket = intern_id(&profile->buckets, key);
 
-	weight_add(&profile->buckets.items[bucket].weight, weight);
+	weight_add(&profile->buckets.items[bucket].weight, weight_of_sample(&selected));
 	if (loader->query->keep_samples)
 		vector_push(&profile->samples,
 			    (struct profile_sample){
-				    row->time, row->period, bucket,
+				    selected.time, selected.period, bucket,
 				    row->fields.size ? add_bytes(loader, row->fields) : 0 });
 }
 

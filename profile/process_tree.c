@@ -1,5 +1,7 @@
 #include "profile/process_tree.h"
 
+#include <sys/param.h>
+
 struct member {
 	struct process_tree_entry entry;
 	uint32_t serial;
@@ -139,10 +141,12 @@ static const struct member *next_in_tree(const struct member *member)
 
 static void estimate_times(struct process_tree *tree, const struct run *run, uint64_t weight)
 {
-	unsigned __int128 cpu_time = add_saturating(run->end.user_time, run->end.system_time);
+	uint64_t stated;
 
-	if (!(run->end.flags & END_HAS_CPU_TIME) || !weight)
+	if (!trace_cpu_time(&run->end, &stated) || !weight)
 		return;
+	unsigned __int128 cpu_time = MIN(stated, INT64_MAX);
+
 	tree->timing = TIMING_ESTIMATED;
 	vector_each (entry, &tree->entries) {
 		entry->own = cpu_time * entry->own / weight;

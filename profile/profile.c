@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/suggest.h"
+#include "profile/cpu_time.h"
 #include "profile/runtime_signs.h"
 
 enum {
@@ -38,8 +39,42 @@ void profile_forget_samples(struct profile *profile)
 	intern_free(&profile->buckets);
 	vector_free(&profile->samples);
 	vector_free(&profile->totals.by_function);
+	vector_free(&profile->totals.failed_by_object);
 	intern_free(&profile->totals.by_thread);
 	profile->totals = (struct sample_totals){ 0 };
+}
+
+// Returns an array with the object of each stack's outermost known frame, or NO_ID.
+static uint32_t *outermost_objects(const struct profile *profile)
+{
+	uint32_t *objects = mem_array(profile->stacks.count, sizeof(*objects));
+
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		const struct profile_stack *stack = &profile->stacks.items[i];
+
+		objects[i] = i < FIRST_STACK_ID ? NO_ID : objects[stack->parent];
+		if (objects[i] == NO_ID && stack->location != NO_ID) {
+			uint32_t function = profile->locations.items[stack->location].function;
+
+			objects[i] = profile->functions.items[function].key.object;
+		}
+	}
+	return objects;
+}
+
+static void count_failed_stacks(struct profile *profile)
+{
+	AUTO(free) uint32_t *objects = outermost_objects(profile);
+
+	vector_resize(&profile->totals.failed_by_object, profile->objects.count);
+	vector_each (bucket, &profile->buckets) {
+		uint32_t stack = bucket->key.stack;
+
+		if (profile->stacks.items[stack].root == ROOT_UNWIND_FAILED &&
+		    objects[stack] != NO_ID)
+			profile->totals.failed_by_object.items[objects[stack]] +=
+				bucket->weight.samples;
+	}
 }
 
 void profile_count_samples(struct profile *profile)
@@ -47,6 +82,7 @@ void profile_count_samples(struct profile *profile)
 	struct sample_totals *totals = &profile->totals;
 	AUTO(free) unsigned *signs = runtime_signs_of_stacks(profile);
 	struct thread_total *thread = NULL;
+	uint64_t failed_before = totals->by_root[ROOT_UNWIND_FAILED];
 
 	vector_resize(&totals->by_function, profile->functions.count);
 	vector_each (bucket, &profile->buckets) {
@@ -67,6 +103,10 @@ void profile_count_samples(struct profile *profile)
 			totals->by_function.items[function] += bucket->weight.samples;
 		}
 	}
+	if (totals->by_root[ROOT_UNWIND_FAILED] > failed_before)
+		count_failed_stacks(profile);
+	vector_each (run, &profile->runs)
+		run_check_cpu_time(profile, run);
 }
 
 uint32_t profile_add_text(struct profile *profile, const char *format, ...)
@@ -84,6 +124,30 @@ const char *profile_event_name(const struct profile *profile, uint32_t event)
 const char *profile_event_unit(const struct profile *profile, uint32_t event)
 {
 	return profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS ? "ns" : "count";
+}
+
+// What follows the name's last colon or slash, unless that is part of a tracepoint's name.
+static const char *modifiers_of(const struct profile *profile, uint32_t event)
+{
+	const char *name = profile_event_name(profile, event), *at = name + strlen(name);
+
+	while (at > name && strchr("ukhpPGHISDWe", at[-1]))
+		at--;
+	return at > name && strchr(":/", at[-1]) ? at : "";
+}
+
+bool profile_event_excludes_kernel(const struct profile *profile, uint32_t event)
+{
+	const char *modifiers = modifiers_of(profile, event);
+
+	return strchr(modifiers, 'u') && !strchr(modifiers, 'k');
+}
+
+bool profile_event_excludes_user(const struct profile *profile, uint32_t event)
+{
+	const char *modifiers = modifiers_of(profile, event);
+
+	return strchr(modifiers, 'k') && !strchr(modifiers, 'u');
 }
 
 struct error *profile_find_event(const struct profile *profile, const char *name, uint32_t *out)
@@ -110,6 +174,11 @@ bool profile_has_stacks(const struct profile *profile)
 bool run_is_imported(const struct run *run)
 {
 	return run->described && strcmp(run->row.sampler, IMPORT_SAMPLER) == 0;
+}
+
+bool run_used_timers(const struct run *run)
+{
+	return run->described && strcmp(run->row.sampler, PTRACE_SAMPLER) == 0;
 }
 
 bool run_was_launched(const struct run *run)

@@ -60,6 +60,12 @@ struct profile_event {
 	struct weight total; // Selected or not.
 };
 
+static inline bool event_is_cpu_time(const struct profile_event *event)
+{
+	return (event->flags & (EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU)) ==
+	       EVENT_COUNTS_NANOSECONDS;
+}
+
 // How one run sampled an event.
 struct run_event {
 	uint32_t key; // The event.
@@ -94,6 +100,7 @@ struct run {
 	struct trace_run row;
 	struct trace_end end;
 	uint64_t samples; // Selected or not.
+	uint64_t sampled_time; // Their sum, over all the events that are CPU time.
 	uint64_t losses[LOSS_KIND_LIMIT];
 	INTERN(struct run_event) events;
 	INTERN(struct profile_process) processes;
@@ -187,6 +194,7 @@ struct thread_total {
 struct sample_totals {
 	uint64_t by_root[FIRST_STACK_ID];
 	VECTOR(uint64_t) by_function; // The innermost one.
+	VECTOR(uint64_t) failed_by_object; // Of ROOT_UNWIND_FAILED, by the outermost frame's.
 	INTERN(struct thread_total) by_thread;
 };
 
@@ -227,7 +235,7 @@ static ALWAYS_INLINE void profile_prefetch_leaves(const struct profile *profile,
 		__builtin_prefetch((const char *)by_location + location * item_size);
 }
 
-// Adds the buckets to the totals.
+// Adds the buckets to the totals, and withdraws any run's CPU time that the samples disprove.
 void profile_count_samples(struct profile *profile);
 void profile_forget_samples(struct profile *profile); // Empties both.
 
@@ -253,7 +261,12 @@ bool profile_has_stacks(const struct profile *profile);
 const char *profile_counted_input(const struct profile *profile);
 bool profile_has_sampler(const struct profile *profile, const char *sampler);
 
+// Whether the event's name limits it to one of the two, as :u and :k do.
+bool profile_event_excludes_kernel(const struct profile *profile, uint32_t event);
+bool profile_event_excludes_user(const struct profile *profile, uint32_t event);
+
 bool run_is_imported(const struct run *run);
+bool run_used_timers(const struct run *run); // The unprivileged sampler's, and no perf events.
 bool run_was_counted(const struct run *run); // By `stat`, so that it has no samples.
 // Whether it sampled a command that it started, rather than a target that was already running.
 bool run_was_launched(const struct run *run);

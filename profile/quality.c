@@ -57,10 +57,9 @@ struct timing timing_of(const struct profile *profile)
 
 	vector_each (job, &jobs) {
 		timing.has_elapsed &= (job->end.flags & END_HAS_ELAPSED) != 0;
-		timing.has_cpu_time &= (job->end.flags & END_HAS_CPU_TIME) != 0;
+		timing.has_cpu_time &= (job->end.flags & END_HAS_TOTAL_TIME) != 0;
 		timing.elapsed = add_saturating(timing.elapsed, job->end.elapsed);
-		timing.cpu_time = add_saturating(timing.cpu_time, job->end.user_time);
-		timing.cpu_time = add_saturating(timing.cpu_time, job->end.system_time);
+		timing.cpu_time = add_saturating(timing.cpu_time, job->end.total_time);
 	}
 	return timing;
 }

@@ -87,14 +87,22 @@ static enum stage advance(enum stage stage, struct clue clue, bool has_callers, 
 	return stage != OUTSIDE || clue.is_nameless || !has_callers ? UNNAMED : OUTSIDE;
 }
 
-uint32_t *name_syscalls(struct profile *profile)
+bool syscalls_can_show(const struct profile *profile, uint32_t event)
+{
+	vector_each (run, &profile->runs) {
+		if (intern_find(&run->events, event) != NO_ID &&
+		    (run->row.flags & RUN_USER_ONLY || run_used_timers(run)))
+			return false;
+	}
+	return !profile_event_excludes_kernel(profile, event);
+}
+
+uint32_t *name_syscalls(struct profile *profile, uint32_t event)
 {
 	static const struct clue gap = { .in_kernel = true, .is_nameless = true };
 	uint32_t unknown = strings_add(&profile->strings, UNKNOWN_NAME);
-	// That sampler counts time in a call, but has no kernel frames to show it by.
-	uint32_t none = profile_has_sampler(profile, PTRACE_SAMPLER)
-				? unknown
-				: strings_add(&profile->strings, "[none]");
+	uint32_t none = syscalls_can_show(profile, event) ? strings_add(&profile->strings, "[none]")
+							  : unknown;
 	AUTO(free) struct clue *clues = mem_array(profile->functions.count, sizeof(*clues));
 	AUTO(free) enum stage *stages = mem_array(profile->stacks.count, sizeof(*stages));
 	uint32_t *names = mem_array(profile->stacks.count, sizeof(*names));

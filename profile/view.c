@@ -292,7 +292,7 @@ static void attach_bucket(struct view_builder *builder, uint32_t id)
 
 	uint32_t owner = node;
 
-	while (view->inlining == INLINING_SHOWN && !view_credits(view, view_frame_at(view, owner)))
+	while (view->inlining != INLINING_NONE && !view_credits(view, view_frame_at(view, owner)))
 		owner = view->nodes.items[owner].parent;
 	vector_push(&event->buckets, (struct view_bucket){ id, node, owner });
 	weight_add(&event->total, bucket->weight);

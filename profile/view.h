@@ -22,6 +22,7 @@ struct frame {
 	uint32_t plain_name;
 	bool picked; // By --dsos and --symbols.
 	bool focused, ignored, charged;
+	bool is_asked_for; // By --symbols or --charge-to, so it has a row even if it is inlined.
 };
 
 enum {
@@ -120,5 +121,6 @@ static inline const struct frame *view_frame_at(const struct view *view, uint32_
 // Whether samples count as the frame's own, so that it can have a row.
 static inline bool view_credits(const struct view *view, const struct frame *frame)
 {
-	return frame->key.kind != FRAME_INLINED || view->inlining == INLINING_CREDITED;
+	return frame->key.kind != FRAME_INLINED || view->inlining == INLINING_CREDITED ||
+	       frame->is_asked_for;
 }

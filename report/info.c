@@ -52,7 +52,12 @@ static void add_end(struct printer *printer, const struct trace_end *end)
 		printer_field(printer, "user_time", "User time", TYPE_DURATION, end->user_time);
 		printer_field(printer, "system_time", "System time", TYPE_DURATION,
 			      end->system_time);
+	} else if (end->flags & END_HAS_TOTAL_TIME) {
+		printer_field(printer, "cpu_time", "CPU time", TYPE_DURATION, end->total_time);
 	}
+	if (end->flags & END_HAS_RUN_DELAY)
+		printer_field(printer, "run_delay", "Awaiting a CPU", TYPE_DURATION,
+			      end->run_delay);
 }
 
 static const char *call_graph_name(uint32_t call_graph)
@@ -86,11 +91,27 @@ static char *describe_sampling(const struct profile *profile, const struct run *
 	return text ?: mem_strdup("");
 }
 
+static const char *bpf_use_name(uint32_t use)
+{
+	static const char *const names[BPF_USE_LIMIT] = {
+		[BPF_USE_ACTIVE] = "used",
+		[BPF_USE_DENIED] = "not permitted",
+		[BPF_USE_UNSUPPORTED] = "not supported by the kernel",
+		[BPF_USE_NOT_BUILT] = "not built in",
+		[BPF_USE_NOT_ASKED] = "not asked for",
+		[BPF_USE_TRACEPOINTS] = "not for tracepoints",
+	};
+
+	return use < BPF_USE_LIMIT ? names[use] : "other";
+}
+
 static void add_setup(struct printer *printer, const struct trace_run *row)
 {
 	printer_text(printer, "call_graph", "Call graph", call_graph_name(row->call_graph));
 	if (row->stack_copy)
 		printer_field(printer, "stack_copy", "Stack copy", TYPE_BYTES, row->stack_copy);
+	if (row->bpf)
+		printer_text(printer, "bpf", "BPF for stacks", bpf_use_name(row->bpf));
 	printer_field(printer, "user_only", "User only", TYPE_BOOL, row->flags & RUN_USER_ONLY);
 	printer_text(printer, "sampler", "Sampler", row->sampler);
 	printer_text(printer, "recorder", "Recorder", row->recorder);
@@ -102,7 +123,8 @@ static void add_setup(struct printer *printer, const struct trace_run *row)
 		printer_field(printer, "cpus", "CPUs", TYPE_COUNT, row->cpu_count);
 }
 
-static void add_run(struct printer *printer, const struct profile *profile, const struct run *run)
+static void add_run(struct printer *printer, const struct profile *profile, const struct run *run,
+		    const struct process_tree *tree)
 {
 	AUTO(free) char *heading = mem_printf("Run %td", run - profile->runs.items + 1);
 	AUTO(free) char *command = text_command_line(run->row.command);
@@ -121,7 +143,7 @@ static void add_run(struct printer *printer, const struct profile *profile, cons
 	if (!run_was_counted(run)) {
 		printer_field(printer, "processes",
 			      run_was_launched(run) ? "Programs run" : "Programs seen", TYPE_COUNT,
-			      run->processes.count);
+			      tree->entries.count);
 		printer_text(printer, "sampling", "Sampling", sampling);
 	}
 	if (run->described)
@@ -243,7 +265,8 @@ static void add_process(struct printer *printer, const struct process_tree_entry
 			SHOWN_AS(command, indented));
 }
 
-static void add_processes(struct printer *printer, const struct profile *profile)
+static void add_processes(struct printer *printer, const struct profile *profile,
+			  const struct process_tree *trees)
 {
 	static const struct printer_column columns[] = {
 		{ "run", .type = TYPE_INTEGER },
@@ -254,7 +277,6 @@ static void add_processes(struct printer *printer, const struct profile *profile
 		{ "pid", "Pid", .type = TYPE_INTEGER },
 		{ "command", "Process", .type = TYPE_TEXT },
 	};
-	struct process_tree *trees = process_trees_build(profile);
 	bool for_people = printer_is_for_people(printer), has_estimates = false;
 	size_t hidden = 0;
 
@@ -279,7 +301,6 @@ static void add_processes(struct printer *printer, const struct profile *profile
 	if (has_estimates && for_people)
 		fputs("(~ marks an estimate: the run's CPU time, by share of the samples)\n",
 		      printer->output->file);
-	process_trees_destroy(profile, trees);
 }
 
 static void add_counts(struct printer *printer, const struct profile *profile)
@@ -304,6 +325,7 @@ static void add_counts(struct printer *printer, const struct profile *profile)
 
 void info_print(const struct profile *profile, const struct output *output)
 {
+	struct process_tree *trees = process_trees_build(profile);
 	struct printer printer;
 
 	printer_begin_sections(&printer, output);
@@ -314,7 +336,7 @@ void info_print(const struct profile *profile, const struct output *output)
 
 	printer_begin_list(&printer, "runs");
 	vector_each (run, &profile->runs)
-		add_run(&printer, profile, run);
+		add_run(&printer, profile, run, &trees[run - profile->runs.items]);
 	printer_end_list(&printer);
 
 	add_quality(&printer, profile);
@@ -322,6 +344,7 @@ void info_print(const struct profile *profile, const struct output *output)
 		add_counts(&printer, profile);
 	add_events(&printer, profile);
 	add_objects(&printer, profile);
-	add_processes(&printer, profile);
+	add_processes(&printer, profile, trees);
 	printer_end(&printer);
+	process_trees_destroy(profile, trees);
 }

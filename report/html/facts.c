@@ -48,6 +48,8 @@ static void add_end(struct document *document, const struct trace_end *end)
 	if (end->flags & END_HAS_CPU_TIME) {
 		add_fact(document, "User time", units_duration(end->user_time).text);
 		add_fact(document, "System time", units_duration(end->system_time).text);
+	} else if (end->flags & END_HAS_TOTAL_TIME) {
+		add_fact(document, "CPU time", units_duration(end->total_time).text);
 	}
 }
 
