@@ -247,11 +247,6 @@ struct error *option_percent(void *target, const char *value)
 	return NULL;
 }
 
-struct error *option_real(void *target, const char *value)
-{
-	return option_percent(target, value);
-}
-
 static struct error *store_time(uint64_t *out, const char *value, uint64_t bare_unit)
 {
 	if (!parse_time(value, bare_unit, out))

@@ -55,6 +55,5 @@ option_handler option_positive; // uint64_t
 option_handler option_rate; // uint64_t hertz, more than 0
 option_handler option_size; // uint64_t bytes, more than 0
 option_handler option_percent; // double, at least 0; 3% gives 3
-option_handler option_real; // The former name of option_percent.
 option_handler option_milliseconds; // uint64_t nanoseconds; a bare number is milliseconds
 option_handler option_duration; // uint64_t nanoseconds, more than 0; a bare number is seconds

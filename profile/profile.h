@@ -214,6 +214,7 @@ struct profile {
 	INTERN(struct profile_bucket) buckets;
 	VECTOR(struct profile_sample) samples; // Only if they were asked for.
 	struct sample_totals totals;
+	bool shares_cpus; // Its runs were made to, so their idle time says nothing.
 };
 
 void profile_deinit(struct profile *profile);

@@ -3,17 +3,6 @@
 
 #include "record/settings.h"
 
-// Whether the BPF program added to the kernel's stack copies, or why not.
-enum trace_bpf {
-	BPF_USE_UNKNOWN, // Or there were no such copies.
-	BPF_USE_ACTIVE,
-	BPF_USE_DENIED,
-	BPF_USE_UNSUPPORTED, // By the kernel.
-	BPF_USE_NOT_BUILT,
-	BPF_USE_NOT_ASKED, // The user limited the copy.
-	BPF_USE_TRACEPOINTS, // All the events were such.
-};
-
 struct record_plan {
 	// Their attributes are complete, except for the size of the stack copy.
 	event_list events;
