@@ -16,6 +16,7 @@
 
 enum {
 	WORD = 8,
+	STACK_ALIGNMENT = 16,
 	MAX_PUSHES = 7, // Between sp and the return address, in code that has made no frame.
 	MAX_USER_FRAMES = TRACE_MAX_DEPTH - 1024, // The rest is for the kernel's.
 };
@@ -84,31 +85,32 @@ static bool find_cfa(const struct arch *arch, const struct rule *rule,
 }
 
 static enum step step_by_offsets(const struct unwind_target *target, const struct rule *rule,
-				 struct registers *registers)
+				 const struct registers *registers, struct registers *caller)
 {
 	const struct arch *arch = target->arch;
 	uint64_t cfa, sp = registers_have(registers, arch->sp) ? registers->value[arch->sp] : 0;
-	uint64_t known = 0;
+	uint64_t known = 0, usable = registers->known;
 
 	if (!find_cfa(arch, rule, registers, &cfa) || cfa < sp)
 		return STEP_FAILED;
 	if (!arch->has_link_register)
-		registers_forget(registers, arch->return_address);
+		usable &= ~(UINT64_C(1) << arch->return_address);
 	for (unsigned i = 0; i < arch->preserved_count; i++) {
 		unsigned number = arch->preserved[i];
 		uint64_t slot = cfa + rule->slots[i];
 		// A slot below sp has been popped by an epilogue: the register has its value back.
 		bool is_live = rule->slots[i] == SLOT_UNCHANGED || slot < sp;
 
-		if (is_live ? registers_have(registers, number)
-			    : target_read_word(target, slot, &registers->value[number]))
+		caller->value[number] = registers->value[number];
+		if (is_live ? usable >> number & 1
+			    : target_read_word(target, slot, &caller->value[number]))
 			known |= UINT64_C(1) << number;
 		else if (number == arch->return_address)
 			return is_live ? STEP_FAILED : STEP_OUT_OF_STACK;
 	}
-	registers->known = known;
-	registers->pc = registers->value[arch->return_address];
-	registers_set(registers, arch->sp, cfa);
+	caller->known = known;
+	caller->pc = caller->value[arch->return_address];
+	registers_set(caller, arch->sp, cfa);
 	return STEP_DONE;
 }
 
@@ -210,14 +212,13 @@ static enum step step_over_go_switch(const struct unwind_target *target, const s
 		return go_switch_step_to_goroutine(target, registers);
 	enum step status = go_switch_restore_sp(target, rule, is_return, registers);
 
-	return status == STEP_DONE ? step_by_offsets(target, rule, registers) : status;
+	return status == STEP_DONE ? step_by_offsets(target, rule, registers, registers) : status;
 }
 
-static enum step step(const struct unwind_target *target, const struct rule *rule, bool is_return,
-		      struct registers *registers)
+// For all but RULE_OFFSETS. Replaces the registers with the caller's.
+static enum step step_in_place(const struct unwind_target *target, const struct rule *rule,
+			       bool is_return, struct registers *registers)
 {
-	if (rule->kind == RULE_OFFSETS)
-		return step_by_offsets(target, rule, registers);
 	if (rule->kind == RULE_GO_SWITCH)
 		return step_over_go_switch(target, rule, is_return, registers);
 	if (rule->kind == RULE_SIGRETURN)
@@ -282,42 +283,111 @@ static bool is_root(const struct arch *arch, const struct rule *rule,
 	return rule->kind == RULE_ROOT;
 }
 
+// A frame that has been added to the stack.
+struct position {
+	struct registers registers;
+	struct rule rule;
+	bool is_return;
+};
+
+// How an attempt to add a frame's caller ended.
+enum advance {
+	ADVANCE_DONE,
+	ADVANCE_BASE, // The return address is zero, or another that a fiber's library has put
+		      // there.
+	ADVANCE_UNREADABLE, // The caller has been added, but there is no rule for it.
+	ADVANCE_OUT_OF_STACK,
+	ADVANCE_FAILED,
+};
+
+// Sets the caller's registers and is_return.
+static enum step step(const struct unwind_target *target, const struct position *frame,
+		      struct position *caller)
+{
+	const struct rule *rule = &frame->rule;
+	struct registers *registers = &caller->registers;
+	enum step status;
+
+	if (rule->kind == RULE_OFFSETS) {
+		status = step_by_offsets(target, rule, &frame->registers, registers);
+	} else {
+		*registers = frame->registers;
+		status = step_in_place(target, rule, frame->is_return, registers);
+	}
+	caller->is_return = !rule->is_signal_frame;
+	if (status != STEP_DONE || !caller->is_return)
+		return status;
+	registers->pc = target->arch->strip_signature(registers->pc);
+	// The call overwrote the link register, unless it was to morestack, which restores it.
+	if (!is_growing_go_stack(rule, frame->is_return))
+		registers_forget(registers, target->arch->return_address);
+	return is_rejected(target, registers->pc, rule->caller_check) ? STEP_FAILED : STEP_DONE;
+}
+
+static enum advance advance(const struct unwind_target *target, const struct position *frame,
+			    struct position *caller, stack_frame_list *out)
+{
+	enum step status = step(target, frame, caller);
+	size_t count = out->count;
+
+	if (status != STEP_DONE)
+		return status == STEP_OUT_OF_STACK ? ADVANCE_OUT_OF_STACK : ADVANCE_FAILED;
+	if (caller->is_return && !caller->registers.pc)
+		return ADVANCE_BASE;
+	if (!add_frame(target, frame_of(target->arch, &caller->registers, caller->is_return),
+		       &caller->rule, out))
+		return out->count > count ? ADVANCE_UNREADABLE : ADVANCE_FAILED;
+	return caller->rule.is_synthetic_return ? ADVANCE_BASE : ADVANCE_DONE;
+}
+
+// Zeros and function pointers are common on any stack, so wrong unwind data often finds one. It is
+// seldom wrong at a call, where exceptions rely on it, and then as a rule it misaligns the stack.
+static bool is_believable_base(const struct arch *arch, const struct position *frame,
+			       const struct position *base)
+{
+	return frame->is_return && registers_have(&base->registers, arch->sp) &&
+	       base->registers.value[arch->sp] % STACK_ALIGNMENT == 0;
+}
+
+static bool ends_stack(const struct unwind_target *target, const struct position *frame,
+		       const stack_frame_list *frames)
+{
+	if (is_growing_go_stack(&frame->rule, frame->is_return))
+		return go_switch_has_left_goroutine(target, frames);
+	return is_root(target->arch, &frame->rule, &frame->registers);
+}
+
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
 			     stack_frame_list *out)
 {
-	const struct arch *arch = target->arch;
-	bool is_return = false;
-	struct rule rule;
+	// The two take turns, so that a frame's registers outlast a failed step without being
+	// copied.
+	struct position positions[2] = { { .registers = registers } };
+	struct position *frame = &positions[0], *caller = &positions[1];
 
-	while (add_frame(target, frame_of(arch, &registers, is_return), &rule, out)) {
-		bool is_resumed = is_growing_go_stack(&rule, is_return);
+	if (!add_frame(target, frame_of(target->arch, &registers, false), &frame->rule, out))
+		return ROOT_UNWIND_FAILED;
+	while (!ends_stack(target, frame, out)) {
+		size_t count = out->count;
 
-		if (is_root(arch, &rule, &registers) ||
-		    (is_resumed && go_switch_has_left_goroutine(target, out)))
-			return ROOT_COMPLETE;
-		if (out->count >= MAX_USER_FRAMES)
+		if (count >= MAX_USER_FRAMES)
 			return ROOT_TOO_DEEP;
-		enum step status = step(target, &rule, is_return, &registers);
+		enum advance result = advance(target, frame, caller, out);
 
-		if (status == STEP_OUT_OF_STACK && rule.may_end_fiber)
-			return ROOT_COMPLETE;
-		if (status != STEP_DONE)
-			return status == STEP_OUT_OF_STACK ? ROOT_STACK_TRUNCATED
-							   : ROOT_UNWIND_FAILED;
-		is_return = !rule.is_signal_frame;
-		if (!is_return)
-			continue;
-		// Coroutine libraries end a stack with a return address of zero.
-		if (!registers.pc)
-			return ROOT_COMPLETE;
-		registers.pc = arch->strip_signature(registers.pc);
-		if (is_rejected(target, registers.pc, rule.caller_check))
+		if (result == ADVANCE_BASE && is_believable_base(target->arch, frame, caller))
+			break;
+		if (result == ADVANCE_BASE)
+			out->count = count;
+		if (result == ADVANCE_OUT_OF_STACK)
+			return frame->rule.may_end_fiber ? ROOT_COMPLETE : ROOT_STACK_TRUNCATED;
+		if (result != ADVANCE_DONE)
 			return ROOT_UNWIND_FAILED;
-		if (!is_resumed)
-			registers_forget(&registers,
-					 arch->return_address); // The call overwrote it.
+		struct position *done = frame;
+
+		frame = caller;
+		caller = done;
 	}
-	return ROOT_UNWIND_FAILED;
+	return ROOT_COMPLETE;
 }
 
 enum chain_link {
