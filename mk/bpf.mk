@@ -7,7 +7,7 @@ BPF_CC ?= $(shell command -v clang)
 BPF_TARGET = $(shell $(CC) -dumpmachine)
 BPF_INCLUDES = $(shell $(CC) -E -v -xc /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$$|-idirafter \1|p')
 # -g makes the type information by which the kernel fills in the offsets of its own structures.
-BPF_FLAGS = -target bpf -std=gnu17 -O2 -g -fdebug-compilation-dir=. -ffreestanding -iquote . \
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu17 -O2 -g -fdebug-compilation-dir=. -ffreestanding -iquote . \
 	$(BPF_INCLUDES) -D__$(firstword $(subst -, ,$(BPF_TARGET)))__
 
 $(BUILD)/%.bpf.elf: %.bpf.c | $(AFTER_DEPS)

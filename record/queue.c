@@ -16,7 +16,7 @@ enum {
 // Observations are packed into blocks, which are reused: a warm recorder allocates nothing.
 struct block {
 	atomic_uint users; // Its unconsumed observations, and the producer that is filling it.
-	size_t size, used; // Larger than BLOCK_SIZE only for an observation that needs it.
+	size_t size, used; // Larger than BLOCK_SIZE only if an observation has needed that.
 	alignas(uint64_t) uint8_t bytes[];
 };
 
@@ -69,19 +69,22 @@ struct queue *queue_create(size_t budget)
 
 static struct block *acquire_block(struct queue *queue, size_t least_size)
 {
-	size_t size = MAX(least_size, BLOCK_SIZE);
 	struct block *block = NULL;
 
 	pthread_mutex_lock(&queue->lock);
-	if (size == BLOCK_SIZE && queue->spare_blocks.count)
+	if (queue->spare_blocks.count)
 		block = queue->spare_blocks.items[--queue->spare_blocks.count];
 	pthread_mutex_unlock(&queue->lock);
 
-	if (!block)
+	if (!block || block->size < least_size) {
+		size_t size = roundup(least_size, BLOCK_SIZE);
+
+		free(block);
 		block = mem_resize(NULL, 1, sizeof(*block) + size);
-	queue->bytes_in_use += size;
+		block->size = size;
+	}
+	queue->bytes_in_use += block->size;
 	block->users = 1;
-	block->size = size;
 	block->used = 0;
 	return block;
 }
@@ -91,10 +94,6 @@ static void release_block(struct queue *queue, struct block *block)
 	if (!block || --block->users)
 		return;
 	queue->bytes_in_use -= block->size;
-	if (block->size > BLOCK_SIZE) {
-		free(block);
-		return;
-	}
 	pthread_mutex_lock(&queue->lock);
 	vector_push(&queue->spare_blocks, block);
 	pthread_mutex_unlock(&queue->lock);

@@ -7,10 +7,10 @@
 #include <linux/errno.h>
 
 enum {
-	// Copying a page takes about half a microsecond, so this is some 3% of a CPU.
-	NS_PER_PAGE_ALLOWED = 15000,
-	LARGEST_BURST_NS = 512 * NS_PER_PAGE_ALLOWED,
-	// Samples that need no more than this are never skipped.
+	// On average, at most 256 KiB are copied in a millisecond on each CPU.
+	NS_PER_PAGE_ALLOWED = 15625,
+	LARGEST_BURST_NS = 256 * NS_PER_PAGE_ALLOWED,
+	// No more than the kernel's largest copy. This much is always captured.
 	CHEAP_PAGES = 16,
 
 	SKIP_SAMPLE = 0,
@@ -61,60 +61,41 @@ static void write_record(const struct writer *writer, void *record, __u64 size)
 		bpf_perf_event_output(writer->sample, &outputs, BPF_F_CURRENT_CPU, record, size);
 }
 
-// Writes a page of the last region, and removes that page from it.
+// Writes the first page of the last region, and takes it off that region.
 static long write_page(__u32 index __attribute__((unused)), struct writer *writer)
 {
 	struct cpu_state *state = writer->state;
 	struct stack_finder *finder = &state->finder;
 	struct region *region = &finder->regions[(finder->region_count - 1) % MAX_REGIONS];
-	__u64 start = region->start, end = next_page(start);
-
-	if (end >= region->end) {
-		end = region->end;
-		finder->region_count--;
-	}
-	region->start = end;
-
+	__u64 start = region->start;
+	__u64 end = next_page(start) < region->end ? next_page(start) : region->end;
 	__u64 size = (end - start - 1) % CAPTURE_PAGE + 1; // In a form that the verifier can bound.
 
 	state->record.memory =
 		(struct capture_memory){ { CAPTURE_MEMORY, state->serial }, start, size };
 	if (read_user(state->record.bytes, size, start))
 		write_record(writer, &state->record, sizeof(state->record.memory) + size);
-	return state->status == -ENOSPC;
+	else if (region->ends_at_hole)
+		end = region->end;
+	region->start = end;
+	if (end == region->end)
+		finder->region_count--;
+	return state->status == -ENOSPC || !finder->region_count;
 }
 
-static __u64 count_pages(const struct stack_finder *finder)
-{
-	__u64 pages = 0;
-
-	for (__u32 i = 0; i < MAX_REGIONS && i < finder->region_count; i++)
-		pages += pages_in(finder->regions[i].start, finder->regions[i].end);
-	return pages;
-}
-
-// Limits the cost on each CPU. Past its allowance, one costly sample in n is kept, at random, and
-// stands for n. That keeps totals right on average, whatever n is. Where every sample is needed,
-// the memory is left out instead. False if the sample is to be skipped.
-static bool ration(struct cpu_state *state, __u64 pages, bool may_skip, struct capture_end *end)
+// Limits the cost of deep stacks. Past a CPU's allowance, one sample in n is kept, at random, and
+// stands for n: that keeps totals right on average, whatever n is. Returns n, or 0 if this sample's
+// memory cannot be afforded.
+static __u32 draw_weight(struct cpu_state *state, bool may_skip)
 {
 	__u64 now = bpf_ktime_get_ns();
 	__u64 debt = state->paid_until > now ? state->paid_until - now : 0;
 	__u32 one_in = 1 + debt / LARGEST_BURST_NS;
 
-	if (one_in > 1 && !may_skip) {
-		end->was_cut = true;
-		return true;
-	}
-	if (pages > CHEAP_PAGES) {
-		if (bpf_get_prandom_u32() % one_in)
-			return false;
-		end->weight = one_in;
-	} else if (one_in > 1) {
-		return true; // Or the debt could grow without limit.
-	}
-	state->paid_until = now + debt + pages * NS_PER_PAGE_ALLOWED;
-	return true;
+	if (one_in > 1 && (!may_skip || bpf_get_prandom_u32() % one_in))
+		return 0;
+	state->paid_until = now + debt + state->finder.page_count * NS_PER_PAGE_ALLOWED;
+	return one_in;
 }
 
 static void read_user_registers(const struct bpf_perf_event_data *sample, struct task_struct *task,
@@ -142,30 +123,34 @@ int hwprof_capture(struct bpf_perf_event_data *sample)
 	if (!state || !settings || !task->mm)
 		return WRITE_SAMPLE;
 	struct stack_finder *finder = &state->finder;
+	struct search search = { finder, task, settings };
 	struct writer writer = { sample, state };
 
 	read_user_registers(sample, task, finder);
 	finder->root_slot = (__u32)bpf_get_current_pid_tgid() % CAPTURE_ROOT_SLOTS;
-	finder->region_count = 0;
 
 	struct capture_end end = { .header = { CAPTURE_END, ++state->serial },
 				   .sp = finder->sp,
 				   .weight = 1,
 				   .root_slot = finder->root_slot };
 
-	find_regions(&(struct search){ finder, task, settings });
+	find_regions(&search);
 
 	// With a period of 1, as for context switches, the user has asked for every event.
 	bool may_skip = settings->may_skip_samples && sample->sample_period > 1;
 
-	if (finder->region_count && !ration(state, count_pages(finder), may_skip, &end))
+	if (finder->page_count > CHEAP_PAGES)
+		end.weight = draw_weight(state, may_skip);
+	if (!end.weight && may_skip)
 		return SKIP_SAMPLE;
-	if (end.was_cut)
-		finder->region_count = 0;
-	add_region(finder, end.sp - RED_ZONE, end.sp);
+	if (!end.weight) {
+		forget_regions(finder);
+		add_stack(&search, end.sp, finder->uncopied, 0);
+	}
+	add_region(finder, end.sp - RED_ZONE, end.sp, false);
 
 	state->status = 0;
-	bpf_loop(count_pages(finder), write_page, &writer, 0);
+	bpf_loop(finder->page_count, write_page, &writer, 0);
 	if (state->status != -ENOSPC)
 		write_record(&writer, &end, sizeof(end));
 	// The kernel has counted the record that did not fit, so that stands for the sample.

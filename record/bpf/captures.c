@@ -71,7 +71,7 @@ static void lend_ranges(struct capture *capture, struct stack_copy *copy)
 	}
 	copy->ranges = capture->ranges.items;
 	copy->range_count = capture->ranges.count;
-	copy->was_cut = capture->end.was_cut;
+	copy->was_cut = !capture->end.weight;
 }
 
 const struct capture_end *captures_complete(struct captures *captures, struct observation *observed)

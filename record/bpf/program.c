@@ -10,8 +10,9 @@
 #include "base/file.h"
 
 enum {
-	// The kernel shortens its copy so that the whole sample fits in 64 KiB.
-	ROOM_FOR_OTHER_FIELDS = 4 << 10,
+	// The kernel's copy takes its whole size in the ring, and goes on past the stack's top. The
+	// program's does neither, but costs more for each page. So they share the work.
+	KERNEL_COPY = 16 << 10,
 	DEEPEST_STACK = 8 << 20,
 	STACKS_PER_RING = 3,
 };
@@ -83,7 +84,8 @@ void capture_program_unload(struct capture_program *program)
 void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,
 			       size_t ring_size)
 {
-	program->control->kernel_reach = MIN(stack_copy, MAX_STACK_COPY - ROOM_FOR_OTHER_FIELDS);
+	program->control->kernel_copy = MIN(stack_copy, KERNEL_COPY);
+	program->control->usual_copy = stack_copy;
 	program->control->deepest_stack = MIN(ring_size / STACKS_PER_RING, DEEPEST_STACK);
 }
 
@@ -91,6 +93,14 @@ bool capture_program_serves(const struct capture_program *program,
 			    const struct perf_event_attr *attr)
 {
 	return program->control && can_serve(attr);
+}
+
+uint32_t capture_program_kernel_copy(const struct capture_program *program,
+				     const struct perf_event_attr *attr, uint32_t stack_copy)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		return 0;
+	return capture_program_serves(program, attr) ? MIN(stack_copy, KERNEL_COPY) : stack_copy;
 }
 
 bool capture_program_attach(const struct capture_program *program, int event)

@@ -7,6 +7,10 @@
 #include "record/bpf/protocol.h"
 #include "record/plan.h"
 
+enum {
+	CAPTURE_LEAST_RING = 4 << 20 // For stacks of over 1 MiB.
+};
+
 struct capture_program {
 	int fd, outputs;
 	struct capture_control *control; // NULL unless the program is loaded.
@@ -18,13 +22,16 @@ enum trace_bpf capture_program_load(struct capture_program *program,
 				    const struct record_plan *plan);
 void capture_program_unload(struct capture_program *program); // Accepts one of all zeros.
 
-// Says how much the kernel copies with each sample, and how large each ring is.
+// Says how much would be copied with each sample without the program, and how large a ring is.
 void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,
 			       size_t ring_size);
 
 // Whether the program is to be attached to this event.
 bool capture_program_serves(const struct capture_program *program,
 			    const struct perf_event_attr *attr);
+// How much of `stack_copy` the kernel is to copy with this event's samples.
+uint32_t capture_program_kernel_copy(const struct capture_program *program,
+				     const struct perf_event_attr *attr, uint32_t stack_copy);
 // These two set errno.
 MUST_USE bool capture_program_attach(const struct capture_program *program, int event);
 // `event` was opened on `cpu` with capture_output_attr, and writes to the ring of its samples.

@@ -30,16 +30,16 @@ struct capture_memory {
 struct capture_end {
 	struct capture_header header;
 	__u64 sp; // In user space.
-	__u32 weight; // How many samples this one stands for.
-	__u16 root_slot; // The thread's, in capture_control.
-	__u16 was_cut; // Memory was left out, to limit the cost.
+	// How many samples this one stands for; or 0 if its stack was cut, to limit the cost.
+	__u32 weight;
+	__u32 root_slot; // The thread's, in capture_control.
 };
 
 // The recorder writes this while the program runs.
 struct capture_control {
-	__u64 kernel_reach; // The kernel's own copy has at least this much, unless a page is
-			    // absent.
-	__u64 deepest_stack; // Nothing is added to a deeper one.
+	__u64 kernel_copy; // What the kernel copies from sp, unless a page is absent.
+	__u64 usual_copy; // What is copied in all of a stack whose top is not known.
+	__u64 deepest_stack; // A deeper one is treated likewise.
 	__u64 may_skip_samples;
 
 	// Where threads' outermost frames were found, as in record/stack_tops.h.

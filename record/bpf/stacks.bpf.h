@@ -1,23 +1,26 @@
 // record/bpf/stacks.bpf.h: decides which memory of a sampled thread the unwinder will need, and the
 // kernel's copy will lack.
 //
-// That copy begins at sp, and ends after 64 KiB or at the first absent page. To add the rest of the
-// stack one must know its top. The kernel knows that of a main thread and of a signal stack; the C
-// library puts a thread's own data just above its stack; and Go describes its stacks in a g.
+// That copy begins at sp, and ends after a fixed size or at the first absent page. To add the rest
+// of the stack one must know its top. The kernel knows that of a main thread and of a signal stack;
+// the C library puts a thread's own data just above its stack; and Go describes its stacks in a g.
 #pragma once
 
-#include "record/bpf/go.bpf.h"
+#include "record/bpf/kernel.bpf.h"
 #include "record/bpf/protocol.h"
+#include "unwind/go_thread.h"
 
 enum {
 	MAX_REGIONS = 8,
 	THREAD_SLOTS = 64,
 	SIGNAL_FRAME_ALIGNMENT = 16,
+	GO_SIGNAL_STACK = 32 << 10,
 	LARGEST_SIGNAL_FRAME = 16 << 10, // With the registers of AMX or SVE.
 };
 
 struct region {
 	__u64 start, end;
+	bool ends_at_hole; // Its end is a guess.
 };
 
 // One for each CPU.
@@ -25,8 +28,10 @@ struct stack_finder {
 	__u64 sp, g_register; // Of the stack that is being looked at.
 	__u64 cursor; // For the callbacks of loops.
 	__u32 root_slot;
+	__u64 uncopied; // Where the kernel's copy will end.
 
 	__u32 region_count;
+	__u64 page_count;
 	struct region regions[MAX_REGIONS];
 
 	// The mappings that hold threads' stacks, as looking one up takes a lock.
@@ -52,11 +57,20 @@ static __u64 next_page(__u64 address)
 	return (address | (CAPTURE_PAGE - 1)) + 1;
 }
 
-static void add_region(struct stack_finder *finder, __u64 start, __u64 end)
+// Not static, so that the verifier goes through it once, and not at each call.
+__noinline int add_region(struct stack_finder *finder, __u64 start, __u64 end, bool ends_at_hole)
 {
-	if (start < end)
-		finder->regions[finder->region_count++ % MAX_REGIONS] =
-			(struct region){ start, end };
+	if (!finder || start >= end)
+		return 0;
+	finder->regions[finder->region_count++ % MAX_REGIONS] =
+		(struct region){ start, end, ends_at_hole };
+	finder->page_count += pages_in(start, end);
+	return 0;
+}
+
+static void forget_regions(struct stack_finder *finder)
+{
+	finder->region_count = finder->page_count = 0;
 }
 
 static bool is_near_top(const struct search *search, __u64 sp, __u64 top)
@@ -114,51 +128,55 @@ static __u64 find_native_top(const struct search *search)
 
 	__u64 top = lower_to_root(search, thread_pointer);
 
-	return top - sp <= search->control->kernel_reach ||
-			       is_on_thread_stack(search, thread_pointer)
+	return top - sp <= search->control->usual_copy || is_on_thread_stack(search, thread_pointer)
 		       ? top
 		       : 0;
 }
 
-// On a thread's system stack, the callers are on the stack of the goroutine that it has left.
-static void add_goroutine(const struct search *search, __u64 g0, __u64 m)
+static bool read_for_go(const void *context __attribute__((unused)), uint64_t address,
+			uint64_t *out)
 {
-	struct stack_finder *finder = search->finder;
-	struct go_g g;
-
-	if (read_user_word(m) != g0)
-		return;
-	add_region(finder, g0, g0 + GO_G_COPIED);
-	add_region(finder, m, m + GO_M_COPIED);
-
-	__u64 goroutine = go_find_goroutine(m, &g);
-
-	if (!goroutine)
-		return;
-	add_region(finder, goroutine, goroutine + GO_G_COPIED);
-
-	// A call into the vDSO does not save sp there.
-	__u64 sp = g.saved_sp ?: g.stack_low;
-
-	if (is_near_top(search, sp, g.stack_high))
-		add_region(finder, sp, g.stack_high);
+	return read_user(out, sizeof(*out), address);
 }
 
-// Returns the top of the stack that holds the finder's sp, or 0. Adds what leads on from there.
-static __u64 find_top(const struct search *search)
+// C and assembly code use g's register for other things, but on x86-64 the word below the thread
+// pointer has it too.
+static __u64 find_g(const struct search *search)
+{
+	__u64 g = search->finder->g_register, m = read_user_word(g + GO_G_M);
+
+	if (!IS_X86_64 || (m && read_user_word(read_user_word(m + GO_M_G0) + GO_G_M) == m))
+		return g;
+	return read_user_word(THREAD_POINTER(search->task) - sizeof(g));
+}
+
+// Returns the top of the Go stack that holds sp, or 0. Adds the goroutine that the thread has left.
+static __u64 follow_go(const struct search *search)
 {
 	struct stack_finder *finder = search->finder;
-	__u64 top = find_native_top(search);
-	struct go_g g;
+	struct go_span spans[GO_SPAN_COUNT];
+	struct go_thread thread;
 
-	if (!may_be_go(search->task))
-		return top;
-	__u64 address = go_find_g(search->task, finder->sp, finder->g_register, &g);
+	// Go gives each of its threads a signal stack of this size. In other programs a register
+	// may point anywhere, such as at a device, and is not followed.
+	if (search->task->sas_ss_size != GO_SIGNAL_STACK ||
+	    !go_thread_find(read_for_go, NULL, find_g(search), &thread))
+		return 0;
+	if (!go_thread_spans(&thread, finder->sp, search->control->deepest_stack, spans))
+		return thread.stack_high;
+	for (unsigned i = 0; i < GO_SPAN_COUNT; i++)
+		add_region(finder, spans[i].start, spans[i].start + spans[i].size, false);
+	return finder->sp >= read_user_word(thread.g0 + GO_G_STACK_LOW)
+		       ? read_user_word(thread.g0 + GO_G_STACK_HIGH)
+		       : 0;
+}
 
-	if (!address)
-		return top;
-	add_goroutine(search, address, g.m);
-	return !top && is_near_top(search, finder->sp, g.stack_high) ? g.stack_high : top;
+// The top of the stack that holds the finder's sp, or 0.
+static __u64 find_top(const struct search *search)
+{
+	__u64 go_top = follow_go(search);
+
+	return find_native_top(search) ?: go_top;
 }
 
 static long pass_present_page(__u32 index __attribute__((unused)), struct search *search)
@@ -171,16 +189,28 @@ static long pass_present_page(__u32 index __attribute__((unused)), struct search
 	return !is_present;
 }
 
-// Adds the part of the sampled stack that the kernel will not copy.
+// Adds a stack from `start` to its top, if that is known and within reach.
+static void add_stack(const struct search *search, __u64 sp, __u64 start, __u64 top)
+{
+	bool is_known = is_near_top(search, sp, top);
+
+	add_region(search->finder, start, is_known ? top : sp + search->control->usual_copy,
+		   !is_known);
+}
+
+// Adds the part of the sampled stack that the kernel will not copy. The two overlap, so that no
+// word is split between them.
 static void add_uncopied(struct search *search, __u64 sp, __u64 top)
 {
 	struct stack_finder *finder = search->finder;
-	__u64 reach = sp + search->control->kernel_reach;
+	__u64 reach = sp + search->control->kernel_copy;
+	bool fits = sp <= top && top <= reach;
 
 	finder->cursor = sp;
-	bpf_loop(pages_in(sp, top <= reach ? top : reach - reach % CAPTURE_PAGE), pass_present_page,
-		 search, 0);
-	add_region(finder, finder->cursor, top);
+	bpf_loop(pages_in(sp, fits ? top : reach - reach % CAPTURE_PAGE), pass_present_page, search,
+		 0);
+	finder->uncopied = finder->cursor;
+	add_stack(search, sp, finder->uncopied, top);
 }
 
 static long try_signal_frame(__u32 index __attribute__((unused)), struct search *search)
@@ -220,16 +250,13 @@ static void find_regions(struct search *search)
 	__u64 signal_top = signal_stack + search->task->sas_ss_size;
 	bool is_in_handler = signal_stack <= sp && sp < signal_top;
 
+	forget_regions(finder);
 	if (is_in_handler)
 		leave_signal_stack(search, signal_top);
 
 	__u64 top = finder->sp ? find_top(search) : 0;
 
-	if (is_in_handler) {
-		if (finder->sp)
-			add_region(finder, finder->sp - RED_ZONE,
-				   top ?: finder->sp + search->control->kernel_reach);
-		top = is_near_top(search, sp, signal_top) ? signal_top : 0;
-	}
-	add_uncopied(search, sp, top);
+	if (is_in_handler && finder->sp)
+		add_stack(search, finder->sp, finder->sp - RED_ZONE, top);
+	add_uncopied(search, sp, is_in_handler ? signal_top : top);
 }

@@ -92,20 +92,34 @@ bool has_inherited_group_reads(void)
 	return can_sample(attr, 0, -1);
 }
 
-void need_bpf_snprintf(void)
+static void need_bpf(enum bpf_prog_type type)
 {
 	static const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						       { .code = BPF_JMP | BPF_EXIT } };
 	union bpf_attr attr;
 
 	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_RAW_TRACEPOINT;
+	attr.prog_type = type;
 	attr.insns = (uintptr_t)return_zero;
 	attr.insn_cnt = ARRAY_SIZE(return_zero);
 	attr.license = (uintptr_t) "Dual MIT/GPL";
 	skip_if(!was_opened(syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr))),
 		"the right to load a BPF program");
-	skip_unless("grep -qw bpf_snprintf /proc/kallsyms", "bpf_snprintf (Linux 5.13)");
+	need_program("clang"); // Which builds hwprof's.
+}
+
+void need_bpf_snprintf(void)
+{
+	need_bpf(BPF_PROG_TYPE_RAW_TRACEPOINT);
+	skip_unless("grep -qw bpf_sys_bpf /proc/kallsyms", "loader programs (Linux 5.14)");
+}
+
+void need_bpf_on_samples(void)
+{
+	need_kernel_samples();
+	need_bpf(BPF_PROG_TYPE_PERF_EVENT);
+	skip_unless("grep -qw bpf_loop /proc/kallsyms", "bpf_loop (Linux 5.17)");
+	skip_unless("[ -e /sys/kernel/btf/vmlinux ]", "the kernel's BTF");
 }
 
 void need_mbind(void)

@@ -19,6 +19,7 @@ bool has_pmu(void);
 bool has_inherited_group_reads(void);
 
 void need_bpf_snprintf(void);
+void need_bpf_on_samples(void);
 void need_mbind(void);
 
 void need_ptrace(void); // All that the ptrace sampler asks of the kernel.

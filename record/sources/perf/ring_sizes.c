@@ -27,17 +27,24 @@ static size_t power_of_two_from(uint64_t least)
 }
 
 static size_t wanted_size(const struct record_settings *settings, const struct record_plan *plan,
-			  size_t cpu_count, uint32_t stack_copy)
+			  const struct capture_program *program, size_t cpu_count,
+			  uint32_t stack_copy)
 {
-	uint64_t rate = 0;
+	uint64_t bytes_per_second = 0;
 
 	if (settings->ring_size)
 		return power_of_two_from(MAX(settings->ring_size, SMALLEST_RING));
 	vector_each (event, &plan->events) {
-		if (event->attr.sample_period)
-			rate += event->attr.freq ? event->attr.sample_freq : RATE_OF_A_PERIOD;
+		const struct perf_event_attr *attr = &event->attr;
+		uint64_t size =
+			capture_program_kernel_copy(program, attr, stack_copy) + SAMPLE_OVERHEAD;
+
+		if (attr->sample_period)
+			bytes_per_second +=
+				size * (attr->freq ? attr->sample_freq : RATE_OF_A_PERIOD);
 	}
-	uint64_t needed = rate * (stack_copy + SAMPLE_OVERHEAD) * RING_SPAN_MS / 1000;
+	uint64_t needed = MAX(bytes_per_second * RING_SPAN_MS / 1000,
+			      program->control ? CAPTURE_LEAST_RING : 0);
 
 	return power_of_two_from(
 		MAX(MIN(needed, MIN(LARGEST_RING, ALL_RINGS / 2 / cpu_count)), USUAL_RING));
@@ -82,9 +89,11 @@ static void explain_small_rings(const struct record_settings *settings, size_t s
 
 struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 			   const struct record_settings *settings, const struct record_plan *plan,
-			   uint32_t *stack_copy, const struct diagnostics *diagnostics)
+			   const struct capture_program *program, uint32_t *stack_copy,
+			   const struct diagnostics *diagnostics)
 {
-	size_t wanted = wanted_size(settings, plan, cpus->count, *stack_copy), size = wanted;
+	size_t wanted = wanted_size(settings, plan, program, cpus->count, *stack_copy),
+	       size = wanted;
 
 	for (struct error *err; (err = try_size(channels, cpus, size, settings->off_cpu));
 	     size /= 2) {

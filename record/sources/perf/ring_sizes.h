@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "record/plan.h"
+#include "record/bpf/program.h"
 #include "record/sources/perf/channel.h"
 
 enum channel_kind {
@@ -17,5 +17,6 @@ enum channel_kind {
 // only if the settings ask for time off the CPU.
 MUST_USE struct error *create_rings(struct channel *channels, const cpu_list *cpus,
 				    const struct record_settings *settings,
-				    const struct record_plan *plan, uint32_t *stack_copy,
+				    const struct record_plan *plan,
+				    const struct capture_program *program, uint32_t *stack_copy,
 				    const struct diagnostics *diagnostics);

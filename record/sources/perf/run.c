@@ -37,6 +37,7 @@ static struct error *open_events(void *context, struct run_state *run)
 
 	TRY(sampler_start(settings, &recording->plan, run->launch.pid, perf->queue,
 			  recording->run_index ? NULL : recording->diagnostics, &perf->sampler));
+	recording->plan.bpf = sampler_bpf_use(perf->sampler);
 	recording_start_pipeline(recording, "perf", sampler_stack_copy(perf->sampler));
 	if (!target_is_command(&settings->target))
 		proc_scan_target(&(struct proc_scan){ observe_directly, recording->pipeline,

@@ -104,7 +104,7 @@ static struct error *open_samplers(struct sampler *sampler, const struct open_op
 		if (!cpus_allow(&event->cpus, scope.cpu) || (event->follows_leader && leader < 0))
 			continue;
 		attr.sample_stack_user =
-			attr.sample_type & PERF_SAMPLE_STACK_USER ? sampler->stack_copy : 0;
+			capture_program_kernel_copy(&sampler->program, &attr, sampler->stack_copy);
 		if (event->follows_leader)
 			attr.disabled = attr.enable_on_exec = false;
 		scope.group = leader;
@@ -294,8 +294,8 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	sampler->tops = queue_stack_tops(queue);
 	sampler->bpf_use = capture_program_load(&sampler->program, settings, plan);
 	TRY(cpus_online(&sampler->cpus));
-	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->stack_copy,
-			 diagnostics));
+	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->program,
+			 &sampler->stack_copy, diagnostics));
 	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
 		channels[kind].producer = queue_add_producer(queue);
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
