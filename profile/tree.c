@@ -6,10 +6,12 @@
 
 #include <string.h>
 
-// Samples that have been followed as far as one node of the view.
-struct path {
-	uint32_t node, frame;
-	struct weight weight;
+#include "profile/tree_paths.h"
+
+enum {
+	// Gathering walks a whole stack, so it is tried only after more steps than a stack has
+	// frames.
+	STEPS_PER_GATHERING = 2 * TRACE_MAX_DEPTH
 };
 
 // A branch that is yet to be printed and grown.
@@ -26,8 +28,10 @@ struct tree_builder {
 	double least_period;
 
 	VECTOR(struct pending_branch) pending; // A stack, in place of recursion.
-	VECTOR(struct path) paths; // Those of the pending branches, in the same order.
-	VECTOR(struct path) steps; // Those that have taken a step, and have no branch yet.
+	VECTOR(struct tree_path) paths; // Those of the pending branches, in the same order.
+	VECTOR(struct tree_path) steps; // Those that have taken a step, and have no branch yet.
+	carried_path_list carried;
+	size_t steps_since_gathering;
 };
 
 static void add_path(struct tree_builder *builder, uint32_t node, struct weight weight)
@@ -35,7 +39,7 @@ static void add_path(struct tree_builder *builder, uint32_t node, struct weight 
 	uint32_t frame = builder->view->nodes.items[node].frame;
 
 	if (node != ROOT_NODE)
-		vector_push(&builder->steps, (struct path){ node, frame, weight });
+		vector_push(&builder->steps, (struct tree_path){ node, frame, .weight = weight });
 }
 
 // Adds the paths that lie one step beyond a node.
@@ -54,7 +58,7 @@ static void follow(struct tree_builder *builder, uint32_t node, struct weight we
 
 static int compare_paths(const void *left, const void *right)
 {
-	const struct path *a = left, *b = right;
+	const struct tree_path *a = left, *b = right;
 
 	return COMPARE(a->frame, b->frame) ?: COMPARE(a->node, b->node);
 }
@@ -80,14 +84,14 @@ static bool steps_are_sorted(const struct tree_builder *builder)
 // Sorts the steps by frame, and joins those that have met at one node.
 static void merge_steps(struct tree_builder *builder)
 {
-	struct path *steps = builder->steps.items;
+	struct tree_path *steps = builder->steps.items;
 	size_t last = 0;
 
 	if (steps_are_sorted(builder)) // As they stay all the way up a recursion.
 		return;
 	vector_sort(&builder->steps, compare_paths);
 	for (size_t i = 1; i < builder->steps.count; i++) {
-		if (steps[i].node == steps[last].node)
+		if (steps[i].node == steps[last].node && !steps[i].next_carried)
 			weight_add(&steps[last].weight, steps[i].weight);
 		else
 			steps[++last] = steps[i];
@@ -104,7 +108,8 @@ static void order_siblings(struct tree_builder *builder, struct pending_branch *
 	for (const struct pending_branch *at = siblings; at < siblings + count; at++) {
 		vector_reserve(&builder->paths, builder->paths.count + at->path_count);
 		memcpy(builder->paths.items + builder->paths.count,
-		       builder->steps.items + at->first_step, at->path_count * sizeof(struct path));
+		       builder->steps.items + at->first_step,
+		       at->path_count * sizeof(struct tree_path));
 		builder->paths.count += at->path_count;
 	}
 }
@@ -116,7 +121,7 @@ static void make_branches(struct tree_builder *builder, uint32_t depth)
 
 	merge_steps(builder);
 	for (size_t at = 0; at < builder->steps.count;) {
-		const struct path *steps = builder->steps.items;
+		const struct tree_path *steps = builder->steps.items;
 		uint32_t frame = steps[at].frame;
 		struct pending_branch next = {
 			.branch = { .frame = &builder->view->frames.items[frame], .depth = depth },
@@ -193,6 +198,38 @@ static void start_from(struct tree_builder *builder, struct histogram *histogram
 	make_branches(builder, 1);
 }
 
+static void step_up(struct tree_builder *builder, struct tree_path path, uint32_t depth)
+{
+	const struct view_node *nodes = builder->view->nodes.items;
+
+	for (const struct carried_path *other;
+	     (other = tree_path_set_down(&path, depth, &builder->carried));)
+		add_path(builder, other->node, other->weight);
+	path.node = nodes[path.node].parent;
+	path.frame = nodes[path.node].frame;
+	if (path.node != ROOT_NODE)
+		vector_push(&builder->steps, path);
+}
+
+static void grow(struct tree_builder *builder, struct tree_path *paths, size_t count,
+		 uint32_t depth)
+{
+	bool is_up = builder->options->direction == TREE_UP;
+
+	builder->steps_since_gathering += count;
+	if (is_up && builder->steps_since_gathering >= STEPS_PER_GATHERING) {
+		count = tree_paths_gather(builder->view, paths, count, depth, &builder->carried);
+		builder->steps_since_gathering = 0;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (is_up)
+			step_up(builder, paths[i], depth + 1);
+		else
+			follow(builder, paths[i].node, paths[i].weight);
+	}
+	make_branches(builder, depth + 1);
+}
+
 void tree_build(struct histogram *histogram, const struct row *row,
 		const struct tree_options *options, call_tree *out)
 {
@@ -214,17 +251,13 @@ void tree_build(struct histogram *histogram, const struct row *row,
 		struct pending_branch next = builder.pending.items[--builder.pending.count];
 
 		builder.paths.count -= next.path_count;
-
-		const struct path *paths = builder.paths.items + builder.paths.count;
-
 		vector_push(out, next.branch);
-		if (next.branch.depth >= options->max_depth)
-			continue;
-		for (size_t i = 0; i < next.path_count; i++)
-			follow(&builder, paths[i].node, paths[i].weight);
-		make_branches(&builder, next.branch.depth + 1);
+		if (next.branch.depth < options->max_depth)
+			grow(&builder, builder.paths.items + builder.paths.count, next.path_count,
+			     next.branch.depth);
 	}
 	vector_free(&builder.pending);
 	vector_free(&builder.paths);
 	vector_free(&builder.steps);
+	vector_free(&builder.carried);
 }

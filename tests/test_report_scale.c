@@ -159,6 +159,26 @@ TEST(a_call_graph_of_deep_recursion_takes_memory_in_proportion)
 			4 * peak_memory("report -g shallow.data"));
 }
 
+// Deep enough for the tree to take its shortcut. Of the samples in the function that is entered
+// first, one more reaches the root at every other level.
+TEST(the_callers_of_a_deep_recursion_have_exact_weights)
+{
+	enum {
+		DEPTH = 4000
+	};
+	write_recursion("hwprof.data", DEPTH);
+
+	json_t *events =
+		json_object_get(hwprof_json("report --no-children -g graph,0,callee"), "events");
+	json_t *row = json_array_get(json_object_get(json_array_get(events, 0), "rows"), 0);
+	json_t *tree = json_object_get(row, "tree");
+
+	assert_int_equal(json_array_size(tree), DEPTH - 2);
+	for (size_t i = 0; i < DEPTH - 2; i++)
+		assert_int_equal(json_member(json_array_get(tree, i), "samples"),
+				 DEPTH / 2 - 1 - i / 2);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,6 +186,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_flat_report_holds_one_segment_at_a_time),
 		IN_SCRATCH(threads_and_cpus_cost_no_memory_unless_they_are_keys),
 		IN_SCRATCH(a_call_graph_of_deep_recursion_takes_memory_in_proportion),
+		IN_SCRATCH(the_callers_of_a_deep_recursion_have_exact_weights),
 	};
 
 	return RUN_TESTS(tests, argc, argv);
