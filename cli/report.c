@@ -288,12 +288,8 @@ static struct error *run(int argc, char **argv)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
 	else if (request.wants_browser && profile_has_samples(&reading.profile))
 		TRY(browse(&reading, &request.report));
-	else if (output.format == FORMAT_JSON)
-		report_print_json(&reading.view, &request.report, &output);
-	else if (output.format == FORMAT_CSV)
-		report_print_csv(&reading.view, &request.report, &output);
 	else
-		report_print_text(&reading.view, &request.report, &output);
+		report_print(&reading.view, &request.report, &output);
 	reading_warn(&reading);
 	warn_of_ranks(&reading.profile);
 	return NULL;

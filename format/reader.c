@@ -39,7 +39,7 @@ struct error *reader_open_first_bytes(int fd, uint64_t size, struct reader **out
 
 	reader->decompressor = ZSTD_createDCtx();
 	if (!reader->decompressor)
-		abort();
+		mem_exhausted();
 	TRY(scanner_start(&reader->scanner, fd, size));
 	*out = TAKE(reader);
 	return NULL;

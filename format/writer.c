@@ -40,7 +40,7 @@ struct writer *writer_create(int fd)
 	writer->fd = fd;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
-		abort();
+		mem_exhausted();
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	file_header_encode(&(struct file_header){ TRACE_MAJOR_VERSION, TRACE_MINOR_VERSION },
 			   &writer->output);
@@ -76,7 +76,7 @@ static void compress_up_to(struct writer *writer, ZSTD_inBuffer *in, size_t end,
 
 		unwritten = ZSTD_compressStream2(writer->compressor, &out, in, directive);
 		if (ZSTD_isError(unwritten))
-			abort(); // Only for want of memory.
+			mem_exhausted();
 		payload->count = out.pos;
 	} while (unwritten);
 }

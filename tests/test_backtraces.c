@@ -35,7 +35,7 @@ static void start(struct tracee *tracee, const char *command)
 // Leaves the process stopped, for gdb to find in the same state.
 static const char *own_backtrace(struct tracee *tracee)
 {
-	SCOPED(vector_free) user_frame_list frames = { 0 };
+	SCOPED(vector_free) stack_frame_list frames = { 0 };
 	const char *text = "";
 
 	kill(tracee->pid, SIGSTOP);

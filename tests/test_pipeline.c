@@ -125,7 +125,7 @@ TEST(memory_stops_growing_as_processes_come_and_go)
 	size_t late = memory_after_processes(&bench, 10002, 50000);
 
 	bench_close(&bench);
-	skip_unless(early ? "true" : "false", "glibc's allocator");
+	skip_if(!early, "glibc's allocator");
 	assert_between((double)late / early, 0.5, 1.5);
 }
 

@@ -76,7 +76,7 @@ void document_numbers(struct document *document, const char *key, const byte_buf
 	AUTO(free) uint8_t *deflated = mem_zalloc(size);
 
 	if (compress2(deflated, &size, varints->items, varints->count, Z_BEST_SPEED) != Z_OK)
-		abort(); // Only for want of memory.
+		mem_exhausted();
 
 	AUTO(free) char *text = base64_of((struct bytes){ deflated, size });
 
@@ -127,7 +127,7 @@ void document_begin(struct document *document, const struct view *view,
 
 	*document = (struct document){ view, options, { .out = fopencookie(out, "w", filter) } };
 	if (!document->json.out)
-		abort(); // Only for want of memory.
+		mem_exhausted();
 	fputs(page_before_data, out);
 	json_begin_object(&document->json, NULL);
 	json_text(&document->json, "title", *title ? title : "Profile");

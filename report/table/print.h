@@ -18,9 +18,6 @@ struct report_options {
 
 void report_print(const struct view *view, const struct report_options *options,
 		  const struct output *output);
-#define report_print_text report_print
-#define report_print_csv report_print
-#define report_print_json report_print
 
 // The parts that other reports have too, which are in parts.c.
 

@@ -129,7 +129,7 @@ struct live *live_create(int fd, const struct live_settings *settings)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &earlier);
 	if (pthread_create(&live->thread, NULL, follow, live))
-		abort();
+		mem_exhausted(); // For its stack.
 	pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 	return live;
 }

@@ -79,7 +79,7 @@ static char *print_table(const struct browser *browser, const struct entry *firs
 	FILE *out = open_memstream(&text, &size);
 
 	if (!out)
-		abort();
+		mem_exhausted();
 	struct output output = output_plain(out, browser->width - MIN(browser->width, MARK_WIDTH));
 
 	fill_table(browser, first, end, &table);
