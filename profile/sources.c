@@ -120,12 +120,14 @@ static void resolve_object(struct profile *profile, struct build_search search, 
 void sources_resolve(struct profile *profile, const struct build_search *search, bool with_lines)
 {
 	SCOPED(vector_free) code_address_list list = { 0 };
+	struct build_search shared = *search;
 
+	shared.debuginfod = &(struct debuginfod_state){ 0 };
 	list_unresolved(profile, &list);
 	for (size_t first = 0, end = 0; first < list.count; first = end) {
 		while (end < list.count && list.items[end].object == list.items[first].object)
 			end++;
-		resolve_object(profile, *search, with_lines, list.items + first, list.items + end);
+		resolve_object(profile, shared, with_lines, list.items + first, list.items + end);
 	}
 }
 

@@ -1,70 +1,167 @@
+// The kernel names a mapped file by its path in the process's view, its device and its inode. We
+// try each way to that file, take the first that leads to the same inode, and then ask whether the
+// inode still holds what was mapped.
 #include "record/mapped_file.h"
 
-#include <inttypes.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/proc_maps.h"
 
-static bool was_written_after(const struct stat *status, uint64_t time)
+// Below all our other mappings, so that one here is the first line of `maps`.
+#define LOW_ADDRESS ((void *)0x100000)
+
+static bool stat_agrees(int fd, const struct observed_mapping *mapping)
 {
-	uint64_t wall_time = time + clock_offset(CLOCK_MONOTONIC, CLOCK_REALTIME);
+	struct stat status;
 
-	// Either alone proves nothing: ctime changes on unlink, and mtime can be set at will.
-	return timespec_ns(status->st_mtim) > wall_time && timespec_ns(status->st_ctim) > wall_time;
+	return !fstat(fd, &status) && status.st_dev == mapping->device &&
+	       status.st_ino == mapping->inode;
+}
+
+// These kernels report the layer's device to perf, but show only the overlay's anywhere else.
+static bool is_layer_hidden(int fd)
+{
+	struct statfs system;
+	struct utsname kernel;
+
+	return !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC && !uname(&kernel) &&
+	       strverscmp(kernel.release, "6.8") >= 0 && strverscmp(kernel.release, "6.18") < 0;
+}
+
+// On btrfs and overlayfs, stat gives another device than a mapping does. So we map the file too.
+static bool own_mapping_agrees(int fd, const struct observed_mapping *mapping)
+{
+	void *memory = mmap(LOW_ADDRESS, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+	struct observed_mapping own;
+
+	if (memory == MAP_FAILED)
+		return false;
+	bool is_found = proc_maps_find("/proc/self/maps", (uintptr_t)memory, &own);
+
+	munmap(memory, 1);
+	return is_found && own.inode == mapping->inode &&
+	       (own.device == mapping->device || is_layer_hidden(fd));
+}
+
+// A file that is deleted and made anew often gets the same inode number.
+static bool generation_agrees(int fd, const struct observed_mapping *mapping)
+{
+	unsigned long generation = 0;
+
+	return !mapping->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (uint32_t)generation == (uint32_t)mapping->generation;
 }
 
 int mapped_file_open_path(const char *path, const struct observed_mapping *mapping)
 {
 	SCOPED(fd_close) int fd = file_open_regular(path, 0);
-	unsigned long generation = 0;
-	struct stat status;
 
-	// Not the device, which stat gives differently on btrfs and overlayfs.
-	if (fd < 0 || fstat(fd, &status) || status.st_ino != mapping->inode)
-		return -1;
-	// A file that is deleted and made anew often gets the same inode number.
-	if (mapping->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-	    (uint32_t)generation != (uint32_t)mapping->generation)
-		return -1;
-	return fd_take(&fd);
+	return fd >= 0 && (stat_agrees(fd, mapping) || own_mapping_agrees(fd, mapping)) &&
+			       generation_agrees(fd, mapping)
+		       ? fd_take(&fd)
+		       : -1;
 }
 
-static int open_if_same(const char *path, const struct observation *observed)
+// The subvolumes of btrfs share one device and repeat inode numbers, so there the path must agree
+// too. Elsewhere the file may have been renamed.
+static int open_link(const char *link, const struct observed_mapping *mapping)
 {
-	SCOPED(fd_close) int fd = mapped_file_open_path(path, &observed->mapping);
-	struct stat status;
+	SCOPED(fd_close) int fd = mapped_file_open_path(link, mapping);
 
-	return fd < 0 || fstat(fd, &status) || was_written_after(&status, observed->time)
-		       ? -1
-		       : fd_take(&fd);
+	return fd >= 0 && (stat_agrees(fd, mapping) || proc_maps_link_names(link, mapping->path))
+		       ? fd_take(&fd)
+		       : -1;
 }
 
-int mapped_file_open(const struct observation *observed)
+// By thread, as the main one may have exited. Only root may follow map_files.
+static int open_through_process(const struct observation *observed)
 {
 	const struct observed_mapping *mapping = &observed->mapping;
+	AUTO(free) char *rooted = mem_printf("/proc/%u/root%s", observed->tid, mapping->path);
+	AUTO(free) char *program = mem_printf("/proc/%u/exe", observed->tid);
+	AUTO(free)
+	char *mapped = proc_maps_file_link(observed->tid, mapping->address,
+					   mapping->address + mapping->size);
+	int fd = mapped_file_open_path(rooted, mapping);
 
-	if (!mapping->inode)
+	if (fd < 0)
+		fd = open_link(program, mapping);
+	return fd < 0 ? open_link(mapped, mapping) : fd;
+}
+
+// Our own view is the fastest, and outlasts the process. But unless stat proves it right, it could
+// hold a snapshot of the process's file system, so then it comes last.
+static int open_inode(const struct observation *observed)
+{
+	const struct observed_mapping *mapping = &observed->mapping;
+	SCOPED(fd_close) int own = file_open_regular(mapping->path, 0);
+
+	if (own >= 0 && !generation_agrees(own, mapping))
+		fd_close(&own);
+	if (own >= 0 && stat_agrees(own, mapping))
+		return fd_take(&own);
+	int fd = open_through_process(observed);
+
+	return fd < 0 && own >= 0 && own_mapping_agrees(own, mapping) ? fd_take(&own) : fd;
+}
+
+static bool is_still_mapped(const struct observation *observed)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/maps", observed->tid);
+	struct observed_mapping now;
+
+	return proc_maps_find(path, observed->mapping.address, &now) &&
+	       now.inode == observed->mapping.inode;
+}
+
+// The kernel lets nobody write to a program while it runs.
+static bool is_running_program(const struct observation *observed)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/exe", observed->tid);
+	struct stat status;
+
+	return !stat(path, &status) && status.st_dev == observed->mapping.version.device &&
+	       status.st_ino == observed->mapping.version.inode;
+}
+
+// How much later than its time stamp a write can have been. Some file systems count in seconds.
+static uint64_t resolution_of(uint64_t file_time)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	return file_time % NS_PER_SECOND ? 2 * timespec_ns(tick) : NS_PER_SECOND;
+}
+
+static bool is_unwritten_since_mapped(const struct observation *observed)
+{
+	const struct file_version *version = &observed->mapping.version;
+	uint64_t mapped_at = observed->time + clock_offset(CLOCK_MONOTONIC, CLOCK_REALTIME);
+
+	if (version->changed + resolution_of(version->changed) <= mapped_at)
+		return true;
+	// The time is too close to tell, or from another clock.
+	if (version->changed <= mapped_at || version->changed > clock_ns(CLOCK_REALTIME))
+		return !version->links || is_running_program(observed) || is_still_mapped(observed);
+	// An old mtime proves nothing by itself, as it can be set at will.
+	return version->modified <= mapped_at && (!version->links || is_running_program(observed));
+}
+
+int mapped_file_open(struct observation *observed)
+{
+	SCOPED(fd_close) int fd = observed->mapping.inode ? open_inode(observed) : -1;
+
+	if (fd < 0)
 		return -1;
-	int fd = open_if_same(mapping->path, observed);
-
-	if (fd >= 0)
-		return fd;
-
-	// By thread, as the main one may have exited. Only root may follow map_files.
-	char *paths[] = {
-		mem_printf("/proc/%u/root%s", observed->tid, mapping->path),
-		mem_printf("/proc/%u/exe", observed->tid),
-		mem_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, observed->tid,
-			   mapping->address, mapping->address + mapping->size),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (fd < 0)
-			fd = open_if_same(paths[i], observed);
-		free(paths[i]);
-	}
-	return fd;
+	observed->mapping.version = file_version_of(fd);
+	return is_unwritten_since_mapped(observed) ? fd_take(&fd) : -1;
 }

@@ -4,8 +4,9 @@
 #include "record/observation.h"
 
 // Opens the very file behind a mapping, though its path may have been deleted or replaced, or mean
-// another file outside the process's container. Returns -1 if that cannot be done.
-int mapped_file_open(const struct observation *observed);
+// another file outside the process's container, and sets the mapping's version. Returns -1 if that
+// cannot be done, or if the file may have been written to since it was mapped.
+int mapped_file_open(struct observation *observed);
 
-// Opens a path only if it leads to the mapping's inode. Returns -1 if not.
+// Opens a path only if it leads to the mapping's inode, on its device. Returns -1 if not.
 int mapped_file_open_path(const char *path, const struct observed_mapping *mapping);

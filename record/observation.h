@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/rows.h"
+#include "symbolize/file_version.h"
 #include "unwind/target.h"
 
 enum observation_kind {
@@ -16,6 +17,7 @@ enum observation_kind {
 	OBSERVED_EXIT,
 	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
+	OBSERVED_OVERFLOW, // From this time on, records of mappings and processes may be missing.
 	OBSERVED_WARNING, // For the user and the trace, from a thread that does not own either.
 };
 
@@ -88,6 +90,7 @@ struct observed_mapping {
 	uint64_t device, inode, generation;
 	struct bytes build_id; // What finds the file, where there is no descriptor.
 	int fd; // The file that was mapped, or -1. The pipeline takes it over.
+	struct file_version version; // Of that file, when it was found to be the mapped one.
 };
 
 struct observed_name {
@@ -114,6 +117,7 @@ struct observation {
 		struct observed_name name;
 		struct observed_arguments arguments;
 		struct observed_fork fork;
+		uint64_t overflow_end;
 		const char *warning;
 		struct {
 			bool is_out, is_preemption;

@@ -1,40 +1,12 @@
 #include "record/proc_scan.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/file.h"
 #include "base/intern.h"
 #include "os/procfs.h"
 #include "record/mapped_file.h"
-
-enum {
-	MAX_MAPS_SIZE = 1 << 28
-};
-
-// "7f01c0000000-7f01c0021000 r-xp 00002000 fe:00 1234    /usr/lib/libc.so.6"
-static bool parse_mapping(const char *line, struct observed_mapping *out)
-{
-	uint64_t end;
-	int path_start = 0;
-
-	*out = (struct observed_mapping){ .fd = -1 };
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n",
-		   &out->address, &end, &out->offset, &out->inode, &path_start) != 4)
-		return false;
-	out->size = end - out->address;
-	out->path = line + path_start;
-	return true;
-}
-
-static bool is_executable(const char *line)
-{
-	const char *access = strchr(line, ' ');
-
-	return access && strnlen(access, 4) == 4 && access[3] == 'x';
-}
+#include "record/proc_maps.h"
 
 static bool is_known(const struct known_mappings *known, struct known_line line)
 {
@@ -54,14 +26,14 @@ void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid
 	while (maps) {
 		const char *line = strsep(&maps, "\n");
 
-		if (!is_executable(line))
+		if (!proc_maps_is_executable(line))
 			continue;
 		// The path is left out, as deleting a file changes that and not the mapping.
 		struct known_line seen = { strtoull(line, NULL, 16),
 					   XXH3_64bits(line, strcspn(line, "/")) };
 
 		vector_push(&present.lines, seen);
-		if (is_known(known, seen) || !parse_mapping(line, &observed.mapping))
+		if (is_known(known, seen) || !proc_maps_parse(line, &observed.mapping))
 			continue;
 		observed.mapping.fd = mapped_file_open(&observed);
 		scan->observe(scan->context, &observed);
@@ -72,8 +44,7 @@ void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid
 
 static bool observe_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid)
 {
-	AUTO(free) char *path = mem_printf("/proc/%u/task/%u/maps", pid, tid);
-	AUTO(free) char *text = file_read_text(path, MAX_MAPS_SIZE);
+	AUTO(free) char *text = proc_maps_read(tid);
 	struct known_mappings known = { 0 };
 	bool has_any = *text;
 

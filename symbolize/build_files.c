@@ -8,7 +8,6 @@
 #include "symbolize/cache/folder.h"
 #include "symbolize/cache/unpacked.h"
 #include "symbolize/debug_file.h"
-#include "symbolize/debuginfod.h"
 #include "symbolize/dwarf/split_unit.h"
 
 // Where a copy of the binary may be, in the order of search.
@@ -187,7 +186,8 @@ static struct elf_file *open_binary_at(struct build_files *files, enum search_st
 static struct elf_file *fetch(const struct build_files *files, enum debuginfod_kind kind,
 			      struct bytes build_id)
 {
-	return debuginfod_fetch(kind, build_id, files->build.path, files->search.diagnostics);
+	return debuginfod_fetch(kind, build_id, files->build.path, files->search.debuginfod,
+				files->search.diagnostics);
 }
 
 const struct elf_file *build_files_binary(struct build_files *files)

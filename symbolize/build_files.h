@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "base/diagnostics.h"
+#include "symbolize/debuginfod.h"
 #include "symbolize/elf_file.h"
 
 struct build {
@@ -15,6 +16,7 @@ struct build {
 struct build_search {
 	const char *symfs; // A folder that stands for the recording machine's `/`, or NULL.
 	const struct diagnostics *diagnostics;
+	struct debuginfod_state *debuginfod; // To search for several builds; or NULL.
 };
 
 struct build_files;

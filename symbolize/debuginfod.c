@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -45,6 +47,56 @@ static uint64_t time_limit(void)
 	return text && *text ? strtoull(text, NULL, 10) : DEFAULT_SECONDS;
 }
 
+// As debuginfod-client-config(7) describes it.
+static char *cache_folder(void)
+{
+	const char *chosen = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME") ?: "/";
+	AUTO(free) char *older = mem_printf("%s/.debuginfod_client_cache", home);
+
+	if (chosen && *chosen)
+		return mem_strdup(chosen);
+	if (access(older, F_OK) == 0)
+		return TAKE(older);
+	return caches && *caches ? mem_printf("%s/debuginfod_client", caches)
+				 : mem_printf("%s/.cache/debuginfod_client", home);
+}
+
+static char *cached_path(enum debuginfod_kind kind, struct bytes build_id)
+{
+	AUTO(free) char *folder = cache_folder();
+	AUTO(free) char *hex = bytes_to_hex(build_id);
+
+	return mem_printf("%s/%s/%s", folder, hex,
+			  kind == DEBUGINFOD_BINARY ? "executable" : "debuginfo");
+}
+
+// Older libraries take a cancelled request for a miss. They note that as an empty file, and do not
+// ask again for ten minutes.
+static void forget_miss(enum debuginfod_kind kind, struct bytes build_id)
+{
+	AUTO(free) char *path = cached_path(kind, build_id);
+	struct stat status;
+
+	if (!lstat(path, &status) && !status.st_size)
+		unlink(path);
+}
+
+static struct elf_file *open_cached(enum debuginfod_kind kind, struct bytes build_id)
+{
+	AUTO(free) char *path = cached_path(kind, build_id);
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
+
+	return file && bytes_equal(file->build_id, build_id) ? TAKE(file) : NULL;
+}
+
+static bool is_past_limit(const struct transfer *transfer)
+{
+	uint64_t seconds = (clock_ns(CLOCK_MONOTONIC) - transfer->start) / NS_PER_SECOND;
+
+	return transfer->seconds && seconds >= transfer->seconds;
+}
+
 static int on_progress(debuginfod_client *client, long done, long total)
 {
 	struct libdebuginfod library;
@@ -62,8 +114,7 @@ static int on_progress(debuginfod_client *client, long done, long total)
 		     path_base(transfer->name), units_size(MAX(done, 0)).text,
 		     total > 0 ? units_size(total).text : "?");
 	}
-	transfer->is_late =
-		transfer->seconds && (now - transfer->start) / NS_PER_SECOND >= transfer->seconds;
+	transfer->is_late = is_past_limit(transfer);
 	return transfer->is_late;
 }
 
@@ -99,8 +150,15 @@ static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 
 	int result = download(&library, kind, build_id, transfer);
 
-	if (result < 0 && (transfer->is_late || result == -ETIME))
-		return error_new("it took too long; set DEBUGINFOD_MAXTIME to more seconds");
+	transfer->is_late = result < 0 && (transfer->is_late || result == -ETIME);
+	if (transfer->is_late) {
+		forget_miss(kind, build_id);
+		// The library has a limit of its own, for a server that sends next to nothing.
+		return error_new("it took too long, so nothing more is asked for; set %s to more "
+				 "seconds",
+				 is_past_limit(transfer) ? "DEBUGINFOD_MAXTIME"
+							 : "DEBUGINFOD_TIMEOUT");
+	}
 	if (result == -ENOSYS) // elfutils can be configured to build a dummy.
 		return error_new("this " LIBRARY " was built without a client; install a full one");
 	if (result == -ENOENT)
@@ -115,7 +173,8 @@ static struct error *fetch(enum debuginfod_kind kind, struct bytes build_id,
 }
 
 struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
-				  const char *name, const struct diagnostics *diagnostics)
+				  const char *name, struct debuginfod_state *state,
+				  const struct diagnostics *diagnostics)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	struct transfer transfer = { name, diagnostics, clock_ns(CLOCK_MONOTONIC),
@@ -125,8 +184,12 @@ struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_
 	// The library would take an empty id for a string.
 	if (!servers || !*servers || !build_id.size || build_id.size > MAX_BUILD_ID_SIZE)
 		return NULL;
+	if (state && state->has_stalled)
+		return open_cached(kind, build_id);
 	AUTO(error_free) struct error *err = fetch(kind, build_id, &transfer, &file);
 
+	if (state)
+		state->has_stalled = transfer.is_late;
 	if (err)
 		note(diagnostics, NOTE_WARNING, "debuginfod gave nothing for %s: %s", name,
 		     err->message);

@@ -9,6 +9,13 @@ enum debuginfod_kind {
 	DEBUGINFOD_BINARY,
 };
 
-// NULL unless a file with that build id arrives in time. `name` is for messages.
+// What the fetches of one command share. All zeros at first.
+struct debuginfod_state {
+	bool has_stalled; // From then on, only files that were fetched before are found.
+};
+
+// NULL unless a file with that build id arrives in time. `name` is for messages. `state` may be
+// NULL.
 struct elf_file *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
-				  const char *name, const struct diagnostics *diagnostics);
+				  const char *name, struct debuginfod_state *state,
+				  const struct diagnostics *diagnostics);

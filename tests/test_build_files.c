@@ -62,7 +62,7 @@ static struct found look_for(struct build build)
 	struct diagnostics diagnostics = { collect, &found };
 	AUTO(build_files_destroy)
 	struct build_files *files =
-		build_files_create(&build, &(struct build_search){ "root", &diagnostics });
+		build_files_create(&build, &(struct build_search){ "root", &diagnostics, NULL });
 	Dwarf *dwarf = build_files_dwarf(files);
 	Dwarf_Die die, split;
 
@@ -305,6 +305,38 @@ TEST(debuginfod_is_asked_checked_and_timed)
 	waitpid(server, NULL, 0);
 }
 
+TEST(a_stalled_server_is_waited_for_once_and_asked_again_by_the_next_command)
+{
+	skip_if(!has_debuginfod_client(), "libdebuginfod");
+	compile(WITH_ID);
+	struct build build = recorded();
+	struct debuginfod_state first = { 0 }, second = { 0 };
+
+	shell(": > served");
+	pid_t server = start_server();
+
+	setenv("DEBUGINFOD_MAXTIME", "1", 1);
+	assert_null(debuginfod_fetch(DEBUGINFOD_BINARY, build.build_id, "library", &first, NULL));
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+
+	shell("mv library served");
+	server = start_server();
+	setenv("DEBUGINFOD_MAXTIME", "20", 1);
+	assert_null(debuginfod_fetch(DEBUGINFOD_BINARY, build.build_id, "library", &first, NULL));
+	AUTO(elf_file_close)
+	struct elf_file *fetched =
+		debuginfod_fetch(DEBUGINFOD_BINARY, build.build_id, "library", &second, NULL);
+	AUTO(elf_file_close)
+	struct elf_file *cached =
+		debuginfod_fetch(DEBUGINFOD_BINARY, build.build_id, "library", &first, NULL);
+
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	assert_non_null(fetched);
+	assert_non_null(cached);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -319,6 +351,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_split_unit_is_found_under_symfs),
 		IN_SCRATCH(a_dummy_libdebuginfod_is_named),
 		IN_SCRATCH(debuginfod_is_asked_checked_and_timed),
+		IN_SCRATCH(a_stalled_server_is_waited_for_once_and_asked_again_by_the_next_command),
 	};
 
 	unsetenv("SUDO_UID");

@@ -223,18 +223,27 @@ TEST(the_command_lists_and_clears)
 	assert_false(has_dwarf(hash_of("app")));
 }
 
+static long bytes_read_so_far(void)
+{
+	AUTO(free) char *line = file_read_line("/proc/self/io");
+
+	return atol(line + strlen("rchar:"));
+}
+
 TEST(the_hash_of_a_recently_changed_file_is_not_cached)
 {
+	skip_unless("test -r /proc/self/io && stat -Lc %z /bin/sh | grep -qvF .000000000",
+		    "I/O accounting and exact file times");
 	SCOPED(fd_close) int table = cache_hashes_open(AT_FDCWD);
-	// Reading through such a descriptor fails, so only memory can answer.
-	SCOPED(fd_close) int unreadable = open("/bin/sh", O_PATH | O_CLOEXEC);
 	SCOPED(fd_close) int old = file_open_regular("/bin/sh", 0);
 	SCOPED(fd_close) int fresh = open("fresh", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	struct content_hash hash;
 
-	assert_false(cache_hashes_get(table, unreadable, &hash));
 	assert_true(cache_hashes_get(table, old, &hash));
-	assert_true(cache_hashes_get(table, unreadable, &hash));
+	long before = bytes_read_so_far();
+
+	assert_true(cache_hashes_get(table, old, &hash));
+	assert_true(bytes_read_so_far() - before < lseek(old, 0, SEEK_END) / 2);
 	assert_true(bytes_equal(content_hash_bytes(&hash), hash_of("/bin/sh")));
 
 	for (const char *letter = "abc"; *letter; letter++) {

@@ -119,7 +119,7 @@ void address_space_map(struct address_space *space, struct mapping added)
 	space->last_found = NULL;
 }
 
-const struct mapping *address_space_find(struct address_space *space, uint64_t address)
+const struct mapping *address_space_peek(const struct address_space *space, uint64_t address)
 {
 	const struct mapping *found = space->last_found;
 
@@ -133,7 +133,42 @@ const struct mapping *address_space_find(struct address_space *space, uint64_t a
 	const struct mapping_page *page = space->pages.items[index].page;
 
 	found = &page->mappings.items[vector_count_up_to(&page->mappings, end, address)];
-	return address >= found->start ? space->last_found = found : NULL;
+	return address >= found->start ? found : NULL;
+}
+
+static void note_use(struct address_space *space, const struct mapping *mapping, uint64_t address)
+{
+	vector_each (use, &space->used) {
+		if (use->start == mapping->start && use->time == mapping->time)
+			return;
+	}
+	vector_push(&space->used, (struct mapping_use){ mapping->start, mapping->time, address });
+}
+
+const struct mapping *address_space_find(struct address_space *space, uint64_t address)
+{
+	const struct mapping *found = address_space_peek(space, address);
+
+	if (!found || found == space->last_found)
+		return found;
+	if (space->tracks_use && (found->object || found->original))
+		note_use(space, found, address);
+	return space->last_found = found;
+}
+
+void address_space_track_use(struct address_space *space)
+{
+	space->tracks_use = true;
+	space->used.count = space->checked_count = 0;
+	space->last_found = NULL;
+}
+
+void address_space_list(const struct address_space *space, mapping_list *out)
+{
+	vector_each (entry, &space->pages) {
+		vector_each (mapping, &entry->page->mappings)
+			vector_push(out, *mapping);
+	}
 }
 
 void address_space_copy(const struct address_space *from, struct address_space *to)
@@ -147,6 +182,8 @@ void address_space_clear(struct address_space *space)
 	vector_each (entry, &space->pages)
 		page_release(entry->page);
 	vector_free(&space->pages);
+	vector_free(&space->used);
+	space->checked_count = 0;
 	space->last_found = NULL;
 }
 
@@ -154,8 +191,8 @@ void address_space_each_object(const struct address_space *space, void (*visit)(
 {
 	vector_each (entry, &space->pages) {
 		vector_each (mapping, &entry->page->mappings) {
-			if (mapping->object)
-				visit(mapping->object);
+			if (mapping->object || mapping->original)
+				visit(mapping->object ?: mapping->original);
 		}
 	}
 }

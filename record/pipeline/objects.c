@@ -2,18 +2,15 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "record/proc_maps.h"
 #include "symbolize/build_files.h"
 #include "symbolize/cache/cache.h"
 #include "symbolize/vdso.h"
-
-#define DELETED_SUFFIX " (deleted)"
 
 struct object_entry {
 	struct object_key key;
@@ -30,6 +27,7 @@ struct objects {
 	const struct capture_host *capture;
 	const struct diagnostics *diagnostics;
 	struct cache *cache;
+	struct debuginfod_state debuginfod;
 	struct object_table table;
 	uint32_t serials;
 };
@@ -117,15 +115,6 @@ struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t p
 	return objects_named(objects, OBJECT_JIT, name, process);
 }
 
-static struct object_key key_of_file(int fd)
-{
-	struct stat status = { 0 };
-
-	fstat(fd, &status);
-	return (struct object_key){ status.st_dev, status.st_ino, status.st_size,
-				    timespec_ns(status.st_mtim), .kind = OBJECT_FILE };
-}
-
 static bool is_elf(int fd)
 {
 	char magic[SELFMAG];
@@ -133,7 +122,7 @@ static bool is_elf(int fd)
 	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static bool is_anonymous(const char *path)
+bool objects_path_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 						"[heap]", "[stack",    "[anon" };
@@ -159,47 +148,50 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	enum capture_kind capture = objects->capture->kind;
 	struct object_key key = { .kind = OBJECT_FILE, .identity = mapping->inode };
 
-	if (is_anonymous(path) && capture == CAPTURE_ELSEWHERE)
+	if (objects_path_is_anonymous(path) && capture == CAPTURE_ELSEWHERE)
 		return objects_for_jit(objects, observed->pid, 0);
-	if (is_anonymous(path) || (capture == CAPTURE_LIVE && is_shared_with_jit(path, fd)))
+	if (objects_path_is_anonymous(path) ||
+	    (capture == CAPTURE_LIVE && is_shared_with_jit(path, fd)))
 		return NULL;
-	if (capture == CAPTURE_LIVE && text_ends_with(path, DELETED_SUFFIX))
-		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+	if (capture == CAPTURE_LIVE)
+		path[proc_maps_path_length(path)] = '\0';
 	if (strcmp(path, "[vdso]") == 0) // A 32-bit process has another one than ours.
 		key.kind = mapping->address >> 32 ? OBJECT_VDSO : OBJECT_UNKNOWN;
 	if (mapping->build_id.size)
 		key.identity = XXH3_64bits(mapping->build_id.data, mapping->build_id.size);
+	if (fd >= 0)
+		key = (struct object_key){ mapping->version, .kind = OBJECT_FILE };
 
-	struct object *object = find_or_add(objects, fd < 0 ? key : key_of_file(fd), path);
+	struct object *object = find_or_add(objects, key, path);
 
 	if (!object->build_id.count && key.kind != OBJECT_UNKNOWN)
 		buffer_append(&object->build_id, mapping->build_id.data, mapping->build_id.size);
 	if (!object->is_loaded && object->fd < 0)
 		object->fd = fd_take(&fd);
+	object->inode = mapping->inode;
 	object->mapped_by = observed->tid;
 	return object;
 }
 
+static bool is_current(const struct object *object, const struct elf_file *file)
+{
+	return file_version_is_current(&object->key.version, file->fd, file->build_id.size);
+}
+
 static struct elf_file *read_file(struct objects *objects, struct object *object)
 {
-	AUTO(elf_file_close) struct elf_file *file = NULL;
+	struct elf_file *file = NULL;
 
-	if (object->fd < 0 || !cache_hash_of(objects->cache, object->fd, &object->hash))
-		return NULL;
-	error_free(elf_file_from_fd(fd_take(&object->fd), ELF_MAY_CHANGE, &file));
-	if (!file)
-		return NULL;
-	// It may have been overwritten in place since it was mapped.
-	struct object_key now = key_of_file(file->fd);
-	bool is_unchanged = now.size == object->key.size && now.modified == object->key.modified;
-
-	return is_unchanged || object->build_id.count ? TAKE(file) : NULL;
+	if (object->fd >= 0 && cache_hash_of(objects->cache, object->fd, &object->hash))
+		error_free(elf_file_from_fd(fd_take(&object->fd), ELF_MAY_CHANGE, &file));
+	return file;
 }
 
 static void open_by_build_id(struct objects *objects, struct object *object)
 {
 	struct build build = { .path = object->path, .build_id = buffer_bytes(&object->build_id) };
-	struct build_search search = { objects->capture->symfs, objects->diagnostics };
+	struct build_search search = { objects->capture->symfs, objects->diagnostics,
+				       &objects->debuginfod };
 	AUTO(build_files_destroy) struct build_files *files = build_files_create(&build, &search);
 	const struct elf_file *file = build_files_binary(files);
 
@@ -229,6 +221,20 @@ static struct elf_file *find_file(struct objects *objects, struct object *object
 	return read_file(objects, object);
 }
 
+// Code and stubs are read when they are first needed, which may be after the next build. So the
+// descriptor is pointed at the cache's copy, if there is one.
+static void keep_in_cache(struct objects *objects, struct object *object,
+			  const struct debug_search *search)
+{
+	cache_keep(objects->cache, object->binary, &object->hash, search);
+	SCOPED(fd_close) int copy = cache_open_copy(objects->cache, &object->hash);
+	struct file_version version = file_version_of(copy);
+
+	if (version.size == object->key.version.size && version.ends == object->key.version.ends &&
+	    dup3(copy, object->binary->file->fd, O_CLOEXEC) >= 0)
+		object->reads_original = false;
+}
+
 void objects_load(struct objects *objects, struct object *object)
 {
 	if (object->is_loaded)
@@ -246,10 +252,22 @@ void objects_load(struct objects *objects, struct object *object)
 	if (!file)
 		return;
 	object->binary = binary_create(file, &search);
-	if (object->kind == OBJECT_FILE)
-		cache_keep(objects->cache, object->binary, &object->hash, &search);
 	if (file->header.e_machine == objects->arch->elf_machine)
 		object->rules = rules_create(object->binary, objects->arch);
+	// A file that was found by its build id has no version to be compared with.
+	object->reads_original = object->key.version.inode;
+	if (object->kind == OBJECT_FILE && !object_drop_if_changed(object))
+		keep_in_cache(objects, object, &search);
+}
+
+bool object_drop_if_changed(struct object *object)
+{
+	if (!object->reads_original || is_current(object, object->binary->file))
+		return false;
+	rules_destroy(TAKE(object->rules));
+	binary_destroy(TAKE(object->binary));
+	object->reads_original = false;
+	return true;
 }
 
 void object_mark_in_use(struct object *object)

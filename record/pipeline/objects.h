@@ -10,9 +10,9 @@
 #include "unwind/target.h"
 
 struct object_key {
-	uint64_t device;
-	uint64_t identity; // An inode, the hash of a build id, or the serial of JIT code's process.
-	uint64_t size, modified;
+	struct file_version version; // Of a file that could be opened.
+	uint64_t identity; // Or an inode, the hash of a build id, or the serial of JIT code's
+			   // process.
 	uint32_t kind, path;
 };
 
@@ -21,6 +21,7 @@ struct object {
 	enum trace_object_kind kind;
 	char *path;
 	byte_buffer build_id; // As the source stated it, if it did.
+	uint64_t inode; // As mappings give it.
 	uint32_t process; // The serial of the one that owns JIT code.
 	bool is_in_use; // For objects_sweep.
 
@@ -31,6 +32,7 @@ struct object {
 
 	struct object_key key;
 	bool is_loaded;
+	bool reads_original; // Not the cache's copy, so its bytes can still change.
 	int fd;
 	uint32_t mapped_by; // A thread, under whose root the debug files may be.
 };
@@ -41,6 +43,7 @@ struct objects *objects_create(const struct arch *arch, const struct capture_hos
 			       const struct diagnostics *diagnostics);
 void objects_destroy(struct objects *objects);
 
+bool objects_path_is_anonymous(const char *path);
 // Takes over the mapping's descriptor. NULL for anonymous memory.
 struct object *objects_for_mapping(struct objects *objects, const struct observation *observed);
 // For what is not a file, by the name to show. `process` is 0 for all but JIT code.
@@ -50,6 +53,8 @@ struct object *objects_unknown(struct objects *objects);
 struct object *objects_for_jit(struct objects *objects, uint32_t pid, uint32_t process);
 
 void objects_load(struct objects *objects, struct object *object);
+// Takes the names and rules from an object whose file has been written to. True if it did.
+bool object_drop_if_changed(struct object *object);
 void object_mark_in_use(struct object *object);
 // Frees the files and JIT objects that were not marked as in use since the last sweep.
 void objects_sweep(struct objects *objects);

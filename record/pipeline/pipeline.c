@@ -1,9 +1,9 @@
 #include "record/pipeline/pipeline.h"
 
 #include "base/clock.h"
+#include "record/pipeline/mappings.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
-#include "runtimes/perf_map/jit_files.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.
@@ -19,6 +19,7 @@ struct pipeline {
 	struct objects *objects;
 	struct trace_tables *tables;
 	struct jits *jits;
+	struct mappings mappings;
 	struct kernel_space kernel;
 	struct walker walker;
 	struct walked_stack walked;
@@ -116,6 +117,8 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->tables = tables;
 	pipeline->jits = jits;
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
+	pipeline->mappings =
+		(struct mappings){ &setup->capture, &pipeline->processes, objects, .jits = jits };
 	pipeline->kernel = (struct kernel_space){ .capture = &setup->capture,
 						  .objects = objects,
 						  .diagnostics = diagnostics };
@@ -173,6 +176,23 @@ const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline)
 	return &pipeline->diagnostics;
 }
 
+static void catch_up(struct pipeline *pipeline, struct task task, uint64_t time)
+{
+	if (mappings_catch_up(&pipeline->mappings, task, time))
+		stack_builder_forget(&pipeline->stacks);
+}
+
+// Returns true if a mapping that the sample's walk has used was not what it seemed.
+static bool correct_mappings(struct pipeline *pipeline, struct process *process,
+			     const struct observation *observed)
+{
+	bool has_changed = mappings_check_used(&pipeline->mappings, process, observed);
+
+	if (has_changed)
+		stack_builder_forget(&pipeline->stacks);
+	return has_changed;
+}
+
 static void add_sample(struct pipeline *pipeline, const struct observation *observed)
 {
 	const struct observed_sample *sample = &observed->sample;
@@ -180,9 +200,11 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 	const struct observed_member *members =
 		sample->has_members ? (const void *)sample->members.data : &only;
 	size_t count = sample->has_members ? sample->members.size / sizeof(only) : 1;
+	struct process *process = processes_get(&pipeline->processes, observed->pid);
 
-	walker_walk(&pipeline->walker, processes_get(&pipeline->processes, observed->pid), observed,
-		    &pipeline->walked);
+	do
+		walker_walk(&pipeline->walker, process, observed, &pipeline->walked);
+	while (correct_mappings(pipeline, process, observed));
 
 	struct trace_sample row =
 		describe_sample(pipeline, (struct task){ observed->pid, observed->tid },
@@ -198,24 +220,10 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 	}
 }
 
-static void add_mapping(struct pipeline *pipeline, const struct observation *observed)
+static void begin_wait(struct pipeline *pipeline, const struct observation *observed)
 {
-	const struct observed_mapping *mapping = &observed->mapping;
-	struct mapping added = {
-		.start = mapping->address,
-		.end = mapping->address + mapping->size,
-		.offset = mapping->offset,
-		.time = observed->time,
-		.object = objects_for_mapping(pipeline->objects, observed),
-	};
-
-	struct process *process = processes_get(&pipeline->processes, observed->pid);
-
-	address_space_map(&process->space, added);
-	stack_builder_forget(&pipeline->stacks);
-	if (!added.object ||
-	    (is_jit_dump(mapping->path) && pipeline->setup.capture.kind != CAPTURE_ELSEWHERE))
-		jits_on_mapping(pipeline->jits, process, mapping);
+	waits_on_sample(&pipeline->waits, observed);
+	correct_mappings(pipeline, processes_get(&pipeline->processes, observed->pid), observed);
 }
 
 static void set_arguments(struct pipeline *pipeline, const struct observation *observed)
@@ -259,13 +267,15 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 {
 	struct task task = { observed->pid, observed->tid };
 	const struct observed_fork *fork = &observed->fork;
+	struct task parent = { fork->parent_pid, fork->parent_tid };
 
 	switch (observed->kind) {
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
+		catch_up(pipeline, task, observed->time);
 		if (observed->sample.event == pipeline->off_cpu_event)
-			waits_on_sample(&pipeline->waits, observed);
+			begin_wait(pipeline, observed);
 		else
 			add_sample(pipeline, observed);
 		break;
@@ -274,7 +284,9 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 			waits_on_switch(&pipeline->waits, observed);
 		break;
 	case OBSERVED_MAPPING:
-		add_mapping(pipeline, observed);
+		catch_up(pipeline, task, observed->time);
+		mappings_add(&pipeline->mappings, observed);
+		stack_builder_forget(&pipeline->stacks);
 		break;
 	case OBSERVED_KERNEL_MAPPING:
 		kernel_space_map(&pipeline->kernel, &observed->mapping);
@@ -289,12 +301,14 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 		processes_adopt(&pipeline->processes, fork->parent_pid, task.pid, observed->time);
 		break;
 	case OBSERVED_FORK:
-		processes_fork(&pipeline->processes,
-			       (struct task){ fork->parent_pid, fork->parent_tid }, task,
-			       observed->time);
+		catch_up(pipeline, parent, observed->time);
+		processes_fork(&pipeline->processes, parent, task, observed->time);
 		break;
 	case OBSERVED_EXIT:
 		processes_exit(&pipeline->processes, task, observed->time);
+		break;
+	case OBSERVED_OVERFLOW:
+		pipeline->mappings.lost_until = observed->overflow_end;
 		break;
 	case OBSERVED_LOSS:
 		add_loss(pipeline, observed);
@@ -309,8 +323,10 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 static void sweep(struct pipeline *pipeline)
 {
 	processes_forget_ended(&pipeline->processes, pipeline->swept_at);
-	vector_each (entry, &pipeline->processes.by_pid)
+	vector_each (entry, &pipeline->processes.by_pid) {
 		address_space_each_object(&entry->process->space, object_mark_in_use);
+		address_space_each_object(&entry->process->upcoming.space, object_mark_in_use);
+	}
 	jits_sweep(pipeline->jits, &pipeline->processes);
 	objects_sweep(pipeline->objects);
 }

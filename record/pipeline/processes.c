@@ -6,11 +6,19 @@
 #include "base/clock.h"
 #include "record/task_probe.h"
 
+void upcoming_clear(struct upcoming *upcoming)
+{
+	address_space_clear(&upcoming->space);
+	free(upcoming->name);
+	*upcoming = (struct upcoming){ 0 };
+}
+
 static void process_destroy(struct process *process)
 {
 	if (!process)
 		return;
 	address_space_clear(&process->space);
+	upcoming_clear(&process->upcoming);
 	vector_free(&process->arguments);
 	free(process);
 }
@@ -87,6 +95,7 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 		buffer_append(&process->arguments, original->arguments.items,
 			      original->arguments.count);
 		address_space_copy(&original->space, &process->space);
+		process->knows_loss = original->upcoming.time ? 0 : original->knows_loss;
 	}
 	memcpy(start_thread(processes, processes_get(processes, child.pid), child.tid)->name,
 	       creator.name, sizeof(creator.name));

@@ -9,6 +9,15 @@ enum {
 	MAX_THREAD_NAME = 64
 };
 
+// What /proc showed at a time that the observations have not yet reached. All zeros is nothing.
+struct upcoming {
+	uint64_t time;
+	struct address_space space;
+	char *name; // The process's, if it may have run another program; or NULL.
+};
+
+void upcoming_clear(struct upcoming *upcoming);
+
 // One program image: an exec makes a new one.
 struct process {
 	uint32_t serial, parent; // The serial is never reused.
@@ -23,6 +32,13 @@ struct process {
 	byte_buffer arguments;
 	struct address_space space;
 	uint32_t segment; // The last segment of the trace that describes it as it is now.
+
+	// For mappings.c.
+	struct upcoming upcoming;
+	uint64_t knows_loss; // The end of the last loss of records that `space` allows for.
+	uint64_t checked_at; // The checks of its used mappings hold for samples up to this time.
+	uint64_t next_search;
+	bool is_unreadable; // In /proc, since `checked_at`.
 };
 
 struct thread {

@@ -160,7 +160,7 @@ static uint32_t write_object(struct trace_tables *tables, const struct object *o
 	} else if (object->kind == OBJECT_FILE) {
 		row.flags = flags_of(object->binary);
 		row.content_hash = content_hash_bytes(&object->hash);
-		row.modified = object->key.modified;
+		row.modified = object->key.version.modified;
 	}
 	return writer_add(tables->writer, &row);
 }

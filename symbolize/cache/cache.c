@@ -82,6 +82,17 @@ bool cache_hash_of(struct cache *cache, int fd, struct content_hash *out)
 	return cache_hashes_get(cache->hashes_fd, fd, out);
 }
 
+int cache_open_copy(const struct cache *cache, const struct content_hash *hash)
+{
+	if (cache->folder.fd < 0)
+		return -1;
+	SCOPED(sudo_leave) struct sudo_scope scope = sudo_enter();
+	AUTO(free) char *name = bytes_to_hex(content_hash_bytes(hash));
+	AUTO(free) char *path = mem_printf("%s/%s/" CACHE_BINARY, cache->folder.path, name);
+
+	return file_open_regular(path, O_NOFOLLOW);
+}
+
 // Under sudo, whether the invoking user can read the file. It is opened again by path, because the
 // permissions of its folders count too.
 static bool user_can_read(int fd)
@@ -134,7 +145,7 @@ static bool is_good_copy(int original, const struct stat *before, int copy,
 	if (expected)
 		return content_hash_of(copy, &hash) && memcmp(&hash, expected, sizeof(hash)) == 0;
 	return !fstat(original, &after) && after.st_size == before->st_size &&
-	       timespec_ns(after.st_mtim) == timespec_ns(before->st_mtim);
+	       timespec_ns(after.st_ctim) == timespec_ns(before->st_ctim);
 }
 
 static bool holds(const struct locked_entry *entry, const char *name)

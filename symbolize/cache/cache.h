@@ -21,6 +21,8 @@ void cache_destroy(struct cache *cache);
 
 // Like content_hash_of, but does not read a file that it has seen before.
 MUST_USE bool cache_hash_of(struct cache *cache, int fd, struct content_hash *out);
+// Opens the kept copy of a binary, which nobody writes to. Returns -1 if there is none.
+int cache_open_copy(const struct cache *cache, const struct content_hash *hash);
 // Keeps the binary with its linked debug file and its .dwo files.
 void cache_keep(struct cache *cache, const struct binary *binary, const struct content_hash *hash,
 		const struct debug_search *search);

@@ -7,16 +7,13 @@
 #include <xxhash.h>
 
 #include "base/clock.h"
+#include "symbolize/file_version.h"
 
 // File times are coarse, so a file younger than this could change again and keep its ctime.
 #define SETTLING_TIME (2 * NS_PER_SECOND)
 
 enum {
 	SLOT_COUNT = 4096
-};
-
-struct file_version {
-	uint64_t device, inode, size, modified, changed;
 };
 
 // Each file maps to one slot, and overwrites what is there. There is no lock: the checksum detects
@@ -38,16 +35,18 @@ static uint64_t checksum_of(const struct slot *slot)
 	return XXH3_64bits(slot, offsetof(struct slot, checksum));
 }
 
+// Images such as squashfs give all files one time, in whole seconds, and the next image that is
+// mounted gets the same device and inode numbers.
+static bool identifies_content(const struct file_version *version, uint64_t now)
+{
+	return version->changed % NS_PER_SECOND && version->changed + SETTLING_TIME < now;
+}
+
 bool cache_hashes_get(int table_fd, int fd, struct content_hash *out)
 {
 	uint64_t now = clock_ns(CLOCK_REALTIME);
-	struct stat status;
+	struct file_version version = file_version_of(fd);
 	struct slot slot;
-
-	if (fstat(fd, &status))
-		return false;
-	struct file_version version = { status.st_dev, status.st_ino, status.st_size,
-					timespec_ns(status.st_mtim), timespec_ns(status.st_ctim) };
 	off_t at = XXH3_64bits(&version, sizeof(version)) % SLOT_COUNT * sizeof(slot);
 
 	if (pread(table_fd, &slot, sizeof(slot), at) == sizeof(slot) &&
@@ -60,7 +59,7 @@ bool cache_hashes_get(int table_fd, int fd, struct content_hash *out)
 		return false;
 	slot = (struct slot){ .version = version, .hash = *out };
 	slot.checksum = checksum_of(&slot);
-	if (version.changed + SETTLING_TIME < now)
+	if (identifies_content(&version, now))
 		(void)!pwrite(table_fd, &slot, sizeof(slot), at); // A failure only costs time.
 	return true;
 }

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,8 +9,10 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/sudo.h"
+#include "base/text.h"
 #include "record/mapped_file.h"
 #include "record/sources/perf/kernel_clock.h"
+#include "symbolize/elf_file.h"
 
 enum {
 	MAX_NOTES_SIZE = 1 << 16,
@@ -51,16 +52,48 @@ static char *find_kallsyms(const struct host_match *match, struct bytes build_id
 	return NULL;
 }
 
-// Until the host is known to be this one, the device must be the same too.
-static int open_unchanged(const struct host_match *match, const struct observed_mapping *mapping)
+// perf's cache holds a hard link to each file that it has sampled, in a folder named by the build
+// id that the file had then.
+static bool was_rebuilt_since_cached(const char *path, const struct file_version *version)
+{
+	AUTO(free) char *home = sudo_user_home();
+	AUTO(free) char *folder = mem_printf("%s/.debug%s", home ?: "", path);
+	SCOPED(names_free) name_list build_ids = { 0 };
+
+	folder_names(folder, &build_ids);
+	vector_each (build_id, &build_ids) {
+		AUTO(free) char *link = mem_printf("%s/%s/elf", folder, *build_id);
+		AUTO(elf_file_close)
+		struct elf_file *file = elf_file_try_open(link, ELF_MAY_CHANGE);
+		struct file_version linked = file_version_of(file ? file->fd : -1);
+		AUTO(free) char *own_id = file ? bytes_to_hex(file->build_id) : NULL;
+
+		// perf pads a short id with zeros.
+		if (file && linked.device == version->device && linked.inode == version->inode &&
+		    (!*own_id || !text_starts_with(*build_id, own_id)))
+			return true;
+	}
+	return false;
+}
+
+// A new hard link moves a file's ctime, as a write does, but not its mtime.
+static bool is_unchanged(const struct host_match *match, const struct observed_mapping *mapping)
+{
+	const struct file_version *version = &mapping->version;
+
+	return version->changed <= match->recorded_by ||
+	       (version->links > 1 && version->modified <= match->recorded_by &&
+		!was_rebuilt_since_cached(mapping->path, version));
+}
+
+// Sets the mapping's version.
+static int open_unchanged(const struct host_match *match, struct observed_mapping *mapping)
 {
 	SCOPED(fd_close)
 	int fd = mapping->inode ? mapped_file_open_path(mapping->path, mapping) : -1;
-	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) || timespec_ns(status.st_ctim) > match->recorded_by)
-		return -1;
-	return match->is_same_host || status.st_dev == mapping->device ? fd_take(&fd) : -1;
+	mapping->version = file_version_of(fd);
+	return is_unchanged(match, mapping) ? fd_take(&fd) : -1;
 }
 
 // The latest wall time at which a record can have been made, if that was on this machine. The
@@ -87,12 +120,14 @@ void host_match_init(struct host_match *match, struct perf_description *descript
 	const char *release = description_text(description, FEATURE_KERNEL);
 	uint64_t boot_time = clock_offset(CLOCK_BOOTTIME, CLOCK_REALTIME);
 	uint64_t date = latest_date_of(description, clues->last_time, boot_time);
-	const struct observed_mapping *mapping = *host ? NULL : clues->first_mapping;
+	struct observed_mapping first = *host || !clues->first_mapping
+						? (struct observed_mapping){ 0 }
+						: *clues->first_mapping;
 	struct utsname here;
 
 	*match = (struct host_match){ .recorded_by = MIN(clues->written_at, date) };
 	uname(&here);
-	SCOPED(fd_close) int found = mapping ? open_unchanged(match, mapping) : -1;
+	SCOPED(fd_close) int found = open_unchanged(match, &first);
 
 	match->is_same_host = found >= 0 || strcmp(host, here.nodename) == 0;
 

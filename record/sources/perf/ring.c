@@ -1,6 +1,11 @@
 #include "record/sources/perf/ring.h"
 
+#include <limits.h>
 #include <string.h>
+
+enum {
+	LARGEST_MAPPING_RECORD = PATH_MAX + 256
+};
 
 void ring_init(struct ring *ring, void *memory)
 {
@@ -12,6 +17,7 @@ void ring_init(struct ring *ring, void *memory)
 		.size = control->data_size,
 		.head = control->data_tail,
 		.tail = control->data_tail,
+		.released = control->data_tail,
 	};
 }
 
@@ -23,6 +29,19 @@ void ring_deinit(struct ring *ring)
 void ring_begin(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->was_full = false;
+}
+
+// The head is read afterwards, so that it covers all that was written before there was room.
+static void release(struct ring *ring)
+{
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	uint64_t filled =
+		__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - ring->released;
+
+	ring->was_full |=
+		ring->tail != ring->released && filled + LARGEST_MAPPING_RECORD > ring->size;
+	ring->released = ring->tail;
 }
 
 bool ring_next(struct ring *ring, struct bytes *record)
@@ -30,7 +49,7 @@ bool ring_next(struct ring *ring, struct bytes *record)
 	size_t start = ring->tail & (ring->size - 1);
 	struct perf_event_header header;
 
-	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+	release(ring);
 	if (ring->head - ring->tail < sizeof(header))
 		return false;
 	// Records are aligned to the header's size, so a header never wraps.

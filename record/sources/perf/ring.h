@@ -10,6 +10,8 @@ struct ring {
 	const uint8_t *data;
 	size_t size; // A power of two.
 	uint64_t head, tail;
+	uint64_t released; // The tail that the kernel knows of.
+	bool was_full; // During this pass, so the kernel may have dropped records.
 	byte_buffer joined; // A record that wraps around the end.
 };
 

@@ -109,6 +109,8 @@ static void *drain(void *argument)
 		vector_each (ring, &set->rings) {
 			for (ring_begin(ring); ring_next(ring, &record);)
 				handler->on_record(handler->context, record);
+			if (ring->was_full && handler->on_overflow)
+				handler->on_overflow(handler->context);
 		}
 		sleep_ms = handler->on_pass(handler->context, start);
 	}

@@ -15,6 +15,8 @@ struct drain_handler {
 	// Everything written before `time` has been seen. Returns the most milliseconds to wait
 	// before the next pass.
 	int (*on_pass)(void *context, uint64_t time);
+	// May be NULL. Records that followed the last one may have been lost, up to now.
+	void (*on_overflow)(void *context);
 };
 
 struct ring_set;

@@ -16,6 +16,7 @@ static void on_record(void *context, struct bytes record)
 	if (!perf_record_decode(record, &tracker->attr, &observed) ||
 	    (!observed.pid && observed.kind != OBSERVED_LOSS))
 		return;
+	tracker->last_time = observed.time;
 	if (observed.kind == OBSERVED_MAPPING) {
 		observed.mapping.fd = mapped_file_open(&observed);
 	} else if (observed.kind == OBSERVED_NAME && observed.name.is_exec &&
@@ -26,6 +27,16 @@ static void on_record(void *context, struct bytes record)
 			    (struct awaited_arguments){ observed.pid, give_up_at });
 	}
 	channel_pass_on(tracker->channel, &observed);
+}
+
+// The kernel's own report of a loss comes only with the next record, which may be never.
+static void on_overflow(void *context)
+{
+	struct tracker *tracker = context;
+
+	channel_pass_on(tracker->channel,
+			&(struct observation){ OBSERVED_OVERFLOW, .time = tracker->last_time,
+					       .overflow_end = clock_ns(CLOCK_MONOTONIC) });
 }
 
 // The kernel reports an exec before the new arguments are in place, so this may take a few tries.
@@ -84,7 +95,7 @@ struct drain_handler tracker_init(struct tracker *tracker, struct channel *chann
 	*tracker = (struct tracker){ .channel = channel,
 				     .attr = attr,
 				     .keeps_arguments = keeps_arguments };
-	return (struct drain_handler){ tracker, on_record, on_pass };
+	return (struct drain_handler){ tracker, on_record, on_pass, on_overflow };
 }
 
 void tracker_deinit(struct tracker *tracker)

@@ -13,6 +13,7 @@ struct tracker {
 	struct channel *channel;
 	struct perf_event_attr attr;
 	bool keeps_arguments;
+	uint64_t last_time; // Of the record that was read last.
 	VECTOR(struct awaited_arguments) awaited;
 };
 
