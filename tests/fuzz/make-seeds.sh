@@ -10,7 +10,7 @@ machine=$(realpath "$2")/machine
 programs=$(realpath "$2")/programs
 
 rm -rf "$seeds" "$machine" "$programs"
-mkdir -p "$seeds"/{events,go_table,group,jit_dump,jit_map,perf_data,trace,tracepoint} "$programs"
+mkdir -p "$seeds"/{elf,events,go_table,group,jit_dump,jit_map,perf_data,trace,tracepoint} "$programs"
 cd "$programs"
 export HOME=$PWD XDG_CACHE_HOME=$PWD
 # Static, or each input would spend its time on the debug data of libc.
@@ -59,6 +59,33 @@ seed_texts() {
 seed_go_table() {
 	perl -e 'print pack("L S C C Q8 L4 L11 Z* C*", 0xfffffff1, 0, 1, 8, 1, 0, 4096, 132, 0, 0, 134, 72,
 		0, 16, 32, 0, 0, 0, 0, 0, 1, (0) x 6, "f", 0, 2, 4, 16, 28, 0)' >"$seeds/go_table/table"
+}
+
+# Small enough to be mutated whole: no C library, and no padding between segments.
+seed_elf() {
+	local target compiler=(clang -fuse-ld=lld -fexceptions -O2 -fPIC -shared -nostdlib
+		'-Wl,-z,max-page-size=16,-z,norelro,--build-id' "$root/tests/fuzz/seed.c")
+
+	for target in x86_64 aarch64 i386; do
+		"${compiler[@]}" --target=$target-linux-gnu -o $target.elf
+		"${compiler[@]}" --target=$target-linux-gnu -fno-exceptions -s \
+			-fno-asynchronous-unwind-tables -o $target-no-unwind.elf
+	done
+	"${compiler[@]}" -fcf-protection -Wl,-z,now -s -o branch-tracking.elf
+	"${compiler[@]}" -g -gz -fno-exceptions -fno-asynchronous-unwind-tables -o debug-frame.elf
+	for version in 4 5; do
+		cc -O2 -fPIC -gdwarf-$version -gsplit-dwarf -c -o split$version.o "$root/tests/fuzz/seed.c"
+		cc -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro -o split$version.elf split$version.o
+	done
+	objcopy --only-keep-debug split5.elf linked.debug
+	objcopy --strip-all --add-gnu-debuglink=linked.debug split5.elf linked.elf
+	objcopy -R .note.gnu.build-id linked.elf linked-by-checksum.elf
+	objcopy --only-keep-debug x86_64.elf embedded
+	xz -0 --check=none embedded
+	objcopy --strip-all --add-section .gnu_debugdata=embedded.xz x86_64.elf embedded.elf
+	# e_shoff, then e_shnum and e_shstrndx.
+	perl -0777 -pe 'substr($_, 40, 8) = "\0" x 8; substr($_, 60, 4) = "\0" x 4' x86_64.elf >no-sections.elf
+	cp ./*.elf "$seeds/elf"
 }
 
 seed_jits() {
@@ -115,6 +142,7 @@ seed_traces() {
 
 make_machine
 seed_texts
+seed_elf
 seed_go_table
 seed_jits
 seed_perf_data

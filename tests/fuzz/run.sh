@@ -10,7 +10,7 @@ shift 2
 TMPDIR=$(mktemp -d)
 trap 'rm -rf "$TMPDIR"' EXIT
 export TMPDIR HWPROF_SYSROOT=$folder/machine UBSAN_OPTIONS=print_stacktrace=1
-export ASAN_OPTIONS=malloc_context_size=5
+export FUZZ_PROGRAMS=$folder/programs ASAN_OPTIONS=malloc_context_size=5
 export LIBPFM_FORCE_PMU=core # A short list of vendor events, the same on any x86 machine.
 cd "$TMPDIR"
 
