@@ -232,8 +232,7 @@ static long bytes_read_so_far(void)
 
 TEST(the_hash_of_a_recently_changed_file_is_not_cached)
 {
-	skip_unless("test -r /proc/self/io && stat -Lc %z /bin/sh | grep -qvF .000000000",
-		    "I/O accounting and exact file times");
+	skip_unless("test -r /proc/self/io", "I/O accounting");
 	SCOPED(fd_close) int table = cache_hashes_open(AT_FDCWD);
 	SCOPED(fd_close) int old = file_open_regular("/bin/sh", 0);
 	SCOPED(fd_close) int fresh = open("fresh", O_RDWR | O_CREAT | O_CLOEXEC, 0600);

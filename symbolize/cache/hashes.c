@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -35,11 +36,15 @@ static uint64_t checksum_of(const struct slot *slot)
 	return XXH3_64bits(slot, offsetof(struct slot, checksum));
 }
 
-// Images such as squashfs give all files one time, in whole seconds, and the next image that is
-// mounted gets the same device and inode numbers.
-static bool identifies_content(const struct file_version *version, uint64_t now)
+// Read-only images such as squashfs may give all files one time, in whole seconds, and the next
+// image that is mounted gets the same device and inode numbers.
+static bool identifies_content(const struct file_version *version, int fd, uint64_t now)
 {
-	return version->changed % NS_PER_SECOND && version->changed + SETTLING_TIME < now;
+	struct statvfs system;
+
+	return version->changed + SETTLING_TIME < now &&
+	       (version->changed % NS_PER_SECOND ||
+		(!fstatvfs(fd, &system) && !(system.f_flag & ST_RDONLY)));
 }
 
 bool cache_hashes_get(int table_fd, int fd, struct content_hash *out)
@@ -59,7 +64,7 @@ bool cache_hashes_get(int table_fd, int fd, struct content_hash *out)
 		return false;
 	slot = (struct slot){ .version = version, .hash = *out };
 	slot.checksum = checksum_of(&slot);
-	if (identifies_content(&version, now))
+	if (identifies_content(&version, fd, now))
 		(void)!pwrite(table_fd, &slot, sizeof(slot), at); // A failure only costs time.
 	return true;
 }
