@@ -18,8 +18,8 @@ static bool read_word(const void *target, uint64_t address, uint64_t *out)
 	return target_read_word(target, address, out);
 }
 
-static bool find_stopped_goroutine(const struct unwind_target *target,
-				   const struct registers *registers, struct go_thread *out)
+static bool find_goroutine(const struct unwind_target *target, const struct registers *registers,
+			   struct go_thread *out)
 {
 	unsigned g = target->arch->has_link_register ? ARM_G_REGISTER : X86_G_REGISTER;
 
@@ -38,32 +38,46 @@ static bool calls_c_for(const struct unwind_target *target, const struct registe
 	if (!arch->has_link_register)
 		return registers_have(registers, arch->fp) &&
 		       go_stack_holds(thread, registers->value[arch->fp]);
-	return registers_have(registers, arch->sp) &&
-	       target_read_word(target, registers->value[arch->sp], &saved_g) &&
+	return target_read_word(target, registers->value[arch->sp], &saved_g) &&
 	       saved_g == thread->goroutine;
+}
+
+static bool calls_on_system_stack(const struct rule *rule)
+{
+	return rule->go_role == GO_ROLE_SYSTEM_STACK || rule->go_role == GO_ROLE_C_CALL;
 }
 
 static bool keeps_frame_pointer(const struct arch *arch, const struct rule *rule)
 {
-	bool makes_call = rule->go_role == GO_ROLE_SYSTEM_STACK || rule->go_role == GO_ROLE_C_CALL;
-
 	return rule->has_frame_record &&
-	       (rule->go_role == GO_ROLE_MOVES_SP || (makes_call && !arch->has_link_register));
+	       (rule->go_role == GO_ROLE_MOVES_SP ||
+		(calls_on_system_stack(rule) && !arch->has_link_register));
+}
+
+static bool restore_saved_sp(const struct unwind_target *target, const struct rule *rule,
+			     struct registers *registers)
+{
+	unsigned sp = target->arch->sp;
+	struct go_thread thread;
+
+	if (!registers_have(registers, sp) || !find_goroutine(target, registers, &thread))
+		return false;
+	// The switch itself makes calls, before which the saved sp is an old one.
+	if (go_stack_holds(&thread, registers->value[sp]))
+		return true;
+	if (rule->go_role == GO_ROLE_C_CALL && !calls_c_for(target, registers, &thread))
+		return false;
+	registers->value[sp] = thread.saved_sp;
+	return true;
 }
 
 enum step go_switch_restore_sp(const struct unwind_target *target, const struct rule *rule,
 			       bool is_return, struct registers *registers)
 {
 	const struct arch *arch = target->arch;
-	struct go_thread thread;
 
-	if (is_return &&
-	    (rule->go_role == GO_ROLE_SYSTEM_STACK || rule->go_role == GO_ROLE_C_CALL) &&
-	    find_stopped_goroutine(target, registers, &thread) &&
-	    (rule->go_role == GO_ROLE_SYSTEM_STACK || calls_c_for(target, registers, &thread))) {
-		registers_set(registers, arch->sp, thread.saved_sp);
+	if (is_return && calls_on_system_stack(rule) && restore_saved_sp(target, rule, registers))
 		return STEP_DONE;
-	}
 	if (keeps_frame_pointer(arch, rule) && registers_have(registers, arch->fp)) {
 		// The record is just below the frame on Arm, and at its top on x86-64.
 		int64_t distance = arch->has_link_register ? WORD : 2 * WORD - rule->cfa_offset;
@@ -81,7 +95,7 @@ enum step go_switch_step_to_goroutine(const struct unwind_target *target,
 {
 	struct go_thread thread;
 
-	if (!find_stopped_goroutine(target, registers, &thread))
+	if (!find_goroutine(target, registers, &thread))
 		return STEP_OUT_OF_STACK;
 	*registers = (struct registers){ .pc = thread.saved_pc };
 	registers_set(registers, target->arch->sp, thread.saved_sp);
