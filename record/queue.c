@@ -10,13 +10,14 @@
 
 enum {
 	BLOCK_SIZE = 1 << 18,
+	LEAST_OBSERVATIONS_PER_BLOCK = 3, // Or much of it would stay empty.
 	SHORT_STACK = 8 << 10,
 };
 
 // Observations are packed into blocks, which are reused: a warm recorder allocates nothing.
 struct block {
 	atomic_uint users; // Its unconsumed observations, and the producer that is filling it.
-	size_t size, used; // Larger than BLOCK_SIZE only if an observation has needed that.
+	size_t size, used; // Larger than BLOCK_SIZE only if large observations have needed that.
 	alignas(uint64_t) uint8_t bytes[];
 };
 
@@ -67,8 +68,9 @@ struct queue *queue_create(size_t budget)
 	return queue;
 }
 
-static struct block *acquire_block(struct queue *queue, size_t least_size)
+static struct block *acquire_block(struct queue *queue, size_t observation_size)
 {
+	size_t size = roundup(LEAST_OBSERVATIONS_PER_BLOCK * observation_size, BLOCK_SIZE);
 	struct block *block = NULL;
 
 	pthread_mutex_lock(&queue->lock);
@@ -76,9 +78,7 @@ static struct block *acquire_block(struct queue *queue, size_t least_size)
 		block = queue->spare_blocks.items[--queue->spare_blocks.count];
 	pthread_mutex_unlock(&queue->lock);
 
-	if (!block || block->size < least_size) {
-		size_t size = roundup(least_size, BLOCK_SIZE);
-
+	if (!block || block->size < size) {
 		free(block);
 		block = mem_resize(NULL, 1, sizeof(*block) + size);
 		block->size = size;

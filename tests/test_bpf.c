@@ -49,12 +49,13 @@ TEST(very_deep_stacks_are_sampled_less_often_and_keep_their_share)
 TEST(a_stack_past_the_limit_is_marked_until_the_rings_are_larger)
 {
 	assert_callers(record("", "too_deep"), "[truncated];descend", "leaf");
-	assert_callers(record("-m 32M", "too_deep"), "_start;main;too_deep", "leaf");
+	assert_callers(record("-m 16M", "too_deep"), "_start;main;too_deep", "leaf");
 }
 
-TEST(pages_past_a_hole_are_copied)
+TEST(pages_past_a_large_hole_are_copied_at_the_full_rate)
 {
 	assert_callers(record("", "hole"), "in_thread;untouched", "leaf");
+	assert_between(atof(shell("\"$HWPROF\" script | grep -c 'cpu-clock'").out), 140, 260);
 }
 
 TEST(the_red_zone_is_copied)
@@ -192,7 +193,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(deep_stacks_of_threads_and_children_are_whole),
 		IN_SCRATCH(very_deep_stacks_are_sampled_less_often_and_keep_their_share),
 		IN_SCRATCH(a_stack_past_the_limit_is_marked_until_the_rings_are_larger),
-		IN_SCRATCH(pages_past_a_hole_are_copied),
+		IN_SCRATCH(pages_past_a_large_hole_are_copied_at_the_full_rate),
 		IN_SCRATCH(the_red_zone_is_copied),
 		IN_SCRATCH(the_stack_that_a_handler_has_left_is_copied),
 		IN_SCRATCH(a_stack_of_unknown_extent_gets_the_usual_copy),

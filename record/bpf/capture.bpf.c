@@ -7,9 +7,12 @@
 #include <linux/errno.h>
 
 enum {
-	// On average, at most 256 KiB are copied in a millisecond on each CPU.
-	NS_PER_PAGE_ALLOWED = 15625,
+	// On average, at most 128 KiB are copied in a millisecond on each CPU.
+	NS_PER_PAGE_ALLOWED = 31250,
 	LARGEST_BURST_NS = 256 * NS_PER_PAGE_ALLOWED,
+	// The rate is also halved, in steps, as the recorder falls behind.
+	BACKLOG_PER_STEP = 16 << 20,
+	MOST_STEPS = 3,
 	// No more than the kernel's largest copy. This much is always captured.
 	CHEAP_PAGES = 16,
 
@@ -20,6 +23,7 @@ enum {
 struct cpu_state {
 	struct stack_finder finder;
 	__u64 paid_until; // When the allowance will have covered what has been copied.
+	__u64 pages_read, pages_written; // For this sample.
 	__u32 serial;
 	long status; // Of the latest output.
 
@@ -53,6 +57,7 @@ struct {
 struct writer {
 	struct bpf_perf_event_data *sample;
 	struct cpu_state *state;
+	const struct capture_control *control;
 };
 
 static void write_record(const struct writer *writer, void *record, __u64 size)
@@ -61,41 +66,73 @@ static void write_record(const struct writer *writer, void *record, __u64 size)
 		bpf_perf_event_output(writer->sample, &outputs, BPF_F_CURRENT_CPU, record, size);
 }
 
+// Writes memory within one page. False if that page is absent.
+static bool write_memory(const struct writer *writer, __u64 start, __u64 end)
+{
+	struct cpu_state *state = writer->state;
+	struct holes *holes = &current_thread(&state->finder)->holes;
+	__u64 size = (end - start - 1) % CAPTURE_PAGE + 1; // In a form that the verifier can bound.
+
+	if (holes_contain(holes, start))
+		return false;
+	state->pages_read++;
+	if (!read_user(state->record.bytes, size, start)) {
+		holes_add(holes, start);
+		return false;
+	}
+	state->pages_written++;
+	state->record.memory =
+		(struct capture_memory){ { CAPTURE_MEMORY, state->serial }, start, size };
+	write_record(writer, &state->record, sizeof(state->record.memory) + size);
+	return true;
+}
+
 // Writes the first page of the last region, and takes it off that region.
-static long write_page(__u32 index __attribute__((unused)), struct writer *writer)
+static long write_next_page(__u32 index __attribute__((unused)), struct writer *writer)
 {
 	struct cpu_state *state = writer->state;
 	struct stack_finder *finder = &state->finder;
 	struct region *region = &finder->regions[(finder->region_count - 1) % MAX_REGIONS];
-	__u64 start = region->start;
-	__u64 end = next_page(start) < region->end ? next_page(start) : region->end;
-	__u64 size = (end - start - 1) % CAPTURE_PAGE + 1; // In a form that the verifier can bound.
+	__u64 end = next_page(region->start) < region->end ? next_page(region->start) : region->end;
 
-	state->record.memory =
-		(struct capture_memory){ { CAPTURE_MEMORY, state->serial }, start, size };
-	if (read_user(state->record.bytes, size, start))
-		write_record(writer, &state->record, sizeof(state->record.memory) + size);
-	else if (region->ends_at_hole)
+	if (!write_memory(writer, region->start, end) && region->ends_at_hole)
 		end = region->end;
 	region->start = end;
 	if (end == region->end)
 		finder->region_count--;
-	return state->status == -ENOSPC || !finder->region_count;
+	return state->status == -ENOSPC || !finder->region_count ||
+	       state->pages_written >= writer->control->most_pages;
+}
+
+// False if the ring is full.
+static bool write_capture(struct writer *writer, struct capture_end *end)
+{
+	struct cpu_state *state = writer->state;
+
+	state->status = 0;
+	state->pages_read = state->pages_written = 0;
+	bpf_loop(state->finder.page_count, write_next_page, writer, 0);
+	if (state->status != -ENOSPC)
+		write_record(writer, end, sizeof(*end));
+	return state->status != -ENOSPC;
 }
 
 // Limits the cost of deep stacks. Past a CPU's allowance, one sample in n is kept, at random, and
 // stands for n: that keeps totals right on average, whatever n is. Returns n, or 0 if this sample's
 // memory cannot be afforded.
-static __u32 draw_weight(struct cpu_state *state, bool may_skip)
+static __u32 draw_weight(struct cpu_state *state, __u64 backlog, bool may_skip)
 {
 	__u64 now = bpf_ktime_get_ns();
-	__u64 debt = state->paid_until > now ? state->paid_until - now : 0;
-	__u32 one_in = 1 + debt / LARGEST_BURST_NS;
 
-	if (one_in > 1 && (!may_skip || bpf_get_prandom_u32() % one_in))
-		return 0;
-	state->paid_until = now + debt + state->finder.page_count * NS_PER_PAGE_ALLOWED;
-	return one_in;
+	if (state->paid_until < now)
+		state->paid_until = now;
+
+	__u32 one_in = 1 + (state->paid_until - now) / LARGEST_BURST_NS;
+
+	if (may_skip)
+		one_in <<= backlog < MOST_STEPS * BACKLOG_PER_STEP ? backlog / BACKLOG_PER_STEP
+								   : MOST_STEPS;
+	return one_in == 1 || (may_skip && bpf_get_prandom_u32() % one_in == 0) ? one_in : 0;
 }
 
 static void read_user_registers(const struct bpf_perf_event_data *sample, struct task_struct *task,
@@ -124,7 +161,7 @@ int hwprof_capture(struct bpf_perf_event_data *sample)
 		return WRITE_SAMPLE;
 	struct stack_finder *finder = &state->finder;
 	struct search search = { finder, task, settings };
-	struct writer writer = { sample, state };
+	struct writer writer = { sample, state, settings };
 
 	read_user_registers(sample, task, finder);
 	finder->root_slot = (__u32)bpf_get_current_pid_tgid() % CAPTURE_ROOT_SLOTS;
@@ -138,9 +175,10 @@ int hwprof_capture(struct bpf_perf_event_data *sample)
 
 	// With a period of 1, as for context switches, the user has asked for every event.
 	bool may_skip = settings->may_skip_samples && sample->sample_period > 1;
+	bool is_costly = finder->page_count > CHEAP_PAGES;
 
-	if (finder->page_count > CHEAP_PAGES)
-		end.weight = draw_weight(state, may_skip);
+	if (is_costly)
+		end.weight = draw_weight(state, settings->backlog, may_skip);
 	if (!end.weight && may_skip)
 		return SKIP_SAMPLE;
 	if (!end.weight) {
@@ -149,12 +187,12 @@ int hwprof_capture(struct bpf_perf_event_data *sample)
 	}
 	add_region(finder, end.sp - RED_ZONE, end.sp, false);
 
-	state->status = 0;
-	bpf_loop(finder->page_count, write_page, &writer, 0);
-	if (state->status != -ENOSPC)
-		write_record(&writer, &end, sizeof(end));
+	bool has_room = write_capture(&writer, &end);
+
+	if (is_costly && end.weight)
+		state->paid_until += state->pages_read * NS_PER_PAGE_ALLOWED;
 	// The kernel has counted the record that did not fit, so that stands for the sample.
-	return state->status == -ENOSPC ? SKIP_SAMPLE : WRITE_SAMPLE;
+	return has_room ? WRITE_SAMPLE : SKIP_SAMPLE;
 }
 
 // The kernel lets only programs with such a licence read memory.

@@ -28,6 +28,7 @@ struct thread_struct {
 
 struct task_struct {
 	struct mm_struct *mm;
+	unsigned long min_flt, maj_flt;
 	unsigned long sas_ss_sp, sas_ss_size; // From sigaltstack.
 	struct thread_struct thread;
 };

@@ -13,8 +13,7 @@ enum {
 	// The kernel's copy takes its whole size in the ring, and goes on past the stack's top. The
 	// program's does neither, but costs more for each page. So they share the work.
 	KERNEL_COPY = 16 << 10,
-	DEEPEST_STACK = 8 << 20,
-	STACKS_PER_RING = 3,
+	STACKS_PER_RING = 2,
 };
 
 extern const struct bytes capture_bpf;
@@ -86,7 +85,7 @@ void capture_program_set_sizes(struct capture_program *program, uint32_t stack_c
 {
 	program->control->kernel_copy = MIN(stack_copy, KERNEL_COPY);
 	program->control->usual_copy = stack_copy;
-	program->control->deepest_stack = MIN(ring_size / STACKS_PER_RING, DEEPEST_STACK);
+	program->control->most_pages = ring_size / STACKS_PER_RING / CAPTURE_PAGE;
 }
 
 bool capture_program_serves(const struct capture_program *program,

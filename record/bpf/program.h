@@ -8,7 +8,7 @@
 #include "record/plan.h"
 
 enum {
-	CAPTURE_LEAST_RING = 4 << 20 // For stacks of over 1 MiB.
+	CAPTURE_LEAST_RING = 4 << 20 // For stacks of 2 MiB.
 };
 
 struct capture_program {

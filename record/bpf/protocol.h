@@ -9,6 +9,7 @@
 
 enum {
 	CAPTURE_PAGE = 4096, // The most memory in a record. Real pages are no smaller.
+	CAPTURE_DEEPEST_STACK = 8 << 20, // A top that is further from sp counts as unknown.
 	CAPTURE_ROOT_SLOTS = 1024,
 };
 
@@ -39,8 +40,9 @@ struct capture_end {
 struct capture_control {
 	__u64 kernel_copy; // What the kernel copies from sp, unless a page is absent.
 	__u64 usual_copy; // What is copied in all of a stack whose top is not known.
-	__u64 deepest_stack; // A deeper one is treated likewise.
+	__u64 most_pages; // What a ring has room for, with one sample.
 	__u64 may_skip_samples;
+	__u64 backlog; // The bytes that wait to be unwound.
 
 	// Where threads' outermost frames were found, as in record/stack_tops.h.
 	struct capture_root {

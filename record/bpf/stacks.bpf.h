@@ -6,13 +6,12 @@
 // the C library puts a thread's own data just above its stack; and Go describes its stacks in a g.
 #pragma once
 
-#include "record/bpf/kernel.bpf.h"
-#include "record/bpf/protocol.h"
+#include "record/bpf/holes.bpf.h"
 #include "unwind/go_thread.h"
 
 enum {
 	MAX_REGIONS = 8,
-	THREAD_SLOTS = 64,
+	THREAD_SLOTS = 32,
 	SIGNAL_FRAME_ALIGNMENT = 16,
 	GO_SIGNAL_STACK = 32 << 10,
 	LARGEST_SIGNAL_FRAME = 16 << 10, // With the registers of AMX or SVE.
@@ -21,6 +20,13 @@ enum {
 struct region {
 	__u64 start, end;
 	bool ends_at_hole; // Its end is a guess.
+};
+
+// What is too costly to find out at each sample. Threads may share a slot.
+struct known_thread {
+	__u64 task, thread_pointer;
+	__u64 stack_start; // Of the mapping that holds the thread pointer.
+	struct holes holes;
 };
 
 // One for each CPU.
@@ -34,10 +40,7 @@ struct stack_finder {
 	__u64 page_count;
 	struct region regions[MAX_REGIONS];
 
-	// The mappings that hold threads' stacks, as looking one up takes a lock.
-	struct thread_mapping {
-		__u64 task, thread_pointer, start;
-	} threads[THREAD_SLOTS];
+	struct known_thread threads[THREAD_SLOTS];
 };
 
 // What each callback is given. The verifier requires that it be on the stack.
@@ -73,9 +76,14 @@ static void forget_regions(struct stack_finder *finder)
 	finder->region_count = finder->page_count = 0;
 }
 
-static bool is_near_top(const struct search *search, __u64 sp, __u64 top)
+static struct known_thread *current_thread(struct stack_finder *finder)
 {
-	return top - sp <= search->control->deepest_stack;
+	return &finder->threads[finder->root_slot % THREAD_SLOTS];
+}
+
+static bool is_near_top(__u64 sp, __u64 top)
+{
+	return top - sp <= CAPTURE_DEEPEST_STACK;
 }
 
 static long note_mapping_start(struct task_struct *task __attribute__((unused)),
@@ -89,15 +97,17 @@ static long note_mapping_start(struct task_struct *task __attribute__((unused)),
 static bool is_on_thread_stack(const struct search *search, __u64 thread_pointer)
 {
 	struct stack_finder *finder = search->finder;
-	struct thread_mapping *known = &finder->threads[finder->root_slot % THREAD_SLOTS];
+	struct known_thread *known = current_thread(finder);
 	__u64 task = bpf_get_current_pid_tgid(), start = 0;
 
 	if (known->task != task || known->thread_pointer != thread_pointer) {
 		if (bpf_find_vma(search->task, thread_pointer - 1, note_mapping_start, &start, 0))
 			return true; // The lock is taken.
-		*known = (struct thread_mapping){ task, thread_pointer, start };
+		known->task = task;
+		known->thread_pointer = thread_pointer;
+		known->stack_start = start;
 	}
-	return finder->sp >= known->start;
+	return finder->sp >= known->stack_start;
 }
 
 // Thread-local variables lie between a stack and the thread pointer, and can be large. Once the
@@ -119,10 +129,10 @@ static __u64 find_native_top(const struct search *search)
 	__u64 sp = search->finder->sp, main_top = search->task->mm->start_stack;
 	__u64 thread_pointer = THREAD_POINTER(search->task);
 
-	if (is_near_top(search, sp, main_top))
+	if (is_near_top(sp, main_top))
 		return main_top;
 	// The x86-64 ABI has it point to itself. Go's own threads do not follow that.
-	if (!is_near_top(search, sp, thread_pointer) ||
+	if (!is_near_top(sp, thread_pointer) ||
 	    (IS_X86_64 && read_user_word(thread_pointer) != thread_pointer))
 		return 0;
 
@@ -162,7 +172,7 @@ static __u64 follow_go(const struct search *search)
 	if (search->task->sas_ss_size != GO_SIGNAL_STACK ||
 	    !go_thread_find(read_for_go, NULL, find_g(search), &thread))
 		return 0;
-	if (!go_thread_spans(&thread, finder->sp, search->control->deepest_stack, spans))
+	if (!go_thread_spans(&thread, finder->sp, CAPTURE_DEEPEST_STACK, spans))
 		return thread.stack_high;
 	for (unsigned i = 0; i < GO_SPAN_COUNT; i++)
 		add_region(finder, spans[i].start, spans[i].start + spans[i].size, false);
@@ -192,7 +202,7 @@ static long pass_present_page(__u32 index __attribute__((unused)), struct search
 // Adds a stack from `start` to its top, if that is known and within reach.
 static void add_stack(const struct search *search, __u64 sp, __u64 start, __u64 top)
 {
-	bool is_known = is_near_top(search, sp, top);
+	bool is_known = is_near_top(sp, top);
 
 	add_region(search->finder, start, is_known ? top : sp + search->control->usual_copy,
 		   !is_known);
@@ -256,6 +266,7 @@ static void find_regions(struct search *search)
 
 	__u64 top = finder->sp ? find_top(search) : 0;
 
+	holes_refresh(&current_thread(finder)->holes, search->task, top);
 	if (is_in_handler && finder->sp)
 		add_stack(search, finder->sp, finder->sp - RED_ZONE, top);
 	add_uncopied(search, sp, is_in_handler ? signal_top : top);

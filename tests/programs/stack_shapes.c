@@ -87,7 +87,7 @@ static FRAME void too_deep(void)
 
 static FRAME void untouched(void)
 {
-	char frame[40 << 10];
+	char frame[4 << 20];
 
 	leaf();
 	KEEP(frame);

@@ -255,6 +255,9 @@ static int on_sample_pass(void *context, uint64_t time)
 	struct sampler *sampler = context;
 
 	counters_prune(&sampler->counters);
+	if (sampler->program.control)
+		sampler->program.control->backlog =
+			producer_backlog(sampler->channels[SAMPLES].producer);
 	return channel_publish(&sampler->channels[SAMPLES], time);
 }
 
