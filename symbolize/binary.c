@@ -114,6 +114,20 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
 	return true;
 }
 
+bool binary_find_gap(struct binary *binary, uint64_t address, struct unwind_entry *out)
+{
+	if (find_entry(binary, address, out))
+		return false;
+	vector_each (load, &binary->file->loads) {
+		if (address - load->address < load->size) {
+			out->start = MAX(out->start, load->address);
+			out->end = MIN(out->end, load->address + load->size);
+			return address < out->end;
+		}
+	}
+	return false;
+}
+
 bool binary_is_entry_code(struct binary *binary, uint64_t address)
 {
 	uint64_t entry_point = binary->file->header.e_entry;

@@ -31,5 +31,7 @@ DEFINE_AUTO(struct binary *, binary_destroy);
 // By ELF address. False if neither a symbol nor an unwind entry holds it.
 bool binary_find_function(struct binary *binary, uint64_t address, struct function *out);
 bool binary_has_unwind_entry(struct binary *binary, uint64_t address); // In .eh_frame.
+// The stretch of a segment without unwind entries that holds the address. False if there is none.
+bool binary_find_gap(struct binary *binary, uint64_t address, struct unwind_entry *out);
 // Whether the address lies in code without unwind data that starts at the entry point.
 bool binary_is_entry_code(struct binary *binary, uint64_t address);

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "base/cursor.h"
+#include "unwind/analysis/instruction.h"
 #include "unwind/rules.h"
 
 enum {
@@ -64,22 +65,10 @@ static bool moves_sp(uint32_t word)
 	       pushes_one;
 }
 
-// add x29, sp, #n
-static bool links_frame(uint32_t word)
-{
-	return (word & 0xffc003ff) == 0x910003fd;
-}
-
 // ldp x29, x30, [sp ...
 static bool unlinks_frame(uint32_t word)
 {
 	return (word & 0xfe407fff) == 0xa8407bfd;
-}
-
-// stp x29, x30, [sp ...
-static bool saves_frame(uint32_t word)
-{
-	return (word & 0xfe407fff) == 0xa8007bfd;
 }
 
 static uint32_t word_before(struct bytes code, size_t back)
@@ -116,38 +105,6 @@ static bool holds_any(struct bytes code, bool (*matches)(uint32_t word))
 	return false;
 }
 
-// For code that has no frame record, or not yet.
-static enum frame_shape frameless_shape(const struct code_window *code)
-{
-	return code->from_function_start && !holds_any(code->before, moves_sp) ? SHAPE_FRAMELESS
-									       : SHAPE_SP_MOVED;
-}
-
-static enum frame_shape frame_shape(const struct code_window *code)
-{
-	struct cursor after = cursor_over(code->after);
-	uint32_t next = cursor_le32(&after);
-	bool in_same_block = true;
-
-	if (is_return(next))
-		return SHAPE_FRAMELESS;
-	if (saves_frame(next) || links_frame(next))
-		return frameless_shape(code);
-	for (size_t back = 1; back <= code->before.size / INSTRUCTION_SIZE; back++) {
-		uint32_t word = word_before(code->before, back);
-
-		if (links_frame(word))
-			return SHAPE_FRAME_POINTER;
-		in_same_block &= !is_return(word) && !is_jump(word);
-		if (in_same_block && unlinks_frame(word))
-			return SHAPE_SP_MOVED;
-	}
-	if (!code->from_function_start)
-		return SHAPE_FRAME_POINTER;
-	// With no frame, the link register holds until the first call.
-	return holds_any(code->before, is_call) ? SHAPE_UNKNOWN : frameless_shape(code);
-}
-
 // glibc's _dl_runtime_resolve leaves out of its frame the pair that the PLT has pushed. That puts
 // its return address above the CFA, from its second instruction on.
 static void fix_up_resolver(const struct code_window *code, struct rule *rule)
@@ -180,19 +137,10 @@ static struct bytes straight_run(struct bytes before)
 static void fix_up_stale_rule(const struct code_window *code, struct rule *rule)
 {
 	struct bytes run = straight_run(code->before);
-	bool has_left = holds_any(run, unlinks_frame);
 
-	if (rule->cfa_register == FP ? !has_left
-				     : rule->cfa_register != SP || !holds_any(run, moves_sp))
-		return;
-	rule->kind = RULE_NO_DATA;
-	if (has_left)
-		rule->shape = SHAPE_SP_MOVED;
-	else if (holds_any(run, links_frame))
-		rule->shape = SHAPE_FRAME_POINTER;
-	else
-		rule->shape =
-			rule->slots[LR_SLOT] == SLOT_UNCHANGED ? SHAPE_SP_MOVED : SHAPE_UNKNOWN;
+	if (rule->cfa_register == FP ? holds_any(run, unlinks_frame)
+				     : rule->cfa_register == SP && holds_any(run, moves_sp))
+		rule->kind = RULE_NO_DATA;
 }
 
 static bool ends_with(struct bytes code, const char call[static 8])
@@ -208,7 +156,7 @@ static void fix_up_clone(const struct code_window *code, struct rule *rule)
 	if ((ends_with(code->before, CLONE) || ends_with(code->before, CLONE3)) &&
 	    cursor_le32(&after) == TEST_RESULT && !rule->cfa_offset) {
 		rule->kind = RULE_NO_DATA;
-		rule->shape = SHAPE_CLONING;
+		rule->no_data = NO_DATA_AFTER_CLONE;
 	}
 }
 
@@ -229,7 +177,10 @@ const struct arch arch_aarch64 = {
 	.register_count = SP + 1,
 	.sp = SP,
 	.fp = FP,
+	.system_call_number = 8,
 	.third_argument = 2,
+	.clone_calls = { 220, 435 },
+	.exit_calls = { 93, 94 },
 	.return_address = LR,
 	.has_link_register = true,
 	.preserved = { 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR },
@@ -248,6 +199,6 @@ const struct arch arch_aarch64 = {
 	.strip_signature = strip_signature,
 	.ends_with_call = ends_with_call,
 	.ends_with_direct_call = ends_with_direct_call,
-	.frame_shape = frame_shape,
+	.decoder = &decoder_aarch64,
 	.fix_up_rule = fix_up_rule,
 };

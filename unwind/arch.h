@@ -32,30 +32,20 @@ static inline void registers_forget(struct registers *registers, unsigned number
 	registers->known &= ~(UINT64_C(1) << number);
 }
 
-// The instructions around an address that has no unwind data.
+// The instructions around an address.
 struct code_window {
 	struct bytes before, after;
-	bool from_function_start; // `before` reaches back to it.
 };
 
-// Where such code keeps its return address.
-enum frame_shape {
-	SHAPE_FRAME_POINTER, // In the record that the frame pointer points at.
-	SHAPE_MAYBE_POPPED, // The same, unless the epilogue has just popped that record.
-	SHAPE_FRAMELESS, // Where the call left it; at most, registers have been pushed since.
-	SHAPE_SP_MOVED, // In the link register, but sp may no longer be the caller's.
-	SHAPE_CLONING, // Frameless in the parent. The child, whose result is 0, has a new, empty
-		       // stack.
-	SHAPE_UNKNOWN,
-};
-
+struct decoder_type;
 struct rule;
 
 struct arch {
 	const char *name; // As `uname -m` gives it.
 	uint16_t elf_machine;
 	unsigned register_count, sp, fp;
-	unsigned result, third_argument; // Of a system call.
+	unsigned system_call_number, result, third_argument; // The registers of a system call.
+	uint16_t clone_calls[2], exit_calls[2]; // The numbers of those that start and end threads.
 	unsigned return_address; // A real register only if has_link_register.
 	bool has_link_register;
 	// What a caller can rely on after a call, and last the return address.
@@ -75,9 +65,11 @@ struct arch {
 	bool (*ends_with_call)(struct bytes code);
 	// Gives the distance from the end of the call to its target.
 	bool (*ends_with_direct_call)(struct bytes code, int32_t *distance);
-	enum frame_shape (*frame_shape)(const struct code_window *code);
+	const struct decoder_type *decoder;
 
-	// These two may be NULL.
+	// These may be NULL.
+	// Whether the code, which has no unwind data, has just made a clone system call.
+	bool (*follows_clone)(struct bytes before);
 	// Corrects a rule of offsets where unwind data is known to be wrong. `before` reaches back
 	// no further than the rule holds, and both sides are empty at a return address.
 	void (*fix_up_rule)(const struct code_window *code, struct rule *rule);

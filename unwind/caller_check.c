@@ -1,7 +1,6 @@
 #include "unwind/caller_check.h"
 
 #include "base/text.h"
-#include "symbolize/plt.h"
 #include "unwind/go_rules.h"
 
 // These overwrite their own return address with that of the frame that handles the exception.
@@ -12,16 +11,13 @@ static bool delivers_exceptions(const char *name)
 			text_starts_with(name, "_Unwind_ForcedUnwind"));
 }
 
-enum caller_check caller_check_for(struct binary *binary, uint64_t address, const struct rule *rule)
+enum caller_check caller_check_for(struct binary *binary, uint64_t address)
 {
 	struct function function;
 
-	if (binary_find_function(binary, address, &function))
-		return delivers_exceptions(function.name) ? CALLER_CHECK_OVERWRITTEN
-							  : CALLER_CHECK_NONE;
-	return rule->kind == RULE_NO_DATA && rule->shape != SHAPE_CLONING &&
-			       !plt_holds(binary->file, address)
-		       ? CALLER_CHECK_BORROWED_FRAME
+	return binary_find_function(binary, address, &function) &&
+			       delivers_exceptions(function.name)
+		       ? CALLER_CHECK_OVERWRITTEN
 		       : CALLER_CHECK_NONE;
 }
 
@@ -39,10 +35,6 @@ bool caller_check_rejects(struct binary *binary, const struct arch *arch, uint64
 	if (caller_check == CALLER_CHECK_GO_SWITCH)
 		return !is_direct ||
 		       !go_rules_leads_to_switch(&binary->go, return_address + distance);
-	if (!is_direct || !binary_find_function(binary, return_address + distance, &callee))
-		return false;
-	if (caller_check == CALLER_CHECK_OVERWRITTEN)
-		return callee.name && !delivers_exceptions(callee.name);
-	// The frame is in no known function, so the callee must lie between it and the caller.
-	return !plt_holds(binary->file, callee.start);
+	return is_direct && binary_find_function(binary, return_address + distance, &callee) &&
+	       callee.name && !delivers_exceptions(callee.name);
 }

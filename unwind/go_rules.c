@@ -120,7 +120,6 @@ bool go_rules_find(const struct go_table *table, struct code_cache *code, const 
 	// On Arm the handler also pushes the link register, which no rule here describes.
 	if (arch->has_link_register && is_injected(&frame)) {
 		rule->kind = RULE_NO_DATA;
-		rule->shape = SHAPE_UNKNOWN;
 		return true;
 	}
 	if (frame.size < 0 || frame.size > MAX_FRAME_SIZE)

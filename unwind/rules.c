@@ -2,7 +2,7 @@
 // table. For all else libdw evaluates the unwind data (.eh_frame, or else .debug_frame). Nearly
 // always the result is "the CFA is a register plus a constant, and these registers are saved around
 // it", which fits a few words; anything else keeps libdw's answer, to be evaluated at each use.
-// Code without unwind data is classified by its instructions.
+// For code without unwind data, the rule is derived from the instructions (unwind/analysis/).
 //
 // A binary has only a few hundred different rules, so each address keeps just the id of one.
 #include "unwind/rules.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "symbolize/plt.h"
+#include "unwind/analysis/analysis.h"
 #include "unwind/caller_check.h"
 #include "unwind/cfi.h"
 #include "unwind/code_cache.h"
@@ -21,12 +21,24 @@
 
 enum {
 	MAX_EDGE_SIZE = 128, // Of a prologue or an epilogue.
-	MAX_LOOK_BACK = 1 << 18, // To a function's start. It is read once for each address.
+	CLONE_REACH = 16, // From the system call to where the unwind data resumes.
 	MAX_ADDRESSES = 1 << 17, // Then the cache starts again, which bounds its memory.
 };
 
 struct distinct_rule {
 	struct rule key;
+};
+
+struct distinct_derived_rule {
+	struct derived_rule key;
+	struct derived_rule *copy; // It stays where it is.
+};
+
+struct checked_call {
+	struct {
+		uint64_t return_address, address;
+	} key;
+	bool may_reach;
 };
 
 struct rule_at {
@@ -40,7 +52,10 @@ struct rules {
 	struct cfi cfi;
 	struct code_cache code;
 	INTERN(struct distinct_rule) distinct;
-	INTERN(struct rule_at) by_address;
+	INTERN(struct rule_at) by_address, analyzed;
+	INTERN(struct distinct_derived_rule) derived;
+	INTERN(struct checked_call) calls;
+	struct flow_graph graph;
 };
 
 struct rules *rules_create(struct binary *binary, const struct arch *arch)
@@ -51,6 +66,7 @@ struct rules *rules_create(struct binary *binary, const struct arch *arch)
 	rules->arch = arch;
 	rules->code.file = binary->file;
 	rules->cfi.binary = binary;
+	rules->graph.listing = (struct listing){ arch, binary, .read = code_cache_read, .context = &rules->code };
 	return rules;
 }
 
@@ -60,6 +76,10 @@ static void forget_rules(struct rules *rules)
 		free(rule->key.frame);
 	intern_free(&rules->distinct);
 	intern_free(&rules->by_address);
+	intern_free(&rules->analyzed);
+	vector_each (rule, &rules->derived)
+		free(rule->copy);
+	intern_free(&rules->derived);
 }
 
 void rules_destroy(struct rules *rules)
@@ -67,6 +87,8 @@ void rules_destroy(struct rules *rules)
 	if (!rules)
 		return;
 	forget_rules(rules);
+	intern_free(&rules->calls);
+	flow_deinit(&rules->graph);
 	code_cache_clear(&rules->code);
 	cfi_deinit(&rules->cfi);
 	free(rules);
@@ -152,20 +174,28 @@ static void reduce(Dwarf_Frame *taken, const struct arch *arch, struct rule *rul
 	}
 }
 
-static enum frame_shape shape_without_data(struct rules *rules, uint64_t address, bool is_return)
+static void derive(struct rules *rules, uint64_t address, bool is_return, struct rule *rule)
 {
-	struct function function;
+	struct paths_result result = analysis_derive(&rules->graph, 0, address, is_return);
 
-	if (plt_header_holds(rules->binary->file, address))
-		return SHAPE_SP_MOVED;
-	if (plt_holds(rules->binary->file, address))
-		return SHAPE_FRAMELESS;
-	// The cold part of a function runs in the frame that its hot part made.
-	if (!binary_find_function(rules->binary, address - is_return, &function) ||
-	    (function.name && strstr(function.name, ".cold")))
-		function.start = 0;
-	return target_frame_shape_within(rules->arch, code_cache_read, &rules->code, function.start,
-					 address, is_return, MAX_LOOK_BACK);
+	if (result.verdict == PATHS_NEW_THREAD)
+		rule->kind = RULE_ROOT;
+	if (result.verdict != PATHS_AGREE)
+		return;
+	struct distinct_derived_rule *distinct = intern_item(&rules->derived, result.rule);
+
+	if (!distinct->copy)
+		distinct->copy = mem_copy(&result.rule, sizeof(result.rule));
+	rule->derived = distinct->copy;
+}
+
+static bool follows_clone(struct rules *rules, uint64_t address)
+{
+	uint8_t code[CLONE_REACH];
+	size_t size = code_cache_read(&rules->code, address - sizeof(code), code, sizeof(code));
+
+	return rules->arch->follows_clone &&
+	       rules->arch->follows_clone((struct bytes){ code, size });
 }
 
 static void fix_up(struct rules *rules, uint64_t rule_start, uint64_t address, bool is_return,
@@ -241,10 +271,13 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		rule.kind = RULE_ROOT;
 	} else {
 		rule.kind = RULE_NO_DATA;
-		rule.shape = shape_without_data(rules, address, is_return);
+		if (!is_return && follows_clone(rules, address))
+			rule.no_data = NO_DATA_AFTER_CLONE;
 	}
+	if (rule.kind == RULE_NO_DATA && (!is_return || rule.was_called))
+		derive(rules, address, is_return, &rule);
 	fiber_adapt_rule(rules->binary, address - is_return, &rule);
-	rule.caller_check = caller_check_for(rules->binary, address - is_return, &rule);
+	rule.caller_check = caller_check_for(rules->binary, address - is_return);
 	return rule;
 }
 
@@ -258,6 +291,46 @@ const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_ret
 	if (rules->by_address.count > known)
 		at->rule = intern_id(&rules->distinct, make_rule(rules, address, is_return));
 	return &rules->distinct.items[at->rule].key;
+}
+
+const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_return)
+{
+	size_t known = rules->analyzed.count;
+	struct rule_at *at = intern_item(&rules->analyzed, address << 1 | is_return);
+
+	if (rules->analyzed.count > known) {
+		struct rule rule = { .kind = RULE_NO_DATA };
+
+		derive(rules, address, is_return, &rule);
+		at->rule = intern_id(&rules->distinct, rule);
+	}
+	const struct rule *rule = &rules->distinct.items[at->rule].key;
+
+	return rule->derived ? rule : NULL;
+}
+
+bool rules_keeps_register(struct rules *rules, uint64_t address, bool is_return, unsigned number)
+{
+	const struct rule *rule = rules_analyze(rules, address, is_return);
+
+	return rule && rule->derived->unchanged >> number & 1;
+}
+
+bool rules_find_function(struct rules *rules, uint64_t address, struct function *out)
+{
+	return analysis_find_function(&rules->graph, address, out);
+}
+
+bool rules_call_may_reach(struct rules *rules, uint64_t return_address, uint64_t address)
+{
+	if (rules->calls.count >= MAX_ADDRESSES)
+		intern_free(&rules->calls);
+	size_t known = rules->calls.count;
+	struct checked_call *call = intern_item(&rules->calls, { return_address, address });
+
+	if (rules->calls.count > known)
+		call->may_reach = analysis_call_may_reach(&rules->graph, return_address, address);
+	return call->may_reach;
 }
 
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,

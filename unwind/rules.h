@@ -12,14 +12,19 @@ enum rule_kind {
 	RULE_EXPRESSIONS, // Anything else that the unwind data says.
 	RULE_SIGRETURN, // The kernel's signal frame, where no unwind data describes it.
 	RULE_GO_SWITCH, // Offsets from an sp that Go's runtime may have left (unwind/go_switch.h).
-	RULE_NO_DATA,
+	RULE_NO_DATA, // The instructions have to tell (unwind/no_data.h).
 	RULE_ROOT,
+};
+
+enum no_data_kind {
+	NO_DATA_IN_FILE,
+	NO_DATA_AFTER_CLONE, // In a file too. The child, whose result is 0, has a new, empty stack.
+	NO_DATA_GENERATED,
 };
 
 // The reason to check the caller that a rule leads to: it may be real, but another frame's.
 enum caller_check {
 	CALLER_CHECK_NONE,
-	CALLER_CHECK_BORROWED_FRAME, // Nameless code may run in a frame that it did not make.
 	CALLER_CHECK_OVERWRITTEN, // An exception is delivered by changing the return address.
 	CALLER_CHECK_GO_SWITCH, // The function may already have moved sp to another stack.
 };
@@ -37,7 +42,7 @@ struct rule {
 	bool is_past_end; // The address follows its function, which ends in a system call.
 	uint8_t caller_check; // An enum caller_check.
 
-	uint8_t shape; // RULE_NO_DATA: an enum frame_shape.
+	uint8_t no_data; // RULE_NO_DATA: an enum no_data_kind.
 	uint8_t cfa_register; // RULE_OFFSETS
 	uint8_t go_role; // An enum go_role.
 	bool has_frame_record; // The frame pointer points at it, though the CFA is found from sp.
@@ -46,6 +51,7 @@ struct rule {
 	int32_t cfa_offset;
 	int32_t slots[MAX_PRESERVED]; // From the CFA, in the order of arch.preserved.
 	Dwarf_Frame *frame; // RULE_EXPRESSIONS
+	const struct derived_rule *derived; // RULE_NO_DATA in a file; NULL if none was found.
 };
 
 struct rules;
@@ -56,6 +62,15 @@ const struct elf_file *rules_file(const struct rules *rules);
 
 // By ELF address. Lends the rule until the next call.
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
+// The same from the instructions alone, whatever the unwind data says. NULL if they do not tell.
+const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_return);
+// Whether the paths from the address to the function's returns leave the register alone.
+bool rules_keeps_register(struct rules *rules, uint64_t address, bool is_return, unsigned number);
+// The extent of a function that has neither a symbol nor unwind data.
+bool rules_find_function(struct rules *rules, uint64_t address, struct function *out);
+
+// False if the call before a return address cannot lead to the address, which is 0 for other code.
+bool rules_call_may_reach(struct rules *rules, uint64_t return_address, uint64_t address);
 // Whether the call before a return address proves that it is not the caller of the frame.
 bool rules_reject_caller(struct rules *rules, uint64_t return_address,
 			 enum caller_check caller_check);

@@ -5,6 +5,7 @@
 
 #include "unwind/arch.h"
 
+struct generated_rules;
 struct rule;
 struct rules;
 
@@ -37,6 +38,7 @@ struct unwind_target {
 	// False unless the address is in executable memory.
 	bool (*find_code)(void *context, uint64_t address, struct code *out);
 	memory_reader *read_generated_code; // May be NULL.
+	struct generated_rules *generated_rules; // The same. It outlives the sample.
 	memory_reader *read_stack; // For a thread that is stopped; or NULL.
 };
 
@@ -61,15 +63,6 @@ static inline bool target_read_word(const struct unwind_target *target, uint64_t
 				      address, out) ||
 	       target_read_distant_word(target, address, out);
 }
-
-// Tells from its instructions where code without unwind data keeps its return address.
-// function_start is 0 if it is not known.
-enum frame_shape target_frame_shape(const struct arch *arch, memory_reader *read, void *context,
-				    uint64_t function_start, uint64_t address, bool is_return);
-// The same, reading as far back as `reach` bytes for the function's start.
-enum frame_shape target_frame_shape_within(const struct arch *arch, memory_reader *read,
-					   void *context, uint64_t function_start, uint64_t address,
-					   bool is_return, size_t reach);
 
 // How an attempt to go from a frame to its caller ended.
 enum step {

@@ -12,27 +12,20 @@
 #include "unwind/go_rules.h"
 #include "unwind/go_switch.h"
 #include "unwind/libunwind_step.h"
+#include "unwind/no_data.h"
 #include "unwind/rules.h"
 
 enum {
-	WORD = 8,
 	STACK_ALIGNMENT = 16,
-	MAX_PUSHES = 7, // Between sp and the return address, in code that has made no frame.
 	MAX_USER_FRAMES = TRACE_MAX_DEPTH - 1024, // The rest is for the kernel's.
 };
 
-static void adapt_to_generated_code(const struct unwind_target *target, const struct code *code,
-				    uint64_t address, bool is_return, struct rule *rule)
+static void adapt_to_generated_code(const struct code *code, struct rule *rule)
 {
-	if (code->rule) {
+	if (code->rule)
 		*rule = *code->rule;
-	} else if (!code->rules || rule->kind != RULE_OFFSETS) {
-		*rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
-		if (!is_return && target->read_generated_code)
-			rule->shape = target_frame_shape(target->arch, target->read_generated_code,
-							 target->context, code->function_start,
-							 address, false);
-	}
+	else if (!code->rules || rule->kind != RULE_OFFSETS)
+		*rule = (struct rule){ .kind = RULE_NO_DATA, .no_data = NO_DATA_GENERATED };
 	// Generated code may have changed since the sample, so its bytes prove nothing.
 	rule->was_called = true;
 	rule->is_synthetic_return = false;
@@ -56,17 +49,8 @@ static enum code_kind find_rule(const struct unwind_target *target, uint64_t add
 		*out = *rules_find(code.rules, address - code.bias, is_return);
 	if (!code.is_generated)
 		return code.rules ? CODE_IN_FILE : CODE_UNREADABLE;
-	adapt_to_generated_code(target, &code, address, is_return, out);
+	adapt_to_generated_code(&code, out);
 	return CODE_GENERATED;
-}
-
-static bool is_return_address(const struct unwind_target *target, uint64_t address)
-{
-	struct rule rule;
-
-	return find_rule(target, target->arch->strip_signature(address), true, &rule) >=
-		       CODE_IN_FILE &&
-	       (rule.was_called || rule.is_signal_frame);
 }
 
 static bool find_cfa(const struct arch *arch, const struct rule *rule,
@@ -132,74 +116,6 @@ static enum step step_over_signal(const struct unwind_target *target, struct reg
 		       : STEP_OUT_OF_STACK;
 }
 
-static enum step step_by_frame_pointer(const struct unwind_target *target,
-				       struct registers *registers)
-{
-	const struct arch *arch = target->arch;
-	uint64_t record = registers->value[arch->fp], next_record;
-
-	if (!registers_have(registers, arch->fp) || !record || record % WORD ||
-	    (registers_have(registers, arch->sp) && record < registers->value[arch->sp]))
-		return STEP_FAILED;
-	if (!target_read_word(target, record, &next_record) ||
-	    !target_read_word(target, record + WORD, &registers->pc))
-		return STEP_OUT_OF_STACK;
-	registers->known = 0;
-	registers_set(registers, arch->fp, next_record);
-	// Only on x86-64 is the record sure to be at the top of its frame.
-	if (!arch->has_link_register)
-		registers_set(registers, arch->sp, record + 2 * WORD);
-	return next_record == record ? STEP_FAILED : STEP_DONE;
-}
-
-// For code that has made no frame: takes the return address from where the call left it.
-static bool step_out_of_frameless(const struct unwind_target *target, unsigned max_pushes,
-				  struct registers *registers)
-{
-	const struct arch *arch = target->arch;
-	uint64_t sp = registers->value[arch->sp], fp = registers->value[arch->fp], word;
-	bool fp_is_kept = false;
-
-	if (arch->has_link_register) {
-		registers->pc = registers->value[arch->return_address];
-		return registers_have(registers, arch->return_address);
-	}
-	// A frame record ends the search: this code was jumped to, and runs in another's frame.
-	for (unsigned pushes = 0; pushes <= max_pushes && sp != fp; pushes++, sp += WORD) {
-		if (!registers_have(registers, arch->sp) || !target_read_word(target, sp, &word))
-			return false;
-		if (!is_return_address(target, word)) {
-			fp_is_kept |= word == fp;
-			continue;
-		}
-		// What was pushed may have been changed since, unless its copy is still the same.
-		if (pushes > 2)
-			registers->known &= (uint64_t)fp_is_kept << arch->fp;
-		registers->pc = word;
-		registers_set(registers, arch->sp, sp + WORD);
-		return true;
-	}
-	return false;
-}
-
-static enum step step_without_data(const struct unwind_target *target, enum frame_shape shape,
-				   struct registers *registers)
-{
-	if (shape == SHAPE_UNKNOWN)
-		return STEP_FAILED;
-	if (shape == SHAPE_SP_MOVED)
-		registers_forget(registers, target->arch->sp);
-	if (shape != SHAPE_FRAME_POINTER &&
-	    step_out_of_frameless(target, shape == SHAPE_FRAMELESS ? MAX_PUSHES : 0, registers))
-		return STEP_DONE;
-	if (shape != SHAPE_FRAME_POINTER && target->arch->has_link_register)
-		return STEP_FAILED;
-	enum step status = step_by_frame_pointer(target, registers);
-
-	// Nothing says that the register was a frame pointer, so a zero is no proof of a root.
-	return status == STEP_DONE && !registers->pc ? STEP_FAILED : status;
-}
-
 static bool is_growing_go_stack(const struct rule *rule, bool is_return)
 {
 	return rule->go_role == GO_ROLE_MORE_STACK && is_return;
@@ -224,7 +140,7 @@ static enum step step_in_place(const struct unwind_target *target, const struct 
 	if (rule->kind == RULE_SIGRETURN)
 		return step_over_signal(target, registers);
 	if (rule->kind == RULE_NO_DATA)
-		return step_without_data(target, rule->shape, registers);
+		return no_data_step(target, rule, is_return, registers);
 
 	enum step status = expression_step(target, rule->frame, registers);
 
@@ -278,9 +194,7 @@ static bool is_rejected(const struct unwind_target *target, uint64_t return_addr
 static bool is_root(const struct arch *arch, const struct rule *rule,
 		    const struct registers *registers)
 {
-	if (rule->kind == RULE_NO_DATA && rule->shape == SHAPE_CLONING)
-		return registers_have(registers, arch->result) && !registers->value[arch->result];
-	return rule->kind == RULE_ROOT;
+	return rule->kind == RULE_ROOT || no_data_is_root(arch, rule, registers);
 }
 
 // A frame that has been added to the stack.
@@ -390,18 +304,8 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 	return ROOT_COMPLETE;
 }
 
-enum chain_link {
-	LINK_DIRECT, // The frame pointer leads to this frame's caller.
-	LINK_SKIPS, // It is still the caller's own, and leads past it.
-	LINK_BROKEN, // The register is used for something else.
-};
-
 static enum chain_link link_of(const struct arch *arch, const struct rule *rule)
 {
-	if (rule->kind == RULE_NO_DATA)
-		return rule->shape == SHAPE_FRAME_POINTER || rule->shape == SHAPE_MAYBE_POPPED
-			       ? LINK_DIRECT
-			       : LINK_SKIPS;
 	if (rule->kind != RULE_OFFSETS && rule->kind != RULE_GO_SWITCH)
 		return LINK_SKIPS;
 	unsigned fp_index = 0;
@@ -436,12 +340,14 @@ static enum trace_root check_addresses(const struct unwind_target *target, struc
 				break;
 			}
 			// There is no file to check the address against, so it is trusted.
-			rule = (struct rule){ .kind = RULE_NO_DATA, .shape = SHAPE_FRAME_POINTER };
+			rule = (struct rule){ .kind = RULE_NO_DATA };
 		}
 		if (rule.kind == RULE_ROOT)
 			return ROOT_COMPLETE;
 		if (are_by_frame_pointer)
-			link = link_of(target->arch, &rule);
+			link = rule.kind == RULE_NO_DATA
+				       ? no_data_link(target, &rule, frame.address, is_return)
+				       : link_of(target->arch, &rule);
 	}
 	return ROOT_UNWIND_FAILED;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "unwind/analysis/instruction.h"
 #include "unwind/rules.h"
 
 enum {
@@ -25,31 +26,10 @@ enum {
 	RIP
 };
 
-enum {
-	EPILOGUE_REACH = 16
-};
-
 #define CODE(literal) ((struct bytes){ (const uint8_t *)(literal), sizeof(literal) - 1 })
-#define PUSH_RBP CODE("\x55")
-#define POP_RBP CODE("\x5d")
-#define LEAVE CODE("\xc9")
-#define RET CODE("\xc3")
-#define RET_AND_POP CODE("\xc2")
-#define ENDBR64 CODE("\xf3\x0f\x1e\xfa")
-#define MOV_RSP_TO_RBP CODE("\x48\x89\xe5")
-#define MOV_RBP_FROM_RSP CODE("\x48\x8b\xec") // The same instruction, as JITs encode it.
-#define LEA_RBP_FROM_RSP CODE("\x48\x8d\x6c\x24")
-#define SUB_BYTE_FROM_RSP CODE("\x48\x83\xec")
-#define SUB_WORD_FROM_RSP CODE("\x48\x81\xec")
-#define ALIGN_RSP CODE("\x48\x83\xe4")
 #define CLONE CODE("\xb8\x38\x00\x00\x00\x0f\x05") // mov $56, %eax; syscall
 #define CLONE3 CODE("\xb8\xb3\x01\x00\x00\x0f\x05")
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
-
-static bool starts_with(struct bytes code, struct bytes pattern)
-{
-	return code.size >= pattern.size && memcmp(code.data, pattern.data, pattern.size) == 0;
-}
 
 static bool contains(struct bytes code, struct bytes pattern)
 {
@@ -96,43 +76,10 @@ static bool ends_with_call(struct bytes code)
 	return false;
 }
 
-static bool sets_frame_pointer(struct bytes code)
+// glibc leaves out the unwind data from the system call until it has told parent from child.
+static bool follows_clone(struct bytes before)
 {
-	return contains(code, MOV_RSP_TO_RBP) || contains(code, MOV_RBP_FROM_RSP) ||
-	       contains(code, LEA_RBP_FROM_RSP);
-}
-
-static bool lowers_sp(struct bytes code)
-{
-	return contains(code, SUB_BYTE_FROM_RSP) || contains(code, SUB_WORD_FROM_RSP) ||
-	       contains(code, ALIGN_RSP);
-}
-
-static bool is_at_entry_or_exit(struct bytes after)
-{
-	return starts_with(after, RET) || starts_with(after, RET_AND_POP) ||
-	       starts_with(after, ENDBR64) || starts_with(after, MOV_RSP_TO_RBP) ||
-	       starts_with(after, MOV_RBP_FROM_RSP) ||
-	       (starts_with(after, PUSH_RBP) && sets_frame_pointer(after));
-}
-
-static enum frame_shape frame_shape(const struct code_window *code)
-{
-	size_t reach = MIN(code->before.size, EPILOGUE_REACH);
-	struct bytes recent = { code->before.data + code->before.size - reach, reach };
-
-	// glibc leaves out the unwind data from the system call until it has told parent from
-	// child.
-	if (contains(recent, CLONE) || contains(recent, CLONE3))
-		return SHAPE_CLONING;
-	if (is_at_entry_or_exit(code->after))
-		return SHAPE_FRAMELESS;
-	if (code->from_function_start && !sets_frame_pointer(code->before))
-		return lowers_sp(code->before) ? SHAPE_UNKNOWN : SHAPE_FRAMELESS;
-	// Instructions cannot be decoded backwards, so these bytes may be part of others.
-	if ((contains(recent, POP_RBP) || contains(recent, LEAVE)) && contains(code->after, RET))
-		return SHAPE_MAYBE_POPPED;
-	return SHAPE_FRAME_POINTER;
+	return contains(before, CLONE) || contains(before, CLONE3);
 }
 
 #define TRAMPOLINE_RULE(frame_size, rbp_slot)                                                     \
@@ -169,8 +116,11 @@ const struct arch arch_x86_64 = {
 	.register_count = RIP + 1,
 	.sp = RSP,
 	.fp = RBP,
+	.system_call_number = RAX,
 	.result = RAX,
 	.third_argument = RDX,
+	.clone_calls = { 56, 435 },
+	.exit_calls = { 60, 231 },
 	.return_address = RIP,
 	.preserved = { RBX, RBP, R12, R13, R14, R15, RIP },
 	.preserved_count = 7,
@@ -189,6 +139,7 @@ const struct arch arch_x86_64 = {
 	.strip_signature = strip_signature,
 	.ends_with_call = ends_with_call,
 	.ends_with_direct_call = ends_with_direct_call,
-	.frame_shape = frame_shape,
+	.decoder = &decoder_x86_64,
+	.follows_clone = follows_clone,
 	.trampoline_rule = trampoline_rule,
 };

@@ -308,7 +308,8 @@ bool object_find_function(struct object *object, uint64_t offset, struct functio
 	uint64_t address;
 
 	if (!object->binary || !elf_file_address_of(object->binary->file, offset, &address) ||
-	    !binary_find_function(object->binary, address, out))
+	    !(binary_find_function(object->binary, address, out) ||
+	      (object->rules && rules_find_function(object->rules, address, out))))
 		return false;
 	out->start -= address - offset;
 	return true;

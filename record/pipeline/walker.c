@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "os/procfs.h"
+#include "unwind/generated_rules.h"
 
 enum {
 	WINDOW_SIZE = 8 << 10,
@@ -14,11 +15,14 @@ enum {
 
 void walker_init(struct walker *walker, struct code_tables code, bool is_live)
 {
-	*walker = (struct walker){ .code = code, .is_live = is_live };
+	*walker = (struct walker){ .code = code,
+				   .is_live = is_live,
+				   .generated_rules = generated_rules_create(code.arch) };
 }
 
 void walker_deinit(struct walker *walker)
 {
+	generated_rules_destroy(walker->generated_rules);
 	vector_free(&walker->window);
 }
 
@@ -159,6 +163,7 @@ static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *
 		.context = walker,
 		.find_code = find_code,
 		.read_generated_code = walker->is_live ? read_generated_code : NULL,
+		.generated_rules = walker->generated_rules,
 	};
 	enum trace_root root = ROOT_UNWIND_FAILED;
 

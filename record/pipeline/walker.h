@@ -24,6 +24,7 @@ struct walker {
 	struct code_tables code;
 	bool is_live;
 	struct stack_tops *tops; // Or NULL.
+	struct generated_rules *generated_rules;
 
 	// The sample that is being walked.
 	struct process *process;

@@ -1,0 +1,144 @@
+// A frame's rule is found by following its code to the returns, which needs no knowledge of where
+// the function starts. Only where no return can be reached is the code followed from its start.
+#include "unwind/analysis/analysis.h"
+
+enum {
+	FILE_BUDGET = 1 << 18, // Instructions, for one answer.
+	GENERATED_BUDGET = 1 << 11, // These have to be read and decoded anew each time.
+	MAX_STARTS_TRIED = 4,
+};
+
+static bool begin(struct flow_graph *graph)
+{
+	return listing_begin(&graph->listing,
+			     graph->listing.binary ? FILE_BUDGET : GENERATED_BUDGET);
+}
+
+// Whether the frame is empty at the address, as at a function's start. A symbol alone does not
+// prove that, since it may name a label or a function's cold part.
+static bool is_entry(struct flow_graph *graph, uint64_t address, bool is_known_start)
+{
+	struct paths_result result = paths_to_returns(graph, address, false);
+
+	if (result.verdict == PATHS_AGREE)
+		return derived_rule_is_at_entry(graph->listing.arch, &result.rule);
+	return is_known_start || result.has_made_frame;
+}
+
+static bool is_fallen_into(struct flow_graph *graph, const struct block *block)
+{
+	uint64_t return_address = block->return_address;
+
+	return return_address &&
+	       flow_call_outcome(graph, listing_callee_before(&graph->listing, return_address),
+				 return_address) != CALL_NEVER_RETURNS;
+}
+
+static bool starts_function(struct flow_graph *graph, struct block *block)
+{
+	if (!block->is_judged) {
+		block->starts_function =
+			block->is_called || (!block->is_joined && !is_fallen_into(graph, block) &&
+					     is_entry(graph, block->start, false));
+		block->is_judged = graph->listing.budget;
+	}
+	return block->starts_function;
+}
+
+static bool is_named(struct flow_graph *graph, const struct block *block)
+{
+	struct function function;
+
+	return binary_find_function(graph->listing.binary, block->start, &function);
+}
+
+// Nameless code is also divided where it borders on other code, whatever its frame is there.
+static bool is_boundary(struct flow_graph *graph, const struct region *region, struct block *block)
+{
+	return block == region->blocks.items || is_named(graph, block) ||
+	       is_named(graph, block - 1) || starts_function(graph, block);
+}
+
+// The first block of the nameless function that holds the address, or NULL.
+static struct block *find_first_block(struct flow_graph *graph, uint64_t address,
+				      struct region *region)
+{
+	const struct region *found = regions_find(&graph->regions, &graph->listing, address);
+	struct block *block = found ? region_block_at(found, address) : NULL;
+
+	if (!block)
+		return NULL;
+	*region = *found;
+	while (graph->listing.budget && !is_boundary(graph, region, block))
+		block--;
+	return graph->listing.budget && !is_named(graph, block) ? block : NULL;
+}
+
+bool analysis_find_function(struct flow_graph *graph, uint64_t address, struct function *out)
+{
+	struct region region;
+	struct block *first = begin(graph) ? find_first_block(graph, address, &region) : NULL;
+
+	if (!first)
+		return false;
+	struct block *next = first + 1, *end = region.blocks.items + region.blocks.count;
+
+	while (next < end && graph->listing.budget && !is_boundary(graph, &region, next))
+		next++;
+	*out = (struct function){ .start = first->start, .size =
+				  (next < end ? next->start : region.end) - first->start };
+	return graph->listing.budget;
+}
+
+// Gives where the function that holds the address starts, and whether it is entered there.
+static bool find_start(struct flow_graph *graph, uint64_t address, uint64_t *start)
+{
+	struct function function;
+	struct region region;
+
+	if (binary_find_function(graph->listing.binary, address, &function)) {
+		*start = function.start;
+		return is_entry(graph, *start, function.name && !strstr(function.name, ".cold"));
+	}
+	struct block *first = find_first_block(graph, address, &region);
+
+	*start = first ? first->start : 0;
+	return first && starts_function(graph, first);
+}
+
+// A function may share its end with those before it, or have been divided by mistake.
+static struct paths_result derive_from_nearby_start(struct flow_graph *graph, uint64_t address,
+						    bool is_return)
+{
+	struct paths_result result = { .verdict = PATHS_NONE };
+	uint64_t start = address - is_return + 1;
+
+	for (int i = 0; i < MAX_STARTS_TRIED && start && result.verdict == PATHS_NONE; i++) {
+		if (find_start(graph, start - 1, &start))
+			result = paths_from_start(graph, start, address, is_return);
+	}
+	return result;
+}
+
+struct paths_result analysis_derive(struct flow_graph *graph, uint64_t function_start,
+				    uint64_t address, bool is_return)
+{
+	if (!begin(graph))
+		return (struct paths_result){ .verdict = PATHS_NONE };
+	struct paths_result result = paths_to_returns(graph, address, is_return);
+
+	if (result.verdict == PATHS_AGREE)
+		return result;
+	if (graph->listing.binary)
+		return derive_from_nearby_start(graph, address, is_return);
+	return function_start && begin(graph)
+		       ? paths_from_start(graph, function_start, address, is_return)
+		       : result;
+}
+
+bool analysis_call_may_reach(struct flow_graph *graph, uint64_t return_address, uint64_t address)
+{
+	uint64_t callee = listing_callee_before(&graph->listing, return_address);
+
+	return !callee || !begin(graph) || flow_may_reach(graph, callee, address);
+}

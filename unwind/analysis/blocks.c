@@ -1,0 +1,126 @@
+#include "unwind/analysis/blocks.h"
+
+#include <sys/param.h>
+
+enum {
+	MAX_REGION_SIZE = 1 << 20
+};
+
+struct edge {
+	uint64_t from, to;
+	enum flow flow;
+};
+
+typedef VECTOR(struct edge) edge_list;
+
+static bool ends_block(enum flow flow)
+{
+	return flow == FLOW_STOP || flow >= FLOW_JUMP;
+}
+
+static void find_blocks(struct region *region, const struct listing *listing, edge_list *edges)
+{
+	AUTO(free) uint8_t *code = mem_zalloc(region->end - region->key);
+	size_t size = listing->read(listing->context, region->key, code, region->end - region->key);
+	uint64_t return_address = 0;
+	bool is_between_blocks = true;
+
+	for (size_t at = 0; at < size;) {
+		uint64_t address = region->key + at;
+		struct instruction instruction = listing->arch->decoder->decode(
+			listing->decoder, (struct bytes){ code + at, size - at }, address,
+			DECODE_FLOW);
+
+		at += instruction.size;
+		if (instruction.flow == FLOW_PADDING)
+			continue;
+		if (is_between_blocks && instruction.flow != FLOW_STOP)
+			vector_push(&region->blocks, (struct block){ .start = address, .return_address = return_address });
+		if (instruction.target >= region->key && instruction.target < region->end)
+			vector_push(edges,
+				    (struct edge){ address, instruction.target, instruction.flow });
+		is_between_blocks = ends_block(instruction.flow);
+		return_address = instruction.flow == FLOW_CALL ? region->key + at : 0;
+	}
+}
+
+struct block *region_block_at(const struct region *region, uint64_t address)
+{
+	size_t count = vector_count_up_to(&region->blocks, start, address);
+
+	return count ? &region->blocks.items[count - 1] : NULL;
+}
+
+static void mark_called(struct region *region, const edge_list *edges)
+{
+	vector_each (edge, edges) {
+		struct block *block =
+			edge->flow == FLOW_CALL ? region_block_at(region, edge->to) : NULL;
+
+		if (block && block->start == edge->to)
+			block->is_called = true;
+	}
+}
+
+// A conditional branch stays within a function, unless it passes the start of one. A plain jump may
+// be a tail call, so it counts only if it goes into the middle of a neighbouring block.
+static bool stays_in_function(const struct edge *edge, const struct block *to, size_t crossed)
+{
+	return edge->flow == FLOW_BRANCH ||
+	       (edge->flow == FLOW_JUMP && crossed == 1 && to->start != edge->to);
+}
+
+static void mark_joined(struct region *region, const edge_list *edges)
+{
+	struct block *blocks = region->blocks.items;
+	size_t count = region->blocks.count, joined_until = 0;
+	// For each block: the next one that is called, and the furthest that a branch ties it to.
+	AUTO(free) size_t *next_called = mem_array(count, sizeof(size_t));
+	AUTO(free) size_t *furthest = mem_array(count, sizeof(size_t));
+
+	for (size_t i = count, next = count; i--;) {
+		next_called[i] = next;
+		next = blocks[i].is_called ? i : next;
+	}
+	vector_each (edge, edges) {
+		const struct block *from = region_block_at(region, edge->from);
+		const struct block *to = region_block_at(region, edge->to);
+
+		if (!from || !to)
+			continue;
+		size_t first = MIN(from, to) - blocks, last = MAX(from, to) - blocks;
+
+		if (last < next_called[first] && stays_in_function(edge, to, last - first))
+			furthest[first] = MAX(furthest[first], last);
+	}
+	for (size_t i = 0; i < count; i++) {
+		blocks[i].is_joined = i && i <= joined_until;
+		joined_until = MAX(joined_until, furthest[i]);
+	}
+}
+
+const struct region *regions_find(region_table *regions, struct listing *listing, uint64_t address)
+{
+	SCOPED(vector_free) edge_list edges = { 0 };
+	uint64_t aligned = address - address % MAX_REGION_SIZE;
+	struct unwind_entry gap;
+
+	if (!listing->binary || !binary_find_gap(listing->binary, address, &gap))
+		return NULL;
+	struct region *region = intern_item(regions, MAX(gap.start, aligned));
+
+	if (!region->end) {
+		region->end = aligned + MIN(gap.end - aligned, MAX_REGION_SIZE);
+		find_blocks(region, listing, &edges);
+		mark_called(region, &edges);
+		mark_joined(region, &edges);
+	}
+	return region;
+}
+
+void regions_free(region_table *regions)
+{
+	vector_each (region, regions)
+		vector_free(&region->blocks);
+	intern_free(regions);
+}

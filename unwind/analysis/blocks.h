@@ -1,0 +1,29 @@
+// unwind/analysis/blocks.h: the places where a function may start, in code that has no unwind data.
+// They are found by decoding a whole region in order, so they do not depend on what was sampled.
+#pragma once
+
+#include "unwind/analysis/listing.h"
+
+// Code that the instruction before it does not simply run into.
+struct block {
+	uint64_t start; // Past any padding.
+	uint64_t return_address; // Of the call just before it, which may never return; or 0.
+	bool is_called; // By a direct call in the region.
+	bool is_joined; // A branch ties it to the code before it.
+	bool is_judged, starts_function; // For the user's verdict.
+};
+
+struct region {
+	uint64_t key, end; // The key is its start.
+	VECTOR(struct block) blocks; // By address.
+};
+
+typedef INTERN(struct region) region_table;
+
+// Lends the region that holds the address, or gives NULL if the address has unwind data or is not
+// in code. Its blocks stay where they are.
+const struct region *regions_find(region_table *regions, struct listing *listing, uint64_t address);
+void regions_free(region_table *regions);
+
+// The last block that starts at or before the address, or NULL.
+struct block *region_block_at(const struct region *region, uint64_t address);

@@ -1,0 +1,139 @@
+#include "unwind/analysis/state.h"
+
+enum {
+	MAX_TABLE_COUNT = 1024
+};
+
+void state_init(struct state *state)
+{
+	*state = (struct state){ 0 };
+	for (unsigned reg = 0; reg < MAX_REGISTERS; reg++)
+		state->registers[reg] = value_of_register(reg);
+}
+
+// An unknown value is numbered after where it arose, so that a loop gives the same one each time.
+static void set(struct state *state, unsigned reg, struct value value, uint64_t address)
+{
+	if (value.base == BASE_UNKNOWN)
+		value = (struct value){ .base = (uint32_t)(address * 64 + reg) | 1U << 31 };
+	state->registers[reg] = value;
+}
+
+static uint32_t find_store(const struct state *state, struct value address)
+{
+	uint32_t i = 0;
+
+	while (i < state->store_count && !value_equal(state->stores[i].address, address))
+		i++;
+	return i;
+}
+
+struct value state_load(const struct state *state, struct value address)
+{
+	uint32_t i = find_store(state, address);
+
+	return i < state->store_count ? state->stores[i].value : value_at(address);
+}
+
+const struct store *state_find_saved(const struct state *state, struct value value)
+{
+	for (uint32_t i = 0; i < state->store_count; i++) {
+		if (value_equal(state->stores[i].value, value))
+			return &state->stores[i];
+	}
+	return NULL;
+}
+
+// Registers are saved first, so when there is no more room, the latest store gives way.
+static void store(struct state *state, struct value address, struct value value)
+{
+	uint32_t i = find_store(state, address);
+
+	if (i == MAX_STORES)
+		i--;
+	state->stores[i] = (struct store){ address, value };
+	state->store_count += i == state->store_count;
+}
+
+static struct value sum(struct value base, struct value index, const struct effect *effect)
+{
+	if (index.base == BASE_ZERO)
+		return value_plus(base, (uint64_t)index.offset * effect->scale);
+	if (base.base != BASE_ZERO)
+		return VALUE_UNKNOWN;
+	if (index.base != BASE_TABLE_ENTRY || index.offset || index.entry_scale != 1)
+		return effect->scale == 1 ? value_plus(index, base.offset) : VALUE_UNKNOWN;
+	index.entry_scale = effect->scale;
+	index.entry_is_signed |= effect->is_signed;
+	return value_plus(index, base.offset);
+}
+
+static struct value table_entry(const struct state *state, struct value table,
+				const struct effect *effect)
+{
+	if (table.base != BASE_ZERO || table.offset != (uint32_t)table.offset)
+		return VALUE_UNKNOWN;
+	return (struct value){ .base = BASE_TABLE_ENTRY,
+			       .table = { table.offset, state->table_count },
+			       .entry_size = effect->scale,
+			       .entry_scale = 1,
+			       .entry_is_signed = effect->is_signed };
+}
+
+static struct value with_low_byte(struct value value, uint8_t byte)
+{
+	return value.base == BASE_ZERO ? value_plus(value, byte - (value.offset & 0xff))
+				       : VALUE_UNKNOWN;
+}
+
+static void apply_effect(struct state *state, const struct effect *effect, uint64_t address)
+{
+	const struct value *registers = state->registers;
+	struct value base = effect->base == NO_REGISTER ? (struct value){ .base = BASE_ZERO }
+							: registers[effect->base];
+	struct value result = value_plus(base, effect->offset);
+
+	switch (effect->kind) {
+	case EFFECT_STORE:
+		store(state, result,
+		      effect->reg == NO_REGISTER ? VALUE_UNKNOWN : registers[effect->reg]);
+		return;
+	case EFFECT_COMPARE:
+		state->compared_count =
+			(uint64_t)effect->offset < MAX_TABLE_COUNT ? effect->offset + 1 : 0;
+		return;
+	case EFFECT_SET_LOW_BYTE:
+		result = with_low_byte(registers[effect->reg], effect->offset);
+		break;
+	case EFFECT_ADD:
+		result = sum(result, registers[effect->index], effect);
+		break;
+	case EFFECT_LOAD:
+		result = state_load(state, result);
+		break;
+	case EFFECT_LOAD_ENTRY:
+		result = table_entry(state, result, effect);
+		break;
+	}
+	set(state, effect->reg, result, address);
+}
+
+void state_apply(struct state *state, const struct arch *arch,
+		 const struct instruction *instruction, uint64_t address)
+{
+	for (unsigned i = 0; i < instruction->effect_count; i++)
+		apply_effect(state, &instruction->effects[i], address);
+	for (uint64_t left = instruction->overwritten; left; left &= left - 1)
+		set(state, __builtin_ctzll(left), VALUE_UNKNOWN, address);
+	if (instruction->flow == FLOW_BRANCH)
+		state->table_count = instruction->checks_range ? state->compared_count : 0;
+	if (instruction->flow == FLOW_SYSTEM_CALL)
+		set(state, arch->result, VALUE_UNKNOWN, address);
+}
+
+void state_pass_call(struct state *state, const struct arch *arch, uint64_t return_address)
+{
+	set(state, arch->result, VALUE_UNKNOWN, return_address - 1);
+	set(state, arch->return_address, VALUE_UNKNOWN, return_address - 1);
+	state->table_count = 0;
+}

@@ -1,0 +1,34 @@
+// unwind/analysis/state.h: the registers and the stack part of the way along one path through code.
+//
+// It relies on what all working code does: a callee keeps sp and whichever registers its caller
+// goes on to use, and nothing overwrites a saved register through some other pointer.
+#pragma once
+
+#include "unwind/analysis/instruction.h"
+#include "unwind/analysis/value.h"
+
+enum {
+	MAX_STORES = 40
+};
+
+struct store {
+	struct value address, value;
+};
+
+struct state {
+	struct value registers[MAX_REGISTERS];
+	uint32_t compared_count; // One more than the constant of the last comparison, or 0.
+	uint32_t table_count; // The same, once a branch has made it the bound of an index.
+	uint32_t store_count;
+	struct store stores[MAX_STORES];
+};
+
+void state_init(struct state *state);
+void state_apply(struct state *state, const struct arch *arch,
+		 const struct instruction *instruction, uint64_t address);
+// For the call that ends at the address.
+void state_pass_call(struct state *state, const struct arch *arch, uint64_t return_address);
+
+struct value state_load(const struct state *state, struct value address);
+// The first store that still holds the value, or NULL.
+const struct store *state_find_saved(const struct state *state, struct value value);
