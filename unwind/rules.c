@@ -66,7 +66,8 @@ struct rules *rules_create(struct binary *binary, const struct arch *arch)
 	rules->arch = arch;
 	rules->code.file = binary->file;
 	rules->cfi.binary = binary;
-	rules->graph.listing = (struct listing){ arch, binary, .read = code_cache_read, .context = &rules->code };
+	rules->graph.listing =
+		(struct listing){ arch, binary, .read = code_cache_read, .context = &rules->code };
 	return rules;
 }
 

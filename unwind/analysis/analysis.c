@@ -85,8 +85,8 @@ bool analysis_find_function(struct flow_graph *graph, uint64_t address, struct f
 
 	while (next < end && graph->listing.budget && !is_boundary(graph, &region, next))
 		next++;
-	*out = (struct function){ .start = first->start, .size =
-				  (next < end ? next->start : region.end) - first->start };
+	*out = (struct function){ .start = first->start,
+				  .size = (next < end ? next->start : region.end) - first->start };
 	return graph->listing.budget;
 }
 

@@ -35,7 +35,9 @@ static void find_blocks(struct region *region, const struct listing *listing, ed
 		if (instruction.flow == FLOW_PADDING)
 			continue;
 		if (is_between_blocks && instruction.flow != FLOW_STOP)
-			vector_push(&region->blocks, (struct block){ .start = address, .return_address = return_address });
+			vector_push(&region->blocks,
+				    (struct block){ .start = address,
+						    .return_address = return_address });
 		if (instruction.target >= region->key && instruction.target < region->end)
 			vector_push(edges,
 				    (struct edge){ address, instruction.target, instruction.flow });

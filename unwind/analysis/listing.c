@@ -48,7 +48,8 @@ static void recognize_tail_call(const struct listing *listing, uint64_t address,
 		return;
 	int64_t popped = enters_resolver(file, address, jump->target) ? RESOLVER_ARGUMENTS : 0;
 
-	*jump = (struct instruction){ jump->size, FLOW_TAIL_CALL, .target_register = arch->return_address };
+	*jump = (struct instruction){ jump->size, FLOW_TAIL_CALL,
+				      .target_register = arch->return_address };
 	if (!arch->has_link_register) {
 		instruction_add(jump, (struct effect){ EFFECT_LOAD, arch->return_address, arch->sp,
 						       .offset = popped });
