@@ -75,6 +75,7 @@ struct error *diffing_analyse(struct diffing *diffing)
 	TRY(run_sets_init(&diffing->run_sets, &reading->profile, diffing->files_before,
 			  reading->filter.event, &diagnostics));
 	diffing->run_sets.commands_may_differ = diffing->commands_may_differ;
+	reading->profile.shares_cpus = run_sets_ran_at_once(&diffing->run_sets);
 	if (diffing->by_children && !profile_has_stacks(&reading->profile))
 		return error_new("--children needs call stacks; record both sides with -g");
 	reading->filter.event = NULL;

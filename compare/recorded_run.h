@@ -32,5 +32,6 @@ struct recorded_run {
 	char error[RUN_MESSAGE_SIZE], warning[RUN_MESSAGE_SIZE]; // The recorder's first of each.
 };
 
-// For children_start. Returns 0 only if the command succeeded and was recorded.
-int recorded_run_make(void *run);
+// For children_start; the context is the run. Returns 0 only if the command succeeded and was
+// recorded.
+int recorded_run_make(void *context);

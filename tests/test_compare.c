@@ -62,6 +62,7 @@ TEST(a_gate_fails_passes_or_stays_undecided)
 	assert_int_equal(failed.status, 3);
 	assert_contains(failed.out, "% slower: CPU time went from");
 	assert_contains(failed.err, "gate failed");
+	assert_lacks(failed.err, "wait"); // Though each had only half of a CPU.
 	assert_contains(shell(COMPARE_TWO "--fail-above 10 new/app old/app").err, "gate passed");
 	assert_int_equal(try_shell(COMPARE_TWO "--runs 2 --fail-above 500 old/app new/app").status,
 			 4);

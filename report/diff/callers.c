@@ -55,9 +55,10 @@ static size_t changed_callers(const struct diff *diff, const path_list *paths, e
 	vector_each (path, paths) {
 		size_t id = intern_id(&callers, label_at(diff->view, path->node));
 
-		vector_resize(&costs, callers.count * run_count);
-		costs.items[id * run_count + path->column] += path->cost;
+		*vector_slot(&costs, id * run_count + path->column) += path->cost;
 	}
+	vector_resize(&costs, callers.count * run_count);
+
 	AUTO(free) struct change *changes = mem_array(callers.count, sizeof(*changes));
 
 	significance_of_rows(&diff->experiment, costs.items, callers.count, changes);

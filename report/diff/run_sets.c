@@ -247,6 +247,16 @@ struct error *run_sets_init(struct run_sets *run_sets, const struct profile *pro
 	return NULL;
 }
 
+bool run_sets_ran_at_once(const struct run_sets *run_sets)
+{
+	const struct job *before = run_sets_run(run_sets, BEFORE, 0);
+	const struct job *after = run_sets_run(run_sets, AFTER, 0);
+	uint64_t gap =
+		MAX(start_of(before), start_of(after)) - MIN(start_of(before), start_of(after));
+
+	return gap && gap < MIN(before->end.elapsed, after->end.elapsed);
+}
+
 static const char *way_to_repeat(const struct run_sets *run_sets)
 {
 	return profile_counted_input(run_sets->profile) ? "count both with -r 5"

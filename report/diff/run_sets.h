@@ -29,6 +29,8 @@ void run_sets_deinit(struct run_sets *run_sets);
 enum side side_of_run(const struct run_sets *run_sets, uint32_t run);
 const struct job *run_sets_run(const struct run_sets *run_sets, enum side side, size_t index);
 
+bool run_sets_ran_at_once(const struct run_sets *run_sets); // As `compare` runs them.
+
 // Each says what a verdict needs, unless the runs can give one.
 MUST_USE struct error *run_sets_check_for_gate(const struct run_sets *run_sets);
 void run_sets_note_if_unconfirmed(const struct run_sets *run_sets,
