@@ -49,7 +49,7 @@ static uint32_t rank_of(const struct view *view, struct sample_context context)
 	return profile_add_text(profile, "%" PRIu32, run->row.rank);
 }
 
-static uint32_t wait_of(const struct view *view, struct sample_context context)
+const char *wait_name(uint32_t wait)
 {
 	static const char *const names[WAIT_LIMIT] = {
 		[WAIT_NONE] = "[running]",	[WAIT_OTHER] = "other",
@@ -58,8 +58,12 @@ static uint32_t wait_of(const struct view *view, struct sample_context context)
 		[WAIT_CHILD] = "child or join", [WAIT_LOST] = "[lost]",
 	};
 
-	return strings_add(&view->profile->strings,
-			   context.wait < WAIT_LIMIT ? names[context.wait] : UNKNOWN_NAME);
+	return wait < WAIT_LIMIT ? names[wait] : UNKNOWN_NAME;
+}
+
+static uint32_t wait_of(const struct view *view, struct sample_context context)
+{
+	return strings_add(&view->profile->strings, wait_name(context.wait));
 }
 
 static uint32_t syscall_of(const struct view *view, struct sample_context context)

@@ -33,3 +33,5 @@ bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_uses_frames(const struct sort_order *order);
 enum line_detail sort_order_line_detail(const struct sort_order *order);
 unsigned sort_order_fields(const struct sort_order *order);
+
+const char *wait_name(uint32_t wait); // As the key `wait` shows an enum trace_wait.

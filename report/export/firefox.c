@@ -8,10 +8,16 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "profile/keys.h"
 
 enum {
 	// What the profiler's own importer of `perf script` writes. It upgrades it when loading.
-	GECKO_VERSION = 24
+	GECKO_VERSION = 24,
+	MARKER_PHASE_INTERVAL = 1,
+	MARKER_CATEGORY = FRAME_TRUNCATED, // The grey one.
+	FEWEST_WAIT_SAMPLES = 1000,
+	MOST_WAIT_SAMPLES = 200000,
 };
 
 // The profiler takes the grey one for its default, so there must be one.
@@ -29,7 +35,7 @@ struct track {
 		uint32_t run, pid, tid;
 	} key;
 	uint32_t thread; // As of its last sample.
-	VECTOR(const struct timed_sample *) samples;
+	VECTOR(const struct timed_sample *) samples, waits;
 };
 
 typedef INTERN(struct track) track_table;
@@ -49,6 +55,19 @@ static void tables_deinit(struct tables *tables)
 	intern_free(&tables->stacks);
 	intern_free(&tables->frames);
 	vector_free(&tables->new_nodes);
+}
+
+static bool is_waiting(const struct view *view, uint32_t event)
+{
+	return event < view->end_event && view->profile->events.items[event].flags & EVENT_OFF_CPU;
+}
+
+// The format has no weights, so a wait is shown by a sample at each interval that it lasts.
+static uint64_t wait_interval_of(const struct view *view)
+{
+	uint64_t total = view->events[view->first_event].total.period;
+
+	return MAX(MIN(total / FEWEST_WAIT_SAMPLES, NS_PER_MS), total / MOST_WAIT_SAMPLES) ?: 1;
 }
 
 static void json_null(struct json *json, const char *key)
@@ -98,20 +117,70 @@ static uint32_t add_stack(const struct view *view, struct tables *tables, uint32
 	return intern_find(&tables->stacks, leaf);
 }
 
+static uint64_t time_in_run(const struct view *view, const struct track *track,
+			    const struct timed_sample *sample)
+{
+	return sample->time -
+	       MIN(sample->time, view->profile->runs.items[track->key.run].row.start);
+}
+
+static struct quantity milliseconds(uint64_t time)
+{
+	struct quantity number;
+
+	snprintf(number.text, sizeof(number.text), "%" PRIu64 ".%06" PRIu64, time / NS_PER_MS,
+		 time % NS_PER_MS);
+	return number;
+}
+
+static void write_sample(struct json *json, size_t index, uint32_t stack, uint64_t time)
+{
+	begin_row(json, index);
+	fprintf(json->out, "%" PRIu32 ",%s,0]", stack, milliseconds(time).text);
+}
+
 static void write_samples(struct json *json, const struct view *view, const struct track *track,
 			  struct tables *tables)
 {
-	uint64_t start = view->profile->runs.items[track->key.run].row.start;
+	uint64_t interval = is_waiting(view, view->first_event) ? wait_interval_of(view) : 0;
+	uint64_t due = 0; // How far into the next wait its first sample is.
+	size_t rows = 0;
 
 	begin_table(json, "samples", "stack time responsiveness");
-	for (size_t i = 0; i < track->samples.count; i++) {
-		const struct timed_sample *sample = track->samples.items[i];
-		uint64_t time = sample->time - MIN(sample->time, start);
+	vector_each (sample, &track->samples) {
+		uint32_t stack = add_stack(view, tables, (*sample)->bucket->node);
+		uint64_t time = time_in_run(view, track, *sample);
+
+		if (!interval) {
+			write_sample(json, rows++, stack, time);
+			continue;
+		}
+		for (; due < (*sample)->period; due += interval)
+			write_sample(json, rows++, stack, time + due);
+		due -= (*sample)->period;
+	}
+	end_table(json);
+}
+
+// Each wait, exactly. The profiler shows a marker's stack as its cause.
+static void write_markers(struct json *json, const struct view *view, const struct track *track,
+			  const struct tables *tables)
+{
+	begin_table(json, "markers", "name startTime endTime phase category data");
+	for (size_t i = 0; i < track->waits.count; i++) {
+		const struct timed_sample *wait = track->waits.items[i];
+		uint32_t kind = view_bucket_of(view, wait->bucket)->key.wait;
+		uint64_t start = time_in_run(view, track, wait);
 
 		begin_row(json, i);
-		fprintf(json->out, "%" PRIu32 ",%" PRIu64 ".%06" PRIu64 ",0]",
-			add_stack(view, tables, sample->bucket->node), time / NS_PER_MS,
-			time % NS_PER_MS);
+		fprintf(json->out, "%zu,%s,%s,%d,%d,", tables->frames.count + MIN(kind, WAIT_LIMIT),
+			milliseconds(start).text, milliseconds(start + wait->period).text,
+			MARKER_PHASE_INTERVAL, MARKER_CATEGORY);
+		fprintf(json->out,
+			"{\"type\":\"Wait\",\"stack\":{\"tid\":%" PRIu32 ",\"samples\":{"
+			"\"schema\":{\"stack\":0,\"time\":1},\"data\":[[%" PRIu32 ",%s]]}}}]",
+			track->key.tid, intern_find(&tables->stacks, wait->bucket->node),
+			milliseconds(start).text);
 	}
 	end_table(json);
 }
@@ -157,13 +226,20 @@ static void write_frames(struct json *json, const struct view *view, const struc
 			view->frames.items[tables->frames.items[i].key].key.kind);
 	}
 	end_table(json);
+}
 
+// The names of the frames, and then those of the kinds of wait.
+static void write_strings(struct json *json, const struct view *view, const struct track *track,
+			  const struct tables *tables)
+{
 	json_begin_array(json, "stringTable");
 	vector_each (frame, &tables->frames) {
 		AUTO(free) char *location = location_of(view, &view->frames.items[frame->key]);
 
 		json_text(json, NULL, location);
 	}
+	for (uint32_t wait = 0; track->waits.count && wait <= WAIT_LIMIT; wait++)
+		json_text(json, NULL, wait_name(wait));
 	json_end_array(json);
 }
 
@@ -187,11 +263,13 @@ static void write_track(struct json *json, const struct view *view,
 	json_count(json, "tid", track->key.tid);
 	json_count(json, "registerTime", 0);
 	json_null(json, "unregisterTime");
-	begin_table(json, "markers", "name startTime endTime phase category data");
-	end_table(json);
 	write_samples(json, view, track, &tables);
+	vector_each (wait, &track->waits)
+		add_stack(view, &tables, (*wait)->bucket->node);
 	write_stacks(json, view, &tables);
 	write_frames(json, view, &tables);
+	write_strings(json, view, track, &tables);
+	write_markers(json, view, track, &tables);
 	json_end_object(json);
 }
 
@@ -200,6 +278,8 @@ static double interval_of(const struct view *view)
 {
 	if (view->first_event == view->end_event)
 		return 1;
+	if (is_waiting(view, view->first_event))
+		return (double)wait_interval_of(view) / NS_PER_MS;
 
 	const struct profile_event *event = &view->profile->events.items[view->first_event];
 
@@ -258,21 +338,26 @@ static track_table tracks_of(const struct view *view, const timeline *samples)
 	track_table tracks = { 0 };
 
 	vector_each (sample, samples) {
-		uint32_t id = view_bucket_of(view, sample->bucket)->key.thread;
-		const struct profile_thread *thread = &view->profile->threads.items[id];
+		struct sample_key key = view_bucket_of(view, sample->bucket)->key;
+		const struct profile_thread *thread = &view->profile->threads.items[key.thread];
+
+		if (key.event != view->first_event && !is_waiting(view, key.event))
+			continue;
 		struct track *track =
 			intern_item(&tracks, { thread->key.run, thread->key.pid, thread->key.tid });
 
-		track->thread = id;
-		vector_push(&track->samples, sample);
+		track->thread = key.thread;
+		if (key.event == view->first_event)
+			vector_push(&track->samples, sample);
+		if (is_waiting(view, key.event))
+			vector_push(&track->waits, sample);
 	}
 	return tracks;
 }
 
 void export_firefox(const struct view *view, const struct export_options *options, FILE *out)
 {
-	uint32_t end_event = MIN(view->first_event + 1, view->end_event);
-	SCOPED(vector_free) timeline samples = export_timeline(view, end_event);
+	SCOPED(vector_free) timeline samples = export_timeline(view, view->end_event);
 	SCOPED(intern_free) track_table tracks = tracks_of(view, &samples);
 	struct json json = { .out = out };
 
@@ -285,6 +370,7 @@ void export_firefox(const struct view *view, const struct export_options *option
 	vector_each (track, &tracks) {
 		write_track(&json, view, options, track);
 		vector_free(&track->samples);
+		vector_free(&track->waits);
 	}
 	json_end_array(&json);
 	json_end_object(&json);

@@ -37,7 +37,7 @@ void protobuf_stream_begin(struct protobuf_stream *stream, FILE *out)
 	*stream = (struct protobuf_stream){ .out = out };
 	if (deflateInit2(&stream->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 			 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-		abort(); // Out of memory.
+		mem_exhausted();
 }
 
 static void compress_input(struct protobuf_stream *stream, int flush)
