@@ -7,7 +7,7 @@
 static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
-	SCOPED(reading_deinit) struct reading reading = { 0 };
+	SCOPED(reading_deinit) struct reading reading = { .wants_all_warnings = true };
 	struct output output = standard_output();
 
 	reading_add_input_option(&reading, &options);

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
-#include "profile/sources.h"
 #include "report/diagnostics/warnings.h"
 
 static struct error *load(struct reading *reading, int *out)

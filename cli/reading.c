@@ -400,6 +400,7 @@ void reading_warn(const struct reading *reading)
 {
 	fflush(stdout);
 	warn_of_damage(&reading->profile, &all_diagnostics);
-	warn_of_problems(&reading->profile, &all_diagnostics);
 	warn_of_idle_patterns(&reading->view, &reading->filter, &all_diagnostics);
+	(reading->wants_all_warnings ? warn_of_all_problems : warn_of_problems)(&reading->profile,
+										&all_diagnostics);
 }

@@ -15,6 +15,7 @@ struct reading {
 	VECTOR(const char *) paths;
 	const char *symfs;
 	enum inline_choice inline_choice;
+	bool wants_all_warnings;
 	struct filter filter;
 	struct profile profile;
 	struct view view;

@@ -79,14 +79,17 @@ static struct error *option_ring_size(void *target, const char *value)
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
 }
 
-static void warn_of_overload(const struct run_totals *totals)
+static void warn_of_losses(const struct record_settings *settings, const struct run_totals *totals)
 {
-	if (totals->shortened_stacks)
-		note(&all_diagnostics, NOTE_WARNING,
-		     "%s stacks were cut short because hwprof fell behind; "
-		     "lower -F, or use --call-graph fp",
-		     units_count(totals->shortened_stacks).text);
-	warn_of_losses(totals->losses, totals->samples, &all_diagnostics);
+	struct recording_setup setup = {
+		.used_timers = totals->used_timers,
+		.has_waits = settings->off_cpu,
+		.has_frequency = totals->has_frequency,
+		.rights = totals->rights,
+	};
+
+	warn_of_overload(&setup, totals->losses, totals->shortened_stacks, totals->samples,
+			 &all_diagnostics);
 }
 
 static void print_summary(const struct record_settings *settings, const char *all_ranks,
@@ -134,7 +137,7 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 		return result.status ? result.status : STATUS_OWN_FAILURE;
 	if (status != STATUS_DONE)
 		return status;
-	warn_of_overload(&result.totals);
+	warn_of_losses(settings, &result.totals);
 	if (!is_quiet)
 		print_summary(settings, all_ranks, &result);
 	return result.status;

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "profile/jobs.h"
+#include "profile/syscalls.h"
 #include "report/table/imbalance.h"
 #include "report/tui/terminal.h"
 
@@ -234,6 +235,18 @@ static void do_without_stacks(struct report_options *report)
 		report->children = CHILDREN_OFF;
 }
 
+static void warn_of_hidden_syscalls(const struct view *view)
+{
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		if (!syscalls_can_show(view->profile, event))
+			note(&all_diagnostics, NOTE_WARNING,
+			     "%s has no kernel frames to tell system calls by; record as root, "
+			     "with "
+			     "-g and neither :u nor `--sampler ptrace`",
+			     profile_event_name(view->profile, event));
+	}
+}
+
 static void warn_of_ranks(const struct profile *profile)
 {
 	SCOPED(jobs_free) job_list jobs = jobs_of(profile, 0, profile->inputs.count);
@@ -290,6 +303,8 @@ static struct error *run(int argc, char **argv)
 		TRY(browse(&reading, &request.report));
 	else
 		report_print(&reading.view, &request.report, &output);
+	if (sort_order_has(&request.report.order, "syscall"))
+		warn_of_hidden_syscalls(&reading.view);
 	reading_warn(&reading);
 	warn_of_ranks(&reading.profile);
 	return NULL;

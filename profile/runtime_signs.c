@@ -6,14 +6,17 @@
 #include "base/text.h"
 
 const struct known_runtime known_runtimes[RUNTIME_COUNT] = {
-	{ "JavaScript", "node", "libnode.so", "Builtins_Interpreter",
-	  "run node with `--perf-basic-prof --interpreted-frames-native-stack`" },
-	{ "Java", "java", "libjvm.so", NULL,
-	  "run java with `-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-	  "-XX:+DumpPerfMapAtExit`" },
-	{ "Python", NULL, NULL, "_PyEval_EvalFrameDefault",
-	  "record -g with `python -X perf`, which needs Python 3.12 or later; older ones cannot "
-	  "publish names" },
+	[RUNTIME_JAVASCRIPT] = { "JavaScript", "node", "libnode.so", "Builtins_Interpreter",
+				 "run node with `--perf-basic-prof "
+				 "--interpreted-frames-native-stack`" },
+	[RUNTIME_JAVA] = { "Java", "java", "libjvm.so", NULL,
+			   "run java with `-XX:+PreserveFramePointer "
+			   "-XX:+UnlockDiagnosticVMOptions "
+			   "-XX:+DumpPerfMapAtExit`" },
+	[RUNTIME_PYTHON] = { "Python", NULL, NULL, "_PyEval_EvalFrameDefault",
+			     "record -g with `python -X perf`, which needs Python 3.12 or later; "
+			     "older ones cannot "
+			     "publish names" },
 };
 
 unsigned runtime_signs_of_name(const char *name)

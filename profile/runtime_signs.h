@@ -4,7 +4,10 @@
 #include "profile/profile.h"
 
 enum {
-	RUNTIME_COUNT = 3
+	RUNTIME_JAVASCRIPT,
+	RUNTIME_JAVA,
+	RUNTIME_PYTHON,
+	RUNTIME_COUNT
 };
 
 struct known_runtime {

@@ -1,11 +1,8 @@
 #include "profile/sources.h"
 
-#include "base/units.h"
-#include "profile/quality.h"
 #include "symbolize/dwarf/source.h"
 
 enum {
-	NOTABLE_PERCENT = 10,
 	MEAN_LEVELS_LIMIT = 32,
 	SPARE_LEVELS = 1 << 22,
 };
@@ -146,30 +143,4 @@ bool sources_fit_stacks(const struct profile *profile)
 			levels += depths[profile->stacks.items[i].location];
 	}
 	return levels <= SPARE_LEVELS + MEAN_LEVELS_LIMIT * profile->stacks.count;
-}
-
-static const char *source_remedy(const struct profile_object *object)
-{
-	if (!object->is_at_hand)
-		return "that build is not on this machine; give --symfs DIR, or run `hwprof pack` "
-		       "where it was recorded";
-	if (object->flags & OBJECT_STRIPPED)
-		return "it has no debug data; install its debug package, or set DEBUGINFOD_URLS";
-	return "it has no debug data; build it with -g and record again";
-}
-
-void warn_of_missing_sources(const struct profile *profile, const struct diagnostics *diagnostics)
-{
-	AUTO(free) struct object_use *uses = object_uses_of(profile);
-	uint64_t total = quality_of(profile).selected;
-
-	for (size_t i = 0; i < profile->objects.count; i++) {
-		const struct profile_object *object = &profile->objects.items[i];
-
-		if (object->lacks_sources && uses[i].samples > total * NOTABLE_PERCENT / 100)
-			note(diagnostics, NOTE_INFO,
-			     "no lines or inlined frames for %s (%s of samples): %s",
-			     profile_text(profile, object->key.path),
-			     units_share(uses[i].samples, total).text, source_remedy(object));
-	}
 }

@@ -18,5 +18,3 @@ uint32_t source_depth(const struct profile *profile, uint32_t location); // The 
 
 // Whether the stacks stay in proportion to the trace once their inlined frames are added.
 bool sources_fit_stacks(const struct profile *profile);
-// Names the hot objects that have no debug data, with what would add it.
-void warn_of_missing_sources(const struct profile *profile, const struct diagnostics *diagnostics);

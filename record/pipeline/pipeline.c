@@ -363,6 +363,9 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end 
 	}
 	if (end)
 		writer_add(pipeline->setup.writer, end);
+	totals->used_timers = strcmp(pipeline->setup.run.sampler ?: "", PTRACE_SAMPLER) == 0;
+	totals->has_frequency = pipeline->setup.event_count && pipeline->setup.events[0].frequency;
+	totals->rights = pipeline->setup.run.rights;
 	totals->samples += pipeline->totals.samples;
 	totals->complete_stacks += pipeline->totals.complete_stacks;
 	totals->shortened_stacks += pipeline->totals.shortened_stacks;

@@ -11,6 +11,9 @@
 struct run_totals {
 	uint64_t samples, complete_stacks, shortened_stacks;
 	uint64_t losses[LOSS_KIND_LIMIT];
+	// These decide what would help against losses.
+	bool used_timers, has_frequency;
+	uint32_t rights;
 };
 
 // The pipeline borrows everything in it.

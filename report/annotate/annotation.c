@@ -7,6 +7,7 @@
 #include "profile/sources.h"
 #include "report/annotate/code.h"
 #include "report/annotate/lines.h"
+#include "report/diagnostics/remedies.h"
 
 // Each build of a function is annotated apart, as its addresses are its own.
 struct candidate {
@@ -151,17 +152,19 @@ static bool has_skid(const struct profile *profile, uint32_t event)
 
 static void note_doubts(const struct annotation *annotation, const struct diagnostics *diagnostics)
 {
+	struct recording_setup setup = recording_setup_of(annotation->profile);
+	AUTO(free) char *remedy = remedy_for_few_samples(&setup);
+
 	if (annotation->has_skid)
 		note(diagnostics, NOTE_INFO,
 		     "%s samples skid: they land after the instruction that was slow, so trust "
-		     "a run of instructions rather than one; cycles:pp is precise where the CPU "
-		     "offers it",
-		     profile_event_name(annotation->profile, annotation->event));
+		     "a run of instructions rather than one%s",
+		     profile_event_name(annotation->profile, annotation->event),
+		     setup.used_timers ? "" : "; cycles:pp is precise where the CPU offers it");
 	if (annotation->weight.samples < FEW_SAMPLES)
-		note(diagnostics, NOTE_INFO,
-		     "the shares rest on only %s sample%s; record for longer, or raise -F",
+		note(diagnostics, NOTE_INFO, "the shares rest on only %s sample%s; %s",
 		     units_count(annotation->weight.samples).text,
-		     units_plural(annotation->weight.samples));
+		     units_plural(annotation->weight.samples), remedy);
 }
 
 struct error *annotation_build(const struct annotation_request *request, struct annotation *out)

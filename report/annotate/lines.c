@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "report/annotate/code.h"
 #include "report/annotate/source_files.h"
+#include "report/diagnostics/remedies.h"
 #include "symbolize/content_hash.h"
 #include "symbolize/dwarf/source.h"
 
@@ -152,7 +153,5 @@ void lines_add(struct annotation *annotation, struct build_files *files,
 	else if (files && build_files_binary(files))
 		note(request->search.diagnostics, NOTE_INFO, "no source lines for %s: %s",
 		     profile_text(annotation->profile, annotation->object_name),
-		     object->flags & OBJECT_STRIPPED
-			     ? "install its debug package, or set DEBUGINFOD_URLS"
-			     : "build it with -g and record again");
+		     remedy_for_missing_sources(annotation->profile, object));
 }

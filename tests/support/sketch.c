@@ -8,24 +8,28 @@
 
 static void open_segment(struct sketch *sketch)
 {
-	struct trace_run run = {
-		.id = 1,
-		.planned = 1,
-		.start = SKETCH_START,
-		.command = { (const uint8_t *)"./app", sizeof("./app") },
-		.host = "testhost",
-		.call_graph = CALL_GRAPH_UNWIND,
-	};
 	struct trace_event event = { "cpu-clock", EVENT_COUNTS_NANOSECONDS, .frequency = 1000 };
 
-	writer_add(sketch->writer, &run);
+	writer_add(sketch->writer, &sketch->run);
 	sketch->next.event = writer_add(sketch->writer, &event);
 	sketch_thread(sketch, "app", 100, 100);
 }
 
 struct sketch sketch_begin(const char *path)
 {
+	return sketch_begin_run(path, (struct trace_run){ 0 });
+}
+
+struct sketch sketch_begin_run(const char *path, struct trace_run run)
+{
+	run.id = run.planned = 1;
+	run.start = SKETCH_START;
+	run.command = (struct bytes){ (const uint8_t *)"./app", sizeof("./app") };
+	run.host = "testhost";
+	run.call_graph = CALL_GRAPH_UNWIND;
+
 	struct sketch sketch = {
+		.run = run,
 		.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
 		.next = { .time = SKETCH_START, .period = SKETCH_PERIOD, .cpu_plus_one = 1 },
 	};

@@ -12,6 +12,7 @@
 // It starts with one run of `./app`, the event cpu-clock and the thread "app".
 struct sketch {
 	int fd;
+	struct trace_run run;
 	struct writer *writer;
 	struct trace_sample next; // The model for the samples to come; time advances by itself.
 	uint32_t root;
@@ -19,6 +20,9 @@ struct sketch {
 };
 
 struct sketch sketch_begin(const char *path);
+// For a run of another kind. Its id, start, command and host are filled in, and its stacks are
+// unwound ones.
+struct sketch sketch_begin_run(const char *path, struct trace_run run);
 void sketch_segment(struct sketch *sketch); // Another one of the same run.
 void sketch_thread(struct sketch *sketch, const char *name, uint32_t pid, uint32_t tid);
 
