@@ -3,7 +3,6 @@
 // pointer. The first is right even if the stack has been moved since, so it is tried first.
 #include "unwind/go_switch.h"
 
-#include "unwind/go_rules.h"
 #include "unwind/go_thread.h"
 
 enum {

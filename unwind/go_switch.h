@@ -2,14 +2,20 @@
 #pragma once
 
 #include "unwind/frame.h"
-#include "unwind/rules.h"
+#include "unwind/go_rules.h"
 #include "unwind/target.h"
 
-// For a frame with RULE_GO_SWITCH: sets sp to what it was before the function switched stacks, so
-// that the rule's offsets apply. Not for GO_ROLE_MORE_STACK at a return address.
+// Whether the frame is that of morestack, on the system stack.
+static inline bool go_switch_is_morestack(const struct rule *rule, bool is_return)
+{
+	return rule->go_role == GO_ROLE_MORE_STACK && is_return;
+}
+
+// For any other frame with RULE_GO_SWITCH: sets sp to what it was before the function switched
+// stacks, so that the rule's offsets apply.
 enum step go_switch_restore_sp(const struct unwind_target *target, const struct rule *rule,
 			       bool is_return, struct registers *registers);
-// Steps from there to the function that has run out of stack.
+// Steps from morestack to the function that has run out of stack.
 enum step go_switch_step_to_goroutine(const struct unwind_target *target,
 				      struct registers *registers);
 // Whether the outermost of the frames, which is morestack's, no longer works for a goroutine.

@@ -170,7 +170,21 @@ enum step no_data_step(const struct unwind_target *target, const struct rule *ru
 {
 	if (rule->no_data == NO_DATA_GENERATED)
 		return step_in_generated_code(target, is_return, registers);
-	return rule->derived ? step_by_derived_rule(target, rule->derived, registers) : STEP_FAILED;
+	const struct derived_rule *derived =
+		rule->no_data == NO_DATA_FALSE_LINK
+			? generated_rules_find(target, registers->pc, is_return)
+			: rule->derived;
+
+	return derived ? step_by_derived_rule(target, derived, registers) : STEP_FAILED;
+}
+
+bool no_data_returns_to(const struct unwind_target *target, const struct rule *rule,
+			const struct registers *registers, uint64_t return_address)
+{
+	uint64_t found;
+
+	return evaluate(target, registers, rule->derived->return_address, &found) == STEP_DONE &&
+	       target->arch->strip_signature(found) == return_address;
 }
 
 bool no_data_is_root(const struct arch *arch, const struct rule *rule,
@@ -186,6 +200,8 @@ enum chain_link no_data_link(const struct unwind_target *target, const struct ru
 	const struct arch *arch = target->arch;
 	const struct derived_rule *derived = rule->derived;
 
+	if (rule->no_data == NO_DATA_FALSE_LINK)
+		return LINK_SKIPS;
 	if (rule->no_data == NO_DATA_GENERATED && !is_return)
 		derived = generated_rules_find(target, address, is_return);
 	if (!derived || value_is_computable(frame_record(arch, derived)))

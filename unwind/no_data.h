@@ -13,6 +13,9 @@ enum chain_link {
 
 enum step no_data_step(const struct unwind_target *target, const struct rule *rule, bool is_return,
 		       struct registers *registers);
+// Whether a derived rule finds this return address, which need not follow a call.
+bool no_data_returns_to(const struct unwind_target *target, const struct rule *rule,
+			const struct registers *registers, uint64_t return_address);
 bool no_data_is_root(const struct arch *arch, const struct rule *rule,
 		     const struct registers *registers);
 enum chain_link no_data_link(const struct unwind_target *target, const struct rule *rule,

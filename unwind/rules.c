@@ -14,6 +14,7 @@
 #include "unwind/analysis/analysis.h"
 #include "unwind/caller_check.h"
 #include "unwind/cfi.h"
+#include "unwind/cfi_check.h"
 #include "unwind/code_cache.h"
 #include "unwind/fibers.h"
 #include "unwind/go_rules.h"
@@ -267,6 +268,9 @@ static struct rule make_rule(struct rules *rules, uint64_t address, bool is_retu
 		reduce(frame, rules->arch, &rule);
 		if (rule.kind == RULE_OFFSETS && rules->arch->fix_up_rule)
 			fix_up(rules, start, address, is_return, &rule);
+		if (rule.kind == RULE_OFFSETS &&
+		    cfi_check_misses_sp_change(&rules->code, rules->arch, &rule, start, address))
+			rule.kind = RULE_NO_DATA;
 	} else if (rule.is_synthetic_return ||
 		   binary_is_entry_code(rules->binary, address - is_return)) {
 		rule.kind = RULE_ROOT;
@@ -308,13 +312,6 @@ const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_
 	const struct rule *rule = &rules->distinct.items[at->rule].key;
 
 	return rule->derived ? rule : NULL;
-}
-
-bool rules_keeps_register(struct rules *rules, uint64_t address, bool is_return, unsigned number)
-{
-	const struct rule *rule = rules_analyze(rules, address, is_return);
-
-	return rule && rule->derived->unchanged >> number & 1;
 }
 
 bool rules_find_function(struct rules *rules, uint64_t address, struct function *out)

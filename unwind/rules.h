@@ -20,6 +20,7 @@ enum no_data_kind {
 	NO_DATA_IN_FILE,
 	NO_DATA_AFTER_CLONE, // In a file too. The child, whose result is 0, has a new, empty stack.
 	NO_DATA_GENERATED,
+	NO_DATA_FALSE_LINK, // Generated too, and its frame pointer is known to lead past a caller.
 };
 
 // The reason to check the caller that a rule leads to: it may be real, but another frame's.
@@ -64,8 +65,6 @@ const struct elf_file *rules_file(const struct rules *rules);
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
 // The same from the instructions alone, whatever the unwind data says. NULL if they do not tell.
 const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_return);
-// Whether the paths from the address to the function's returns leave the register alone.
-bool rules_keeps_register(struct rules *rules, uint64_t address, bool is_return, unsigned number);
 // The extent of a function that has neither a symbol nor unwind data.
 bool rules_find_function(struct rules *rules, uint64_t address, struct function *out);
 

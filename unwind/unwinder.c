@@ -3,299 +3,57 @@
 // applies the rule to the stack and replaces the registers with the caller's. This repeats until a
 // rule says that there is no caller, which alone makes a stack complete.
 //
-// A wrong step would produce believable but false callers, so each return address must lie in
-// executable memory, just after a call instruction. The first one that does not ends the walk.
+// A step that finds no believable caller is tried again in other ways (unwind/recovery.h). If those
+// fail too, the walk ends, and the stack is marked.
 #include "unwind/unwinder.h"
 
 #include "base/cursor.h"
-#include "unwind/expression.h"
-#include "unwind/go_rules.h"
 #include "unwind/go_switch.h"
-#include "unwind/libunwind_step.h"
 #include "unwind/no_data.h"
-#include "unwind/rules.h"
+#include "unwind/recovery.h"
 
 enum {
-	STACK_ALIGNMENT = 16,
 	MAX_USER_FRAMES = TRACE_MAX_DEPTH - 1024, // The rest is for the kernel's.
 };
 
-static void adapt_to_generated_code(const struct code *code, struct rule *rule)
+static bool is_root(const struct unwind_target *target, const struct position *frame,
+		    const stack_frame_list *frames)
 {
-	if (code->rule)
-		*rule = *code->rule;
-	else if (!code->rules || rule->kind != RULE_OFFSETS)
-		*rule = (struct rule){ .kind = RULE_NO_DATA, .no_data = NO_DATA_GENERATED };
-	// Generated code may have changed since the sample, so its bytes prove nothing.
-	rule->was_called = true;
-	rule->is_synthetic_return = false;
-}
-
-enum code_kind {
-	CODE_UNMAPPED,
-	CODE_UNREADABLE, // Its file could not be read, so there is no rule.
-	CODE_IN_FILE,
-	CODE_GENERATED,
-};
-
-static enum code_kind find_rule(const struct unwind_target *target, uint64_t address,
-				bool is_return, struct rule *out)
-{
-	struct code code;
-
-	if (!target->find_code(target->context, address - is_return, &code))
-		return CODE_UNMAPPED;
-	if (code.rules)
-		*out = *rules_find(code.rules, address - code.bias, is_return);
-	if (!code.is_generated)
-		return code.rules ? CODE_IN_FILE : CODE_UNREADABLE;
-	adapt_to_generated_code(&code, out);
-	return CODE_GENERATED;
-}
-
-static bool find_cfa(const struct arch *arch, const struct rule *rule,
-		     const struct registers *registers, uint64_t *cfa)
-{
-	if (registers_have(registers, rule->cfa_register)) {
-		*cfa = registers->value[rule->cfa_register] + rule->cfa_offset;
-		return true;
-	}
-	// On Arm a frame record does not give sp, but it lies where the rule has saved fp.
-	int32_t fp_slot = rule->slots[arch->preserved_count - 2];
-
-	*cfa = registers->value[arch->fp] - fp_slot;
-	return arch->has_link_register && rule->cfa_register == arch->sp &&
-	       fp_slot != SLOT_UNCHANGED && registers_have(registers, arch->fp);
-}
-
-static enum step step_by_offsets(const struct unwind_target *target, const struct rule *rule,
-				 const struct registers *registers, struct registers *caller)
-{
-	const struct arch *arch = target->arch;
-	uint64_t cfa, sp = registers_have(registers, arch->sp) ? registers->value[arch->sp] : 0;
-	uint64_t known = 0, usable = registers->known;
-
-	if (!find_cfa(arch, rule, registers, &cfa) || cfa < sp)
-		return STEP_FAILED;
-	if (!arch->has_link_register)
-		usable &= ~(UINT64_C(1) << arch->return_address);
-	for (unsigned i = 0; i < arch->preserved_count; i++) {
-		unsigned number = arch->preserved[i];
-		uint64_t slot = cfa + rule->slots[i];
-		// A slot below sp has been popped by an epilogue: the register has its value back.
-		bool is_live = rule->slots[i] == SLOT_UNCHANGED || slot < sp;
-
-		caller->value[number] = registers->value[number];
-		if (is_live ? usable >> number & 1
-			    : target_read_word(target, slot, &caller->value[number]))
-			known |= UINT64_C(1) << number;
-		else if (number == arch->return_address)
-			return is_live ? STEP_FAILED : STEP_OUT_OF_STACK;
-	}
-	caller->known = known;
-	caller->pc = caller->value[arch->return_address];
-	registers_set(caller, arch->sp, cfa);
-	return STEP_DONE;
-}
-
-static enum step step_over_signal(const struct unwind_target *target, struct registers *registers)
-{
-	const struct arch *arch = target->arch;
-	uint64_t context = registers->value[arch->sp];
-
-	if (!registers_have(registers, arch->sp))
-		return STEP_FAILED;
-	for (unsigned i = 0; i < arch->register_count; i++) {
-		if (!target_read_word(target, context + arch->signal_slots[i],
-				      &registers->value[i]))
-			return STEP_OUT_OF_STACK;
-	}
-	registers->known = (UINT64_C(1) << arch->register_count) - 1;
-	return target_read_word(target, context + arch->signal_pc, &registers->pc)
-		       ? STEP_DONE
-		       : STEP_OUT_OF_STACK;
-}
-
-static bool is_growing_go_stack(const struct rule *rule, bool is_return)
-{
-	return rule->go_role == GO_ROLE_MORE_STACK && is_return;
-}
-
-static enum step step_over_go_switch(const struct unwind_target *target, const struct rule *rule,
-				     bool is_return, struct registers *registers)
-{
-	if (is_growing_go_stack(rule, is_return))
-		return go_switch_step_to_goroutine(target, registers);
-	enum step status = go_switch_restore_sp(target, rule, is_return, registers);
-
-	return status == STEP_DONE ? step_by_offsets(target, rule, registers, registers) : status;
-}
-
-// For all but RULE_OFFSETS. Replaces the registers with the caller's.
-static enum step step_in_place(const struct unwind_target *target, const struct rule *rule,
-			       bool is_return, struct registers *registers)
-{
-	if (rule->kind == RULE_GO_SWITCH)
-		return step_over_go_switch(target, rule, is_return, registers);
-	if (rule->kind == RULE_SIGRETURN)
-		return step_over_signal(target, registers);
-	if (rule->kind == RULE_NO_DATA)
-		return no_data_step(target, rule, is_return, registers);
-
-	enum step status = expression_step(target, rule->frame, registers);
-
-	return status == STEP_UNSUPPORTED ? libunwind_step(target, is_return, registers) : status;
-}
-
-// Appends the frame, unless its address cannot be one. False if the walk cannot go past it.
-static bool add_frame(const struct unwind_target *target, struct stack_frame frame,
-		      struct rule *rule, stack_frame_list *out)
-{
-	enum code_kind code = find_rule(target, frame.address, frame.is_return, rule);
-
-	if (code < CODE_IN_FILE) {
-		if (!frame.is_return || code == CODE_UNREADABLE)
-			vector_push(out, frame);
-		return false;
-	}
-	bool is_entered_at_address = rule->is_signal_frame || rule->is_synthetic_return;
-
-	if (frame.is_return && !rule->was_called && !is_entered_at_address &&
-	    rule->kind != RULE_ROOT)
-		return false;
-	frame.kind = code == CODE_GENERATED ? STACK_FRAME_JIT : STACK_FRAME_NATIVE;
-	frame.is_thread_root = rule->kind == RULE_ROOT && rule->was_called;
-	frame.is_return = rule->is_past_end || (frame.is_return && !is_entered_at_address);
-	vector_push(out, frame);
-	return true;
-}
-
-static struct stack_frame frame_of(const struct arch *arch, const struct registers *registers,
-				   bool is_return)
-{
-	return (struct stack_frame){
-		.address = registers->pc,
-		.sp = registers_have(registers, arch->sp) ? registers->value[arch->sp] : 0,
-		.is_return = is_return,
-	};
-}
-
-static bool is_rejected(const struct unwind_target *target, uint64_t return_address,
-			enum caller_check caller_check)
-{
-	struct code code;
-
-	return caller_check != CALLER_CHECK_NONE &&
-	       target->find_code(target->context, return_address - 1, &code) && code.rules &&
-	       !code.is_generated &&
-	       rules_reject_caller(code.rules, return_address - code.bias, caller_check);
-}
-
-static bool is_root(const struct arch *arch, const struct rule *rule,
-		    const struct registers *registers)
-{
-	return rule->kind == RULE_ROOT || no_data_is_root(arch, rule, registers);
-}
-
-// A frame that has been added to the stack.
-struct position {
-	struct registers registers;
-	struct rule rule;
-	bool is_return;
-};
-
-// How an attempt to add a frame's caller ended.
-enum advance {
-	ADVANCE_DONE,
-	ADVANCE_BASE, // The return address is zero, or another that a fiber's library has put
-		      // there.
-	ADVANCE_UNREADABLE, // The caller has been added, but there is no rule for it.
-	ADVANCE_OUT_OF_STACK,
-	ADVANCE_FAILED,
-};
-
-// Sets the caller's registers and is_return.
-static enum step step(const struct unwind_target *target, const struct position *frame,
-		      struct position *caller)
-{
-	const struct rule *rule = &frame->rule;
-	struct registers *registers = &caller->registers;
-	enum step status;
-
-	if (rule->kind == RULE_OFFSETS) {
-		status = step_by_offsets(target, rule, &frame->registers, registers);
-	} else {
-		*registers = frame->registers;
-		status = step_in_place(target, rule, frame->is_return, registers);
-	}
-	caller->is_return = !rule->is_signal_frame;
-	if (status != STEP_DONE || !caller->is_return)
-		return status;
-	registers->pc = target->arch->strip_signature(registers->pc);
-	// The call overwrote the link register, unless it was to morestack, which restores it.
-	if (!is_growing_go_stack(rule, frame->is_return))
-		registers_forget(registers, target->arch->return_address);
-	return is_rejected(target, registers->pc, rule->caller_check) ? STEP_FAILED : STEP_DONE;
-}
-
-static enum advance advance(const struct unwind_target *target, const struct position *frame,
-			    struct position *caller, stack_frame_list *out)
-{
-	enum step status = step(target, frame, caller);
-	size_t count = out->count;
-
-	if (status != STEP_DONE)
-		return status == STEP_OUT_OF_STACK ? ADVANCE_OUT_OF_STACK : ADVANCE_FAILED;
-	if (caller->is_return && !caller->registers.pc)
-		return ADVANCE_BASE;
-	if (!add_frame(target, frame_of(target->arch, &caller->registers, caller->is_return),
-		       &caller->rule, out))
-		return out->count > count ? ADVANCE_UNREADABLE : ADVANCE_FAILED;
-	return caller->rule.is_synthetic_return ? ADVANCE_BASE : ADVANCE_DONE;
-}
-
-// Zeros and function pointers are common on any stack, so wrong unwind data often finds one. It is
-// seldom wrong at a call, where exceptions rely on it, and then as a rule it misaligns the stack.
-static bool is_believable_base(const struct arch *arch, const struct position *frame,
-			       const struct position *base)
-{
-	return frame->is_return && registers_have(&base->registers, arch->sp) &&
-	       base->registers.value[arch->sp] % STACK_ALIGNMENT == 0;
-}
-
-static bool ends_stack(const struct unwind_target *target, const struct position *frame,
-		       const stack_frame_list *frames)
-{
-	if (is_growing_go_stack(&frame->rule, frame->is_return))
+	if (frame->rule.kind == RULE_NO_DATA)
+		return no_data_is_root(target->arch, &frame->rule, &frame->registers);
+	if (go_switch_is_morestack(&frame->rule, frame->is_return))
 		return go_switch_has_left_goroutine(target, frames);
-	return is_root(target->arch, &frame->rule, &frame->registers);
+	return frame->rule.kind == RULE_ROOT;
+}
+
+static enum trace_root root_after(enum caller result, const struct rule *rule)
+{
+	if (result == CALLER_OUT_OF_STACK)
+		return rule->may_end_fiber ? ROOT_COMPLETE : ROOT_STACK_TRUNCATED;
+	return result == CALLER_NONE ? ROOT_COMPLETE : ROOT_UNWIND_FAILED;
 }
 
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
 			     stack_frame_list *out)
 {
-	// The two take turns, so that a frame's registers outlast a failed step without being
-	// copied.
+	const struct walk walk = { target, &registers, out, out->count };
+	// These take turns, so that a frame's registers outlast a failed step with no copying.
 	struct position positions[2] = { { .registers = registers } };
 	struct position *frame = &positions[0], *caller = &positions[1];
 
-	if (!add_frame(target, frame_of(target->arch, &registers, false), &frame->rule, out))
+	if (!step_enter(target, frame, out))
 		return ROOT_UNWIND_FAILED;
-	while (!ends_stack(target, frame, out)) {
-		size_t count = out->count;
+	while (!is_root(target, frame, out)) {
+		size_t index = out->count - 1;
 
-		if (count >= MAX_USER_FRAMES)
+		if (out->count >= MAX_USER_FRAMES)
 			return ROOT_TOO_DEEP;
-		enum advance result = advance(target, frame, caller, out);
+		enum caller result = step_to_caller(target, frame, caller, out);
 
-		if (result == ADVANCE_BASE && is_believable_base(target->arch, frame, caller))
-			break;
-		if (result == ADVANCE_BASE)
-			out->count = count;
-		if (result == ADVANCE_OUT_OF_STACK)
-			return frame->rule.may_end_fiber ? ROOT_COMPLETE : ROOT_STACK_TRUNCATED;
-		if (result != ADVANCE_DONE)
-			return ROOT_UNWIND_FAILED;
+		if (result != CALLER_ADDED)
+			result = recover(&walk, index, result, frame, caller);
+		if (result != CALLER_ADDED)
+			return root_after(result, &frame->rule);
 		struct position *done = frame;
 
 		frame = caller;
@@ -334,7 +92,7 @@ static enum trace_root check_addresses(const struct unwind_target *target, struc
 			vector_push(out, (struct stack_frame){ .kind = STACK_FRAME_GAP });
 		size_t with_gap = out->count;
 
-		if (!add_frame(target, frame, &rule, out)) {
+		if (!step_add_frame(target, frame, &rule, out)) {
 			if (out->count == with_gap) {
 				out->count = before;
 				break;

@@ -1,0 +1,84 @@
+#include "unwind/recovery.h"
+
+#include "unwind/analysis/derived_rule.h"
+#include "unwind/no_data.h"
+
+enum {
+	MAX_HELPER_DEPTH = 3
+};
+
+// Lends the rule that the instructions give, or returns NULL.
+static const struct rule *analyze(const struct unwind_target *target, uint64_t address,
+				  bool is_return)
+{
+	struct code code;
+
+	if (!target->find_code(target->context, address - is_return, &code) || !code.rules ||
+	    code.is_generated)
+		return NULL;
+	return rules_analyze(code.rules, address - code.bias, is_return);
+}
+
+// Assembly counts on its own helpers to keep registers that the ABI lets them change. Gives the
+// frame those that will still have their sampled values when its callees have returned.
+static bool add_kept_registers(const struct walk *walk, size_t index, struct registers *registers)
+{
+	const struct arch *arch = walk->target->arch;
+	uint64_t kept = walk->sampled->known & ~registers->known;
+
+	if (index - walk->first > MAX_HELPER_DEPTH)
+		return false;
+	kept &= ~(UINT64_C(1) << arch->sp | UINT64_C(1) << arch->return_address);
+	for (size_t i = walk->first; i < index && kept; i++) {
+		const struct stack_frame *callee = &walk->frames->items[i];
+		const struct rule *rule = analyze(walk->target, callee->address, callee->is_return);
+
+		// The frame after a signal's has other registers than those that were sampled.
+		kept &= rule && callee[1].is_return ? rule->derived->unchanged : 0;
+	}
+	for (unsigned number = 0; number < arch->register_count; number++) {
+		if (kept >> number & 1)
+			registers_set(registers, number, walk->sampled->value[number]);
+	}
+	return kept;
+}
+
+static bool has_unwind_data(const struct rule *rule)
+{
+	return (rule->kind == RULE_OFFSETS || rule->kind == RULE_EXPRESSIONS) &&
+	       !rule->is_signal_frame;
+}
+
+enum caller recover(const struct walk *walk, size_t index, enum caller result,
+		    const struct position *frame, struct position *caller)
+{
+	const struct unwind_target *target = walk->target;
+	struct position retried = *frame;
+
+	// The copy has to end in some frame, which casts no doubt on that frame's rule.
+	if (result == CALLER_UNREADABLE ||
+	    (result == CALLER_OUT_OF_STACK && (frame->is_return || !target->stack.size)))
+		return result;
+	if (result == CALLER_NOT_FOUND && add_kept_registers(walk, index, &retried.registers))
+		result = step_to_caller(target, &retried, caller, walk->frames);
+	if (result == CALLER_ADDED || result == CALLER_UNREADABLE)
+		return result;
+
+	const struct rule *rule = has_unwind_data(&frame->rule)
+					  ? analyze(target, frame->registers.pc, frame->is_return)
+					  : NULL;
+
+	// Zeros and function pointers are common on a stack, so wrong data often finds one.
+	if (result == CALLER_NONE && rule &&
+	    no_data_returns_to(target, rule, &retried.registers, caller->registers.pc))
+		return CALLER_NONE;
+	if (rule) {
+		walk->frames->count = index + 1;
+		retried.rule = *rule;
+		retried.rule.caller_check = frame->rule.caller_check;
+		if (step_to_caller(target, &retried, caller, walk->frames) == CALLER_ADDED)
+			return CALLER_ADDED;
+	}
+	walk->frames->count = index + 1;
+	return result == CALLER_OUT_OF_STACK ? result : CALLER_NOT_FOUND;
+}
