@@ -45,6 +45,8 @@ bool procfs_read_status(uint32_t pid, struct process_status *out)
 		.ignored_signals = last_number(status, "\nSigIgn:", 16, 0),
 		.caught_signals = last_number(status, "\nSigCgt:", 16, 0),
 	};
+	sscanf(strstr(status, "\nSigQ:") ?: "", " SigQ: %" SCNu64 "/%" SCNu64, &out->queued_signals,
+	       &out->signal_limit);
 	return true;
 }
 

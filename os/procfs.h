@@ -31,6 +31,7 @@ struct process_status {
 	uint32_t own_pid; // Its pid as seen inside its own pid namespace.
 	uint32_t tracer, seccomp_filters;
 	uint64_t blocked_signals, ignored_signals, caught_signals;
+	uint64_t queued_signals, signal_limit; // Of its user, and its RLIMIT_SIGPENDING.
 };
 
 bool procfs_read_status(uint32_t pid, struct process_status *out); // False if it is gone.

@@ -10,8 +10,6 @@ struct registers observed_registers(const struct observed_sample *sample, const 
 	struct cursor words = cursor_over(sample->registers.words);
 	struct registers registers = { 0 };
 
-	if (sample->user.kind == USER_STACK_STOPPED)
-		return *sample->user.stopped;
 	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
 		if (!(sample->registers.mask >> bit & 1))
 			continue;

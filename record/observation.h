@@ -39,7 +39,6 @@ enum user_stack_kind {
 	USER_STACK_NONE, // There are none, as in a kernel thread.
 	USER_STACK_UNKNOWN, // There are some, but the sample does not lead to them.
 	USER_STACK_COPY,
-	USER_STACK_STOPPED,
 	USER_STACK_CHAIN,
 	USER_STACK_FRAMES,
 };
@@ -56,7 +55,6 @@ struct user_stack {
 	enum user_stack_kind kind;
 	union {
 		struct stack_copy copy; // To be unwound from the sample's registers.
-		const struct registers *stopped; // Of a thread whose stack is read on demand.
 		struct bytes chain; // Addresses that the kernel found by frame pointers.
 		struct bytes frames; // Addresses that another unwinder has found.
 	};

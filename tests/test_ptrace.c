@@ -12,7 +12,7 @@
 static const char *undisturbed(const char *scenario)
 {
 	need_ptrace();
-	build_program("undisturbed", "");
+	build_program("undisturbed", "-static");
 	return shell(RECORD "./undisturbed %s", scenario).err;
 }
 
@@ -43,24 +43,23 @@ TEST(very_short_threads_add_up_and_leave_no_timers)
 	need_ptrace();
 	need_real_time_priority();
 	skip_if(is_sanitized(), "a build without sanitizers, which make samples slow");
-	build_program("undisturbed", "");
+	build_program("undisturbed", "-static");
 	assert_lacks(shell("chrt --fifo 1 " RECORD "chrt --other 0 ./undisturbed threads").err,
-		     "Hz from here on");
+		     "rate was lowered");
 	assert_between(share_of(folded(""), "brief"), 0.7, 1);
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.8, 1.1);
 }
 
 TEST(a_long_stretch_after_the_last_sample_is_not_dropped)
 {
-	const struct rate_limit rate_limit = { .tick = 4 * NS_PER_MS, .interval = 4 * NS_PER_MS };
-	struct tracee thread = { .key = 2, .process = &(struct traced_process){ .pid = 1 } };
+	const uint64_t period = 4 * NS_PER_MS;
+	struct program_balance balance = { 0 };
+	struct thread_account thread = { 0 };
 
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 90 * NS_PER_MS);
-	thread.was_running_before = true;
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 0);
-	weigh_sample(&thread, rate_limit.tick, 50 * NS_PER_MS);
-	assert_int_equal(weigh_end(&thread, 53 * NS_PER_MS, &rate_limit), 0);
-	assert_int_equal(weigh_end(&thread, 90 * NS_PER_MS, &rate_limit), 40 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, &balance, 90 * NS_PER_MS, period), 90 * NS_PER_MS);
+	assert_int_equal(weigh_sample(&thread, &balance, 50 * NS_PER_MS, period), 50 * NS_PER_MS);
+	assert_int_equal(weigh_end(&thread, &balance, 53 * NS_PER_MS, period), 0);
+	assert_int_equal(weigh_end(&thread, &balance, 90 * NS_PER_MS, period), 40 * NS_PER_MS);
 }
 
 TEST(a_long_system_call_is_whole_and_goes_to_its_caller)
@@ -185,7 +184,7 @@ TEST(blocked_time_is_seen_without_stopping_anything)
 
 TEST(a_costly_program_is_sampled_less_often)
 {
-	assert_contains(undisturbed("mappings"), "Hz from here on");
+	assert_contains(undisturbed("mappings"), "rate was lowered");
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.15);
 }
 

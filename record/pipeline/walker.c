@@ -8,11 +8,6 @@
 #include "os/procfs.h"
 #include "unwind/generated_rules.h"
 
-enum {
-	WINDOW_SIZE = 8 << 10,
-	WINDOW_ALIGNMENT = 1 << 10
-};
-
 void walker_init(struct walker *walker, struct code_tables code, bool is_live)
 {
 	*walker = (struct walker){ .code = code,
@@ -23,7 +18,6 @@ void walker_init(struct walker *walker, struct code_tables code, bool is_live)
 void walker_deinit(struct walker *walker)
 {
 	generated_rules_destroy(walker->generated_rules);
-	vector_free(&walker->window);
 }
 
 static bool find_code(void *context, uint64_t address, struct code *out)
@@ -51,29 +45,6 @@ static size_t read_generated_code(void *context, uint64_t address, void *out, si
 	const struct walker *walker = context;
 
 	return procfs_read_memory(walker->observed->tid, address, out, size);
-}
-
-static bool window_holds(const struct walker *walker, uint64_t address, size_t size)
-{
-	return address - walker->window_start < walker->window.count &&
-	       walker->window.count - (address - walker->window_start) >= size;
-}
-
-static size_t read_stack(void *context, uint64_t address, void *out, size_t size)
-{
-	struct walker *walker = context;
-
-	if (!window_holds(walker, address, size)) {
-		vector_reserve(&walker->window, WINDOW_SIZE);
-		walker->window_start = address - address % WINDOW_ALIGNMENT;
-		walker->window.count =
-			procfs_read_memory(walker->observed->tid, walker->window_start,
-					   walker->window.items, WINDOW_SIZE);
-	}
-	if (!window_holds(walker, address, size))
-		return 0;
-	memcpy(out, walker->window.items + (address - walker->window_start), size);
-	return size;
 }
 
 // During an exec the registers are still those of the old program. Without address randomization
@@ -110,18 +81,6 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 	if (walker->tops && out->count)
 		stack_tops_learn(walker->tops, walker->observed->tid, vector_last(out));
 	return root == ROOT_STACK_TRUNCATED && copy->was_cut ? ROOT_OVERLOAD : root;
-}
-
-static enum trace_root unwind_stopped(struct walker *walker, struct unwind_target *target,
-				      stack_frame_list *out)
-{
-	walker->window.count = 0;
-	target->read_stack = read_stack;
-
-	enum trace_root root = unwind_stack(target, *walker->observed->sample.user.stopped, out);
-
-	// The whole stack could be read, so a failed read means a wrong address.
-	return root == ROOT_STACK_TRUNCATED ? ROOT_UNWIND_FAILED : root;
 }
 
 // Both the address and the result are in terms of the process, not of the file.
@@ -176,8 +135,6 @@ static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *
 		return ROOT_UNWIND_FAILED;
 	case USER_STACK_COPY:
 		return unwind_copy(walker, &target, out);
-	case USER_STACK_STOPPED:
-		return unwind_stopped(walker, &target, out);
 	case USER_STACK_CHAIN:
 		root = unwind_check_chain(&target, user->chain, out);
 		break;

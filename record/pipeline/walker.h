@@ -29,10 +29,6 @@ struct walker {
 	// The sample that is being walked.
 	struct process *process;
 	const struct observation *observed;
-
-	// The part of a stopped thread's stack that was read last.
-	uint64_t window_start;
-	byte_buffer window;
 };
 
 void walker_init(struct walker *walker, struct code_tables code, bool is_live);

@@ -4,86 +4,98 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-#include "base/file.h"
+#include "base/clock.h"
 #include "record/pipeline/wait_kind.h"
-#include "unwind/arch.h"
 
-// The number of time slices that it has had, plus one; or 0 if it is gone.
-static uint64_t time_slices_of(struct tracees *tracees, const struct tracee *tracee)
+struct schedule_figures {
+	uint64_t cpu_time, slices;
+};
+
+// All zeros if the thread is gone.
+static struct schedule_figures read_schedule(struct thread_files *files, pid_t pid, pid_t tid)
 {
-	const char *line = tracees_read(tracees, tracee, THREAD_SCHEDULE);
-	uint64_t slices = 0;
+	struct schedule_figures figures = { 0 };
 
-	return sscanf(line, "%*s %*s %" SCNu64, &slices) == 1 ? slices + 1 : 0;
+	sscanf(thread_files_read(files, pid, tid, THREAD_SCHEDULE), "%" SCNu64 " %*s %" SCNu64,
+	       &figures.cpu_time, &figures.slices);
+	return figures;
 }
 
 // "NUMBER ARGUMENT*6 SP PC". Of the other registers nothing is known.
-static bool read_call(const struct tracee *tracee, long *number, struct registers *out)
+static bool read_call(struct thread_files *files, pid_t pid, pid_t tid, struct blocked_call *out)
 {
-	AUTO(free)
-	char *path = mem_printf("/proc/%d/task/%d/syscall", tracee->process->pid, tracee->key);
-	AUTO(free) char *line = file_read_line(path);
-	uint64_t third_argument, sp;
+	uint64_t *arguments = out->call.arguments;
 
-	*out = (struct registers){ 0 };
-	if (!line || sscanf(line, "%ld %*s %*s %" SCNx64 " %*s %*s %*s %" SCNx64 " %" SCNx64,
-			    number, &third_argument, &sp, &out->pc) != 4)
-		return false;
-	registers_set(out, ARCH_NATIVE.sp, sp);
-	if (*number == SYS_futex) // It distinguishes a thread join from a lock.
-		registers_set(out, ARCH_NATIVE.third_argument, third_argument);
-	return true;
+	return sscanf(thread_files_read(files, pid, tid, THREAD_CALL),
+		      "%ld %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64 " %" SCNx64
+		      " %" SCNx64 " %" SCNx64,
+		      &out->call.number, &arguments[0], &arguments[1], &arguments[2], &arguments[3],
+		      &arguments[4], &arguments[5], &out->sp, &out->pc) == 9;
 }
 
-static void observe_switch(struct tracees *tracees, const struct tracee *tracee, uint64_t time,
-			   bool is_out)
+static void observe_switch(const struct blocked_poller *poller, pid_t pid, pid_t tid, bool is_out)
 {
-	tracees_observe(tracees, &(struct observation){ .kind = OBSERVED_SWITCH,
-							.pid = tracee->process->pid,
-							.tid = tracee->key,
-							.time = time,
-							.context_switch.is_out = is_out });
+	poller->observe(poller->context, &(struct observation){ .kind = OBSERVED_SWITCH,
+								.pid = pid,
+								.tid = tid,
+								.time = clock_ns(CLOCK_MONOTONIC),
+								.context_switch.is_out = is_out });
 }
 
-static void poll_thread(struct tracees *tracees, struct tracee *tracee, uint32_t event,
-			uint64_t previous_poll, uint64_t now)
+static void report_wait(const struct blocked_poller *poller, pid_t pid, pid_t tid,
+			const struct polled_thread *thread)
 {
-	uint64_t slices = time_slices_of(tracees, tracee);
-	struct registers registers;
-	long number;
+	const struct system_call *call = &thread->call.call;
+	struct registers registers = { .pc = thread->own_pc ?: thread->call.pc };
+	struct observation observed = {
+		.kind = OBSERVED_SAMPLE,
+		.pid = pid,
+		.tid = tid,
+		.sample = { .event = OFF_CPU_INDEX, .wait = wait_kind_of_call(call->number) },
+	};
+	char *maps = thread_files_read(poller->files, pid, tid, THREAD_MAPS);
 
-	if (slices && slices == tracee->blocked_after_slices)
-		return;
-	if (tracee->blocked_after_slices)
-		observe_switch(tracees, tracee, previous_poll, false);
-	tracee->blocked_after_slices = 0;
-	if (!slices || !read_call(tracee, &number, &registers))
-		return;
-
-	tracees_notice_changes(tracees, tracee);
-	tracees_observe(tracees,
-			&(struct observation){
-				.kind = OBSERVED_SAMPLE,
-				.pid = tracee->process->pid,
-				.tid = tracee->key,
-				.time = now,
-				.sample = { .event = event,
-					    .ip = registers.pc,
-					    .wait = wait_kind_of_call(number),
-					    .user = { USER_STACK_STOPPED, .stopped = &registers } },
-			});
+	registers_set(&registers, ARCH_NATIVE.sp, thread->own_sp ?: thread->call.sp);
+	if (call->number == SYS_futex) // It distinguishes a thread join from a lock.
+		registers_set(&registers, ARCH_NATIVE.third_argument, call->arguments[2]);
+	stack_reader_registers(poller->stacks, &registers, &observed.sample);
+	stack_reader_copy(
+		poller->stacks,
+		&(struct stack_source){ .tid = tid, .maps = maps, .registers = &registers },
+		&observed.sample);
+	poller->notice_changes(poller->context, tid, maps);
+	observed.time = clock_ns(CLOCK_MONOTONIC);
+	poller->observe(poller->context, &observed);
 	// If it woke meanwhile, its stack was changing as it was read. A switch-in before the
 	// switch-out makes the pipeline discard that sample.
-	if (time_slices_of(tracees, tracee) != slices)
-		observe_switch(tracees, tracee, previous_poll, false);
-	observe_switch(tracees, tracee, previous_poll, true);
-	tracee->blocked_after_slices = slices;
+	if (read_schedule(poller->files, pid, tid).slices != thread->slices)
+		observe_switch(poller, pid, tid, false);
+	observe_switch(poller, pid, tid, true);
 }
 
-void blocked_poll(struct tracees *tracees, uint32_t event, uint64_t previous_poll, uint64_t now)
+void blocked_poll(const struct blocked_poller *poller, pid_t pid, pid_t tid,
+		  struct polled_thread *thread)
 {
-	vector_each (tracee, &tracees->threads) {
-		if (tracee->process)
-			poll_thread(tracees, tracee, event, previous_poll, now);
+	struct schedule_figures figures = read_schedule(poller->files, pid, tid);
+
+	if (!thread->is_blocked || figures.slices != thread->slices) {
+		if (thread->is_wait_reported)
+			observe_switch(poller, pid, tid, false);
+		thread->is_wait_reported = false;
+		thread->cpu_time = figures.cpu_time;
+		thread->slices = figures.slices;
+		thread->is_blocked =
+			figures.slices && read_call(poller->files, pid, tid, &thread->call);
+		thread->since = clock_ns(CLOCK_MONOTONIC);
 	}
+	if (poller->stacks && thread->is_blocked && !thread->is_wait_reported) {
+		report_wait(poller, pid, tid, thread);
+		thread->is_wait_reported = true;
+	}
+}
+
+bool blocked_until_now(struct thread_files *files, pid_t pid, pid_t tid,
+		       const struct polled_thread *thread)
+{
+	return thread->is_blocked && read_schedule(files, pid, tid).slices == thread->slices + 1;
 }

@@ -1,8 +1,36 @@
-// record/sources/ptrace/blocked.h: samples time off the CPU by polling /proc for blocked threads,
-// without stopping them. A poll that finds a thread blocked counts the time since the poll before.
+// record/sources/ptrace/blocked.h: polls /proc for where a thread is blocked, and since when,
+// without stopping it. A wait lasts from the first poll that finds it to the first that does not.
 #pragma once
 
-#include "record/sources/ptrace/tracees.h"
+#include "record/sources/ptrace/stack_reader.h"
+#include "record/sources/ptrace/thread_files.h"
 
-// `event` is the index of off-cpu among the run's.
-void blocked_poll(struct tracees *tracees, uint32_t event, uint64_t previous_poll, uint64_t now);
+enum {
+	OFF_CPU_INDEX = 1 // Among the plan's events.
+};
+
+// What the latest poll found. All zeros to begin with.
+struct polled_thread {
+	uint64_t cpu_time, slices;
+	bool is_blocked, is_wait_reported;
+	struct blocked_call call; // If it is blocked.
+	uint64_t since;
+	// While it finishes a call for the tracer, where the program made that call. Otherwise 0.
+	uint64_t own_pc, own_sp;
+};
+
+struct blocked_poller {
+	struct thread_files *files;
+	// The rest is for reporting waits, which is done only if `stacks` is set.
+	struct stack_reader *stacks;
+	void *context;
+	void (*observe)(void *context, const struct observation *observed);
+	// Before each sample: report what is new in the thread's maps. It may change the text.
+	void (*notice_changes)(void *context, pid_t tid, char *maps);
+};
+
+void blocked_poll(const struct blocked_poller *poller, pid_t pid, pid_t tid,
+		  struct polled_thread *thread);
+// For a thread that is stopped: whether it has woken just once since a poll found it blocked.
+bool blocked_until_now(struct thread_files *files, pid_t pid, pid_t tid,
+		       const struct polled_thread *thread);

@@ -2,10 +2,22 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <time.h>
+
+#include "os/procfs.h"
+
+// The kernel's own results for an interrupted call, which user space never sees.
+enum {
+	RESTART_IF_ALLOWED = 512,
+	RESTART_ALWAYS,
+	RESTART_UNLESS_HANDLED,
+	RESTART_FROM_BLOCK = 516
+};
 
 bool context_read(pid_t tid, struct thread_context *out)
 {
@@ -23,14 +35,21 @@ bool context_write(pid_t tid, const struct thread_context *context)
 		      &(struct iovec){ &copy.raw, sizeof(copy.raw) }) == 0;
 }
 
+bool result_is_interruption(long result)
+{
+	return result == -EINTR || result == -RESTART_FROM_BLOCK ||
+	       (result <= -RESTART_IF_ALLOWED && result >= -RESTART_UNLESS_HANDLED);
+}
+
+uint64_t context_sp(const struct thread_context *context)
+{
+	return context_registers(context).value[ARCH_NATIVE.sp];
+}
+
 #ifdef __x86_64__
 
-// The kernel's own results for an interrupted call, which user space never sees.
 enum {
-	RESTART_IF_ALLOWED = 512,
-	RESTART_ALWAYS,
-	RESTART_UNLESS_HANDLED,
-	RESTART_FROM_BLOCK = 516
+	CALL_INSTRUCTION_SIZE = 2
 };
 
 struct registers context_registers(const struct thread_context *context)
@@ -46,23 +65,31 @@ struct registers context_registers(const struct thread_context *context)
 	};
 }
 
-struct bytes context_call_instruction(void)
+uint64_t context_go_register(const struct thread_context *context)
 {
-	return (struct bytes){ (const uint8_t *)"\x0f\x05", 2 };
+	return context->raw.r14;
 }
 
-void context_set_call(struct thread_context *context, uint64_t instruction, long number,
-		      const uint64_t *arguments)
+uint64_t context_go_slot(const struct thread_context *context)
+{
+	return context->raw.fs_base ? context->raw.fs_base - sizeof(uint64_t) : 0;
+}
+
+void context_set_call(struct thread_context *context, uint64_t pc, uint64_t sp,
+		      const struct system_call *call)
 {
 	struct user_regs_struct *raw = &context->raw;
 
-	raw->rip = instruction;
-	raw->rax = number;
+	raw->rip = pc;
+	raw->rsp = sp;
+	raw->rax = call->number;
 	raw->orig_rax = -1; // So that the kernel does not restart the call that it was in.
-	raw->rdi = arguments[0];
-	raw->rsi = arguments[1];
-	raw->rdx = arguments[2];
-	raw->r10 = arguments[3];
+	raw->rdi = call->arguments[0];
+	raw->rsi = call->arguments[1];
+	raw->rdx = call->arguments[2];
+	raw->r10 = call->arguments[3];
+	raw->r8 = call->arguments[4];
+	raw->r9 = call->arguments[5];
 }
 
 long context_call_result(const struct thread_context *context)
@@ -70,33 +97,47 @@ long context_call_result(const struct thread_context *context)
 	return context->raw.rax;
 }
 
-static long interruption_of(const struct thread_context *context)
+void context_set_result(struct thread_context *context, long result)
 {
-	return (long)context->raw.orig_rax < 0 ? 0 : -(long)context->raw.rax;
+	context->raw.rax = result;
 }
 
-bool context_hide_interruption(struct thread_context *context)
+enum returning_call context_returning_call(pid_t tid, const struct thread_context *context,
+					   const struct blocked_call *seen, struct system_call *out)
 {
-	// A descriptor is closed even when close is interrupted.
-	if (interruption_of(context) != EINTR || context->raw.orig_rax == SYS_close)
+	const struct user_regs_struct *raw = &context->raw;
+
+	(void)tid;
+	(void)seen;
+	*out = (struct system_call){ raw->orig_rax,
+				     { raw->rdi, raw->rsi, raw->rdx, raw->r10, raw->r8, raw->r9 } };
+	// The instruction leaves its return address in rcx, which `int $0x80` does not.
+	return out->number >= 0 && raw->rcx == raw->rip ? RETURNS_FROM_KNOWN_CALL
+							: RETURNS_FROM_NO_CALL;
+}
+
+bool context_restart_call(struct thread_context *context, const struct blocked_call *seen)
+{
+	struct user_regs_struct *raw = &context->raw;
+	long result = raw->rax;
+
+	(void)seen;
+	if ((long)raw->orig_rax < 0 || result == -EINTR || !result_is_interruption(result))
 		return false;
-	context->raw.rax = -RESTART_UNLESS_HANDLED;
+	raw->rax = result == -RESTART_FROM_BLOCK ? SYS_restart_syscall : raw->orig_rax;
+	raw->orig_rax = -1;
+	raw->rip -= CALL_INSTRUCTION_SIZE;
 	return true;
 }
 
-void context_restart_call(struct thread_context *context)
-{
-	long code = interruption_of(context);
-
-	if (code != RESTART_FROM_BLOCK &&
-	    (code < RESTART_IF_ALLOWED || code > RESTART_UNLESS_HANDLED))
-		return;
-	context->raw.rax = code == RESTART_FROM_BLOCK ? SYS_restart_syscall : context->raw.orig_rax;
-	context->raw.orig_rax = -1;
-	context->raw.rip -= context_call_instruction().size;
-}
-
 #else
+
+#define CALL_INSTRUCTION UINT32_C(0xd4000001) // svc #0
+
+enum {
+	CALL_NUMBER_REGISTER = 8,
+	GO_REGISTER = 28
+};
 
 struct registers context_registers(const struct thread_context *context)
 {
@@ -107,18 +148,25 @@ struct registers context_registers(const struct thread_context *context)
 	return registers;
 }
 
-struct bytes context_call_instruction(void)
+uint64_t context_go_register(const struct thread_context *context)
 {
-	return (struct bytes){ (const uint8_t *)"\x01\x00\x00\xd4", 4 };
+	return context->raw.regs[GO_REGISTER];
 }
 
-void context_set_call(struct thread_context *context, uint64_t instruction, long number,
-		      const uint64_t *arguments)
+uint64_t context_go_slot(const struct thread_context *context)
 {
-	context->raw.pc = instruction;
+	(void)context;
+	return 0;
+}
+
+void context_set_call(struct thread_context *context, uint64_t pc, uint64_t sp,
+		      const struct system_call *call)
+{
+	context->raw.pc = pc;
+	context->raw.sp = sp;
 	context->raw.pstate &= ~(UINT64_C(3) << 10); // Forget a branch that expects a landing pad.
-	context->raw.regs[8] = number;
-	memcpy(context->raw.regs, arguments, CALL_ARGUMENTS * sizeof(*arguments));
+	context->raw.regs[CALL_NUMBER_REGISTER] = call->number;
+	memcpy(context->raw.regs, call->arguments, sizeof(call->arguments));
 }
 
 long context_call_result(const struct thread_context *context)
@@ -126,17 +174,47 @@ long context_call_result(const struct thread_context *context)
 	return context->raw.regs[0];
 }
 
-// The result has overwritten the call's first argument, and a tracer cannot get it back.
-bool context_hide_interruption(struct thread_context *context)
+void context_set_result(struct thread_context *context, long result)
 {
-	(void)context;
-	return false;
+	context->raw.regs[0] = result;
 }
 
-// The kernel has done so before it stops the thread.
-void context_restart_call(struct thread_context *context)
+// The kernel keeps the first argument where a tracer cannot get it, but /proc had shown it.
+enum returning_call context_returning_call(pid_t tid, const struct thread_context *context,
+					   const struct blocked_call *seen, struct system_call *out)
 {
-	(void)context;
+	const struct user_regs_struct *raw = &context->raw;
+	uint32_t previous = 0;
+
+	out->number = raw->regs[CALL_NUMBER_REGISTER];
+	memcpy(out->arguments, raw->regs, sizeof(out->arguments));
+	if (seen && seen->pc == raw->pc && seen->sp == raw->sp) {
+		out->arguments[0] = seen->call.arguments[0];
+		if (memcmp(out, &seen->call, sizeof(*out)) == 0)
+			return RETURNS_FROM_KNOWN_CALL;
+	}
+	procfs_read_memory(tid, raw->pc - sizeof(previous), &previous, sizeof(previous));
+	return previous == CALL_INSTRUCTION ? RETURNS_FROM_UNKNOWN_CALL : RETURNS_FROM_NO_CALL;
+}
+
+// Whether the kernel has noted how much of the call's time is left.
+static bool restarts_from_block(const struct system_call *call)
+{
+	if (call->number == SYS_futex)
+		return (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && call->arguments[3];
+	if (call->number == SYS_clock_nanosleep)
+		return !(call->arguments[1] & TIMER_ABSTIME);
+	return call->number == SYS_nanosleep;
+}
+
+// The kernel has moved pc back before it stops the thread, but changes the call's number after.
+bool context_restart_call(struct thread_context *context, const struct blocked_call *seen)
+{
+	if (!seen || context->raw.pc != seen->pc - sizeof(CALL_INSTRUCTION) ||
+	    !restarts_from_block(&seen->call))
+		return false;
+	context->raw.regs[CALL_NUMBER_REGISTER] = SYS_restart_syscall;
+	return true;
 }
 
 #endif

@@ -6,27 +6,56 @@
 
 #include "unwind/arch.h"
 
+enum {
+	RED_ZONE = 128, // Below sp, and still in use.
+	CALL_ARGUMENTS = 6
+};
+
 struct thread_context {
 	struct user_regs_struct raw;
 };
 
-enum {
-	CALL_ARGUMENTS = 4
+struct system_call {
+	long number;
+	uint64_t arguments[CALL_ARGUMENTS];
+};
+
+// A call in which a thread sleeps, as /proc shows it.
+struct blocked_call {
+	struct system_call call;
+	uint64_t sp, pc;
 };
 
 // False if the thread is gone, or is a 32-bit one.
 bool context_read(pid_t tid, struct thread_context *out);
 bool context_write(pid_t tid, const struct thread_context *context);
 struct registers context_registers(const struct thread_context *context);
+uint64_t context_sp(const struct thread_context *context);
+// Where Go keeps its `g`, if this is a Go thread: in a register, or else at this address if not 0.
+uint64_t context_go_register(const struct thread_context *context);
+uint64_t context_go_slot(const struct thread_context *context);
 
-struct bytes context_call_instruction(void);
-// `instruction` is the address of a system call instruction.
-void context_set_call(struct thread_context *context, uint64_t instruction, long number,
-		      const uint64_t *arguments);
+// Points the thread at a system call instruction, with that call in its registers.
+void context_set_call(struct thread_context *context, uint64_t pc, uint64_t sp,
+		      const struct system_call *call);
 long context_call_result(const struct thread_context *context);
+void context_set_result(struct thread_context *context, long result);
+// Whether a result means that a signal has interrupted the call. Only EINTR is seen by the program:
+// with the others, the kernel restarts the call unless a handler runs.
+bool result_is_interruption(long result);
 
-// Makes a call that failed with EINTR start again when the thread resumes. False if there is none.
-bool context_hide_interruption(struct thread_context *context);
-// The kernel restarts an interrupted call only when the thread resumes from that same stop. After a
-// remote call it no longer does, so this rewinds the registers as the kernel would have.
-void context_restart_call(struct thread_context *context);
+enum returning_call {
+	RETURNS_FROM_NO_CALL,
+	RETURNS_FROM_KNOWN_CALL,
+	RETURNS_FROM_UNKNOWN_CALL, // Its result has overwritten an argument.
+};
+
+// The call from which the thread was returning when it stopped. `seen` is the call in which it was
+// blocked just before, or NULL.
+enum returning_call context_returning_call(pid_t tid, const struct thread_context *context,
+					   const struct blocked_call *seen,
+					   struct system_call *out);
+
+// The kernel restarts an interrupted call only when the thread resumes from that same stop. This
+// changes the registers as the kernel would have. False if there is no such call.
+bool context_restart_call(struct thread_context *context, const struct blocked_call *seen);

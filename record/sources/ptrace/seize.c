@@ -37,16 +37,11 @@ static struct error *explain(int code, pid_t tid, bool is_child)
 	return error_system(code, "ptrace");
 }
 
-struct error *seize_command(pid_t pid)
+struct error *seize_before_exec(pid_t tid)
 {
-	if (ptrace(PTRACE_SEIZE, pid, 0, OPTIONS | FOLLOW_NEW_TASKS))
-		return error_wrap(explain(errno, pid, true), "cannot trace the command");
+	if (ptrace(PTRACE_SEIZE, tid, 0, OPTIONS | FOLLOW_NEW_TASKS))
+		return error_wrap(explain(errno, tid, true), "cannot trace the command");
 	return NULL;
-}
-
-void tracee_interrupt(struct tracee *tracee)
-{
-	tracee->was_interrupted = ptrace(PTRACE_INTERRUPT, tracee->key, 0, 0) == 0;
 }
 
 static struct error *seize_thread(pid_t tid, int options, struct tracees *tracees)
@@ -54,10 +49,7 @@ static struct error *seize_thread(pid_t tid, int options, struct tracees *tracee
 	struct process_status status;
 
 	if (ptrace(PTRACE_SEIZE, tid, 0, options) == 0) {
-		struct tracee *tracee = tracees_add(tracees, tid, true);
-
-		if (tracee)
-			tracee_interrupt(tracee);
+		tracees_add(tracees, tid, ORIGIN_ATTACHED);
 		return NULL;
 	}
 	int code = errno;

@@ -4,8 +4,6 @@
 
 #include "record/sources/ptrace/tracees.h"
 
-MUST_USE struct error *seize_command(pid_t pid);
-// Each thread will stop once, to be given its timer.
+MUST_USE struct error *seize_before_exec(pid_t tid);
+// It neither stops nor wakes a thread.
 MUST_USE struct error *seize_target(const struct target *target, struct tracees *tracees);
-
-void tracee_interrupt(struct tracee *tracee);

@@ -9,7 +9,7 @@ enum {
 	READ_STEP = 64 << 10
 };
 
-static const char *const file_names[THREAD_FILE_KINDS] = { "comm", "maps", "schedstat" };
+static const char *const file_names[THREAD_FILE_KINDS] = { "comm", "maps", "schedstat", "syscall" };
 
 static void reuse_slot(struct open_thread *thread, pid_t successor)
 {
@@ -61,9 +61,9 @@ void thread_files_close(struct thread_files *files, pid_t tid)
 		reuse_slot(thread, 0);
 }
 
-void thread_files_deinit(struct thread_files *files)
+uint64_t thread_cpu_time(pid_t tid)
 {
-	for (size_t i = 0; i < THREADS_WITH_OPEN_FILES; i++)
-		reuse_slot(&files->threads[i], 0);
-	vector_free(&files->text);
+	AUTO(free) char *path = mem_printf("/proc/%d/schedstat", tid);
+
+	return file_read_number(path, 0);
 }

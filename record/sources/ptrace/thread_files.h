@@ -10,6 +10,7 @@ enum thread_file {
 	THREAD_NAME,
 	THREAD_MAPS,
 	THREAD_SCHEDULE,
+	THREAD_CALL,
 	THREAD_FILE_KINDS
 };
 
@@ -30,4 +31,6 @@ struct thread_files {
 char *thread_files_read(struct thread_files *files, pid_t pid, pid_t tid, enum thread_file kind);
 // Call it when a thread ends or calls exec, which makes its open files stale.
 void thread_files_close(struct thread_files *files, pid_t tid);
-void thread_files_deinit(struct thread_files *files);
+
+// Exact while the thread is stopped. 0 if it is gone.
+uint64_t thread_cpu_time(pid_t tid);

@@ -1,177 +1,172 @@
 #include "record/sources/ptrace/timers.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "os/procfs.h"
 #include "record/sources/ptrace/remote_syscall.h"
-#include "symbolize/vdso.h"
 
 #define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
+#define GOLDEN_RATIO UINT32_C(0x9e3779b9) // Its multiples spread evenly.
 
 enum {
-	TIMER_MARK = 0x68777072
+	TIMER_MARK = 0x68777072,
+	// A timer counts as a pending signal. No more is made once that part of the limit is used.
+	SIGNAL_LIMIT_DIVISOR = 4
 };
 
-struct error *timers_init(struct timers *timers, struct stops *stops, const struct tracees *tracees,
-			  const struct diagnostics *diagnostics)
+// What the largest of the calls needs in the thread's memory.
+struct creation {
+	struct sigevent event;
+	int id;
+};
+
+void timers_init(struct timers *timers, struct stops *stops, struct tracees *tracees)
 {
-	AUTO(elf_file_close) struct elf_file *vdso = vdso_open_own();
-	struct bytes call = context_call_instruction(),
-		     text = vdso ? elf_file_section_bytes(vdso, ".text") : (struct bytes){ 0 };
-	const uint8_t *found =
-		text.size ? memmem(text.data, text.size, call.data, call.size) : NULL;
 	struct process_status own = { 0 };
-	GElf_Shdr header;
 
-	if (!found || !elf_file_section(vdso, ".text", &header))
-		return error_new(
-			"this kernel gives programs no vDSO, which the ptrace sampler needs");
 	procfs_read_status(getpid(), &own);
-	*timers = (struct timers){ stops,
-				   tracees,
-				   diagnostics,
-				   header.sh_offset + (found - text.data),
-				   own.seccomp_filters,
-				   false };
-	return NULL;
+	*timers = (struct timers){ stops, tracees, own.seccomp_filters, 0 };
 }
 
-static void skip_thread(struct timers *timers, struct tracee *tracee, const char *reason)
+// A timer that it already has runs on as it is.
+static void give_up(struct timers *timers, struct tracee *tracee, const char *reason)
 {
-	if (!timers->has_warned)
-		note(timers->diagnostics, NOTE_WARNING,
-		     "thread %d is not sampled, and others may be skipped too: %s", tracee->key,
-		     reason);
-	timers->has_warned = tracee->cannot_have_timer = true;
+	if (!tracee->interval)
+		tracees_warn(timers->tracees, WARN_NO_TIMER,
+			     "thread %d is not sampled, and others may be skipped too: %s; the "
+			     "perf sampler has no such limit, and works under sudo",
+			     tracee->key, reason);
+	tracee->cannot_have_timer = true;
 }
 
-static const char *reason_for(int code)
-{
-	if (code == EAGAIN)
-		return "it has too many timers; raise `ulimit -i`";
-	if (code == EPERM || code == ENOSYS)
-		return "a seccomp filter forbids timers";
-	return strerror(code);
-}
-
-// A seccomp filter might kill the program for a system call that we inject.
-static bool is_filtered(const struct timers *timers, const struct process_status *status)
+bool timers_is_filtered(const struct timers *timers, const struct process_status *status)
 {
 	return status->seccomp_filters > timers->own_filters;
 }
 
-static bool begin(struct timers *timers, const struct tracee *tracee, struct remote_syscall *call)
+bool timers_are_possible(struct timers *timers, struct tracee *tracee,
+			 struct process_status *status)
 {
-	uint64_t vdso = tracee->process->vdso;
-
-	stops_reserve(timers->stops, timers->tracees->live_count);
-	return remote_syscall_begin(call, timers->stops, tracee->key,
-				    vdso ? vdso + timers->call_offset : 0);
+	if (tracee->cannot_have_timer || !procfs_read_status(tracee->key, status))
+		return false;
+	if (timers_is_filtered(timers, status)) {
+		give_up(timers, tracee, "its own seccomp filter might forbid a timer");
+		return false;
+	}
+	if (tracee->timer != NO_TIMER || tracee->process->orphans.count ||
+	    status->queued_signals < status->signal_limit / SIGNAL_LIMIT_DIVISOR)
+		return true;
+	tracees_warn(timers->tracees, WARN_SIGNAL_LIMIT,
+		     "some threads are not sampled: each needs a timer, and hwprof leaves the "
+		     "program most of its limit of %" PRIu64
+		     " timers and pending signals; raise `ulimit -i`",
+		     status->signal_limit);
+	return false;
 }
 
-static long ignore_signal(struct remote_syscall *call)
+static long ignore_signal(struct timers *timers, struct remote_syscall *call)
 {
 	struct {
 		uint64_t handler, flags, restorer, mask;
 	} action = { .handler = (uintptr_t)SIG_IGN };
+	struct system_call request = { SYS_rt_sigaction,
+				       { TIMER_SIGNAL, call->memory, 0, sizeof(action.mask) } };
 
-	return remote_syscall_call(
-		call, SYS_rt_sigaction,
-		(uint64_t[]){ TIMER_SIGNAL, call->memory, 0, sizeof(action.mask) }, &action,
-		sizeof(action));
+	return remote_syscall_call(call, timers->stops, request, &action, sizeof(action));
 }
 
-static long create(struct remote_syscall *call, struct tracee *tracee, pid_t own_tid)
+static long create(struct timers *timers, struct remote_syscall *call, pid_t own_tid)
 {
-	struct {
-		struct sigevent event;
-		int id;
-	} request = { .event = { .sigev_value.sival_int = TIMER_MARK,
-				 .sigev_signo = TIMER_SIGNAL,
-				 .sigev_notify = SIGEV_THREAD_ID,
-				 ._sigev_un._tid = own_tid } };
-	uint64_t arguments[] = { OWN_TICK_CLOCK, call->memory, call->memory + sizeof(request.event),
-				 0 };
+	struct tracee *tracee = call->tracee;
+	struct creation creation = { .event = { .sigev_value.sival_int = TIMER_MARK,
+						.sigev_signo = TIMER_SIGNAL,
+						.sigev_notify = SIGEV_THREAD_ID,
+						._sigev_un._tid = own_tid } };
+	struct system_call request = { SYS_timer_create,
+				       { OWN_TICK_CLOCK, call->memory,
+					 call->memory + offsetof(struct creation, id) } };
 	long result =
-		remote_syscall_call(call, SYS_timer_create, arguments, &request, sizeof(request));
+		remote_syscall_call(call, timers->stops, request, &creation, sizeof(creation));
 
 	if (result == 0)
-		tracee->timer = *vector_push(&tracee->process->timers, request.id);
+		tracee->timer = *vector_push(&tracee->process->timers, creation.id);
 	return result;
 }
 
-// For a new thread the expiry is absolute, so that CPU time from before the timer counts too.
-static long arm(struct remote_syscall *call, struct tracee *tracee, uint64_t interval)
+// The first expiry comes after a varying part of the interval, or a thread that is shorter than
+// that would never be sampled. For a new thread it counts from the start, before the timer.
+static long arm(struct timers *timers, struct remote_syscall *call, uint64_t interval)
 {
-	bool is_absolute = !tracee->was_running_before;
-	struct itimerspec setting = {
-		timespec_of(interval), timespec_of((is_absolute ? tracee->accounted : 0) + interval)
+	struct tracee *tracee = call->tracee;
+	bool is_absolute = !tracee->was_running_before && !tracee->account.credited;
+
+	timers->phase += GOLDEN_RATIO;
+
+	uint64_t first = 1 + (uint64_t)(interval * (timers->phase / (double)UINT32_MAX));
+	struct itimerspec setting = { timespec_of(interval), timespec_of(first) };
+	struct system_call request = {
+		SYS_timer_settime, { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, call->memory }
 	};
-	uint64_t arguments[] = { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, call->memory, 0 };
-	long result =
-		remote_syscall_call(call, SYS_timer_settime, arguments, &setting, sizeof(setting));
+	long result = remote_syscall_call(call, timers->stops, request, &setting, sizeof(setting));
 
 	if (result == 0)
 		tracee->interval = interval;
 	return result;
 }
 
-static void delete_orphans(struct remote_syscall *call, struct traced_process *process)
+static void delete_orphans(struct timers *timers, struct remote_syscall *call)
 {
+	struct traced_process *process = call->tracee->process;
+
 	while (process->orphans.count) {
-		remote_syscall_call(call, SYS_timer_delete,
-				    (uint64_t[CALL_ARGUMENTS]){ *vector_last(&process->orphans) },
-				    NULL, 0);
-		if (call->was_overtaken)
+		struct system_call request = { SYS_timer_delete,
+					       { *vector_last(&process->orphans) } };
+
+		if (remote_syscall_call(call, timers->stops, request, NULL, 0) == -ESRCH)
 			return;
 		process->orphans.count--;
 	}
 }
 
-bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
+void timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 {
 	struct process_status status;
 	struct remote_syscall call;
 	long result = 0;
 
-	if (tracee->interval == interval || tracee->cannot_have_timer ||
-	    !procfs_read_status(tracee->key, &status))
-		return true;
-	if (is_filtered(timers, &status)) {
-		if (tracee->interval)
-			tracee->cannot_have_timer = true; // Its timer runs on as it is.
-		else
-			skip_thread(timers, tracee, "its own seccomp filter might forbid a timer");
-		return true;
-	}
-	vector_reserve(&tracee->process->timers, tracee->process->timers.count + 1);
-	errno = 0;
-	if (!begin(timers, tracee, &call)) {
-		if (errno != ESRCH)
-			skip_thread(timers, tracee, "it is 32-bit, or has made itself undumpable");
-		return true;
-	}
+	if (tracee->interval == interval || !timers_are_possible(timers, tracee, &status))
+		return;
+	enum remote_refusal refusal = remote_syscall_begin(&call, tracee, sizeof(struct creation));
 
-	delete_orphans(&call, tracee->process);
+	if (refusal == REMOTE_NO_ACCESS)
+		give_up(timers, tracee, "it is 32-bit, has no vDSO, or has made itself undumpable");
+	else if (refusal == REMOTE_NO_STUB)
+		give_up(timers, tracee, "it has a shadow stack, or very wide vector registers");
+	if (refusal)
+		return;
+
+	tracee->first_sp = tracee->first_sp ?: context_sp(&call.saved);
+	delete_orphans(timers, &call);
 	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
-		result = ignore_signal(&call);
+		result = ignore_signal(timers, &call);
 	if (!result && tracee->timer == NO_TIMER)
-		result = create(&call, tracee, status.own_pid);
+		result = create(timers, &call, status.own_pid);
 	if (!result)
-		result = arm(&call, tracee, interval);
-	remote_syscall_end(&call);
+		result = arm(timers, &call, interval);
+	remote_syscall_end(&call, timers->stops);
 
-	if (result && result != -ESRCH)
-		skip_thread(timers, tracee, reason_for(-result));
-	return !call.was_overtaken;
+	if (result == -EPERM || result == -ENOSYS)
+		give_up(timers, tracee, "a seccomp filter forbids timers");
+	else if (result && result != -ESRCH && result != -EAGAIN)
+		give_up(timers, tracee, strerror(-result));
 }
 
-bool timers_delete_all(struct timers *timers, struct tracee *tracee)
+void timers_delete_all(struct timers *timers, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
 	struct process_status status;
@@ -181,28 +176,24 @@ bool timers_delete_all(struct timers *timers, struct tracee *tracee)
 		vector_push(&process->orphans, *timer);
 	process->timers.count = 0;
 	if (!process->orphans.count)
-		return true;
-	if (!procfs_read_status(tracee->key, &status) || is_filtered(timers, &status) ||
-	    !begin(timers, tracee, &call)) {
+		return;
+	enum remote_refusal refusal =
+		procfs_read_status(tracee->key, &status) && !timers_is_filtered(timers, &status)
+			? remote_syscall_begin(&call, tracee, 0)
+			: REMOTE_NO_ACCESS;
+
+	if (!refusal) {
+		delete_orphans(timers, &call);
+		remote_syscall_end(&call, timers->stops);
+	} else if (refusal != REMOTE_NOT_NOW) {
 		process->orphans.count = 0; // They stay, and their signal is ignored.
-		return true;
 	}
-	delete_orphans(&call, process);
-	remote_syscall_end(&call);
-	return !call.was_overtaken;
 }
 
 bool timers_raised(const siginfo_t *signal)
 {
 	return signal->si_signo == TIMER_SIGNAL && signal->si_code == SI_TIMER &&
 	       signal->si_int == TIMER_MARK;
-}
-
-uint64_t timers_period_of(const struct tracee *tracee, const siginfo_t *signal)
-{
-	return signal->si_timerid == tracee->timer
-		       ? (signal->si_overrun + UINT64_C(1)) * tracee->interval
-		       : 0;
 }
 
 bool timers_are_blocked(const struct tracee *tracee)

@@ -1,12 +1,12 @@
 // record/sources/ptrace/timers.h: gives each thread a timer on its own CPU clock.
 //
 // The kernel raises its signal on the thread's way back to user space, so it interrupts nothing,
-// and a sleeping thread costs nothing. The clock is the one that advances a tick at a time, so
-// a signal's overrun says how many ticks found the thread running.
+// and a sleeping thread costs nothing. The clock is the one that advances a tick at a time.
 #pragma once
 
 #include <signal.h>
 
+#include "os/procfs.h"
 #include "record/sources/ptrace/stops.h"
 #include "record/sources/ptrace/tracees.h"
 
@@ -23,25 +23,25 @@ enum {
 
 struct timers {
 	struct stops *stops;
-	const struct tracees *tracees;
-	const struct diagnostics *diagnostics;
-	uint64_t call_offset; // Of a system call instruction in the vDSO.
+	struct tracees *tracees;
 	uint32_t own_filters;
-	bool has_warned;
+	uint32_t phase;
 };
 
-MUST_USE struct error *timers_init(struct timers *timers, struct stops *stops,
-				   const struct tracees *tracees,
-				   const struct diagnostics *diagnostics);
+void timers_init(struct timers *timers, struct stops *stops, struct tracees *tracees);
 
-// Both need the thread stopped, with no signal to deliver. They return false if the thread reported
-// another event meanwhile, and so must not be resumed by the caller.
-bool timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval);
-bool timers_delete_all(struct timers *timers, struct tracee *tracee); // Those of its process.
+// A seccomp filter of its own might kill the program for a system call that we inject.
+bool timers_is_filtered(const struct timers *timers, const struct process_status *status);
+// Whether the thread could be given a timer now. If not, it warns.
+bool timers_are_possible(struct timers *timers, struct tracee *tracee,
+			 struct process_status *status);
 
+// Both need the thread stopped, with no signal to deliver. It may be overtaken meanwhile.
+void timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval);
+void timers_delete_all(struct timers *timers, struct tracee *tracee); // Those of its process.
+
+// Also true for a timer that was left by a tracer that was killed.
 bool timers_raised(const siginfo_t *signal);
-// The CPU time that such a signal stands for; 0 if its timer was left by a tracer that was killed.
-uint64_t timers_period_of(const struct tracee *tracee, const siginfo_t *signal);
 
 bool timers_are_blocked(const struct tracee *tracee);
 void timers_unblock(const struct tracee *tracee); // It must be stopped.

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/ptrace.h>
 
 #include "base/clock.h"
 #include "os/procfs.h"
@@ -11,14 +12,36 @@ struct scan_context {
 	struct traced_process *process;
 };
 
-void tracees_observe(struct tracees *tracees, const struct observation *observed)
+static void observe(void *context, const struct observation *observed)
 {
-	struct error *err = pipeline_observe(tracees->pipeline, observed);
+	const struct tracees *tracees = context;
 
-	if (tracees->failure)
-		error_free(err);
-	else
-		tracees->failure = err;
+	producer_add(tracees->producer, observed);
+}
+
+static void observe_warning(void *tracees, enum note_kind kind, const char *text)
+{
+	(void)kind;
+	observe(tracees, &(struct observation){ .kind = OBSERVED_WARNING,
+						.time = clock_ns(CLOCK_MONOTONIC),
+						.warning = text });
+}
+
+void tracees_init(struct tracees *tracees, struct producer *producer, bool keeps_arguments)
+{
+	*tracees = (struct tracees){ .producer = producer,
+				     .diagnostics = { observe_warning, tracees },
+				     .keeps_arguments = keeps_arguments };
+}
+
+void tracees_warn(struct tracees *tracees, enum tracer_warning warning, const char *format, ...)
+{
+	if (tracees->given_warnings & 1U << warning)
+		return;
+	AUTO(free) char *text = FORMATTED(format);
+
+	tracees->given_warnings |= 1U << warning;
+	observe_warning(tracees, NOTE_WARNING, text);
 }
 
 static void pass_on(void *context, const struct observation *observed)
@@ -26,8 +49,8 @@ static void pass_on(void *context, const struct observation *observed)
 	struct scan_context *scan = context;
 
 	if (observed->kind == OBSERVED_MAPPING && strcmp(observed->mapping.path, "[vdso]") == 0)
-		scan->process->vdso = observed->mapping.address;
-	tracees_observe(scan->tracees, observed);
+		scan->process->vdso_end = observed->mapping.address + observed->mapping.size;
+	observe(scan->tracees, observed);
 }
 
 static struct proc_scan proc_scan_for(struct scan_context *scan)
@@ -44,6 +67,21 @@ struct observation tracee_observation(const struct tracee *tracee, enum observat
 				     .time = clock_ns(CLOCK_MONOTONIC) };
 }
 
+const struct blocked_call *tracee_blocked_call(const struct tracee *tracee)
+{
+	return tracee->was_blocked ? &tracee->polled.call : NULL;
+}
+
+void tracee_interrupt(struct tracee *tracee)
+{
+	tracee->was_interrupted = ptrace(PTRACE_INTERRUPT, tracee->key, 0, 0) == 0;
+}
+
+struct program_balance *tracees_balance(struct tracees *tracees, const struct tracee *tracee)
+{
+	return &intern_item(&tracees->programs, tracee->process->program)->balance;
+}
+
 char *tracees_read(struct tracees *tracees, const struct tracee *tracee, enum thread_file kind)
 {
 	return thread_files_read(&tracees->files, tracee->process->pid, tracee->key, kind);
@@ -54,21 +92,42 @@ static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_
 	const char *name = tracees_read(tracees, tracee, THREAD_NAME);
 	struct observation observed = tracee_observation(tracee, OBSERVED_NAME);
 
-	if (!is_exec && (!*name || strcmp(name, tracee->name) == 0))
+	if (!is_exec && (!*name || strcmp(name, tracee->name.text) == 0))
 		return;
-	snprintf(tracee->name, sizeof(tracee->name), "%s", name);
-	observed.name = (struct observed_name){ tracee->name, is_exec };
-	tracees_observe(tracees, &observed);
+	tracee->name = (struct task_name){ 0 };
+	snprintf(tracee->name.text, sizeof(tracee->name.text), "%s", name);
+	if (is_exec || !*tracee->process->program.text)
+		tracee->process->program = tracee->name;
+	observed.name = (struct observed_name){ tracee->name.text, is_exec };
+	observe(tracees, &observed);
 }
 
-void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee)
+void tracees_notice_changes(struct tracees *tracees, struct tracee *tracee, char *maps)
 {
 	struct scan_context scan = { tracees, tracee->process };
 	struct proc_scan proc_scan = proc_scan_for(&scan);
 
+	proc_scan_mappings(&proc_scan, tracee->process->pid, tracee->key, maps,
+			   &tracee->process->mappings);
 	notice_name(tracees, tracee, false);
-	proc_scan_mappings(&proc_scan, tracee->process->pid, tracee->key,
-			   tracees_read(tracees, tracee, THREAD_MAPS), &tracee->process->mappings);
+}
+
+static void notice_changes_of(void *tracees, pid_t tid, char *maps)
+{
+	tracees_notice_changes(tracees, tracees_find(tracees, tid), maps);
+}
+
+static void rescan(struct tracees *tracees, struct tracee *tracee)
+{
+	tracees_notice_changes(tracees, tracee, tracees_read(tracees, tracee, THREAD_MAPS));
+}
+
+void tracees_poll(struct tracees *tracees, struct tracee *tracee, struct stack_reader *wait_stacks)
+{
+	struct blocked_poller poller = { &tracees->files, wait_stacks, tracees, observe,
+					 notice_changes_of };
+
+	blocked_poll(&poller, tracee->process->pid, tracee->key, &tracee->polled);
 }
 
 struct tracee *tracees_find(struct tracees *tracees, pid_t tid)
@@ -93,45 +152,52 @@ static struct traced_process *find_process(struct tracees *tracees, pid_t pid)
 }
 
 // A child starts with its parent's known mappings, because the pipeline copies those at a fork.
+static void inherit(struct tracees *tracees, struct traced_process *process)
+{
+	struct procfs_figures figures = { 0 };
+
+	procfs_read_figures(process->pid, &figures);
+	observe(tracees, &(struct observation){ .kind = OBSERVED_FORK,
+						.pid = process->pid,
+						.tid = process->pid,
+						.time = clock_ns(CLOCK_MONOTONIC),
+						.fork = { figures.parent, figures.parent } });
+
+	const struct traced_process *parent = find_process(tracees, figures.parent);
+
+	if (!parent)
+		return;
+	vector_each (line, &parent->mappings.lines)
+		vector_push(&process->mappings.lines, *line);
+	process->program = parent->program;
+	process->vdso_end = parent->vdso_end;
+}
+
 static struct traced_process *add_process(struct tracees *tracees, pid_t pid,
-					  bool was_running_before)
+					  enum tracee_origin origin)
 {
 	struct traced_process *process = mem_zalloc(sizeof(*process));
 	struct scan_context scan = { tracees, process };
 	struct proc_scan proc_scan = proc_scan_for(&scan);
-	struct procfs_figures figures = { 0 };
 
 	process->pid = pid;
-	procfs_read_figures(pid, &figures);
-
-	const struct traced_process *parent =
-		was_running_before ? NULL : find_process(tracees, figures.parent);
-
-	if (!parent) {
+	if (origin == ORIGIN_NEW)
+		inherit(tracees, process);
+	else if (origin == ORIGIN_ATTACHED)
 		proc_scan_process(&proc_scan, pid);
-		return process;
-	}
-	tracees_observe(tracees, &(struct observation){ .kind = OBSERVED_FORK,
-							.pid = pid,
-							.tid = pid,
-							.time = proc_scan.time,
-							.fork = { parent->pid, parent->pid } });
-	vector_each (line, &parent->mappings.lines)
-		vector_push(&process->mappings.lines, *line);
-	process->vdso = parent->vdso;
 	return process;
 }
 
-struct tracee *tracees_add(struct tracees *tracees, pid_t tid, bool was_running_before)
+struct tracee *tracees_add(struct tracees *tracees, pid_t tid, enum tracee_origin origin)
 {
 	struct process_status status;
 
 	if (!procfs_read_status(tid, &status))
 		return NULL;
 	struct traced_process *process = find_process(tracees, status.pid);
-	bool is_new_thread = process && !was_running_before;
+	bool is_new_thread = process && origin == ORIGIN_NEW;
 
-	process = process ?: add_process(tracees, status.pid, was_running_before);
+	process = process ?: add_process(tracees, status.pid, origin);
 	process->thread_count++;
 	tracees->live_count++;
 
@@ -140,12 +206,16 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, bool was_running_
 	*tracee = (struct tracee){ .key = tid,
 				   .process = process,
 				   .timer = NO_TIMER,
-				   .was_running_before = was_running_before };
+				   .was_running_before = origin != ORIGIN_NEW };
+	if (origin == ORIGIN_ATTACHED)
+		tracee->account.cpu_time = thread_cpu_time(tid);
 	if (is_new_thread) {
 		struct observation observed = tracee_observation(tracee, OBSERVED_FORK);
 
 		observed.fork = (struct observed_fork){ process->pid, process->pid };
-		tracees_observe(tracees, &observed);
+		observe(tracees, &observed);
+	} else if (origin == ORIGIN_NEW && !process->vdso_end) {
+		rescan(tracees, tracee);
 	}
 	return tracee;
 }
@@ -155,13 +225,14 @@ static void forget_image(struct traced_process *process)
 	vector_free(&process->mappings.lines);
 	vector_free(&process->timers);
 	vector_free(&process->orphans);
-	process->vdso = 0;
+	process->vdso_end = process->stub = 0;
 }
 
 static void release(struct tracees *tracees, struct tracee *tracee)
 {
 	struct traced_process *process = TAKE(tracee->process);
 
+	free(TAKE(tracee->unfinished));
 	thread_files_close(&tracees->files, tracee->key);
 	tracees->live_count--;
 	if (--process->thread_count)
@@ -170,9 +241,18 @@ static void release(struct tracees *tracees, struct tracee *tracee)
 	free(process);
 }
 
+static void end_wait(struct tracees *tracees, const struct tracee *tracee)
+{
+	struct observation woken = tracee_observation(tracee, OBSERVED_SWITCH);
+
+	if (tracee->polled.is_wait_reported)
+		observe(tracees, &woken);
+}
+
 struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_tid)
 {
-	struct tracee *tracee = tracees_find(tracees, pid) ?: tracees_add(tracees, pid, false);
+	struct tracee *tracee =
+		tracees_find(tracees, pid) ?: tracees_add(tracees, pid, ORIGIN_ADOPTED);
 	struct tracee *caller = tracees_find(tracees, former_tid);
 
 	if (!tracee)
@@ -181,13 +261,13 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 
 	// The thread that made the call lives on under the main one's id, with its own CPU clock.
 	if (caller) {
-		renewed.accounted = caller->accounted;
-		renewed.cpu_time = caller->cpu_time;
-		renewed.credited = caller->credited;
+		renewed.account = caller->account;
 		renewed.was_running_before = caller->was_running_before;
 	}
 	if (caller && caller != tracee)
 		release(tracees, caller);
+	end_wait(tracees, tracee);
+	free(tracee->unfinished);
 	*tracee = renewed;
 	thread_files_close(&tracees->files, pid);
 	forget_image(tracee->process);
@@ -197,19 +277,19 @@ struct tracee *tracees_on_exec(struct tracees *tracees, pid_t pid, pid_t former_
 	struct proc_scan proc_scan = proc_scan_for(&scan);
 
 	proc_scan_arguments(&proc_scan, pid);
-	tracees_notice_changes(tracees, tracee);
+	rescan(tracees, tracee);
 	return tracee;
 }
 
 void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 {
 	struct traced_process *process = tracee->process;
-	struct observation observed = tracee_observation(tracee, OBSERVED_EXIT);
-	struct observation woken = tracee_observation(tracee, OBSERVED_SWITCH);
 
-	if (tracee->blocked_after_slices)
-		tracees_observe(tracees, &woken);
-	tracees_observe(tracees, &observed);
+	end_wait(tracees, tracee);
+
+	struct observation observed = tracee_observation(tracee, OBSERVED_EXIT);
+
+	observe(tracees, &observed);
 	// A timer outlives its thread, and counts against the user's limit until it is deleted.
 	vector_each (timer, &process->timers) {
 		if (*timer == tracee->timer) {
@@ -233,15 +313,4 @@ void tracees_forget_ended(struct tracees *tracees)
 	}
 	intern_free(&tracees->threads);
 	tracees->threads = kept.threads;
-}
-
-void tracees_deinit(struct tracees *tracees)
-{
-	vector_each (tracee, &tracees->threads) {
-		if (tracee->process)
-			release(tracees, tracee);
-	}
-	intern_free(&tracees->threads);
-	thread_files_deinit(&tracees->files);
-	error_free(tracees->failure);
 }

@@ -1,44 +1,36 @@
-// record/sources/ptrace/tracer.h: samples threads through ptrace, without perf_event_open.
+// record/sources/ptrace/tracer.h: samples threads through ptrace, and feeds a queue's producer.
 //
-// Each thread is made to create a timer on its own CPU clock (timers.h, remote_syscall.h). When the
-// timer fires, its signal stops the thread, as any signal stops a traced one. The tracer reads the
-// registers, checks /proc for new mappings (tracees.h), and calls the pipeline, which reads the
-// stack from the stopped thread. It then resumes the thread and discards the signal.
+// A traced thread stands still until its tracer has served it. So the tracing (tracing.h) is done
+// by a helper process in a session of its own, which goes on while the recorder is suspended, and
+// lets the program go in good order if the recorder is killed.
 //
-// Every other stop is passed on, so that the program behaves as it would alone: signals are
-// delivered, and job control works. A new thread gets its timer at its first stop, and so does a
-// new program after exec. At the end, the tracer makes each process delete its timers.
-//
-// All of it must run on one thread. When that thread ends, the kernel detaches every tracee,
-// without waking those that sleep.
+// The helper is a child of the recorder, and no ancestor of the program. So under Yama a process
+// must allow it first, with prctl(PR_SET_PTRACER, the recorder's pid).
 #pragma once
 
-#include "os/launch.h"
-#include "record/sources/ptrace/rate_limit.h"
-#include "record/sources/ptrace/timers.h"
+#include "record/queue.h"
+#include "record/settings.h"
 
-struct tracer {
+// The tracer borrows everything in it.
+struct tracer_setup {
 	const struct record_settings *settings;
-	const struct diagnostics *diagnostics;
-	struct launch *launch;
-	struct stops stops;
-	struct tracees tracees;
-	struct timers timers;
-	struct rate_limit rate_limit;
-
-	bool has_started; // The command has made its exec, or there is none to trace.
-	bool is_sampling, is_leaving;
-	bool has_warned_of_privileges, has_warned_of_silence;
+	struct producer *producer; // The tracer keeps its watermark moving, and closes it.
 };
 
-MUST_USE struct error *tracer_init(struct tracer *tracer, const struct record_settings *settings,
-				   struct pipeline *pipeline, struct launch *launch);
-void tracer_deinit(struct tracer *tracer);
+struct tracer;
 
-// Attaches to the command, which is still held, or else to the target's threads.
-MUST_USE struct error *tracer_seize(struct tracer *tracer);
-bool tracer_serve(struct tracer *tracer); // Handles pending stops. True if there may be more.
-// Finds threads that run but give no samples because they block the timers' signal, and unblocks
-// it.
-void tracer_find_silent(struct tracer *tracer);
-void tracer_leave(struct tracer *tracer); // Removes the timers.
+// It forks, so call it before starting threads. Closes the producer if it fails.
+MUST_USE struct error *tracer_start(const struct tracer_setup *setup, struct tracer **out);
+// Removes the timers, lets every thread go, and closes the producer. Accepts NULL.
+void tracer_stop(struct tracer *tracer);
+
+// Any thread may make the calls below. Each returns once it has taken effect.
+
+void tracer_enable(struct tracer *tracer); // No sample is reported before this.
+MUST_USE struct error *tracer_attach(struct tracer *tracer); // To the settings' target.
+// Takes on a thread that is about to call exec. The tracer reports that exec and all that follows,
+// children included. It counts the thread's CPU time from now on. If the thread starts a process
+// instead, as posix_spawn does, the tracer takes on that one and lets the thread go.
+MUST_USE struct error *tracer_adopt(struct tracer *tracer, pid_t tid);
+// Lets that thread go, if its exec has failed. A call in which it waits may fail with EINTR.
+void tracer_cancel_adoption(struct tracer *tracer, pid_t tid);

@@ -1,0 +1,30 @@
+#include "record/sources/ptrace/slowdown.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+#define WINDOW (500 * NS_PER_MS)
+#define MAX_COST (WINDOW / 10)
+#define COST_OF_SWITCHES (10 * NS_PER_US) // To the tracer and back, which it cannot time.
+#define MAX_COST_OF_STOP NS_PER_MS // More is due to a busy machine.
+
+void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t start,
+		    struct tracees *tracees)
+{
+	if (cause == CAUSE_SAMPLE)
+		return;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), *costs = slowdown->costs;
+
+	if (now - slowdown->window_start > WINDOW)
+		*slowdown = (struct slowdown){ .window_start = start };
+	costs[cause] += MIN(now - start + COST_OF_SWITCHES, MAX_COST_OF_STOP);
+	if (costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] > MAX_COST)
+		tracees_warn(
+			tracees, WARN_SLOWDOWN,
+			"tracing slows this program, because it stops whenever it %s, which it "
+			"does often; the perf sampler stops nothing, and works under sudo",
+			costs[CAUSE_SIGNAL] > costs[CAUSE_NEW_TASK]
+				? "gets a signal"
+				: "starts a thread or a process");
+}
