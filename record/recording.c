@@ -62,6 +62,7 @@ void recording_start_pipeline(struct recording *recording, const char *sampler, 
 	run.command = buffer_bytes(&recording->command);
 	run.sampler = sampler;
 	run.call_graph = recording->settings->call_graph;
+	run.bpf = recording->plan.bpf;
 	run.stack_copy = stack_copy;
 	run.metrics = recording->settings->metrics;
 	recording->pipeline = pipeline_create(&(struct pipeline_setup){

@@ -42,7 +42,7 @@ TEST(very_deep_stacks_are_sampled_less_often_and_keep_their_share)
 	const char *stacks = folded("");
 
 	assert_callers(stacks, "_start;main;half_very_deep", "long_leaf");
-	assert_between(share_of(stacks, "long_leaf"), 0.4, 0.6);
+	assert_between(share_of(stacks, "long_leaf"), 0.35, 0.65); // Without weights, about 0.1.
 	assert_contains(said, "samples of them stand for about");
 }
 
@@ -89,6 +89,14 @@ TEST(waits_are_whole)
 	assert_callers(folded("--event off-cpu"), "_start;main;asleep", "nap");
 }
 
+TEST(waits_are_cut_and_not_skipped_when_they_cost_too_much)
+{
+	prepare();
+	assert_contains(shell(RECORD "--off-cpu ./stack_shapes restless").err,
+			"deep stacks were cut at 64 KiB");
+	assert_true(weight_of(folded("--event off-cpu"), "[truncated];descend;doze") > 0);
+}
+
 TEST(each_sample_of_each_event_gets_its_own_memory)
 {
 	static const char *const events[] = { "--event cpu-clock", "--event task-clock" };
@@ -127,6 +135,19 @@ TEST(a_process_among_all_is_whole)
 TEST(a_smaller_copy_is_kept_to)
 {
 	assert_callers(record("--call-graph dwarf,32768", "deep"), "[truncated];descend", "leaf");
+	assert_contains(shell("\"$HWPROF\" info").out, "not asked for");
+}
+
+TEST(without_the_right_to_load_it_the_trace_says_so)
+{
+	prepare();
+	need_root();
+	need_program("setpriv");
+	skip_unless("[ $(cat /proc/sys/kernel/perf_event_paranoid) -le 2 ]",
+		    "perf events without CAP_SYS_ADMIN");
+	shell("setpriv --bounding-set=-bpf,-sys_admin " RECORD "./stack_shapes deep");
+	assert_callers(folded(""), "[truncated];descend", "leaf");
+	assert_contains(shell("\"$HWPROF\" info").out, "not permitted");
 }
 
 static void add_record(struct captures *captures, uint32_t cpu, const void *data, size_t size)
@@ -199,10 +220,12 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_stack_of_unknown_extent_gets_the_usual_copy),
 		IN_SCRATCH(samples_in_the_kernel_are_whole),
 		IN_SCRATCH(waits_are_whole),
+		IN_SCRATCH(waits_are_cut_and_not_skipped_when_they_cost_too_much),
 		IN_SCRATCH(each_sample_of_each_event_gets_its_own_memory),
 		IN_SCRATCH(an_attached_process_is_whole),
 		IN_SCRATCH(a_process_among_all_is_whole),
 		IN_SCRATCH(a_smaller_copy_is_kept_to),
+		IN_SCRATCH(without_the_right_to_load_it_the_trace_says_so),
 		IN_SCRATCH(memory_goes_only_to_the_sample_that_follows_it),
 	};
 

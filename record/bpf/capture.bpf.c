@@ -7,8 +7,9 @@
 #include <linux/errno.h>
 
 enum {
-	// On average, at most 128 KiB are copied in a millisecond on each CPU.
+	// On average, deep stacks may take 128 KiB a millisecond, and a tenth of each CPU's time.
 	NS_PER_PAGE_ALLOWED = 31250,
+	NS_PER_NS_ALLOWED = 10,
 	LARGEST_BURST_NS = 256 * NS_PER_PAGE_ALLOWED,
 	// The rate is also halved, in steps, as the recorder falls behind.
 	BACKLOG_PER_STEP = 16 << 20,
@@ -22,6 +23,7 @@ enum {
 
 struct cpu_state {
 	struct stack_finder finder;
+	__u64 started_at; // Of the latest costly sample.
 	__u64 paid_until; // When the allowance will have covered what has been copied.
 	__u64 pages_read, pages_written; // For this sample.
 	__u32 serial;
@@ -70,16 +72,11 @@ static void write_record(const struct writer *writer, void *record, __u64 size)
 static bool write_memory(const struct writer *writer, __u64 start, __u64 end)
 {
 	struct cpu_state *state = writer->state;
-	struct holes *holes = &current_thread(&state->finder)->holes;
 	__u64 size = (end - start - 1) % CAPTURE_PAGE + 1; // In a form that the verifier can bound.
 
-	if (holes_contain(holes, start))
-		return false;
 	state->pages_read++;
-	if (!read_user(state->record.bytes, size, start)) {
-		holes_add(holes, start);
+	if (!read_user(state->record.bytes, size, start))
 		return false;
-	}
 	state->pages_written++;
 	state->record.memory =
 		(struct capture_memory){ { CAPTURE_MEMORY, state->serial }, start, size };
@@ -87,16 +84,23 @@ static bool write_memory(const struct writer *writer, __u64 start, __u64 end)
 	return true;
 }
 
-// Writes the first page of the last region, and takes it off that region.
+// Takes a page, or a hole, off the start of the last region, and writes what is there.
 static long write_next_page(__u32 index __attribute__((unused)), struct writer *writer)
 {
 	struct cpu_state *state = writer->state;
 	struct stack_finder *finder = &state->finder;
 	struct region *region = &finder->regions[(finder->region_count - 1) % MAX_REGIONS];
-	__u64 end = next_page(region->start) < region->end ? next_page(region->start) : region->end;
+	struct holes *holes = &current_thread(finder)->holes;
+	__u64 absent = holes_pages_at(holes, region->start);
+	__u64 end = next_page(region->start) + (absent ? absent - 1 : 0) * CAPTURE_PAGE;
 
-	if (!write_memory(writer, region->start, end) && region->ends_at_hole)
+	if (end > region->end)
 		end = region->end;
+	if (absent || !write_memory(writer, region->start, end)) {
+		holes_add(holes, region->start);
+		if (region->ends_at_hole)
+			end = region->end;
+	}
 	region->start = end;
 	if (end == region->end)
 		finder->region_count--;
@@ -124,6 +128,7 @@ static __u32 draw_weight(struct cpu_state *state, __u64 backlog, bool may_skip)
 {
 	__u64 now = bpf_ktime_get_ns();
 
+	state->started_at = now;
 	if (state->paid_until < now)
 		state->paid_until = now;
 
@@ -133,6 +138,14 @@ static __u32 draw_weight(struct cpu_state *state, __u64 backlog, bool may_skip)
 		one_in <<= backlog < MOST_STEPS * BACKLOG_PER_STEP ? backlog / BACKLOG_PER_STEP
 								   : MOST_STEPS;
 	return one_in == 1 || (may_skip && bpf_get_prandom_u32() % one_in == 0) ? one_in : 0;
+}
+
+static void charge(struct cpu_state *state)
+{
+	__u64 for_pages = state->pages_read * NS_PER_PAGE_ALLOWED;
+	__u64 for_time = (bpf_ktime_get_ns() - state->started_at) * NS_PER_NS_ALLOWED;
+
+	state->paid_until += for_pages > for_time ? for_pages : for_time;
 }
 
 static void read_user_registers(const struct bpf_perf_event_data *sample, struct task_struct *task,
@@ -190,7 +203,7 @@ int hwprof_capture(struct bpf_perf_event_data *sample)
 	bool has_room = write_capture(&writer, &end);
 
 	if (is_costly && end.weight)
-		state->paid_until += state->pages_read * NS_PER_PAGE_ALLOWED;
+		charge(state);
 	// The kernel has counted the record that did not fit, so that stands for the sample.
 	return has_room ? WRITE_SAMPLE : SKIP_SAMPLE;
 }

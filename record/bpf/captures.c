@@ -71,7 +71,6 @@ static void lend_ranges(struct capture *capture, struct stack_copy *copy)
 	}
 	copy->ranges = capture->ranges.items;
 	copy->range_count = capture->ranges.count;
-	copy->was_cut = !capture->end.weight;
 }
 
 const struct capture_end *captures_complete(struct captures *captures, struct observation *observed)
@@ -83,6 +82,7 @@ const struct capture_end *captures_complete(struct captures *captures, struct ob
 	capture->has_ended = false;
 	if (!is_its_own)
 		return NULL;
+	captures->cut += !capture->end.weight;
 	if (capture->end.weight > 1) {
 		sample->period *= capture->end.weight;
 		captures->kept++;
@@ -94,8 +94,14 @@ const struct capture_end *captures_complete(struct captures *captures, struct ob
 	return &capture->end;
 }
 
-void captures_note_skips(const struct captures *captures, const struct diagnostics *diagnostics)
+void captures_note_limits(const struct captures *captures, const struct diagnostics *diagnostics)
 {
+	if (captures->cut)
+		note(diagnostics, NOTE_WARNING,
+		     "%s deep stacks were cut at 64 KiB, as they came too often to be copied "
+		     "whole; "
+		     "--off-cpu, a period of 1 and :S need every sample, so record without them",
+		     units_count(captures->cut).text);
 	if (captures->skipped)
 		note(diagnostics, NOTE_INFO,
 		     "very deep stacks are costly to copy, so %s samples of them stand for about "

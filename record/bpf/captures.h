@@ -12,6 +12,7 @@ struct capture;
 struct captures {
 	VECTOR(struct capture) by_cpu; // A pass over a ring may end before the sample.
 	uint64_t kept, skipped; // Samples whose weight is more than 1, and those they stand for.
+	uint64_t cut; // Samples whose weight is 0.
 };
 
 void captures_deinit(struct captures *captures);
@@ -22,5 +23,5 @@ void captures_add(struct captures *captures, const struct observation *record);
 // the record that ended the capture, or NULL if there was none.
 const struct capture_end *captures_complete(struct captures *captures,
 					    struct observation *observed);
-// Afterwards: says so if samples were skipped.
-void captures_note_skips(const struct captures *captures, const struct diagnostics *diagnostics);
+// Afterwards: says so if the limit on the cost has skipped samples or cut stacks.
+void captures_note_limits(const struct captures *captures, const struct diagnostics *diagnostics);

@@ -33,11 +33,13 @@ static __u64 page_number(const struct holes *holes, __u64 address)
 	return holes->top / CAPTURE_PAGE - address / CAPTURE_PAGE;
 }
 
-static bool holes_contain(const struct holes *holes, __u64 address)
+// How many pages from this one upwards can be passed over: 0 unless it is known to be absent.
+static __u64 holes_pages_at(const struct holes *holes, __u64 address)
 {
 	__u64 page = page_number(holes, address);
+	__u64 bits = page < STACK_PAGES ? holes->is_absent[page / 64] : 0;
 
-	return page < STACK_PAGES && holes->is_absent[page / 64] >> page % 64 & 1;
+	return bits == ~0ULL ? page % 64 + 1 : bits >> page % 64 & 1;
 }
 
 static void holes_add(struct holes *holes, __u64 address)

@@ -148,6 +148,18 @@ static FRAME void asleep(void)
 	NO_TAIL();
 }
 
+static FRAME void doze(void)
+{
+	for (int i = 0; i < 300; i++)
+		usleep(1);
+}
+
+static FRAME void restless(void)
+{
+	descend(1500, doze);
+	NO_TAIL();
+}
+
 static FRAME void left_leaf(void)
 {
 	SPIN(100000);
@@ -219,9 +231,9 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} shapes[] = {
 #define SHAPE(function) { #function, function }
-		SHAPE(deep),	 SHAPE(family),	     SHAPE(half_very_deep), SHAPE(too_deep),
-		SHAPE(hole),	 SHAPE(signalled),   SHAPE(in_kernel),	    SHAPE(asleep),
-		SHAPE(fiber),	 SHAPE(alternating),
+		SHAPE(deep),	 SHAPE(family),	   SHAPE(half_very_deep), SHAPE(too_deep),
+		SHAPE(hole),	 SHAPE(signalled), SHAPE(in_kernel),	  SHAPE(asleep),
+		SHAPE(fiber),	 SHAPE(restless),  SHAPE(alternating),
 #ifdef __x86_64__
 		SHAPE(red_zone),
 #endif

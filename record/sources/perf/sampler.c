@@ -72,6 +72,12 @@ static uint32_t output_index(const struct sampler *sampler)
 	return sampler->plan->events.count;
 }
 
+static struct error *bpf_failure(int code, const char *what)
+{
+	return error_advise(error_system(code, "cannot connect the BPF program to %s", what),
+			    "`--call-graph dwarf,60K` records without it");
+}
+
 // These events count nothing, and write only what the program gives them.
 static struct error *open_outputs(struct sampler *sampler)
 {
@@ -85,7 +91,7 @@ static struct error *open_outputs(struct sampler *sampler)
 				      output_index(sampler));
 
 		if (fd < 0 || !capture_program_set_output(&sampler->program, scope.cpu, fd))
-			return error_system(errno, "cannot connect the BPF program to the rings");
+			return bpf_failure(errno, "the rings");
 		TRY(identify(sampler, fd, output_index(sampler)));
 	}
 	return NULL;
@@ -118,8 +124,7 @@ static struct error *open_samplers(struct sampler *sampler, const struct open_op
 		TRY(identify(sampler, fd, index));
 		if (capture_program_serves(&sampler->program, &attr) &&
 		    !capture_program_attach(&sampler->program, fd))
-			return error_system(errno, "cannot attach the BPF program to %s",
-					    event->name);
+			return bpf_failure(errno, event->name);
 	}
 	return NULL;
 }
@@ -389,5 +394,5 @@ static void warn_of_sharing(const struct sampler *sampler, const struct diagnost
 void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics)
 {
 	warn_of_sharing(sampler, diagnostics);
-	captures_note_skips(&sampler->captures, diagnostics);
+	captures_note_limits(&sampler->captures, diagnostics);
 }

@@ -25,5 +25,5 @@ enum trace_bpf sampler_bpf_use(const struct sampler *sampler);
 
 void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.
 void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the producers.
-// Afterwards: says so if an event had to share its counter, or if samples were skipped.
+// Afterwards: says so if an event had to share its counter, or if deep stacks cost too much.
 void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics);
