@@ -1,6 +1,16 @@
 #include "profile/frame_table.h"
 
 #include "profile/sources.h"
+#include "symbolize/folded_name.h"
+
+static bool any_name_matches(pattern_list *patterns, const char *list)
+{
+	bool any = false;
+
+	for (char *name; (name = folded_name_next(&list)); free(name))
+		any |= patterns_match(patterns, name);
+	return any;
+}
 
 static bool function_matches(const struct frame_table *table, const struct frame *frame,
 			     enum filter_kind kind)
@@ -8,6 +18,8 @@ static bool function_matches(const struct frame_table *table, const struct frame
 	pattern_list *patterns = &table->filter->patterns[kind];
 	bool by_label = patterns_match_function(patterns, view_text(table->view, frame->key.label));
 
+	if (frame->folded_names)
+		by_label |= any_name_matches(patterns, view_text(table->view, frame->folded_names));
 	if (frame->plain_name == frame->key.label)
 		return by_label;
 	return patterns_match(patterns, view_text(table->view, frame->plain_name)) || by_label;
@@ -60,6 +72,7 @@ static uint32_t add_frame(struct frame_table *table, uint32_t object_name,
 
 	if (id == known) {
 		view->frames.items[id].plain_name = name.plain;
+		view->frames.items[id].folded_names = name.folded;
 		match_frame(table, &view->frames.items[id]);
 	}
 	return id;
@@ -79,7 +92,7 @@ uint32_t frame_table_placeholder(struct frame_table *table, enum placeholder pla
 		placeholder == PLACEHOLDER_TRUNCATED ? FRAME_TRUNCATED : FRAME_NATIVE;
 
 	return add_frame(table, strings_add(strings, UNKNOWN_NAME),
-			 (struct function_name){ name, name }, kind, NULL);
+			 (struct function_name){ .plain = name, .label = name }, kind, NULL);
 }
 
 static uint32_t add_function_frame(struct frame_table *table, uint32_t function,

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbolize/demangle.h"
+#include "symbolize/folded_name.h"
 
 // A function as its author sees it, which the compiler may have split into several.
 struct source_symbol {
@@ -47,15 +48,23 @@ struct namer {
 	INTERN(struct label_use) uses;
 };
 
+static uint32_t shorten(struct profile *profile, uint32_t name)
+{
+	const char *text = profile_text(profile, name);
+	AUTO(free) char *shown = name_is_folded(text) ? folded_name_shorten(text) : NULL;
+
+	return shown ? strings_add(&profile->strings, shown) : name;
+}
+
 uint32_t name_symbol(struct profile *profile, const char *symbol, bool keep_mangled)
 {
 	if (keep_mangled)
-		return strings_add(&profile->strings, symbol);
+		return shorten(profile, strings_add(&profile->strings, symbol));
 
 	AUTO(free) char *stem = demangle_stem(symbol);
 	AUTO(free) char *name = demangle(stem, DEMANGLE_NAME);
 
-	return strings_add(&profile->strings, name);
+	return shorten(profile, strings_add(&profile->strings, name));
 }
 
 uint32_t name_object(struct profile *profile, uint32_t object)
@@ -164,12 +173,29 @@ static uint32_t add_part(struct namer *namer, const struct profile_function *fun
 static uint32_t spell(struct profile *profile, const struct source_symbol *symbol,
 		      enum demangle_detail detail)
 {
-	if (symbol->is_literal || *profile_text(profile, symbol->key.stem) != '_')
+	const char *stem = profile_text(profile, symbol->key.stem);
+
+	if (symbol->is_literal || (*stem != '_' && !name_is_folded(stem)))
 		return symbol->key.stem;
 
-	AUTO(free) char *name = demangle(profile_text(profile, symbol->key.stem), detail);
+	AUTO(free) char *name = demangle(stem, detail);
 
 	return strings_add(&profile->strings, name);
+}
+
+static uint32_t label_of(struct profile *profile, const struct source_symbol *symbol, uint32_t name)
+{
+	return symbol->name.folded ? shorten(profile, name) : name;
+}
+
+static void give_plain_name(struct profile *profile, struct source_symbol *symbol)
+{
+	uint32_t name = spell(profile, symbol, DEMANGLE_NAME);
+
+	if (profile->objects.items[symbol->key.object].key.kind == OBJECT_FILE &&
+	    name_is_folded(profile_text(profile, name)))
+		symbol->name.folded = name;
+	symbol->name.label = symbol->name.plain = label_of(profile, symbol, name);
 }
 
 static uint32_t with_file(struct profile *profile, const struct source_symbol *symbol)
@@ -224,7 +250,9 @@ static void tell_apart(struct namer *namer, symbol_list *symbols)
 	// So that ordinals do not depend on which function happened to be sampled first.
 	vector_sort(symbols, compare_addresses);
 	vector_each (symbol, symbols)
-		relabel(namer, *symbol, spell(namer->profile, *symbol, DEMANGLE_PARAMETERS));
+		relabel(namer, *symbol,
+			label_of(namer->profile, *symbol,
+				 spell(namer->profile, *symbol, DEMANGLE_PARAMETERS)));
 	keep_clashing(namer, symbols);
 	vector_each (symbol, symbols)
 		relabel(namer, *symbol, with_file(namer->profile, *symbol));
@@ -265,7 +293,7 @@ struct function_name *name_functions(struct profile *profile, bool keep_mangled)
 	SCOPED(vector_free) symbol_list clashing = { 0 };
 
 	vector_each (symbol, &namer.symbols) {
-		symbol->name.label = symbol->name.plain = spell(profile, symbol, DEMANGLE_NAME);
+		give_plain_name(profile, symbol);
 		use_of(&namer, symbol)->count++;
 		vector_push(&clashing, symbol);
 	}

@@ -9,6 +9,8 @@
 struct function_name {
 	uint32_t plain; // The parts of one function share it, and so may different functions.
 	uint32_t label; // The same, with whatever it takes to tell it from others in its object.
+	uint32_t folded; // If functions share the code, the whole list that `plain` shortens; else
+			 // 0.
 };
 
 // Returns an array with a name for each function.

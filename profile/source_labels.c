@@ -62,7 +62,7 @@ struct function_name label_inlined(struct source_labels *labels,
 	if (!source->function) {
 		uint32_t unknown = strings_add(&labels->profile->strings, UNKNOWN_NAME);
 
-		return (struct function_name){ unknown, unknown };
+		return (struct function_name){ .plain = unknown, .label = unknown };
 	}
 
 	struct function_name *name =

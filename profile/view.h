@@ -19,7 +19,7 @@ struct frame {
 		uint32_t object_name, label, kind;
 		uint32_t file, line; // As texts; 0 unless they were asked for.
 	} key;
-	uint32_t plain_name;
+	uint32_t plain_name, folded_names; // As in struct function_name.
 	bool picked; // By --dsos and --symbols.
 	bool focused, ignored, charged;
 	bool is_asked_for; // By --symbols or --charge-to, so it has a row even if it is inlined.

@@ -37,6 +37,8 @@ struct binary *binary_create(struct elf_file *file, const struct debug_search *s
 	name_section(binary, ".fini", "_fini");
 	symbols_sort(&binary->symbols);
 	vdso_name_bodies(file, &binary->symbols);
+	binary->folding =
+		(struct folding){ .symbols = &binary->symbols, .debug = binary->debug ?: file };
 	binary->go = go_table_read(file);
 	return binary;
 }
@@ -45,6 +47,7 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
+	folding_deinit(&binary->folding);
 	symbols_free(&binary->symbols);
 	symbols_free(&binary->stubs);
 	vector_free(&binary->entries);
@@ -88,6 +91,8 @@ static bool find_by_symbols(struct binary *binary, uint64_t address, struct func
 		symbol = stub;
 	if (symbol)
 		*out = symbol->function;
+	if (symbol && !stub)
+		out->name = folding_name(&binary->folding, symbol);
 	if (symbol && symbol->is_sized)
 		return true;
 

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "symbolize/debug_file.h"
+#include "symbolize/folding.h"
 #include "symbolize/go_table.h"
-#include "symbolize/symbols.h"
 #include "symbolize/unwind_entries.h"
 
 struct binary {
@@ -19,6 +19,7 @@ struct binary {
 
 	struct elf_file *embedded;
 	struct symbols symbols, stubs;
+	struct folding folding;
 	struct go_table go;
 	unwind_entry_list entries;
 	bool has_read_stubs, has_read_entries;

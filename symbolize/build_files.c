@@ -1,6 +1,6 @@
 #include "symbolize/build_files.h"
 
-#include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -8,6 +8,7 @@
 #include "symbolize/cache/folder.h"
 #include "symbolize/cache/unpacked.h"
 #include "symbolize/debug_file.h"
+#include "symbolize/dwarf/sections.h"
 #include "symbolize/dwarf/split_unit.h"
 
 // Where a copy of the binary may be, in the order of search.
@@ -21,8 +22,7 @@ enum search_step {
 
 struct dwarf_file {
 	struct elf_file *file;
-	struct elf_file *unpacked; // An uncompressed copy to read instead, or NULL.
-	Elf *writable; // A private mapping, as skeleton_follow needs.
+	struct elf_file *prepared; // A private mapping of it, or of an uncompressed copy.
 	Dwarf *dwarf;
 };
 
@@ -37,6 +37,7 @@ struct build_files {
 
 	struct elf_file *binary;
 	struct dwarf_file main, supplement;
+	struct split_search split;
 	bool has_sought_binary, has_sought_dwarf, has_missed_split_unit;
 	bool is_refused[SEARCH_STEP_COUNT];
 };
@@ -72,26 +73,33 @@ struct build_files *build_files_create(const struct build *build, const struct b
 static void dwarf_file_close(struct dwarf_file *debug)
 {
 	dwarf_end(debug->dwarf);
-	elf_end(debug->writable);
-	elf_file_close(debug->unpacked);
+	elf_file_close(debug->prepared);
 	elf_file_close(debug->file);
 	*debug = (struct dwarf_file){ 0 };
+}
+
+static struct elf_file *map_privately(const struct elf_file *file, const char *cache_entry)
+{
+	int unpacked = cache_unpacked_open(cache_entry, file);
+	struct elf_file *mapped = NULL;
+
+	error_free(elf_file_from_fd(unpacked >= 0 ? unpacked : fcntl(file->fd, F_DUPFD_CLOEXEC, 0),
+				    ELF_PRIVATE, &mapped));
+	if (mapped) // Without the descriptor, libdw cannot look for other files beside this one.
+		elf_cntl(mapped->elf, ELF_C_FDDONE);
+	return mapped;
 }
 
 // Takes over the file, which may be NULL. False if it holds no DWARF.
 static bool dwarf_file_open(struct dwarf_file *debug, struct elf_file *file,
 			    const char *cache_entry)
 {
-	int unpacked = file ? cache_unpacked_open(cache_entry, file) : -1;
-
 	debug->file = file;
-	if (unpacked >= 0)
-		error_free(elf_file_from_fd(unpacked, ELF_STAYS, &debug->unpacked));
 	if (file)
-		debug->writable =
-			elf_begin((debug->unpacked ?: file)->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (debug->writable)
-		debug->dwarf = dwarf_begin_elf(debug->writable, DWARF_C_READ, NULL);
+		debug->prepared = debug_file_has_dwarf(file) ? map_privately(file, cache_entry)
+							     : supplement_wrap_strings(file);
+	if (debug->prepared)
+		debug->dwarf = dwarf_sections_open(debug->prepared);
 	if (!debug->dwarf)
 		dwarf_file_close(debug);
 	return debug->dwarf;
@@ -103,6 +111,7 @@ void build_files_destroy(struct build_files *files)
 		return;
 	dwarf_file_close(&files->main);
 	dwarf_file_close(&files->supplement);
+	split_search_deinit(&files->split);
 	elf_file_close(files->binary);
 	free(files->cache_entry);
 	free(files);
@@ -214,20 +223,18 @@ static struct debug_search debug_search_of(const struct build_files *files)
 static bool attach_supplement(struct build_files *files)
 {
 	struct debug_search search = debug_search_of(files);
-	const char *name;
-	const void *id;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(files->main.dwarf, &name, &id);
+	struct supplement_link link;
 
-	if (size <= 0)
-		return size == 0;
-	struct bytes build_id = { id, size };
-	struct elf_file *file = debug_file_supplement(files->main.file, name, build_id, &search)
-					?: fetch(files, DEBUGINFOD_DEBUG_FILE, build_id);
+	if (!supplement_link_read(files->main.prepared, &link))
+		return true;
+	AUTO(free) char *cached = path_in_cache(files, CACHED_SUPPLEMENT);
+	struct elf_file *file = debug_file_supplement(files->main.file, &link, cached, &search)
+					?: fetch(files, DEBUGINFOD_DEBUG_FILE, link.id);
 
 	if (!dwarf_file_open(&files->supplement, file, files->cache_entry)) {
 		note(&files->refusals, NOTE_WARNING,
 		     "not using the debug data of %s: its supplement %s is missing; install it",
-		     files->build.path, name);
+		     files->build.path, link.name);
 		return false;
 	}
 	dwarf_setalt(files->main.dwarf, files->supplement.dwarf);
@@ -241,6 +248,12 @@ static bool use_dwarf_of(struct build_files *files, struct elf_file *file)
 		elf_file_close(TAKE(file));
 	if (dwarf_file_open(&files->main, file, files->cache_entry) && !attach_supplement(files))
 		dwarf_file_close(&files->main);
+	files->split = (struct split_search){ .file = files->main.prepared,
+					      .original = files->main.file,
+					      .path = files->build.path,
+					      .root = files->search.symfs,
+					      .cache_entry = files->cache_entry,
+					      .access = ELF_STAYS };
 	return files->main.dwarf;
 }
 
@@ -281,13 +294,18 @@ Dwarf *build_files_dwarf(struct build_files *files)
 	return files->main.dwarf;
 }
 
+struct elf_file *build_files_debug_file(struct build_files *files)
+{
+	return build_files_dwarf(files) ? files->main.prepared : NULL;
+}
+
 bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf_Die *out)
 {
 	struct skeleton_unit described;
 
 	if (!skeleton_describe(skeleton, &described))
 		return false;
-	if (skeleton_follow(&described, files->main.file->fd, files->search.symfs, out))
+	if (skeleton_follow(&files->split, skeleton, out))
 		return true;
 
 	AUTO(free) char *path = skeleton_path(&described);
@@ -295,7 +313,7 @@ bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf
 	if (!files->has_missed_split_unit)
 		note(files->search.diagnostics, NOTE_WARNING,
 		     "%s lacks inlined frames: %s is missing or of another build; restore its .dwo "
-		     "files, or record again",
+		     "files or its .dwp, or record again",
 		     files->build.path, path);
 	files->has_missed_split_unit = true;
 	return false;

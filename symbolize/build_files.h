@@ -31,5 +31,6 @@ DEFINE_AUTO(struct build_files *, build_files_destroy);
 const struct elf_file *build_files_binary(struct build_files *files);
 // From the binary or its debug file, with any dwz supplement attached.
 Dwarf *build_files_dwarf(struct build_files *files);
+struct elf_file *build_files_debug_file(struct build_files *files); // The one that has that DWARF.
 // The DIE of the split unit (.dwo) behind a skeleton unit. False, with a note, if it is missing.
 bool build_files_split_unit(struct build_files *files, Dwarf_CU *skeleton, Dwarf_Die *out);

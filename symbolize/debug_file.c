@@ -19,6 +19,7 @@ enum {
 struct expected_id {
 	struct bytes build_id;
 	uint32_t checksum;
+	bool is_supplement;
 };
 
 static uint32_t checksum_of(int fd)
@@ -56,7 +57,9 @@ static struct elf_file *open_proven(const char *path, const struct expected_id *
 	// A link may carry the binary's own name, and so lead back to it.
 	if (!file || !holds_debug_data(file))
 		return NULL;
-	if (expected->build_id.size ? bytes_equal(file->build_id, expected->build_id)
+	struct bytes id = expected->is_supplement ? supplement_id(file) : file->build_id;
+
+	if (expected->build_id.size ? bytes_equal(id, expected->build_id)
 				    : checksum_of(file->fd) == expected->checksum)
 		return TAKE(file);
 	note(search->diagnostics, NOTE_WARNING,
@@ -83,15 +86,21 @@ static struct elf_file *open_under_roots(const char *path, const struct expected
 							      : open_proven(path, expected, search);
 }
 
-struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search)
+static struct elf_file *open_by_id(const struct expected_id *expected,
+				   const struct debug_search *search)
 {
-	if (build_id.size < 2)
+	if (expected->build_id.size < 2)
 		return NULL;
-	AUTO(free) char *hex = bytes_to_hex(build_id);
+	AUTO(free) char *hex = bytes_to_hex(expected->build_id);
 	AUTO(free)
 	char *path = mem_printf(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
 
-	return open_under_roots(path, &(struct expected_id){ .build_id = build_id }, search);
+	return open_under_roots(path, expected, search);
+}
+
+struct elf_file *debug_file_by_build_id(struct bytes build_id, const struct debug_search *search)
+{
+	return open_by_id(&(struct expected_id){ .build_id = build_id }, search);
 }
 
 struct elf_file *debug_file_by_link(const struct elf_file *binary,
@@ -126,11 +135,17 @@ struct elf_file *debug_file_at(const char *path, const struct elf_file *binary,
 		       : NULL;
 }
 
-struct elf_file *debug_file_supplement(const struct elf_file *debug, const char *name,
-				       struct bytes build_id, const struct debug_search *search)
+struct elf_file *debug_file_supplement(const struct elf_file *debug,
+				       const struct supplement_link *link, const char *cached,
+				       const struct debug_search *search)
 {
-	struct expected_id expected = { .build_id = build_id };
-	struct elf_file *file = debug_file_by_build_id(build_id, search);
+	struct expected_id expected = { .build_id = link->id, .is_supplement = true };
+	const char *name = link->name;
+
+	if (!link->id.size)
+		return NULL;
+	struct elf_file *file = (cached ? open_proven(cached, &expected, search) : NULL)
+					?: open_by_id(&expected, search);
 
 	if (file || *name == '/')
 		return file ?: open_under_roots(name, &expected, search);

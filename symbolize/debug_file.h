@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "symbolize/elf_file.h"
+#include "symbolize/dwarf/supplement.h"
 
 struct debug_search {
 	const char *path; // Of the binary, as its process saw it.
@@ -19,9 +19,10 @@ struct elf_file *debug_file_by_link(const struct elf_file *binary,
 // The target of .gnu_debuglink, if it is at this path.
 struct elf_file *debug_file_at(const char *path, const struct elf_file *binary,
 			       const struct debug_search *search);
-// The dwz supplement that a debug file gives this name and build id. NULL if there is none.
-struct elf_file *debug_file_supplement(const struct elf_file *debug, const char *name,
-				       struct bytes build_id, const struct debug_search *search);
+// The dwz supplement of a debug file, or NULL. `cached` is a path to try first, or NULL.
+struct elf_file *debug_file_supplement(const struct elf_file *debug,
+				       const struct supplement_link *link, const char *cached,
+				       const struct debug_search *search);
 bool debug_file_has_dwarf(const struct elf_file *file);
 // Unpacks the symbols in .gnu_debugdata (MiniDebugInfo). NULL if there are none.
 struct elf_file *debug_file_embedded(const struct elf_file *binary);

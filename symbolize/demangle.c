@@ -1,17 +1,15 @@
 #include "symbolize/demangle.h"
 
-#include <setjmp.h>
 #include <string.h>
 
-#define HAVE_DECL_BASENAME 1 // Or libiberty declares its own.
-#include <libiberty/demangle.h>
-
 #include "base/text.h"
+#include "symbolize/demangler.h"
+#include "symbolize/folded_name.h"
 
-// libiberty bounds its own recursion, but back references let a short symbol expand without end.
 enum {
 	MAX_SYMBOL = 1 << 14,
-	MAX_NAME = 1 << 16,
+	MAX_NAME = 1 << 16, // Back references let a short symbol expand without end.
+	RUST_HASH_LENGTH = 20, // 17h, 16 hex digits, E
 };
 
 static bool is_clone_kind(const char *word, size_t length, bool numbered)
@@ -51,7 +49,7 @@ static bool cut_suffix(char *name, size_t *length)
 	return true;
 }
 
-char *demangle_stem(const char *symbol)
+static char *stem_of_one(const char *symbol)
 {
 	char *stem = mem_strdup(symbol);
 	size_t length = strlen(stem);
@@ -61,47 +59,58 @@ char *demangle_stem(const char *symbol)
 	return stem;
 }
 
-struct collector {
-	byte_buffer text;
-	jmp_buf too_long;
-};
-
-static void collect(const char *piece, size_t size, void *context)
+char *demangle_stem(const char *symbol)
 {
-	struct collector *collector = context;
+	byte_buffer list = { 0 };
 
-	if (collector->text.count + size > MAX_NAME)
-		longjmp(collector->too_long, 1);
-	buffer_append(&collector->text, piece, size);
+	if (!name_is_folded(symbol))
+		return stem_of_one(symbol);
+	for (char *name; (name = folded_name_next(&symbol)); free(name)) {
+		AUTO(free) char *stem = stem_of_one(name);
+
+		folded_name_append(&list, stem);
+	}
+	return (char *)list.items;
 }
 
-static bool run_demanglers(const char *symbol, int options, struct collector *collector)
+bool looks_mangled(const char *symbol)
 {
-	if (setjmp(collector->too_long))
-		return false;
-	// Rust goes first: its legacy names are valid C++ names too.
-	if (rust_demangle_callback(symbol, DMGL_NO_OPTS, collect, collector))
-		return true;
-	collector->text.count = 0;
-	return cplus_demangle_v3_callback(symbol, options, collect, collector);
+	return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
 }
 
-char *demangle(const char *symbol, enum demangle_detail detail)
+bool looks_like_rust(const char *symbol)
 {
-	bool looks_mangled = text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
+	size_t length = strlen(symbol);
 
-	if (!looks_mangled || strlen(symbol) > MAX_SYMBOL)
+	return text_starts_with(symbol, "_R") ||
+	       (length > RUST_HASH_LENGTH &&
+		text_starts_with(symbol + length - RUST_HASH_LENGTH, "17h"));
+}
+
+static char *demangle_one(const char *symbol, enum demangle_detail detail)
+{
+	if (!looks_mangled(symbol) || strlen(symbol) > MAX_SYMBOL)
 		return mem_strdup(symbol);
 
 	const char *tail = text_ends_with(symbol, "@plt") ? "@plt" : "";
 	AUTO(free) char *mangled = mem_copy(symbol, strlen(symbol) - strlen(tail));
-	int options = DMGL_ANSI | (detail == DEMANGLE_PARAMETERS ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-	struct collector collector = { 0 };
+	char name[MAX_NAME];
 
-	if (!run_demanglers(mangled, options, &collector)) {
-		vector_free(&collector.text);
+	if (!demangler_run(mangled, detail == DEMANGLE_PARAMETERS, name, sizeof(name)))
 		return mem_strdup(symbol);
+	return *tail ? mem_printf("%s%s", name, tail) : mem_strdup(name);
+}
+
+char *demangle(const char *symbol, enum demangle_detail detail)
+{
+	byte_buffer list = { 0 };
+
+	if (!name_is_folded(symbol))
+		return demangle_one(symbol, detail);
+	for (char *name; (name = folded_name_next(&symbol)); free(name)) {
+		AUTO(free) char *spelled = demangle_one(name, detail);
+
+		folded_name_append(&list, spelled);
 	}
-	buffer_append(&collector.text, tail, strlen(tail) + 1);
-	return (char *)collector.text.items;
+	return (char *)list.items;
 }

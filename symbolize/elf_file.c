@@ -3,12 +3,18 @@
 #include <elfutils/libdwelf.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/file.h"
+#include "symbolize/missing_sections.h"
 
 enum {
-	MAX_LOADS = 256
+	MAX_LOADS = 256,
+	MAX_SIZE_WITHOUT_SECTIONS = 1 << 29, // Such a file is read whole.
+	COMPRESSED_BY_ZSTD = 2, // ELFCOMPRESS_ZSTD, which older headers lack.
+	MAX_EXPANSION = 1032, // As much as zlib can reach.
 };
 
 static void read_loads(struct elf_file *file)
@@ -49,12 +55,36 @@ static struct elf_file *elf_file_create(int fd)
 	return file;
 }
 
+static void restore_sections(struct elf_file *file)
+{
+	struct stat status;
+
+	if (elf_nextscn(file->elf, NULL) || !file->loads.count || fstat(file->fd, &status) ||
+	    status.st_size > MAX_SIZE_WITHOUT_SECTIONS)
+		return;
+	vector_resize(&file->image, (size_t)status.st_size);
+	if (pread(file->fd, file->image.items, status.st_size, 0) != status.st_size ||
+	    !missing_sections_add(&file->image))
+		return;
+
+	Elf *restored = elf_memory((char *)file->image.items, file->image.count);
+
+	if (restored) {
+		elf_end(file->elf);
+		file->elf = restored;
+	}
+}
+
 struct error *elf_file_from_fd(int fd, enum elf_access access, struct elf_file **out)
 {
+	static const Elf_Cmd commands[] = { [ELF_MAY_CHANGE] = ELF_C_READ,
+					    [ELF_STAYS] = ELF_C_READ_MMAP,
+					    [ELF_PRIVATE] = ELF_C_READ_MMAP_PRIVATE };
 	AUTO(elf_file_close) struct elf_file *file = elf_file_create(fd);
 
-	file->elf = elf_begin(fd, access == ELF_STAYS ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+	file->elf = elf_begin(fd, commands[access], NULL);
 	TRY(read_headers(file));
+	restore_sections(file);
 	*out = TAKE(file);
 	return NULL;
 }
@@ -87,6 +117,9 @@ void elf_file_close(struct elf_file *file)
 		return;
 	elf_end(file->elf);
 	fd_close(&file->fd);
+	vector_each (content, &file->replacements)
+		free(*content);
+	vector_free(&file->replacements);
 	vector_free(&file->image);
 	vector_free(&file->loads);
 	free(file);
@@ -116,6 +149,72 @@ struct bytes elf_file_section_bytes(const struct elf_file *file, const char *nam
 
 	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
 				   : (struct bytes){ 0 };
+}
+
+void elf_section_lend(Elf_Scn *section, struct bytes content)
+{
+	// Which of the two libdw reads depends on its version.
+	Elf_Data *const views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
+		if (!views[i])
+			continue;
+		views[i]->d_buf = (void *)content.data;
+		views[i]->d_size = content.size;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+}
+
+void elf_file_replace(struct elf_file *file, const char *name, void *content, size_t size)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+
+	vector_push(&file->replacements, content);
+	if (!section)
+		return;
+	elf_section_lend(section, (struct bytes){ content, size });
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	header.sh_size = size;
+	gelf_update_shdr(section, &header);
+}
+
+static bool read_compression(const struct elf_file *file, const char *name, GElf_Chdr *out)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+
+	return section && header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, out);
+}
+
+bool elf_file_is_zstd(const struct elf_file *file, const char *name)
+{
+	GElf_Chdr packed;
+
+	return read_compression(file, name, &packed) && packed.ch_type == COMPRESSED_BY_ZSTD;
+}
+
+void elf_file_unpack(struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	GElf_Chdr packed;
+
+	if (!read_compression(file, name, &packed))
+		return;
+	if (packed.ch_type != COMPRESSED_BY_ZSTD) {
+		elf_compress(elf_file_section(file, name, &header), 0, 0);
+		return;
+	}
+
+	struct bytes raw = elf_file_section_bytes(file, name);
+	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	bool is_credible = raw.size > skipped && packed.ch_size / MAX_EXPANSION <= raw.size;
+	void *content = is_credible ? calloc(packed.ch_size + 1, 1) : NULL; // Ends a last string.
+	bool is_whole = content && ZSTD_decompress(content, packed.ch_size, raw.data + skipped,
+						   raw.size - skipped) == packed.ch_size;
+
+	file->has_zstd = true;
+	elf_file_replace(file, name, content, is_whole ? packed.ch_size : 0);
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)

@@ -15,6 +15,7 @@ enum {
 enum elf_access {
 	ELF_MAY_CHANGE, // Sections are read into memory, so truncating the file cannot crash us.
 	ELF_STAYS, // The file is mapped, which is faster.
+	ELF_PRIVATE, // Mapped too, and its sections can be changed in memory.
 };
 
 struct elf_load {
@@ -27,7 +28,9 @@ struct elf_file {
 	struct bytes build_id; // Empty if there is none.
 	VECTOR(struct elf_load) loads;
 	int fd; // -1 for an image in memory.
-	byte_buffer image;
+	byte_buffer image; // Also for a file that has no section headers of its own.
+	VECTOR(void *) replacements; // The contents that sections were given.
+	bool has_zstd; // Among the sections that were unpacked.
 	uint8_t build_id_storage[MAX_BUILD_ID_SIZE];
 };
 
@@ -42,6 +45,13 @@ DEFINE_AUTO(struct elf_file *, elf_file_close);
 // NULL if there is no such section, or if the file holds only its header.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name);
+// Makes libelf and libdw see these bytes, which it takes over, as the content of the section.
+void elf_file_replace(struct elf_file *file, const char *name, void *content, size_t size);
+// The same for bytes that the caller keeps, and for a file that libdw has opened.
+void elf_section_lend(Elf_Scn *section, struct bytes content);
+// Decompresses a section in memory, if it is compressed. libelf knows zstd only from 0.189.
+void elf_file_unpack(struct elf_file *file, const char *name);
+bool elf_file_is_zstd(const struct elf_file *file, const char *name); // And not yet unpacked.
 
 // False if no PT_LOAD segment covers it. Address minus offset can differ between segments.
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

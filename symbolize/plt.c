@@ -40,8 +40,9 @@ static const char *target_of(const GElf_Rela *relocation, Elf *elf, Elf_Scn *sym
 		const struct symbol *resolver = symbols_find(symbols, relocation->r_addend);
 		bool is_exact =
 			resolver && resolver->function.start == (uint64_t)relocation->r_addend;
+		const struct symbol *ifunc = is_exact ? symbols_ifunc_at(symbols, resolver) : NULL;
 
-		return is_exact ? resolver->function.name : NULL;
+		return ifunc ? ifunc->function.name : NULL;
 	}
 	if (!fills_slot_with_function(type) || !gelf_getshdr(symbol_section, &header) ||
 	    !gelf_getsym(elf_getdata(symbol_section, NULL), GELF_R_SYM(relocation->r_info),

@@ -70,7 +70,7 @@ static void add_table(struct symbols *symbols, const struct table *table)
 		if (!name || is_marker(&symbol, name))
 			continue;
 		bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
-		const char *version = is_local || table->is_dynamic ? NULL : strchr(name, '@');
+		const char *version = table->is_dynamic ? NULL : strchr(name, '@');
 		struct function function = {
 			.start = symbol.st_value,
 			.size = MIN(symbol.st_size ? symbol.st_size : UINT64_MAX,
@@ -79,11 +79,32 @@ static void add_table(struct symbols *symbols, const struct table *table)
 			.file = is_local ? file : NULL,
 		};
 
+		enum symbol_rank rank = rank_of(table, &symbol, i, version);
+
 		vector_push(&symbols->list,
-			    (struct symbol){ function, rank_of(table, &symbol, i, version),
-					     symbol.st_size > 0,
-					     GELF_ST_BIND(symbol.st_info) == STB_WEAK });
+			    (struct symbol){
+				    .function = function,
+				    .rank = rank,
+				    .is_sized = symbol.st_size > 0,
+				    .is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
+				    .is_versioned = version || rank == RANK_OLD_VERSION,
+				    .is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
+			    });
 	}
+}
+
+// GNU ld never folds. The other linkers can, and rustc does; they all sign their output.
+static bool has_folding_linker(const struct elf_file *file)
+{
+	static const char *const signatures[] = { "LLD", "mold", "Wild", "rustc" };
+	struct bytes comment = elf_file_section_bytes(file, ".comment");
+	GElf_Shdr header;
+
+	for (size_t i = 0; comment.size && i < ARRAY_SIZE(signatures); i++) {
+		if (memmem(comment.data, comment.size, signatures[i], strlen(signatures[i])))
+			return true;
+	}
+	return elf_file_section(file, ".note.gnu.gold-version", &header);
 }
 
 void symbols_add_file(struct symbols *symbols, const struct elf_file *file)
@@ -91,6 +112,7 @@ void symbols_add_file(struct symbols *symbols, const struct elf_file *file)
 	struct table table = { .elf = file->elf };
 	GElf_Shdr header;
 
+	symbols->has_folding_linker |= has_folding_linker(file);
 	vector_push(&table.code_ends, 0); // elf_nextscn starts at section 1.
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		bool is_code = gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR;
@@ -115,7 +137,7 @@ void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const c
 {
 	struct function function = { start, size, made_name(symbols, name, strlen(name)), NULL };
 
-	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, true, false });
+	vector_push(&symbols->list, (struct symbol){ function, RANK_EXPORTED, .is_sized = true });
 }
 
 // Orders equally ranked aliases: `read` before `__read`, and `free` before `cfree`.
@@ -135,7 +157,7 @@ static int compare_starts(const void *left, const void *right)
 	return COMPARE(a->function.start, b->function.start);
 }
 
-static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+bool symbol_is_better_alias(const struct symbol *a, const struct symbol *b)
 {
 	if (a->is_sized != b->is_sized)
 		return a->is_sized;
@@ -145,6 +167,19 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 	if (a->is_weak != b->is_weak && a->function.name[0] != '_' && b->function.name[0] != '_')
 		return b->is_weak;
 	return compare_aliases(a->function.name, b->function.name) < 0;
+}
+
+// Keeps the better of two symbols at one address, and moves the other to `others`.
+static void merge(struct symbols *symbols, struct symbol *kept, const struct symbol *added)
+{
+	bool is_better = symbol_is_better_alias(added, kept);
+	uint32_t count = kept->other_count + 1;
+
+	vector_push(&symbols->others, is_better ? *kept : *added);
+	if (is_better)
+		*kept = *added;
+	kept->first_other = symbols->others.count - count;
+	kept->other_count = count;
 }
 
 void symbols_sort(struct symbols *symbols)
@@ -158,8 +193,7 @@ void symbols_sort(struct symbols *symbols)
 		uint64_t distance = last ? symbol->function.start - last->function.start : 0;
 
 		if (last && !distance) {
-			if (is_better_alias(symbol, last))
-				*last = *symbol;
+			merge(symbols, last, symbol);
 			continue;
 		}
 		if (last && !last->is_sized)
@@ -186,8 +220,22 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
 	return unsized;
 }
 
+const struct symbol *symbols_ifunc_at(const struct symbols *symbols, const struct symbol *symbol)
+{
+	const struct symbol *best = symbol->is_ifunc ? symbol : NULL;
+
+	for (uint32_t i = 0; i < symbol->other_count; i++) {
+		const struct symbol *other = &symbols->others.items[symbol->first_other + i];
+
+		if (other->is_ifunc && (!best || symbol_is_better_alias(other, best)))
+			best = other;
+	}
+	return best;
+}
+
 void symbols_free(struct symbols *symbols)
 {
+	vector_free(&symbols->others);
 	vector_free(&symbols->list);
 	strings_free(&symbols->made_names);
 }

@@ -54,6 +54,58 @@ TEST(refuses_names_that_expand_without_end)
 	assert_string_equal(name_of(symbol), symbol);
 }
 
+static const char *repeated(const char *text, size_t count)
+{
+	char *all = until_test_ends(mem_array(count + 1, strlen(text)));
+
+	for (char *end = all; count--;)
+		end = stpcpy(end, text);
+	return all;
+}
+
+static const char *joined(const char *a, const char *b, const char *c)
+{
+	return until_test_ends(mem_printf("%s%s%s", a, b, c));
+}
+
+TEST(reads_long_symbols)
+{
+	const char *symbol =
+		joined("_ZN", repeated("39a_namespace_with_a_name_of_39_character", 390), "1fEv");
+
+	assert_string_equal(
+		name_of(symbol),
+		joined("", repeated("a_namespace_with_a_name_of_39_character::", 390), "f"));
+}
+
+TEST(refuses_names_that_would_take_all_stack_or_time)
+{
+	const char *empty_pack = "_Z1fIDp1BI1AIiiE";
+
+	cap_resources();
+	// The search for the pack visits each argument's two copies of the one before it.
+	for (const char *id = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+		empty_pack = until_test_ends(
+			mem_printf("%sS1_IS%c_S%c_S%c_E", empty_pack, *id, *id, *id));
+
+	const char *const symbols[] = {
+		joined(empty_pack, "EE", "vv"),
+		joined("_Z1fI", repeated("P", 16000), "iEvv"),
+		joined("_Z1fI", repeated("J", 16000), ""),
+		joined("_ZN1A", repeated("cvT_I", 3000), "iE"),
+		joined("_Z1fI", repeated("1AIRT_E", 2300), "Evv"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++)
+		assert_string_equal(name_of(symbols[i]), symbols[i]);
+}
+
+TEST(treats_each_name_of_folded_code)
+{
+	assert_string_equal(name_of("_ZN1AorEi | _Z1fv | g"), "A::operator| | f | g");
+	assert_string_equal(stem_of("f.isra.0 | g.isra.0.cold"), "f | g");
+}
+
 TEST(cuts_only_compiler_suffixes)
 {
 	assert_string_equal(stem_of("foo.constprop.0.isra.12.cold"), "foo");
@@ -70,6 +122,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(reads_rust_without_hashes),
 		IN_SCRATCH(copies_other_names),
 		IN_SCRATCH(refuses_names_that_expand_without_end),
+		IN_SCRATCH(reads_long_symbols),
+		IN_SCRATCH(refuses_names_that_would_take_all_stack_or_time),
+		IN_SCRATCH(treats_each_name_of_folded_code),
 		IN_SCRATCH(cuts_only_compiler_suffixes),
 	};
 

@@ -14,7 +14,7 @@ enum {
 };
 
 struct totals {
-	size_t known, agreed, inlined;
+	size_t known, agreed, inlined, folded;
 };
 
 static void choose_addresses(const struct elf_file *file, struct source_batch *batch)
@@ -60,6 +60,11 @@ static void compare_answer(const struct source_batch *batch, const struct source
 	}
 	if (!has_line)
 		return;
+	if (query->count == 1 && !batch->levels.items[query->first].file &&
+	    !batch->levels.items[query->first].function) {
+		totals->folded++;
+		return;
+	}
 	totals->known++;
 	totals->agreed += agrees && !depth;
 	totals->inlined += query->count > 1;
@@ -89,8 +94,9 @@ static void compare_with_oracle(const char *path, const char *plain)
 
 	vector_each (query, &batch.queries)
 		compare_answer(&batch, query, &answers, &totals);
-	print_message("%s: %zu of %zu addresses agree, %zu in inlined code\n", path, totals.agreed,
-		      totals.known, totals.inlined);
+	print_message("%s: %zu of %zu addresses agree, %zu in inlined code; %zu are folded\n", path,
+		      totals.agreed, totals.known, totals.inlined, totals.folded);
+	assert_true(totals.folded < totals.known / 20);
 	assert_true(totals.inlined > 100);
 	assert_int_equal(totals.agreed, totals.known);
 }
@@ -160,16 +166,67 @@ TEST(dwz_changes_nothing)
 	compare_with_oracle("./one", "./app");
 }
 
-// The discarded function is so long that, moved to address 0, it covers the program's real code.
-TEST(discarded_code_gives_no_names_or_lines)
+TEST(standard_supplements_change_nothing)
 {
+	need_program("llvm-symbolizer");
+	need_program("dwz");
+	build_cxx("g++", "", "app");
+	shell("cp app one && cp app two && dwz -5 -m common one two");
+	compare_with_oracle("./one", "./app");
+}
+
+static void compare_package(const char *compiler, const char *version, const char *packer)
+{
+	need_program("llvm-symbolizer");
+	need_program(compiler);
+	need_program(packer);
+	shell("echo 'int other(int x) { return x + 1; }' >other.cpp && %s -O2 -g %s -gsplit-dwarf "
+	      "-c "
+	      "other.cpp \"$TESTS/programs/inlined.cpp\" && c++ -o app other.o inlined.o && "
+	      "%s -o app.dwp other.dwo inlined.dwo && rm *.dwo",
+	      compiler, version, packer);
+	compare_with_oracle("./app", "./app");
+}
+
+TEST(packages_agree_with_the_oracle)
+{
+	compare_package("clang++", "-gdwarf-5", "llvm-dwp");
+	compare_package("g++", "-gdwarf-4", "dwp");
+}
+
+TEST(zstd_changes_nothing)
+{
+	need_program("llvm-symbolizer");
+	skip_unless("objcopy --help | grep zstd", "objcopy with zstd");
+	build_cxx("clang++", "-gsplit-dwarf", "app");
+	build_cxx("clang++", "", "plain");
+	shell("for file in app *.dwo; do objcopy --compress-debug-sections=zstd $file; done");
+	compare_with_oracle("./app", "./plain");
+}
+
+// The discarded function is so long that, moved to address 0, it covers the program's real code.
+TEST(discarded_code_leaves_the_lines_of_live_code)
+{
+	static const char *const builds[] = {
+		"-ffunction-sections",
+		"-ffunction-sections -gdwarf-4 -gz",
+		"-ffunction-sections -fuse-ld=gold -gno-as-loc-support",
+	};
+
 	need_perf_events();
 	shell("(echo '#include \"inlined.c\"'; echo 'volatile int v; void unused(void) {';"
-	      " seq -f 'v = %%g;' 3000; echo '}') >big.c &&"
-	      " cc -O2 -g -ffunction-sections -Wl,--gc-sections -I \"$TESTS/programs\" big.c &&"
-	      " $HWPROF record -g ./a.out");
-	assert_between(share_of(folded(""), "host;middle;inner"), 0.8, 1);
-	assert_lacks(shell("$HWPROF report --sort srcline").out, "big.c");
+	      " seq -f 'v = %%g;' 3000; echo '}') >big.c");
+	for (size_t i = 0; i < ARRAY_SIZE(builds); i++) {
+		shell("cc -O2 -g %s -Wl,--gc-sections -I \"$TESTS/programs\" big.c &&"
+		      " $HWPROF record -g ./a.out",
+		      builds[i]);
+		assert_between(share_of(folded(""), "host;middle;inner"), 0.8, 1);
+
+		const char *rows = report_rows("-s srcline", "srcline", "samples");
+
+		assert_true(text_starts_with(rows, "inlined.c:6="));
+		assert_lacks(rows, "big.c");
+	}
 }
 
 static void record_inlined(const char *flags)
@@ -210,6 +267,27 @@ TEST(missing_debug_data_is_reported_only_when_needed)
 	assert_top_row("-s srcline", "srcline", "[unknown]");
 	assert_contains(shell("$HWPROF report -s srcline").err, "build it with -g");
 	assert_lacks(shell("$HWPROF report").err, "debug data");
+}
+
+TEST(packages_and_supplements_survive_a_rebuild)
+{
+	static const char *const builds[][2] = {
+		{ "-gdwarf-4 -gsplit-dwarf", "dwp -o inlined.dwp *.dwo && rm *.dwo" },
+		{ "-g", "cp inlined twin && dwz -5 -m common inlined twin" },
+		// Only strings are common.
+		{ "-g",
+		  "echo 'int inner; int main(void) { return inner; }' | cc -g -o twin -x c - && "
+		  "dwz -5 -m common inlined twin" },
+	};
+
+	need_perf_events();
+	need_program("dwp");
+	need_program("dwz");
+	for (size_t i = 0; i < ARRAY_SIZE(builds); i++) {
+		build_program("inlined", builds[i][0]);
+		shell("%s && $HWPROF record -g ./inlined && rm -f inlined* common", builds[i][1]);
+		assert_between(share_of(folded(""), "host;middle;inner"), 0.8, 1);
+	}
 }
 
 TEST(symfs_finds_a_moved_binary)
@@ -255,7 +333,11 @@ int main(int argc, char **argv)
 		IN_SCRATCH(lto_agrees_with_the_oracle),
 		IN_SCRATCH(rust_agrees_with_the_oracle),
 		IN_SCRATCH(dwz_changes_nothing),
-		IN_SCRATCH(discarded_code_gives_no_names_or_lines),
+		IN_SCRATCH(standard_supplements_change_nothing),
+		IN_SCRATCH(packages_agree_with_the_oracle),
+		IN_SCRATCH(zstd_changes_nothing),
+		IN_SCRATCH(discarded_code_leaves_the_lines_of_live_code),
+		IN_SCRATCH(packages_and_supplements_survive_a_rebuild),
 		IN_SCRATCH(options_choose_between_inlined_and_real_functions),
 		IN_SCRATCH(missing_debug_data_is_reported_only_when_needed),
 		IN_SCRATCH(symfs_finds_a_moved_binary),

@@ -41,7 +41,7 @@ TEST(the_exported_alias_wins)
 {
 	uint64_t start;
 
-	build_program("library", "-shared -fPIC");
+	build_program("library", "-g -shared -fPIC");
 	assert_string_equal(name_at("library", address_of("f"), &start), "first");
 }
 

@@ -83,13 +83,14 @@ static Dwarf_CFI *unindexed_eh_frame(struct cfi *cfi)
 	return cfi->unindexed;
 }
 
-static Dwarf *open_for_debug_frame(const struct elf_file *file)
+static Dwarf *open_for_debug_frame(struct elf_file *file)
 {
 	GElf_Shdr header;
 
 	if (!file || (!elf_file_section(file, ".debug_frame", &header) &&
 		      !elf_file_section(file, ".zdebug_frame", &header)))
 		return NULL;
+	elf_file_unpack(file, ".debug_frame");
 	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 

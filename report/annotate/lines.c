@@ -10,6 +10,7 @@
 #include "report/diagnostics/remedies.h"
 #include "symbolize/content_hash.h"
 #include "symbolize/dwarf/source.h"
+#include "symbolize/folded_name.h"
 
 enum {
 	MAX_LINE_LENGTH = 1000
@@ -150,6 +151,11 @@ void lines_add(struct annotation *annotation, struct build_files *files,
 
 	if (annotation->lines.count)
 		add_texts(annotation, batch.levels.count ? files : NULL, &request->search);
+	else if (name_is_folded(profile_text(annotation->profile, annotation->label)))
+		note(request->search.diagnostics, NOTE_INFO,
+		     "no source lines, as several functions share this code; build with "
+		     "-fno-ipa-icf, "
+		     "and link without --icf");
 	else if (files && build_files_binary(files))
 		note(request->search.diagnostics, NOTE_INFO, "no source lines for %s: %s",
 		     profile_text(annotation->profile, annotation->object_name),

@@ -1,6 +1,7 @@
 #include "report/annotate/targets.h"
 
 #include "base/intern.h"
+#include "symbolize/folding.h"
 #include "symbolize/plt.h"
 
 struct slot {
@@ -10,10 +11,11 @@ struct slot {
 
 struct targets {
 	struct symbols symbols, stubs;
+	struct folding folding;
 	INTERN(struct slot) slots;
 };
 
-static const char *relocated_name(const struct targets *targets, const struct elf_file *binary,
+static const char *relocated_name(struct targets *targets, const struct elf_file *binary,
 				  const GElf_Rela *relocation)
 {
 	GElf_Shdr header;
@@ -54,15 +56,13 @@ struct targets *targets_create(struct build_files *files)
 {
 	struct targets *targets = mem_zalloc(sizeof(*targets));
 	const struct elf_file *binary = build_files_binary(files);
-	Dwarf *dwarf = build_files_dwarf(files);
-	struct elf_file debug = *binary; // Its debug file has the same layout.
+	struct elf_file *debug = build_files_debug_file(files);
 
 	symbols_add_file(&targets->symbols, binary);
-	if (dwarf && !targets->symbols.has_locals) {
-		debug.elf = dwarf_getelf(dwarf);
-		symbols_add_file(&targets->symbols, &debug);
-	}
+	if (debug && !targets->symbols.has_locals)
+		symbols_add_file(&targets->symbols, debug);
 	symbols_sort(&targets->symbols);
+	targets->folding = (struct folding){ .symbols = &targets->symbols, .debug = debug };
 	plt_read(binary, &targets->symbols, &targets->stubs);
 	symbols_sort(&targets->stubs);
 	read_slots(targets, binary);
@@ -73,13 +73,14 @@ void targets_destroy(struct targets *targets)
 {
 	if (!targets)
 		return;
+	folding_deinit(&targets->folding);
 	symbols_free(&targets->symbols);
 	symbols_free(&targets->stubs);
 	intern_free(&targets->slots);
 	free(targets);
 }
 
-const char *targets_find(const struct targets *targets, uint64_t address, uint64_t *offset)
+const char *targets_find(struct targets *targets, uint64_t address, uint64_t *offset)
 {
 	const struct symbol *symbol =
 		symbols_find(&targets->stubs, address) ?: symbols_find(&targets->symbols, address);
@@ -87,7 +88,7 @@ const char *targets_find(const struct targets *targets, uint64_t address, uint64
 	if (!symbol)
 		return NULL;
 	*offset = address - symbol->function.start;
-	return symbol->is_sized || !*offset ? symbol->function.name : NULL;
+	return symbol->is_sized || !*offset ? folding_name(&targets->folding, symbol) : NULL;
 }
 
 const char *targets_find_slot(const struct targets *targets, uint64_t slot)

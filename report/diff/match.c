@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "report/diff/folded.h"
 
 #define NAMELESS_CODE "[no symbol]"
 
@@ -254,4 +255,5 @@ void match_frames(struct view *view)
 				 ->are_told_apart_unevenly)
 			frame->key.label = frame->plain_name;
 	}
+	match_folded_frames(view);
 }

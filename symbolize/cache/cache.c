@@ -15,7 +15,7 @@
 #include "base/units.h"
 #include "symbolize/cache/folder.h"
 #include "symbolize/cache/hashes.h"
-#include "symbolize/dwarf/split_unit.h"
+#include "symbolize/dwarf/companions.h"
 
 struct cache {
 	const struct diagnostics *diagnostics;
@@ -179,44 +179,20 @@ static struct error *add_file(struct locked_entry *entry, int fd, const char *na
 	return err;
 }
 
-static struct error *add_split_file(struct locked_entry *entry,
-				    const struct skeleton_unit *skeleton)
+static struct error *add_companion(void *entry, int fd, const char *name)
 {
-	const char *root = entry->search->root ?: "";
-	AUTO(free) char *compiled = skeleton_path(skeleton);
-	AUTO(free) char *under_root = mem_printf("%s/%s", root, compiled);
-	AUTO(free) char *beside = path_beside(entry->search->path, skeleton->name);
-	const char *const paths[] = { compiled, under_root, beside };
-
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		SCOPED(fd_close) int fd = file_open_regular(paths[i], 0);
-
-		if (fd >= 0 && skeleton_matches(skeleton, fd))
-			return add_file(entry, fd, skeleton->alias, NULL);
-	}
-	return NULL;
+	return add_file(entry, fd, name, NULL);
 }
 
 // Reads our own copy, which is safe to map.
-static struct error *add_split_files(struct locked_entry *entry, const char *name)
+static struct error *add_companions(struct locked_entry *entry, const struct binary *binary)
 {
+	const char *name = holds(entry, CACHE_DEBUG_FILE) ? CACHE_DEBUG_FILE : CACHE_BINARY;
+	const struct elf_file *original = binary->debug_is_linked ? binary->debug : binary->file;
 	AUTO(free) char *path = mem_printf("/proc/self/fd/%d/%s", entry->fd, name);
 	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_STAYS);
-	struct skeleton_unit skeleton;
-	GElf_Shdr header;
 
-	// Split DWARF cannot do without this section.
-	if (!file || !elf_file_section(file, ".debug_addr", &header))
-		return NULL;
-	AUTO(dwarf_end) Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-
-	if (!dwarf || names_supplement(dwarf))
-		return NULL;
-	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL);) {
-		if (skeleton_describe(unit, &skeleton))
-			TRY(add_split_file(entry, &skeleton));
-	}
-	return NULL;
+	return file ? companions_each(file, original, entry->search, add_companion, entry) : NULL;
 }
 
 static struct error *fill_entry(struct locked_entry *entry, const struct binary *binary,
@@ -238,8 +214,7 @@ static struct error *fill_entry(struct locked_entry *entry, const struct binary 
 	if (binary->debug_is_linked && user_can_read(binary->debug->fd))
 		TRY(add_file(entry, binary->debug->fd, CACHE_DEBUG_FILE, NULL));
 	if (!entry->is_complete)
-		TRY(add_split_files(entry, holds(entry, CACHE_DEBUG_FILE) ? CACHE_DEBUG_FILE
-									  : CACHE_BINARY));
+		TRY(add_companions(entry, binary));
 	return pwrite(origin, "\n", 1, length) < 0 ? write_failure(entry->cache) : NULL;
 }
 

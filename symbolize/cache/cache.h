@@ -4,8 +4,8 @@
 // A trace stores each binary's content hash, and the cache has an entry, a folder, for each hash
 // (folder.h). To add one, the recorder locks the entry, evicts the least recently used others if it
 // needs room, copies the file under a temporary name, checks that it did not change meanwhile, and
-// renames it. The linked debug file and any .dwo files follow in the same way. An entry that
-// another recorder has locked is skipped.
+// renames it. The linked debug file and the files that its DWARF needs follow in the same way. An
+// entry that another recorder has locked is skipped.
 //
 // A failure gives one note, and never ends the recording. One thread at a time.
 #pragma once
@@ -23,6 +23,6 @@ void cache_destroy(struct cache *cache);
 MUST_USE bool cache_hash_of(struct cache *cache, int fd, struct content_hash *out);
 // Opens the kept copy of a binary, which nobody writes to. Returns -1 if there is none.
 int cache_open_copy(const struct cache *cache, const struct content_hash *hash);
-// Keeps the binary with its linked debug file and its .dwo files.
+// Keeps the binary with its linked debug file and the files that its DWARF needs.
 void cache_keep(struct cache *cache, const struct binary *binary, const struct content_hash *hash,
 		const struct debug_search *search);

@@ -16,8 +16,8 @@ static bool is_worth_unpacking(const struct elf_file *file)
 {
 	GElf_Shdr header;
 
-	// libdw looks for split DWARF beside the file that it reads.
-	return file->fd >= 0 && !elf_file_section(file, ".debug_addr", &header) &&
+	// zstd is quick to decompress.
+	return file->fd >= 0 && !elf_file_is_zstd(file, ".debug_info") &&
 	       elf_file_section(file, ".debug_info", &header) && header.sh_flags & SHF_COMPRESSED;
 }
 

@@ -3,7 +3,11 @@
 #include <dwarf.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+#include "symbolize/dwarf/sections.h"
 #include "symbolize/dwarf/source_names.h"
+#include "symbolize/folded_name.h"
+#include "symbolize/folding.h"
 
 enum {
 	LAST_TOMBSTONE = 1, // Linkers move the ranges of code that they discard to 0 or 1.
@@ -24,6 +28,7 @@ struct progress {
 struct resolver {
 	struct source_batch *batch;
 	struct source_names names;
+	struct symbols symbols; // Those at the queries, at least.
 	struct progress *progress; // By query.
 	VECTOR(uint32_t) hits; // The queries that find_hits() found.
 
@@ -38,10 +43,22 @@ struct resolver {
 static void resolver_deinit(struct resolver *resolver)
 {
 	source_names_deinit(&resolver->names);
+	symbols_free(&resolver->symbols);
 	free(resolver->progress);
 	vector_free(&resolver->hits);
 	vector_free(&resolver->wanted);
 	vector_free(&resolver->scopes);
+}
+
+// gold leaves a discarded function at its offset in the discarded section, where live code may be.
+static bool is_stray_function(const struct resolver *resolver, Dwarf_Die *die, uint64_t start)
+{
+	if (start >= resolver->discarded_end || dwarf_tag(die) != DW_TAG_subprogram)
+		return false;
+
+	const struct symbol *symbol = symbols_find(&resolver->symbols, start);
+
+	return resolver->symbols.has_locals && (!symbol || symbol->function.start != start);
 }
 
 static void find_hits(struct resolver *resolver, Dwarf_Die *die)
@@ -51,10 +68,10 @@ static void find_hits(struct resolver *resolver, Dwarf_Die *die)
 
 	resolver->hits.count = 0;
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (start <= LAST_TOMBSTONE) {
+		if (start <= LAST_TOMBSTONE)
 			resolver->discarded_end = MAX(resolver->discarded_end, end);
+		if (start <= LAST_TOMBSTONE || is_stray_function(resolver, die, start))
 			continue;
-		}
 		for (size_t i = vector_count_up_to(&batch->queries, address, start - 1);
 		     i < batch->queries.count && batch->queries.items[i].address < end; i++) {
 			if (resolver->hits.count == batch->queries.count)
@@ -169,9 +186,7 @@ static void find_functions(struct resolver *resolver, Dwarf_Die *die, bool thoro
 			find_inlined(resolver, &child, scope, 0);
 		if (may_hold_functions(tag, thorough))
 			find_functions(resolver, &child, thorough, depth + 1);
-		// Lines can be trusted only once every discarded function has been seen.
-	} while ((resolver->unresolved || resolver->batch->with_lines) &&
-		 dwarf_siblingof(&child, &child) == 0);
+	} while (resolver->unresolved && dwarf_siblingof(&child, &child) == 0);
 }
 
 static struct source_level line_at(struct resolver *resolver, uint64_t address)
@@ -179,8 +194,7 @@ static struct source_level line_at(struct resolver *resolver, uint64_t address)
 	struct source_level level = { 0 };
 	int number;
 
-	// libdw mixes the rows of discarded code with those of real code at the same addresses.
-	if (!resolver->batch->with_lines || address < resolver->discarded_end)
+	if (!resolver->batch->with_lines)
 		return level;
 
 	Dwarf_Line *line = dwarf_getsrc_die(&resolver->unit, address);
@@ -243,6 +257,55 @@ static void search_unit(struct resolver *resolver, Dwarf_Die *root)
 		find_functions(resolver, root, true, 0);
 }
 
+static bool holds_query(const struct source_batch *batch, const struct function *function)
+{
+	size_t count =
+		vector_count_up_to(&batch->queries, address, function->start + function->size - 1);
+
+	return count && batch->queries.items[count - 1].address >= function->start;
+}
+
+// Sorts only the symbols at the queries, unless one is a cold part: its function may be anywhere.
+static void read_symbols(struct resolver *resolver, const struct elf_file *file)
+{
+	struct symbols *symbols = &resolver->symbols;
+	bool has_cold_part = false;
+	size_t wanted = 0;
+
+	symbols_add_file(symbols, file);
+	vector_each (symbol, &symbols->list) {
+		struct symbol moved = *symbol;
+
+		if (!holds_query(resolver->batch, &moved.function))
+			continue;
+		has_cold_part |= text_ends_with(moved.function.name, COLD_SUFFIX);
+		*symbol = symbols->list.items[wanted];
+		symbols->list.items[wanted++] = moved;
+	}
+	if (!has_cold_part)
+		symbols->list.count = wanted;
+	symbols_sort(symbols);
+}
+
+// DWARF describes folded code as that of one function, which may not be the one that ran. So its
+// answer is one level of which nothing is known.
+static void answer_folded(struct resolver *resolver, struct elf_file *file)
+{
+	struct source_batch *batch = resolver->batch;
+	SCOPED(folding_deinit)
+	struct folding folding = { .symbols = &resolver->symbols, .debug = file };
+
+	vector_each (query, &batch->queries) {
+		const struct symbol *symbol = symbols_find(&resolver->symbols, query->address);
+
+		if (!symbol || !name_is_folded(folding_name(&folding, symbol)))
+			continue;
+		query->first = batch->levels.count;
+		query->count = 1;
+		vector_push(&batch->levels, (struct source_level){ 0 });
+	}
+}
+
 void source_resolve(struct build_files *files, struct source_batch *batch)
 {
 	Dwarf *dwarf = batch->queries.count ? build_files_dwarf(files) : NULL;
@@ -255,12 +318,18 @@ void source_resolve(struct build_files *files, struct source_batch *batch)
 	Dwarf_CU *unit = NULL;
 	uint8_t type;
 
+	if (!dwarf)
+		return;
+	read_symbols(&resolver, build_files_debug_file(files));
+	answer_folded(&resolver, build_files_debug_file(files));
 	// Each unit states its own ranges; clang writes no .debug_aranges.
-	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &resolver.unit, NULL)) {
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, &type, &resolver.unit, NULL)) {
 		Dwarf_Die root = resolver.unit;
 
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) || !claim_queries(&resolver))
 			continue;
+		if (batch->with_lines)
+			dwarf_move_discarded_lines(&resolver.unit);
 		if (type == DW_UT_compile || build_files_split_unit(files, unit, &root))
 			search_unit(&resolver, &root);
 		vector_each (index, &resolver.wanted)

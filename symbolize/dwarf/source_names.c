@@ -19,11 +19,48 @@ void source_names_deinit(struct source_names *names)
 	intern_free(&names->files);
 }
 
+static bool follow(Dwarf_Die *die, unsigned link)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die target;
+	uint8_t size;
+
+	if (!dwarf_attr(die, link, &attribute))
+		return false;
+	// libdw looks for the target of DWARF 5's references to a supplement in the wrong file.
+	// GNU's form means the same, and is as wide as the unit's offsets.
+	if (attribute.form == DW_FORM_ref_sup4 || attribute.form == DW_FORM_ref_sup8) {
+		if (dwarf_cu_info(attribute.cu, NULL, NULL, NULL, NULL, NULL, NULL, &size) ||
+		    size != (attribute.form == DW_FORM_ref_sup4 ? 4 : 8))
+			return false;
+		attribute.form = DW_FORM_GNU_ref_alt;
+	}
+	if (!dwarf_formref_die(&attribute, &target))
+		return false;
+	*die = target;
+	return true;
+}
+
+static bool follow_to_origin(Dwarf_Die *die)
+{
+	return follow(die, DW_AT_abstract_origin) || follow(die, DW_AT_specification);
+}
+
+// Like dwarf_attr_integrate, which cannot follow every reference.
+static Dwarf_Attribute *find_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *out)
+{
+	for (unsigned i = 0; !dwarf_attr(&die, name, out); i++) {
+		if (i == MAX_LINKS || !follow_to_origin(&die))
+			return NULL;
+	}
+	return out;
+}
+
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(find_attribute(*die, name, &attribute));
 }
 
 static const char *linkage_name(Dwarf_Die *die)
@@ -35,24 +72,11 @@ static const char *linkage_name(Dwarf_Die *die)
 	return name && !text_starts_with(name, "__GI_") ? name : NULL;
 }
 
-static bool follow(Dwarf_Die *die, unsigned link)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die target;
-
-	if (!dwarf_formref_die(dwarf_attr(die, link, &attribute), &target))
-		return false;
-	*die = target;
-	return true;
-}
-
 // Only the declaration stands within its namespace or class.
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
-	for (unsigned i = 0; i < MAX_LINKS; i++) {
-		if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
-			break;
-	}
+	for (unsigned i = 0; i < MAX_LINKS && follow_to_origin(&die); i++)
+		continue;
 	return die;
 }
 
@@ -136,9 +160,10 @@ static char *qualify(struct source_names *names, Dwarf_Die die, const char *name
 // True for `extern "C"` and `#[no_mangle]` functions, whatever namespace they are in.
 static bool is_unmangled(struct source_names *names, Dwarf_Die *function, const char *name)
 {
+	Dwarf_Attribute attribute;
 	Dwarf_Die parent;
 
-	return dwarf_hasattr_integrate(function, DW_AT_external) && !strchr(name, '<') &&
+	return find_attribute(*function, DW_AT_external, &attribute) && !strchr(name, '<') &&
 	       find_parent(names, function, &parent) && dwarf_tag(&parent) == DW_TAG_namespace &&
 	       dwarf_hasattr(&parent, DW_AT_name);
 }
