@@ -12,6 +12,41 @@
 #include "symbolize/vdso.h"
 #include "tests/support/harness.h"
 
+struct elf_file *elf_without_unwind_data(const char *path)
+{
+	struct bytes original = read_whole(path);
+	byte_buffer image = { 0 };
+	struct elf_file *file;
+
+	buffer_append(&image, original.data, original.size);
+
+	const Elf64_Ehdr *header = (Elf64_Ehdr *)image.items;
+	Elf64_Phdr *segments = (Elf64_Phdr *)(image.items + header->e_phoff);
+	Elf64_Shdr *sections = (Elf64_Shdr *)(image.items + header->e_shoff);
+	const char *names = (char *)image.items + sections[header->e_shstrndx].sh_offset;
+
+	for (unsigned i = 0; i < header->e_phnum; i++) {
+		if (segments[i].p_type != PT_LOAD)
+			segments[i].p_type = PT_NULL;
+	}
+	for (unsigned i = 0; i < header->e_shnum; i++) {
+		const char *name = names + sections[i].sh_name;
+
+		if (sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_NOTE ||
+		    strstr(name, "_frame") || strstr(name, ".gnu_debug"))
+			sections[i] = (Elf64_Shdr){ 0 };
+	}
+	assert_no_error(elf_file_from_image(&image, &file));
+	return file;
+}
+
+static struct elf_file *open_image(const struct tracee *tracee, const char *path)
+{
+	if (strcmp(path, "[vdso]") == 0)
+		return vdso_open_own();
+	return tracee->hides_unwind_data && path[0] == '/' ? elf_without_unwind_data(path) : elf_file_try_open(path, ELF_STAYS);
+}
+
 static void add_image(struct tracee *tracee, const char *line)
 {
 	struct tracee_image image = { 0 };
@@ -21,8 +56,7 @@ static void add_image(struct tracee *tracee, const char *line)
 		   &image.end, access, &image.offset, path) != 5 ||
 	    access[2] != 'x')
 		return;
-	struct elf_file *file =
-		strcmp(path, "[vdso]") == 0 ? vdso_open_own() : elf_file_try_open(path, ELF_STAYS);
+	struct elf_file *file = open_image(tracee, path);
 
 	if (!file)
 		return;

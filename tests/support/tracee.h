@@ -14,10 +14,14 @@ struct tracee_image {
 
 struct tracee {
 	pid_t pid;
+	bool hides_unwind_data; // As elf_without_unwind_data, for every file.
 	VECTOR(struct tracee_image) images;
 	struct registers registers;
 	uint8_t stack[1 << 16];
 };
+
+// A copy of an ELF file that has lost its unwind data, its local symbols and its debug file.
+struct elf_file *elf_without_unwind_data(const char *path);
 
 void tracee_read_maps(struct tracee *tracee);
 // Refreshes the registers and the copy of the stack.
