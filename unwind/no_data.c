@@ -16,16 +16,21 @@ static enum step evaluate(const struct unwind_target *target, const struct regis
 			  struct value value, uint64_t *out)
 {
 	unsigned sp = target->arch->sp;
+	bool may_be_in_red_zone = value.base == sp || !registers_have(registers, sp);
 
-	if (!registers_have(registers, value.base))
+	if (!registers_have(registers, value.base) ||
+	    (value.addend.is_present && !registers_have(registers, value.addend.reg)))
 		return STEP_FAILED;
 	*out = registers->value[value.base];
-	for (unsigned i = 0; i < value.loads; i++) {
+	for (unsigned i = 0;; i++) {
+		if (value.addend.is_present && value.addend.loads_before == i)
+			*out += registers->value[value.addend.reg];
+		if (i == value.loads)
+			break;
 		uint64_t slot = *out + value.load_offsets[i];
 
-		// Below sp, the prologue has yet to push it. Only sp itself addresses the red zone.
-		if (value.base != sp && registers_have(registers, sp) &&
-		    slot < registers->value[sp])
+		// Any other slot below sp is one that the prologue has yet to push.
+		if (!may_be_in_red_zone && slot < registers->value[sp])
 			return STEP_FAILED;
 		if (!target_read_word(target, slot, out))
 			return STEP_OUT_OF_STACK;
@@ -135,8 +140,8 @@ static struct value frame_record(const struct arch *arch, const struct derived_r
 {
 	struct value fp = saved_frame_pointer(arch, rule);
 
-	return fp.loads && value_equal(value_at(value_plus(value_address(fp), WORD)),
-				       rule->return_address)
+	return value_is_loaded(fp) && value_equal(value_at(value_plus(value_address(fp), WORD)),
+						  rule->return_address)
 		       ? value_address(fp)
 		       : VALUE_UNKNOWN;
 }

@@ -44,7 +44,8 @@ static struct elf_file *open_image(const struct tracee *tracee, const char *path
 {
 	if (strcmp(path, "[vdso]") == 0)
 		return vdso_open_own();
-	return tracee->hides_unwind_data && path[0] == '/' ? elf_without_unwind_data(path) : elf_file_try_open(path, ELF_STAYS);
+	return tracee->hides_unwind_data && path[0] == '/' ? elf_without_unwind_data(path)
+							   : elf_file_try_open(path, ELF_STAYS);
 }
 
 static void add_image(struct tracee *tracee, const char *line)

@@ -25,13 +25,13 @@ static bool is_entry(struct flow_graph *graph, uint64_t address, bool is_known_s
 	return is_known_start || result.has_made_frame;
 }
 
+// A call may be taken to return when it does not. An empty frame after it shows that, unless the
+// caller is assembly that needs no frame, and no padding follows the call.
 static bool is_fallen_into(struct flow_graph *graph, const struct block *block)
 {
-	uint64_t return_address = block->return_address;
-
-	return return_address &&
-	       flow_call_outcome(graph, listing_callee_before(&graph->listing, return_address),
-				 return_address) != CALL_NEVER_RETURNS;
+	return block->return_address == block->start && !graph->listing.arch->has_link_register &&
+	       flow_call_outcome(graph, listing_callee_before(&graph->listing, block->start),
+				 block->start) != CALL_NEVER_RETURNS;
 }
 
 static bool starts_function(struct flow_graph *graph, struct block *block)

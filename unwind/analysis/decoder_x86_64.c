@@ -130,15 +130,24 @@ static bool add_read(const struct decoder *decoder, uint8_t reg, const ZydisDeco
 	return true;
 }
 
+// Only whole words at a fixed distance from a register can be found again.
+static void add_write(const struct decoder *decoder, const ZydisDecodedOperand *to, uint8_t reg,
+		      struct instruction *out)
+{
+	struct effect store = { EFFECT_STORE, .reg = reg };
+
+	if (read_address(decoder, to, &store) && store.index == NO_REGISTER &&
+	    to->size == WORD_BITS)
+		instruction_add(out, store);
+}
+
 static bool describe_move(const struct decoder *decoder, struct instruction *out)
 {
 	const ZydisDecodedOperand *to = &decoder->operands[0], *from = &decoder->operands[1];
-	struct effect store = { EFFECT_STORE, .reg = whole_register(from) };
 	uint8_t reg = enclosing_register(decoder, to);
 
-	if (read_address(decoder, to, &store)) {
-		if (store.index == NO_REGISTER && to->size == WORD_BITS)
-			instruction_add(out, store);
+	if (to->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+		add_write(decoder, to, whole_register(from), out);
 		return true;
 	}
 	if (is_immediate(from) && to->reg.value == ZYDIS_REGISTER_AL) {
@@ -210,9 +219,16 @@ static bool describe_push(const struct decoder *decoder, struct instruction *out
 static bool add_pop(struct instruction *out, uint8_t reg, uint8_t top, int64_t extra)
 {
 	add_set(out, RSP, top, WORD + extra);
-	if (reg != NO_REGISTER)
-		instruction_add(out,
-				(struct effect){ EFFECT_LOAD, reg, RSP, .offset = -WORD - extra });
+	instruction_add(out, (struct effect){ EFFECT_LOAD, reg, RSP, .offset = -WORD - extra });
+	return true;
+}
+
+static bool describe_pop(const struct decoder *decoder, struct instruction *out)
+{
+	uint8_t reg = whole_register(&decoder->operands[0]);
+
+	add_pop(out, reg == NO_REGISTER ? SCRATCH_REGISTER : reg, RSP, 0);
+	add_write(decoder, &decoder->operands[0], SCRATCH_REGISTER, out);
 	return true;
 }
 
@@ -247,9 +263,9 @@ static bool describe_effects(const struct decoder *decoder, struct instruction *
 	case ZYDIS_MNEMONIC_PUSHFQ:
 		return is_wide && describe_push(decoder, out);
 	case ZYDIS_MNEMONIC_POP:
-		return is_wide && add_pop(out, whole_register(first), RSP, 0);
+		return is_wide && describe_pop(decoder, out);
 	case ZYDIS_MNEMONIC_POPFQ:
-		return add_pop(out, NO_REGISTER, RSP, 0);
+		return add_set(out, RSP, RSP, WORD);
 	case ZYDIS_MNEMONIC_LEAVE:
 		return add_pop(out, RBP, RBP, 0);
 	case ZYDIS_MNEMONIC_RET:
@@ -275,6 +291,9 @@ static void describe_indirect_jump(const struct decoder *decoder, struct instruc
 
 static void overwrite_results(const struct decoder *decoder, struct instruction *out)
 {
+	if (decoder->decoded.operand_count &&
+	    decoder->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+		add_write(decoder, &decoder->operands[0], NO_REGISTER, out);
 	for (unsigned i = 0; i < decoder->decoded.operand_count; i++) {
 		if (decoder->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			instruction_overwrite(out,

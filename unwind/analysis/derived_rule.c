@@ -26,7 +26,7 @@ static bool may_be_saved_later(const struct state *state, unsigned reg)
 	const struct store *saved = state_find_saved(state, value_of_register(reg));
 	struct value restored = state->registers[reg];
 
-	return saved && restored.loads &&
+	return saved && value_is_loaded(restored) &&
 	       !value_is_related(saved->address, value_address(restored));
 }
 

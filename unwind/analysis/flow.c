@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 enum {
-	MAX_PADDING = 64,
 	MAX_CALL_DEPTH = 8,
 	MAX_SEARCHED = 4096, // Instructions of one callee.
 };
@@ -60,7 +59,8 @@ void flow_deinit(struct flow_graph *graph)
 	intern_free(&graph->callees);
 }
 
-bool flow_is_known_start(struct flow_graph *graph, uint64_t address)
+// Whether a symbol, unwind data or a direct call says so.
+static bool is_known_start(struct flow_graph *graph, uint64_t address)
 {
 	struct function function;
 
@@ -142,13 +142,7 @@ static enum call_outcome search_for_return(struct flow_graph *graph, uint64_t fu
 
 static bool is_last_in_function(struct flow_graph *graph, uint64_t return_address)
 {
-	uint64_t next = return_address;
-	struct instruction instruction;
-
-	while (next - return_address < MAX_PADDING &&
-	       (instruction = listing_at(&graph->listing, next)).flow == FLOW_PADDING)
-		next += instruction.size;
-	return flow_is_known_start(graph, next);
+	return is_known_start(graph, listing_skip_padding(&graph->listing, return_address));
 }
 
 static enum call_outcome call_outcome(struct flow_graph *graph, uint64_t callee,

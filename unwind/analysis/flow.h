@@ -24,8 +24,6 @@ struct flow_graph {
 
 void flow_deinit(struct flow_graph *graph);
 
-// Whether a symbol, unwind data or a direct call says so.
-bool flow_is_known_start(struct flow_graph *graph, uint64_t address);
 // The callee is 0 for an indirect call.
 enum call_outcome flow_call_outcome(struct flow_graph *graph, uint64_t callee,
 				    uint64_t return_address);

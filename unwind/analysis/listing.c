@@ -83,6 +83,15 @@ struct instruction listing_at(struct listing *listing, uint64_t address)
 	return *instruction;
 }
 
+uint64_t listing_skip_padding(struct listing *listing, uint64_t address)
+{
+	struct instruction instruction;
+
+	while ((instruction = listing_at(listing, address)).flow == FLOW_PADDING)
+		address += instruction.size;
+	return address;
+}
+
 uint64_t listing_callee_before(struct listing *listing, uint64_t return_address)
 {
 	uint8_t code[MAX_CALL_SIZE], probe;

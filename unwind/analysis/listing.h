@@ -31,5 +31,6 @@ void listing_deinit(struct listing *listing);
 
 // Once the budget is spent, every instruction is a FLOW_STOP.
 struct instruction listing_at(struct listing *listing, uint64_t address);
+uint64_t listing_skip_padding(struct listing *listing, uint64_t address);
 // Where the call that ends at the address goes, or 0 if it is not a direct one.
 uint64_t listing_callee_before(struct listing *listing, uint64_t return_address);

@@ -15,7 +15,8 @@ enum {
 	MAX_PENDING = 512,
 	MAX_STEPS = 1 << 15,
 	MAX_CONFIRMING_STEPS = 512, // After the first path has arrived.
-	MAX_UNBOUNDED_ENTRIES = 32,
+	MAX_UNBOUNDED_ENTRIES = 256,
+	MAX_FUNCTION_SIZE = 1 << 20,
 };
 
 struct path {
@@ -38,7 +39,7 @@ typedef VECTOR(struct path) path_list;
 struct walk {
 	struct flow_graph *graph;
 	const struct arch *arch;
-	uint64_t goal; // 0 for the returns.
+	uint64_t start, goal; // Both are 0 on the way to the returns.
 	bool goal_is_return;
 
 	path_list pending, past_calls;
@@ -89,7 +90,8 @@ static void arrive_at_return(struct walk *walk, const struct path *path,
 {
 	// The stack is aligned for a call, so a frame that makes one holds more than the return
 	// address. This path has run on into the next function.
-	if (path->is_unproven && return_address.loads && !walk->arch->has_link_register &&
+	if (path->is_unproven && value_is_loaded(return_address) &&
+	    !walk->arch->has_link_register &&
 	    value_equal(value_address(return_address), path->unproven_sp))
 		return;
 	struct derived_rule rule = derived_rule_at_return(walk->arch, &path->state, return_address);
@@ -111,39 +113,42 @@ static bool read_table_target(const struct listing *listing, struct value entry,
 			      uint64_t *target)
 {
 	uint64_t word = 0;
-	unsigned unused_bits = 8 * (WORD - entry.entry_size);
+	unsigned unused_bits = 8 * (WORD - entry.entry.size);
 
-	if (listing->read(listing->context, entry.table.address + index * entry.entry_size, &word,
-			  entry.entry_size) != entry.entry_size)
+	if (listing->read(listing->context, entry.table.address + index * entry.entry.size, &word,
+			  entry.entry.size) != entry.entry.size)
 		return false;
-	if (entry.entry_is_signed)
+	if (entry.entry.is_signed)
 		word = (int64_t)(word << unused_bits) >> unused_bits;
-	*target = entry.offset + word * entry.entry_scale;
+	*target = entry.offset + word * entry.entry.scale;
 	return true;
 }
 
-static uint64_t skip_padding(struct listing *listing, uint64_t address)
+// Where no bound is checked, a table may overlap others. An entry that leads to the code just after
+// the jump belongs to it. So does an interpreter's label, if it leads to the goal from its own
+// start.
+static bool is_sure_target(const struct walk *walk, struct value entry, uint64_t target,
+			   uint64_t after_jump)
 {
-	struct instruction instruction;
+	bool is_label = entry.entry.size == WORD && !entry.offset;
 
-	while ((instruction = listing_at(listing, address)).flow == FLOW_PADDING)
-		address += instruction.size;
-	return address;
+	return entry.table.count || target == after_jump ||
+	       (walk->goal && is_label && target - walk->start < MAX_FUNCTION_SIZE);
 }
 
-// Assembly checks no bounds, and its tables may overlap. Of those, only an entry that leads to the
-// code just after the jump is sure to belong to it.
 static void follow_table(struct walk *walk, const struct path *path, struct value entry,
 			 uint64_t next)
 {
 	struct listing *listing = &walk->graph->listing;
 	uint32_t count = entry.table.count ? entry.table.count : MAX_UNBOUNDED_ENTRIES;
-	uint64_t target;
+	uint64_t target, after_jump = listing_skip_padding(listing, next);
 
+	if (entry.entry.size == WORD && !is_first_visit(walk, path, entry.table.address))
+		return;
 	for (uint32_t i = 0;
 	     i < count && walk->steps_left && read_table_target(listing, entry, i, &target); i++) {
 		walk->steps_left--;
-		if (entry.table.count || target == skip_padding(listing, next))
+		if (is_sure_target(walk, entry, target, after_jump))
 			fork_path(walk, path, target);
 	}
 }
@@ -172,7 +177,7 @@ static void meet_call(struct walk *walk, struct path *path, uint64_t callee)
 	if (!walk->has_met_call)
 		walk->result.has_made_frame = has_made_frame(walk->arch, &path->state);
 	walk->has_met_call = true;
-	state_pass_call(&path->state, walk->arch, path->address);
+	state_pass_call(&path->state, path->address);
 	path->is_after_call = true;
 	path->callee = callee;
 	if (walk->goal_is_return && path->address == walk->goal)
@@ -210,7 +215,7 @@ static bool advance(struct walk *walk, struct path *path)
 	const struct value *registers = path->state.registers;
 	struct value system_call = registers[arch->system_call_number];
 
-	state_apply(&path->state, arch, &instruction, path->address);
+	state_apply(&path->state, &instruction, path->address);
 	path->address += instruction.size;
 	switch (instruction.flow) {
 	case FLOW_NEXT:
@@ -281,10 +286,10 @@ struct paths_result paths_to_returns(struct flow_graph *graph, uint64_t address,
 {
 	struct path path = { .address = address, .is_after_call = is_return };
 
-	state_init(&path.state);
+	state_init(&path.state, graph->listing.arch);
 	if (is_return) {
 		path.callee = listing_callee_before(&graph->listing, address);
-		state_pass_call(&path.state, graph->listing.arch, address);
+		state_pass_call(&path.state, address);
 	}
 	return follow_all(&(struct walk){ .graph = graph }, &path);
 }
@@ -294,8 +299,10 @@ struct paths_result paths_from_start(struct flow_graph *graph, uint64_t start, u
 {
 	struct path path = { .address = start };
 
-	state_init(&path.state);
-	return follow_all(
-		&(struct walk){ .graph = graph, .goal = address, .goal_is_return = is_return },
-		&path);
+	state_init(&path.state, graph->listing.arch);
+	return follow_all(&(struct walk){ .graph = graph,
+					  .start = start,
+					  .goal = address,
+					  .goal_is_return = is_return },
+			  &path);
 }

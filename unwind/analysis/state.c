@@ -4,9 +4,9 @@ enum {
 	MAX_TABLE_COUNT = 1024
 };
 
-void state_init(struct state *state)
+void state_init(struct state *state, const struct arch *arch)
 {
-	*state = (struct state){ 0 };
+	*state = (struct state){ .arch = arch, .difference = VALUE_UNKNOWN };
 	for (unsigned reg = 0; reg < MAX_REGISTERS; reg++)
 		state->registers[reg] = value_of_register(reg);
 }
@@ -55,17 +55,44 @@ static void store(struct state *state, struct value address, struct value value)
 	state->store_count += i == state->store_count;
 }
 
-static struct value sum(struct value base, struct value index, const struct effect *effect)
+static struct value plus_register(struct value value, struct value addend)
 {
+	if (!value_is_register_plus_constant(addend) || !value_is_computable(value) ||
+	    value.addend.is_present)
+		return VALUE_UNKNOWN;
+	value.addend = (typeof(value.addend)){ true, addend.base, value.loads };
+	return value_plus(value, addend.offset);
+}
+
+static struct value sum(const struct state *state, struct value base, struct value index,
+			const struct effect *effect)
+{
+	if (effect->scale == 1 && value_equal(base, state->difference) &&
+	    value_equal(index, state->subtrahend))
+		return state->minuend;
 	if (index.base == BASE_ZERO)
 		return value_plus(base, (uint64_t)index.offset * effect->scale);
 	if (base.base != BASE_ZERO)
-		return VALUE_UNKNOWN;
-	if (index.base != BASE_TABLE_ENTRY || index.offset || index.entry_scale != 1)
+		return effect->scale == 1 ? plus_register(index, base) : VALUE_UNKNOWN;
+	if (index.base != BASE_TABLE_ENTRY || index.offset || index.entry.scale != 1)
 		return effect->scale == 1 ? value_plus(index, base.offset) : VALUE_UNKNOWN;
-	index.entry_scale = effect->scale;
-	index.entry_is_signed |= effect->is_signed;
+	index.entry.scale = effect->scale;
+	index.entry.is_signed |= effect->is_signed;
 	return value_plus(index, base.offset);
+}
+
+static void add(struct state *state, struct value base, const struct effect *effect,
+		uint64_t address)
+{
+	struct value index = state->registers[effect->index];
+	bool lowers_stack = effect->scale == -1 && effect->reg == state->arch->sp;
+
+	set(state, effect->reg, sum(state, base, index, effect), address);
+	if (lowers_stack) {
+		state->difference = state->registers[effect->reg];
+		state->minuend = base;
+		state->subtrahend = index;
+	}
 }
 
 static struct value table_entry(const struct state *state, struct value table,
@@ -75,9 +102,9 @@ static struct value table_entry(const struct state *state, struct value table,
 		return VALUE_UNKNOWN;
 	return (struct value){ .base = BASE_TABLE_ENTRY,
 			       .table = { table.offset, state->table_count },
-			       .entry_size = effect->scale,
-			       .entry_scale = 1,
-			       .entry_is_signed = effect->is_signed };
+			       .entry.size = effect->scale,
+			       .entry.scale = 1,
+			       .entry.is_signed = effect->is_signed };
 }
 
 static struct value with_low_byte(struct value value, uint8_t byte)
@@ -106,8 +133,8 @@ static void apply_effect(struct state *state, const struct effect *effect, uint6
 		result = with_low_byte(registers[effect->reg], effect->offset);
 		break;
 	case EFFECT_ADD:
-		result = sum(result, registers[effect->index], effect);
-		break;
+		add(state, result, effect, address);
+		return;
 	case EFFECT_LOAD:
 		result = state_load(state, result);
 		break;
@@ -118,8 +145,7 @@ static void apply_effect(struct state *state, const struct effect *effect, uint6
 	set(state, effect->reg, result, address);
 }
 
-void state_apply(struct state *state, const struct arch *arch,
-		 const struct instruction *instruction, uint64_t address)
+void state_apply(struct state *state, const struct instruction *instruction, uint64_t address)
 {
 	for (unsigned i = 0; i < instruction->effect_count; i++)
 		apply_effect(state, &instruction->effects[i], address);
@@ -128,12 +154,12 @@ void state_apply(struct state *state, const struct arch *arch,
 	if (instruction->flow == FLOW_BRANCH)
 		state->table_count = instruction->checks_range ? state->compared_count : 0;
 	if (instruction->flow == FLOW_SYSTEM_CALL)
-		set(state, arch->result, VALUE_UNKNOWN, address);
+		set(state, state->arch->result, VALUE_UNKNOWN, address);
 }
 
-void state_pass_call(struct state *state, const struct arch *arch, uint64_t return_address)
+void state_pass_call(struct state *state, uint64_t return_address)
 {
-	set(state, arch->result, VALUE_UNKNOWN, return_address - 1);
-	set(state, arch->return_address, VALUE_UNKNOWN, return_address - 1);
+	set(state, state->arch->result, VALUE_UNKNOWN, return_address - 1);
+	set(state, state->arch->return_address, VALUE_UNKNOWN, return_address - 1);
 	state->table_count = 0;
 }

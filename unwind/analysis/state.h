@@ -16,18 +16,20 @@ struct store {
 };
 
 struct state {
+	const struct arch *arch;
 	struct value registers[MAX_REGISTERS];
+	// The last subtraction of a register from sp, which a later addition may undo.
+	struct value difference, minuend, subtrahend;
 	uint32_t compared_count; // One more than the constant of the last comparison, or 0.
 	uint32_t table_count; // The same, once a branch has made it the bound of an index.
 	uint32_t store_count;
 	struct store stores[MAX_STORES];
 };
 
-void state_init(struct state *state);
-void state_apply(struct state *state, const struct arch *arch,
-		 const struct instruction *instruction, uint64_t address);
+void state_init(struct state *state, const struct arch *arch);
+void state_apply(struct state *state, const struct instruction *instruction, uint64_t address);
 // For the call that ends at the address.
-void state_pass_call(struct state *state, const struct arch *arch, uint64_t return_address);
+void state_pass_call(struct state *state, uint64_t return_address);
 
 struct value state_load(const struct state *state, struct value address);
 // The first store that still holds the value, or NULL.

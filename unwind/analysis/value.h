@@ -20,6 +20,7 @@ enum {
 };
 
 // Take the base. For each load, add its offset and read the word there. Then add `offset`.
+// On the way one more register may be added, as when sp is raised by a size that was saved.
 // Values are compared as bytes, so there is no padding, and unused members are zero.
 struct value {
 	int64_t offset;
@@ -31,9 +32,17 @@ struct value {
 	};
 	uint32_t base;
 	uint8_t loads;
-	uint8_t entry_size;
-	int8_t entry_scale;
-	bool entry_is_signed;
+	union {
+		struct {
+			bool is_present;
+			uint8_t reg, loads_before;
+		} addend;
+		struct {
+			uint8_t size;
+			int8_t scale;
+			bool is_signed;
+		} entry;
+	};
 };
 
 #define VALUE_UNKNOWN ((struct value){ .base = BASE_UNKNOWN })
@@ -67,6 +76,11 @@ static inline bool value_is_computable(struct value value)
 	return value.base < MAX_REGISTERS;
 }
 
+static inline bool value_is_register_plus_constant(struct value value)
+{
+	return value_is_computable(value) && !value.loads && !value.addend.is_present;
+}
+
 // The word at an address, before anything was stored there.
 static inline struct value value_at(struct value address)
 {
@@ -78,7 +92,14 @@ static inline struct value value_at(struct value address)
 	return address;
 }
 
-// The opposite, for a value that has loads.
+// Whether it is a word of memory, with nothing added.
+static inline bool value_is_loaded(struct value value)
+{
+	return value.loads && !value.offset &&
+	       !(value.addend.is_present && value.addend.loads_before == value.loads);
+}
+
+// The address of such a word.
 static inline struct value value_address(struct value value)
 {
 	value.offset = value.load_offsets[--value.loads];
