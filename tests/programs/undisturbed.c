@@ -6,10 +6,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -157,6 +159,119 @@ static int control_a_job(void)
 	return WSTOPSIG(stopped) != SIGSTOP || !WIFCONTINUED(continued) || WEXITSTATUS(ended) != 5;
 }
 
+static void *check_mask(void *expected)
+{
+	sigset_t mask;
+
+	pthread_sigmask(SIG_SETMASK, NULL, &mask);
+	return sigismember(&mask, SIGUSR1) ? NULL : expected;
+}
+
+// Goes on until the file `enough` exists.
+static int start_threads_until_told(void)
+{
+	pthread_t thread;
+	void *result;
+
+	while (access("enough", F_OK)) {
+		if (pthread_create(&thread, NULL, check_mask, &thread) ||
+		    pthread_join(thread, &result) || result != &thread)
+			return 1;
+	}
+	return 0;
+}
+
+static FRAME void *lasting(void *unused)
+{
+	BURN(100);
+	return unused;
+}
+
+static int start_mostly_brief_threads(void)
+{
+	pthread_t thread;
+
+	for (int i = 1; i <= 4 * 25; i++) {
+		if (pthread_create(&thread, NULL, i % 25 ? check_mask : lasting, NULL) ||
+		    pthread_join(thread, NULL))
+			return 1;
+	}
+	return 0;
+}
+
+static int raise_many_signals(void)
+{
+	signal(SIGUSR1, count);
+	for (int i = 0; i < 10000; i++)
+		raise(SIGUSR1);
+	return 0;
+}
+
+// Works only once the file `begin` exists.
+static int work_when_told(void)
+{
+	while (access("begin", F_OK))
+		BURN(1);
+	BURN(100);
+	return creat("finished", 0600) < 0;
+}
+
+static void *meet_and_sleep(void *barrier)
+{
+	pthread_barrier_wait(barrier);
+	pause();
+	return NULL;
+}
+
+// It has as many threads as it may have timers, and needs half of those itself.
+static int make_own_timers(void)
+{
+	enum {
+		LIMIT = 200
+	};
+	pthread_barrier_t barrier;
+	pthread_t thread;
+	timer_t timer;
+
+	setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){ LIMIT, LIMIT });
+	pthread_barrier_init(&barrier, NULL, LIMIT + 1);
+	for (int i = 0; i < LIMIT; i++)
+		pthread_create(&thread, NULL, meet_and_sleep, &barrier);
+	pthread_barrier_wait(&barrier);
+	for (int i = 0; i < LIMIT / 2; i++) {
+		if (timer_create(CLOCK_MONOTONIC, NULL, &timer))
+			return 1;
+	}
+	return 0;
+}
+
+static int be_brief(void)
+{
+	FOR_MS(1) SPIN(10000);
+	return 0;
+}
+
+// Runs itself many times as `often`, and half as many as `seldom`. Prints the CPU time of each.
+static int run_short_commands(void)
+{
+	static const char *const names[] = { "often", "seldom" };
+	long times[2] = { 0 };
+
+	for (int i = 0; i < 450; i++) {
+		int which = i % 3 == 0, status;
+		struct rusage usage;
+		pid_t child = fork();
+
+		if (!child)
+			_exit(execl(names[which], names[which], "brief", NULL));
+		if (wait4(child, &status, 0, &usage) < 0 || status)
+			return 1;
+		times[which] += usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+	}
+	printf("%ld000 %ld000\n", times[0], times[1]);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -172,6 +287,13 @@ int main(int argc, char **argv)
 		{ "threads", start_many_threads },
 		{ "mappings", map_much },
 		{ "job", control_a_job },
+		{ "churn", start_threads_until_told },
+		{ "mixed", start_mostly_brief_threads },
+		{ "raise", raise_many_signals },
+		{ "told", work_when_told },
+		{ "timers", make_own_timers },
+		{ "brief", be_brief },
+		{ "commands", run_short_commands },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {

@@ -1,13 +1,14 @@
 #include "record/sources/ptrace/slowdown.h"
 
-#include <sys/param.h>
-
 #include "base/clock.h"
 
 #define WINDOW (500 * NS_PER_MS)
 #define MAX_COST (WINDOW / 10)
 #define COST_OF_SWITCHES (10 * NS_PER_US) // To the tracer and back, which it cannot time.
-#define MAX_COST_OF_STOP NS_PER_MS // More is due to a busy machine.
+
+enum {
+	MIN_STOPS = 40 // A few slow ones are due to a busy machine.
+};
 
 void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t start,
 		    struct tracees *tracees)
@@ -18,8 +19,9 @@ void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t s
 
 	if (now - slowdown->window_start > WINDOW)
 		*slowdown = (struct slowdown){ .window_start = start };
-	costs[cause] += MIN(now - start + COST_OF_SWITCHES, MAX_COST_OF_STOP);
-	if (costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] > MAX_COST)
+	costs[cause] += now - start + COST_OF_SWITCHES;
+	if (++slowdown->stops >= MIN_STOPS &&
+	    costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] > MAX_COST)
 		tracees_warn(
 			tracees, WARN_SLOWDOWN,
 			"tracing slows this program, because it stops whenever it %s, which it "

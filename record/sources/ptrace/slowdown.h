@@ -12,7 +12,7 @@ enum stop_cause {
 
 // All zeros to begin with.
 struct slowdown {
-	uint64_t window_start, costs[CAUSE_SAMPLE];
+	uint64_t window_start, stops, costs[CAUSE_SAMPLE];
 };
 
 // A stop was served from `start` until now.

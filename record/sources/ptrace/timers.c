@@ -11,10 +11,13 @@
 #include "record/sources/ptrace/remote_syscall.h"
 
 #define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
-#define GOLDEN_RATIO UINT32_C(0x9e3779b9) // Its multiples spread evenly.
+#define GOLDEN_RATIO UINT32_C(0x9e3779b9)
+#define BRIEF_THREAD (300 * NS_PER_US)
+#define SHARE_WITH_TIMERS 0.25
 
 enum {
 	TIMER_MARK = 0x68777072,
+	MIN_BRIEF_THREADS = 16,
 	// A timer counts as a pending signal. No more is made once that part of the limit is used.
 	SIGNAL_LIMIT_DIVISOR = 4
 };
@@ -25,12 +28,32 @@ struct creation {
 	int id;
 };
 
+// From 0 to 1, evenly spread, and with no period that a program might share.
+static double next_fraction(uint32_t *state)
+{
+	*state += GOLDEN_RATIO;
+	return *state / (double)UINT32_MAX;
+}
+
 void timers_init(struct timers *timers, struct stops *stops, struct tracees *tracees)
 {
 	struct process_status own = { 0 };
 
 	procfs_read_status(getpid(), &own);
-	*timers = (struct timers){ stops, tracees, own.seccomp_filters, 0 };
+	*timers = (struct timers){ stops, tracees, .own_filters = own.seccomp_filters };
+}
+
+void timers_on_new_thread(struct timers *timers, struct tracee *tracee)
+{
+	tracee->is_timer_deferred = tracee->process->brief_threads >= MIN_BRIEF_THREADS &&
+				    next_fraction(&timers->new_threads) > SHARE_WITH_TIMERS;
+}
+
+void timers_on_thread_end(const struct tracee *tracee, uint64_t cpu_time)
+{
+	struct traced_process *process = tracee->process;
+
+	process->brief_threads = cpu_time < BRIEF_THREAD ? process->brief_threads + 1 : 0;
 }
 
 // A timer that it already has runs on as it is.
@@ -104,10 +127,7 @@ static long arm(struct timers *timers, struct remote_syscall *call, uint64_t int
 {
 	struct tracee *tracee = call->tracee;
 	bool is_absolute = !tracee->was_running_before && !tracee->account.credited;
-
-	timers->phase += GOLDEN_RATIO;
-
-	uint64_t first = 1 + (uint64_t)(interval * (timers->phase / (double)UINT32_MAX));
+	uint64_t first = 1 + (uint64_t)(interval * next_fraction(&timers->phase));
 	struct itimerspec setting = { timespec_of(interval), timespec_of(first) };
 	struct system_call request = {
 		SYS_timer_settime, { tracee->timer, is_absolute ? TIMER_ABSTIME : 0, call->memory }
@@ -139,7 +159,8 @@ void timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 	struct remote_syscall call;
 	long result = 0;
 
-	if (tracee->interval == interval || !timers_are_possible(timers, tracee, &status))
+	if (tracee->interval == interval || tracee->is_timer_deferred ||
+	    !timers_are_possible(timers, tracee, &status))
 		return;
 	enum remote_refusal refusal = remote_syscall_begin(&call, tracee, sizeof(struct creation));
 

@@ -25,7 +25,7 @@ struct timers {
 	struct stops *stops;
 	struct tracees *tracees;
 	uint32_t own_filters;
-	uint32_t phase;
+	uint32_t phase, new_threads;
 };
 
 void timers_init(struct timers *timers, struct stops *stops, struct tracees *tracees);
@@ -35,6 +35,11 @@ bool timers_is_filtered(const struct timers *timers, const struct process_status
 // Whether the thread could be given a timer now. If not, it warns.
 bool timers_are_possible(struct timers *timers, struct tracee *tracee,
 			 struct process_status *status);
+
+// Making and deleting a timer takes six stops, far more than a brief thread's own work. So while a
+// process starts only such threads, most get none, and the others' samples stand for them.
+void timers_on_new_thread(struct timers *timers, struct tracee *tracee);
+void timers_on_thread_end(const struct tracee *tracee, uint64_t cpu_time);
 
 // Both need the thread stopped, with no signal to deliver. It may be overtaken meanwhile.
 void timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval);

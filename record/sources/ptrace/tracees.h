@@ -16,6 +16,7 @@ struct task_name {
 struct traced_process {
 	pid_t pid;
 	unsigned thread_count;
+	unsigned brief_threads; // How many in a row have ended after almost no CPU time.
 	struct task_name program; // The name that its latest exec gave it.
 	struct known_mappings mappings;
 	uint64_t vdso_end, stub; // Addresses, or 0.
@@ -35,6 +36,7 @@ struct tracee {
 	int timer;
 	uint64_t interval; // As the timer has been set; 0 until it is.
 	bool cannot_have_timer;
+	bool is_timer_deferred; // Until it proves not to be brief.
 	uint64_t next_attempt; // The earliest time at which to stop it for its timer.
 	struct thread_account account;
 	bool was_running_before; // We did not see it start.

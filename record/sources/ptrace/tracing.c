@@ -310,6 +310,7 @@ static void on_end(struct tracing *tracing, const struct tracee_stop *end)
 	if (tracee) {
 		if (tracee->key == tracee->process->pid)
 			poll_parent(tracing, tracee->key);
+		timers_on_thread_end(tracee, end->cpu_time);
 		tracing_count_rest(tracing, tracee, end->cpu_time);
 		tracees_remove(&tracing->tracees, tracee);
 	}
@@ -327,9 +328,10 @@ static enum stop_cause on_stop(struct tracing *tracing, const struct tracee_stop
 		on_adopted_stop(tracing, adoption, stop);
 		return CAUSE_NEW_TASK;
 	}
-	struct tracee *tracee =
-		tracees_find(tracees, stop->tid) ?: tracees_add(tracees, stop->tid, ORIGIN_NEW);
+	struct tracee *tracee = tracees_find(tracees, stop->tid);
 
+	if (!tracee && (tracee = tracees_add(tracees, stop->tid, ORIGIN_NEW)))
+		timers_on_new_thread(&tracing->timers, tracee);
 	if (!tracee) {
 		pass_stop_on(stop);
 		return CAUSE_NEW_TASK;

@@ -26,8 +26,10 @@ static void ask_for_timer(struct tracing *tracing, struct tracee *tracee, uint64
 	struct process_status status;
 
 	if (now < tracee->next_attempt || tracee->polled.cpu_time <= tracee->account.cpu_time ||
-	    tracee->is_group_stopped)
+	    tracee->is_group_stopped ||
+	    (tracee->is_timer_deferred && tracee->polled.cpu_time < tracing->rate_limit.tick))
 		return;
+	tracee->is_timer_deferred = false;
 	tracee->next_attempt = now + TIMER_RETRY_INTERVAL;
 	if (timers_are_possible(&tracing->timers, tracee, &status))
 		tracee_interrupt(tracee);
