@@ -90,6 +90,7 @@ clean: ## Remove what was built
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
+include mk/preload.mk
 include mk/arm64.mk
 include mk/bench.mk
 include mk/bpf.mk

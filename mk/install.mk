@@ -8,18 +8,19 @@ ROOT = $(if $(filter /%,$(firstword $(PREFIX))),'$(DESTDIR)$(PREFIX)',$(error PR
 INSTALL_DATA := install -D -m 644
 
 MARKERS_DATA := $(patsubst $(BUILD)/%,%,$(filter-out %/libhwprof.so,$(MARKERS))) lib/$(MARKERS_SONAME)
+LIBRARY_FILES := $(MARKERS_DATA) $(PRELOAD_LIBRARY)
 MANUAL_FILES := README.md LICENSE $(wildcard docs/*.* examples/*.*)
 
 # With the Java binding, whether or not there is still a JDK.
 INSTALLED := bin/hwprof $(sort $(MARKERS_DATA) lib/hwprof.jar lib/libhwprof-jni.so) lib/libhwprof.so \
-	include/hwprof-likwid share/hwprof share/doc/hwprof share/man/man1/hwprof.1 \
+	lib/hwprof include/hwprof-likwid share/hwprof share/doc/hwprof share/man/man1/hwprof.1 \
 	share/man/man1/hwprof-*.1 share/bash-completion/completions/hwprof share/zsh/$(ZSH_FOLDER)/_hwprof
 
 .PHONY: install uninstall deb
 
 install: all ## Install under PREFIX (/usr/local), staged in DESTDIR if that is set
 	install -D $(BUILD)/hwprof $(ROOT)/bin/hwprof
-	for file in $(MARKERS_DATA); do $(INSTALL_DATA) $(BUILD)/$$file $(ROOT)/$$file || exit; done
+	for file in $(LIBRARY_FILES); do $(INSTALL_DATA) $(BUILD)/$$file $(ROOT)/$$file || exit; done
 	ln -sf $(MARKERS_SONAME) $(ROOT)/lib/libhwprof.so
 	for file in $(MANUAL_FILES); do $(INSTALL_DATA) $$file $(ROOT)/share/doc/hwprof/$$file || exit; done
 	$(INSTALL_DATA) packaging/NOTICES $(ROOT)/share/doc/hwprof/NOTICES

@@ -5,7 +5,7 @@ CLANG_TIDY ?= clang-tidy
 
 files_in = $(sort $(shell find $(wildcard $(1)) -type f $(2)))
 
-PRODUCT_FILES := $(call files_in,$(MODULES) cli markers,-name '*.[ch]')
+PRODUCT_FILES := $(call files_in,$(MODULES) cli markers preload,-name '*.[ch]')
 C_FILES := $(PRODUCT_FILES) $(call files_in,bench/programs demo tests,-name '*.[ch]')
 FORMATTED_FILES := $(C_FILES) $(call files_in,bench/programs tests,-name '*.cpp')
 SCRIPTS := .ci/run $(wildcard tools/*) $(call files_in,bench,-perm -u+x) \

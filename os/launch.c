@@ -1,6 +1,7 @@
 #include "os/launch.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ void launch_take_over_signals(struct inherited_state *out)
 
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
+	*out = (struct inherited_state){ 0 };
 	sigprocmask(SIG_BLOCK, &blocked, &out->mask);
 	// An ignored SIGCHLD would discard the exit status.
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &out->on_child);
@@ -44,13 +46,16 @@ static _Noreturn void run_child(char *const *argv, const struct inherited_state 
 {
 	char go;
 
+	if (inherited->allows_tracing)
+		prctl(PR_SET_PTRACER, getppid());
+	send(socket, "", 1, MSG_NOSIGNAL);
 	if (read(socket, &go, 1) == 1) {
 		if (output_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		setrlimit(RLIMIT_NOFILE, &inherited->descriptors);
 		sigaction(SIGCHLD, &inherited->on_child, NULL);
 		sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-		execvp(argv[0], argv);
+		execvpe(argv[0], argv, inherited->environment ?: environ);
 		send(socket, &(int){ errno }, sizeof(int), MSG_NOSIGNAL);
 	}
 	_exit(STATUS_NOT_FOUND);
@@ -73,26 +78,18 @@ struct error *launch_prepare(char *const *argv, const struct inherited_state *in
 		close(ours);
 		run_child(argv, inherited, output_to_stderr, theirs);
 	}
+	fd_close(&theirs);
+	TEMP_FAILURE_RETRY(recv(ours, &(char){ 0 }, 1, 0)); // Until the child may be traced.
 	*out = (struct launch){ .name = argv[0], .pid = pid, .socket = fd_take(&ours) };
 	return NULL;
 }
 
-void launch_let_go(struct launch *launch)
-{
-	launch->start = clock_ns(CLOCK_MONOTONIC);
-	send(launch->socket, "", 1, MSG_NOSIGNAL);
-}
-
 struct error *launch_release(struct launch *launch)
-{
-	launch_let_go(launch);
-	return launch_await_exec(launch);
-}
-
-struct error *launch_await_exec(struct launch *launch)
 {
 	int code;
 
+	launch->start = clock_ns(CLOCK_MONOTONIC);
+	send(launch->socket, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(launch->socket, &code, sizeof(code))) != sizeof(code))
 		return NULL;
 	launch->result.exit_code = code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -106,7 +103,7 @@ struct error *launch_await_exec(struct launch *launch)
 						: "check that it is an executable file");
 }
 
-void launch_note_end(struct launch *launch, int status, const struct rusage *usage)
+static void note_end(struct launch *launch, int status, const struct rusage *usage)
 {
 	launch->pid = 0;
 	launch->result = (struct launch_result){
@@ -122,9 +119,8 @@ static void reap(struct launch *launch)
 	struct rusage usage = { 0 };
 	int status = 0;
 
-	if (launch->pid && !launch->is_reaped_elsewhere &&
-	    wait4(launch->pid, &status, WNOHANG, &usage))
-		launch_note_end(launch, status, &usage);
+	if (launch->pid && wait4(launch->pid, &status, WNOHANG, &usage))
+		note_end(launch, status, &usage);
 }
 
 void launch_wait(struct launch *launch, uint64_t deadline)
@@ -151,21 +147,4 @@ void launch_deinit(struct launch *launch)
 		fd_close(&launch->socket);
 	for (reap(launch); launch->pid;)
 		launch_wait(launch, NO_DEADLINE);
-}
-
-void launch_defer_stops(bool defers)
-{
-	sigset_t stops;
-
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGTSTP);
-	sigaddset(&stops, SIGTTIN);
-	sigaddset(&stops, SIGTTOU);
-	pthread_sigmask(defers ? SIG_BLOCK : SIG_UNBLOCK, &stops, NULL);
-}
-
-void launch_stop_with_command(void)
-{
-	launch_defer_stops(false);
-	launch_defer_stops(true);
 }

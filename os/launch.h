@@ -13,6 +13,10 @@ struct inherited_state {
 	sigset_t mask;
 	struct sigaction on_child;
 	struct rlimit descriptors;
+
+	// A sampler may set these for the command.
+	char *const *environment; // NULL for hwprof's own.
+	bool allows_tracing; // By a child of hwprof, which Yama would forbid.
 };
 
 // Blocks the signals that would end hwprof, so that launch_wait receives them, and so that a broken
@@ -31,7 +35,6 @@ struct launch {
 	int socket; // To the held child, which answers with an errno if its exec fails.
 	uint64_t start;
 	struct launch_result result;
-	bool is_reaped_elsewhere; // A tracer reaps it, and calls launch_note_end.
 	bool was_interrupted; // hwprof itself was asked to stop.
 };
 
@@ -41,21 +44,11 @@ MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_
 				      bool output_to_stderr, struct launch *out);
 // If the command cannot start, its exit code is the shell's 126 or 127.
 MUST_USE struct error *launch_release(struct launch *launch);
-// The two halves of launch_release, for a tracer that has work to do in between.
-void launch_let_go(struct launch *launch);
-MUST_USE struct error *launch_await_exec(struct launch *launch);
 // Waits for one signal, or until the deadline. SIGCHLD makes it reap the command. Any other is
 // forwarded to the command, unless the terminal has sent it there too.
 void launch_wait(struct launch *launch, uint64_t deadline);
-void launch_note_end(struct launch *launch, int status, const struct rusage *usage);
 // Waits for the command to end. One that was never released exits without running.
 void launch_deinit(struct launch *launch);
-
-// Ctrl-Z reaches a traced command only through its tracer, so the tracer must not stop first. It
-// blocks the stop signals with launch_defer_stops. Once the command has stopped,
-// launch_stop_with_command lets a pending one take effect.
-void launch_defer_stops(bool defers);
-void launch_stop_with_command(void);
 
 static inline int launch_status(const struct launch_result *result)
 {

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -20,7 +19,6 @@ enum {
 struct loop {
 	const struct run_setup *setup;
 	struct run_state *run;
-	const struct measurer *tracer; // Or NULL.
 	VECTOR(struct measurer) opened; // Those that need `stop`.
 	struct task_clock task_clock;
 	struct run_delay delay;
@@ -89,14 +87,21 @@ static struct error *stop_all(const struct loop *loop)
 
 static struct error *release_command(const struct loop *loop)
 {
-	const struct measurer *tracer = loop->tracer;
 	struct run_state *run = loop->run;
-	struct error *err = tracer ? tracer->ops->release_traced(tracer->context)
-				   : launch_release(&run->launch);
+	struct error *err = launch_release(&run->launch);
 
 	if (err)
 		run->status = launch_status(&run->launch.result);
 	return err;
+}
+
+static bool avoids_perf_events(const struct run_setup *setup)
+{
+	for (size_t i = 0; i < setup->measurer_count; i++) {
+		if (setup->measurers[i].ops->avoids_perf_events)
+			return true;
+	}
+	return false;
 }
 
 static struct error *start(struct loop *loop)
@@ -108,8 +113,7 @@ static struct error *start(struct loop *loop)
 	bool is_command = target_is_command(setup->target);
 
 	TRY(open_all(loop));
-	// A tracer may have been chosen because perf_event_open would be punished.
-	if (is_command && !loop->tracer)
+	if (is_command && !avoids_perf_events(setup))
 		loop->task_clock = task_clock_open(run->launch.pid);
 	if (!setup->delay)
 		enable_all(loop);
@@ -159,7 +163,7 @@ static struct error *poll_until_end(struct loop *loop)
 		// Read before the timer does, so that nothing is polled for a time past the end.
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-		// A check may read /proc, which is too slow for each of a tracer's many signals.
+		// A check may read /proc, which is too slow for every wake-up.
 		if (now >= deadline) {
 			enum run_timer_change change = run_timer_check(timer, &next_check);
 
@@ -187,50 +191,16 @@ static struct error *measure(struct loop *loop)
 	return err;
 }
 
-static void *measure_thread(void *loop)
-{
-	return measure(loop);
-}
-
-static struct error *measure_with_tracer(struct loop *loop)
-{
-	struct launch *launch = &loop->run->launch;
-	pthread_t thread;
-	void *err = NULL;
-
-	launch->is_reaped_elsewhere = true;
-	launch_defer_stops(target_is_command(loop->setup->target));
-
-	int code = pthread_create(&thread, NULL, measure_thread, loop);
-
-	if (!code)
-		pthread_join(thread, &err);
-	launch_defer_stops(false);
-	launch->is_reaped_elsewhere = false;
-	return code ? error_system(code, "cannot start a thread") : err;
-}
-
-static const struct measurer *find_tracer(const struct run_setup *setup)
-{
-	for (size_t i = 0; i < setup->measurer_count; i++) {
-		if (setup->measurers[i].ops->release_traced)
-			return &setup->measurers[i];
-	}
-	return NULL;
-}
-
 struct error *run_loop(const struct run_setup *setup, struct run_state *out)
 {
-	struct loop loop = {
-		.setup = setup, .run = out, .tracer = find_tracer(setup), .task_clock.fd = -1
-	};
+	struct loop loop = { .setup = setup, .run = out, .task_clock.fd = -1 };
 
 	*out = (struct run_state){ 0 };
 	if (setup->command[0])
 		TRY(launch_prepare(setup->command, setup->inherited, setup->output_to_stderr,
 				   &out->launch));
 
-	struct error *err = loop.tracer ? measure_with_tracer(&loop) : measure(&loop);
+	struct error *err = measure(&loop);
 
 	run_timer_dismiss_command(&out->timer);
 	launch_deinit(&out->launch);

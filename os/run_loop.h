@@ -14,16 +14,15 @@ struct measurer_ops {
 	struct error *(*open)(void *context, struct run_state *run);
 	// Start measuring: before the command is released, or else when the delay is over.
 	void (*enable)(void *context);
-	// For a measurer that uses ptrace; a run can have one. It is called in place of
-	// launch_release. The tracer must reap the command too. All steps of such a run are made on
-	// a new thread, because the end of that thread is what detaches from the tracees.
-	struct error *(*release_traced)(void *context);
 	// The command, if any, has made its exec.
 	struct error *(*launched)(void *context);
 	// Called after every wake-up. *wake_at is NO_DEADLINE; set it to be called again by then.
 	struct error *(*poll)(void *context, uint64_t now, uint64_t *wake_at);
 	// Called whenever `open` was, even after an error. The command may still be running.
 	struct error *(*stop)(void *context);
+
+	// It may have been chosen because a seccomp filter punishes calls of perf_event_open.
+	bool avoids_perf_events;
 };
 
 struct measurer {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "record/sources/perf/run.h"
-#include "record/sources/ptrace/run.h"
+#include "record/sources/preload/run.h"
 #include "record/sources/ptrace/timer_probe.h"
 
 #define TIMER_HAZARD "on this kernel its timers can cut a program's reads and writes short"

@@ -34,7 +34,7 @@ follow_policy() {
 # dpkg-shlibdeps cannot see what is opened with dlopen, so it gets a stub that links with every
 # library that the program's strings name.
 find_dependencies() {
-	opened=$(readelf -p .rodata $root/usr/bin/hwprof | grep -o 'lib[a-z]*\.so\.[0-9][0-9]*' | sed 's/^/-l:/')
+	opened=$(readelf -p .rodata $root/usr/bin/hwprof | grep -o 'lib[A-Za-z]*\.so\.[0-9][0-9.]*' | sed 's/^/-l:/')
 	stub=$root/usr/lib/opened.so
 	# shellcheck disable=SC2086 # Lists.
 	${CC:-cc} -shared -o $stub -x c /dev/null -Wl,--no-as-needed $opened

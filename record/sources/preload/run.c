@@ -1,13 +1,19 @@
-#include "record/sources/ptrace/run.h"
+#include "record/sources/preload/run.h"
 
-#include "record/sources/ptrace/rate_limit.h"
-#include "record/sources/ptrace/tracer.h"
+#include "base/file.h"
+#include "record/sources/preload/collector.h"
+#include "record/sources/preload/injection.h"
 #include "record/worker.h"
 
 struct ptrace_run {
 	struct recording *recording;
+	struct rate_limit rate;
+	struct injection injection;
+	struct error *injection_failure;
+
 	struct queue *queue;
 	struct tracer *tracer;
+	struct collector *collector; // NULL if no program has the library.
 	struct worker worker;
 	bool has_worker;
 };
@@ -48,26 +54,57 @@ static struct error *make_plan(const struct record_settings *settings,
 	return NULL;
 }
 
+// The command's environment must be ready before its process is made.
 static void *create(struct recording *recording)
 {
 	struct ptrace_run *run = mem_zalloc(sizeof(*run));
 
 	run->recording = recording;
 	run->queue = queue_create(QUEUE_BUDGET);
+	rate_limit_init(&run->rate, recording->settings);
+	if (target_is_command(&recording->settings->target))
+		run->injection_failure =
+			injection_open(&run->injection, recording->settings, &run->rate);
+	recording->inherited.environment = run->injection.environment;
+	recording->inherited.allows_tracing = !run->injection.environment;
 	return run;
 }
 
-static struct error *seize(void *context, struct run_state *current)
+static struct error *trace_command(const struct ptrace_run *run, const struct launch *launch)
+{
+	const struct diagnostics *diagnostics = pipeline_diagnostics(run->recording->pipeline);
+
+	if (run->injection_failure)
+		note(diagnostics, NOTE_WARNING,
+		     "tracing the command, which can slow it and cut its calls short, because "
+		     "hwprof's library cannot be used: %s",
+		     run->injection_failure->message);
+	if (run->injection.command_kind == PROGRAM_PRIVILEGED) {
+		note(diagnostics, NOTE_WARNING, "%s %s", path_base(launch->name),
+		     omission_text(OMITTED_PRIVILEGED));
+		return NULL;
+	}
+	return tracer_adopt(run->tracer, launch->pid);
+}
+
+static struct error *open_run(void *context, struct run_state *current)
 {
 	struct ptrace_run *run = context;
 	const struct record_settings *settings = run->recording->settings;
-	struct tracer_setup setup = { .settings = settings,
-				      .producer = queue_add_producer(run->queue) };
+	struct tracer_setup tracing = { .settings = settings,
+					.producer = queue_add_producer(run->queue) };
+	struct producer *producer =
+		run->injection.environment ? queue_add_producer(run->queue) : NULL;
 
 	recording_start_pipeline(run->recording, PTRACE_SAMPLER, 0);
-	TRY(tracer_start(&setup, &run->tracer));
-	return target_is_command(&settings->target) ? tracer_adopt(run->tracer, current->launch.pid)
-						    : tracer_attach(run->tracer);
+	TRY(tracer_start(&tracing, &run->tracer));
+	if (!target_is_command(&settings->target))
+		return tracer_attach(run->tracer);
+	if (!producer)
+		return trace_command(run, &current->launch);
+	return collector_start(&(struct translator_setup){ settings, producer, run->tracer,
+							   rate_limit_period(&run->rate) },
+			       &run->injection.inbox, &run->collector);
 }
 
 static void enable_sampling(void *context)
@@ -75,6 +112,8 @@ static void enable_sampling(void *context)
 	const struct ptrace_run *run = context;
 
 	tracer_enable(run->tracer);
+	if (run->collector)
+		collector_enable(run->collector);
 }
 
 static struct error *start_worker(void *context)
@@ -102,6 +141,7 @@ static struct error *leave(void *context)
 {
 	struct ptrace_run *run = context;
 
+	collector_stop(TAKE(run->collector));
 	tracer_stop(TAKE(run->tracer));
 	return NULL;
 }
@@ -112,6 +152,9 @@ static struct error *close_run(void *context)
 	struct error *err = run->has_worker ? worker_join(&run->worker) : NULL;
 
 	queue_destroy(run->queue);
+	run->recording->inherited.environment = NULL;
+	injection_close(&run->injection);
+	error_free(run->injection_failure);
 	return err;
 }
 
@@ -119,11 +162,12 @@ const struct sampler_type ptrace_sampler = {
 	.plan = make_plan,
 	.create = create,
 	.measurer = {
-		.open = seize,
+		.open = open_run,
 		.enable = enable_sampling,
 		.launched = start_worker,
 		.poll = check_worker,
 		.stop = leave,
+		.avoids_perf_events = true,
 	},
 	.close = close_run,
 };

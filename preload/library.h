@@ -1,0 +1,98 @@
+// preload/library.h: the state of the preloaded library, which samples a process from inside.
+//
+// Each thread has a timer on its own CPU clock. The kernel raises its signal on the way back to
+// user space, so it interrupts no system call. The handler (sample.c) copies the registers and the
+// stack to the region that is shared with the recorder.
+//
+// The library wraps those functions of the C library that start a thread, a process or a program,
+// and those that the sampling could disturb. It lives in other people's programs: it never aborts,
+// prints, takes a lock or changes errno, and keeps no descriptor. When it cannot sample, it tells
+// the recorder why and lets the program be.
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "preload/environment.h"
+#include "preload/kernel.h"
+#include "preload/next.h"
+#include "preload/region.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+// glibc keeps this signal for itself. So a program cannot block it, wait for it or handle it.
+#define SAMPLE_SIGNAL 33
+#define SAMPLE_SIGNAL_BIT (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
+
+enum {
+	NO_TIMER = -1
+};
+
+struct sampled_process {
+	pid_t pid;
+	pid_t outer_pid; // As the recorder knows it; 0 if that is not known.
+	bool is_nested; // It is in a pid namespace of its own, and is not sampled.
+	atomic_int timer_count;
+	_Atomic uint64_t seen_time; // The part of its CPU clock that is accounted for.
+	atomic_bool has_new_samples; // Since it last sent its mappings.
+};
+
+struct sampled_thread {
+	struct sampled_process *process;
+	pid_t tid;
+	atomic_int timer;
+	uintptr_t stack_bottom, stack_top;
+	uint64_t seen_until, next_sample_at; // On its CPU clock.
+	uint32_t skipped;
+};
+
+// What the library keeps for a thread. It lies above that thread's signal stack, and is reused.
+struct thread_memory {
+	struct thread_memory *next, *next_free;
+	struct sampled_thread thread;
+	stack_t own_stack;
+	stack_t program_stack; // What sigaltstack reports while the kernel has own_stack.
+
+	// A child of vfork or clone, which shares this memory until its exec.
+	struct sampled_thread child;
+	struct sampled_process child_process;
+
+	// From the thread that creates this one.
+	void *routine, *argument;
+	pid_t creator;
+	size_t stack_size;
+	int destructor_rounds;
+};
+
+struct kernel_sigaction {
+	void (*handler)(int number, siginfo_t *info, void *context);
+	uint64_t flags;
+	void *restorer;
+	uint64_t mask;
+};
+
+struct library {
+	struct region *region;
+	atomic_bool is_active; // While false, the library makes no system call of its own.
+	struct connection connection;
+	char path[PATH_MAX];
+	struct sampled_process process;
+	struct next_functions next;
+
+	_Atomic(struct thread_memory *) threads, free_threads;
+	atomic_bool is_taking_thread;
+	pthread_key_t thread_key;
+
+	struct kernel_sigaction glibc_action; // Its own handler for SAMPLE_SIGNAL, once it has one.
+	atomic_int running_handlers;
+	atomic_bool has_small_stack;
+};
+
+// Wrapped functions and signal handlers have no argument through which these could be passed.
+extern struct library library;
+extern __thread struct thread_memory *own_memory __attribute__((tls_model("initial-exec")));
+
+static inline bool library_is_active(void)
+{
+	return library.is_active && !library.region->is_closed;
+}

@@ -1,0 +1,230 @@
+#include "preload/sample.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <ucontext.h>
+
+#include "preload/stack.h"
+
+enum {
+	OWN_TICK_CLOCK = -4, // The kernel's clock id for this thread's user and system ticks.
+	TIME_PER_COST = 20, // So sampling takes at most a twentieth of a thread's time.
+	SIGNAL_LIMIT_PER_TIMER = 4, // So most of RLIMIT_SIGPENDING is left to the program.
+	NS_PER_SECOND = 1000000000,
+};
+
+#ifdef __x86_64__
+
+enum {
+	SP_INDEX = 7,
+	PC_INDEX = 8
+};
+
+static void copy_registers(const mcontext_t *context, uint64_t *out)
+{
+	static const uint8_t order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
+					 REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
+					 REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
+
+	for (size_t i = 0; i < sizeof(order); i++)
+		out[i] = context->gregs[order[i]];
+}
+
+#else
+
+enum {
+	SP_INDEX = 31,
+	PC_INDEX = 32
+};
+
+static void copy_registers(const mcontext_t *context, uint64_t *out)
+{
+	for (size_t i = 0; i < SP_INDEX; i++)
+		out[i] = context->regs[i];
+	out[SP_INDEX] = context->sp;
+	out[PC_INDEX] = context->pc;
+}
+
+#endif
+
+// The low bits of the time are random enough.
+static uint64_t random_below(uint64_t limit)
+{
+	return (kernel_clock(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 16) % (limit ?: 1);
+}
+
+struct message_writer sample_begin_message(enum message_kind kind, struct sampled_thread *thread)
+{
+	uint64_t cpu_time = kernel_clock(CLOCK_THREAD_CPUTIME_ID) - thread->seen_until;
+	struct message_writer writer = message_begin(kind, thread);
+
+	thread->seen_until += cpu_time;
+	thread->process->seen_time += cpu_time;
+	if (writer.message)
+		writer.message->cpu_time = cpu_time;
+	return writer;
+}
+
+static void send_sample(struct message_writer *writer, struct sampled_thread *thread,
+			const stack_t *signal_stack)
+{
+	const struct region *region = library.region;
+
+	writer->message->is_sample = true;
+	if (region->settings.copies_stacks && region->is_enabled)
+		stack_copy(writer, thread, writer->message->registers[SP_INDEX], signal_stack);
+	message_send(writer);
+}
+
+static void take_sample(struct sampled_thread *thread, const ucontext_t *context)
+{
+	if (kernel_clock(CLOCK_THREAD_CPUTIME_ID) < thread->next_sample_at) {
+		thread->skipped++;
+		return;
+	}
+	struct message_writer writer = sample_begin_message(MESSAGE_SAMPLE, thread);
+	bool is_first = !thread->next_sample_at;
+
+	if (!writer.message) {
+		if (KERNEL(kill, library.region->settings.recorder, 0) == -ESRCH)
+			library.region->is_closed = true;
+		return;
+	}
+	writer.message->skipped = thread->skipped;
+	thread->skipped = 0;
+	copy_registers(&context->uc_mcontext, writer.message->registers);
+	send_sample(&writer, thread, &context->uc_stack);
+	thread->process->has_new_samples = true;
+
+	// The first one also pays for page faults, and says little about the next.
+	uint64_t cost = is_first ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID) - thread->seen_until;
+
+	thread->next_sample_at = thread->seen_until + cost * TIME_PER_COST;
+}
+
+// All signals are blocked meanwhile, so none of the program's handlers can see this one.
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	struct sampled_thread *thread = info->si_ptr;
+
+	if (info->si_code != SI_TIMER) {
+		if (library.glibc_action.handler)
+			library.glibc_action.handler(number, info, context);
+		return;
+	}
+	// Another recorder may be tracing the process, with timers of its own.
+	if ((uintptr_t)thread <= UINT32_MAX || thread->timer != info->si_timerid)
+		return;
+	library.running_handlers++;
+	if (library_is_active())
+		take_sample(thread, context);
+	else
+		sample_stop_timer(thread);
+	library.running_handlers--;
+}
+
+#ifdef __x86_64__
+
+// The kernel needs the code that returns from a handler, and glibc will not install one for this
+// signal. Unwinders know these very instructions, and look at the byte before them.
+void return_from_signal(void);
+__asm__(".text; nop; .hidden return_from_signal; .type return_from_signal, @function\n"
+	"return_from_signal: movq $15, %rax; syscall\n"
+	".size return_from_signal, . - return_from_signal");
+#define RESTORER_FLAG 0x04000000
+
+#else
+
+#define return_from_signal NULL
+#define RESTORER_FLAG 0
+
+#endif
+
+void sample_claim_signal(void)
+{
+	const struct kernel_sigaction ours = {
+		.handler = on_signal,
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG,
+		.restorer = return_from_signal,
+		.mask = UINT64_MAX,
+	};
+	struct kernel_sigaction found = { 0 };
+
+	KERNEL(rt_sigaction, SAMPLE_SIGNAL, 0, (long)&found, sizeof(found.mask));
+	if (found.handler == on_signal)
+		return;
+	if (found.flags & SA_SIGINFO)
+		library.glibc_action = found;
+	KERNEL(rt_sigaction, SAMPLE_SIGNAL, (long)&ours, 0, sizeof(ours.mask));
+}
+
+static bool is_short_of_signals(void)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	KERNEL(prlimit64, 0, RLIMIT_SIGPENDING, 0, (long)&limit);
+	return library.region->queued_signals >= (int64_t)(limit.rlim_cur / SIGNAL_LIMIT_PER_TIMER);
+}
+
+static struct timespec timespec_of(uint64_t time)
+{
+	return (struct timespec){ time / NS_PER_SECOND, time % NS_PER_SECOND };
+}
+
+void sample_start_timer(struct sampled_thread *thread)
+{
+	struct sigevent event = { .sigev_value.sival_ptr = thread,
+				  .sigev_signo = SAMPLE_SIGNAL,
+				  .sigev_notify = SIGEV_THREAD_ID,
+				  ._sigev_un._tid = thread->tid };
+	uint64_t interval = library.region->settings.interval;
+	// With a random first expiry, a short thread has its fair chance of a sample.
+	struct itimerspec setting = { timespec_of(interval),
+				      timespec_of(1 + random_below(interval)) };
+	int timer = NO_TIMER;
+
+	if (is_short_of_signals()) {
+		message_send_omission(OMITTED_SIGNAL_LIMIT, NULL);
+	} else if (KERNEL(timer_create, OWN_TICK_CLOCK, (long)&event, (long)&timer)) {
+		message_send_omission(OMITTED_NO_TIMER, NULL);
+	} else {
+		library.region->queued_signals++;
+		thread->process->timer_count++;
+		thread->timer = timer;
+		KERNEL(timer_settime, timer, 0, (long)&setting);
+	}
+}
+
+void sample_stop_timer(struct sampled_thread *thread)
+{
+	int timer = atomic_exchange(&thread->timer, NO_TIMER);
+
+	if (timer == NO_TIMER)
+		return;
+	KERNEL(timer_delete, timer);
+	thread->process->timer_count--;
+	library.region->queued_signals--;
+}
+
+// No timer could run yet, so whether one would have fired is left to chance.
+void sample_loading(struct sampled_thread *thread, uint64_t cpu_time)
+{
+	const struct region_settings *settings = &library.region->settings;
+	const Elf64_Ehdr *linker = (const Elf64_Ehdr *)getauxval(AT_BASE);
+	struct message_writer writer = message_begin(MESSAGE_LOADED, thread);
+	uint64_t period = settings->interval > settings->tick ? settings->interval : settings->tick;
+
+	if (!writer.message)
+		return;
+	writer.message->cpu_time = cpu_time;
+	if (!linker || random_below(period) >= cpu_time) {
+		message_send(&writer);
+		return;
+	}
+	writer.message->registers[PC_INDEX] = (uintptr_t)linker + linker->e_entry;
+	writer.message->registers[SP_INDEX] = thread->stack_top - sizeof(uint64_t);
+	send_sample(&writer, thread, &(stack_t){ 0 });
+}

@@ -1,0 +1,169 @@
+#include "record/sources/preload/collector.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "os/procfs.h"
+#include "record/sources/preload/waits.h"
+
+#define ROUND_INTERVAL (10 * NS_PER_MS)
+#define POLL_INTERVAL (5 * NS_PER_MS) // For blocked threads.
+#define SWEEP_INTERVAL (200 * NS_PER_MS)
+#define MAX_INTERVAL (500 * NS_PER_MS)
+
+enum {
+	INTERVAL_PER_COST = 10, // So each job takes at most a tenth of the time.
+};
+
+struct collector {
+	struct inbox *inbox;
+	struct translator translator;
+	struct wait_poller waits;
+	pthread_t thread;
+	atomic_bool should_stop;
+
+	uint64_t round_start; // Messages from before this time have been read.
+	uint64_t next_snapshots, next_poll, next_sweep;
+};
+
+static void report_loss(const struct collector *collector, enum trace_loss_kind kind,
+			_Atomic uint64_t *counter)
+{
+	uint64_t count = *counter ? atomic_exchange(counter, 0) : 0;
+
+	if (count)
+		producer_add(collector->translator.setup.producer,
+			     &(struct observation){ OBSERVED_LOSS, .time = collector->round_start,
+						    .loss = { .kind = kind, .count = count } });
+}
+
+static void read_messages(struct collector *collector)
+{
+	struct region *region = collector->inbox->region;
+	struct letter letter;
+
+	collector->round_start = clock_ns(CLOCK_MONOTONIC);
+	inbox_collect(collector->inbox);
+	while (inbox_next(collector->inbox, &letter))
+		translator_read(&collector->translator, &letter);
+	report_loss(collector, LOSS_DROPPED, &region->dropped_samples);
+	report_loss(collector, LOSS_RECORDS, &region->dropped_others);
+}
+
+// When to repeat a job that began at this reading of our CPU clock, and has just ended.
+static uint64_t next_due(uint64_t start)
+{
+	uint64_t cost = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+
+	return clock_ns(CLOCK_MONOTONIC) + MIN(cost * INTERVAL_PER_COST, MAX_INTERVAL);
+}
+
+// Samples wait in the queue until a later snapshot of their process's mappings has been reported.
+static void read_messages_and_mappings(struct collector *collector)
+{
+	struct translator *translator = &collector->translator;
+	uint64_t covered = collector->round_start, start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	translator_take_snapshots(translator);
+	collector->next_snapshots = next_due(start);
+	translator->time = MAX(translator->time, covered);
+	read_messages(collector);
+	translator_apply_snapshots(translator);
+	translator->watermark = covered;
+	producer_publish(translator->setup.producer, covered);
+}
+
+static void poll_waits(struct collector *collector)
+{
+	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	wait_poller_poll(&collector->waits, &collector->translator.tasks);
+	collector->next_poll = next_due(start);
+}
+
+// The library's own count misses the program's signals, and the timers of killed processes.
+static void count_queued_signals(struct region *region)
+{
+	struct process_status status = { 0 };
+
+	procfs_read_status(getpid(), &status);
+	region->queued_signals = (int)status.queued_signals;
+}
+
+static void sweep(struct collector *collector)
+{
+	preloaded_sweep(&collector->translator.tasks, collector->round_start);
+	inbox_reclaim(collector->inbox);
+	count_queued_signals(collector->inbox->region);
+	collector->next_sweep = collector->round_start + SWEEP_INTERVAL;
+}
+
+static void *collect(void *argument)
+{
+	struct collector *collector = argument;
+	const struct translator *translator = &collector->translator;
+	bool polls = translator->setup.settings->off_cpu;
+
+	while (!collector->should_stop) {
+		inbox_wait(collector->inbox, polls ? POLL_INTERVAL : ROUND_INTERVAL);
+		if (clock_ns(CLOCK_MONOTONIC) >= collector->next_snapshots)
+			read_messages_and_mappings(collector);
+		else
+			read_messages(collector);
+		if (polls &&
+		    collector->round_start >= MAX(collector->next_poll, translator->enabled_at))
+			poll_waits(collector);
+		if (collector->round_start >= collector->next_sweep)
+			sweep(collector);
+	}
+	read_messages(collector);
+	collector->inbox->region->is_closed = true;
+	read_messages_and_mappings(collector);
+	return NULL;
+}
+
+static void collector_destroy(struct collector *collector)
+{
+	producer_close(collector->translator.setup.producer);
+	translator_deinit(&collector->translator);
+	wait_poller_deinit(&collector->waits);
+	free(collector);
+}
+
+struct error *collector_start(const struct translator_setup *setup, struct inbox *inbox,
+			      struct collector **out)
+{
+	struct collector *collector = mem_zalloc(sizeof(*collector));
+
+	collector->inbox = inbox;
+	translator_init(&collector->translator, setup);
+	collector->translator.watermark = collector->round_start = clock_ns(CLOCK_MONOTONIC);
+	count_queued_signals(inbox->region);
+
+	int code = pthread_create(&collector->thread, NULL, collect, collector);
+
+	if (code) {
+		collector_destroy(collector);
+		return error_system(code, "cannot start a thread");
+	}
+	*out = collector;
+	return NULL;
+}
+
+void collector_enable(struct collector *collector)
+{
+	collector->inbox->region->is_enabled = true;
+	collector->translator.enabled_at = clock_ns(CLOCK_MONOTONIC);
+}
+
+void collector_stop(struct collector *collector)
+{
+	if (!collector)
+		return;
+	collector->should_stop = true;
+	inbox_wake(collector->inbox);
+	pthread_join(collector->thread, NULL);
+	collector_destroy(collector);
+}

@@ -1,0 +1,162 @@
+#include "record/sources/preload/inbox.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/param.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/task_probe.h"
+
+struct error *inbox_open(struct inbox *inbox, struct region_settings settings)
+{
+	int segment = shmget(IPC_PRIVATE, sizeof(struct region), S_IRUSR | S_IWUSR);
+
+	*inbox = (struct inbox){ .connection = { segment, clock_ns(CLOCK_REALTIME) } };
+	if (segment < 0)
+		return error_system(errno, "cannot make System V shared memory");
+	struct region *region = shmat(segment, NULL, 0);
+	int code = errno;
+
+	// It then goes with its last user. Linux still lets new ones attach.
+	shmctl(segment, IPC_RMID, NULL);
+	if ((intptr_t)region == -1)
+		return error_system(code, "cannot attach System V shared memory");
+	settings.cookie = inbox->connection.cookie;
+	settings.version = REGION_VERSION;
+	settings.recorder = getpid();
+	region->settings = settings;
+	inbox->region = region;
+	return NULL;
+}
+
+void inbox_close(struct inbox *inbox)
+{
+	if (inbox->region) {
+		inbox->region->is_closed = true;
+		syscall(SYS_futex, &inbox->region->handled, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+		shmdt(TAKE(inbox->region));
+	}
+	vector_free(&inbox->ready);
+	vector_free(&inbox->body);
+	vector_free(&inbox->ranges);
+}
+
+static int compare_sequences(const void *left, const void *right)
+{
+	const struct ready_message *a = left, *b = right;
+
+	return COMPARE(a->sequence, b->sequence);
+}
+
+// A message that is sent during the search is left for the next one, as the search may have passed
+// the page of an earlier message.
+void inbox_collect(struct inbox *inbox)
+{
+	struct region *region = inbox->region;
+
+	inbox->wakeups = region->wakeups;
+	inbox->end_sequence = region->next_sequence;
+	inbox->ready.count = inbox->next = 0;
+	for (uint32_t page = 0; page < REGION_PAGES; page++) {
+		if (region->states[page] != PAGE_MESSAGE)
+			continue;
+		uint64_t sequence = ((const struct message *)region->pages[page])->sequence;
+
+		if (sequence < inbox->end_sequence || sequence >= region->next_sequence)
+			vector_push(&inbox->ready, (struct ready_message){ sequence, page });
+	}
+	vector_sort(&inbox->ready, compare_sequences);
+}
+
+static void add_range(struct inbox *inbox, uint64_t address, size_t size)
+{
+	struct memory_range *last = inbox->ranges.count ? vector_last(&inbox->ranges) : NULL;
+
+	if (last && last->start + last->bytes.size == address)
+		last->bytes.size += size;
+	else if (size)
+		vector_push(&inbox->ranges, (struct memory_range){ address, { .size = size } });
+}
+
+// A page is freed as it is read, so a chain that loops ends.
+static void take_body(struct inbox *inbox, uint32_t page)
+{
+	struct region *region = inbox->region;
+	size_t offset = 0;
+
+	inbox->body.count = inbox->ranges.count = 0;
+	for (unsigned count = 0;
+	     count < MAX_MESSAGE_PAGES && page < REGION_PAGES && region->states[page] == PAGE_BODY;
+	     count++) {
+		struct page_link link = *(volatile struct page_link *)&region->links[page];
+		size_t size = MIN(link.size, REGION_PAGE_SIZE);
+
+		buffer_append(&inbox->body, region->pages[page], size);
+		add_range(inbox, link.address, size);
+		region->states[page] = PAGE_FREE;
+		page = link.next;
+	}
+	vector_push(&inbox->body, '\0');
+	vector_each (range, &inbox->ranges) {
+		range->bytes.data = inbox->body.items + offset;
+		offset += range->bytes.size;
+	}
+}
+
+static void end_round(struct inbox *inbox)
+{
+	struct region *region = inbox->region;
+
+	region->next_page = 0;
+	region->is_stalled = false;
+	if (atomic_exchange(&region->handled, inbox->end_sequence) != (uint32_t)inbox->end_sequence)
+		syscall(SYS_futex, &region->handled, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+bool inbox_next(struct inbox *inbox, struct letter *out)
+{
+	struct region *region = inbox->region;
+
+	if (inbox->next == inbox->ready.count) {
+		end_round(inbox);
+		return false;
+	}
+	uint32_t page = inbox->ready.items[inbox->next++].page;
+
+	memcpy(&out->message, region->pages[page], sizeof(out->message));
+	out->message.name[TASK_NAME_SIZE - 1] = '\0';
+	take_body(inbox, region->links[page].next);
+	region->states[page] = PAGE_FREE;
+	out->body = (struct bytes){ inbox->body.items, inbox->body.count - 1 };
+	out->ranges = inbox->ranges.items;
+	out->range_count = inbox->ranges.count;
+	return true;
+}
+
+void inbox_wait(struct inbox *inbox, uint64_t timeout)
+{
+	struct timespec limit = timespec_of(timeout);
+
+	syscall(SYS_futex, &inbox->region->wakeups, FUTEX_WAIT, inbox->wakeups, &limit, NULL, 0);
+}
+
+void inbox_wake(struct inbox *inbox)
+{
+	inbox->region->wakeups++;
+	syscall(SYS_futex, &inbox->region->wakeups, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+void inbox_reclaim(struct inbox *inbox)
+{
+	for (uint32_t page = 0; page < REGION_PAGES; page++) {
+		atomic_int *state = &inbox->region->states[page];
+		int owner = *state;
+
+		if (owner > 0 && task_is_gone(owner))
+			atomic_compare_exchange_strong(state, &owner, PAGE_FREE);
+	}
+}

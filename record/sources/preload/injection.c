@@ -1,0 +1,103 @@
+#include "record/sources/preload/injection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define LIBRARY_PATH "lib/hwprof/libhwprof-preload.so"
+
+// Beside hwprof in the build folder, or beside its `bin` folder once it is installed.
+static struct error *find_library(struct injection *injection)
+{
+	AUTO(free) char *program = realpath("/proc/self/exe", NULL);
+
+	if (!program)
+		return error_system(errno, "cannot find hwprof's own file");
+	AUTO(free) char *built = path_beside(program, LIBRARY_PATH);
+	AUTO(free) char *installed = path_beside(program, "../" LIBRARY_PATH);
+
+	injection->library = realpath(built, NULL) ?: realpath(installed, NULL);
+	injection->library_fd = injection->library ? file_open_regular(injection->library, 0) : -1;
+	if (injection->library_fd < 0)
+		return error_advise(error_system(errno, "cannot open %s", installed),
+				    "install hwprof with `make install`");
+	// LD_PRELOAD has no way to quote these.
+	if (strpbrk(injection->library, " :$")) {
+		free(injection->library);
+		injection->library = mem_printf("/proc/%d/fd/%d", getpid(), injection->library_fd);
+	}
+	return NULL;
+}
+
+// The command will inherit any seccomp filter of ours.
+static struct error *check_own_memory(void)
+{
+	char from = 0, to;
+
+	if (process_vm_readv(getpid(), &(struct iovec){ &to, 1 }, 1, &(struct iovec){ &from, 1 }, 1,
+			     0) < 0)
+		return error_system(errno, "a process cannot read its own memory here");
+	return NULL;
+}
+
+static int find_dynamic_linker(struct dl_phdr_info *object, size_t size, void *out)
+{
+	(void)size;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		if (object->dlpi_phdr[i].p_type == PT_INTERP)
+			*(struct file_id *)out = file_id_of(
+				(const char *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr));
+	}
+	return 1; // The first object is hwprof itself.
+}
+
+static void prepare_command(struct injection *injection, const char *command,
+			    const struct library_needs *needs)
+{
+	char buffer[PATH_MAX];
+	const char *path = program_search(command, buffer);
+	struct program program = path ? program_inspect(AT_FDCWD, path, injection->library, needs)
+				      : (struct program){ .kind = PROGRAM_MISSING };
+	struct addition addition = { environ, injection->library, program.first_library,
+				     injection->inbox.connection };
+
+	injection->command_kind = program.kind;
+	if (program.kind == PROGRAM_TAKES_LIBRARY)
+		injection->environment =
+			environment_add(&addition, mem_zalloc(environment_size(&addition)));
+}
+
+struct error *injection_open(struct injection *injection, const struct record_settings *settings,
+			     const struct rate_limit *rate)
+{
+	*injection = (struct injection){ .library_fd = -1, .command_kind = PROGRAM_NEEDS_TRACER };
+	TRY(find_library(injection));
+	TRY(check_own_memory());
+
+	struct region_settings shared = {
+		.proc_device = file_id_of("/proc").device,
+		.tick = rate->tick,
+		.interval = rate->interval,
+		.needs = { .library = file_id_of(injection->library), .user = geteuid() },
+		.copies_stacks = settings->call_graph != CALL_GRAPH_NONE,
+		.keeps_arguments = !settings->omit_arguments,
+	};
+
+	dl_iterate_phdr(find_dynamic_linker, &shared.needs.dynamic_linker);
+	TRY(inbox_open(&injection->inbox, shared));
+	prepare_command(injection, settings->command[0], &shared.needs);
+	return NULL;
+}
+
+void injection_close(struct injection *injection)
+{
+	inbox_close(&injection->inbox);
+	if (injection->library)
+		fd_close(&injection->library_fd);
+	free(injection->library);
+	free(injection->environment);
+}

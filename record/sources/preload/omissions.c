@@ -1,0 +1,57 @@
+#include "record/sources/preload/omissions.h"
+
+#include "base/clock.h"
+
+static const char *const texts[OMISSION_LIMIT] = {
+	[OMITTED_PRIVILEGED] =
+		"is setuid, or otherwise privileged, so neither it nor what it starts "
+		"is sampled; record it with sudo",
+	[OMITTED_SECCOMP] = "has installed its own seccomp filter, which might forbid sampling, so "
+			    "neither it nor what it starts is sampled from then on; `sudo hwprof "
+			    "record --sampler perf` can",
+	[OMITTED_PID_NAMESPACE] =
+		"is in a pid namespace of its own, and is not sampled; run hwprof "
+		"inside that namespace",
+	[OMITTED_SIGNAL_LIMIT] =
+		"has a thread that is not sampled, so that the program does not run "
+		"out of timers and queued signals; raise `ulimit -i`",
+	[OMITTED_LOCK_LIMIT] = "locks all its memory, and hwprof's does not fit in the limit, so "
+			       "it is not sampled from then on; raise `ulimit -l` by 40 MiB",
+	[OMITTED_NO_TIMER] =
+		"has a thread that is not sampled, as the kernel has refused it a timer "
+		"or memory; check `ulimit -v` and `ulimit -i`",
+	[OMITTED_RECORDER_LATE] =
+		"is not sampled: it needs the tracer, and started while hwprof was "
+		"stopped or starved of CPU",
+	[OMITTED_TRACER_REFUSED] =
+		"is not sampled: it cannot take hwprof's library, so it needs the "
+		"tracer",
+	[OMITTED_UNSEEN_START] = "is not sampled: it was started in a way that hwprof's library "
+				 "cannot follow; `sudo hwprof record --sampler perf` can",
+	[OMITTED_UNSEEN_TIME] =
+		"has spent time in threads that hwprof's library cannot sample, such "
+		"as the C library's own; that time is shown as [unknown]",
+	[OMITTED_COSTLY_SAMPLES] =
+		"is sampled less often while its stack is very deep, so as not to "
+		"slow it; each sample then counts for more",
+};
+
+const char *omission_text(enum omission omission)
+{
+	return texts[omission];
+}
+
+void omissions_warn(struct omissions *omissions, uint32_t omission, const char *program,
+		    const char *detail)
+{
+	if (omission >= OMISSION_LIMIT || omissions->has_warned[omission])
+		return;
+	AUTO(free)
+	char *text =
+		mem_printf("%s %s%s%s", program, texts[omission], detail ? ": " : "", detail ?: "");
+
+	omissions->has_warned[omission] = true;
+	producer_add(omissions->producer,
+		     &(struct observation){ OBSERVED_WARNING, .time = clock_ns(CLOCK_MONOTONIC),
+					    .warning = text });
+}

@@ -1,0 +1,326 @@
+#include "record/sources/preload/translator.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "record/proc_maps.h"
+
+enum {
+	SKIPPED_SAMPLES_TO_WARN = 25,
+	MAX_TASK_ID = 1 << 22, // The kernel's limit.
+};
+
+// A message, and what it is about.
+struct delivery {
+	const struct letter *letter;
+	const struct message *message;
+	struct preloaded_process *process;
+	struct preloaded_thread *thread;
+};
+
+void translator_init(struct translator *translator, const struct translator_setup *setup)
+{
+	*translator = (struct translator){ .setup = *setup,
+					   .tasks.producer = setup->producer,
+					   .omissions.producer = setup->producer,
+					   .enabled_at = UINT64_MAX };
+}
+
+void translator_deinit(struct translator *translator)
+{
+	preloaded_tasks_deinit(&translator->tasks);
+	intern_free(&translator->balances);
+	vector_free(&translator->ranges);
+}
+
+static void observe(const struct translator *translator, const struct message *message,
+		    struct observation observed)
+{
+	observed.pid = message->pid;
+	observed.tid = message->tid;
+	observed.time = translator->time;
+	producer_add(translator->setup.producer, &observed);
+}
+
+static void apply_snapshot(struct translator *translator, struct preloaded_process *process)
+{
+	if (process->pending.text && *process->pending.text)
+		snapshots_add(&process->snapshots, process->pending, translator->setup.producer,
+			      translator->watermark);
+	free(TAKE(process->pending.text));
+}
+
+void translator_apply_snapshots(struct translator *translator)
+{
+	vector_each (entry, &translator->tasks.processes) {
+		if (entry->process)
+			apply_snapshot(translator, entry->process);
+	}
+}
+
+void translator_take_snapshots(struct translator *translator)
+{
+	vector_each (entry, &translator->tasks.processes) {
+		struct preloaded_process *process = entry->process;
+
+		if (!process || !process->needs_snapshot_of || process->is_leaving)
+			continue;
+		char *text = proc_maps_read(process->needs_snapshot_of);
+
+		if (!*text) { // That thread has ended.
+			free(text);
+			text = proc_maps_read(process->pid);
+		}
+		preloaded_offer_snapshot(
+			process, (struct snapshot){ process->pid, process->needs_snapshot_of,
+						    clock_ns(CLOCK_MONOTONIC), text });
+	}
+}
+
+static void observe_fork(const struct translator *translator, const struct message *message)
+{
+	observe(translator, message,
+		(struct observation){ OBSERVED_FORK,
+				      .fork = { message->parent_pid, message->parent_tid } });
+}
+
+static void start_program(struct translator *translator, const struct letter *letter)
+{
+	const struct message *message = &letter->message;
+
+	// A child of posix_spawn or system has had no chance to report its own start.
+	if (!preloaded_find(&translator->tasks, message->pid) &&
+	    preloaded_find(&translator->tasks, message->parent_pid))
+		observe_fork(translator, message);
+	preloaded_start(&translator->tasks, message->pid, translator->time)->program =
+		task_name_of(message->name);
+	observe(translator, message,
+		(struct observation){ OBSERVED_NAME, .name = { message->name, .is_exec = true } });
+	if (letter->body.size && !translator->setup.settings->omit_arguments)
+		observe(translator, message,
+			(struct observation){ OBSERVED_ARGUMENTS,
+					      .arguments = { letter->body, translator->time } });
+}
+
+static struct stack_copy stack_of(struct translator *translator, const struct letter *letter,
+				  uint64_t sp)
+{
+	struct stack_copy copy = { 0 };
+
+	translator->ranges.count = 0;
+	for (size_t i = 0; i < letter->range_count; i++) {
+		struct memory_range range = letter->ranges[i];
+		uint64_t below = sp - range.start;
+
+		if (!copy.from_sp.size && below < range.bytes.size) {
+			copy.from_sp = (struct bytes){ range.bytes.data + below,
+						       range.bytes.size - below };
+			range.bytes.size = below;
+		}
+		vector_push(&translator->ranges, range);
+	}
+	copy.ranges = translator->ranges.items;
+	copy.range_count = translator->ranges.count;
+	copy.was_cut = letter->message.is_cut;
+	return copy;
+}
+
+static bool has_stacks(const struct translator *translator)
+{
+	return translator->setup.settings->call_graph != CALL_GRAPH_NONE;
+}
+
+static void add_sample(struct translator *translator, const struct delivery *delivery,
+		       uint64_t weight)
+{
+	const struct arch *arch = &ARCH_NATIVE;
+	const struct message *message = delivery->message;
+	struct observed_sample sample = {
+		.period = weight,
+		.registers = { arch->perf_mask,
+			       { (const uint8_t *)message->registers,
+				 __builtin_popcountll(arch->perf_mask) * sizeof(uint64_t) } },
+	};
+	struct registers registers = observed_registers(&sample, arch);
+
+	if (translator->time < translator->enabled_at)
+		return;
+	sample.ip = registers.pc;
+	if (has_stacks(translator))
+		sample.user = (struct user_stack){ USER_STACK_COPY,
+						   .copy = stack_of(translator, delivery->letter,
+								    registers.value[arch->sp]) };
+	delivery->process->needs_snapshot_of = message->tid;
+	observe(translator, message, (struct observation){ OBSERVED_SAMPLE, .sample = sample });
+}
+
+static void add_unknown_time(struct translator *translator, const struct message *message,
+			     uint64_t cpu_time)
+{
+	struct observed_sample sample = {
+		.mode = MODE_OTHER,
+		.period = cpu_time,
+		.user.kind = has_stacks(translator) ? USER_STACK_UNKNOWN : USER_STACK_NOT_ASKED,
+	};
+
+	if (cpu_time && translator->time >= translator->enabled_at)
+		observe(translator, message,
+			(struct observation){ OBSERVED_SAMPLE, .sample = sample });
+}
+
+static void on_sample(struct translator *translator, const struct delivery *delivery)
+{
+	const struct message *message = delivery->message;
+	struct preloaded_thread *thread = delivery->thread;
+	struct program_balance *balance =
+		&intern_item(&translator->balances, delivery->process->program)->running;
+
+	add_sample(translator, delivery,
+		   weigh_sample(&thread->account, balance,
+				thread->account.cpu_time + message->cpu_time,
+				translator->setup.period));
+	thread->skipped_samples += message->skipped;
+	if (thread->skipped_samples >= SKIPPED_SAMPLES_TO_WARN)
+		omissions_warn(&translator->omissions, OMITTED_COSTLY_SAMPLES, message->name, NULL);
+}
+
+// Loading is weighed as a short thread of its own, so that its time goes to no other code.
+static void on_loaded(struct translator *translator, const struct delivery *delivery)
+{
+	const struct message *message = delivery->message;
+	struct program_balance *balance =
+		&intern_item(&translator->balances, delivery->process->program)->loading;
+	struct thread_account account = { 0 };
+	uint64_t period = translator->setup.period;
+
+	if (message->is_sample)
+		add_sample(translator, delivery,
+			   weigh_sample(&account, balance, message->cpu_time, period));
+	add_unknown_time(translator, message,
+			 weigh_end(&account, balance, message->cpu_time, period));
+}
+
+static void on_mappings(struct translator *translator, const struct delivery *delivery)
+{
+	const struct message *message = delivery->message;
+	AUTO(free) char *text = mem_strdup((const char *)delivery->letter->body.data);
+
+	snapshots_add(&delivery->process->snapshots,
+		      (struct snapshot){ message->pid, message->tid, translator->time, text },
+		      translator->setup.producer, translator->watermark);
+	delivery->process->needs_snapshot_of = 0;
+}
+
+static void close_account(struct translator *translator, const struct delivery *delivery)
+{
+	const struct message *message = delivery->message;
+	struct program_balance *balance =
+		&intern_item(&translator->balances, delivery->process->program)->running;
+	struct thread_account *account = &delivery->thread->account;
+
+	add_unknown_time(translator, message,
+			 weigh_end(account, balance, account->cpu_time + message->cpu_time,
+				   translator->setup.period));
+	*account = (struct thread_account){ 0 };
+	add_unknown_time(translator, message, message->unseen_time);
+	if (message->unseen_time)
+		omissions_warn(&translator->omissions, OMITTED_UNSEEN_TIME,
+			       delivery->process->program.text, NULL);
+}
+
+// Once the thread has stopped waiting, it is running some program, and must be left alone.
+static void adopt(struct translator *translator, const struct message *message)
+{
+	if (clock_ns(CLOCK_MONOTONIC) - translator->time > ADOPTION_TIMEOUT_NS / 4 * 3) {
+		omissions_warn(&translator->omissions, OMITTED_RECORDER_LATE, message->name, NULL);
+		return;
+	}
+	AUTO(error_free)
+	struct error *err = tracer_adopt(translator->setup.tracer, (pid_t)message->tid);
+
+	if (err)
+		omissions_warn(&translator->omissions, OMITTED_TRACER_REFUSED, message->name,
+			       err->message);
+	else if (message->kind == MESSAGE_ADOPT)
+		preloaded_forget(&translator->tasks, message->pid, translator->time);
+}
+
+static void deliver(struct translator *translator, const struct delivery *delivery)
+{
+	struct preloaded_process *process = delivery->process;
+	uint32_t kind = delivery->message->kind;
+
+	process->is_leaving = kind == MESSAGE_BEFORE_EXEC;
+	preloaded_rename(&translator->tasks, process, delivery->thread, delivery->message->name,
+			 translator->time);
+	if (kind == MESSAGE_LOADED)
+		on_loaded(translator, delivery);
+	else if (kind == MESSAGE_SAMPLE)
+		on_sample(translator, delivery);
+	else if (kind == MESSAGE_MAPPINGS)
+		on_mappings(translator, delivery);
+	else if (kind == MESSAGE_BEFORE_EXEC || kind == MESSAGE_THREAD_END ||
+		 kind == MESSAGE_PROCESS_END)
+		close_account(translator, delivery);
+
+	if (kind == MESSAGE_THREAD_END)
+		preloaded_end_thread(&translator->tasks, process, delivery->thread,
+				     translator->time);
+	else if (kind == MESSAGE_PROCESS_END)
+		preloaded_end(&translator->tasks, process, translator->time);
+}
+
+static void settle_snapshot(struct translator *translator, struct preloaded_process *process,
+			    uint32_t kind)
+{
+	if (translator->time > process->pending.time)
+		apply_snapshot(translator, process);
+	else if (kind == MESSAGE_MAPPINGS || kind == MESSAGE_BEFORE_EXEC)
+		free(TAKE(process->pending.text));
+}
+
+// The first message of a process may have been dropped.
+static struct preloaded_process *process_of(struct translator *translator,
+					    const struct message *message)
+{
+	struct preloaded_process *process = preloaded_find(&translator->tasks, message->pid);
+
+	if (process && (message->kind != MESSAGE_START || message->pid != message->tid))
+		return process;
+	process = preloaded_start(&translator->tasks, message->pid, translator->time);
+	process->program = task_name_of(message->name);
+	return process;
+}
+
+void translator_read(struct translator *translator, const struct letter *letter)
+{
+	const struct message *message = &letter->message;
+	uint64_t earliest = MAX(translator->time, translator->watermark) + 1;
+
+	// Times must keep to the order of the messages, also from another time namespace.
+	translator->time = MAX(MIN(message->time, clock_ns(CLOCK_MONOTONIC)), earliest);
+	if (message->kind == MESSAGE_NOT_SAMPLED) {
+		omissions_warn(&translator->omissions, message->omission, message->name, NULL);
+		return;
+	}
+	if (message->pid - 1 >= MAX_TASK_ID || message->tid - 1 >= MAX_TASK_ID)
+		return;
+	if (message->kind == MESSAGE_ADOPT || message->kind == MESSAGE_ADOPT_CHILD) {
+		adopt(translator, message);
+		return;
+	}
+	if (message->kind == MESSAGE_CANCEL_ADOPTION) {
+		tracer_cancel_adoption(translator->setup.tracer, (pid_t)message->tid);
+		return;
+	}
+	if (message->kind == MESSAGE_START)
+		observe_fork(translator, message);
+	else if (message->kind == MESSAGE_PROGRAM)
+		start_program(translator, letter);
+
+	struct preloaded_process *process = process_of(translator, message);
+
+	settle_snapshot(translator, process, message->kind);
+	deliver(translator, &(struct delivery){ letter, message, process,
+						preloaded_thread(process, message->tid) });
+}
