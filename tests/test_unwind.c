@@ -26,6 +26,12 @@ struct verdict {
 	size_t steps, complete, wrong, compared, disputed;
 };
 
+struct setup {
+	const char *compiler, *program, *flags; // By default gcc, and programs/stepped.c.
+	const char *argument;
+	bool with_libunwind, hides_unwind_data;
+};
+
 static void follow_calls(const struct tracee *tracee, const struct registers *before,
 			 call_list *calls)
 {
@@ -74,14 +80,17 @@ static void show_wrong_stack(const struct tracee *tracee, const stack_frame_list
 	print_message("\n");
 }
 
-static void start(struct tracee *tracee)
+static void start(struct tracee *tracee, const char *argument)
 {
+	// Nothing but its unwind data tells that the resolver's last jump leaves its frame.
+	char *environment[] = { tracee->hides_unwind_data ? (char *)"LD_BIND_NOW=1" : NULL, NULL };
 	int status;
 
 	tracee->pid = fork();
 	if (!tracee->pid) {
 		if (ptrace(PTRACE_TRACEME, 0, 0, 0) == 0)
-			execle("./stepped", "stepped", NULL, (char *[]){ NULL });
+			execve("./stepped", (char *[]){ (char *)"stepped", (char *)argument, NULL },
+			       environment);
 		_exit(1);
 	}
 	waitpid(tracee->pid, &status, 0);
@@ -92,16 +101,18 @@ static void start(struct tracee *tracee)
 	tracee_read_maps(tracee);
 }
 
-static struct verdict step_through(const char *compiler, const char *flags, bool with_libunwind)
+static struct verdict run_steps(struct setup setup)
 {
-	struct tracee tracee = { 0 };
+	const char *compiler = setup.compiler ? setup.compiler : "gcc";
+	struct tracee tracee = { .hides_unwind_data = setup.hides_unwind_data };
 	SCOPED(vector_free) call_list calls = { 0 };
 	struct verdict verdict = { 0 };
 	int status;
 
 	need_program(compiler);
-	shell("%s -Wl,-z,lazy %s -o stepped \"$TESTS/programs/stepped.c\"", compiler, flags);
-	start(&tracee);
+	shell("%s -Wl,-z,lazy -o stepped \"$TESTS/programs/%s.c\" %s", compiler,
+	      setup.program ? setup.program : "stepped", setup.flags);
+	start(&tracee, setup.argument);
 	do {
 		SCOPED(vector_free) stack_frame_list frames = { 0 };
 		struct registers before = tracee.registers;
@@ -114,7 +125,7 @@ static struct verdict step_through(const char *compiler, const char *flags, bool
 			frames.count > calls.count;
 		if (!matches_calls(&calls, &frames) && verdict.wrong++ < MAX_SHOWN)
 			show_wrong_stack(&tracee, &frames);
-		if (with_libunwind)
+		if (setup.with_libunwind)
 			ask_libunwind(&target, tracee.registers, &frames, &verdict);
 		ptrace(PTRACE_SINGLESTEP, tracee.pid, 0, 0);
 		waitpid(tracee.pid, &status, 0);
@@ -126,6 +137,13 @@ static struct verdict step_through(const char *compiler, const char *flags, bool
 	return verdict;
 }
 
+#define step_through(...) run_steps((struct setup){ __VA_ARGS__ })
+
+static void assert_nearly_exact(struct verdict verdict)
+{
+	assert_between((double)verdict.complete / verdict.steps, 0.99, 1);
+}
+
 static void assert_exact(struct verdict verdict)
 {
 	assert_int_equal(verdict.complete, verdict.steps);
@@ -135,7 +153,8 @@ TEST(libunwind_agrees_at_every_instruction)
 {
 	// libunwind believes the faulty unwind data of aarch64's lazy binding.
 	struct verdict verdict =
-		step_through("gcc", ARCH_NATIVE.has_link_register ? "-O2 -Wl,-z,now" : "-O2", true);
+		step_through(.flags = ARCH_NATIVE.has_link_register ? "-O2 -Wl,-z,now" : "-O2",
+			     .with_libunwind = true);
 
 	assert_exact(verdict);
 	assert_int_equal(verdict.disputed, 0);
@@ -145,51 +164,71 @@ TEST(libunwind_agrees_at_every_instruction)
 
 TEST(unoptimised_code)
 {
-	assert_exact(step_through("gcc", "-O0", false));
+	assert_exact(step_through(.flags = "-O0"));
 }
 
 TEST(a_static_program)
 {
-	assert_exact(step_through("gcc", "-O2 -static", false));
+	assert_exact(step_through(.flags = "-O2 -static"));
 }
 
 TEST(signed_return_addresses)
 {
 	skip_unless("grep -qw paca /proc/cpuinfo", "pointer authentication");
-	assert_exact(step_through("gcc", "-O2 -mbranch-protection=standard", false));
-	assert_exact(step_through("gcc", "-O2 -mbranch-protection=pac-ret+leaf+b-key", false));
+	assert_exact(step_through(.flags = "-O2 -mbranch-protection=standard"));
+	assert_exact(step_through(.flags = "-O2 -mbranch-protection=pac-ret+leaf+b-key"));
 }
 
 TEST(debug_frame_only)
 {
-	assert_exact(step_through(
-		"gcc", "-O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables", false));
+	assert_exact(
+		step_through(.flags = "-O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables"));
 }
 
 TEST(lld_gives_its_stubs_no_unwind_data)
 {
 	need_program("ld.lld");
-	assert_exact(step_through("clang", "-O2 -fuse-ld=lld", false));
+	assert_exact(step_through(.compiler = "clang", .flags = "-O2 -fuse-ld=lld"));
 }
 
-TEST(frame_pointers_only_never_skip_a_caller)
-{
-	struct verdict verdict = step_through(
-		"gcc",
-		"-O2 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables",
-		false);
+#define NO_TABLES "-O2 -fno-asynchronous-unwind-tables -fno-unwind-tables "
+#define LIBRARIES "-O2 -lm -lz -lzstd -llzma -Wl,-z,now"
 
-	assert_true(verdict.complete > 0);
+TEST(frame_pointers_only)
+{
+	assert_nearly_exact(step_through(.flags = NO_TABLES "-fno-omit-frame-pointer"));
 }
 
-TEST(with_neither_the_stack_ends_early_but_is_right)
+TEST(neither_tables_nor_frame_pointers_nor_symbols)
 {
-	struct verdict verdict = step_through(
-		"gcc",
-		"-O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -fno-unwind-tables",
-		false);
+	assert_nearly_exact(step_through(.flags = NO_TABLES "-fomit-frame-pointer -s"));
+}
 
-	assert_true(verdict.complete < verdict.steps);
+TEST(a_static_program_with_its_unwind_data_hidden)
+{
+	assert_nearly_exact(step_through(.flags = "-Os -static", .hides_unwind_data = true));
+}
+
+TEST(real_libraries)
+{
+	assert_exact(step_through(.program = "stepped_libraries", .flags = LIBRARIES));
+}
+
+TEST(real_libraries_with_their_unwind_data_hidden)
+{
+	assert_nearly_exact(step_through(.program = "stepped_libraries", .flags = LIBRARIES,
+					 .hides_unwind_data = true));
+}
+
+TEST(the_frames_of_assembly)
+{
+	assert_exact(step_through(.program = "stepped_assembly", .flags = "-O2 -s"));
+}
+
+TEST(generated_code_without_frame_pointers)
+{
+	assert_exact(
+		step_through(.program = "stepped_assembly", .flags = "-O2", .argument = "copy"));
 }
 
 int main(int argc, char **argv)
@@ -201,8 +240,13 @@ int main(int argc, char **argv)
 		IN_SCRATCH(signed_return_addresses),
 		IN_SCRATCH(debug_frame_only),
 		IN_SCRATCH(lld_gives_its_stubs_no_unwind_data),
-		IN_SCRATCH(frame_pointers_only_never_skip_a_caller),
-		IN_SCRATCH(with_neither_the_stack_ends_early_but_is_right),
+		IN_SCRATCH(frame_pointers_only),
+		IN_SCRATCH(neither_tables_nor_frame_pointers_nor_symbols),
+		IN_SCRATCH(a_static_program_with_its_unwind_data_hidden),
+		IN_SCRATCH(real_libraries),
+		IN_SCRATCH(real_libraries_with_their_unwind_data_hidden),
+		IN_SCRATCH(the_frames_of_assembly),
+		IN_SCRATCH(generated_code_without_frame_pointers),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

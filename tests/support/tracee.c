@@ -11,6 +11,7 @@
 
 #include "symbolize/vdso.h"
 #include "tests/support/harness.h"
+#include "unwind/generated_rules.h"
 
 struct elf_file *elf_without_unwind_data(const char *path)
 {
@@ -51,12 +52,16 @@ static struct elf_file *open_image(const struct tracee *tracee, const char *path
 static void add_image(struct tracee *tracee, const char *line)
 {
 	struct tracee_image image = { 0 };
-	char access[5], path[256];
+	char access[5], path[256] = "";
 
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %255s", &image.start,
-		   &image.end, access, &image.offset, path) != 5 ||
+		   &image.end, access, &image.offset, path) < 4 ||
 	    access[2] != 'x')
 		return;
+	if (!*path) {
+		vector_push(&tracee->images, image);
+		return;
+	}
 	struct elf_file *file = open_image(tracee, path);
 
 	if (!file)
@@ -71,8 +76,9 @@ static const struct tracee_image *find_image(const struct tracee *tracee, uint64
 {
 	vector_each (image, &tracee->images) {
 		if (address >= image->start && address < image->end &&
-		    elf_file_address_of(image->binary->file, address - image->start + image->offset,
-					in_file))
+		    (!image->binary ||
+		     elf_file_address_of(image->binary->file,
+					 address - image->start + image->offset, in_file)))
 			return image;
 	}
 	return NULL;
@@ -80,11 +86,13 @@ static const struct tracee_image *find_image(const struct tracee *tracee, uint64
 
 static bool find_code(void *context, uint64_t address, struct code *out)
 {
-	uint64_t in_file;
+	uint64_t in_file = 0;
 	const struct tracee_image *image = find_image(context, address, &in_file);
 
 	if (image)
-		*out = (struct code){ .rules = image->rules, .bias = address - in_file };
+		*out = (struct code){ .rules = image->rules,
+				      .bias = address - in_file,
+				      .is_generated = !image->binary };
 	return image;
 }
 
@@ -93,9 +101,20 @@ const char *tracee_name(const struct tracee *tracee, uint64_t address)
 	const struct tracee_image *image = find_image(tracee, address, &address);
 	struct function function;
 
-	if (!image || !binary_find_function(image->binary, address, &function) || !function.name)
+	if (!image || !image->binary || !binary_find_function(image->binary, address, &function) ||
+	    !function.name)
 		function = (struct function){ .name = "" };
 	return until_test_ends(mem_printf("%s+%#" PRIx64, function.name, address - function.start));
+}
+
+static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
+{
+	const struct tracee *tracee = context;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the tracee.
+	struct iovec local = { out, size }, remote = { (void *)address, size };
+	ssize_t got = process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0);
+
+	return got < 0 ? 0 : got;
 }
 
 struct unwind_target tracee_sample(struct tracee *tracee)
@@ -118,17 +137,16 @@ struct unwind_target tracee_sample(struct tracee *tracee)
 	out->value[31] = raw.sp;
 #endif
 	uint64_t sp = out->value[ARCH_NATIVE.sp];
-	struct iovec local = { tracee->stack, sizeof(tracee->stack) };
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the tracee.
-	struct iovec remote = { (void *)sp, local.iov_len };
-	ssize_t size = process_vm_readv(tracee->pid, &local, 1, &remote, 1, 0);
+	size_t size = read_memory(tracee, sp, tracee->stack, sizeof(tracee->stack));
 
 	assert_true(size > 0);
 	return (struct unwind_target){ .arch = &ARCH_NATIVE,
 				       .stack_start = sp,
 				       .stack = { tracee->stack, size },
 				       .context = tracee,
-				       .find_code = find_code };
+				       .find_code = find_code,
+				       .read_generated_code = read_memory,
+				       .generated_rules = tracee->generated_rules };
 }
 
 void tracee_read_maps(struct tracee *tracee)
@@ -136,6 +154,7 @@ void tracee_read_maps(struct tracee *tracee)
 	char *maps =
 		(char *)read_whole(until_test_ends(mem_printf("/proc/%d/maps", tracee->pid))).data;
 
+	tracee->generated_rules = generated_rules_create(&ARCH_NATIVE);
 	while (maps)
 		add_image(tracee, strsep(&maps, "\n"));
 }
@@ -149,4 +168,5 @@ void tracee_kill(struct tracee *tracee)
 		binary_destroy(image->binary);
 	}
 	vector_free(&tracee->images);
+	generated_rules_destroy(tracee->generated_rules);
 }

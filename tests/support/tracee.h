@@ -8,7 +8,7 @@
 
 struct tracee_image {
 	uint64_t start, end, offset;
-	struct binary *binary;
+	struct binary *binary; // NULL for generated code.
 	struct rules *rules;
 };
 
@@ -16,6 +16,7 @@ struct tracee {
 	pid_t pid;
 	bool hides_unwind_data; // As elf_without_unwind_data, for every file.
 	VECTOR(struct tracee_image) images;
+	struct generated_rules *generated_rules;
 	struct registers registers;
 	uint8_t stack[1 << 16];
 };

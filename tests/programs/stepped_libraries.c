@@ -1,0 +1,32 @@
+// Calls a little of several real libraries between two stops, for a tracer to step through.
+#include <lzma.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <zlib.h>
+#include <zstd.h>
+
+int main(int argc, char **argv)
+{
+	static char text[256], packed[512];
+	ZSTD_CCtx *packer = ZSTD_createCCtx();
+	ZSTD_DCtx *unpacker = ZSTD_createDCtx();
+	time_t day = 1 << 30;
+	double number;
+
+	raise(SIGSTOP);
+	int size = snprintf(text, sizeof(text), "%.3f %s %#x, and again and again and again",
+			    pow(argc + 0.5, sin(argc)), argv[0], argc);
+
+	sscanf(text, "%lf", &number);
+	size += strftime(text + size, sizeof(text) - size, "%A %e %B", gmtime(&day));
+
+	size_t packed_size = ZSTD_compressCCtx(packer, packed, sizeof(packed), text, size, 1);
+
+	ZSTD_decompressDCtx(unpacker, text, sizeof(text), packed, packed_size);
+	number += crc32(0, (Bytef *)text, size) + lzma_crc64((uint8_t *)text, size, 0);
+	raise(SIGUSR1);
+	return number > 0;
+}
