@@ -38,9 +38,10 @@ enum trace_root unwind_stack(const struct unwind_target *target, struct register
 {
 	const struct walk walk = { target, &registers, out, out->count };
 	// These take turns, so that a frame's registers outlast a failed step with no copying.
-	struct position positions[2] = { { .registers = registers } };
-	struct position *frame = &positions[0], *caller = &positions[1];
+	struct position positions[2], *frame = &positions[0], *caller = &positions[1];
 
+	frame->registers = registers;
+	frame->is_return = false;
 	if (!step_enter(target, frame, out))
 		return ROOT_UNWIND_FAILED;
 	while (!is_root(target, frame, out)) {
