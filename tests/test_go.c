@@ -35,6 +35,8 @@ TEST(bpf_leads_from_the_system_stack_to_the_goroutine)
 {
 	need_bpf_on_samples();
 	assert_crosses_each_switch("perf");
+	assert_crosses("perf", "signal",
+		       MAIN "main.raiseSignals;runtime.sigtramp;runtime.sigtrampgo", 0.002);
 }
 
 TEST(ptrace_leads_from_the_system_stack_to_the_goroutine)

@@ -60,8 +60,20 @@ func growStack() {
 	runtime.Gosched()
 }
 
+//go:noinline
+func raiseSignals() {
+	runtime.LockOSThread()
+	process, thread := syscall.Getpid(), syscall.Gettid()
+
+	for i := 0; i < 100; i++ {
+		syscall.Tgkill(process, thread, syscall.SIGWINCH)
+	}
+}
+
 func main() {
-	work := map[string]func(){"c": callC, "clock": readClock, "print": printStack, "grow": growStack}
+	work := map[string]func(){
+		"c": callC, "clock": readClock, "print": printStack, "grow": growStack, "signal": raiseSignals,
+	}
 
 	for hasTimeLeft() {
 		work[os.Args[1]]()
