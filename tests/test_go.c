@@ -11,38 +11,38 @@ static void build_go(const char *source)
 	shell("GOCACHE=$PWD/cache go build -o app \"$TESTS/%s\"", source);
 }
 
-static void assert_crosses(const char *sampler, const char *work, const char *frames, double least)
+static void assert_crosses(const char *options, const char *work, const char *frames, double least)
 {
-	shell(RECORD "-g --sampler %s ./app %s", sampler, work);
+	shell(RECORD "-g %s ./app %s", options, work);
 	assert_between(share_of(folded(""), frames), least, 1);
 	assert_between(share_of(folded(""), "[truncated]"), 0, 0.1);
 }
 
-static void assert_crosses_each_switch(const char *sampler)
+static void assert_crosses_each_switch(const char *options)
 {
 	build_go("programs/system_stack.go");
-	assert_crosses(sampler, "c", MAIN "main.callC;runtime.cgocall;runtime.asmcgocall;c_leaf",
+	assert_crosses(options, "c", MAIN "main.callC;runtime.cgocall;runtime.asmcgocall;c_leaf",
 		       0.8);
-	assert_crosses(sampler, "clock", MAIN "main.readClock;time.Now", 0.8);
-	assert_crosses(sampler, "print",
+	assert_crosses(options, "clock", MAIN "main.readClock;time.Now", 0.8);
+	assert_crosses(options, "print",
 		       MAIN "main.printStack;runtime.Stack;runtime.systemstack;runtime.traceback",
 		       0.5);
-	assert_crosses(sampler, "grow",
+	assert_crosses(options, "grow",
 		       "runtime.goexit;main.recurse;runtime.morestack;runtime.newstack", 0.2);
 }
 
 TEST(bpf_leads_from_the_system_stack_to_the_goroutine)
 {
 	need_bpf_on_samples();
-	assert_crosses_each_switch("perf");
-	assert_crosses("perf", "signal",
+	assert_crosses_each_switch("--sampler perf");
+	assert_crosses("--sampler perf -F 5000", "signal",
 		       MAIN "main.raiseSignals;runtime.sigtramp;runtime.sigtrampgo", 0.002);
 }
 
 TEST(ptrace_leads_from_the_system_stack_to_the_goroutine)
 {
 	need_ptrace();
-	assert_crosses_each_switch("ptrace");
+	assert_crosses_each_switch("--sampler ptrace");
 }
 
 TEST(without_the_goroutines_stack_a_stack_is_marked)

@@ -28,11 +28,13 @@ enum {
 	GO_M_OLD_GOROUTINE = 192,
 	GO_M_SIZE = 200,
 
-	GO_SPAN_COUNT = 4,
+	GO_SPAN_COUNT = 5,
+	GO_MAX_SYSTEM_STACK = 32 << 10, // As far as it is copied for a signal handler.
 };
 
 struct go_thread {
 	uint64_t m, g0; // g0 is the system stack's.
+	uint64_t system_stack_low, system_stack_high;
 	uint64_t goroutine; // Its g. If that is 0, the thread has none, and the rest is 0 too.
 	uint64_t stack_low, stack_high;
 	uint64_t saved_sp, saved_pc, saved_link; // Where it stopped. They are stale while it runs.
@@ -62,6 +64,8 @@ GO_INLINE bool go_thread_find(go_word_reader *read, const void *context, uint64_
 	if (!g || !read(context, g + GO_G_M, &out->m) ||
 	    !read(context, out->m + GO_M_G0, &out->g0) ||
 	    !go_is_g_of(read, context, out->g0, out->m) ||
+	    !read(context, out->g0 + GO_G_STACK_LOW, &out->system_stack_low) ||
+	    !read(context, out->g0 + GO_G_STACK_HIGH, &out->system_stack_high) ||
 	    !read(context, out->m + GO_M_GOROUTINE, &goroutine) ||
 	    !read(context, out->m + GO_M_OLD_GOROUTINE, &old_goroutine))
 		return false;
@@ -87,6 +91,18 @@ GO_INLINE bool go_stack_holds(const struct go_thread *thread, uint64_t sp)
 	return sp >= thread->stack_low && sp < thread->stack_high;
 }
 
+// A signal may have interrupted work on the system stack. Empty if that is the current stack.
+GO_INLINE struct go_span go_system_stack_span(const struct go_thread *thread, uint64_t sp)
+{
+	uint64_t high = thread->system_stack_high, size = high - thread->system_stack_low;
+
+	if (sp >= thread->system_stack_low && sp < high)
+		size = 0;
+	if (size > GO_MAX_SYSTEM_STACK)
+		size = GO_MAX_SYSTEM_STACK;
+	return (struct go_span){ high - size, size };
+}
+
 // What to copy besides the stack at sp. Returns the number of spans: none, or all.
 // The last is the goroutine's stack. It has from 0 to max_stack bytes.
 GO_INLINE unsigned go_thread_spans(const struct go_thread *thread, uint64_t sp, uint64_t max_stack,
@@ -105,6 +121,7 @@ GO_INLINE unsigned go_thread_spans(const struct go_thread *thread, uint64_t sp, 
 	out[0] = (struct go_span){ thread->g0, GO_G_SIZE };
 	out[1] = (struct go_span){ thread->m, GO_M_SIZE };
 	out[2] = (struct go_span){ thread->goroutine, thread->goroutine ? GO_G_SIZE : 0 };
-	out[3] = (struct go_span){ start, size < max_stack ? size : max_stack };
+	out[3] = go_system_stack_span(thread, sp);
+	out[4] = (struct go_span){ start, size < max_stack ? size : max_stack };
 	return GO_SPAN_COUNT;
 }
