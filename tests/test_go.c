@@ -14,8 +14,11 @@ static void build_go(const char *source)
 static void assert_crosses(const char *options, const char *work, const char *frames, double least)
 {
 	shell(RECORD "-g %s ./app %s", options, work);
-	assert_between(share_of(folded(""), frames), least, 1);
-	assert_between(share_of(folded(""), "[truncated]"), 0, 0.1);
+	const char *stacks = folded("");
+
+	// The runtime's own threads take a share that grows with the machine's load.
+	assert_between(weight_of(stacks, frames) / weight_of(stacks, "runtime.goexit"), least, 1);
+	assert_between(share_of(stacks, "[truncated]"), 0, 0.1);
 }
 
 static void assert_crosses_each_switch(const char *options)

@@ -3,7 +3,7 @@ package main
 
 /*
 static volatile long sink;
-__attribute__((noinline)) static void c_leaf(void) { for (long i = 0; i < 100000; i++) sink += i; }
+__attribute__((noinline)) static void c_leaf(void) { for (long i = 0; i < 1000000; i++) sink += i; }
 static void c_outer(void) { c_leaf(); sink++; }
 */
 import "C"
@@ -21,7 +21,7 @@ func hasTimeLeft() bool {
 	var usage syscall.Rusage
 
 	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return usage.Utime.Nano()+usage.Stime.Nano() < 300e6
+	return usage.Utime.Nano()+usage.Stime.Nano() < 400e6
 }
 
 //go:noinline
