@@ -56,8 +56,7 @@ static void add_end(struct printer *printer, const struct trace_end *end)
 		printer_field(printer, "cpu_time", "CPU time", TYPE_DURATION, end->total_time);
 	}
 	if (end->flags & END_HAS_RUN_DELAY)
-		printer_field(printer, "run_delay", "Awaiting a CPU", TYPE_DURATION,
-			      end->run_delay);
+		printer_field(printer, "run_delay", "Run delay", TYPE_DURATION, end->run_delay);
 }
 
 static const char *call_graph_name(uint32_t call_graph)

@@ -138,7 +138,8 @@ void stat_print_heading(const char *subject, unsigned runs, FILE *out)
 	fputs(":\n\n", out);
 }
 
-void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out)
+void stat_print_times(const struct results *results, const struct trace_end *last_end,
+		      bool is_attached, FILE *out)
 {
 	const struct average *elapsed = &results->elapsed;
 
@@ -150,9 +151,10 @@ void stat_print_times(const struct results *results, const struct trace_end *las
 	}
 	fprintf(out, "\n%18.9f seconds time elapsed\n\n", elapsed->mean / NS_PER_SECOND);
 	if (last_end->flags & END_HAS_CPU_TIME)
-		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
+		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys%s\n\n",
 			(double)last_end->user_time / NS_PER_SECOND,
-			(double)last_end->system_time / NS_PER_SECOND);
+			(double)last_end->system_time / NS_PER_SECOND,
+			is_attached ? " (both without child processes)" : "");
 	else if (last_end->flags & END_HAS_TOTAL_TIME)
 		fprintf(out,
 			"%18.9f seconds user and sys, with processes that nobody waited for\n\n",

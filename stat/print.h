@@ -9,7 +9,8 @@ void stat_print_counts(const struct results *results, uint64_t time, const struc
 
 // These are for people only.
 void stat_print_heading(const char *subject, unsigned runs, FILE *out);
-void stat_print_times(const struct results *results, const struct trace_end *last_end, FILE *out);
+void stat_print_times(const struct results *results, const struct trace_end *last_end,
+		      bool is_attached, FILE *out);
 
 // Why counts are missing or estimated: a note for each cause.
 void stat_explain_counts(const struct results *results, const struct diagnostics *diagnostics);

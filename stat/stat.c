@@ -217,7 +217,8 @@ static void print_totals(const struct counting *counting)
 		stat_print_heading(subject, counting->results.elapsed.runs, layout->out);
 	stat_print_counts(&counting->results, 0, layout);
 	if (layout_is_for_people(layout))
-		stat_print_times(&counting->results, &counting->end, layout->out);
+		stat_print_times(&counting->results, &counting->end,
+				 target_is_attached(&counting->settings->target), layout->out);
 	fflush(layout->out);
 }
 

@@ -4,7 +4,9 @@
 #include "tests/support/stacks.h"
 
 #define RECORD "\"$HWPROF\" record -q -e cpu-clock "
-#define AS_NOBODY "cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof "
+#define AS_NOBODY                                                                          \
+	"cp -r \"$HWPROF\" \"${HWPROF%/*}/lib\" . && setpriv --reuid=65534 --regid=65534 " \
+	"--clear-groups ./hwprof "
 #define REBUILD "-fasynchronous-unwind-tables"
 
 static const char *warnings(void)
@@ -61,6 +63,15 @@ static void build_deep_stack(void)
 	need_program("cc");
 	shell("sed 's/BURN(600)/BURN(200)/' \"$TESTS/cases/stack-300k/app.c\" | "
 	      "cc -O2 -I\"$TESTS/cases/stack-300k\" -o app -x c -");
+}
+
+TEST(deep_stacks_are_completed_by_sudo_or_plain_g)
+{
+	need_root_and_paranoid(2);
+	need_bpf_on_samples();
+	build_deep_stack();
+	assert_truncated_until(AS_NOBODY "record -g", "record with sudo", RECORD "-g");
+	assert_truncated_until(RECORD "--call-graph dwarf,8K", "plain -g", RECORD "-g");
 }
 
 TEST(deep_stacks_are_completed_by_the_ptrace_sampler)
@@ -171,6 +182,18 @@ TEST(rings_and_rates_are_advised_only_where_they_can_change)
 	assert_lacks(said, "a higher -F");
 }
 
+TEST(time_that_no_timer_caught_is_not_a_failure_to_unwind)
+{
+	struct sketch sketch =
+		sketch_begin_run("hwprof.data", (struct trace_run){ .sampler = PTRACE_SAMPLER });
+
+	sketch_samples(&sketch, "main", 80);
+	sketch_samples_at(&sketch, ROOT_UNWIND_FAILED, 20);
+	sketch_finish(&sketch);
+	assert_contains(warnings(), "20.0% of samples have no stack");
+	assert_lacks(warnings(), "truncated");
+}
+
 TEST(a_period_is_made_smaller_and_exact_counts_are_not_rough)
 {
 	need_perf_events();
@@ -187,7 +210,7 @@ TEST(a_period_is_made_smaller_and_exact_counts_are_not_rough)
 TEST(rings_that_the_lock_limit_shrinks_are_not_shrunk_silently)
 {
 	need_root_and_paranoid(2);
-	assert_contains(shell("ulimit -l 64; " AS_NOBODY "record -q -m 64M true").err,
+	assert_contains(shell("ulimit -l 64; %s", AS_NOBODY "record -q -m 64M true").err,
 			"not the 64.0 MiB of -m");
 }
 
@@ -216,12 +239,14 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_starved_program_did_not_wait),
 		IN_SCRATCH(an_older_trace_from_a_busy_machine_does_not_say_which),
 		IN_SCRATCH(a_run_that_ends_within_its_delay_is_told_so),
+		IN_SCRATCH(deep_stacks_are_completed_by_sudo_or_plain_g),
 		IN_SCRATCH(deep_stacks_are_completed_by_the_ptrace_sampler),
 		IN_SCRATCH(nothing_is_advised_for_deep_stacks_that_nothing_completes),
 		IN_SCRATCH(code_without_frame_pointers_is_completed_by_g),
 		IN_SCRATCH(a_32_bit_program_gets_its_callers_from_frame_pointers),
 		IN_SCRATCH(only_the_users_own_c_code_is_to_be_rebuilt),
 		IN_SCRATCH(rings_and_rates_are_advised_only_where_they_can_change),
+		IN_SCRATCH(time_that_no_timer_caught_is_not_a_failure_to_unwind),
 		IN_SCRATCH(a_period_is_made_smaller_and_exact_counts_are_not_rough),
 		IN_SCRATCH(rings_that_the_lock_limit_shrinks_are_not_shrunk_silently),
 		IN_SCRATCH(the_heaviest_warnings_come_first_and_info_has_the_rest),

@@ -43,7 +43,7 @@ TEST(bad_values_are_wrong_usage)
 	assert_refused("report --sort", 2, "needs a value");
 	assert_refused("report --sort sym,symbol", 2, "twice");
 	assert_refused("report --focus '('", 2, "not a regular expression");
-	assert_refused("report --time 3", 2, "span of seconds");
+	assert_refused("report --time 3", 2, "span of time");
 	assert_refused("report --time 3,2", 2, "does not end after it starts");
 	assert_refused("report --cpu 3-1", 2, "list of numbers");
 	assert_refused("report --depth 0", 2, "above 0");

@@ -248,7 +248,7 @@ TEST(wrong_usage_is_explained)
 	assert_int_equal(mistyped.status, 2);
 	assert_contains(mistyped.err, "did you mean 'cycles'?");
 	assert_contains(try_shell(RECORD).err, "name a command");
-	assert_contains(try_shell(RECORD "-F 0 true").err, "not a whole number above 0");
+	assert_contains(try_shell(RECORD "-F 0 true").err, "not a whole rate above 0");
 	assert_contains(try_shell(RECORD "-c 5 true").err, "in nanoseconds");
 	assert_contains(try_shell(RECORD "-z true").err, "always compressed");
 	assert_int_equal(try_shell(RECORD "-o missing/x true").status, 125);

@@ -12,6 +12,7 @@ enum {
 };
 
 #define NOTABLE_TIME (100 * NS_PER_MS)
+#define WEIGHT_OF_STARVATION 0.05 // It stretches the elapsed time, but leaves the shares alone.
 
 // Summed over the runs: each rank has its own time to wait in.
 struct idle_time {
@@ -40,7 +41,7 @@ static bool sum_idle_time(const struct profile *profile, struct idle_time *out)
 	return true;
 }
 
-// Returns whether the program spent most of its time off the CPU.
+// Returns whether the program may have spent most of its time waiting.
 static bool check_idle_time(const struct checked_profile *checked, finding_list *out)
 {
 	const struct profile *profile = checked->profile;
@@ -54,10 +55,11 @@ static bool check_idle_time(const struct checked_profile *checked, finding_list 
 	uint64_t idle = time.elapsed - time.cpu_time;
 	double weight = share_of(idle, time.elapsed);
 	struct quantity ran = units_duration(time.cpu_time), elapsed = units_duration(time.elapsed);
+	bool is_starved = time.has_run_delay && time.run_delay > idle / 2;
 
-	if (time.has_run_delay && time.run_delay > idle / 2)
+	if (is_starved)
 		findings_add(
-			out, weight,
+			out, WEIGHT_OF_STARVATION,
 			"the program was starved of CPU: it ran for %s of %s, and was ready to "
 			"run for about %s more; give it idle CPUs, or lift its cgroup's CPU limit",
 			ran.text, elapsed.text, units_duration(MIN(time.run_delay, idle)).text);
@@ -73,7 +75,7 @@ static bool check_idle_time(const struct checked_profile *checked, finding_list 
 			"the program mostly waited: samples cover only the %s of %s that it ran; "
 			"`hwprof record -g --off-cpu` shows where it waits",
 			ran.text, elapsed.text);
-	return true;
+	return !is_starved;
 }
 
 // The CPU time that an event's samples should add up to, or 0 if that is not known.
@@ -118,14 +120,13 @@ static bool check_unsampled_time(const struct checked_profile *checked, finding_
 
 	if (time < NOTABLE_TIME || covered >= time / 100 * LEAST_COVERED_PERCENT)
 		return false;
-	findings_add(
-		out, 1 - share_of(covered, time),
-		"the samples of %s cover only %s of the %s of CPU time, as when threads run for "
-		"less than one period%s%s%s",
-		profile_event_name(profile, id), units_duration(covered).text,
-		units_duration(time).text,
-		checked->setup.used_timers ? " or cannot be sampled" : "",
-		rate ? "; record with " : "", rate ?: "");
+	findings_add(out, 1 - share_of(covered, time),
+		     "the samples of %s cover only %s of the %s of CPU time, as when %s%s%s",
+		     profile_event_name(profile, id), units_duration(covered).text,
+		     units_duration(time).text,
+		     checked->setup.used_timers ? "a program or thread cannot be sampled"
+						: "threads run for less than one period",
+		     rate ? "; record with " : "", rate ?: "");
 	return true;
 }
 

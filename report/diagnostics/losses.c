@@ -10,9 +10,13 @@ static char *remedy_for(const struct recording_setup *setup, enum trace_loss_kin
 {
 	const char *rate = remedy_for_lower_rate(setup), *rings = remedy_for_larger_rings(setup);
 
+	// That sampler has no rings to size, and room for all that a running recorder is given.
+	if (setup->used_timers)
+		return mem_strdup(
+			"; hwprof was suspended, or lacked a CPU or a reader for its trace");
 	if (kind == LOSS_RECORDS)
-		return rings ? mem_printf("; record with %s", rings) : mem_strdup("");
-	if (kind == LOSS_SAMPLES && rings)
+		return mem_printf("; record with %s", rings);
+	if (kind == LOSS_SAMPLES)
 		return mem_printf("; record with %s, or with %s", rate, rings);
 	return mem_printf("; record with %s", rate);
 }

@@ -55,8 +55,6 @@ const char *remedy_for_higher_rate(const struct recording_setup *setup)
 
 const char *remedy_for_larger_rings(const struct recording_setup *setup)
 {
-	if (setup->used_timers)
-		return NULL;
 	if (!(setup->rights & RIGHTS_LIMITED_LOCKING))
 		return "larger rings (-m SIZE)";
 	if (setup->rights & RIGHTS_ROOT)

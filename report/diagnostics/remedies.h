@@ -19,7 +19,7 @@ struct recording_setup recording_setup_of(const struct profile *profile);
 // All three follow "record with".
 const char *remedy_for_lower_rate(const struct recording_setup *setup);
 const char *remedy_for_higher_rate(const struct recording_setup *setup); // Or NULL.
-const char *remedy_for_larger_rings(const struct recording_setup *setup); // Or NULL.
+const char *remedy_for_larger_rings(const struct recording_setup *setup);
 
 char *remedy_for_few_samples(const struct recording_setup *setup);
 const char *remedy_for_missing_sources(const struct profile *profile,

@@ -9,8 +9,11 @@
 
 enum {
 	NOTABLE_PERCENT = 1,
+	NOTABLE_BRIEF_PERCENT = 10,
 	KERNEL_STACK_COPY = 65528, // The most that it gives.
 };
+
+#define JAVA_FLAG "-XX:+PreserveFramePointer"
 
 // What kind of code a stack could not be unwound past.
 enum obstacle {
@@ -32,6 +35,7 @@ struct failures {
 // What the profile as a whole holds.
 struct programs {
 	bool has_32_bit, has_java;
+	bool has_java_flag; // Some process was given JAVA_FLAG already.
 };
 
 // The unprivileged sampler follows chosen processes, and samples only CPU time.
@@ -52,8 +56,9 @@ static char *remedy_without_bpf(const struct checked_profile *checked)
 
 	if (setup->bpf == BPF_USE_DENIED)
 		text_append(&ways, "",
-			    setup->rights & RIGHTS_ROOT ? "CAP_BPF (in Docker, `--cap-add BPF`)"
-							: "sudo");
+			    setup->rights & RIGHTS_ROOT
+				    ? "CAP_BPF and CAP_PERFMON (in Docker, --cap-add)"
+				    : "sudo");
 	if (setup->bpf == BPF_USE_NOT_BUILT)
 		text_append(&ways, "", "a hwprof that was built with clang installed, as root");
 	if (ptrace_could_record(checked))
@@ -74,14 +79,15 @@ static char *explain_small_copy(const struct checked_profile *checked)
 			"they outgrew perf's stack copy, which is 8 KiB by default; give perf "
 			"--call-graph dwarf,65528, or use `hwprof record -g`");
 	if (setup->used_timers)
-		return mem_strdup("they outgrew the largest stack copy");
+		return mem_strdup("they outgrew the stack copy of 8 MiB");
 	if (setup->bpf == BPF_USE_NOT_ASKED)
 		return mem_strdup("they outgrew the stack copy that --call-graph asked for; record "
 				  "with plain -g");
 	if (setup->bpf == BPF_USE_ACTIVE)
-		return mem_strdup(
-			"they outgrew a third of a ring (-m 32M allows the most, 8 MiB), or "
-			"the 64 KiB that are copied of a fiber's stack or for a tracepoint");
+		return mem_printf(
+			"they outgrew half a ring (-m 16M allows the most, 8 MiB), or the "
+			"64 KiB that are copied of a fiber's stack%s",
+			setup->has_waits ? " or of a frequent wait" : "");
 
 	AUTO(free) char *remedy = remedy_without_bpf(checked);
 
@@ -118,6 +124,15 @@ static struct programs programs_of(const struct profile *profile)
 
 		programs.has_32_bit |= (object->flags & OBJECT_32_BIT) != 0;
 		programs.has_java |= runtime_signs_of_name(name) == 1U << RUNTIME_JAVA;
+	}
+	vector_each (run, &profile->runs) {
+		vector_each (process, &run->processes) {
+			struct bytes arguments = process->row.arguments;
+
+			programs.has_java_flag |=
+				arguments.size && memmem(arguments.data, arguments.size, JAVA_FLAG,
+							 strlen(JAVA_FLAG));
+		}
 	}
 	return programs;
 }
@@ -158,8 +173,9 @@ static char *explain_obstacle(const struct checked_profile *checked, enum obstac
 				  "record with --call-graph fp");
 	if (obstacle == OBSTACLE_GENERATED_CODE)
 		return mem_printf("generated code kept no frame pointer%s",
-				  programs.has_java ? "; run java with -XX:+PreserveFramePointer"
-						    : "");
+				  programs.has_java && !programs.has_java_flag
+					  ? "; run java with " JAVA_FLAG
+					  : "");
 	if (obstacle == OBSTACLE_UNKNOWN_CODE)
 		return mem_printf("they end in %s, whose code hwprof could not read", path);
 	if (by_frame_pointers)
@@ -185,6 +201,23 @@ static void add_truncation(const struct checked_profile *checked, uint64_t sampl
 			     units_share(samples, stacks).text, state, explanation);
 }
 
+// The unprivileged sampler keeps the time that no timer caught as samples without frames.
+static void check_empty_stacks(const struct checked_profile *checked, uint64_t samples,
+			       finding_list *out)
+{
+	uint64_t total = checked->quality.selected;
+
+	if (!checked->setup.used_timers)
+		add_truncation(checked, samples, "truncated",
+			       "not even their first frame was found", out);
+	else if (samples > total * NOTABLE_BRIEF_PERCENT / 100)
+		findings_add(
+			out, share_of(samples, total),
+			"%s of samples have no stack: they stand for threads or processes that "
+			"ended before a timer could sample them",
+			units_share(samples, total).text);
+}
+
 static void check_failed_stacks(const struct checked_profile *checked, finding_list *out)
 {
 	const struct profile *profile = checked->profile;
@@ -202,8 +235,7 @@ static void check_failed_stacks(const struct checked_profile *checked, finding_l
 		if (samples > kind->worst_samples)
 			*kind = (struct failures){ kind->samples, object, samples };
 	}
-	add_truncation(checked, without_frames, "truncated", "not even their first frame was found",
-		       out);
+	check_empty_stacks(checked, without_frames, out);
 	for (enum obstacle obstacle = 0; obstacle < OBSTACLE_LIMIT; obstacle++) {
 		const struct failures *kind = &failures[obstacle];
 
