@@ -115,7 +115,7 @@ TEST(each_sample_of_each_event_gets_its_own_memory)
 static void record_running(const char *target)
 {
 	prepare();
-	shell("./stack_shapes deep forever & " RECORD
+	shell("./stack_shapes forever & " RECORD
 	      "%s --duration 0.3; status=$?; kill $!; exit $status",
 	      target);
 	assert_callers(folded("--comm stack_shapes"), "_start;main;deep", "leaf");

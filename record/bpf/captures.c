@@ -7,6 +7,7 @@ struct capture {
 	bool has_ended;
 	struct capture_end end;
 	VECTOR(struct memory_range) ranges; // Until the end, they have only their starts and sizes.
+	uint64_t next_address; // After the last range.
 	byte_buffer bytes; // Of all the ranges, in order.
 };
 
@@ -32,12 +33,10 @@ static void add_memory(struct capture *capture, struct bytes record)
 	if (!read_struct(record, &memory, sizeof(memory)) ||
 	    memory.size > record.size - sizeof(memory))
 		return;
-	struct memory_range *last = capture->ranges.count ? vector_last(&capture->ranges) : NULL;
-
-	if (!last || last->start + last->bytes.size != memory.address)
-		last = vector_push(&capture->ranges,
-				   (struct memory_range){ .start = memory.address });
-	last->bytes.size += memory.size;
+	if (!capture->ranges.count || memory.address != capture->next_address)
+		vector_push(&capture->ranges, (struct memory_range){ .start = memory.address });
+	vector_last(&capture->ranges)->bytes.size += memory.size;
+	capture->next_address = memory.address + memory.size;
 	buffer_append(&capture->bytes, record.data + sizeof(memory), memory.size);
 }
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -51,6 +52,12 @@ static FRAME void deep(void)
 	NO_TAIL();
 }
 
+static void forever(void)
+{
+	for (;;)
+		deep();
+}
+
 static FRAME void family(void)
 {
 	if (!fork()) {
@@ -95,6 +102,7 @@ static FRAME void untouched(void)
 
 static void hole(void)
 {
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); // A huge page would fill the hole.
 	run_in_thread(untouched);
 }
 
@@ -231,20 +239,17 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} shapes[] = {
 #define SHAPE(function) { #function, function }
-		SHAPE(deep),	 SHAPE(family),	   SHAPE(half_very_deep), SHAPE(too_deep),
-		SHAPE(hole),	 SHAPE(signalled), SHAPE(in_kernel),	  SHAPE(asleep),
-		SHAPE(fiber),	 SHAPE(restless),  SHAPE(alternating),
+		SHAPE(deep),	 SHAPE(forever), SHAPE(family),	   SHAPE(half_very_deep),
+		SHAPE(too_deep), SHAPE(hole),	 SHAPE(signalled), SHAPE(in_kernel),
+		SHAPE(asleep),	 SHAPE(fiber),	 SHAPE(restless),  SHAPE(alternating),
 #ifdef __x86_64__
 		SHAPE(red_zone),
 #endif
 	};
 
-	// With a second argument it repeats until it is killed.
-	do {
-		for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++) {
-			if (strcmp(argv[1], shapes[i].name) == 0)
-				shapes[i].run();
-		}
-	} while (argc > 2);
+	for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++) {
+		if (argc == 2 && strcmp(argv[1], shapes[i].name) == 0)
+			shapes[i].run();
+	}
 	return 0;
 }
