@@ -122,10 +122,19 @@ static void keep_one_global(candidate_table *candidates)
 	}
 }
 
+static void read_defined(struct folding *folding)
+{
+	size_t units = definitions_read(folding->debug, &folding->texts, &folding->defined);
+
+	// A linker may have folded in a function of a file that was compiled without -g.
+	if (folding->symbols->has_folding_linker && units < folding->symbols->source_count)
+		intern_clear(&folding->defined);
+}
+
 static bool is_defined(struct folding *folding, const struct candidate *candidate)
 {
 	if (!folding->has_read_defined && folding->debug)
-		definitions_read(folding->debug, &folding->texts, &folding->defined);
+		read_defined(folding);
 	folding->has_read_defined = true;
 	return intern_find(&folding->defined, candidate->key) != INTERN_NONE;
 }

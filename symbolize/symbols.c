@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
+
 enum {
 	VERSION_HIDDEN = 0x8000,
 	MAX_NESTED = 16, // How many nested symbols a search steps back over.
@@ -13,6 +15,8 @@ struct table {
 	Elf_Data *symbols, *versions;
 	size_t names;
 	bool is_dynamic;
+	symbol_filter *filter; // Or NULL.
+	const void *context;
 	VECTOR(uint64_t) code_ends; // By section; 0 for one that holds no code.
 };
 
@@ -53,17 +57,28 @@ static const char *made_name(struct symbols *symbols, const char *name, size_t l
 	return strings_text(&symbols->made_names, strings_add_bytes(&symbols->made_names, text));
 }
 
+// Not the startup code that every program has, nor what a linker names by its object file.
+static bool is_source_name(const char *file)
+{
+	return file && *file && !text_starts_with(file, "crt") && !text_ends_with(file, ".o");
+}
+
 static void add_table(struct symbols *symbols, const struct table *table)
 {
 	const char *file = NULL;
+	size_t sources = 0;
 	GElf_Sym symbol;
 
 	for (size_t i = 0; gelf_getsym(table->symbols, i, &symbol); i++) {
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
 			file = elf_strptr(table->elf, table->names, symbol.st_name);
+			sources += is_source_name(file);
+		}
 		uint64_t end = code_end(table, &symbol);
 
-		if (symbol.st_value >= end)
+		if (symbol.st_value >= end ||
+		    (table->filter &&
+		     !table->filter(table->context, symbol.st_value, symbol.st_size)))
 			continue;
 		const char *name = elf_strptr(table->elf, table->names, symbol.st_name);
 
@@ -91,6 +106,7 @@ static void add_table(struct symbols *symbols, const struct table *table)
 				    .is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
 			    });
 	}
+	symbols->source_count = MAX(symbols->source_count, sources);
 }
 
 // GNU ld never folds. The other linkers can, and rustc does; they all sign their output.
@@ -109,7 +125,13 @@ static bool has_folding_linker(const struct elf_file *file)
 
 void symbols_add_file(struct symbols *symbols, const struct elf_file *file)
 {
-	struct table table = { .elf = file->elf };
+	symbols_add_some(symbols, file, NULL, NULL);
+}
+
+void symbols_add_some(struct symbols *symbols, const struct elf_file *file, symbol_filter *filter,
+		      const void *context)
+{
+	struct table table = { .elf = file->elf, .filter = filter, .context = context };
 	GElf_Shdr header;
 
 	symbols->has_folding_linker |= has_folding_linker(file);

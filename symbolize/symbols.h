@@ -27,11 +27,17 @@ struct symbols {
 	VECTOR(struct symbol) list; // Once sorted, only the best symbol of each address.
 	VECTOR(struct symbol) others;
 	struct strings made_names;
+	size_t source_count; // Of the source files that the fullest table names.
 	bool has_locals; // One of the files had a full .symtab.
 	bool has_folding_linker; // One was made by a tool that can fold global functions.
 };
 
+typedef bool symbol_filter(const void *context, uint64_t start, uint64_t size);
+
 void symbols_add_file(struct symbols *symbols, const struct elf_file *file);
+// Adds only those that the filter accepts.
+void symbols_add_some(struct symbols *symbols, const struct elf_file *file, symbol_filter *filter,
+		      const void *context);
 // After a sort, only at an address that has no symbol yet.
 void symbols_add(struct symbols *symbols, uint64_t start, uint64_t size, const char *name);
 void symbols_sort(struct symbols *symbols); // Needed between adding and finding.

@@ -36,12 +36,22 @@ TEST(gcc_folds)
 TEST(linkers_fold)
 {
 	need_program("ld.lld");
+	need_program("ld.gold");
 	need_program("mold");
 	check_folded("-g " BY_LINKER "gold");
 	check_folded("-g " BY_LINKER "lld");
 	check_folded("-g " BY_LINKER "mold");
 	build_program("folded", BY_LINKER "lld");
 	assert_string_equal(name_of("folded", "second"), "first | second");
+}
+
+TEST(a_function_without_debug_data_is_no_alias)
+{
+	need_program("ld.lld");
+	shell("for name in a b; do echo \"int $name(int x) { return x * 7; }\" >$name.c; done &&"
+	      " echo 'int main(void) { return 0; }' >>a.c && cc -O2 -ffunction-sections -c b.c &&"
+	      " cc -O2 -g " BY_LINKER "lld -o app a.c b.o");
+	assert_string_equal(name_of("app", "b"), "a | b");
 }
 
 TEST(constructor_variants_and_versions_are_aliases)
@@ -80,6 +90,7 @@ TEST(a_long_list_is_shortened)
 TEST(reports_claim_neither_function)
 {
 	need_perf_events();
+	need_program("ld.gold");
 	build_program("folded", "-g " BY_LINKER "gold");
 	shell("$HWPROF record -g ./folded");
 	assert_between(share_of(folded(""), "main;first | second"), 0.8, 1);
@@ -111,6 +122,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(gcc_folds),
 		IN_SCRATCH(linkers_fold),
+		IN_SCRATCH(a_function_without_debug_data_is_no_alias),
 		IN_SCRATCH(constructor_variants_and_versions_are_aliases),
 		IN_SCRATCH(a_cold_part_has_the_names_of_its_function),
 		IN_SCRATCH(a_long_list_is_shortened),

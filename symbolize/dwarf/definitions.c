@@ -58,19 +58,23 @@ static void add_functions(Dwarf_Die *die, unsigned depth, struct strings *string
 	} while (dwarf_siblingof(&child, &child) == 0);
 }
 
-void definitions_read(struct elf_file *file, struct strings *strings, definition_set *out)
+size_t definitions_read(struct elf_file *file, struct strings *strings, definition_set *out)
 {
 	struct supplement_link link;
 	Dwarf_Die die;
+	size_t units = 0;
 	uint8_t type;
 
 	if (!is_small(file) || supplement_link_read(file, &link))
-		return;
+		return 0;
 	AUTO(dwarf_end) Dwarf *dwarf = dwarf_sections_open(file);
 
 	for (Dwarf_CU *unit = NULL;
 	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL);) {
-		if (type == DW_UT_compile)
-			add_functions(&die, 0, strings, out);
+		if (type != DW_UT_compile)
+			continue;
+		add_functions(&die, 0, strings, out);
+		units++;
 	}
+	return units;
 }

@@ -257,33 +257,27 @@ static void search_unit(struct resolver *resolver, Dwarf_Die *root)
 		find_functions(resolver, root, true, 0);
 }
 
-static bool holds_query(const struct source_batch *batch, const struct function *function)
+static bool holds_query(const void *context, uint64_t start, uint64_t size)
 {
-	size_t count =
-		vector_count_up_to(&batch->queries, address, function->start + function->size - 1);
+	const struct source_batch *batch = context;
+	size_t count = vector_count_up_to(&batch->queries, address, start + size - 1);
 
-	return count && batch->queries.items[count - 1].address >= function->start;
+	return count && batch->queries.items[count - 1].address >= start;
 }
 
-// Sorts only the symbols at the queries, unless one is a cold part: its function may be anywhere.
+// Reads only the symbols at the queries, unless one is a cold part: its function may be anywhere.
 static void read_symbols(struct resolver *resolver, const struct elf_file *file)
 {
 	struct symbols *symbols = &resolver->symbols;
 	bool has_cold_part = false;
-	size_t wanted = 0;
 
-	symbols_add_file(symbols, file);
-	vector_each (symbol, &symbols->list) {
-		struct symbol moved = *symbol;
-
-		if (!holds_query(resolver->batch, &moved.function))
-			continue;
-		has_cold_part |= text_ends_with(moved.function.name, COLD_SUFFIX);
-		*symbol = symbols->list.items[wanted];
-		symbols->list.items[wanted++] = moved;
+	symbols_add_some(symbols, file, holds_query, resolver->batch);
+	vector_each (symbol, &symbols->list)
+		has_cold_part |= text_ends_with(symbol->function.name, COLD_SUFFIX);
+	if (has_cold_part) {
+		symbols->list.count = 0;
+		symbols_add_file(symbols, file);
 	}
-	if (!has_cold_part)
-		symbols->list.count = wanted;
 	symbols_sort(symbols);
 }
 
