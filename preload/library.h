@@ -19,6 +19,8 @@
 #include "preload/region.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+// The other models call the dynamic linker, which may allocate.
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 // glibc keeps this signal for itself. So a program cannot block it, wait for it or handle it.
 #define SAMPLE_SIGNAL 33
@@ -90,7 +92,7 @@ struct library {
 
 // Wrapped functions and signal handlers have no argument through which these could be passed.
 extern struct library library;
-extern __thread struct thread_memory *own_memory __attribute__((tls_model("initial-exec")));
+extern THREAD_LOCAL struct thread_memory *own_memory;
 
 static inline bool library_is_active(void)
 {

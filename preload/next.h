@@ -5,7 +5,7 @@
 #define EACH_NEXT_FUNCTION(DO) \
 	DO(pthread_create) DO(thrd_create) DO(_Fork) DO(clone) DO(_exit) DO(dlclose) \
 	DO(execve) DO(execvpe) DO(execveat) DO(fexecve) DO(posix_spawn) DO(posix_spawnp) \
-	DO(system) DO(popen) DO(prctl) DO(syscall) DO(sigaction) \
+	DO(system) DO(popen) DO(prctl) DO(ptrace) DO(syscall) DO(sigaction) \
 	DO(sigsuspend) DO(pselect) DO(ppoll) DO(__ppoll_chk) DO(epoll_pwait) DO(epoll_pwait2) \
 	DO(timer_create) DO(mq_notify) DO(getaddrinfo_a) \
 	DO(aio_read) DO(aio_write) DO(aio_fsync) DO(lio_listio) \

@@ -20,11 +20,12 @@
 enum {
 	MAIN_STACK_SIZE = 128 << 20, // The kernel maps nothing else this close to its top.
 	MAX_ARGUMENTS_SIZE = 64 << 10,
+	TOTAL_PER_UNSEEN = 50, // Less is not worth a warning.
 	TICKS_PER_LIVE_THREAD = 2, // What a thread may have run since its last sample.
 };
 
 struct library library;
-__thread struct thread_memory *own_memory;
+THREAD_LOCAL struct thread_memory *own_memory;
 
 #define FIND_NEXT(name) library.next.name = dlsym(RTLD_NEXT, #name);
 
@@ -95,7 +96,7 @@ void process_report_end(struct sampled_thread *thread, enum message_kind kind)
 
 	if (!writer.message)
 		return;
-	if (total > seen + usual) {
+	if (total > seen + MAX(usual, total / TOTAL_PER_UNSEEN)) {
 		writer.message->unseen_time = total - seen;
 		process->seen_time = total;
 	}

@@ -1,9 +1,10 @@
-// What a program does through syscall and prctl. Above all it installs seccomp filters that way,
-// which may kill it for any system call of the library's.
+// What a program does through syscall, prctl and ptrace. Above all it installs seccomp filters that
+// way, which may kill it for any system call of the library's.
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "preload/exec.h"
@@ -32,10 +33,11 @@ static bool copies_process(long number, long flags, long stack)
 	return number == SYS_clone && !(flags & (CLONE_VM | CLONE_SETTLS)) && !stack;
 }
 
-// The C library declares both with `...`. Integers are passed alike either way, and with fixed
+// The C library declares these with `...`. Integers are passed alike either way, and with fixed
 // parameters the wrappers can end in a tail call.
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 int wrap_prctl(int option, long b, long c, long d, long e) __asm__("prctl");
+long wrap_ptrace(int request, long b, long c, long d) __asm__("ptrace");
 
 __attribute__((noinline)) static long intercept(long number, long a, long b, long c, long d, long e,
 						long f)
@@ -85,4 +87,11 @@ EXPORTED int wrap_prctl(int option, long b, long c, long d, long e)
 	if (installs_filter(SYS_prctl, (long[]){ option, b, c }))
 		process_stop_sampling(OMITTED_SECCOMP);
 	return NEXT(prctl)(option, b, c, d, e);
+}
+
+EXPORTED long wrap_ptrace(int request, long b, long c, long d)
+{
+	if (request == PTRACE_TRACEME)
+		process_stop_sampling(OMITTED_DEBUGGED);
+	return NEXT(ptrace)(request, b, c, d);
 }

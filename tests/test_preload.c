@@ -63,7 +63,7 @@ TEST(the_c_library_keeps_its_two_signals)
 
 TEST(time_in_a_thread_without_a_timer_is_counted_and_explained)
 {
-	assert_contains(play("libc-thread"), "host_signals has spent time in threads that");
+	assert_contains(play("libc-thread"), "host_signals has spent time where");
 	assert_between(weight_of(folded(""), ""), 0.09e9, 0.13e9);
 }
 
@@ -94,6 +94,11 @@ TEST(a_seccomp_filter_sees_none_of_our_calls)
 {
 	assert_contains(play("seccomp"), "host_signals has installed its own seccomp filter");
 	assert_between(weight_of(folded(""), "forbid_system_calls;work"), 0.07e9, 0.13e9);
+}
+
+TEST(a_debugger_sees_none_of_our_signals)
+{
+	assert_contains(play("debugger"), "host_signals has asked to be traced");
 }
 
 TEST(errno_and_descriptors_are_untouched)
@@ -262,6 +267,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(most_queued_signals_are_left_to_the_program),
 		IN_SCRATCH(limits_on_memory_are_left_to_the_program),
 		IN_SCRATCH(a_seccomp_filter_sees_none_of_our_calls),
+		IN_SCRATCH(a_debugger_sees_none_of_our_signals),
 		IN_SCRATCH(errno_and_descriptors_are_untouched),
 		IN_SCRATCH(a_deep_stack_is_whole_and_lowers_the_rate_only_while_it_lasts),
 		IN_SCRATCH(every_way_to_start_a_program_passes_the_library_on),

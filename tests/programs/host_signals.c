@@ -12,6 +12,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -276,6 +277,18 @@ static void lock_memory(void)
 	work();
 }
 
+static void trace_child(void)
+{
+	int status;
+
+	if (!fork()) {
+		ptrace(PTRACE_TRACEME, 0, 0, 0);
+		work();
+		_exit(0);
+	}
+	CHECK(wait(&status) > 0 && status == 0);
+}
+
 static FRAME void descend(int megabytes) // NOLINT(misc-no-recursion)
 {
 	char frame[1 << 20];
@@ -308,6 +321,7 @@ int main(int argc, char **argv)
 		{ "descriptors", keep_errno_and_descriptors },
 		{ "threads", start_threads_then_work },
 		{ "lock", lock_memory },
+		{ "debugger", trace_child },
 		{ "deep", work_deep_then_shallow },
 		{ 0 },
 	};

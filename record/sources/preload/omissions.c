@@ -9,6 +9,9 @@ static const char *const texts[OMISSION_LIMIT] = {
 	[OMITTED_SECCOMP] = "has installed its own seccomp filter, which might forbid sampling, so "
 			    "neither it nor what it starts is sampled from then on; `sudo hwprof "
 			    "record --sampler perf` can",
+	[OMITTED_DEBUGGED] = "has asked to be traced, and its debugger would stop at each sample, "
+			     "so neither it nor what it starts is sampled from then on; `sudo "
+			     "hwprof record --sampler perf` can",
 	[OMITTED_PID_NAMESPACE] =
 		"is in a pid namespace of its own, and is not sampled; run hwprof "
 		"inside that namespace",
@@ -29,8 +32,8 @@ static const char *const texts[OMISSION_LIMIT] = {
 	[OMITTED_UNSEEN_START] = "is not sampled: it was started in a way that hwprof's library "
 				 "cannot follow; `sudo hwprof record --sampler perf` can",
 	[OMITTED_UNSEEN_TIME] =
-		"has spent time in threads that hwprof's library cannot sample, such "
-		"as the C library's own; that time is shown as [unknown]",
+		"has spent time where hwprof's library cannot sample, in the ends of threads or in "
+		"threads that pthread_create did not start; it is shown as [unknown]",
 	[OMITTED_COSTLY_SAMPLES] =
 		"is sampled less often while its stack is very deep, so as not to "
 		"slow it; each sample then counts for more",

@@ -102,9 +102,11 @@ static struct error *open_run(void *context, struct run_state *current)
 		return tracer_attach(run->tracer);
 	if (!producer)
 		return trace_command(run, &current->launch);
-	return collector_start(&(struct translator_setup){ settings, producer, run->tracer,
-							   rate_limit_period(&run->rate) },
-			       &run->injection.inbox, &run->collector);
+	return collector_start(
+		&(struct translator_setup){ settings, producer, run->tracer,
+					    rate_limit_period(&run->rate),
+					    run->injection.inbox.connection.segment },
+		&run->injection.inbox, &run->collector);
 }
 
 static void enable_sampling(void *context)

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "record/proc_maps.h"
 
+#define MAX_CPU_TIME (1000000 * NS_PER_SECOND) // In one message.
+
 enum {
 	SKIPPED_SAMPLES_TO_WARN = 25,
 	MAX_TASK_ID = 1 << 22, // The kernel's limit.
@@ -228,15 +230,37 @@ static void close_account(struct translator *translator, const struct delivery *
 			       delivery->process->program.text, NULL);
 }
 
-// Once the thread has stopped waiting, it is running some program, and must be left alone.
+static bool has_region(const struct translator *translator, uint32_t tid)
+{
+	AUTO(free) char *maps = proc_maps_read(tid);
+	struct observed_mapping mapping;
+
+	for (char *rest = maps; rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		if (strstr(line, "/SYSV") && proc_maps_parse(line, &mapping) &&
+		    mapping.inode == translator->setup.segment)
+			return true;
+	}
+	return false;
+}
+
+// A message may name any thread, and must not make hwprof trace a stranger's.
+static struct error *hand_to_tracer(const struct translator *translator, uint32_t tid)
+{
+	if (!has_region(translator, tid))
+		return error_new("hwprof may not look into the process that starts it; use sudo");
+	return tracer_adopt(translator->setup.tracer, (pid_t)tid);
+}
+
 static void adopt(struct translator *translator, const struct message *message)
 {
-	if (clock_ns(CLOCK_MONOTONIC) - translator->time > ADOPTION_TIMEOUT_NS / 4 * 3) {
+	// Once the thread has stopped waiting, it is running some program, and must be left alone.
+	if (clock_ns(CLOCK_MONOTONIC) > translator->time + ADOPTION_TIMEOUT_NS / 4 * 3) {
 		omissions_warn(&translator->omissions, OMITTED_RECORDER_LATE, message->name, NULL);
 		return;
 	}
-	AUTO(error_free)
-	struct error *err = tracer_adopt(translator->setup.tracer, (pid_t)message->tid);
+	AUTO(error_free) struct error *err = hand_to_tracer(translator, message->tid);
 
 	if (err)
 		omissions_warn(&translator->omissions, OMITTED_TRACER_REFUSED, message->name,
@@ -292,6 +316,12 @@ static struct preloaded_process *process_of(struct translator *translator,
 	return process;
 }
 
+static bool is_possible(const struct message *message)
+{
+	return message->pid - 1 < MAX_TASK_ID && message->tid - 1 < MAX_TASK_ID &&
+	       message->cpu_time < MAX_CPU_TIME && message->unseen_time < MAX_CPU_TIME;
+}
+
 void translator_read(struct translator *translator, const struct letter *letter)
 {
 	const struct message *message = &letter->message;
@@ -303,7 +333,7 @@ void translator_read(struct translator *translator, const struct letter *letter)
 		omissions_warn(&translator->omissions, message->omission, message->name, NULL);
 		return;
 	}
-	if (message->pid - 1 >= MAX_TASK_ID || message->tid - 1 >= MAX_TASK_ID)
+	if (!is_possible(message))
 		return;
 	if (message->kind == MESSAGE_ADOPT || message->kind == MESSAGE_ADOPT_CHILD) {
 		adopt(translator, message);

@@ -11,6 +11,7 @@ struct translator_setup {
 	struct producer *producer;
 	struct tracer *tracer; // For programs that cannot take the library.
 	uint64_t period; // The usual CPU time between two samples.
+	uint64_t segment; // The region's id.
 };
 
 struct translator {
