@@ -94,8 +94,8 @@ void blocked_poll(const struct blocked_poller *poller, pid_t pid, pid_t tid,
 	}
 }
 
-bool blocked_until_now(struct thread_files *files, pid_t pid, pid_t tid,
-		       const struct polled_thread *thread)
+uint64_t blocked_slices_since(struct thread_files *files, pid_t pid, pid_t tid,
+			      const struct polled_thread *thread)
 {
-	return thread->is_blocked && read_schedule(files, pid, tid).slices == thread->slices + 1;
+	return read_schedule(files, pid, tid).slices - thread->slices;
 }

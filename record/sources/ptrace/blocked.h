@@ -13,7 +13,7 @@ enum {
 struct polled_thread {
 	uint64_t cpu_time, slices;
 	bool is_blocked, is_wait_reported;
-	struct blocked_call call; // If it is blocked.
+	struct blocked_call call; // The last in which it was found.
 	uint64_t since;
 	// While it finishes a call for the tracer, where the program made that call. Otherwise 0.
 	uint64_t own_pc, own_sp;
@@ -31,6 +31,6 @@ struct blocked_poller {
 
 void blocked_poll(const struct blocked_poller *poller, pid_t pid, pid_t tid,
 		  struct polled_thread *thread);
-// For a thread that is stopped: whether it has woken just once since a poll found it blocked.
-bool blocked_until_now(struct thread_files *files, pid_t pid, pid_t tid,
-		       const struct polled_thread *thread);
+// How often the thread has been given a CPU since the latest poll.
+uint64_t blocked_slices_since(struct thread_files *files, pid_t pid, pid_t tid,
+			      const struct polled_thread *thread);

@@ -87,6 +87,17 @@ char *tracees_read(struct tracees *tracees, const struct tracee *tracee, enum th
 	return thread_files_read(&tracees->files, tracee->process->pid, tracee->key, kind);
 }
 
+uint64_t tracees_cpu_time(struct tracees *tracees, const struct tracee *tracee)
+{
+	return strtoull(tracees_read(tracees, tracee, THREAD_SCHEDULE), NULL, 10);
+}
+
+uint64_t tracees_slices_since_poll(struct tracees *tracees, const struct tracee *tracee)
+{
+	return blocked_slices_since(&tracees->files, tracee->process->pid, tracee->key,
+				    &tracee->polled);
+}
+
 static void notice_name(struct tracees *tracees, struct tracee *tracee, bool is_exec)
 {
 	const char *name = tracees_read(tracees, tracee, THREAD_NAME);

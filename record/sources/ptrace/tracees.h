@@ -104,6 +104,9 @@ void tracees_forget_ended(struct tracees *tracees);
 
 struct program_balance *tracees_balance(struct tracees *tracees, const struct tracee *tracee);
 
+uint64_t tracees_cpu_time(struct tracees *tracees, const struct tracee *tracee);
+uint64_t tracees_slices_since_poll(struct tracees *tracees, const struct tracee *tracee);
+
 // Lends the text until the next call.
 char *tracees_read(struct tracees *tracees, const struct tracee *tracee, enum thread_file kind);
 // `maps` is the text that tracees_read has just given.

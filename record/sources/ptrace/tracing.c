@@ -9,8 +9,8 @@
 #include "record/sources/ptrace/seize.h"
 #include "record/sources/ptrace/signals.h"
 #include "record/sources/ptrace/unfinished.h"
+#include "record/sources/ptrace/wakeups.h"
 
-#define WAIT_FOR_WOKEN_THREAD (4 * NS_PER_MS)
 #define WAIT_FOR_CANCELLING NS_PER_SECOND
 
 enum {
@@ -28,18 +28,6 @@ void tracing_init(struct tracing *tracing, const struct record_settings *setting
 	rate_limit_init(&tracing->rate_limit, settings);
 }
 
-// The kernel has woken some other thread for that signal. If this one took it on its way out, the
-// other would return EINTR without a stop, and so without a chance to hide it.
-static void leave_signal_to_woken_thread(const struct tracee *tracee)
-{
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + WAIT_FOR_WOKEN_THREAD;
-
-	if (tracee->process->thread_count == 1 || tracee->was_blocked || tracee->unfinished)
-		return;
-	while (ignored_signal_is_pending(tracee->key) && clock_ns(CLOCK_MONOTONIC) < deadline)
-		usleep(1);
-}
-
 // Resumes from a stop that has no signal to deliver. Only at such a stop can the thread make system
 // calls for us, so its timer is set or deleted here.
 static void resume(struct tracing *tracing, struct tracee *tracee)
@@ -52,7 +40,7 @@ static void resume(struct tracing *tracing, struct tracee *tracee)
 		timers_set(&tracing->timers, tracee, tracing->rate_limit.interval);
 	if (tracee->was_overtaken)
 		return;
-	leave_signal_to_woken_thread(tracee);
+	wakeups_leave_signal(tracee);
 	ptrace(unfinished_load(&tracing->tracees, tracee) ? PTRACE_SYSCALL : PTRACE_CONT,
 	       tracee->key, 0, 0);
 }
@@ -80,7 +68,7 @@ static void take_sample(struct tracing *tracing, struct tracee *tracee)
 {
 	struct tracees *tracees = &tracing->tracees;
 	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t cpu_time = strtoull(tracees_read(tracees, tracee, THREAD_SCHEDULE), NULL, 10);
+	uint64_t cpu_time = tracees_cpu_time(tracees, tracee);
 	struct observed_sample sample = {
 		.period = weigh_sample(&tracee->account, tracees_balance(tracees, tracee), cpu_time,
 				       rate_limit_period(&tracing->rate_limit)),
@@ -135,6 +123,9 @@ static void on_signal(struct tracing *tracing, struct tracee *tracee, int number
 	bool matters =
 		tracee->unfinished || (may_have_woken(number) && unfinished_is_possible(tracee));
 
+	if (wakeups_may_have_taken_signal(&tracing->tracees, tracee) &&
+	    signal_is_ignored(tracee->key, number))
+		wakeups_catch_woken(&tracing->tracees, tracee->process);
 	if (matters && signal_is_ignored(tracee->key, number)) {
 		unfinished_begin(&tracing->timers, tracee);
 		resume(tracing, tracee);
@@ -337,8 +328,8 @@ static enum stop_cause on_stop(struct tracing *tracing, const struct tracee_stop
 		return CAUSE_NEW_TASK;
 	}
 	tracee->was_overtaken = false;
-	tracee->was_blocked = blocked_until_now(&tracees->files, tracee->process->pid, tracee->key,
-						&tracee->polled);
+	tracee->was_blocked =
+		tracee->polled.is_blocked && tracees_slices_since_poll(tracees, tracee) == 1;
 
 	enum stop_cause cause = on_tracee_stop(tracing, tracee, stop);
 

@@ -24,7 +24,7 @@ struct unfinished_call {
 	} state;
 };
 
-static void warn_of_cut(struct tracees *tracees, const struct tracee *tracee, long number)
+void unfinished_warn_of_cut(struct tracees *tracees, const struct tracee *tracee, long number)
 {
 	tracees_warn(tracees, WARN_CALL_CUT_SHORT,
 		     "tracing woke thread %d, and its system call %ld may have returned early, "
@@ -142,7 +142,7 @@ static bool plan_for_socket(struct timers *timers, struct tracee *tracee,
 	if (call->plan.timeout_option == SO_RCVTIMEO)
 		call->plan.total = 0;
 	if (!needs_second_call(call))
-		warn_of_cut(timers->tracees, tracee, call->call.number);
+		unfinished_warn_of_cut(timers->tracees, tracee, call->call.number);
 	else if (!call->done)
 		unfinished_warn_of_lateness(timers->tracees, tracee,
 					    "its seccomp filter keeps hwprof from reading it");
@@ -163,7 +163,7 @@ void unfinished_begin(struct timers *timers, struct tracee *tracee)
 	call.plan = call_plan_rest(tracee->key, &call.call, result);
 	if (call.plan.is_cut_for_good ||
 	    (found == RETURNS_FROM_UNKNOWN_CALL && needs_second_call(&call))) {
-		warn_of_cut(timers->tracees, tracee, call.call.number);
+		unfinished_warn_of_cut(timers->tracees, tracee, call.call.number);
 		return;
 	}
 	if (!needs_second_call(&call) ||
@@ -252,7 +252,7 @@ bool unfinished_load(struct tracees *tracees, struct tracee *tracee)
 		return false;
 	if (!load(tracee, call)) {
 		if (context_read(tracee->key, &unused)) // Otherwise it has been killed.
-			warn_of_cut(tracees, tracee, call->call.number);
+			unfinished_warn_of_cut(tracees, tracee, call->call.number);
 		unfinished_drop(tracee);
 		return false;
 	}

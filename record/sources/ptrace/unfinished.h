@@ -27,5 +27,7 @@ void unfinished_drop(struct tracee *tracee);
 
 // When the tracer must interrupt the second call, which knows no shorter timeout; or UINT64_MAX.
 uint64_t unfinished_deadline(const struct tracee *tracee);
+
+void unfinished_warn_of_cut(struct tracees *tracees, const struct tracee *tracee, long number);
 void unfinished_warn_of_lateness(struct tracees *tracees, const struct tracee *tracee,
 				 const char *cause);
