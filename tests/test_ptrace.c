@@ -1,4 +1,5 @@
-// The ptrace sampler: that it counts right, and above all that it changes nothing.
+// The ptrace sampler: that it counts right, and above all that it changes nothing. The programs are
+// linked statically, so that they are traced.
 #include "base/clock.h"
 #include "record/sources/ptrace/weights.h"
 #include "tests/support/service.h"
@@ -26,7 +27,7 @@ static double cpu_time(void)
 TEST(threads_and_children_get_their_shares)
 {
 	need_ptrace();
-	build_program("shares", "");
+	build_program("shares", "-static");
 	assert_int_equal(try_shell(RECORD "./shares 2000 7").status, 7);
 	assert_between(weight_of(folded(""), "shares;_start;main;sixty"), 1.08e9, 1.32e9);
 	assert_between(weight_of(folded(""), "shares;thirty"), 0.5e9, 0.7e9);
@@ -116,7 +117,7 @@ TEST(ctrl_z_stops_both_and_fg_resumes_them)
 	need_ptrace();
 	need_program("script");
 	need_program("bash");
-	build_program("shares", "");
+	build_program("shares", "-static");
 	shell("echo 'set -m; " RECORD "./shares 3000 7; echo stopped $?; fg; echo ended $?' > job");
 	const char *screen = shell("{ for i in $(seq 300); do \"$HWPROF\" report 2>&1 | grep -q "
 				   "sixty && break; sleep 0.05; done; "
@@ -144,8 +145,8 @@ TEST(go_and_java_run_as_they_do_alone)
 TEST(the_program_runs_on_if_hwprof_is_killed)
 {
 	need_ptrace();
-	build_program("shares", "");
-	build_program("secret", "");
+	build_program("shares", "-static");
+	build_program("secret", "-static");
 	try_shell(RECORD "sh -c '(sleep 0.1; kill -KILL $PPID) & ./secret & ./shares 800 && wait "
 			 "$! && touch done'; "
 			 "for i in $(seq 300); do test -e done && break; sleep 0.1; done");
@@ -171,7 +172,7 @@ TEST(attaching_harms_nothing_and_leaves_no_timers)
 TEST(blocked_time_is_seen_without_stopping_anything)
 {
 	need_ptrace();
-	build_program("waits", "");
+	build_program("waits", "-static");
 	shell(RECORD "--off-cpu ./waits naps");
 	assert_between(weight_of(folded("--event off-cpu"), "clock_nanosleep"), 0.72e9, 0.9e9);
 	skip_unless("test $(uname -m) = x86_64",
@@ -191,8 +192,8 @@ TEST(a_costly_program_is_sampled_less_often)
 TEST(refused_perf_events_fall_back_to_ptrace_with_a_warning)
 {
 	need_ptrace();
-	build_program("refuse", "");
-	build_program("shares", "");
+	build_program("refuse", "-static");
+	build_program("shares", "-static");
 	const char *said = shell(REFUSED "-q ./shares").err;
 
 	assert_contains(said, "sampling with ptrace, so with no kernel frames");
@@ -202,20 +203,24 @@ TEST(refused_perf_events_fall_back_to_ptrace_with_a_warning)
 	assert_int_equal(try_shell(REFUSED "-e page-faults true").status, 125);
 	assert_contains(try_shell(REFUSED "-p $$").err, "try `--sampler ptrace`");
 	assert_int_equal(try_shell(RECORD "-e cycles true").status, 2);
-	assert_contains(try_shell("./refuse ptrace " REFUSED "true").err,
+	assert_contains(try_shell("./refuse ptrace " REFUSED "./shares").err,
 			"seccomp filter forbids ptrace");
 }
 
 TEST(seccomp_another_tracer_and_setuid_are_explained)
 {
 	need_ptrace();
-	build_program("refuse", "");
+	build_program("refuse", "-static");
+	build_program("shares", "-static");
 	assert_contains(shell(RECORD "./refuse timer_create true").err, "its own seccomp filter");
-	assert_contains(try_shell(RECORD "-o outer " RECORD "true").err, "already has it");
+	assert_contains(
+		try_shell(RECORD "-o outer ./refuse perf_event_open " RECORD "./shares").err,
+		"already has it");
 	need_root();
 	assert_contains(shell("cp \"$HWPROF\" . && cp /bin/true privileged && chmod u+s privileged "
 			      "&& setpriv --reuid=65534 --regid=65534 "
-			      "--clear-groups ./hwprof record -o own --sampler ptrace ./privileged")
+			      "--clear-groups ./hwprof record -o own --sampler ptrace "
+			      "./refuse perf_event_open ./privileged")
 				.err,
 			"privileged is setuid");
 }
