@@ -204,12 +204,19 @@ TEST(the_program_runs_on_while_the_output_is_full)
 	      "touch begin; await test -e finished; kill -KILL $!");
 }
 
+static void is_warned_until_told(const char *scenario, const char *warning)
+{
+	shell(FUNCTIONS "rm -f enough said; trap 'touch enough' EXIT; " RECORD
+			"./undisturbed %s 2> said & "
+			"await grep -q '%s' said; touch enough; wait $!",
+	      scenario, warning);
+}
+
 TEST(a_slowdown_is_said_with_its_cause)
 {
 	build_static("undisturbed");
-	shell(FUNCTIONS "trap 'touch enough' EXIT; " RECORD "./undisturbed churn 2> said & "
-			"await grep -q 'whenever it starts a thread' said; touch enough; wait $!");
-	assert_contains(shell(RECORD "./undisturbed raise").err, "whenever it gets a signal");
+	is_warned_until_told("churn", "whenever it starts a thread");
+	is_warned_until_told("raise", "whenever it gets a signal");
 	assert_lacks(shell("touch begin; " RECORD "./undisturbed told").err, "slows");
 }
 

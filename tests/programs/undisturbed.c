@@ -199,10 +199,10 @@ static int start_mostly_brief_threads(void)
 	return 0;
 }
 
-static int raise_many_signals(void)
+static int raise_signals_until_told(void)
 {
 	signal(SIGUSR1, count);
-	for (int i = 0; i < 10000; i++)
+	while (access("enough", F_OK))
 		raise(SIGUSR1);
 	return 0;
 }
@@ -289,7 +289,7 @@ int main(int argc, char **argv)
 		{ "job", control_a_job },
 		{ "churn", start_threads_until_told },
 		{ "mixed", start_mostly_brief_threads },
-		{ "raise", raise_many_signals },
+		{ "raise", raise_signals_until_told },
 		{ "told", work_when_told },
 		{ "timers", make_own_timers },
 		{ "brief", be_brief },

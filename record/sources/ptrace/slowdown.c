@@ -1,6 +1,10 @@
 #include "record/sources/ptrace/slowdown.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/clock.h"
+#include "base/file.h"
 
 #define WINDOW (500 * NS_PER_MS)
 #define MAX_COST (WINDOW / 10)
@@ -10,6 +14,16 @@ enum {
 	MIN_STOPS = 40 // A few slow ones are due to a busy machine.
 };
 
+// How long the tracer has waited for a CPU in all. A stopped thread waits with it.
+static uint64_t own_run_delay(void)
+{
+	AUTO(free) char *line = file_read_line("/proc/thread-self/schedstat");
+	uint64_t delay = 0;
+
+	sscanf(line ?: "", "%*s %" SCNu64, &delay);
+	return delay;
+}
+
 void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t start,
 		    struct tracees *tracees)
 {
@@ -18,10 +32,13 @@ void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t s
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), *costs = slowdown->costs;
 
 	if (now - slowdown->window_start > WINDOW)
-		*slowdown = (struct slowdown){ .window_start = start };
+		*slowdown =
+			(struct slowdown){ .window_start = start, .run_delay = own_run_delay() };
 	costs[cause] += now - start + COST_OF_SWITCHES;
-	if (++slowdown->stops >= MIN_STOPS &&
-	    costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] > MAX_COST)
+	if (++slowdown->stops % MIN_STOPS)
+		return;
+	if (costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] + own_run_delay() - slowdown->run_delay >
+	    MAX_COST)
 		tracees_warn(
 			tracees, WARN_SLOWDOWN,
 			"tracing slows this program, because it stops whenever it %s, which it "

@@ -197,7 +197,7 @@ void stack_reader_registers(struct stack_reader *reader, const struct registers 
 	size_t count = 0;
 
 	for (unsigned bit = 0; bit < MAX_REGISTERS; bit++) {
-		int number = arch->from_perf[bit];
+		int8_t number = arch->from_perf[bit];
 
 		if (bit != arch->perf_pc && (number < 0 || !registers_have(registers, number)))
 			continue;

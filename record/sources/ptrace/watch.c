@@ -74,7 +74,8 @@ uint64_t watch_poll(struct tracing *tracing)
 		tracees_poll(&tracing->tracees, tracee, reports_waits ? &tracing->stacks : NULL);
 		if (tracee->was_interrupted)
 			continue;
-		if (now >= unfinished_deadline(tracee))
+		// Not before it has blocked again, or it might never get that far.
+		if (now >= unfinished_deadline(tracee) && tracee->polled.is_blocked)
 			tracee_interrupt(tracee);
 		else if (!tracee->interval && !tracing->is_leaving)
 			ask_for_timer(tracing, tracee, now);
