@@ -74,7 +74,7 @@ static void read_as_recorder(int fd, const struct arch *arch, uint64_t seed)
 {
 	// The seeds' debug links and .dwo files lead to files in this folder.
 	AUTO(free) char *path = mem_printf("%s/input", getenv("FUZZ_PROGRAMS") ?: "");
-	struct capture_host capture = { CAPTURE_LIVE };
+	struct capture_host capture = { .kind = CAPTURE_LIVE };
 	struct objects *objects = objects_create(arch, &capture, NULL);
 	struct object *object = objects_for_mapping(
 		objects,
