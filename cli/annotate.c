@@ -50,7 +50,7 @@ static struct error *print_hottest(const struct reading *reading,
 	struct annotation_request request = {
 		.view = &reading->view,
 		.keep_mangled = reading->filter.keep_mangled,
-		.search = { reading->symfs, &diagnostics },
+		.search = { reading->symfs, &diagnostics, NULL },
 	};
 
 	TRY(choose_event(&reading->view, &request.event));

@@ -131,7 +131,7 @@ void pages_open_annotation(struct browser *browser, const struct entry *entry)
 		.event = browser->view_state.event,
 		.frame = entry->frame,
 		.keep_mangled = browser->filter->keep_mangled,
-		.search = { browser->symfs, &diagnostics },
+		.search = { browser->symfs, &diagnostics, NULL },
 	};
 	AUTO(error_free)
 	struct error *err =

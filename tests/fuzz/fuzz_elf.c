@@ -1,5 +1,6 @@
 // A stranger's binary, read as the recorder reads it: its hash, symbols, stubs, debug link,
 // MiniDebugInfo and unwind data, a walk of a stack through its code, and its copy into the cache.
+#include <sanitizer/lsan_interface.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -104,16 +105,37 @@ static void empty_cache(void)
 	cache_folder_trim(&folder, 0);
 }
 
+// Where only a segment leads to .eh_frame, libdw 0.188 reads the whole file into memory, and libelf
+// then forgets to free the sections that it had read before.
+static bool makes_libelf_leak(int fd)
+{
+	AUTO(free) char *path = path_of(fd);
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_MAY_CHANGE);
+	GElf_Shdr section;
+	GElf_Phdr segment;
+
+	for (int i = 0; file && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			return !elf_file_section(file, ".eh_frame", &section);
+	}
+	return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(free) char *cache = mem_printf("%s/hwprof-fuzz", getenv("TMPDIR") ?: "/tmp");
+	int fd = fd_with((struct bytes){ data, size });
+	bool will_leak = makes_libelf_leak(fd);
 	Elf64_Ehdr header = { 0 };
 
 	memcpy(&header, data, MIN(size, sizeof(header)));
 	setenv("XDG_CACHE_HOME", cache, true);
-	read_as_recorder(fd_with((struct bytes){ data, size }),
-			 header.e_machine == EM_AARCH64 ? &arch_aarch64 : &arch_x86_64,
+	if (will_leak)
+		__lsan_disable();
+	read_as_recorder(fd, header.e_machine == EM_AARCH64 ? &arch_aarch64 : &arch_x86_64,
 			 header.e_flags);
+	if (will_leak)
+		__lsan_enable();
 	empty_cache();
 	return 0;
 }
