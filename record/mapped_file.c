@@ -19,6 +19,8 @@
 // Below all our other mappings, so that one here is the first line of `maps`.
 #define LOW_ADDRESS ((void *)0x100000)
 
+#define NEW_FILE_AGE (3600 * NS_PER_SECOND)
+
 static bool stat_agrees(int fd, const struct observed_mapping *mapping)
 {
 	struct stat status;
@@ -162,6 +164,12 @@ int mapped_file_open(struct observation *observed)
 
 	if (fd < 0)
 		return -1;
-	observed->mapping.version = file_version_of(fd);
+	struct file_version *version = &observed->mapping.version;
+
+	// This runs for each library of each process, so only a new file is read. One that has not
+	// changed for long can wait for the pipeline, which reads it once.
+	*version = file_version_without_ends(fd);
+	if (version->changed + NEW_FILE_AGE > clock_ns(CLOCK_REALTIME))
+		*version = file_version_of(fd);
 	return is_unwritten_since_mapped(observed) ? fd_take(&fd) : -1;
 }

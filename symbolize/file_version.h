@@ -13,6 +13,10 @@ struct file_version {
 
 // All zeros if the file cannot be read.
 struct file_version file_version_of(int fd);
+// Much faster, but leaves `ends` at zero. No file has that version until it is completed, which
+// succeeds only if the file's ctime has not moved.
+struct file_version file_version_without_ends(int fd);
+void file_version_complete(struct file_version *version, int fd);
 
 // Whether an open file still has the content of that version.
 bool file_version_is_current(const struct file_version *version, int fd, bool has_build_id);

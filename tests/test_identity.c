@@ -166,7 +166,8 @@ TEST(during_a_loss_only_the_program_keeps_its_names)
 {
 	build_remap();
 	record_loss("swap-back");
-	assert_lacks(folded(""), "_work");
+	assert_lacks(folded(""), "fake");
+	assert_lacks(folded(""), "real_work");
 	assert_between(share_of(folded(""), "first_page"), 0.2, 0.6);
 }
 

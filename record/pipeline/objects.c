@@ -166,8 +166,11 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 
 	if (!object->build_id.count && key.kind != OBJECT_UNKNOWN)
 		buffer_append(&object->build_id, mapping->build_id.data, mapping->build_id.size);
-	if (!object->is_loaded && object->fd < 0)
+	if (!object->is_loaded && object->fd < 0 && fd >= 0) {
 		object->fd = fd_take(&fd);
+		object->version = key.version;
+		file_version_complete(&object->version, object->fd);
+	}
 	object->inode = mapping->inode;
 	object->mapped_by = observed->tid;
 	return object;
@@ -175,7 +178,7 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 
 static bool is_current(const struct object *object, const struct elf_file *file)
 {
-	return file_version_is_current(&object->key.version, file->fd, file->build_id.size);
+	return file_version_is_current(&object->version, file->fd, file->build_id.size);
 }
 
 static struct elf_file *read_file(struct objects *objects, struct object *object)
@@ -230,7 +233,7 @@ static void keep_in_cache(struct objects *objects, struct object *object,
 	SCOPED(fd_close) int copy = cache_open_copy(objects->cache, &object->hash);
 	struct file_version version = file_version_of(copy);
 
-	if (version.size == object->key.version.size && version.ends == object->key.version.ends &&
+	if (version.size == object->version.size && version.ends == object->version.ends &&
 	    dup3(copy, object->binary->file->fd, O_CLOEXEC) >= 0)
 		object->reads_original = false;
 }
@@ -255,7 +258,7 @@ void objects_load(struct objects *objects, struct object *object)
 	if (file->header.e_machine == objects->arch->elf_machine)
 		object->rules = rules_create(object->binary, objects->arch);
 	// A file that was found by its build id has no version to be compared with.
-	object->reads_original = object->key.version.inode;
+	object->reads_original = object->version.inode;
 	if (object->kind == OBJECT_FILE && !object_drop_if_changed(object))
 		keep_in_cache(objects, object, &search);
 }

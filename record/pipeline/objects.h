@@ -31,6 +31,7 @@ struct object {
 	struct content_hash hash;
 
 	struct object_key key;
+	struct file_version version; // The key's, completed.
 	bool is_loaded;
 	bool reads_original; // Not the cache's copy, so its bytes can still change.
 	int fd;
