@@ -22,7 +22,7 @@ else
 UNTIDIED_FILES := markers/java/jni.c
 endif
 
-$(addprefix $(BUILD)/lint/tests/programs/,marked.ok marked_likwid.ok): \
+$(addprefix $(BUILD)/lint/tests/programs/,marked.ok marked_likwid.ok short_regions.ok): \
 	SOURCE_FLAGS += -Imarkers/include -Imarkers/include/likwid
 
 .PHONY: markers

@@ -23,7 +23,7 @@ static bool samples_exceed(const struct profile *profile, const struct run *run,
 
 	vector_each (event, &run->events)
 		clocks += event_is_cpu_time(&profile->events.items[event->key]);
-	return clocks && run->sampled_time / clocks > 1.1 * time + TOLERATED_EXCESS;
+	return clocks && (double)run->sampled_time / clocks > 1.1 * time + TOLERATED_EXCESS;
 }
 
 void run_check_cpu_time(const struct profile *profile, struct run *run)

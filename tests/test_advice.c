@@ -117,6 +117,18 @@ TEST(a_32_bit_program_gets_its_callers_from_frame_pointers)
 	assert_between(share_of(folded(""), "start;leaf"), 0.9, 1);
 }
 
+TEST(assembly_is_completed_by_cfi_directives)
+{
+	need_perf_events();
+	skip_unless("test $(uname -m) = x86_64", "x86-64");
+	build_program("moved_stack", "");
+	shell(RECORD "-g ./moved_stack");
+	assert_contains(warnings(), "give assembly .cfi directives");
+	build_program("moved_stack", "-DWITH_CFI");
+	shell(RECORD "-g ./moved_stack");
+	assert_between(share_of(folded(""), "main;spin"), 0.9, 1);
+}
+
 static const char *warning_of_failure_in(struct trace_object object, const char *beside)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -244,6 +256,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(nothing_is_advised_for_deep_stacks_that_nothing_completes),
 		IN_SCRATCH(code_without_frame_pointers_is_completed_by_g),
 		IN_SCRATCH(a_32_bit_program_gets_its_callers_from_frame_pointers),
+		IN_SCRATCH(assembly_is_completed_by_cfi_directives),
 		IN_SCRATCH(only_the_users_own_c_code_is_to_be_rebuilt),
 		IN_SCRATCH(rings_and_rates_are_advised_only_where_they_can_change),
 		IN_SCRATCH(time_that_no_timer_caught_is_not_a_failure_to_unwind),

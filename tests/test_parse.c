@@ -109,7 +109,7 @@ TEST(times_take_units_and_bare_numbers_keep_theirs)
 
 TEST(a_percent_sign_changes_nothing)
 {
-	double bare, with_sign;
+	double bare = 0, with_sign = 0;
 
 	assert_true(parse_percent("0.1", &bare) && parse_percent("0.1%", &with_sign));
 	assert_true(bare == 0.1 && with_sign == 0.1);
