@@ -1,6 +1,5 @@
 #include "symbolize/folding.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -30,21 +29,13 @@ void folding_deinit(struct folding *folding)
 	intern_free(&folding->sharers);
 }
 
-// C reserves __read and _IO_puts for its library, which makes aliases of them. Fortran's module
-// procedures and Cython's functions only look alike.
-static bool is_reserved(const char *name)
-{
-	return name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1])) &&
-	       !strstr(name, "_MOD_") && !text_starts_with(name, "__pyx_");
-}
-
 // C++ makes every inline function and template weak.
 static bool looks_like_alias(const struct symbol *symbol)
 {
 	const char *name = symbol->function.name;
 
 	return symbol->is_versioned ||
-	       (!looks_mangled(name) && (symbol->is_weak || is_reserved(name)));
+	       (!looks_mangled(name) && (symbol->is_weak || name_is_reserved(name)));
 }
 
 // The same for foo and foo.localalias, and for the variants of a constructor or destructor.
@@ -105,13 +96,18 @@ static void drop_newest_versions(struct folding *folding, candidate_table *candi
 			intern_find(&folding->old_versions, candidate->key) != INTERN_NONE;
 }
 
+static bool is_global(const struct symbol *symbol)
+{
+	return symbol->rank <= RANK_GLOBAL || symbol->was_global;
+}
+
 // A compiler keeps the addresses of global C functions apart, so only a linker can fold them.
 static void keep_one_global(candidate_table *candidates)
 {
 	struct candidate *kept = NULL;
 
 	vector_each (candidate, candidates) {
-		if (!is_c_function(candidate) || candidate->symbol->rank > RANK_GLOBAL)
+		if (!is_c_function(candidate) || !is_global(candidate->symbol))
 			continue;
 		if (kept && symbol_is_better_alias(candidate->symbol, kept->symbol)) {
 			kept->is_alias = true;

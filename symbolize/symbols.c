@@ -1,9 +1,11 @@
 #include "symbolize/symbols.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "symbolize/demangle.h"
 
 enum {
 	VERSION_HIDDEN = 0x8000,
@@ -66,13 +68,14 @@ static bool is_source_name(const char *file)
 static void add_table(struct symbols *symbols, const struct table *table)
 {
 	const char *file = NULL;
-	size_t sources = 0;
+	size_t sources = 0, first_of_file = 0;
 	GElf_Sym symbol;
 
 	for (size_t i = 0; gelf_getsym(table->symbols, i, &symbol); i++) {
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
 			file = elf_strptr(table->elf, table->names, symbol.st_name);
 			sources += is_source_name(file);
+			first_of_file = symbols->list.count;
 		}
 		uint64_t end = code_end(table, &symbol);
 
@@ -106,6 +109,9 @@ static void add_table(struct symbols *symbols, const struct table *table)
 				    .is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
 			    });
 	}
+	// GNU ld lists the symbols that it made local last, under a file without a name.
+	for (size_t i = first_of_file; file && !*file && i < symbols->list.count; i++)
+		symbols->list.items[i].was_global = true;
 	symbols->source_count = MAX(symbols->source_count, sources);
 }
 
@@ -191,13 +197,25 @@ bool symbol_is_better_alias(const struct symbol *a, const struct symbol *b)
 	return compare_aliases(a->function.name, b->function.name) < 0;
 }
 
+// Fortran's module procedures and Cython's functions only look reserved.
+bool name_is_reserved(const char *name)
+{
+	return name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1])) &&
+	       !looks_mangled(name) && !strstr(name, "_MOD_") && !text_starts_with(name, "__pyx_");
+}
+
 // Keeps the better of two symbols at one address, and moves the other to `others`.
 static void merge(struct symbols *symbols, struct symbol *kept, const struct symbol *added)
 {
 	bool is_better = symbol_is_better_alias(added, kept);
-	uint32_t count = kept->other_count + 1;
+	const struct symbol *worse = is_better ? kept : added;
+	uint32_t count = kept->other_count;
 
-	vector_push(&symbols->others, is_better ? *kept : *added);
+	// Most of the C library's aliases are reserved, and nothing would ask for them.
+	if (worse->is_ifunc || !name_is_reserved(worse->function.name)) {
+		vector_push(&symbols->others, *worse);
+		count++;
+	}
 	if (is_better)
 		*kept = *added;
 	kept->first_other = symbols->others.count - count;

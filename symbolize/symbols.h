@@ -20,6 +20,7 @@ struct symbol {
 	enum symbol_rank rank;
 	bool is_sized; // Otherwise its size is only an upper bound: the room before the next one.
 	bool is_weak, is_versioned, is_ifunc;
+	bool was_global; // Until GNU ld made it local.
 	uint32_t first_other, other_count; // The worse symbols at its address, in `others`.
 };
 
@@ -47,4 +48,6 @@ void symbols_free(struct symbols *symbols);
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 // The best ifunc among the symbols at this one's address, or NULL.
 const struct symbol *symbols_ifunc_at(const struct symbols *symbols, const struct symbol *symbol);
+// C reserves __read and _IO_puts for its library, which makes aliases of them.
+bool name_is_reserved(const char *name);
 bool symbol_is_better_alias(const struct symbol *a, const struct symbol *b);

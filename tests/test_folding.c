@@ -31,6 +31,9 @@ TEST(gcc_folds)
 {
 	check_folded(BY_COMPILER);
 	check_folded(BY_COMPILER "-g");
+	check_folded(BY_COMPILER "-fPIC -shared -fvisibility=hidden");
+	build_program("folded", BY_COMPILER "-flto");
+	assert_string_equal(name_of("folded", "second"), "first | second");
 }
 
 TEST(linkers_fold)
