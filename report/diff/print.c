@@ -15,17 +15,17 @@ enum {
 };
 
 // The mean over a side's runs; NAN unless all of them have it.
-static double mean_time(const struct run_sets *run_sets, enum side side, enum trace_end_flag which)
+static double mean_time(const struct run_sets *run_sets, enum side side, bool is_cpu_time)
 {
 	double sum = 0;
 
 	for (size_t i = 0; i < run_sets->run_count[side]; i++) {
 		const struct trace_end *end = &run_sets_run(run_sets, side, i)->end;
+		uint64_t time = end->elapsed;
 
-		if (!(end->flags & which))
+		if (is_cpu_time ? !trace_cpu_time(end, &time) : !(end->flags & END_HAS_ELAPSED))
 			return NAN;
-		sum += which == END_HAS_ELAPSED ? end->elapsed
-						: (double)end->user_time + end->system_time;
+		sum += time;
 	}
 	return sum / run_sets->run_count[side];
 }
@@ -90,8 +90,8 @@ static void show_summary(struct printer *printer, const struct diff *diff)
 	printer_begin_table(printer, NULL);
 	printer_add_columns(printer, columns);
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		double elapsed = mean_time(run_sets, side, END_HAS_ELAPSED);
-		double cpu_time = mean_time(run_sets, side, END_HAS_CPU_TIME);
+		double elapsed = mean_time(run_sets, side, false);
+		double cpu_time = mean_time(run_sets, side, true);
 		AUTO(free) char *cpus = mem_printf("%.2f", cpu_time / elapsed);
 
 		printer_add_row(printer, side == BEFORE ? "Before" : "After",

@@ -333,10 +333,11 @@ static double load_beside(const struct run_sets *run_sets, enum side side)
 	for (size_t i = 0; i < run_sets->run_count[side]; i++) {
 		const struct job *job = run_sets_run(run_sets, side, i);
 		const struct trace_end *end = &job->runs.items[0]->end;
+		uint64_t own;
 
-		if (job->runs.count > 1 || !end->machine_time || !(end->flags & END_HAS_CPU_TIME))
+		if (job->runs.count > 1 || !end->machine_time || !trace_cpu_time(end, &own))
 			return NAN;
-		others += (double)end->machine_time - end->user_time - end->system_time;
+		others += (double)end->machine_time - own;
 		elapsed += end->elapsed;
 	}
 	return elapsed < LEAST_TIME_FOR_LOAD ? NAN : fmax(others / elapsed, 0);
