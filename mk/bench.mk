@@ -1,9 +1,12 @@
-# `make bench` and `make bench-scale`. docs/benchmarks.md has the method.
+# `make bench`, `make bench-wild` and `make bench-scale`. docs/benchmarks.md has the method.
 
-.PHONY: bench bench-scale
+.PHONY: bench bench-wild bench-scale
 
 bench: $(BUILD)/hwprof ## Measure sizes and speed beside perf
 	@BUILD=$(BUILD) bench/speed
+
+bench-wild: $(BUILD)/hwprof ## Count complete stacks on packaged programs, beside perf
+	@BUILD=$(BUILD) bench/wild
 
 bench-scale: $(BUILD)/hwprof $(BUILD)/bench/programs/resample ## Measure time and memory on large jobs
 	@BUILD=$(BUILD) bench/scale

@@ -127,7 +127,8 @@ bool binary_find_gap(struct binary *binary, uint64_t address, struct unwind_entr
 		if (address - load->address < load->size) {
 			out->start = MAX(out->start, load->address);
 			out->end = MIN(out->end, load->address + load->size);
-			return address >= out->start && address < out->end; // An entry may be corrupt.
+			return address >= out->start &&
+			       address < out->end; // An entry may be corrupt.
 		}
 	}
 	return false;
