@@ -29,21 +29,21 @@ void slowdown_count(struct slowdown *slowdown, enum stop_cause cause, uint64_t s
 {
 	if (cause == CAUSE_SAMPLE)
 		return;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC), *costs = slowdown->costs;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), *stops = slowdown->stops;
 
 	if (now - slowdown->window_start > WINDOW)
 		*slowdown =
 			(struct slowdown){ .window_start = start, .run_delay = own_run_delay() };
-	costs[cause] += now - start + COST_OF_SWITCHES;
-	if (++slowdown->stops % MIN_STOPS)
+	stops[cause]++;
+	slowdown->cost += now - start + COST_OF_SWITCHES;
+	if ((stops[CAUSE_NEW_TASK] + stops[CAUSE_SIGNAL]) % MIN_STOPS)
 		return;
-	if (costs[CAUSE_NEW_TASK] + costs[CAUSE_SIGNAL] + own_run_delay() - slowdown->run_delay >
-	    MAX_COST)
+	if (slowdown->cost + own_run_delay() - slowdown->run_delay > MAX_COST)
 		tracees_warn(
 			tracees, WARN_SLOWDOWN,
 			"tracing slows this program, because it stops whenever it %s, which it "
 			"does often; the perf sampler stops nothing, and works under sudo",
-			costs[CAUSE_SIGNAL] > costs[CAUSE_NEW_TASK]
+			stops[CAUSE_SIGNAL] > stops[CAUSE_NEW_TASK]
 				? "gets a signal"
 				: "starts a thread or a process");
 }

@@ -13,7 +13,7 @@ enum stop_cause {
 // All zeros to begin with.
 struct slowdown {
 	uint64_t window_start, run_delay; // The second is the tracer's, at that time.
-	uint64_t stops, costs[CAUSE_SAMPLE];
+	uint64_t cost, stops[CAUSE_SAMPLE];
 };
 
 // A stop was served from `start` until now.
