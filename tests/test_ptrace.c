@@ -155,10 +155,7 @@ TEST(the_program_runs_on_if_hwprof_is_killed)
 
 TEST(attaching_harms_nothing_and_leaves_no_timers)
 {
-	need_ptrace();
-	skip_unless(
-		"test $(id -u) = 0 || test $(cat /proc/sys/kernel/yama/ptrace_scope || echo 0) = 0",
-		"Yama to allow attaching");
+	need_attaching();
 	struct outcome outcome =
 		with_service("./service", RECORD
 			     "-p $service -- " RUN_JOB " && "

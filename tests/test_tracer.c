@@ -24,14 +24,6 @@
 	"tracer_of() { await awk '/^TracerPid/ { if (!$2) exit 1; print $2 }' /proc/$1/status; " \
 	"}; "
 
-static void need_attaching(void)
-{
-	need_ptrace();
-	skip_unless(
-		"test $(id -u) = 0 || test $(cat /proc/sys/kernel/yama/ptrace_scope || echo 0) = 0",
-		"Yama to allow attaching");
-}
-
 static void build_static(const char *name)
 {
 	need_ptrace();
@@ -172,6 +164,14 @@ TEST(a_long_thread_among_brief_ones_is_sampled)
 	assert_between(weight_of(folded(""), "lasting"), 0.36e9, 0.44e9);
 }
 
+TEST(a_handler_gets_no_time_from_before_it_ran)
+{
+	build_static("undisturbed");
+	shell(RECORD "./undisturbed own-timer");
+	assert_between(weight_of(folded(""), "work_under_own_timer"), 0.18e9, 0.25e9);
+	assert_between(share_of(folded(""), "on_own_timer"), 0, 0.1);
+}
+
 TEST(the_loss_of_the_tracer_is_said)
 {
 	need_attaching();
@@ -291,6 +291,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_program_that_starts_threads_survives_any_kill),
 		IN_SCRATCH(so_does_a_go_program),
 		IN_SCRATCH(a_long_thread_among_brief_ones_is_sampled),
+		IN_SCRATCH(a_handler_gets_no_time_from_before_it_ran),
 		IN_SCRATCH(the_loss_of_the_tracer_is_said),
 		IN_SCRATCH(the_program_runs_on_while_the_recorder_is_stopped),
 		IN_SCRATCH(the_program_runs_on_while_the_output_is_full),

@@ -207,6 +207,27 @@ static int raise_signals_until_told(void)
 	return 0;
 }
 
+static FRAME void on_own_timer(int number)
+{
+	(void)number;
+}
+
+// Its own timer fires on the same ticks as the sampler's.
+static FRAME int work_under_own_timer(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SIGPROF,
+				  ._sigev_un._tid = gettid() };
+	timer_t timer;
+
+	signal(SIGPROF, on_own_timer);
+	if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) ||
+	    timer_settime(timer, 0, &(struct itimerspec){ { 0, 1000 }, { 0, 1000 } }, NULL))
+		return 1;
+	BURN(200);
+	return 0;
+}
+
 // Works only once the file `begin` exists.
 static int work_when_told(void)
 {
@@ -290,6 +311,7 @@ int main(int argc, char **argv)
 		{ "churn", start_threads_until_told },
 		{ "mixed", start_mostly_brief_threads },
 		{ "raise", raise_signals_until_told },
+		{ "own-timer", work_under_own_timer },
 		{ "told", work_when_told },
 		{ "timers", make_own_timers },
 		{ "brief", be_brief },

@@ -194,3 +194,11 @@ void need_ptrace(void)
 	skip_if(!holds_in_a_child(reads_are_whole_under_a_timer),
 		"CPU timers that do not interrupt system calls");
 }
+
+void need_attaching(void)
+{
+	need_ptrace();
+	skip_unless(
+		"test $(id -u) = 0 || test $(cat /proc/sys/kernel/yama/ptrace_scope || echo 0) = 0",
+		"Yama to allow attaching");
+}

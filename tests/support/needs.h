@@ -23,3 +23,4 @@ void need_bpf_on_samples(void);
 void need_mbind(void);
 
 void need_ptrace(void); // All that the ptrace sampler asks of the kernel.
+void need_attaching(void); // That too, and to a process that is not a descendant.

@@ -60,9 +60,11 @@ static void *trace(void *context)
 		}
 		bool has_more = tracing_serve(tracing);
 
-		if (stops_sleep(&tracing->stops, helper->requests, has_more ? 0 : next_poll) &&
-		    !answer_request(helper))
+		if (!stops_sleep(&tracing->stops, helper->requests, has_more ? 0 : next_poll))
+			continue;
+		if (!answer_request(helper))
 			break;
+		next_poll = 0; // There may be new threads.
 	}
 	watch_leave(tracing);
 	producer_close(helper->producer);

@@ -44,6 +44,11 @@ bool signal_is_ignored(pid_t tid, int number)
 	return ignored_signals(tid) & bit_of(number);
 }
 
+bool signal_is_pending(pid_t tid, int number)
+{
+	return pending_signals(tid, 0) & bit_of(number);
+}
+
 bool ignored_signal_is_pending(pid_t tid)
 {
 	uint64_t pending = pending_signals(tid, PTRACE_PEEKSIGINFO_SHARED);

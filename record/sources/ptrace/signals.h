@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 bool signal_is_ignored(pid_t tid, int number);
+bool signal_is_pending(pid_t tid, int number); // For this thread alone, and not blocked.
 // A signal for its whole process that it neither blocks nor handles.
 bool ignored_signal_is_pending(pid_t tid);
 bool any_signal_is_pending(pid_t tid);

@@ -39,6 +39,7 @@ struct tracee {
 	bool is_timer_deferred; // Until it proves not to be brief.
 	uint64_t next_attempt; // The earliest time at which to stop it for its timer.
 	struct thread_account account;
+	bool was_sampled_early; // For the timer's signal that is still pending.
 	bool was_running_before; // We did not see it start.
 
 	struct polled_thread polled;

@@ -103,8 +103,9 @@ static bool is_timer_signal(const struct tracee_stop *stop, siginfo_t *out)
 
 static void on_timer(struct tracing *tracing, struct tracee *tracee, int timer)
 {
-	if (timer == tracee->timer)
+	if (timer == tracee->timer && !tracee->was_sampled_early)
 		take_sample(tracing, tracee);
+	tracee->was_sampled_early = false;
 	// The timer's signal has come before the one that woke the thread.
 	if (tracee->was_blocked && ignored_signal_is_pending(tracee->key))
 		unfinished_begin(&tracing->timers, tracee);
@@ -130,6 +131,11 @@ static void on_signal(struct tracing *tracing, struct tracee *tracee, int number
 		unfinished_begin(&tracing->timers, tracee);
 		resume(tracing, tracee);
 		return;
+	}
+	// The timer's own stop would come at the start of a handler that has not run yet.
+	if (!tracee->was_sampled_early && signal_is_pending(tracee->key, TIMER_SIGNAL)) {
+		take_sample(tracing, tracee);
+		tracee->was_sampled_early = true;
 	}
 	unfinished_drop(tracee);
 	ptrace(PTRACE_CONT, tracee->key, 0, number);

@@ -9,6 +9,7 @@
 // The shortest intervals. A timeout that tracing interrupts may end one poll late.
 #define POLL_INTERVAL (10 * NS_PER_MS)
 #define OFF_CPU_POLL_INTERVAL (5 * NS_PER_MS)
+#define IDLE_POLL_INTERVAL (50 * NS_PER_MS) // With no thread to visit.
 #define SILENCE_CHECK_INTERVAL (50 * NS_PER_MS)
 #define TIMER_RETRY_INTERVAL (200 * NS_PER_MS)
 
@@ -67,6 +68,8 @@ uint64_t watch_poll(struct tracing *tracing)
 	bool reports_waits = tracing->settings->off_cpu && tracing->is_sampling;
 	bool checks_silence = now >= tracing->next_silence_check;
 
+	if (!tracing->tracees.live_count && !tracing->adoptions.count)
+		return now + IDLE_POLL_INTERVAL;
 	tracees_forget_ended(&tracing->tracees);
 	vector_each (tracee, &tracing->tracees.threads) {
 		if (!tracee->process)
