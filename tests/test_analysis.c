@@ -181,6 +181,15 @@ TEST(a_call_that_does_not_return_lends_no_frame_from_the_next_function)
 	assert_int_equal(result.rule.sp.offset, 16);
 }
 
+TEST(a_frame_pointer_counts_only_once_it_is_set)
+{
+	// push %rbp; mov %rsp, %rbp; nop; pop %rbp; ret
+	struct bytes code = CODE("\x55\x48\x89\xe5\x90\x5d\xc3");
+
+	assert_true(derive(&arch_x86_64, code, 1).rule.lacks_frame_pointer);
+	assert_false(derive(&arch_x86_64, code, 4).rule.lacks_frame_pointer);
+}
+
 TEST(a_caller_must_be_able_to_reach_the_code)
 {
 	// nop; nop; call 1f; ret; 1: jmp 2f; nop; nop; 2: ret
@@ -228,6 +237,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(paths_that_disagree_give_no_rule),
 		IN_SCRATCH(code_that_never_returns_is_followed_from_its_start),
 		IN_SCRATCH(a_call_that_does_not_return_lends_no_frame_from_the_next_function),
+		IN_SCRATCH(a_frame_pointer_counts_only_once_it_is_set),
 		IN_SCRATCH(a_caller_must_be_able_to_reach_the_code),
 		IN_SCRATCH(damaged_code_is_analysed_within_bounds),
 	};

@@ -209,7 +209,7 @@ enum chain_link no_data_link(const struct unwind_target *target, const struct ru
 		return LINK_SKIPS;
 	if (rule->no_data == NO_DATA_GENERATED && !is_return)
 		derived = generated_rules_find(target, address, is_return);
-	if (!derived || value_is_computable(frame_record(arch, derived)))
+	if (!derived || (!derived->lacks_frame_pointer && value_is_computable(frame_record(arch, derived))))
 		return LINK_DIRECT;
 	return value_equal(saved_frame_pointer(arch, derived), value_of_register(arch->fp))
 		       ? LINK_SKIPS

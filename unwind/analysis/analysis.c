@@ -10,6 +10,7 @@ enum {
 
 static bool begin(struct flow_graph *graph)
 {
+	regions_bound_memory(&graph->regions);
 	return listing_begin(&graph->listing,
 			     graph->listing.binary ? FILE_BUDGET : GENERATED_BUDGET);
 }

@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 enum {
-	MAX_REGION_SIZE = 1 << 20
+	MAX_REGION_SIZE = 1 << 20,
+	BYTES_PER_BUDGET = 32, // Decoding in order is that much cheaper than following a path.
+	MAX_BLOCKS = 1 << 21,
 };
 
 struct edge {
@@ -101,28 +103,37 @@ static void mark_joined(struct region *region, const edge_list *edges)
 	}
 }
 
-const struct region *regions_find(region_table *regions, struct listing *listing, uint64_t address)
+const struct region *regions_find(struct regions *regions, struct listing *listing, uint64_t address)
 {
 	SCOPED(vector_free) edge_list edges = { 0 };
 	uint64_t aligned = address - address % MAX_REGION_SIZE;
 	struct unwind_entry gap;
 
-	if (!listing->binary || !binary_find_gap(listing->binary, address, &gap))
+	if (!listing->binary || !listing->budget || !binary_find_gap(listing->binary, address, &gap))
 		return NULL;
-	struct region *region = intern_item(regions, MAX(gap.start, aligned));
+	struct region *region = intern_item(&regions->table, MAX(gap.start, aligned));
 
 	if (!region->end) {
 		region->end = aligned + MIN(gap.end - aligned, MAX_REGION_SIZE);
+		listing->budget -= MIN(listing->budget, (region->end - region->key) / BYTES_PER_BUDGET);
 		find_blocks(region, listing, &edges);
 		mark_called(region, &edges);
 		mark_joined(region, &edges);
+		regions->block_count += region->blocks.count;
 	}
 	return region;
 }
 
-void regions_free(region_table *regions)
+void regions_free(struct regions *regions)
 {
-	vector_each (region, regions)
+	vector_each (region, &regions->table)
 		vector_free(&region->blocks);
-	intern_free(regions);
+	intern_free(&regions->table);
+	regions->block_count = 0;
+}
+
+void regions_bound_memory(struct regions *regions)
+{
+	if (regions->block_count > MAX_BLOCKS)
+		regions_free(regions);
 }

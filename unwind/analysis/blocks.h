@@ -18,12 +18,17 @@ struct region {
 	VECTOR(struct block) blocks; // By address.
 };
 
-typedef INTERN(struct region) region_table;
+// All zeros is empty.
+struct regions {
+	INTERN(struct region) table;
+	size_t block_count;
+};
 
 // Lends the region that holds the address, or gives NULL if the address has unwind data or is not
-// in code. Its blocks stay where they are.
-const struct region *regions_find(region_table *regions, struct listing *listing, uint64_t address);
-void regions_free(region_table *regions);
+// in code. Its blocks stay where they are until one of the next two is called.
+const struct region *regions_find(struct regions *regions, struct listing *listing, uint64_t address);
+void regions_free(struct regions *regions);
+void regions_bound_memory(struct regions *regions); // Frees them if there are too many.
 
 // The last block that starts at or before the address, or NULL.
 struct block *region_block_at(const struct region *region, uint64_t address);

@@ -260,10 +260,11 @@ static bool describe_effects(const struct decoder *decoder, struct instruction *
 									: -1 });
 		return true;
 	case ZYDIS_MNEMONIC_PUSH:
-	case ZYDIS_MNEMONIC_PUSHFQ:
 		return is_wide && describe_push(decoder, out);
 	case ZYDIS_MNEMONIC_POP:
 		return is_wide && describe_pop(decoder, out);
+	case ZYDIS_MNEMONIC_PUSHFQ:
+		return add_set(out, RSP, RSP, -WORD);
 	case ZYDIS_MNEMONIC_POPFQ:
 		return add_set(out, RSP, RSP, WORD);
 	case ZYDIS_MNEMONIC_LEAVE:

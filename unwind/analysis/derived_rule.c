@@ -38,6 +38,7 @@ struct derived_rule derived_rule_at_return(const struct arch *arch, const struct
 		.second_opinion = VALUE_UNKNOWN,
 		.sp = if_computable(state->registers[arch->sp]),
 		.unchanged = unchanged_registers(arch, state),
+		.lacks_frame_pointer = state->has_replaced_fp,
 	};
 
 	for (unsigned i = 0; i < arch->preserved_count - 1; i++) {
@@ -48,6 +49,13 @@ struct derived_rule derived_rule_at_return(const struct arch *arch, const struct
 					    : if_computable(state->registers[reg]);
 	}
 	return rule;
+}
+
+static bool has_frame_pointer(const struct state *state)
+{
+	unsigned fp = state->arch->fp;
+
+	return value_equal(state_load(state, state->registers[fp]), value_of_register(fp));
 }
 
 // Each of the next three takes a value in terms of the function's start, and gives it in terms of
@@ -66,10 +74,8 @@ static struct value from_register(const struct state *state, unsigned reg, struc
 static struct value from_registers(const struct arch *arch, const struct state *state,
 				   struct value wanted)
 {
-	bool has_frame_pointer = value_equal(state_load(state, state->registers[arch->fp]),
-					     value_of_register(arch->fp));
 	struct value found =
-		has_frame_pointer ? from_register(state, arch->fp, wanted) : VALUE_UNKNOWN;
+		has_frame_pointer(state) ? from_register(state, arch->fp, wanted) : VALUE_UNKNOWN;
 
 	if (!value_is_computable(found))
 		found = from_register(state, arch->sp, wanted);
@@ -113,6 +119,7 @@ struct derived_rule derived_rule_since_start(const struct arch *arch, const stru
 		.second_opinion = VALUE_UNKNOWN,
 		.sp = from_frame(arch, state, entry_sp),
 		.unchanged = unchanged_registers(arch, state),
+		.lacks_frame_pointer = !has_frame_pointer(state),
 	};
 
 	if (arch->has_link_register) {
@@ -143,6 +150,7 @@ bool derived_rule_merge(struct derived_rule *rule, const struct derived_rule *ot
 		for (size_t i = 0; i < ARRAY_SIZE(rule->preserved); i++)
 			keep_if_same(&rule->preserved[i], other->preserved[i]);
 		rule->unchanged &= other->unchanged;
+		rule->lacks_frame_pointer |= other->lacks_frame_pointer;
 		return true;
 	}
 	// One path may go by sp, and another by fp. Only a sample can show whether they agree.

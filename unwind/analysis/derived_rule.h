@@ -10,6 +10,8 @@ struct derived_rule {
 	struct value sp;
 	struct value preserved[MAX_PRESERVED - 1]; // As in arch.preserved, less the return address.
 	uint64_t unchanged; // A bit for each register. Assembly may keep more than the ABI asks.
+	bool lacks_frame_pointer; // For sure: fp does not point at this frame's record, or not yet.
+	uint8_t unused[7];
 };
 
 // From the state at a return, on a path that began in the frame.

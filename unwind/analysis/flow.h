@@ -18,7 +18,7 @@ struct known_callee {
 // The owner sets up the listing. The rest starts as zero.
 struct flow_graph {
 	struct listing listing;
-	region_table regions;
+	struct regions regions;
 	INTERN(struct known_callee) callees;
 };
 

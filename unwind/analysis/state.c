@@ -14,6 +14,8 @@ void state_init(struct state *state, const struct arch *arch)
 // An unknown value is numbered after where it arose, so that a loop gives the same one each time.
 static void set(struct state *state, unsigned reg, struct value value, uint64_t address)
 {
+	if (reg == state->arch->fp && value_equal(state->registers[reg], value_of_register(reg)))
+		state->has_replaced_fp = !value_is_loaded(value);
 	if (value.base == BASE_UNKNOWN)
 		value = (struct value){ .base = (uint32_t)(address * 64 + reg) | 1U << 31 };
 	state->registers[reg] = value;

@@ -22,6 +22,7 @@ struct state {
 	struct value difference, minuend, subtrahend;
 	uint32_t compared_count; // One more than the constant of the last comparison, or 0.
 	uint32_t table_count; // The same, once a branch has made it the bound of an index.
+	bool has_replaced_fp; // Its first value, and not by a load, as an epilogue does.
 	uint32_t store_count;
 	struct store stores[MAX_STORES];
 };
