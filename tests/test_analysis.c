@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "tests/support/harness.h"
+#include "tests/support/stacks.h"
 #include "tests/support/tracee.h"
 #include "unwind/analysis/analysis.h"
 #include "unwind/code_cache.h"
@@ -229,6 +230,16 @@ TEST(damaged_code_is_analysed_within_bounds)
 	assert_in_range(rules, 1, 999);
 }
 
+// Neither musl's entry code nor its start of a thread has unwind data to say that it is a root.
+TEST(musl_has_complete_stacks_in_every_thread)
+{
+	need_perf_events();
+	need_program("musl-gcc");
+	shell("musl-gcc -O2 -static -s -fno-asynchronous-unwind-tables -o sorters "
+	      "\"$TESTS/programs/sorters.c\" && \"$HWPROF\" record -q -g -e cpu-clock ./sorters");
+	assert_between(share_of(folded(""), "[truncated]"), 0, 0.02);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -240,6 +251,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_frame_pointer_counts_only_once_it_is_set),
 		IN_SCRATCH(a_caller_must_be_able_to_reach_the_code),
 		IN_SCRATCH(damaged_code_is_analysed_within_bounds),
+		IN_SCRATCH(musl_has_complete_stacks_in_every_thread),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -157,6 +157,14 @@ static bool is_linked(const struct unwind_target *target, const struct derived_r
 	       record == registers->value[target->arch->fp];
 }
 
+static bool is_generated_without_rule(const struct unwind_target *target, uint64_t return_address)
+{
+	struct code code;
+
+	return target->find_code(target->context, return_address - 1, &code) && code.is_generated &&
+	       !code.rules && !code.rule && !generated_rules_find(target, return_address, true);
+}
+
 static enum step step_in_generated_code(const struct unwind_target *target, bool is_return,
 					struct registers *registers)
 {
@@ -165,9 +173,15 @@ static enum step step_in_generated_code(const struct unwind_target *target, bool
 			? NULL
 			: generated_rules_find(target, registers->pc, is_return);
 
-	if (rule && !is_linked(target, rule, registers))
-		return step_by_derived_rule(target, rule, registers);
-	return step_by_frame_pointer(target, registers);
+	if (!rule || is_linked(target, rule, registers))
+		return step_by_frame_pointer(target, registers);
+	enum step status = step_by_derived_rule(target, rule, registers);
+
+	// A JIT that makes calls from unlinked frames keeps no frame pointer to fall back on.
+	if (status == STEP_DONE && is_return &&
+	    is_generated_without_rule(target, target->arch->strip_signature(registers->pc)))
+		registers_forget(registers, target->arch->fp);
+	return status;
 }
 
 enum step no_data_step(const struct unwind_target *target, const struct rule *rule, bool is_return,
@@ -209,7 +223,8 @@ enum chain_link no_data_link(const struct unwind_target *target, const struct ru
 		return LINK_SKIPS;
 	if (rule->no_data == NO_DATA_GENERATED && !is_return)
 		derived = generated_rules_find(target, address, is_return);
-	if (!derived || (!derived->lacks_frame_pointer && value_is_computable(frame_record(arch, derived))))
+	if (!derived ||
+	    (!derived->lacks_frame_pointer && value_is_computable(frame_record(arch, derived))))
 		return LINK_DIRECT;
 	return value_equal(saved_frame_pointer(arch, derived), value_of_register(arch->fp))
 		       ? LINK_SKIPS

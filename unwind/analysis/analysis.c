@@ -38,9 +38,11 @@ static bool is_fallen_into(struct flow_graph *graph, const struct block *block)
 static bool starts_function(struct flow_graph *graph, struct block *block)
 {
 	if (!block->is_judged) {
+		bool is_possible =
+			block->is_called || (!block->is_joined && !is_fallen_into(graph, block));
+
 		block->starts_function =
-			block->is_called || (!block->is_joined && !is_fallen_into(graph, block) &&
-					     is_entry(graph, block->start, false));
+			is_possible && is_entry(graph, block->start, block->is_called);
 		block->is_judged = graph->listing.budget;
 	}
 	return block->starts_function;

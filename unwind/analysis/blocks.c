@@ -55,15 +55,33 @@ struct block *region_block_at(const struct region *region, uint64_t address)
 	return count ? &region->blocks.items[count - 1] : NULL;
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+	const struct block *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+// What is called becomes a block even if the code before it seems to run into it.
 static void mark_called(struct region *region, const edge_list *edges)
 {
+	SCOPED(intern_free) INTERN(struct { uint64_t key; }) inside = { 0 };
+
 	vector_each (edge, edges) {
-		struct block *block =
-			edge->flow == FLOW_CALL ? region_block_at(region, edge->to) : NULL;
+		if (edge->flow != FLOW_CALL)
+			continue;
+		struct block *block = region_block_at(region, edge->to);
 
 		if (block && block->start == edge->to)
 			block->is_called = true;
+		else
+			intern_id(&inside, edge->to);
 	}
+	vector_each (target, &inside)
+		vector_push(&region->blocks,
+			    (struct block){ .start = target->key, .is_called = true });
+	if (inside.count)
+		vector_sort(&region->blocks, compare_starts);
 }
 
 // A conditional branch stays within a function, unless it passes the start of one. A plain jump may
@@ -103,19 +121,22 @@ static void mark_joined(struct region *region, const edge_list *edges)
 	}
 }
 
-const struct region *regions_find(struct regions *regions, struct listing *listing, uint64_t address)
+const struct region *regions_find(struct regions *regions, struct listing *listing,
+				  uint64_t address)
 {
 	SCOPED(vector_free) edge_list edges = { 0 };
 	uint64_t aligned = address - address % MAX_REGION_SIZE;
 	struct unwind_entry gap;
 
-	if (!listing->binary || !listing->budget || !binary_find_gap(listing->binary, address, &gap))
+	if (!listing->binary || !listing->budget ||
+	    !binary_find_gap(listing->binary, address, &gap))
 		return NULL;
 	struct region *region = intern_item(&regions->table, MAX(gap.start, aligned));
 
 	if (!region->end) {
 		region->end = aligned + MIN(gap.end - aligned, MAX_REGION_SIZE);
-		listing->budget -= MIN(listing->budget, (region->end - region->key) / BYTES_PER_BUDGET);
+		listing->budget -=
+			MIN(listing->budget, (region->end - region->key) / BYTES_PER_BUDGET);
 		find_blocks(region, listing, &edges);
 		mark_called(region, &edges);
 		mark_joined(region, &edges);

@@ -4,7 +4,7 @@
 
 #include "unwind/analysis/listing.h"
 
-// Code that the instruction before it does not simply run into.
+// Code that is called, or that the instruction before it does not simply run into.
 struct block {
 	uint64_t start; // Past any padding.
 	uint64_t return_address; // Of the call just before it, which may never return; or 0.
@@ -26,7 +26,8 @@ struct regions {
 
 // Lends the region that holds the address, or gives NULL if the address has unwind data or is not
 // in code. Its blocks stay where they are until one of the next two is called.
-const struct region *regions_find(struct regions *regions, struct listing *listing, uint64_t address);
+const struct region *regions_find(struct regions *regions, struct listing *listing,
+				  uint64_t address);
 void regions_free(struct regions *regions);
 void regions_bound_memory(struct regions *regions); // Frees them if there are too many.
 
