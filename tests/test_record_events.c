@@ -139,8 +139,8 @@ TEST(a_stopped_recorder_loses_samples_but_no_mappings)
 	need_perf_events();
 	build_program("shares", "");
 	const char *said =
-		shell(RECORD "-g -e cpu-clock sh -c 'kill -STOP $PPID; for i in $(seq 50); do "
-			     "/bin/true; done; "
+		shell(RECORD "-g -m 1M -e cpu-clock sh -c 'kill -STOP $PPID; "
+			     "for i in $(seq 50); do /bin/true; done; "
 			     "./shares 3000 & sleep 1; kill -CONT $PPID; wait' & wait $!")
 			.err;
 

@@ -10,12 +10,14 @@
 #include "unwind/go_thread.h"
 
 enum {
-	MAX_REGIONS = 8,
+	MAX_REGIONS = 16,
 	THREAD_SLOTS = 32,
 	SIGNAL_FRAME_ALIGNMENT = 16,
 	GO_SIGNAL_STACK = 32 << 10,
 	LARGEST_SIGNAL_FRAME = 16 << 10, // With the registers of AMX or SVE.
 };
+
+_Static_assert(GO_SPAN_COUNT + 3 <= MAX_REGIONS, "with two stacks and a red zone");
 
 struct region {
 	__u64 start, end;
