@@ -192,7 +192,7 @@ TEST(lld_gives_its_stubs_no_unwind_data)
 }
 
 #define NO_TABLES "-O2 -fno-asynchronous-unwind-tables -fno-unwind-tables "
-#define LIBRARIES "-O2 -lm -lz -lzstd -llzma -Wl,-z,now"
+#define LIBRARIES "-O2 -lm -Wl,-z,now"
 
 TEST(frame_pointers_only)
 {

@@ -123,20 +123,34 @@ static struct paths_result derive_from_nearby_start(struct flow_graph *graph, ui
 	return result;
 }
 
+static struct paths_result derive_from_start(struct flow_graph *graph, uint64_t function_start,
+					     uint64_t address, bool is_return)
+{
+	if (graph->listing.binary)
+		return derive_from_nearby_start(graph, address, is_return);
+	if (function_start && begin(graph))
+		return paths_from_start(graph, function_start, address, is_return);
+	return (struct paths_result){ .verdict = PATHS_NONE };
+}
+
 struct paths_result analysis_derive(struct flow_graph *graph, uint64_t function_start,
 				    uint64_t address, bool is_return)
 {
 	if (!begin(graph))
 		return (struct paths_result){ .verdict = PATHS_NONE };
-	struct paths_result result = paths_to_returns(graph, address, is_return);
+	struct paths_result ahead = paths_to_returns(graph, address, is_return);
 
-	if (result.verdict == PATHS_AGREE)
-		return result;
-	if (graph->listing.binary)
-		return derive_from_nearby_start(graph, address, is_return);
-	return function_start && begin(graph)
-		       ? paths_from_start(graph, function_start, address, is_return)
-		       : result;
+	if (ahead.verdict == PATHS_AGREE && value_is_computable(ahead.rule.sp))
+		return ahead;
+	struct paths_result behind = derive_from_start(graph, function_start, address, is_return);
+
+	if (behind.verdict == PATHS_NONE)
+		return ahead;
+	// Where only sp was missing, both must have the same return address.
+	bool is_confirmed = behind.verdict == PATHS_AGREE &&
+			    value_equal(ahead.rule.return_address, behind.rule.return_address);
+
+	return ahead.verdict != PATHS_AGREE || is_confirmed ? behind : ahead;
 }
 
 bool analysis_call_may_reach(struct flow_graph *graph, uint64_t return_address, uint64_t address)

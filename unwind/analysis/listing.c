@@ -31,9 +31,10 @@ void listing_deinit(struct listing *listing)
 
 static bool enters_resolver(const struct elf_file *file, uint64_t address, uint64_t slot)
 {
-	GElf_Shdr got;
+	GElf_Shdr got, dynamic;
 
-	return plt_header_holds(file, address) ||
+	// The PLT of a static program has no header.
+	return (plt_header_holds(file, address) && elf_file_section(file, ".dynamic", &dynamic)) ||
 	       (elf_file_section(file, ".got.plt", &got) && slot == got.sh_addr + RESOLVER_SLOT);
 }
 
