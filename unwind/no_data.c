@@ -83,6 +83,8 @@ static enum step step_by_derived_rule(const struct unwind_target *target,
 	    second != caller.pc)
 		return STEP_FAILED;
 	caller.known &= rule->unchanged;
+	if (!rule->return_address.loads) // Or a caller of the same kind would return there again.
+		registers_forget(&caller, rule->return_address.base);
 	restore(target, registers, rule->sp, arch->sp, &caller);
 	for (unsigned i = 0; i < arch->preserved_count - 1; i++)
 		restore(target, registers, rule->preserved[i], arch->preserved[i], &caller);

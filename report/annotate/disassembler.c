@@ -1,24 +1,9 @@
 #include "report/annotate/disassembler.h"
 
-#include <capstone/capstone.h>
 #include <elf.h>
 
 #include "base/cursor.h"
-#include "base/library.h"
-
-#define LIBRARY_OF(major) "libcapstone.so." #major
-#define LIBRARY(major) LIBRARY_OF(major)
-
-// clang-format off
-#define CAPSTONE_FUNCTIONS(F) \
-	F(cs_open) \
-	F(cs_option) \
-	F(cs_malloc) \
-	F(cs_disasm_iter) \
-	F(cs_free) \
-	F(cs_close)
-// clang-format on
-DEFINE_LIBRARY(capstone, LIBRARY(CS_API_MAJOR), CAPSTONE_FUNCTIONS);
+#include "symbolize/capstone.h"
 
 enum {
 	AARCH64_SIZE = 4,

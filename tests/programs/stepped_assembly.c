@@ -8,7 +8,8 @@
 
 typedef void entry_function(void (*callback)(void));
 
-extern char frames_start[], frames_end[];
+// Hidden, since on Arm the GOT has one entry for all local labels of a section.
+__attribute__((visibility("hidden"))) extern char frames_start[], frames_end[];
 
 #ifdef __x86_64__
 __asm__(".text\n"

@@ -1,24 +1,8 @@
 // unwind/analysis/decoder_aarch64.c: describes aarch64 instructions, which Capstone decodes.
-#include <capstone/capstone.h>
-
 #include "base/cursor.h"
-#include "base/library.h"
 #include "base/text.h"
+#include "symbolize/capstone.h"
 #include "unwind/analysis/instruction.h"
-
-#define LIBRARY_OF(major) "libcapstone.so." #major
-#define LIBRARY(major) LIBRARY_OF(major)
-
-// clang-format off
-#define CAPSTONE_FUNCTIONS(F) \
-	F(cs_open) \
-	F(cs_option) \
-	F(cs_malloc) \
-	F(cs_disasm_iter) \
-	F(cs_free) \
-	F(cs_close)
-// clang-format on
-DEFINE_LIBRARY(capstone, LIBRARY(CS_API_MAJOR), CAPSTONE_FUNCTIONS);
 
 enum {
 	FP = 29,
