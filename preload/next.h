@@ -12,7 +12,7 @@
 	DO(aio_read64) DO(aio_write64) DO(aio_fsync64) DO(lio_listio64)
 // clang-format on
 
-#define DECLARE_NEXT(name) void *name;
+#define DECLARE_NEXT(name) void *name; // NOLINT(bugprone-macro-parentheses)
 
 struct next_functions {
 	EACH_NEXT_FUNCTION(DECLARE_NEXT)

@@ -58,16 +58,18 @@ void process_init(struct sampled_process *process, const struct sampled_process 
 					     .is_nested = is_nested };
 }
 
-// The child has no timers, though its memory says so.
+// The child has no timers and no other threads, though its memory says so.
 void process_after_fork(void)
 {
 	struct thread_memory *memory = own_memory;
 	pid_t parent_pid = library.process.outer_pid;
 
-	for (struct thread_memory *each = library.threads; each; each = each->next) {
-		if (each->thread.timer != NO_TIMER)
-			each->thread.timer = NO_TIMER;
+	if (memory) {
+		memory->next = NULL;
+		memory->thread.timer = NO_TIMER;
 	}
+	library.threads = memory;
+	library.free_threads = NULL;
 	library.is_taking_thread = false;
 	library.running_handlers = 0;
 	if (!library_is_active())

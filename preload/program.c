@@ -212,7 +212,7 @@ const char *program_search(const char *name, char buffer[PATH_MAX])
 		if (length + 1 + name_size <= PATH_MAX) {
 			char *end = mempcpy(buffer, folders, length);
 
-			memcpy(mempcpy(end, "/", length > 0), name, name_size);
+			memcpy(stpcpy(end, length ? "/" : ""), name, name_size);
 			if (read_status(AT_FDCWD, buffer, &status) && S_ISREG(status.st_mode) &&
 			    KERNEL(faccessat, AT_FDCWD, (long)buffer, X_OK) == 0)
 				return buffer;

@@ -50,10 +50,12 @@ static void copy_registers(const mcontext_t *context, uint64_t *out)
 
 #endif
 
-// The low bits of the time are random enough.
+// Multiples of the golden ratio spread evenly, whichever of them are taken.
 static uint64_t random_below(uint64_t limit)
 {
-	return (kernel_clock(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 16) % (limit ?: 1);
+	uint64_t count = library.connection.cookie + library.region->next_sequence;
+
+	return (__uint128_t)(count * UINT64_C(0x9e3779b97f4a7c15)) * limit >> 64;
 }
 
 struct message_writer sample_begin_message(enum message_kind kind, struct sampled_thread *thread)

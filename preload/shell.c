@@ -60,8 +60,9 @@ static char *add_library(const char *command)
 // NULL if the command is to run as it is.
 static char *rewrite(const char *command)
 {
-	enum program_kind kind =
-		exec_inspect(AT_FDCWD, command ? _PATH_BSHELL : NULL, environ).kind;
+	if (!command)
+		return NULL;
+	enum program_kind kind = exec_inspect(AT_FDCWD, _PATH_BSHELL, environ).kind;
 	int saved_errno = errno;
 	char *rewritten = kind == PROGRAM_TAKES_LIBRARY ? add_library(command) : NULL;
 

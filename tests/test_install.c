@@ -24,6 +24,14 @@ TEST(the_installed_program_profiles)
 	assert_contains(shell(ON_PATH "hwprof report --sort sym").out, "edit_distance");
 }
 
+TEST(the_installed_program_finds_the_library_that_it_preloads)
+{
+	need_ptrace();
+	make("install");
+	assert_contains(shell(ON_PATH "hwprof record --sampler ptrace cat /proc/self/maps").out,
+			"/my tools/lib/hwprof/libhwprof-preload.so");
+}
+
 TEST(a_program_builds_and_runs_with_the_installed_markers)
 {
 	make("install");
@@ -145,6 +153,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(the_installed_program_profiles),
+		IN_SCRATCH(the_installed_program_finds_the_library_that_it_preloads),
 		IN_SCRATCH(a_program_builds_and_runs_with_the_installed_markers),
 		IN_SCRATCH(uninstall_removes_all_and_only_what_was_installed),
 		IN_SCRATCH(each_manual_page_says_what_the_help_says),

@@ -72,12 +72,15 @@ void inbox_collect(struct inbox *inbox)
 	vector_sort(&inbox->ready, compare_sequences);
 }
 
+static uint64_t end_of(const struct memory_range *range)
+{
+	return range->start + range->bytes.size;
+}
+
 static void add_range(struct inbox *inbox, uint64_t address, size_t size)
 {
-	struct memory_range *last = inbox->ranges.count ? vector_last(&inbox->ranges) : NULL;
-
-	if (last && last->start + last->bytes.size == address)
-		last->bytes.size += size;
+	if (inbox->ranges.count && end_of(vector_last(&inbox->ranges)) == address)
+		vector_last(&inbox->ranges)->bytes.size += size;
 	else if (size)
 		vector_push(&inbox->ranges, (struct memory_range){ address, { .size = size } });
 }
