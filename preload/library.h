@@ -44,8 +44,8 @@ struct sampled_thread {
 	pid_t tid;
 	atomic_int timer;
 	uintptr_t stack_bottom, stack_top;
-	uint64_t seen_until, next_sample_at; // On its CPU clock.
-	uint32_t skipped;
+	uint64_t seen_until, next_deep_sample_at; // On its CPU clock.
+	uint64_t skipped_time;
 };
 
 // What the library keeps for a thread. It lies above that thread's signal stack, and is reused.

@@ -91,7 +91,7 @@ void process_report_end(struct sampled_thread *thread, enum message_kind kind)
 		return;
 	mappings_send_if_sampled(thread);
 
-	struct message_writer writer = sample_begin_message(kind, thread);
+	struct message_writer writer = sample_begin_last_message(kind, thread);
 	uint64_t total = kernel_clock(CLOCK_PROCESS_CPUTIME_ID), seen = process->seen_time;
 	uint64_t usual = (process->timer_count + 1) * TICKS_PER_LIVE_THREAD *
 			 (settings->tick + settings->interval);

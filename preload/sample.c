@@ -12,6 +12,7 @@
 enum {
 	OWN_TICK_CLOCK = -4, // The kernel's clock id for this thread's user and system ticks.
 	TIME_PER_COST = 20, // So sampling takes at most a twentieth of a thread's time.
+	SHALLOW_STACK = 128 << 10,
 	SIGNAL_LIMIT_PER_TIMER = 4, // So most of RLIMIT_SIGPENDING is left to the program.
 	NS_PER_SECOND = 1000000000,
 };
@@ -33,6 +34,11 @@ static void copy_registers(const mcontext_t *context, uint64_t *out)
 		out[i] = context->gregs[order[i]];
 }
 
+static uintptr_t stack_pointer(const mcontext_t *context)
+{
+	return context->gregs[REG_RSP];
+}
+
 #else
 
 enum {
@@ -48,6 +54,11 @@ static void copy_registers(const mcontext_t *context, uint64_t *out)
 	out[PC_INDEX] = context->pc;
 }
 
+static uintptr_t stack_pointer(const mcontext_t *context)
+{
+	return context->sp;
+}
+
 #endif
 
 // Multiples of the golden ratio spread evenly, whichever of them are taken.
@@ -58,13 +69,22 @@ static uint64_t random_below(uint64_t limit)
 	return (__uint128_t)(count * UINT64_C(0x9e3779b97f4a7c15)) * limit >> 64;
 }
 
-struct message_writer sample_begin_message(enum message_kind kind, struct sampled_thread *thread)
+static uint64_t take_cpu_time(struct sampled_thread *thread)
 {
 	uint64_t cpu_time = kernel_clock(CLOCK_THREAD_CPUTIME_ID) - thread->seen_until;
-	struct message_writer writer = message_begin(kind, thread);
 
 	thread->seen_until += cpu_time;
 	thread->process->seen_time += cpu_time;
+	return cpu_time;
+}
+
+struct message_writer sample_begin_last_message(enum message_kind kind,
+						struct sampled_thread *thread)
+{
+	uint64_t cpu_time = take_cpu_time(thread) + thread->skipped_time;
+	struct message_writer writer = message_begin(kind, thread);
+
+	thread->skipped_time = 0;
 	if (writer.message)
 		writer.message->cpu_time = cpu_time;
 	return writer;
@@ -81,30 +101,44 @@ static void send_sample(struct message_writer *writer, struct sampled_thread *th
 	message_send(writer);
 }
 
-static void take_sample(struct sampled_thread *thread, const ucontext_t *context)
+static void take_sample(struct sampled_thread *thread, const ucontext_t *context, uint64_t cpu_time,
+			uint64_t skipped_time)
 {
-	if (kernel_clock(CLOCK_THREAD_CPUTIME_ID) < thread->next_sample_at) {
-		thread->skipped++;
-		return;
-	}
-	struct message_writer writer = sample_begin_message(MESSAGE_SAMPLE, thread);
-	bool is_first = !thread->next_sample_at;
+	struct message_writer writer = message_begin(MESSAGE_SAMPLE, thread);
 
 	if (!writer.message) {
 		if (KERNEL(kill, library.region->settings.recorder, 0) == -ESRCH)
 			library.region->is_closed = true;
 		return;
 	}
-	writer.message->skipped = thread->skipped;
-	thread->skipped = 0;
+	writer.message->cpu_time = cpu_time + skipped_time;
+	writer.message->skipped = skipped_time / (library.region->settings.tick ?: 1);
 	copy_registers(&context->uc_mcontext, writer.message->registers);
 	send_sample(&writer, thread, &context->uc_stack);
 	thread->process->has_new_samples = true;
+}
 
-	// The first one also pays for page faults, and says little about the next.
-	uint64_t cost = is_first ? 0 : kernel_clock(CLOCK_THREAD_CPUTIME_ID) - thread->seen_until;
+// A deep stack takes long to copy, so some of its samples are skipped. Their time goes to the next
+// sample of a deep stack, and never to one of a shallow stack, which is in other code.
+static void on_timer(struct sampled_thread *thread, const ucontext_t *context)
+{
+	uint64_t cpu_time = take_cpu_time(thread);
 
-	thread->next_sample_at = thread->seen_until + cost * TIME_PER_COST;
+	if (thread->stack_top - stack_pointer(&context->uc_mcontext) < SHALLOW_STACK) {
+		take_sample(thread, context, cpu_time, 0);
+	} else if (thread->seen_until < thread->next_deep_sample_at) {
+		thread->skipped_time += cpu_time;
+	} else {
+		take_sample(thread, context, cpu_time, thread->skipped_time);
+
+		// The first one also pays for page faults, and says little about the next.
+		uint64_t cost = thread->next_deep_sample_at
+					? kernel_clock(CLOCK_THREAD_CPUTIME_ID) - thread->seen_until
+					: 0;
+
+		thread->skipped_time = 0;
+		thread->next_deep_sample_at = thread->seen_until + cost * TIME_PER_COST;
+	}
 }
 
 // All signals are blocked meanwhile, so none of the program's handlers can see this one.
@@ -122,7 +156,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		return;
 	library.running_handlers++;
 	if (library_is_active())
-		take_sample(thread, context);
+		on_timer(thread, context);
 	else
 		sample_stop_timer(thread);
 	library.running_handlers--;

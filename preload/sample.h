@@ -11,8 +11,9 @@ void sample_claim_signal(void);
 void sample_start_timer(struct sampled_thread *thread);
 void sample_stop_timer(struct sampled_thread *thread); // For any thread of the calling process.
 
-// Begins a message that has the calling thread's CPU time.
-struct message_writer sample_begin_message(enum message_kind kind, struct sampled_thread *thread);
+// Begins a message with all the CPU time that the calling thread has not yet reported.
+struct message_writer sample_begin_last_message(enum message_kind kind,
+						struct sampled_thread *thread);
 
 // Reports the CPU time that it took to load the program, as a sample at the first instruction.
 void sample_loading(struct sampled_thread *thread, uint64_t cpu_time);

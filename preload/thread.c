@@ -95,7 +95,7 @@ void thread_end(struct sampled_thread *thread)
 {
 	sample_stop_timer(thread);
 
-	struct message_writer writer = sample_begin_message(MESSAGE_THREAD_END, thread);
+	struct message_writer writer = sample_begin_last_message(MESSAGE_THREAD_END, thread);
 
 	if (writer.message)
 		message_send(&writer);

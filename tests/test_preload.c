@@ -109,8 +109,15 @@ TEST(errno_and_descriptors_are_untouched)
 TEST(a_deep_stack_is_whole_and_lowers_the_rate_only_while_it_lasts)
 {
 	assert_contains(play("deep"), "less often while its stack is very deep");
-	assert_between(share_of(folded(""), "main;descend"), 0.5, 0.75);
-	assert_between(share_of(folded(""), "[truncated]"), 0, 0.01);
+
+	const char *stacks = folded("");
+	double deep = weight_of(stacks, "_start;main;descend"),
+	       unknown = weight_of(stacks, "[unknown]");
+
+	assert_true(deep > 0);
+	assert_true(weight_of(stacks, "[truncated];descend") == 0);
+	assert_between(deep + unknown, 0.57e9, 0.68e9);
+	assert_between(weight_of(stacks, "") - deep - unknown, 0.27e9, 0.33e9);
 }
 
 static const char *const ways[] = { "spawn", "system",	   "popen", "vfork",
