@@ -28,6 +28,8 @@ __attribute__((used)) static pid_t after_vfork(long result)
 {
 	struct thread_memory *memory = own_memory;
 
+	if (result > 0 && memory)
+		memory->is_child_unsampled = false;
 	if (result == 0 && memory && library_is_active()) {
 		memory->child.stack_bottom = memory->thread.stack_bottom;
 		memory->child.stack_top = memory->thread.stack_top;
@@ -111,6 +113,8 @@ EXPORTED int clone(int (*routine)(void *), void *stack, int flags, void *argumen
 
 	int pid = NEXT(clone)(run_clone, request, flags, request, parent_tid, tls, child_tid);
 
+	if (parent == &own_memory->thread)
+		own_memory->is_child_unsampled = false;
 	if (pid < 0 && memory)
 		thread_memory_release(memory);
 	return pid;

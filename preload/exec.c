@@ -5,7 +5,6 @@
 
 #include <alloca.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
@@ -94,25 +93,6 @@ __attribute__((noinline)) static struct program search_and_inspect(const struct 
 	return exec_inspect(AT_FDCWD, program_search(start->path, buffer), start->variables);
 }
 
-static bool await_recorder(uint32_t sequence)
-{
-	struct region *region = library.region;
-	uint64_t deadline = kernel_clock(CLOCK_MONOTONIC) + ADOPTION_TIMEOUT_NS;
-
-	message_wake_recorder();
-	for (uint32_t handled; (int32_t)((handled = region->handled) - sequence) <= 0;) {
-		uint64_t now = kernel_clock(CLOCK_MONOTONIC);
-
-		if (now >= deadline || region->is_closed) {
-			region->is_stalled = true;
-			return false;
-		}
-		KERNEL(futex, (long)&region->handled, FUTEX_WAIT, handled,
-		       (long)&(struct timespec){ .tv_nsec = deadline - now });
-	}
-	return true;
-}
-
 // A recorder that is stopped holds up one program for a moment, and no other after that.
 static bool ask_recorder(enum message_kind kind, const struct sampled_thread *thread,
 			 const char *path)
@@ -124,7 +104,7 @@ static bool ask_recorder(enum message_kind kind, const struct sampled_thread *th
 	if (!writer.message)
 		return false;
 	message_set_name(&writer, path);
-	return await_recorder(message_send(&writer));
+	return message_send_and_wait(&writer);
 }
 
 static int call_traced(const struct start *start, const struct sampled_thread *thread)

@@ -58,6 +58,7 @@ struct thread_memory {
 	// A child of vfork or clone, which shares this memory until its exec.
 	struct sampled_thread child;
 	struct sampled_process child_process;
+	bool is_child_unsampled; // It stands in for library.is_active until the parent resumes.
 
 	// From the thread that creates this one.
 	void *routine, *argument;
@@ -96,5 +97,6 @@ extern THREAD_LOCAL struct thread_memory *own_memory;
 
 static inline bool library_is_active(void)
 {
-	return library.is_active && !library.region->is_closed;
+	return library.is_active && !library.region->is_closed &&
+	       !(own_memory && own_memory->is_child_unsampled);
 }

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-void message_wake_recorder(void)
+static void wake_recorder(void)
 {
 	library.region->wakeups++;
 	KERNEL(futex, (long)&library.region->wakeups, FUTEX_WAKE, 1);
@@ -21,7 +21,7 @@ static uint32_t claim_page(pid_t owner)
 		uint32_t page = region->next_page++;
 
 		if (page == REGION_PAGES / 4)
-			message_wake_recorder();
+			wake_recorder();
 		if (page < REGION_PAGES &&
 		    atomic_compare_exchange_strong(&region->states[page], &(int){ PAGE_FREE },
 						   owner)) {
@@ -124,6 +124,29 @@ uint64_t message_send(struct message_writer *writer)
 	writer->message->sequence = sequence;
 	library.region->states[writer->first] = PAGE_MESSAGE;
 	return sequence;
+}
+
+bool message_send_and_wait(struct message_writer *writer)
+{
+	struct region *region = library.region;
+	uint64_t deadline = kernel_clock(CLOCK_MONOTONIC) + ADOPTION_TIMEOUT_NS;
+	uint64_t sequence = message_send(writer);
+
+	wake_recorder();
+	for (;;) {
+		uint32_t rounds = region->rounds;
+		uint64_t now = kernel_clock(CLOCK_MONOTONIC);
+
+		if (region->states[writer->first] != PAGE_MESSAGE ||
+		    writer->message->sequence != sequence)
+			return true;
+		if (now >= deadline || region->is_closed) {
+			region->is_stalled = true;
+			return false;
+		}
+		KERNEL(futex, (long)&region->rounds, FUTEX_WAIT, rounds,
+		       (long)&(struct timespec){ .tv_nsec = deadline - now });
+	}
 }
 
 void message_discard(struct message_writer *writer)

@@ -18,8 +18,9 @@ uint8_t *message_add_page(struct message_writer *writer, struct page_link **link
 bool message_add_bytes(struct message_writer *writer, const void *data, size_t size);
 
 uint64_t message_send(struct message_writer *writer); // Returns its sequence number.
+// False if the recorder has not dealt with it within ADOPTION_TIMEOUT_NS.
+bool message_send_and_wait(struct message_writer *writer);
 void message_discard(struct message_writer *writer); // Counts it as dropped.
 
 // `program` is a path, or NULL for the calling thread.
 void message_send_omission(enum omission omission, const char *program);
-void message_wake_recorder(void);

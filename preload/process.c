@@ -28,10 +28,19 @@ struct library library;
 THREAD_LOCAL struct thread_memory *own_memory;
 
 #define FIND_NEXT(name) library.next.name = dlsym(RTLD_NEXT, #name);
+#define FIND_VERSION(name, version) (library.next.name = dlvsym(RTLD_NEXT, #name, version))
 
 void next_functions_find(void)
 {
 	EACH_NEXT_FUNCTION(FIND_NEXT)
+	// Before glibc 2.36, dlsym gives the oldest version of a function. These have changed.
+	FIND_VERSION(timer_create, "GLIBC_2.34");
+	FIND_VERSION(lio_listio, "GLIBC_2.34");
+	FIND_VERSION(lio_listio64, "GLIBC_2.34");
+#ifdef __x86_64__
+	FIND_VERSION(posix_spawn, "GLIBC_2.15");
+	FIND_VERSION(posix_spawnp, "GLIBC_2.15");
+#endif
 }
 
 // Until a process mounts a /proc of its own, /proc/self has its id in the recorder's namespace.
@@ -119,7 +128,7 @@ void process_before_exit(void)
 
 void process_stop_sampling(enum omission reason)
 {
-	if (!library.is_active)
+	if (!library.is_active || (own_memory && own_memory->is_child_unsampled))
 		return;
 	struct sampled_thread *caller = thread_current();
 	bool owns_timers = KERNEL(getpid) == library.process.pid;
@@ -127,6 +136,10 @@ void process_stop_sampling(enum omission reason)
 	message_send_omission(reason, NULL);
 	if (caller)
 		process_report_end(caller, MESSAGE_BEFORE_EXEC);
+	if (caller && caller == &own_memory->child) {
+		own_memory->is_child_unsampled = true;
+		return;
+	}
 	library.is_active = false;
 	for (struct thread_memory *each = library.threads; each && owns_timers; each = each->next)
 		sample_stop_timer(&each->thread);
@@ -142,7 +155,8 @@ EXPORTED int mlockall(int flags)
 {
 	long result = KERNEL(mlockall, flags);
 
-	if (result == -ENOMEM && library.is_active && __libc_single_threaded) {
+	if (result == -ENOMEM && library.is_active && __libc_single_threaded &&
+	    KERNEL(getpid) == library.process.pid) {
 		process_stop_sampling(OMITTED_LOCK_LIMIT);
 		KERNEL(munmap, (long)library.region, sizeof(*library.region));
 		result = KERNEL(mlockall, flags);

@@ -184,9 +184,13 @@ static bool can_load_library(const char *library, const struct library_needs *ne
 	struct rlimit memory = { RLIM_INFINITY, RLIM_INFINITY };
 
 	KERNEL(prlimit64, 0, RLIMIT_AS, 0, (long)&memory);
-	return memory.rlim_cur >= LEAST_ADDRESS_SPACE && KERNEL(geteuid) == needs->user &&
-	       is_file(library, needs->library) &&
-	       KERNEL(faccessat, AT_FDCWD, (long)library, R_OK) == 0;
+	if (memory.rlim_cur < LEAST_ADDRESS_SPACE || KERNEL(geteuid) != needs->user ||
+	    !is_file(library, needs->library))
+		return false;
+	// A sandbox may forbid this though `access` allows it.
+	int fd = KERNEL(openat, AT_FDCWD, (long)library, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && KERNEL(close, fd) == 0;
 }
 
 struct program program_inspect(int folder, const char *path, const char *library,

@@ -105,7 +105,8 @@ struct region {
 	atomic_int queued_signals; // The user's, towards RLIMIT_SIGPENDING. Each timer is one.
 	atomic_uint next_page; // The recorder sets it back, so that few pages are ever touched.
 	atomic_uint wakeups; // A futex, on which the recorder waits.
-	atomic_uint handled; // A futex: the low bits of the first sequence number not yet handled.
+	atomic_uint
+		rounds; // A futex, which changes when the recorder has dealt with some messages.
 
 	atomic_int states[REGION_PAGES];
 	struct page_link links[REGION_PAGES];

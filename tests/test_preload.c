@@ -99,6 +99,7 @@ TEST(a_seccomp_filter_sees_none_of_our_calls)
 TEST(a_debugger_sees_none_of_our_signals)
 {
 	assert_contains(play("debugger"), "host_signals has asked to be traced");
+	assert_between(weight_of(folded(""), "work"), 0.07e9, 0.13e9);
 }
 
 TEST(errno_and_descriptors_are_untouched)
@@ -215,7 +216,7 @@ TEST(short_commands_get_their_true_shares)
 	shell(RECORD "sh -c 'for i in $(seq 200); do ./one; ./two; done'");
 	assert_between(weight_of(folded(""), "one"), 0.25e9, 0.36e9);
 	assert_between(weight_of(folded(""), "two"), 0.54e9, 0.68e9);
-	assert_true(weight_of(folded(""), "two;main") > 0.3e9);
+	assert_true(weight_of(folded(""), "two;main") > weight_of(folded(""), "one;main"));
 }
 
 // Each round of the script starts a program that takes the library, and one that needs the tracer.

@@ -147,6 +147,14 @@ static void *sleep_forever(void *unused)
 	return unused;
 }
 
+static void *suspend_forever(void *unused)
+{
+	sem_post(&started);
+	while (sigsuspend(&(sigset_t){ 0 }))
+		continue;
+	return unused;
+}
+
 static void notice(union sigval value)
 {
 	(void)value;
@@ -163,7 +171,7 @@ static FRAME int c11_thread(void *unused)
 static void use_libc_signals(void)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD, .sigev_notify_function = notice };
-	pthread_t thread;
+	pthread_t thread, waiter;
 	timer_t timer;
 	thrd_t other;
 	void *result;
@@ -175,7 +183,10 @@ static void use_libc_signals(void)
 	sem_wait(&started);
 	work();
 	CHECK(pthread_create(&thread, NULL, sleep_forever, NULL) == 0 && sem_wait(&started) == 0);
-	CHECK(setgid(getgid()) == 0);
+	CHECK(pthread_create(&waiter, NULL, suspend_forever, NULL) == 0 && sem_wait(&started) == 0);
+	usleep(20000);
+	alarm(20);
+	CHECK(setgid(getgid()) == 0); // It waits for every thread to handle a signal.
 	CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
 	CHECK(result == PTHREAD_CANCELED);
 	CHECK(thrd_create(&other, c11_thread, NULL) == thrd_success);
@@ -277,16 +288,20 @@ static void lock_memory(void)
 	work();
 }
 
-static void trace_child(void)
+static void trace_children(void)
 {
 	int status;
 
 	if (!fork()) {
 		ptrace(PTRACE_TRACEME, 0, 0, 0);
-		work();
+		BURN(50);
 		_exit(0);
 	}
 	CHECK(wait(&status) > 0 && status == 0);
+	if (!vfork())
+		_exit((int)ptrace(PTRACE_TRACEME, 0, 0, 0));
+	CHECK(wait(&status) > 0 && status == 0);
+	work();
 }
 
 static FRAME void descend(int megabytes) // NOLINT(misc-no-recursion)
@@ -321,7 +336,7 @@ int main(int argc, char **argv)
 		{ "descriptors", keep_errno_and_descriptors },
 		{ "threads", start_threads_then_work },
 		{ "lock", lock_memory },
-		{ "debugger", trace_child },
+		{ "debugger", trace_children },
 		{ "deep", work_deep_then_shallow },
 		{ 0 },
 	};

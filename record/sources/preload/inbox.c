@@ -33,11 +33,17 @@ struct error *inbox_open(struct inbox *inbox, struct region_settings settings)
 	return NULL;
 }
 
+static void wake_writers(struct region *region)
+{
+	region->rounds++;
+	syscall(SYS_futex, &region->rounds, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
 void inbox_close(struct inbox *inbox)
 {
 	if (inbox->region) {
 		inbox->region->is_closed = true;
-		syscall(SYS_futex, &inbox->region->handled, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+		wake_writers(inbox->region);
 		shmdt(TAKE(inbox->region));
 	}
 	vector_free(&inbox->ready);
@@ -59,14 +65,16 @@ void inbox_collect(struct inbox *inbox)
 	struct region *region = inbox->region;
 
 	inbox->wakeups = region->wakeups;
-	inbox->end_sequence = region->next_sequence;
+
+	uint64_t end_sequence = region->next_sequence;
+
 	inbox->ready.count = inbox->next = 0;
 	for (uint32_t page = 0; page < REGION_PAGES; page++) {
 		if (region->states[page] != PAGE_MESSAGE)
 			continue;
 		uint64_t sequence = ((const struct message *)region->pages[page])->sequence;
 
-		if (sequence < inbox->end_sequence || sequence >= region->next_sequence)
+		if (sequence < end_sequence || sequence >= region->next_sequence)
 			vector_push(&inbox->ready, (struct ready_message){ sequence, page });
 	}
 	vector_sort(&inbox->ready, compare_sequences);
@@ -116,14 +124,17 @@ static void end_round(struct inbox *inbox)
 
 	region->next_page = 0;
 	region->is_stalled = false;
-	if (atomic_exchange(&region->handled, inbox->end_sequence) != (uint32_t)inbox->end_sequence)
-		syscall(SYS_futex, &region->handled, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	if (inbox->ready.count)
+		wake_writers(region);
 }
 
 bool inbox_next(struct inbox *inbox, struct letter *out)
 {
 	struct region *region = inbox->region;
 
+	// Only now, as its writer may take this to mean that it has been dealt with.
+	if (inbox->next)
+		region->states[inbox->ready.items[inbox->next - 1].page] = PAGE_FREE;
 	if (inbox->next == inbox->ready.count) {
 		end_round(inbox);
 		return false;
@@ -133,7 +144,6 @@ bool inbox_next(struct inbox *inbox, struct letter *out)
 	memcpy(&out->message, region->pages[page], sizeof(out->message));
 	out->message.name[TASK_NAME_SIZE - 1] = '\0';
 	take_body(inbox, region->links[page].next);
-	region->states[page] = PAGE_FREE;
 	out->body = (struct bytes){ inbox->body.items, inbox->body.count - 1 };
 	out->ranges = inbox->ranges.items;
 	out->range_count = inbox->ranges.count;

@@ -26,7 +26,6 @@ struct inbox {
 
 	VECTOR(struct ready_message) ready;
 	size_t next;
-	uint64_t end_sequence;
 	uint32_t wakeups;
 	byte_buffer body;
 	VECTOR(struct memory_range) ranges;
