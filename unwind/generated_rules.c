@@ -6,18 +6,18 @@
 
 enum {
 	WINDOW_SIZE = 1024,
-	COMPARED_SIZE = 63,
+	COMPARED_SIZE = 64,
 	MAX_RULES = 1 << 13, // Then the cache starts again.
 };
 
 struct rule_key {
 	uint64_t address;
-	uint8_t code[COMPARED_SIZE];
-	bool is_return;
+	uint32_t process, is_return;
 };
 
 struct cached_rule {
 	struct rule_key key;
+	uint8_t code[COMPARED_SIZE]; // What was at the address.
 	bool is_found;
 	struct derived_rule rule;
 };
@@ -73,6 +73,7 @@ static void derive(const struct unwind_target *target, struct cached_rule *cache
 	const struct rule_key *key = &cached->key;
 	struct code code;
 
+	cached->is_found = false;
 	if (!target->find_code(target->context, key->address - key->is_return, &code))
 		return;
 	rules->target = target;
@@ -89,17 +90,20 @@ const struct derived_rule *generated_rules_find(const struct unwind_target *targ
 						uint64_t address, bool is_return)
 {
 	struct generated_rules *rules = target->generated_rules;
-	struct rule_key key = { address, .is_return = is_return };
+	uint8_t code[COMPARED_SIZE] = { 0 };
 
-	if (!rules || !target->read_generated_code ||
-	    !target->read_generated_code(target->context, address, key.code, sizeof(key.code)))
+	if (!rules || !target->read_generated_code)
 		return NULL;
 	if (rules->cached.count >= MAX_RULES)
 		intern_clear(&rules->cached);
-	size_t known = rules->cached.count;
-	struct cached_rule *cached = intern_item(&rules->cached, key);
+	struct cached_rule *cached =
+		intern_item(&rules->cached, { address, target->process, is_return });
 
-	if (rules->cached.count > known)
+	// A process's last samples are unwound after it has gone. Then the last rule stands.
+	if (target->read_generated_code(target->context, address, code, sizeof(code)) &&
+	    memcmp(code, cached->code, sizeof(code)) != 0) {
+		memcpy(cached->code, code, sizeof(code));
 		derive(target, cached);
+	}
 	return cached->is_found ? &cached->rule : NULL;
 }

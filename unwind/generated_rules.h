@@ -9,6 +9,6 @@ struct derived_rule;
 struct generated_rules *generated_rules_create(const struct arch *arch);
 void generated_rules_destroy(struct generated_rules *rules);
 
-// Lends the rule until the next call. NULL if there is none, or if the code cannot be read.
+// Lends the rule until the next call. NULL if there is none.
 const struct derived_rule *generated_rules_find(const struct unwind_target *target,
 						uint64_t address, bool is_return);

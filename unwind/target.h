@@ -39,6 +39,7 @@ struct unwind_target {
 	bool (*find_code)(void *context, uint64_t address, struct code *out);
 	memory_reader *read_generated_code; // May be NULL.
 	struct generated_rules *generated_rules; // The same. It outlives the sample.
+	uint32_t process; // Tells apart the processes that share those rules.
 	memory_reader *read_stack; // For a thread that is stopped; or NULL.
 };
 

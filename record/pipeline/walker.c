@@ -123,6 +123,7 @@ static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *
 		.find_code = find_code,
 		.read_generated_code = walker->is_live ? read_generated_code : NULL,
 		.generated_rules = walker->generated_rules,
+		.process = walker->process->serial,
 	};
 	enum trace_root root = ROOT_UNWIND_FAILED;
 
