@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/atomic_file.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/diffing.h"
@@ -47,7 +48,8 @@ static void add_options(struct request *request, struct options *options)
 		{ "runs", 0, "N", "Run exactly N pairs instead", option_positive, &request->runs },
 		{ "serial", 0, NULL, "Run one after the other, not side by side", option_set,
 		  &setup->is_serial },
-		{ "prepare", 0, "COMMAND", "Run this shell command before each pair", option_text,
+		{ "prepare", 0, "COMMAND",
+		  "Run this shell command before each pair, or each\nrun of --serial", option_text,
 		  &setup->prepare },
 		{ "save", 0, "FOLDER", "Keep the traces there", option_text, &setup->save },
 		{ "all", 0, NULL, "Also show the rows that are within the noise", option_set,
@@ -86,6 +88,14 @@ static struct error *choose_recording(struct request *request)
 	return events_parse(event, &recording->events);
 }
 
+// Before the runs, which would otherwise be made in vain.
+static struct error *check_page_path(const char *path)
+{
+	SCOPED(atomic_file_deinit) struct atomic_file unused = { 0 };
+
+	return path ? atomic_file_open(&unused, path) : NULL;
+}
+
 static struct error *settle_request(struct request *request, const struct options *options)
 {
 	struct pairs_setup *setup = &request->setup;
@@ -106,6 +116,7 @@ static struct error *settle_request(struct request *request, const struct option
 	request->rule.has_gate = diffing_has_gate(&request->diffing);
 	request->diffing.commands_may_differ = true;
 	TRY(diffing_check_options(&request->diffing));
+	TRY(check_page_path(request->diffing.page_path));
 	return choose_recording(request);
 }
 
@@ -208,6 +219,9 @@ static void say_why_it_stopped(const struct comparison *comparison)
 	if (pairs->last_end == CHILDREN_INTERRUPTED)
 		note(&all_diagnostics, NOTE_INFO, "interrupted after %zu pair%s", pairs->count,
 		     units_plural(pairs->count));
+	else if (pairs->last_end == CHILDREN_FAILED)
+		note(&all_diagnostics, NOTE_WARNING,
+		     "stopped early, because the process that analyses the pairs so far failed");
 	else if (pairs->last_end == CHILDREN_TIMED_OUT)
 		note(&all_diagnostics, NOTE_INFO,
 		     "stopped at the time limit of %s; a longer --max-time narrows the interval",
@@ -252,6 +266,7 @@ static struct error *compare(struct request *request, int *status)
 	struct error *err =
 		pairs_open(&comparison.pairs, &request->setup) ?: run_pairs(&comparison);
 
+	pairs_end(&comparison.pairs);
 	note(&all_diagnostics, NOTE_PROGRESS, "%s", "");
 	if (err && comparison.pairs.failed_output)
 		show_output_tail(comparison.pairs.failed_output);

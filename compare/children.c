@@ -149,13 +149,18 @@ enum children_end children_wait(struct children *children, uint64_t deadline,
 	return end;
 }
 
-void children_deinit(struct children *children)
+void children_release_signals(struct children *children)
 {
 	end_all(children);
+	sigprocmask(SIG_SETMASK, &children->inherited_mask, NULL);
+}
+
+void children_deinit(struct children *children)
+{
+	children_release_signals(children);
 	for (size_t i = 0; i < MAX_CHILDREN; i++)
 		output_tail_deinit(&children->all[i].output);
 	fd_close(&children->signals);
-	sigprocmask(SIG_SETMASK, &children->inherited_mask, NULL);
 }
 
 void *shared_memory_create(size_t size)

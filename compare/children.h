@@ -26,6 +26,7 @@ struct children {
 
 // Takes over the signals that would end hwprof.
 MUST_USE struct error *children_init(struct children *children);
+void children_release_signals(struct children *children); // No child may be started afterwards.
 void children_deinit(struct children *children);
 
 // The child is in a session of its own, and exits with the function's result.

@@ -26,6 +26,11 @@ struct error *pairs_open(struct pairs *pairs, const struct pairs_setup *setup)
 	return trace_folder_open(&pairs->folder, setup->save);
 }
 
+void pairs_end(struct pairs *pairs)
+{
+	children_release_signals(&pairs->children);
+}
+
 void pairs_close(struct pairs *pairs)
 {
 	for (size_t side = 0; side < PAIR_SIDES; side++) {
@@ -65,7 +70,7 @@ static struct error *prepare(struct pairs *pairs)
 {
 	const char *command = pairs->setup->prepare;
 
-	if (!command)
+	if (!command || !goes_on(pairs))
 		return NULL;
 	TRY(children_start(&pairs->children, run_shell, (void *)command));
 
@@ -97,13 +102,15 @@ static struct error *failure_of(const struct pairs *pairs, size_t side, const st
 				 child->status);
 	if (!run->start)
 		return error_new("'%s' failed with status %d", command, run->status);
-	return error_new("'%s' failed with status %d beside the other command, but not alone; if "
-			 "the two share a file or a port, give each its own, or use --serial",
-			 command, run->status);
+	return error_new(
+		"'%s' failed with status %d beside the other command, but not alone in the "
+		"warm-up; if the two share a file or a port, or need more CPUs, use --serial",
+		command, run->status);
 }
 
 static struct error *run_alone(struct pairs *pairs, size_t side, const char *trace)
 {
+	TRY(prepare(pairs));
 	if (!goes_on(pairs))
 		return NULL;
 	TRY(children_start(&pairs->children, recorded_run_make, describe_run(pairs, side, trace)));
@@ -116,7 +123,6 @@ static struct error *run_alone(struct pairs *pairs, size_t side, const char *tra
 struct error *pairs_warm_up(struct pairs *pairs)
 {
 	for (size_t side = 0; side < PAIR_SIDES && goes_on(pairs); side++) {
-		TRY(prepare(pairs));
 		TRY(run_alone(pairs, side, "/dev/null"));
 		pairs->alone[side] = pairs->shared->runs[side].usage;
 	}
@@ -152,6 +158,8 @@ static struct error *run_together(struct pairs *pairs, char *const traces[PAIR_S
 	cpu_set_t cpus = choose_cpus(pairs);
 	pthread_barrierattr_t attributes;
 
+	pairs->cpu_count = CPU_COUNT(&cpus);
+	TRY(prepare(pairs));
 	if (!goes_on(pairs))
 		return NULL;
 	pthread_barrierattr_init(&attributes);
@@ -182,7 +190,6 @@ struct error *pairs_run_next(struct pairs *pairs)
 {
 	char *traces[PAIR_SIDES];
 
-	TRY(prepare(pairs));
 	for (size_t side = 0; side < PAIR_SIDES; side++)
 		traces[side] =
 			trace_folder_path(&pairs->folder, side_names[side], pairs->count + 1);
@@ -216,6 +223,10 @@ void pairs_warn(const struct pairs *pairs, bool is_wall_time)
 	const struct run_usage *alone = pairs->alone;
 	size_t idler = cpus_used(&alone[1]) < cpus_used(&alone[0]);
 
+	if (pairs->cpu_count)
+		note(diagnostics, NOTE_INFO,
+		     "the two shared %d CPU%s, as many as they had used alone", pairs->cpu_count,
+		     units_plural(pairs->cpu_count));
 	if (is_wall_time)
 		return;
 	if (mostly_waits(&alone[idler]))

@@ -17,7 +17,7 @@ enum {
 
 struct pairs_setup {
 	const char *commands[PAIR_SIDES];
-	const char *prepare; // For sh, before each pair; or NULL.
+	const char *prepare; // For sh, before each pair or each run that is made alone; or NULL.
 	const char *save; // A folder, or NULL.
 	bool is_serial;
 	struct record_settings recording; // Without its command and output.
@@ -35,6 +35,7 @@ struct pairs {
 	struct pair_memory *shared;
 
 	struct run_usage alone[PAIR_SIDES]; // In the warm-up.
+	int cpu_count; // That the two share; 0 if they take turns.
 	size_t count; // Of the pairs that have finished.
 	VECTOR(char *) traces[PAIR_SIDES];
 	VECTOR(struct run_usage) usage[PAIR_SIDES];
@@ -44,6 +45,7 @@ struct pairs {
 
 // Borrows the setup, and takes over the signals. Needs pairs_close in any case.
 MUST_USE struct error *pairs_open(struct pairs *pairs, const struct pairs_setup *setup);
+void pairs_end(struct pairs *pairs); // No more will run, so Ctrl-C may end hwprof again.
 void pairs_close(struct pairs *pairs);
 
 // Each fails if a command does. After Ctrl-C or the deadline, `last_end` says so.
@@ -51,5 +53,5 @@ void pairs_close(struct pairs *pairs);
 MUST_USE struct error *pairs_warm_up(struct pairs *pairs);
 MUST_USE struct error *pairs_run_next(struct pairs *pairs);
 
-// Says why the warm-up makes the result doubtful, if it does.
+// Says how the commands were run, and why the warm-up makes the result doubtful, if it does.
 void pairs_warn(const struct pairs *pairs, bool is_wall_time);

@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "events/open.h"
 #include "record/record.h"
@@ -79,8 +77,16 @@ static struct error *on_command_ended(void *context)
 {
 	const struct command_watch *watch = context;
 	const struct run_state *state = watch->state;
+	const struct launch_result *result = &state->launch.result;
 
-	watch->run->usage.elapsed = state->timer.ended_at - state->launch.start;
+	watch->run->usage = (struct run_usage){
+		.elapsed = state->timer.ended_at - state->launch.start,
+		.cpu_time = result->user_time + result->system_time,
+		.peak_memory = result->peak_memory,
+		.page_faults = result->page_faults,
+		.preemptions = result->preemptions,
+		.instructions = read_instructions(watch->instructions),
+	};
 	return NULL;
 }
 
@@ -92,11 +98,6 @@ static void keep_warning(void *context, enum note_kind kind, const char *text)
 		snprintf(run->warning, sizeof(run->warning), "%s", text);
 }
 
-static double nanoseconds_of(struct timeval time)
-{
-	return (double)time.tv_sec * NS_PER_SECOND + (double)time.tv_usec * NS_PER_US;
-}
-
 int recorded_run_make(void *context)
 {
 	static const struct measurer_ops ops = { .open = on_command_held,
@@ -105,7 +106,6 @@ int recorded_run_make(void *context)
 	struct recorded_run *run = context;
 	struct command_watch watch = { .run = run, .instructions = -1 };
 	struct record_result result;
-	struct rusage usage;
 
 	run->settings.extra = (struct measurer){ &ops, &watch };
 
@@ -115,13 +115,7 @@ int recorded_run_make(void *context)
 
 	if (err)
 		snprintf(run->error, sizeof(run->error), "%s", err->message);
-	getrusage(RUSAGE_CHILDREN, &usage);
 	run->status = result.status;
-	run->usage.cpu_time = nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
-	run->usage.peak_memory = usage.ru_maxrss * 1024.0;
-	run->usage.page_faults = usage.ru_minflt + usage.ru_majflt;
-	run->usage.preemptions = usage.ru_nivcsw;
-	run->usage.instructions = read_instructions(watch.instructions);
 	fd_close(&watch.instructions);
 	return err || result.status;
 }

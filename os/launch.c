@@ -111,6 +111,9 @@ static void note_end(struct launch *launch, int status, const struct rusage *usa
 		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
 		.user_time = timeval_ns(usage->ru_utime),
 		.system_time = timeval_ns(usage->ru_stime),
+		.peak_memory = usage->ru_maxrss * UINT64_C(1024),
+		.page_faults = usage->ru_minflt + usage->ru_majflt,
+		.preemptions = usage->ru_nivcsw,
 	};
 }
 

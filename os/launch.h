@@ -26,6 +26,7 @@ void launch_take_over_signals(struct inherited_state *out);
 struct launch_result {
 	int exit_code, signal;
 	uint64_t user_time, system_time;
+	uint64_t peak_memory, page_faults, preemptions; // With those of the children it waited for.
 };
 
 // All zeros stands for no command.

@@ -75,8 +75,9 @@ TEST(the_two_share_a_cpu_at_the_same_time_unless_serial)
 	assert_contains(shell(COMPARE_TWO "--runs 1 --prepare ': > log' 'sh job a' 'sh job b'").err,
 			"--serial --event elapsed");
 	assert_string_equal(shell("sed 's/ [ab]//' log").out, "start 1\nstart 1\nend\nend\n");
-	shell(COMPARE_TWO "--serial --runs 1 --prepare ': > log' 'sh job a' 'sh job b'");
-	assert_string_equal(shell("cut -d' ' -f1 log").out, "start\nend\nstart\nend\n");
+	shell(COMPARE_TWO "--serial --runs 1 --prepare 'echo ready >> log' 'sh job a' 'sh job b'");
+	assert_string_equal(shell("tail -6 log | cut -d' ' -f1").out,
+			    "ready\nstart\nend\nready\nstart\nend\n");
 }
 
 TEST(wall_time_is_compared_one_after_the_other)
@@ -124,6 +125,7 @@ TEST(wrong_usage_runs_nothing)
 	assert_int_equal(try_shell(COMPARE_TWO "--sort nothing 'touch ran' true").status, 2);
 	assert_contains(try_shell(COMPARE_TWO "'touch ran' 'a | b'").err, "sh -c");
 	assert_contains(try_shell(COMPARE_TWO "'touch ran' 'a \"b'").err, "quotes");
+	assert_int_equal(try_shell(COMPARE_TWO "-o absent/p.html 'touch ran' true").status, 1);
 	shell("test ! -e ran");
 }
 
@@ -150,6 +152,23 @@ TEST(the_ptrace_sampler_gives_a_verdict_too)
 	build_both();
 	assert_contains(shell(COMPARE_TWO "--sampler ptrace --runs 8 old/app new/app").out,
 			"% slower");
+}
+
+// The second program's extra time is all in the kernel, which such a user may not sample.
+TEST(time_that_cannot_be_sampled_still_fails_a_gate)
+{
+	need_perf_events();
+	skip_unless("test $(id -u) = 0 && test $(cat /proc/sys/kernel/perf_event_paranoid) = 2",
+		    "root, and perf_event_paranoid at 2");
+	shell("cp \"$HWPROF\" hwprof");
+
+	struct outcome told = try_shell(
+		"setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof compare --runs 6 "
+		"--fail-above 10 'dd if=/dev/urandom of=/dev/null bs=1M count=10' "
+		"'dd if=/dev/urandom of=/dev/null bs=1M count=30'");
+
+	assert_int_equal(told.status, 3);
+	assert_contains(told.out, "The total is the kernel's account");
 }
 
 static void sketch_run(const char *path, const char *stack, unsigned count)
@@ -214,6 +233,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(wrong_usage_runs_nothing),
 		IN_SCRATCH(ctrl_c_and_the_time_limit_end_the_commands),
 		IN_SCRATCH(the_ptrace_sampler_gives_a_verdict_too),
+		IN_SCRATCH(time_that_cannot_be_sampled_still_fails_a_gate),
 		IN_SCRATCH(an_undecided_diff_says_how_many_runs_would_decide),
 		IN_SCRATCH(names_stay_text_in_markdown),
 		IN_SCRATCH(a_page_of_command_lines_has_no_arguments_unless_asked),

@@ -3,6 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/statistics.h"
+
+#define FULL_COVERAGE 0.98 // Of the CPU time, by samples.
+
 // The costs of every row in every run that counts.
 struct costs {
 	size_t run_count;
@@ -81,7 +85,31 @@ static struct experiment experiment_of(const struct diff *diff)
 	return experiment;
 }
 
-static struct change significance_of_samples(const struct diff *diff, const struct costs *costs)
+// The total CPU time must not depend on what could be sampled: an ordinary user's samples leave out
+// the kernel, and no sampler sees a setuid program. So where they fall short, the kernel's own
+// account takes their place. Returns whether it did.
+static bool use_accounted_time(const struct diff *diff, double *totals)
+{
+	const struct run_sets *run_sets = diff->run_sets;
+	size_t pairs = run_sets->run_count[BEFORE];
+	AUTO(free) double *accounted = mem_array(SIDES * pairs, sizeof(*accounted));
+	uint64_t time;
+
+	if (!run_sets->is_paired || strcmp(diff_event_name(diff), "cpu-clock") != 0)
+		return false;
+	for (size_t i = 0; i < SIDES * pairs; i++) {
+		if (!trace_cpu_time(&run_sets->runs.items[i]->end, &time))
+			return false;
+		accounted[i] = time;
+	}
+	if (mean_of(totals, pairs) >= FULL_COVERAGE * mean_of(accounted, pairs) &&
+	    mean_of(totals + pairs, pairs) >= FULL_COVERAGE * mean_of(accounted + pairs, pairs))
+		return false;
+	memcpy(totals, accounted, SIDES * pairs * sizeof(*totals));
+	return true;
+}
+
+static struct change significance_of_samples(struct diff *diff, const struct costs *costs)
 {
 	const struct view_event *event = &diff->view->events[diff->run_sets->event];
 	AUTO(free) double *totals = mem_array(costs->run_count, sizeof(*totals));
@@ -94,8 +122,11 @@ static struct change significance_of_samples(const struct diff *diff, const stru
 	}
 	struct weight all = diff->view->profile->events.items[diff->run_sets->event].total;
 
-	return significance_of_total(&diff->experiment, totals,
-				     weight_percent(event->total, all) / 100);
+	diff->total_is_from_kernel =
+		event->total.period == all.period && use_accounted_time(diff, totals);
+	return significance_of_total(
+		&diff->experiment, totals,
+		diff->total_is_from_kernel ? 1 : weight_percent(event->total, all) / 100);
 }
 
 static struct change significance_of_elapsed(const struct diff *diff)

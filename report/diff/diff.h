@@ -19,6 +19,7 @@ struct diff {
 	uint32_t *columns; // For each of the profile's runs, its index among those that count; or
 			   // NO_ID.
 	struct change total;
+	bool total_is_from_kernel; // The samples, and so the rows, leave out some of the CPU time.
 	VECTOR(struct diff_row) rows; // Largest change first.
 };
 

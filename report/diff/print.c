@@ -163,6 +163,11 @@ static size_t print_rows(struct printer *printer, const struct diff *diff, doubl
 		add_change(printer, diff, &row->change);
 	}
 	printer_end_table(printer);
+	if (diff->total_is_from_kernel && printer_is_for_people(printer))
+		fprintf(printer->output->file,
+			"%sThe total is the kernel's account; the rows have only what could be "
+			"sampled.\n",
+			printer->output->format == FORMAT_MARKDOWN ? "\n" : "");
 	return hidden;
 }
 

@@ -207,9 +207,9 @@ static double *slowness_of_runs(const struct experiment *experiment, const doubl
 	return slowness;
 }
 
-// Evening out the machine's speed narrows an interval, but may hide a real change that most rows
-// share. So it is used only stretched to cover the plain change as well, and only if it is still
-// narrower.
+// Dividing each run by its slowness gives a narrower interval, but may hide a real change that most
+// rows share. So that interval is widened until it also fits the plain change, and is used only if
+// it is still the narrower one.
 static void narrow(struct change *plain, struct change evened)
 {
 	double low = fmin(evened.low, plain->change - (evened.change - evened.low));

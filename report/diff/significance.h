@@ -41,7 +41,8 @@ struct experiment {
 	bool is_paired; // The nth runs of the two sides were made together, or one after the other.
 };
 
-// `share` is how much of all samples the total holds: all of them have no sampling error.
+// `share` is the part of all samples that passed the filters. Only a part has sampling error: the
+// number of all samples follows from the time.
 struct change significance_of_total(const struct experiment *experiment, const double *costs,
 				    double share);
 void significance_of_rows(const struct experiment *experiment, const double *rows, size_t row_count,
