@@ -299,7 +299,7 @@ static void trace_children(void)
 	}
 	CHECK(wait(&status) > 0 && status == 0);
 	if (!vfork())
-		_exit((int)ptrace(PTRACE_TRACEME, 0, 0, 0));
+		_exit((int)ptrace(PTRACE_TRACEME, 0, 0, 0)); // NOLINT(clang-analyzer-unix.Vfork)
 	CHECK(wait(&status) > 0 && status == 0);
 	work();
 }

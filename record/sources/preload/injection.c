@@ -48,12 +48,11 @@ static int find_dynamic_linker(struct dl_phdr_info *object, size_t size, void *o
 {
 	(void)size;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		// NOLINTNEXTLINE(performance-no-int-to-ptr)
-		const char *start =
-			(const char *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+		uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
 
 		if (object->dlpi_phdr[i].p_type == PT_INTERP)
-			*(struct file_id *)out = file_id_of(start);
+			// NOLINTNEXTLINE(performance-no-int-to-ptr)
+			*(struct file_id *)out = file_id_of((const char *)start);
 	}
 	return 1; // The first object is hwprof itself.
 }
