@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/sources/preload/translator.h"
+#include "record/sources/preload/waits.h"
 #include "tests/support/harness.h"
 
 struct fixture {
@@ -86,20 +87,20 @@ TEST(any_bytes_are_read_within_bounds_and_every_message_is_freed)
 	struct fixture *fixture = open_fixture();
 	struct region *region = fixture->inbox.region;
 	uint64_t seed = 1, count = 0;
-	struct letter letter;
+	struct received_message received;
 
 	for (int round = 0; round < 300; round++) {
 		scribble(region, &seed);
 		region->next_sequence = random_next(&seed);
 		inbox_collect(&fixture->inbox);
-		for (; inbox_next(&fixture->inbox, &letter); count++) {
+		for (; inbox_next(&fixture->inbox, &received); count++) {
 			size_t size = 0;
 
-			for (size_t i = 0; i < letter.range_count; i++)
-				size += letter.ranges[i].bytes.size;
-			assert_int_equal(size, letter.body.size);
-			assert_int_equal(letter.body.data[size], 0);
-			translator_read(&fixture->translator, &letter);
+			for (size_t i = 0; i < received.range_count; i++)
+				size += received.ranges[i].bytes.size;
+			assert_int_equal(size, received.body.size);
+			assert_int_equal(received.body.data[size], 0);
+			translator_read(&fixture->translator, &received);
 		}
 		for (uint32_t page = 0; page < REGION_PAGES; page++)
 			assert_int_not_equal(region->states[page], PAGE_MESSAGE);
@@ -125,7 +126,7 @@ TEST(only_the_pages_of_a_dead_writer_are_taken_back)
 	close_fixture(fixture);
 }
 
-TEST(a_process_without_the_library_is_never_traced)
+TEST(a_process_without_the_library_is_never_looked_into)
 {
 	int ends[2];
 
@@ -136,16 +137,29 @@ TEST(a_process_without_the_library_is_never_traced)
 	if (!child)
 		_exit(close(ends[1]) || read(ends[0], &(char){ 0 }, 1));
 	struct fixture *fixture = open_fixture();
+	struct received_message received = {
+		.message = { .time = UINT64_MAX, .pid = child, .tid = child, .name = "other" }
+	};
+	SCOPED(wait_poller_deinit) struct wait_poller poller = { 0 };
 
-	translator_read(&fixture->translator, &(struct letter){ .message = { .kind = MESSAGE_ADOPT,
-									     .time = UINT64_MAX,
-									     .pid = child,
-									     .tid = child,
-									     .name = "other" } });
+	received.message.kind = MESSAGE_SAMPLE;
+	translator_read(&fixture->translator, &received);
+	translator_take_snapshots(&fixture->translator);
+	translator_apply_snapshots(&fixture->translator);
+	wait_poller_poll(&poller, &fixture->translator.tasks);
+	assert_int_equal(preloaded_thread(preloaded_find(&fixture->translator.tasks, child), child)
+				 ->polled.since,
+			 0);
+	received.message.kind = MESSAGE_ADOPT;
+	translator_read(&fixture->translator, &received);
 	close(ends[1]);
 	close(ends[0]);
 	waitpid(child, NULL, 0);
-	assert_contains(close_fixture(fixture), "other is not sampled");
+
+	const char *reported = close_fixture(fixture);
+
+	assert_contains(reported, "other is not sampled");
+	assert_lacks(reported, "libc");
 }
 
 TEST(a_mapping_holds_from_the_snapshot_before_unless_it_replaced_another)
@@ -176,7 +190,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(any_bytes_are_read_within_bounds_and_every_message_is_freed),
 		IN_SCRATCH(only_the_pages_of_a_dead_writer_are_taken_back),
-		IN_SCRATCH(a_process_without_the_library_is_never_traced),
+		IN_SCRATCH(a_process_without_the_library_is_never_looked_into),
 		IN_SCRATCH(a_mapping_holds_from_the_snapshot_before_unless_it_replaced_another),
 	};
 

@@ -42,12 +42,12 @@ static void report_loss(const struct collector *collector, enum trace_loss_kind 
 static void read_messages(struct collector *collector)
 {
 	struct region *region = collector->inbox->region;
-	struct letter letter;
+	struct received_message received;
 
 	collector->round_start = clock_ns(CLOCK_MONOTONIC);
 	inbox_collect(collector->inbox);
-	while (inbox_next(collector->inbox, &letter))
-		translator_read(&collector->translator, &letter);
+	while (inbox_next(collector->inbox, &received))
+		translator_read(&collector->translator, &received);
 	report_loss(collector, LOSS_DROPPED, &region->dropped_samples);
 	report_loss(collector, LOSS_RECORDS, &region->dropped_others);
 }

@@ -128,7 +128,7 @@ static void end_round(struct inbox *inbox)
 		wake_writers(region);
 }
 
-bool inbox_next(struct inbox *inbox, struct letter *out)
+bool inbox_next(struct inbox *inbox, struct received_message *out)
 {
 	struct region *region = inbox->region;
 

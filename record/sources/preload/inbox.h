@@ -8,7 +8,7 @@
 #include "preload/region.h"
 #include "unwind/target.h"
 
-struct letter {
+struct received_message {
 	struct message message; // Its name ends with a zero.
 	struct bytes body; // A zero follows it.
 	const struct memory_range *ranges; // The body again, if it is stack memory.
@@ -37,7 +37,8 @@ void inbox_close(struct inbox *inbox);
 
 // One round: inbox_collect, then inbox_next until it is false, which ends the writers' waits.
 void inbox_collect(struct inbox *inbox);
-bool inbox_next(struct inbox *inbox, struct letter *out); // Lends its body until the next call.
+bool inbox_next(struct inbox *inbox,
+		struct received_message *out); // Lends its body until the next call.
 
 // Returns after `timeout`, or sooner if someone has asked for that since the last inbox_collect.
 void inbox_wait(struct inbox *inbox, uint64_t timeout);

@@ -1,5 +1,6 @@
 #include "record/sources/preload/tasks.h"
 
+#include "record/proc_maps.h"
 #include "record/task_probe.h"
 
 struct task_name task_name_of(const char *text)
@@ -25,6 +26,21 @@ void preloaded_tasks_deinit(struct preloaded_tasks *tasks)
 	vector_each (entry, &tasks->processes)
 		process_destroy(entry->process);
 	intern_free(&tasks->processes);
+}
+
+char *preloaded_read_maps(const struct preloaded_tasks *tasks, uint32_t tid)
+{
+	AUTO(free) char *maps = proc_maps_read(tid);
+	struct observed_mapping mapping;
+
+	for (const char *name = maps; (name = strstr(name, " /SYSV")); name++) {
+		const char *line_break = memrchr(maps, '\n', name - maps);
+
+		if (proc_maps_parse(line_break ? line_break + 1 : maps, &mapping) &&
+		    mapping.inode == tasks->segment)
+			return TAKE(maps);
+	}
+	return NULL;
 }
 
 struct preloaded_process *preloaded_find(struct preloaded_tasks *tasks, uint32_t pid)

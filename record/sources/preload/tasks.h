@@ -27,6 +27,7 @@ struct preloaded_process {
 	struct task_name program;
 	INTERN(struct preloaded_thread) threads;
 	bool is_leaving; // It is about to make an exec.
+	bool has_region; // It has been seen to.
 	bool is_gone; // At the last sweep.
 
 	struct snapshots snapshots;
@@ -35,9 +36,10 @@ struct preloaded_process {
 		pending; // Taken by the recorder, and perhaps too late. Its text may be NULL.
 };
 
-// Set `producer`, and leave the rest zero.
+// Set `producer` and `segment`, and leave the rest zero.
 struct preloaded_tasks {
 	struct producer *producer;
+	uint64_t segment; // The region's id.
 	INTERN(struct {
 		uint32_t key;
 		struct preloaded_process *process; // NULL once it has ended.
@@ -45,6 +47,10 @@ struct preloaded_tasks {
 };
 
 void preloaded_tasks_deinit(struct preloaded_tasks *tasks);
+
+// The text of a thread's `maps`, or NULL unless it has the region. A message may name any thread,
+// and must not make hwprof look into a stranger's.
+char *preloaded_read_maps(const struct preloaded_tasks *tasks, uint32_t tid);
 
 struct preloaded_process *preloaded_find(struct preloaded_tasks *tasks, uint32_t pid); // Or NULL.
 // Replaces whatever had the pid.

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "record/proc_maps.h"
 
 #define MAX_CPU_TIME (1000000 * NS_PER_SECOND) // In one message.
 
@@ -13,8 +12,8 @@ enum {
 };
 
 // A message, and what it is about.
-struct delivery {
-	const struct letter *letter;
+struct message_context {
+	const struct received_message *received;
 	const struct message *message;
 	struct preloaded_process *process;
 	struct preloaded_thread *thread;
@@ -23,7 +22,7 @@ struct delivery {
 void translator_init(struct translator *translator, const struct translator_setup *setup)
 {
 	*translator = (struct translator){ .setup = *setup,
-					   .tasks.producer = setup->producer,
+					   .tasks = { setup->producer, .segment = setup->segment },
 					   .omissions.producer = setup->producer,
 					   .enabled_at = UINT64_MAX };
 }
@@ -67,12 +66,10 @@ void translator_take_snapshots(struct translator *translator)
 
 		if (!process || !process->needs_snapshot_of || process->is_leaving)
 			continue;
-		char *text = proc_maps_read(process->needs_snapshot_of);
+		// The thread may have ended.
+		char *text = preloaded_read_maps(&translator->tasks, process->needs_snapshot_of)
+				     ?: preloaded_read_maps(&translator->tasks, process->pid);
 
-		if (!*text) { // That thread has ended.
-			free(text);
-			text = proc_maps_read(process->pid);
-		}
 		preloaded_offer_snapshot(
 			process, (struct snapshot){ process->pid, process->needs_snapshot_of,
 						    clock_ns(CLOCK_MONOTONIC), text });
@@ -86,9 +83,9 @@ static void observe_fork(const struct translator *translator, const struct messa
 				      .fork = { message->parent_pid, message->parent_tid } });
 }
 
-static void start_program(struct translator *translator, const struct letter *letter)
+static void start_program(struct translator *translator, const struct received_message *received)
 {
-	const struct message *message = &letter->message;
+	const struct message *message = &received->message;
 
 	// A child of posix_spawn or system has had no chance to report its own start.
 	if (!preloaded_find(&translator->tasks, message->pid) &&
@@ -98,20 +95,20 @@ static void start_program(struct translator *translator, const struct letter *le
 		task_name_of(message->name);
 	observe(translator, message,
 		(struct observation){ OBSERVED_NAME, .name = { message->name, .is_exec = true } });
-	if (letter->body.size && !translator->setup.settings->omit_arguments)
+	if (received->body.size && !translator->setup.settings->omit_arguments)
 		observe(translator, message,
 			(struct observation){ OBSERVED_ARGUMENTS,
-					      .arguments = { letter->body, translator->time } });
+					      .arguments = { received->body, translator->time } });
 }
 
-static struct stack_copy stack_of(struct translator *translator, const struct letter *letter,
-				  uint64_t sp)
+static struct stack_copy stack_of(struct translator *translator,
+				  const struct received_message *received, uint64_t sp)
 {
 	struct stack_copy copy = { 0 };
 
 	translator->ranges.count = 0;
-	for (size_t i = 0; i < letter->range_count; i++) {
-		struct memory_range range = letter->ranges[i];
+	for (size_t i = 0; i < received->range_count; i++) {
+		struct memory_range range = received->ranges[i];
 		uint64_t below = sp - range.start;
 
 		if (!copy.from_sp.size && below < range.bytes.size) {
@@ -123,7 +120,7 @@ static struct stack_copy stack_of(struct translator *translator, const struct le
 	}
 	copy.ranges = translator->ranges.items;
 	copy.range_count = translator->ranges.count;
-	copy.was_cut = letter->message.is_cut;
+	copy.was_cut = received->message.is_cut;
 	return copy;
 }
 
@@ -132,11 +129,11 @@ static bool has_stacks(const struct translator *translator)
 	return translator->setup.settings->call_graph != CALL_GRAPH_NONE;
 }
 
-static void add_sample(struct translator *translator, const struct delivery *delivery,
+static void add_sample(struct translator *translator, const struct message_context *context,
 		       uint64_t weight)
 {
 	const struct arch *arch = &ARCH_NATIVE;
-	const struct message *message = delivery->message;
+	const struct message *message = context->message;
 	struct observed_sample sample = {
 		.period = weight,
 		.registers = { arch->perf_mask,
@@ -150,9 +147,9 @@ static void add_sample(struct translator *translator, const struct delivery *del
 	sample.ip = registers.pc;
 	if (has_stacks(translator))
 		sample.user = (struct user_stack){ USER_STACK_COPY,
-						   .copy = stack_of(translator, delivery->letter,
+						   .copy = stack_of(translator, context->received,
 								    registers.value[arch->sp]) };
-	delivery->process->needs_snapshot_of = message->tid;
+	context->process->needs_snapshot_of = message->tid;
 	observe(translator, message, (struct observation){ OBSERVED_SAMPLE, .sample = sample });
 }
 
@@ -170,14 +167,14 @@ static void add_unknown_time(struct translator *translator, const struct message
 			(struct observation){ OBSERVED_SAMPLE, .sample = sample });
 }
 
-static void on_sample(struct translator *translator, const struct delivery *delivery)
+static void on_sample(struct translator *translator, const struct message_context *context)
 {
-	const struct message *message = delivery->message;
-	struct preloaded_thread *thread = delivery->thread;
+	const struct message *message = context->message;
+	struct preloaded_thread *thread = context->thread;
 	struct program_balance *balance =
-		&intern_item(&translator->balances, delivery->process->program)->running;
+		&intern_item(&translator->balances, context->process->program)->running;
 
-	add_sample(translator, delivery,
+	add_sample(translator, context,
 		   weigh_sample(&thread->account, balance,
 				thread->account.cpu_time + message->cpu_time,
 				translator->setup.period));
@@ -187,38 +184,38 @@ static void on_sample(struct translator *translator, const struct delivery *deli
 }
 
 // Loading is weighed as a short thread of its own, so that its time goes to no other code.
-static void on_loaded(struct translator *translator, const struct delivery *delivery)
+static void on_loaded(struct translator *translator, const struct message_context *context)
 {
-	const struct message *message = delivery->message;
+	const struct message *message = context->message;
 	struct program_balance *balance =
-		&intern_item(&translator->balances, delivery->process->program)->loading;
+		&intern_item(&translator->balances, context->process->program)->loading;
 	struct thread_account account = { 0 };
 	uint64_t period = translator->setup.period;
 
 	if (message->is_sample)
-		add_sample(translator, delivery,
+		add_sample(translator, context,
 			   weigh_sample(&account, balance, message->cpu_time, period));
 	add_unknown_time(translator, message,
 			 weigh_end(&account, balance, message->cpu_time, period));
 }
 
-static void on_mappings(struct translator *translator, const struct delivery *delivery)
+static void on_mappings(struct translator *translator, const struct message_context *context)
 {
-	const struct message *message = delivery->message;
-	AUTO(free) char *text = mem_strdup((const char *)delivery->letter->body.data);
+	const struct message *message = context->message;
+	AUTO(free) char *text = mem_strdup((const char *)context->received->body.data);
 
-	snapshots_add(&delivery->process->snapshots,
+	snapshots_add(&context->process->snapshots,
 		      (struct snapshot){ message->pid, message->tid, translator->time, text },
 		      translator->setup.producer, translator->watermark);
-	delivery->process->needs_snapshot_of = 0;
+	context->process->needs_snapshot_of = 0;
 }
 
-static void close_account(struct translator *translator, const struct delivery *delivery)
+static void close_account(struct translator *translator, const struct message_context *context)
 {
-	const struct message *message = delivery->message;
+	const struct message *message = context->message;
 	struct program_balance *balance =
-		&intern_item(&translator->balances, delivery->process->program)->running;
-	struct thread_account *account = &delivery->thread->account;
+		&intern_item(&translator->balances, context->process->program)->running;
+	struct thread_account *account = &context->thread->account;
 
 	add_unknown_time(translator, message,
 			 weigh_end(account, balance, account->cpu_time + message->cpu_time,
@@ -227,28 +224,14 @@ static void close_account(struct translator *translator, const struct delivery *
 	add_unknown_time(translator, message, message->unseen_time);
 	if (message->unseen_time)
 		omissions_warn(&translator->omissions, OMITTED_UNSEEN_TIME,
-			       delivery->process->program.text, NULL);
+			       context->process->program.text, NULL);
 }
 
-static bool has_region(const struct translator *translator, uint32_t tid)
-{
-	AUTO(free) char *maps = proc_maps_read(tid);
-	struct observed_mapping mapping;
-
-	for (char *rest = maps; rest;) {
-		const char *line = strsep(&rest, "\n");
-
-		if (strstr(line, "/SYSV") && proc_maps_parse(line, &mapping) &&
-		    mapping.inode == translator->setup.segment)
-			return true;
-	}
-	return false;
-}
-
-// A message may name any thread, and must not make hwprof trace a stranger's.
 static struct error *hand_to_tracer(const struct translator *translator, uint32_t tid)
 {
-	if (!has_region(translator, tid))
+	AUTO(free) char *maps = preloaded_read_maps(&translator->tasks, tid);
+
+	if (!maps)
 		return error_new("hwprof may not look into the process that starts it; use sudo");
 	return tracer_adopt(translator->setup.tracer, (pid_t)tid);
 }
@@ -269,26 +252,26 @@ static void adopt(struct translator *translator, const struct message *message)
 		preloaded_forget(&translator->tasks, message->pid, translator->time);
 }
 
-static void deliver(struct translator *translator, const struct delivery *delivery)
+static void handle_message(struct translator *translator, const struct message_context *context)
 {
-	struct preloaded_process *process = delivery->process;
-	uint32_t kind = delivery->message->kind;
+	struct preloaded_process *process = context->process;
+	uint32_t kind = context->message->kind;
 
 	process->is_leaving = kind == MESSAGE_BEFORE_EXEC;
-	preloaded_rename(&translator->tasks, process, delivery->thread, delivery->message->name,
+	preloaded_rename(&translator->tasks, process, context->thread, context->message->name,
 			 translator->time);
 	if (kind == MESSAGE_LOADED)
-		on_loaded(translator, delivery);
+		on_loaded(translator, context);
 	else if (kind == MESSAGE_SAMPLE)
-		on_sample(translator, delivery);
+		on_sample(translator, context);
 	else if (kind == MESSAGE_MAPPINGS)
-		on_mappings(translator, delivery);
+		on_mappings(translator, context);
 	else if (kind == MESSAGE_BEFORE_EXEC || kind == MESSAGE_THREAD_END ||
 		 kind == MESSAGE_PROCESS_END)
-		close_account(translator, delivery);
+		close_account(translator, context);
 
 	if (kind == MESSAGE_THREAD_END)
-		preloaded_end_thread(&translator->tasks, process, delivery->thread,
+		preloaded_end_thread(&translator->tasks, process, context->thread,
 				     translator->time);
 	else if (kind == MESSAGE_PROCESS_END)
 		preloaded_end(&translator->tasks, process, translator->time);
@@ -322,9 +305,9 @@ static bool is_possible(const struct message *message)
 	       message->cpu_time < MAX_CPU_TIME && message->unseen_time < MAX_CPU_TIME;
 }
 
-void translator_read(struct translator *translator, const struct letter *letter)
+void translator_read(struct translator *translator, const struct received_message *received)
 {
-	const struct message *message = &letter->message;
+	const struct message *message = &received->message;
 	uint64_t earliest = MAX(translator->time, translator->watermark) + 1;
 
 	// Times must keep to the order of the messages, also from another time namespace.
@@ -346,11 +329,12 @@ void translator_read(struct translator *translator, const struct letter *letter)
 	if (message->kind == MESSAGE_START)
 		observe_fork(translator, message);
 	else if (message->kind == MESSAGE_PROGRAM)
-		start_program(translator, letter);
+		start_program(translator, received);
 
 	struct preloaded_process *process = process_of(translator, message);
 
 	settle_snapshot(translator, process, message->kind);
-	deliver(translator, &(struct delivery){ letter, message, process,
-						preloaded_thread(process, message->tid) });
+	handle_message(translator,
+		       &(struct message_context){ received, message, process,
+						  preloaded_thread(process, message->tid) });
 }

@@ -33,7 +33,7 @@ struct translator {
 void translator_init(struct translator *translator, const struct translator_setup *setup);
 void translator_deinit(struct translator *translator);
 
-void translator_read(struct translator *translator, const struct letter *letter);
+void translator_read(struct translator *translator, const struct received_message *received);
 
 // Reads the mappings of the processes that have new samples. A process may have just changed them,
 // and said so. So they are applied only after the next round of messages, unless that outdates

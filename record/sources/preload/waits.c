@@ -49,10 +49,22 @@ static void poll_thread(struct visit *visit)
 		     visit->process->pid, thread->key, &thread->polled);
 }
 
+static bool may_poll(const struct preloaded_tasks *tasks, struct preloaded_process *process)
+{
+	if (!process || process->is_leaving)
+		return false;
+	if (!process->has_region) {
+		AUTO(free) char *maps = preloaded_read_maps(tasks, process->pid);
+
+		process->has_region = maps != NULL;
+	}
+	return process->has_region;
+}
+
 void wait_poller_poll(struct wait_poller *poller, struct preloaded_tasks *tasks)
 {
 	vector_each (entry, &tasks->processes) {
-		if (!entry->process || entry->process->is_leaving)
+		if (!may_poll(tasks, entry->process))
 			continue;
 		vector_each (thread, &entry->process->threads) {
 			if (thread->is_live)
