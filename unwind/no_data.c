@@ -19,12 +19,12 @@ static enum step evaluate(const struct unwind_target *target, const struct regis
 	bool may_be_in_red_zone = value.base == sp || !registers_have(registers, sp);
 
 	if (!registers_have(registers, value.base) ||
-	    (value.addend.is_present && !registers_have(registers, value.addend.reg)))
+	    (value.addend.sign && !registers_have(registers, value.addend.reg)))
 		return STEP_FAILED;
 	*out = registers->value[value.base];
 	for (unsigned i = 0;; i++) {
-		if (value.addend.is_present && value.addend.loads_before == i)
-			*out += registers->value[value.addend.reg];
+		if (value.addend.sign && value.addend.loads_before == i)
+			*out += value.addend.sign * registers->value[value.addend.reg];
 		if (i == value.loads)
 			break;
 		uint64_t slot = *out + value.load_offsets[i];

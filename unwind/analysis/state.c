@@ -57,13 +57,13 @@ static void store(struct state *state, struct value address, struct value value)
 	state->store_count += i == state->store_count;
 }
 
-static struct value plus_register(struct value value, struct value addend)
+static struct value plus_register(struct value value, struct value addend, int sign)
 {
 	if (!value_is_register_plus_constant(addend) || !value_is_computable(value) ||
-	    value.addend.is_present)
+	    value.addend.sign)
 		return VALUE_UNKNOWN;
-	value.addend = (typeof(value.addend)){ true, addend.base, value.loads };
-	return value_plus(value, addend.offset);
+	value.addend = (typeof(value.addend)){ sign, addend.base, value.loads };
+	return value_plus(value, (uint64_t)addend.offset * sign);
 }
 
 static struct value sum(const struct state *state, struct value base, struct value index,
@@ -74,8 +74,10 @@ static struct value sum(const struct state *state, struct value base, struct val
 		return state->minuend;
 	if (index.base == BASE_ZERO)
 		return value_plus(base, (uint64_t)index.offset * effect->scale);
+	if (effect->scale == -1 && base.base != BASE_ZERO)
+		return plus_register(base, index, -1);
 	if (base.base != BASE_ZERO)
-		return effect->scale == 1 ? plus_register(index, base) : VALUE_UNKNOWN;
+		return effect->scale == 1 ? plus_register(index, base, 1) : VALUE_UNKNOWN;
 	if (index.base != BASE_TABLE_ENTRY || index.offset || index.entry.scale != 1)
 		return effect->scale == 1 ? value_plus(index, base.offset) : VALUE_UNKNOWN;
 	index.entry.scale = effect->scale;

@@ -20,8 +20,8 @@ enum {
 };
 
 // Take the base. For each load, add its offset and read the word there. Then add `offset`.
-// On the way one more register may be added, as when sp is raised by a size that was saved.
-// Values are compared as bytes, so there is no padding, and unused members are zero.
+// On the way one more register may be added or subtracted, as when sp is raised by a size that was
+// saved. Values are compared as bytes, so there is no padding, and unused members are zero.
 struct value {
 	int64_t offset;
 	union {
@@ -34,7 +34,7 @@ struct value {
 	uint8_t loads;
 	union {
 		struct {
-			bool is_present;
+			int8_t sign; // 0 if there is none.
 			uint8_t reg, loads_before;
 		} addend;
 		struct {
@@ -78,7 +78,7 @@ static inline bool value_is_computable(struct value value)
 
 static inline bool value_is_register_plus_constant(struct value value)
 {
-	return value_is_computable(value) && !value.loads && !value.addend.is_present;
+	return value_is_computable(value) && !value.loads && !value.addend.sign;
 }
 
 // The word at an address, before anything was stored there.
@@ -96,7 +96,7 @@ static inline struct value value_at(struct value address)
 static inline bool value_is_loaded(struct value value)
 {
 	return value.loads && !value.offset &&
-	       !(value.addend.is_present && value.addend.loads_before == value.loads);
+	       !(value.addend.sign && value.addend.loads_before == value.loads);
 }
 
 // The address of such a word.
