@@ -15,6 +15,7 @@ enum {
 	MAX_SIZE_WITHOUT_SECTIONS = 1 << 29, // Such a file is read whole.
 	COMPRESSED_BY_ZSTD = 2, // ELFCOMPRESS_ZSTD, which older headers lack.
 	MAX_EXPANSION = 1032, // As much as zlib can reach.
+	LARGE_UNPACKED_SIZE = 256 << 20,
 };
 
 static void read_loads(struct elf_file *file)
@@ -192,6 +193,21 @@ bool elf_file_is_zstd(const struct elf_file *file, const char *name)
 	GElf_Chdr packed;
 
 	return read_compression(file, name, &packed) && packed.ch_type == COMPRESSED_BY_ZSTD;
+}
+
+bool elf_file_unpacks_large(const struct elf_file *file)
+{
+	uint64_t total = 0;
+	GElf_Chdr packed;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getchdr(section, &packed))
+			continue;
+		if (packed.ch_size > LARGE_UNPACKED_SIZE - total)
+			return true;
+		total += packed.ch_size;
+	}
+	return false;
 }
 
 void elf_file_unpack(struct elf_file *file, const char *name)

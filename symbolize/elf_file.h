@@ -52,6 +52,8 @@ void elf_section_lend(Elf_Scn *section, struct bytes content);
 // Decompresses a section in memory, if it is compressed. libelf knows zstd only from 0.189.
 void elf_file_unpack(struct elf_file *file, const char *name);
 bool elf_file_is_zstd(const struct elf_file *file, const char *name); // And not yet unpacked.
+// Whether its compressed sections, unpacked, are too much for a recorder. libdw unpacks them all.
+bool elf_file_unpacks_large(const struct elf_file *file);
 
 // False if no PT_LOAD segment covers it. Address minus offset can differ between segments.
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -1,6 +1,7 @@
 // ELF files without section headers, other linkers' stubs, and damaged debug data.
 #include <sys/param.h>
 
+#include "symbolize/dwarf/companions.h"
 #include "symbolize/dwarf/source.h"
 #include "symbolize/missing_sections.h"
 #include "symbolize/plt.h"
@@ -160,6 +161,35 @@ TEST(damaged_zstd_is_survived)
 	damage("inlined", ".debug_abbrev");
 }
 
+static struct error *count_companion(void *context, int fd, const char *name)
+{
+	(void)fd;
+	(void)name;
+	++*(int *)context;
+	return NULL;
+}
+
+static int companions_of(const char *path)
+{
+	AUTO(elf_file_close) struct elf_file *file = elf_file_try_open(path, ELF_MAY_CHANGE);
+	const struct debug_search search = { .path = path };
+	int count = 0;
+
+	assert_non_null(file);
+	assert_null(companions_each(file, file, &search, count_companion, &count));
+	return count;
+}
+
+TEST(the_recorder_leaves_huge_debug_data_packed)
+{
+	build_program("inlined", "-g -gsplit-dwarf");
+	shell("objcopy --compress-debug-sections inlined small && truncate -s 257M zeros &&"
+	      " objcopy --add-section .debug_macinfo=zeros inlined huge &&"
+	      " objcopy --compress-debug-sections huge");
+	assert_int_equal(companions_of("small"), 1);
+	assert_int_equal(companions_of("huge"), 0);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +199,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_damaged_package_index_is_survived),
 		IN_SCRATCH(a_damaged_link_to_a_supplement_is_survived),
 		IN_SCRATCH(damaged_zstd_is_survived),
+		IN_SCRATCH(the_recorder_leaves_huge_debug_data_packed),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

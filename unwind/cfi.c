@@ -90,6 +90,8 @@ static Dwarf *open_for_debug_frame(struct elf_file *file)
 	if (!file || (!elf_file_section(file, ".debug_frame", &header) &&
 		      !elf_file_section(file, ".zdebug_frame", &header)))
 		return NULL;
+	if (elf_file_unpacks_large(file))
+		return NULL;
 	elf_file_unpack(file, ".debug_frame");
 	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }

@@ -52,7 +52,7 @@ struct error *companions_each(struct elf_file *file, const struct elf_file *orig
 		return supplement ? visit(context, supplement->fd, CACHED_SUPPLEMENT) : NULL;
 	}
 	// Split DWARF cannot do without this section.
-	return elf_file_section(file, ".debug_addr", &header)
+	return elf_file_section(file, ".debug_addr", &header) && !elf_file_unpacks_large(file)
 		       ? visit_split_files(file, original, search, visit, context)
 		       : NULL;
 }
