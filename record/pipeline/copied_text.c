@@ -54,6 +54,14 @@ static void map_as_file(struct address_space *space, struct mapping copy, uint64
 	address_space_map(space, copy);
 }
 
+// Zeros prove nothing: a page that the program has yet to fill holds them too.
+static bool is_copy_of(const uint8_t *page, const uint8_t *original)
+{
+	static const uint8_t zeros[PAGE];
+
+	return memcmp(page, original, PAGE) == 0 && memcmp(page, zeros, PAGE) != 0;
+}
+
 void copied_text_compare(struct objects *objects, struct address_space *space, struct mapping copy,
 			 uint32_t tid)
 {
@@ -67,7 +75,7 @@ void copied_text_compare(struct objects *objects, struct address_space *space, s
 		size = read_original(&copy, at, in_file, MIN(CHUNK, copy.end - at));
 		size = procfs_read_memory(tid, at, in_memory, size);
 		for (size_t page = 0; page + PAGE <= size; page += PAGE, at += PAGE) {
-			if (memcmp(in_file + page, in_memory + page, PAGE) == 0)
+			if (is_copy_of(in_memory + page, in_file + page))
 				continue;
 			map_as_file(space, copy, equal_from, at);
 			equal_from = at + PAGE;
