@@ -6,6 +6,5 @@ bool target_read_distant_word(const struct unwind_target *target, uint64_t addre
 		if (memory_range_read_word(target->ranges[i], address, out))
 			return true;
 	}
-	return target->read_stack &&
-	       target->read_stack(target->context, address, out, sizeof(*out)) == sizeof(*out);
+	return false;
 }

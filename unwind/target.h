@@ -40,7 +40,6 @@ struct unwind_target {
 	memory_reader *read_generated_code; // May be NULL.
 	struct generated_rules *generated_rules; // The same. It outlives the sample.
 	uint32_t process; // Tells apart the processes that share those rules.
-	memory_reader *read_stack; // For a thread that is stopped; or NULL.
 };
 
 static inline bool memory_range_read_word(struct memory_range range, uint64_t address,

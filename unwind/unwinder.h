@@ -6,8 +6,6 @@
 #include "unwind/frame.h"
 #include "unwind/target.h"
 
-typedef stack_frame_list user_frame_list; // The earlier name, which one test still uses.
-
 // Each appends the frames, innermost first, and returns the reason why they end.
 enum trace_root unwind_stack(const struct unwind_target *target, struct registers registers,
 			     stack_frame_list *out);

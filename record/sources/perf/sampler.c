@@ -287,10 +287,10 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
 	struct channel *channels = sampler->channels;
 	const struct drain_handler handlers[CHANNEL_KINDS] = {
-		[SAMPLES] = { sampler, on_sample_record, on_sample_pass },
+		[SAMPLES] = { sampler, on_sample_record, on_sample_pass, NULL },
 		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING],
 					  !settings->omit_arguments),
-		[SWITCHES] = { sampler, on_switch_record, on_switch_pass },
+		[SWITCHES] = { sampler, on_switch_record, on_switch_pass, NULL },
 	};
 
 	sampler->settings = settings;
