@@ -110,7 +110,7 @@ static void add_setup(struct printer *printer, const struct trace_run *row)
 	if (row->stack_copy)
 		printer_field(printer, "stack_copy", "Stack copy", TYPE_BYTES, row->stack_copy);
 	if (row->bpf)
-		printer_text(printer, "bpf", "BPF for stacks", bpf_use_name(row->bpf));
+		printer_text(printer, "bpf", "BPF stacks", bpf_use_name(row->bpf));
 	printer_field(printer, "user_only", "User only", TYPE_BOOL, row->flags & RUN_USER_ONLY);
 	printer_text(printer, "sampler", "Sampler", row->sampler);
 	printer_text(printer, "recorder", "Recorder", row->recorder);

@@ -21,6 +21,9 @@ static const struct fixture {
 	{ "1.0/notes.data", "report", "while recording: " },
 	{ "1.0/ptrace.data", "report --format csv --sort sym", "cpu-clock,host,53,151312417," },
 	{ "1.0/counts.data", "info", " 40058 " },
+	{ "1.1/run.data", "report --format csv --sort sym", "cpu-clock,host,37,148000000," },
+	{ "1.1/run.data", "info", "Run delay     5.86 ms" },
+	{ "1.1/run.data", "info", "BPF stacks    used" },
 };
 
 TEST(each_gives_what_it_gave)
