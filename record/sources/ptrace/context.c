@@ -116,18 +116,25 @@ enum returning_call context_returning_call(pid_t tid, const struct thread_contex
 							: RETURNS_FROM_NO_CALL;
 }
 
-bool context_restart_call(struct thread_context *context, const struct blocked_call *seen)
+bool context_is_restart_undecided(const struct thread_context *context)
+{
+	long result = context->raw.rax;
+
+	return (long)context->raw.orig_rax >= 0 && result != -EINTR &&
+	       result_is_interruption(result);
+}
+
+void context_restart_call(struct thread_context *context, const struct blocked_call *seen)
 {
 	struct user_regs_struct *raw = &context->raw;
 	long result = raw->rax;
 
 	(void)seen;
-	if ((long)raw->orig_rax < 0 || result == -EINTR || !result_is_interruption(result))
-		return false;
+	if (!context_is_restart_undecided(context))
+		return;
 	raw->rax = result == -RESTART_FROM_BLOCK ? SYS_restart_syscall : raw->orig_rax;
 	raw->orig_rax = -1;
 	raw->rip -= CALL_INSTRUCTION_SIZE;
-	return true;
 }
 
 #else
@@ -207,14 +214,19 @@ static bool restarts_from_block(const struct system_call *call)
 	return call->number == SYS_nanosleep;
 }
 
-// The kernel has moved pc back before it stops the thread, but changes the call's number after.
-bool context_restart_call(struct thread_context *context, const struct blocked_call *seen)
+// The kernel has overwritten the call's result before it stops the thread.
+bool context_is_restart_undecided(const struct thread_context *context)
 {
-	if (!seen || context->raw.pc != seen->pc - sizeof(CALL_INSTRUCTION) ||
-	    !restarts_from_block(&seen->call))
-		return false;
-	context->raw.regs[CALL_NUMBER_REGISTER] = SYS_restart_syscall;
-	return true;
+	(void)context;
+	return false;
+}
+
+// The kernel has moved pc back before it stops the thread, but changes the call's number after.
+void context_restart_call(struct thread_context *context, const struct blocked_call *seen)
+{
+	if (seen && context->raw.pc == seen->pc - sizeof(CALL_INSTRUCTION) &&
+	    restarts_from_block(&seen->call))
+		context->raw.regs[CALL_NUMBER_REGISTER] = SYS_restart_syscall;
 }
 
 #endif

@@ -56,6 +56,8 @@ enum returning_call context_returning_call(pid_t tid, const struct thread_contex
 					   const struct blocked_call *seen,
 					   struct system_call *out);
 
-// The kernel restarts an interrupted call only when the thread resumes from that same stop. This
-// changes the registers as the kernel would have. False if there is no such call.
-bool context_restart_call(struct thread_context *context, const struct blocked_call *seen);
+// Changes the registers as the kernel does to restart an interrupted call, if there is one.
+void context_restart_call(struct thread_context *context, const struct blocked_call *seen);
+// Whether the kernel can still choose, from these registers alone, between restarting a call and
+// EINTR. It does so when the thread resumes from a stop for a signal or for PTRACE_INTERRUPT.
+bool context_is_restart_undecided(const struct thread_context *context);

@@ -124,13 +124,28 @@ static bool has_been_replaced(const struct tracee *tracee, const struct stops *s
 	       last->event == PTRACE_EVENT_EXEC;
 }
 
-void remote_syscall_end(struct remote_syscall *call, const struct stops *stops)
+// From a call's exit to where the kernel delivers signals. A stop that overtakes is there as well.
+static void run_to_signal_delivery(struct tracee *tracee, struct stops *stops)
 {
-	const struct tracee *tracee = call->tracee;
+	tracee->was_overtaken = tracee->was_overtaken ||
+				ptrace(PTRACE_INTERRUPT, tracee->key, 0, 0) ||
+				ptrace(PTRACE_CONT, tracee->key, 0, 0) ||
+				!stops_await_interrupt(stops, tracee->key);
+}
 
-	if (!call->has_blocked_signals || has_been_replaced(tracee, stops))
+void remote_syscall_end(struct remote_syscall *call, struct stops *stops)
+{
+	struct tracee *tracee = call->tracee;
+
+	if (!call->has_blocked_signals)
 		return;
-	context_restart_call(&call->saved, tracee_blocked_call(tracee));
+	// If a handled signal has come meanwhile, the program's call may have to fail with EINTR.
+	if (context_is_restart_undecided(&call->saved))
+		run_to_signal_delivery(tracee, stops);
+	else
+		context_restart_call(&call->saved, tracee_blocked_call(tracee));
+	if (has_been_replaced(tracee, stops))
+		return;
 	stub_restore_vectors(tracee->key, &call->saved_vectors);
 	ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(call->saved_mask), &call->saved_mask);
 	context_write(tracee->key, &call->saved);

@@ -43,4 +43,5 @@ enum remote_refusal remote_syscall_begin(struct remote_syscall *call, struct tra
 // the backlog, the tracee is marked as overtaken, and this and later calls give -ESRCH.
 long remote_syscall_call(struct remote_syscall *call, struct stops *stops,
 			 struct system_call request, void *data, size_t size);
-void remote_syscall_end(struct remote_syscall *call, const struct stops *stops);
+// This too may find the tracee overtaken.
+void remote_syscall_end(struct remote_syscall *call, struct stops *stops);

@@ -1,6 +1,7 @@
 #include "record/sources/ptrace/stops.h"
 
 #include <poll.h>
+#include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,12 +66,12 @@ bool stops_sleep(const struct stops *stops, int fd, uint64_t deadline)
 }
 
 // Waits for all threads, because a main thread's end is reported only after all others are reaped.
-bool stops_await_call(struct stops *stops, pid_t tid)
+static bool await_stop(struct stops *stops, pid_t tid, int signal, int event)
 {
 	for (struct tracee_stop stop; peek(0, &stop);) {
 		siginfo_t taken = { 0 };
 
-		if (stop.tid == tid && stop.signal == SYSCALL_STOP)
+		if (stop.tid == tid && stop.signal == signal && stop.event == event)
 			return true;
 		// A stop may be gone again, if the thread is killed just then.
 		waitid(P_PID, stop.tid, &taken,
@@ -83,4 +84,14 @@ bool stops_await_call(struct stops *stops, pid_t tid)
 			break;
 	}
 	return false;
+}
+
+bool stops_await_call(struct stops *stops, pid_t tid)
+{
+	return await_stop(stops, tid, SYSCALL_STOP, 0);
+}
+
+bool stops_await_interrupt(struct stops *stops, pid_t tid)
+{
+	return await_stop(stops, tid, SIGTRAP, PTRACE_EVENT_STOP);
 }

@@ -37,3 +37,5 @@ void stops_reap(const struct tracee_stop *end); // This is what tells the parent
 bool stops_sleep(const struct stops *stops, int fd, uint64_t deadline);
 // Waits for the thread's next stop. True if that is at a system call; any other is left for later.
 bool stops_await_call(struct stops *stops, pid_t tid);
+// The same, for the stop that PTRACE_INTERRUPT causes.
+bool stops_await_interrupt(struct stops *stops, pid_t tid);
