@@ -27,25 +27,41 @@ uint8_t *relay_allocate_buffer(void)
 	return mem_resize(NULL, 1, BUFFER_SIZE);
 }
 
-// The sender blocks all signals, so the call is never cut short.
+// SIGSTOP, a frozen cgroup or a suspended machine cuts a call short, though signals are blocked.
+// `fd` goes with the first part, unless it is -1.
+static bool send_all(int socket, void *data, size_t size, int fd)
+{
+	for (size_t done = 0; done < size;) {
+		union rights rights = { .space = { 0 } };
+		struct msghdr message = { .msg_iov = &(struct iovec){ (char *)data + done,
+								      size - done },
+					  .msg_iovlen = 1 };
+
+		if (fd >= 0 && !done) {
+			rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
+			rights.header.cmsg_level = SOL_SOCKET;
+			rights.header.cmsg_type = SCM_RIGHTS;
+			memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
+			message.msg_control = &rights;
+			message.msg_controllen = sizeof(rights);
+		}
+		ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL));
+
+		if (sent < 0)
+			return false;
+		done += sent;
+	}
+	return true;
+}
+
 void relay_send(const struct relay *relay, const struct observation *observed)
 {
 	SCOPED(fd_close) int fd = observed->kind == OBSERVED_MAPPING ? observed->mapping.fd : -1;
 	struct header header = { observation_size(observed),
 				 (struct observation *)observation_copy(observed, relay->buffer) };
-	struct iovec parts[] = { { &header, sizeof(header) }, { relay->buffer, header.size } };
-	struct msghdr message = { .msg_iov = parts, .msg_iovlen = ARRAY_SIZE(parts) };
-	union rights rights = { .space = { 0 } };
 
-	if (fd >= 0) {
-		rights.header.cmsg_len = CMSG_LEN(sizeof(fd));
-		rights.header.cmsg_level = SOL_SOCKET;
-		rights.header.cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(&rights.header), &fd, sizeof(fd));
-		message.msg_control = &rights;
-		message.msg_controllen = sizeof(rights);
-	}
-	sendmsg(relay->socket, &message, MSG_NOSIGNAL);
+	if (send_all(relay->socket, &header, sizeof(header), fd))
+		send_all(relay->socket, relay->buffer, header.size, -1);
 }
 
 // Suspending the recorder may cut a call short, even with MSG_WAITALL.
@@ -75,6 +91,7 @@ const struct observation *relay_receive(const struct relay *relay)
 	struct header header;
 
 	if (!receive_all(relay->socket, &header, sizeof(header), &fd) ||
+	    header.size > BUFFER_SIZE ||
 	    !receive_all(relay->socket, relay->buffer, header.size, &fd))
 		return NULL;
 	if (header.observation->kind == OBSERVED_MAPPING)

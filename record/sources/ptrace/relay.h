@@ -15,5 +15,5 @@ uint8_t *relay_allocate_buffer(void);
 
 // Closes a mapping's descriptor. Does nothing more if the other side is gone.
 void relay_send(const struct relay *relay, const struct observation *observed);
-// Lends it until the next call. NULL at the end of the stream.
+// Lends it until the next call. NULL at the end of the stream, or if it would not fit the buffer.
 const struct observation *relay_receive(const struct relay *relay);
