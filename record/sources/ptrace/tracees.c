@@ -225,7 +225,8 @@ struct tracee *tracees_add(struct tracees *tracees, pid_t tid, enum tracee_origi
 
 		observed.fork = (struct observed_fork){ process->pid, process->pid };
 		observe(tracees, &observed);
-	} else if (origin == ORIGIN_NEW && !process->vdso_end) {
+	} else if (origin == ORIGIN_NEW) {
+		// Under CLONE_PARENT its memory, and so its vDSO, is not a copy of its parent's.
 		rescan(tracees, tracee);
 	}
 	return tracee;
