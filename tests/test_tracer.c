@@ -1,14 +1,17 @@
 // The tracer, for the programs that cannot be sampled from inside: static ones, Go, and those that
 // hwprof attaches to. None may notice it, whatever becomes of hwprof.
+#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "record/sources/ptrace/rate_limit.h"
+#include "record/sources/ptrace/relay.h"
 #include "record/sources/ptrace/remote_syscall.h"
 #include "tests/support/needs.h"
 #include "tests/support/stacks.h"
@@ -96,14 +99,29 @@ static _Noreturn void count_until(const volatile bool *is_enough)
 	_exit(sum != count || sigismember(&mask, SIGUSR1));
 }
 
+static uint64_t own_vdso_end(void)
+{
+	return strtoull(shell("awk -F '[- ]' '/vdso/ { print $2 }' /proc/%d/maps", getpid()).out,
+			NULL, 16);
+}
+
+// Stops a seized thread, and makes it call getpid. True if the result is right.
+static bool begin_remote_getpid(struct remote_syscall *call, struct tracee *tracee)
+{
+	tracee_interrupt(tracee);
+	waitpid(tracee->key, NULL, 0);
+	return !remote_syscall_begin(call, tracee, 0) &&
+	       remote_syscall_call(call, &(struct stops){ 0 },
+				   (struct system_call){ .number = SYS_getpid }, NULL,
+				   0) == tracee->key;
+}
+
 TEST(a_thread_that_is_left_in_a_remote_call_restores_itself)
 {
 	need_ptrace();
 	volatile bool *is_enough =
 		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	const char *vdso_end =
-		shell("awk -F '[- ]' '/vdso/ { print $2 }' /proc/%d/maps", getpid()).out;
-	struct traced_process process = { .vdso_end = strtoull(vdso_end, NULL, 16) };
+	struct traced_process process = { .vdso_end = own_vdso_end() };
 	struct tracee tracee = { .key = fork(), .process = &process };
 	struct remote_syscall call;
 	int status, right_results = 0;
@@ -113,18 +131,81 @@ TEST(a_thread_that_is_left_in_a_remote_call_restores_itself)
 	for (int round = 0; round < 5; round++) {
 		usleep(5000);
 		ptrace(PTRACE_SEIZE, tracee.key, 0, PTRACE_O_TRACESYSGOOD);
-		tracee_interrupt(&tracee);
-		waitpid(tracee.key, NULL, 0);
-		right_results += !remote_syscall_begin(&call, &tracee, 0) &&
-				 remote_syscall_call(&call, &(struct stops){ 0 },
-						     (struct system_call){ .number = SYS_getpid },
-						     NULL, 0) == tracee.key;
+		right_results += begin_remote_getpid(&call, &tracee);
 		ptrace(PTRACE_DETACH, tracee.key, 0, 0);
 	}
 	*is_enough = true;
 	assert_int_equal(waitpid(tracee.key, &status, 0), tracee.key);
 	assert_int_equal(status, 0);
 	assert_int_equal(right_results, 5);
+}
+
+#ifdef __x86_64__
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+static _Noreturn void pause_once(void)
+{
+	signal(SIGUSR1, do_nothing);
+	alarm(10);
+	pause();
+	_exit(errno != EINTR);
+}
+
+// The first round has no signal, so the call must start again.
+TEST(a_handled_signal_during_a_remote_call_ends_a_pause)
+{
+	need_ptrace();
+	struct traced_process process = { .vdso_end = own_vdso_end() };
+	struct tracee tracee = { .key = fork(), .process = &process };
+	struct remote_syscall call;
+	int status;
+
+	if (!tracee.key)
+		pause_once();
+	ptrace(PTRACE_SEIZE, tracee.key, 0, PTRACE_O_TRACESYSGOOD);
+	for (int round = 0; round < 2; round++) {
+		shell(FUNCTIONS "await grep -q '^State:.S' /proc/%d/status", tracee.key);
+		assert_true(begin_remote_getpid(&call, &tracee));
+		if (round)
+			kill(tracee.key, SIGUSR1);
+		remote_syscall_end(&call, &(struct stops){ 0 });
+		ptrace(round ? PTRACE_DETACH : PTRACE_CONT, tracee.key, 0, 0);
+	}
+	assert_int_equal(waitpid(tracee.key, &status, 0), tracee.key);
+	assert_int_equal(status, 0);
+}
+#endif
+
+TEST(an_observation_arrives_whole_though_its_sender_is_stopped)
+{
+	const size_t size = 4 << 20; // More than a socket holds.
+	AUTO(free) char *text = memset(mem_zalloc(size + 1), 'x', size);
+	AUTO(free) uint8_t *buffer = relay_allocate_buffer();
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	pid_t sender = fork();
+
+	if (!sender) {
+		close(ends[0]);
+		relay_send(&(struct relay){ ends[1], buffer },
+			   &(struct observation){ .kind = OBSERVED_WARNING, .warning = text });
+		_exit(0);
+	}
+	close(ends[1]);
+	shell(FUNCTIONS "await grep -q '^State:.S' /proc/%d/status", sender);
+	kill(sender, SIGSTOP);
+	waitpid(sender, NULL, WUNTRACED);
+	kill(sender, SIGCONT);
+
+	const struct observation *received = relay_receive(&(struct relay){ ends[0], buffer });
+
+	close(ends[0]);
+	waitpid(sender, NULL, 0);
+	assert_true(received && strcmp(received->warning, text) == 0);
 }
 
 // The program goes on until the file `enough` exists.
@@ -162,6 +243,13 @@ TEST(a_long_thread_among_brief_ones_is_sampled)
 	build_static("undisturbed");
 	shell(RECORD "./undisturbed mixed");
 	assert_between(weight_of(folded(""), "lasting"), 0.36e9, 0.44e9);
+}
+
+TEST(a_child_made_with_clone_parent_is_sampled)
+{
+	build_static("undisturbed");
+	shell(RECORD "./undisturbed clone-parent");
+	assert_true(weight_of(folded(""), "work_in_sibling") > 0);
 }
 
 TEST(a_handler_gets_no_time_from_before_it_ran)
@@ -288,9 +376,14 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_write_is_finished_after_the_recording_has_ended),
 		IN_SCRATCH(a_write_is_finished_after_the_tracer_is_killed),
 		IN_SCRATCH(a_thread_that_is_left_in_a_remote_call_restores_itself),
+#ifdef __x86_64__
+		IN_SCRATCH(a_handled_signal_during_a_remote_call_ends_a_pause),
+#endif
+		IN_SCRATCH(an_observation_arrives_whole_though_its_sender_is_stopped),
 		IN_SCRATCH(a_program_that_starts_threads_survives_any_kill),
 		IN_SCRATCH(so_does_a_go_program),
 		IN_SCRATCH(a_long_thread_among_brief_ones_is_sampled),
+		IN_SCRATCH(a_child_made_with_clone_parent_is_sampled),
 		IN_SCRATCH(a_handler_gets_no_time_from_before_it_ran),
 		IN_SCRATCH(the_loss_of_the_tracer_is_said),
 		IN_SCRATCH(the_program_runs_on_while_the_recorder_is_stopped),

@@ -293,6 +293,25 @@ static int run_short_commands(void)
 	return 0;
 }
 
+static FRAME int work_in_sibling(void)
+{
+	long sibling = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+
+	if (!sibling)
+		BURN(100);
+	return sibling < 0;
+}
+
+// Its second child is a copy of the first, which an exec has given other addresses.
+static int get_child_from_child(void)
+{
+	int first, second;
+
+	if (!fork())
+		_exit(execl("undisturbed", "undisturbed", "sibling", NULL));
+	return wait(&first) < 0 || wait(&second) < 0 || first || second;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -316,6 +335,8 @@ int main(int argc, char **argv)
 		{ "timers", make_own_timers },
 		{ "brief", be_brief },
 		{ "commands", run_short_commands },
+		{ "sibling", work_in_sibling },
+		{ "clone-parent", get_child_from_child },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
