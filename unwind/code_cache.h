@@ -21,6 +21,6 @@ struct code_cache {
 	INTERN(struct code_block) blocks;
 };
 
-// As elf_file_read. It is a memory_reader, whose context is the cache.
-size_t code_cache_read(void *cache, uint64_t address, void *out, size_t size);
+// As elf_file_read. It is a memory_reader, whose `context` is the cache.
+size_t code_cache_read(void *context, uint64_t address, void *out, size_t size);
 void code_cache_clear(struct code_cache *cache);

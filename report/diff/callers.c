@@ -50,18 +50,19 @@ static size_t changed_callers(const struct diff *diff, const path_list *paths, e
 {
 	size_t run_count = diff->run_sets->runs.count, found = 0;
 	SCOPED(intern_free) INTERN(struct caller) callers = { 0 };
-	SCOPED(vector_free) VECTOR(double) costs = { 0 };
+
+	vector_each (path, paths)
+		intern_id(&callers, label_at(diff->view, path->node));
+
+	AUTO(free) double *costs = mem_array(callers.count * run_count, sizeof(*costs));
+	AUTO(free) struct change *changes = mem_array(callers.count, sizeof(*changes));
 
 	vector_each (path, paths) {
 		size_t id = intern_id(&callers, label_at(diff->view, path->node));
 
-		*vector_slot(&costs, id * run_count + path->column) += path->cost;
+		costs[id * run_count + path->column] += path->cost;
 	}
-	vector_resize(&costs, callers.count * run_count);
-
-	AUTO(free) struct change *changes = mem_array(callers.count, sizeof(*changes));
-
-	significance_of_rows(&diff->experiment, costs.items, callers.count, changes);
+	significance_of_rows(&diff->experiment, costs, callers.count, changes);
 	for (size_t id = 0; id < callers.count && found <= MOST_CALLERS_OF_ONE; id++) {
 		if (changes[id].verdict == verdict)
 			out[found++] = callers.items[id].key;

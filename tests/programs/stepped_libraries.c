@@ -10,7 +10,7 @@
 #include <zstd.h>
 
 // A cross compiler has no copy of these libraries to link with.
-#define LOAD(library, name) typeof(name) *name##_ = dlsym(dlopen(library, RTLD_NOW), #name)
+#define LOAD(library, name) typeof(&(name)) name##_ = dlsym(dlopen(library, RTLD_NOW), #name)
 
 int main(int argc, char **argv)
 {
