@@ -1,6 +1,7 @@
 // The tracer, for the programs that cannot be sampled from inside: static ones, Go, and those that
 // hwprof attaches to. None may notice it, whatever becomes of hwprof.
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -87,7 +88,7 @@ TEST(a_write_is_finished_after_the_tracer_is_killed)
 }
 
 // Keeps a sum in integer and in floating-point registers, until it is told to compare them.
-static _Noreturn void count_until(const volatile bool *is_enough)
+static _Noreturn void count_until(const atomic_bool *is_enough)
 {
 	uint64_t count = 0;
 	double sum = 0;
@@ -119,7 +120,7 @@ static bool begin_remote_getpid(struct remote_syscall *call, struct tracee *trac
 TEST(a_thread_that_is_left_in_a_remote_call_restores_itself)
 {
 	need_ptrace();
-	volatile bool *is_enough =
+	atomic_bool *is_enough =
 		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct traced_process process = { .vdso_end = own_vdso_end() };
 	struct tracee tracee = { .key = fork(), .process = &process };
