@@ -8,7 +8,7 @@
 #include "tests/support/sketch.h"
 #include "tests/support/stacks.h"
 
-// ThreadSanitizer keeps a megabyte of its own above each stack. A recorder of the whole machine
+// ThreadSanitizer keeps 768 KiB of its own above each stack. A recorder of the whole machine
 // would have BPF copy that from its own threads, faster than it could then read it.
 #ifdef __SANITIZE_THREAD__
 #define RECORD "\"$HWPROF\" record --call-graph dwarf,60K -e cpu-clock "
