@@ -14,7 +14,7 @@ export XDG_CACHE_HOME=$folder/cache DEBUGINFOD_URLS=
 need() {
 	for program; do
 		type -P "$program" >/dev/null && continue
-		echo "$program is missing; docs/benchmarks.md lists the packages" >&2
+		echo "$program is missing; docs/reference/benchmarks.md lists the packages" >&2
 		exit 1
 	done
 }

@@ -34,7 +34,7 @@ enum {
 	MAX_EVENTS = 4096,
 };
 
-// Appends the events of a comma-separated list, or none if it fails. See docs/events.md.
+// Appends the events of a comma-separated list, or none if it fails. See docs/reference/events.md.
 MUST_USE struct error *events_parse(const char *text, event_list *out);
 struct event *events_add(event_list *events, const char *name); // Its attr is still to be set.
 void event_rename(struct event *event, char *name); // Takes the name.

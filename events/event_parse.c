@@ -1,4 +1,4 @@
-// events/event_parse.c: lists and groups of events. docs/events.md has the syntax.
+// events/event_parse.c: lists and groups of events. docs/reference/events.md has the syntax.
 #include <errno.h>
 #include <string.h>
 

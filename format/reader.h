@@ -1,5 +1,5 @@
 // format/reader.h: reads a trace front to back, trusting none of its bytes. It never seeks.
-// One thread per reader. The layout is specified in docs/format.md.
+// One thread per reader. The layout is specified in docs/internals/format.md.
 //
 // Rows come out well formed, but an id in one may refer to a row that was lost or never existed:
 // the caller checks. Within a segment, ids only rise, and stay in proportion to the input's size.

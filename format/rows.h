@@ -1,5 +1,5 @@
-// format/rows.h: what a trace holds, as one struct per table. docs/format.md gives each field's
-// meaning. Text is never NULL when read; when written, NULL stands for "".
+// format/rows.h: what a trace holds, as one struct per table. docs/internals/format.md gives each
+// field's meaning. Text is never NULL when read; when written, NULL stands for "".
 #pragma once
 
 #include "base/bytes.h"

@@ -1,5 +1,5 @@
 // format/writer.h: appends rows to a trace. It never seeks, so the descriptor may be a pipe.
-// One thread at a time. The layout is specified in docs/format.md.
+// One thread at a time. The layout is specified in docs/internals/format.md.
 #pragma once
 
 #include "base/error.h"

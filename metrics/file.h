@@ -1,5 +1,5 @@
 // metrics/file.h: reads a group file, keeping the lines that are for one CPU family.
-// docs/metrics.md has the format.
+// docs/reference/metrics.md has the format.
 #pragma once
 
 #include "base/bytes.h"

@@ -1,5 +1,6 @@
 // metrics/formula.h: arithmetic over named values, in which NAN stands for unknown. Whatever needs
-// an unknown value, divides by zero or overflows is unknown too. docs/metrics.md has the syntax.
+// an unknown value, divides by zero or overflows is unknown too. docs/reference/metrics.md has the
+// syntax.
 #pragma once
 
 #include "base/error.h"

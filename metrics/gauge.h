@@ -1,5 +1,5 @@
 // metrics/gauge.h: a `gauge` line of a system-wide group, which names an input of its formulas and
-// says where to read it. docs/system.md has the syntax.
+// says where to read it. docs/reference/system.md has the syntax.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-# `make bench`, `make bench-wild` and `make bench-scale`. docs/benchmarks.md has the method.
+# `make bench`, `make bench-wild` and `make bench-scale`. docs/reference/benchmarks.md has the method.
 
 .PHONY: bench bench-wild bench-scale
 

@@ -9,7 +9,7 @@ INSTALL_DATA := install -D -m 644
 
 MARKERS_DATA := $(patsubst $(BUILD)/%,%,$(filter-out %/libhwprof.so,$(MARKERS))) lib/$(MARKERS_SONAME)
 LIBRARY_FILES := $(MARKERS_DATA) $(PRELOAD_LIBRARY)
-MANUAL_FILES := README.md LICENSE $(wildcard docs/*.* examples/*.*)
+MANUAL_FILES := README.md LICENSE $(wildcard docs/*.* docs/*/*.* examples/*.*)
 
 # With the Java binding, whether or not there is still a JDK.
 INSTALLED := bin/hwprof $(sort $(MARKERS_DATA) lib/hwprof.jar lib/libhwprof-jni.so) lib/libhwprof.so \

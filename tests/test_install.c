@@ -47,7 +47,8 @@ TEST(uninstall_removes_all_and_only_what_was_installed)
 {
 	make("install");
 	shell("cd " PREFIX " && test -s share/doc/hwprof/NOTICES && "
-	      "test -s share/doc/hwprof/docs/record.md && touch bin/other share/man/man1/other.1");
+	      "test -s share/doc/hwprof/docs/reference/record.md && touch bin/other "
+	      "share/man/man1/other.1");
 	make("uninstall");
 	assert_string_equal(shell("find stage ! -type d -printf '%%f\n' | sort").out,
 			    "other\nother.1\n");

@@ -1,5 +1,5 @@
-// Input beyond the limits of docs/limits.md, under a cap on memory and CPU time. The limits that
-// other programs test are capped there: see the callers of cap_resources.
+// Input beyond the limits of docs/reference/limits.md, under a cap on memory and CPU time. The
+// limits that other programs test are capped there: see the callers of cap_resources.
 #include <fcntl.h>
 #include <unistd.h>
 #include <zstd.h>

@@ -16,7 +16,8 @@
 enum {
 	SEGMENT_SIZE = 1 << 20, // The recorder's.
 	SAMPLES_PER_PROCESS = 28000, // A compilation at 4 kHz.
-	NEW_STACK_PERCENT = 16, // docs/benchmarks.md compares the result with a real loop.
+	NEW_STACK_PERCENT =
+		16, // docs/reference/benchmarks.md compares the result with a real loop.
 	THREADS = 64,
 	CPUS = 64,
 };

@@ -1,5 +1,5 @@
 // report/diff/significance.h: tells change from noise in the runs' costs, by the method in
-// docs/diff.md.
+// docs/reference/diff.md.
 #pragma once
 
 #include "base/guard.h"

@@ -1,5 +1,5 @@
-// report/diff/stopping.h: when a comparison has enough pairs of runs. docs/compare.md has the
-// reasons.
+// report/diff/stopping.h: when a comparison has enough pairs of runs. docs/reference/compare.md has
+// the reasons.
 #pragma once
 
 #include "report/diff/gate.h"

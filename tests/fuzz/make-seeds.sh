@@ -45,7 +45,7 @@ seed_texts() {
 	# The manual's examples, and the built-in groups' events.
 	{
 		# shellcheck disable=SC2016 # The backquotes are Markdown's.
-		grep -o '`[^`]*`' "$root/docs/events.md" | tr -d '`'
+		grep -o '`[^`]*`' "$root/docs/reference/events.md" | tr -d '`'
 		sed -n 's/^event .* = \([^ ]*\).*/\1/p' "$root"/metrics/groups/*.group
 		echo '{uncore_imc/reads/,cs}:S,power/link,node=1/,energy-pkg,sched:*,mem-loads:P'
 	} | sort -u | split -l 1 -a 3 - "$seeds/events/"

@@ -12,7 +12,7 @@
 	"ASAN_OPTIONS=verify_asan_link_order=0 $HWPROF "
 
 void synthetic_plant(const char *folder, const char *files); // Takes PATH=CONTENT words.
-// Starts afresh, as a CPU family of docs/metrics.md or "other", with no PMU.
+// Starts afresh, as a CPU family of docs/reference/metrics.md or "other", with no PMU.
 void synthetic_become(const char *family);
 void synthetic_add_pmu(const char *name, unsigned type, const char *files);
 
