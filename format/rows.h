@@ -120,6 +120,7 @@ enum trace_object_kind {
 	OBJECT_MODULE,
 	OBJECT_VDSO,
 	OBJECT_JIT,
+	OBJECT_SCRIPT, // The functions of one language, in all processes.
 };
 
 enum trace_object_flag {
@@ -149,6 +150,7 @@ struct trace_mapping {
 };
 
 // With no name, an unwind entry. With no size either, all of the object's code that has neither.
+// A script's function starts at its first line, and has no size.
 struct trace_function {
 	uint32_t object;
 	uint64_t start, size; // File offsets; addresses in an object that is not a file.
@@ -158,8 +160,9 @@ struct trace_function {
 
 struct trace_location {
 	uint32_t function;
-	uint64_t offset; // From the function's start.
+	uint64_t offset; // From the function's start. In a script it is the line, or 0.
 	uint32_t is_return; // The instruction of interest is the call before it.
+	uint32_t is_interpreter; // Its time belongs to the script's function that it runs.
 };
 
 // Stack ids below FIRST_STACK_ID are roots, which say how the walk ended.

@@ -50,7 +50,8 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 #define ROW struct trace_location
 	[TRACE_LOCATIONS] = TABLE("locations", 1,
 		COLUMN(function, CODING_REFERENCE | CODING_IN_PLANES),
-		COLUMN(offset, CODING_PLAIN | CODING_IN_PLANES), PLAIN(is_return)),
+		COLUMN(offset, CODING_PLAIN | CODING_IN_PLANES), PLAIN(is_return),
+		PLAIN(is_interpreter)),
 #undef ROW
 #define ROW struct trace_stack
 	[TRACE_STACKS] = TABLE("stacks", FIRST_STACK_ID,

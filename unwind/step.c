@@ -158,10 +158,11 @@ bool step_add_frame(const struct unwind_target *target, struct stack_frame frame
 bool step_enter(const struct unwind_target *target, struct position *frame, stack_frame_list *out)
 {
 	const struct registers *registers = &frame->registers;
-	unsigned sp = target->arch->sp;
+	unsigned sp = target->arch->sp, fp = target->arch->fp;
 	struct stack_frame added = {
 		.address = registers->pc,
 		.sp = registers_have(registers, sp) ? registers->value[sp] : 0,
+		.fp = registers_have(registers, fp) ? registers->value[fp] : 0,
 		.is_return = frame->is_return,
 	};
 
@@ -185,11 +186,15 @@ static enum step step(const struct unwind_target *target, const struct position 
 {
 	const struct rule *rule = &frame->rule;
 	struct registers *registers = &caller->registers;
-	enum step status;
+	enum step status = STEP_UNSUPPORTED;
 
-	if (rule->kind == RULE_OFFSETS) {
+	if (target->step_in_runtime) {
+		*registers = frame->registers;
+		status = target->step_in_runtime(target->context, frame->is_return, registers);
+	}
+	if (status == STEP_UNSUPPORTED && rule->kind == RULE_OFFSETS) {
 		status = step_by_offsets(target, rule, &frame->registers, registers);
-	} else {
+	} else if (status == STEP_UNSUPPORTED) {
 		*registers = frame->registers;
 		status = step_in_place(target, rule, frame->is_return, registers);
 	}

@@ -27,6 +27,14 @@ struct memory_range {
 	struct bytes bytes;
 };
 
+// How an attempt to go from a frame to its caller ended.
+enum step {
+	STEP_DONE,
+	STEP_OUT_OF_STACK, // What it needed was not in the copy.
+	STEP_FAILED,
+	STEP_UNSUPPORTED, // It is left to the next way of stepping.
+};
+
 struct unwind_target {
 	const struct arch *arch;
 	uint64_t stack_start;
@@ -37,6 +45,8 @@ struct unwind_target {
 	void *context;
 	// False unless the address is in executable memory.
 	bool (*find_code)(void *context, uint64_t address, struct code *out);
+	// Replaces the registers of a frame that a language runtime knows. May be NULL.
+	enum step (*step_in_runtime)(void *context, bool is_return, struct registers *registers);
 	memory_reader *read_generated_code; // May be NULL.
 	struct generated_rules *generated_rules; // The same. It outlives the sample.
 	uint32_t process; // Tells apart the processes that share those rules.
@@ -63,11 +73,3 @@ static inline bool target_read_word(const struct unwind_target *target, uint64_t
 				      address, out) ||
 	       target_read_distant_word(target, address, out);
 }
-
-// How an attempt to go from a frame to its caller ended.
-enum step {
-	STEP_DONE,
-	STEP_OUT_OF_STACK, // What it needed was not in the copy.
-	STEP_FAILED,
-	STEP_UNSUPPORTED, // The unwind data uses an operation that is left to libunwind.
-};

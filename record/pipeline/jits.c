@@ -227,9 +227,10 @@ void jits_on_end(struct jits *jits, const struct process *process)
 			continue;
 		struct function function = function_of(then.load);
 
-		trace_tables_late_name(jits->tables, &(struct code_location){
-							     jit->object, offset, false, &function,
-							     identity_of(&then, jit) });
+		trace_tables_late_name(jits->tables,
+				       &(struct code_location){ jit->object, offset,
+								.function = &function,
+								.load = identity_of(&then, jit) });
 	}
 	intern_free(&jit->nameless);
 }

@@ -77,6 +77,7 @@ static void map(struct mappings *mappings, struct process *process, struct mappi
 	if (!added.object && mappings->capture->kind == CAPTURE_LIVE)
 		copied_text_find_original(&process->space, &added);
 	address_space_map(&process->space, added);
+	runtimes_on_mapping(mappings->runtimes, process, &added);
 }
 
 static void map_unknown(struct mappings *mappings, struct process *process, struct mapping range)

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "record/pipeline/jits.h"
+#include "record/pipeline/runtimes.h"
 
-// The owner sets the first four. The rest starts as zero.
+// The owner sets the first five. The rest starts as zero.
 struct mappings {
 	const struct capture_host *capture;
 	struct processes *processes;
 	struct objects *objects;
 	struct jits *jits;
+	const struct runtime_finder *runtimes;
 
 	uint64_t lost_until; // The end of the last period in which records may have been lost.
 };

@@ -9,6 +9,8 @@
 #include "unwind/rules.h"
 #include "unwind/target.h"
 
+struct runtime_type;
+
 struct object_key {
 	struct file_version version; // Of a file that could be opened.
 	uint64_t identity; // Or an inode, the hash of a build id, or the serial of JIT code's
@@ -29,6 +31,10 @@ struct object {
 	struct binary *binary;
 	struct rules *rules;
 	struct content_hash hash;
+
+	// For runtimes.c.
+	const struct runtime_type *runtime; // The one that it holds, or NULL.
+	bool was_examined, has_runtime_note;
 
 	struct object_key key;
 	struct file_version version; // The key's, completed.

@@ -19,6 +19,7 @@ struct pipeline {
 	struct objects *objects;
 	struct trace_tables *tables;
 	struct jits *jits;
+	struct runtime_finder runtimes;
 	struct mappings mappings;
 	struct kernel_space kernel;
 	struct walker walker;
@@ -111,14 +112,16 @@ static void connect_parts(struct pipeline *pipeline)
 	struct objects *objects = objects_create(setup->arch, &setup->capture, diagnostics);
 	struct trace_tables *tables = trace_tables_create(setup->writer);
 	struct jits *jits = jits_create(setup->arch, is_live, objects, tables, diagnostics);
-	struct code_tables code = { setup->arch, objects, jits, &pipeline->kernel };
+	struct code_tables code = { setup->arch, objects, jits, &pipeline->kernel,
+				    &pipeline->runtimes };
 
 	pipeline->objects = objects;
 	pipeline->tables = tables;
 	pipeline->jits = jits;
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
-	pipeline->mappings =
-		(struct mappings){ &setup->capture, &pipeline->processes, objects, .jits = jits };
+	pipeline->runtimes = (struct runtime_finder){ setup->arch, objects, diagnostics, is_live };
+	pipeline->mappings = (struct mappings){ &setup->capture, &pipeline->processes, objects,
+						jits, .runtimes = &pipeline->runtimes };
 	pipeline->kernel = (struct kernel_space){ .capture = &setup->capture,
 						  .objects = objects,
 						  .diagnostics = diagnostics };
@@ -303,6 +306,9 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_FORK:
 		catch_up(pipeline, parent, observed->time);
 		processes_fork(&pipeline->processes, parent, task, observed->time);
+		runtimes_on_fork(&pipeline->runtimes,
+				 processes_get(&pipeline->processes, parent.pid),
+				 processes_get(&pipeline->processes, task.pid));
 		break;
 	case OBSERVED_EXIT:
 		processes_exit(&pipeline->processes, task, observed->time);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "record/pipeline/runtimes.h"
 #include "record/task_probe.h"
 
 void upcoming_clear(struct upcoming *upcoming)
@@ -19,6 +20,7 @@ static void process_destroy(struct process *process)
 		return;
 	address_space_clear(&process->space);
 	upcoming_clear(&process->upcoming);
+	process_runtimes_destroy(process->runtimes);
 	vector_free(&process->arguments);
 	free(process);
 }

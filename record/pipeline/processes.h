@@ -18,6 +18,8 @@ struct upcoming {
 
 void upcoming_clear(struct upcoming *upcoming);
 
+struct process_runtime;
+
 // One program image: an exec makes a new one.
 struct process {
 	uint32_t serial, parent; // The serial is never reused.
@@ -31,6 +33,7 @@ struct process {
 	char name[MAX_THREAD_NAME];
 	byte_buffer arguments;
 	struct address_space space;
+	struct process_runtime *runtimes; // A list.
 	uint32_t segment; // The last segment of the trace that describes it as it is now.
 
 	// For mappings.c.

@@ -59,7 +59,17 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 		if (where.object->kind != OBJECT_JIT)
 			where.offset = mapping_offset_of(mapping, frame->address);
 	}
+	where.is_interpreter = frame->is_interpreter;
 	return trace_tables_location(builder->tables, &where);
+}
+
+static bool is_as_built(const struct stack_frame *frame, const struct built_frame *built)
+{
+	if (frame->kind == STACK_FRAME_SCRIPT)
+		return frame->function == built->function && frame->line == built->line;
+	return frame->kind == STACK_FRAME_NATIVE && !built->function &&
+	       frame->address == built->address && frame->is_return == built->is_return &&
+	       frame->is_interpreter == built->is_interpreter;
 }
 
 // Keeps the frames of the previous stack that this one has too.
@@ -71,14 +81,9 @@ static void keep_common_frames(struct stack_builder *builder, const struct proce
 	size_t most = is_comparable ? MIN(builder->previous.count, stack->frames.count) : 0;
 	size_t common = 0;
 
-	for (; common < most; common++) {
-		const struct stack_frame *frame = vector_last(&stack->frames) - common;
-		const struct built_frame *built = &builder->previous.items[common];
-
-		if (frame->kind != STACK_FRAME_NATIVE || frame->address != built->address ||
-		    frame->is_return != built->is_return)
-			break;
-	}
+	while (common < most &&
+	       is_as_built(vector_last(&stack->frames) - common, &builder->previous.items[common]))
+		common++;
 	builder->previous.count = common;
 	builder->previous_process = process->serial;
 	builder->previous_root = stack->root;
@@ -97,6 +102,9 @@ static void locate_frames(struct stack_builder *builder, struct process *process
 			is_kernel_return = false;
 		else if (frame->kind == STACK_FRAME_KERNEL)
 			location = kernel_location(builder, frame->address, &is_kernel_return);
+		else if (frame->kind == STACK_FRAME_SCRIPT)
+			location = trace_tables_script_location(builder->tables, frame->function,
+								frame->line);
 		else
 			location = user_location(builder, process, time, frame);
 		vector_push(&builder->locations, location);
@@ -116,13 +124,17 @@ uint32_t stack_builder_build(struct stack_builder *builder, struct process *proc
 	locate_frames(builder, process, time, stack->frames.items, count);
 	while (count--) {
 		const struct stack_frame *frame = &stack->frames.items[count];
+		bool is_script = frame->kind == STACK_FRAME_SCRIPT;
 
 		id = trace_tables_stack(builder->tables, id, builder->locations.items[count]);
 		// Generated code may be another function's by the next sample.
-		is_reusable &= frame->kind == STACK_FRAME_NATIVE;
+		is_reusable &= frame->kind == STACK_FRAME_NATIVE || is_script;
 		if (is_reusable)
 			vector_push(&builder->previous,
-				    (struct built_frame){ frame->address, frame->is_return, id });
+				    (struct built_frame){ frame->address,
+							  is_script ? frame->function : NULL,
+							  frame->line, id, frame->is_return,
+							  frame->is_interpreter });
 	}
 	return id;
 }

@@ -7,8 +7,9 @@
 // A frame of the previous stack, and the id of that stack from its root down to this frame.
 struct built_frame {
 	uint64_t address;
-	bool is_return;
-	uint32_t stack;
+	const struct script_function *function; // Or NULL.
+	uint32_t line, stack;
+	bool is_return, is_interpreter;
 };
 
 struct stack_builder {
@@ -19,7 +20,7 @@ struct stack_builder {
 	// Most stacks begin like the one before, and that part need not be looked up again.
 	uint32_t previous_process; // A serial.
 	enum trace_root previous_root;
-	VECTOR(struct built_frame) previous; // Its outermost native frames, outermost first.
+	VECTOR(struct built_frame) previous; // Outermost first, as far as generated code.
 };
 
 void stack_builder_init(struct stack_builder *builder, struct code_tables code,

@@ -23,6 +23,24 @@ struct known_location {
 	uint32_t id;
 };
 
+struct known_script_object {
+	const char *key; // Its runtime's object_name.
+	uint32_t id;
+};
+
+// Processes that run the same script share its rows.
+struct known_script_function {
+	struct script_identity key;
+	uint32_t id;
+};
+
+struct known_line {
+	struct {
+		uint32_t function, line;
+	} key;
+	uint32_t id;
+};
+
 struct known_mapping {
 	struct mapping_key {
 		uint64_t start, end, time;
@@ -37,6 +55,9 @@ struct trace_tables {
 	INTERN(struct known_object) objects;
 	INTERN(struct known_function) functions;
 	INTERN(struct known_location) locations;
+	INTERN(struct known_script_object) script_objects;
+	INTERN(struct known_script_function) script_functions;
+	INTERN(struct known_line) lines;
 	struct child_index stacks;
 	INTERN(struct known_mapping) mappings;
 	struct mapping_key last_mapping; // Spares most frames a lookup.
@@ -56,6 +77,9 @@ static void forget_all(struct trace_tables *tables)
 	intern_free(&tables->objects);
 	intern_free(&tables->functions);
 	intern_free(&tables->locations);
+	intern_free(&tables->script_objects);
+	intern_free(&tables->script_functions);
+	intern_free(&tables->lines);
 	child_index_free(&tables->stacks);
 	intern_free(&tables->mappings);
 	tables->last_mapping = (struct mapping_key){ 0 };
@@ -78,7 +102,7 @@ void trace_tables_start_segment(struct trace_tables *tables)
 size_t trace_tables_size(const struct trace_tables *tables)
 {
 	return tables->thread_count + tables->functions.count + tables->locations.count +
-	       tables->stack_count + tables->mappings.count;
+	       tables->lines.count + tables->stack_count + tables->mappings.count;
 }
 
 // Whether a row has yet to be written in this segment. The caller must then write it.
@@ -222,7 +246,8 @@ static uint32_t write_location(struct trace_tables *tables, const struct code_lo
 		function = (struct function){ 0 };
 
 	struct trace_location row = { function_id(tables, where, &function),
-				      where->offset - function.start, where->is_return };
+				      where->offset - function.start, where->is_return,
+				      where->is_interpreter };
 
 	return writer_add(tables->writer, &row);
 }
@@ -230,12 +255,46 @@ static uint32_t write_location(struct trace_tables *tables, const struct code_lo
 uint32_t trace_tables_location(struct trace_tables *tables, const struct code_location *where)
 {
 	struct known_location *known =
-		intern_item(&tables->locations, { where->offset, where->object->serial,
-						  where->load << 1 | where->is_return });
+		intern_item(&tables->locations,
+			    { where->offset, where->object->serial,
+			      where->load << 2 | where->is_interpreter << 1 | where->is_return });
 
 	if (!known->id)
 		known->id = write_location(tables, where);
 	return known->id;
+}
+
+static uint32_t write_script_function(struct trace_tables *tables,
+				      const struct script_function *function)
+{
+	struct known_script_object *object =
+		intern_item(&tables->script_objects, function->object_name);
+
+	if (!object->id)
+		object->id = writer_add(tables->writer,
+					&(struct trace_object){ .kind = OBJECT_SCRIPT,
+								.path = function->object_name });
+	return writer_add(tables->writer,
+			  &(struct trace_function){ object->id, function->first_line, 0,
+						    function->name, function->file });
+}
+
+uint32_t trace_tables_script_location(struct trace_tables *tables,
+				      const struct script_function *function, uint32_t line)
+{
+	struct known_script_function *known =
+		intern_item(&tables->script_functions, function->identity);
+
+	if (!known->id)
+		known->id = write_script_function(tables, function);
+
+	struct known_line *location = intern_item(&tables->lines, { known->id, line });
+
+	if (!location->id)
+		location->id =
+			writer_add(tables->writer, &(struct trace_location){ .function = known->id,
+									     .offset = line });
+	return location->id;
 }
 
 void trace_tables_late_name(struct trace_tables *tables, const struct code_location *where)

@@ -5,12 +5,13 @@
 #include "format/writer.h"
 #include "record/pipeline/objects.h"
 #include "record/pipeline/processes.h"
+#include "runtimes/script_functions.h"
 
 // Where the code of a frame is.
 struct code_location {
 	struct object *object; // Loaded.
 	uint64_t offset;
-	bool is_return;
+	bool is_return, is_interpreter;
 	// For the kernel and JIT code, which have no binary to look the function up in. `load`
 	// tells apart the pieces of JIT code that had the same address.
 	const struct function *function;
@@ -34,6 +35,8 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 void trace_tables_name_earlier(struct trace_tables *tables, const struct thread *thread,
 			       const char *name);
 uint32_t trace_tables_location(struct trace_tables *tables, const struct code_location *where);
+uint32_t trace_tables_script_location(struct trace_tables *tables,
+				      const struct script_function *function, uint32_t line);
 // Gives its function to the locations at that address that were written without one.
 void trace_tables_late_name(struct trace_tables *tables, const struct code_location *where);
 uint32_t trace_tables_stack(struct trace_tables *tables, uint32_t parent, uint32_t location);

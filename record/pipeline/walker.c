@@ -1,7 +1,8 @@
 // How a sample becomes frames. The kernel has already found its own frames. Those of user space
 // come from whatever the sample holds (enum user_stack_kind); the walker gives the unwinder the
-// process's mappings and stack, and lets it do the rest. Last, the sampled address is made the
-// innermost frame, since a precise event takes it a little earlier than the stack.
+// process's mappings and stack, and lets it do the rest. Then the sampled address is made the
+// innermost frame, since a precise event takes it a little earlier than the stack. Last, the
+// process's language runtimes add the frames of their scripts.
 #include "record/pipeline/walker.h"
 
 #include "base/cursor.h"
@@ -29,6 +30,8 @@ static bool find_code(void *context, uint64_t address, struct code *out)
 		return false;
 	if (mapping->object) {
 		objects_load(walker->code.objects, mapping->object);
+		if (mapping->object->runtime || !mapping->object->was_examined)
+			runtimes_examine(walker->code.runtimes, walker->process, mapping);
 		*out = object_code_at(mapping->object, address,
 				      mapping_offset_of(mapping, address));
 	} else {
@@ -45,6 +48,13 @@ static size_t read_generated_code(void *context, uint64_t address, void *out, si
 	const struct walker *walker = context;
 
 	return procfs_read_memory(walker->observed->tid, address, out, size);
+}
+
+static enum step step_in_runtime(void *context, bool is_return, struct registers *registers)
+{
+	struct walker *walker = context;
+
+	return runtimes_step(walker->process, &walker->sample, is_return, registers);
 }
 
 // During an exec the registers are still those of the old program. Without address randomization
@@ -71,6 +81,8 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 
 	if (is_within_exec(walker, &registers) && !copy->was_cut)
 		return ROOT_COMPLETE;
+	walker->sample.registers = registers;
+	target->step_in_runtime = walker->process->runtimes ? step_in_runtime : NULL;
 	target->stack_start = registers.value[target->arch->sp];
 	target->stack = copy->from_sp;
 	target->ranges = copy->ranges;
@@ -114,17 +126,10 @@ static bool reaches_thread_start(struct walker *walker, const stack_frame_list *
 	return false;
 }
 
-static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *out)
+static enum trace_root add_user_frames(struct walker *walker, struct unwind_target *target,
+				       stack_frame_list *out)
 {
 	const struct user_stack *user = &walker->observed->sample.user;
-	struct unwind_target target = {
-		.arch = walker->code.arch,
-		.context = walker,
-		.find_code = find_code,
-		.read_generated_code = walker->is_live ? read_generated_code : NULL,
-		.generated_rules = walker->generated_rules,
-		.process = walker->process->serial,
-	};
 	enum trace_root root = ROOT_UNWIND_FAILED;
 
 	switch (user->kind) {
@@ -135,12 +140,12 @@ static enum trace_root add_user_frames(struct walker *walker, stack_frame_list *
 	case USER_STACK_UNKNOWN:
 		return ROOT_UNWIND_FAILED;
 	case USER_STACK_COPY:
-		return unwind_copy(walker, &target, out);
+		return unwind_copy(walker, target, out);
 	case USER_STACK_CHAIN:
-		root = unwind_check_chain(&target, user->chain, out);
+		root = unwind_check_chain(target, user->chain, out);
 		break;
 	case USER_STACK_FRAMES:
-		root = unwind_check_frames(&target, user->frames, out);
+		root = unwind_check_frames(target, user->frames, out);
 		break;
 	}
 	return reaches_thread_start(walker, out) ? ROOT_COMPLETE : root;
@@ -179,7 +184,10 @@ static void set_leaf(struct walker *walker, struct stack_frame leaf, stack_frame
 		replaced = 2;
 	else if (frames->count)
 		added = 2;
-	leaf.sp = replaced ? frames->items[replaced - 1].sp : 0;
+	if (replaced) {
+		leaf.sp = frames->items[replaced - 1].sp;
+		leaf.fp = frames->items[replaced - 1].fp;
+	}
 
 	const struct stack_frame top[] = { leaf, { .kind = STACK_FRAME_GAP } };
 	size_t kept = frames->count - replaced;
@@ -219,13 +227,28 @@ void walker_walk(struct walker *walker, struct process *process, const struct ob
 		 struct walked_stack *out)
 {
 	const struct observed_sample *sample = &observed->sample;
+	struct unwind_target target = {
+		.arch = walker->code.arch,
+		.context = walker,
+		.find_code = find_code,
+		.read_generated_code = walker->is_live ? read_generated_code : NULL,
+		.generated_rules = walker->generated_rules,
+		.process = process->serial,
+	};
 
 	walker->process = process;
 	walker->observed = observed;
+	walker->sample =
+		(struct runtime_sample){ observed->tid, observed->time, .target = &target };
 	out->frames.count = 0;
 	if (sample->mode == MODE_KERNEL)
 		add_kernel_frames(walker, &out->frames);
-	out->root = add_user_frames(walker, &out->frames);
+	out->root = add_user_frames(walker, &target, &out->frames);
 	if (sample->mode == MODE_USER)
 		set_leaf(walker, user_leaf(process, sample->ip), &out->frames);
+	runtimes_add_frames(process, &walker->sample, &out->frames);
+	if (out->frames.count > TRACE_MAX_DEPTH) {
+		out->frames.count = TRACE_MAX_DEPTH;
+		out->root = ROOT_TOO_DEEP;
+	}
 }

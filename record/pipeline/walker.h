@@ -3,6 +3,7 @@
 
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
+#include "record/pipeline/runtimes.h"
 #include "record/stack_tops.h"
 #include "unwind/unwinder.h"
 
@@ -18,6 +19,7 @@ struct code_tables {
 	struct objects *objects;
 	struct jits *jits;
 	struct kernel_space *kernel;
+	const struct runtime_finder *runtimes;
 };
 
 struct walker {
@@ -29,6 +31,7 @@ struct walker {
 	// The sample that is being walked.
 	struct process *process;
 	const struct observation *observed;
+	struct runtime_sample sample;
 };
 
 void walker_init(struct walker *walker, struct code_tables code, bool is_live);
