@@ -84,6 +84,20 @@ static struct error *option_no_inline(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *option_interpreter_frames(void *target, const char *value)
+{
+	(void)value;
+	*(enum frame_choice *)target = FRAMES_ALL;
+	return NULL;
+}
+
+static struct error *option_no_native(void *target, const char *value)
+{
+	(void)value;
+	*(enum frame_choice *)target = FRAMES_OF_SCRIPTS;
+	return NULL;
+}
+
 void reading_add_input_option(struct reading *reading, struct options *options)
 {
 	const struct option_spec specs[] = {
@@ -129,6 +143,10 @@ void reading_add_name_options(struct reading *reading, struct options *options)
 		  &reading->inline_choice },
 		{ "no-inline", 0, NULL, "Show no inlined frames", option_no_inline,
 		  &reading->inline_choice },
+		{ "no-native", 0, NULL, "Show only Python, Java and JavaScript frames",
+		  option_no_native, &filter->query.frames },
+		{ "interpreter-frames", 0, NULL, "Also show the interpreter's loop that runs them",
+		  option_interpreter_frames, &filter->query.frames },
 	};
 
 	options_add(options, specs);

@@ -1,5 +1,7 @@
 #include "profile/frame_table.h"
 
+#include <string.h>
+
 #include "profile/sources.h"
 #include "symbolize/folded_name.h"
 
@@ -12,12 +14,24 @@ static bool any_name_matches(pattern_list *patterns, const char *list)
 	return any;
 }
 
+// com.shop.Cart.total also goes by Cart.total and total.
+static bool short_name_matches(pattern_list *patterns, const char *name)
+{
+	bool any = false;
+
+	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+		any |= patterns_match(patterns, dot + 1);
+	return any;
+}
+
 static bool function_matches(const struct frame_table *table, const struct frame *frame,
 			     enum filter_kind kind)
 {
 	pattern_list *patterns = &table->filter->patterns[kind];
 	bool by_label = patterns_match_function(patterns, view_text(table->view, frame->key.label));
 
+	if (frame->key.kind == FRAME_SCRIPT && patterns->count)
+		by_label |= short_name_matches(patterns, view_text(table->view, frame->plain_name));
 	if (frame->folded_names)
 		by_label |= any_name_matches(patterns, view_text(table->view, frame->folded_names));
 	if (frame->plain_name == frame->key.label)
@@ -81,10 +95,9 @@ static uint32_t add_frame(struct frame_table *table, uint32_t object_name,
 uint32_t frame_table_placeholder(struct frame_table *table, enum placeholder placeholder)
 {
 	static const char *const texts[] = {
-		[PLACEHOLDER_TRUNCATED] = "[truncated]",
-		[PLACEHOLDER_LOST] = "[lost]",
-		[PLACEHOLDER_MISSING] = "[missing frames]",
-		[PLACEHOLDER_UNKNOWN] = UNKNOWN_NAME,
+		[PLACEHOLDER_TRUNCATED] = "[truncated]",    [PLACEHOLDER_LOST] = "[lost]",
+		[PLACEHOLDER_MISSING] = "[missing frames]", [PLACEHOLDER_UNKNOWN] = UNKNOWN_NAME,
+		[PLACEHOLDER_NATIVE] = "[native code]",
 	};
 	struct strings *strings = &table->view->profile->strings;
 	uint32_t name = strings_add(strings, texts[placeholder]);
@@ -109,6 +122,8 @@ static uint32_t add_function_frame(struct frame_table *table, uint32_t function,
 		kind = FRAME_KERNEL;
 	else if (row->key.kind == OBJECT_JIT)
 		kind = FRAME_JIT;
+	else if (row->key.kind == OBJECT_SCRIPT)
+		kind = FRAME_SCRIPT;
 	*known = 1 + add_frame(table, table->object_names[object], table->names[function], kind,
 			       source);
 	return *known - 1;

@@ -11,6 +11,7 @@ enum placeholder {
 	PLACEHOLDER_LOST, // The whole stack.
 	PLACEHOLDER_MISSING, // Frames in the middle of a stack.
 	PLACEHOLDER_UNKNOWN, // The sampled instruction.
+	PLACEHOLDER_NATIVE, // A stack in which --no-native has left nothing.
 };
 
 // A part of `frame_lists`: a real function, then those that were inlined in it.

@@ -20,6 +20,13 @@ enum sample_field {
 	FIELD_LINE = 1 << 9,
 };
 
+// The frames to keep of each stack. The time of one that is left out goes to its caller.
+enum frame_choice {
+	FRAMES_BUT_INTERPRETERS,
+	FRAMES_ALL,
+	FRAMES_OF_SCRIPTS,
+};
+
 // Which samples to sum, and by what. All zeros takes every sample and keeps every field.
 struct query {
 	bool by_time;
@@ -28,6 +35,7 @@ struct query {
 	// Samples that differ only in these fields may share a bucket. Its CPU and wait are then 0,
 	// and its thread is the first of those that it stands for.
 	unsigned unused_fields;
+	enum frame_choice frames;
 	bool keep_samples; // Also fill profile->samples.
 };
 

@@ -6,8 +6,9 @@
 uint32_t load_object(struct loader *loader, const struct trace_object *row)
 {
 	struct profile_object object = { .key = {
-						 .kind = row->kind <= OBJECT_JIT ? row->kind
-										 : OBJECT_UNKNOWN,
+						 .kind = row->kind <= OBJECT_SCRIPT
+								 ? row->kind
+								 : OBJECT_UNKNOWN,
 						 .path = add_text(loader, row->path),
 						 .build_id = add_bytes(loader, row->build_id),
 						 .content_hash =
@@ -77,10 +78,15 @@ static struct location_key location_key_of(const struct loader *loader,
 					   const struct trace_location *row)
 {
 	uint32_t function = resolve(loader, TRACE_FUNCTIONS, row->function);
-	uint64_t start =
-		function == NO_ID ? 0 : loader->profile->functions.items[function].key.start;
 
-	return (struct location_key){ start + row->offset, function, row->is_return != 0 };
+	if (function == NO_ID)
+		return (struct location_key){ .function = NO_ID };
+	if (function_is_script(loader->profile, function))
+		return (struct location_key){ script_offset(function, row->offset),
+					      .function = function };
+	return (struct location_key){ loader->profile->functions.items[function].key.start +
+					      row->offset,
+				      function, row->is_return != 0, row->is_interpreter != 0 };
 }
 
 static uint32_t add_location(struct profile *profile, struct location_key key)
@@ -111,13 +117,26 @@ void load_locations(struct loader *loader, const struct trace_chunk *chunk)
 		struct location_key keys[INTERN_BATCH];
 		size_t batch = MIN(chunk->count - first, INTERN_BATCH);
 
-		for (size_t i = 0; i < batch; i++)
+		for (size_t i = 0; i < batch; i++) {
 			keys[i] = location_key_of(loader, &chunk->locations[first + i]);
+			loader->has_interpreter |= keys[i].is_interpreter;
+		}
 		if (loader->profile->merges_code)
 			intern_prefetch(&loader->profile->locations, keys, batch);
 		for (size_t i = 0; i < batch; i++)
 			ids_plus_one[first + i] = add_location(loader->profile, keys[i]) + 1;
 	}
+}
+
+static bool is_left_out(const struct loader *loader, uint32_t location)
+{
+	const struct profile *profile = loader->profile;
+
+	if (loader->query->frames == FRAMES_OF_SCRIPTS)
+		return location == NO_ID ||
+		       !function_is_script(profile, profile->locations.items[location].function);
+	return loader->has_interpreter && loader->query->frames == FRAMES_BUT_INTERPRETERS &&
+	       location != NO_ID && profile->locations.items[location].key.is_interpreter;
 }
 
 static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
@@ -128,6 +147,8 @@ static uint32_t add_stack(struct loader *loader, const struct trace_stack *row)
 
 	if (parent == NO_ID || (row->location && location == NO_ID))
 		return NO_ID;
+	if (is_left_out(loader, location))
+		return parent;
 
 	struct profile_stack caller = profile->stacks.items[parent];
 	uint32_t fresh = profile->stacks.count;

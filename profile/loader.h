@@ -43,6 +43,8 @@ struct loader {
 	INTERN(struct late_name) late_names;
 	INTERN(struct thread_group) thread_groups;
 
+	bool has_interpreter; // Among the locations so far.
+
 	// For PASS_SEGMENTS.
 	struct segment_handler handler;
 	uint32_t next_run; // The first pass has added the input's runs, in the order met.

@@ -1,6 +1,7 @@
 // How functions are named. The parts into which a compiler split a function (foo.cold, foo.part.0)
 // are first joined into one symbol, which is demangled. Symbols of one object that then print alike
 // get longer labels until they differ: with parameters, then with their file, then with a number.
+// Those of scripts get their file's name, then their first line, then the whole path.
 #include "profile/names.h"
 
 #include <inttypes.h>
@@ -115,9 +116,15 @@ static bool is_jit(const struct profile *profile, const struct profile_function 
 	return profile->objects.items[function->key.object].key.kind == OBJECT_JIT;
 }
 
+static bool is_script(const struct profile *profile, uint32_t object)
+{
+	return profile->objects.items[object].key.kind == OBJECT_SCRIPT;
+}
+
 static bool has_literal_name(const struct namer *namer, const struct profile_function *function)
 {
-	return namer->keep_mangled || is_jit(namer->profile, function);
+	return namer->keep_mangled || is_jit(namer->profile, function) ||
+	       is_script(namer->profile, function->key.object);
 }
 
 static uint32_t stem_of(const struct namer *namer, const struct profile_function *function)
@@ -188,18 +195,57 @@ static uint32_t label_of(struct profile *profile, const struct source_symbol *sy
 	return symbol->name.folded ? shorten(profile, name) : name;
 }
 
+// How much of its place a script's function is labelled with.
+enum script_place {
+	PLACE_FILE,
+	PLACE_LINE,
+	PLACE_PATH,
+};
+
+static uint32_t with_place(struct profile *profile, const struct source_symbol *symbol,
+			   enum script_place place)
+{
+	const char *name = profile_text(profile, symbol->key.stem);
+	const char *path = profile_text(profile, symbol->key.file);
+	const char *file = place == PLACE_PATH ? path : path_base(path);
+
+	if (!*file)
+		return symbol->key.stem;
+	if (place == PLACE_FILE || !symbol->key.start)
+		return profile_add_text(profile, "%s (%s)", name, file);
+	return profile_add_text(profile, "%s (%s:%" PRIu64 ")", name, file, symbol->key.start);
+}
+
 static void give_plain_name(struct profile *profile, struct source_symbol *symbol)
 {
 	uint32_t name = spell(profile, symbol, DEMANGLE_NAME);
 
+	// Such as <module> and (anonymous), which say nothing without their file.
+	if (is_script(profile, symbol->key.object) && strchr("<(", *profile_text(profile, name)))
+		name = with_place(profile, symbol, PLACE_FILE);
 	if (profile->objects.items[symbol->key.object].key.kind == OBJECT_FILE &&
 	    name_is_folded(profile_text(profile, name)))
 		symbol->name.folded = name;
 	symbol->name.label = symbol->name.plain = label_of(profile, symbol, name);
 }
 
+static uint32_t with_parameters(struct profile *profile, const struct source_symbol *symbol)
+{
+	if (is_script(profile, symbol->key.object))
+		return with_place(profile, symbol, PLACE_FILE);
+	return label_of(profile, symbol, spell(profile, symbol, DEMANGLE_PARAMETERS));
+}
+
+static uint32_t with_line(struct profile *profile, const struct source_symbol *symbol)
+{
+	return is_script(profile, symbol->key.object) ? with_place(profile, symbol, PLACE_LINE)
+						      : symbol->name.label;
+}
+
 static uint32_t with_file(struct profile *profile, const struct source_symbol *symbol)
 {
+	if (is_script(profile, symbol->key.object))
+		return with_place(profile, symbol, PLACE_PATH);
 	if (!symbol->key.file)
 		return symbol->name.label;
 	return profile_add_text(profile, "%s (%s)", profile_text(profile, symbol->name.label),
@@ -246,17 +292,18 @@ static void keep_clashing(struct namer *namer, symbol_list *symbols)
 // Lengthens labels, a step at a time, until they differ.
 static void tell_apart(struct namer *namer, symbol_list *symbols)
 {
+	uint32_t (*const steps[])(struct profile *,
+				  const struct source_symbol *) = { with_parameters, with_line,
+								    with_file };
+
 	keep_clashing(namer, symbols);
 	// So that ordinals do not depend on which function happened to be sampled first.
 	vector_sort(symbols, compare_addresses);
-	vector_each (symbol, symbols)
-		relabel(namer, *symbol,
-			label_of(namer->profile, *symbol,
-				 spell(namer->profile, *symbol, DEMANGLE_PARAMETERS)));
-	keep_clashing(namer, symbols);
-	vector_each (symbol, symbols)
-		relabel(namer, *symbol, with_file(namer->profile, *symbol));
-	keep_clashing(namer, symbols);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		vector_each (symbol, symbols)
+			relabel(namer, *symbol, steps[i](namer->profile, *symbol));
+		keep_clashing(namer, symbols);
+	}
 	vector_each (symbol, symbols)
 		relabel(namer, *symbol, with_ordinal(namer, *symbol));
 }

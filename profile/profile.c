@@ -250,3 +250,12 @@ const char *profile_counted_input(const struct profile *profile)
 	}
 	return NULL;
 }
+
+bool profile_has_scripts(const struct profile *profile)
+{
+	vector_each (object, &profile->objects) {
+		if (object->key.kind == OBJECT_SCRIPT)
+			return true;
+	}
+	return false;
+}

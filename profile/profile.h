@@ -144,11 +144,23 @@ struct profile_function {
 
 struct profile_location {
 	struct location_key {
-		uint64_t offset; // In the object.
-		uint32_t function, is_return;
+		uint64_t offset; // In the object. In a script, see script_offset.
+		uint32_t function;
+		uint16_t is_return, is_interpreter;
 	} key;
 	uint32_t function; // The key's, or one that was named later.
 };
+
+// Scripts have no addresses, so each line of each function is given one.
+static inline uint64_t script_offset(uint32_t function, uint32_t line)
+{
+	return (uint64_t)function << 32 | line;
+}
+
+static inline uint32_t script_line(uint64_t offset)
+{
+	return (uint32_t)offset;
+}
 
 // One level of the source code at an instruction: see profile/sources.h.
 struct profile_source {
@@ -219,6 +231,13 @@ struct profile {
 
 void profile_deinit(struct profile *profile);
 
+static inline bool function_is_script(const struct profile *profile, uint32_t function)
+{
+	uint32_t object = profile->functions.items[function].key.object;
+
+	return profile->objects.items[object].key.kind == OBJECT_SCRIPT;
+}
+
 // A loop over buckets meets stacks, and items of a table by location, all over memory, and would
 // wait for each. This has those of later buckets fetched meanwhile. The table may be NULL.
 static ALWAYS_INLINE void profile_prefetch_leaves(const struct profile *profile,
@@ -258,6 +277,7 @@ static inline bool profile_has_samples(const struct profile *profile) // That we
 }
 
 bool profile_has_stacks(const struct profile *profile);
+bool profile_has_scripts(const struct profile *profile);
 // The name of the first input that holds counts, or NULL.
 const char *profile_counted_input(const struct profile *profile);
 bool profile_has_sampler(const struct profile *profile, const char *sampler);

@@ -114,12 +114,30 @@ static void resolve_object(struct profile *profile, struct build_search search, 
 	object->is_at_hand = object->has_sources || build_files_binary(files);
 }
 
+static void add_script_lines(struct profile *profile)
+{
+	vector_each (location, &profile->locations) {
+		if (!function_is_script(profile, location->function))
+			continue;
+		const struct profile_function *function =
+			&profile->functions.items[location->function];
+		struct profile_source *source = intern_item(
+			&profile->sources, { location->key.offset, function->key.object, 0 });
+
+		source->function = function->key.name;
+		source->file = function->key.file;
+		source->line = script_line(location->key.offset);
+	}
+}
+
 void sources_resolve(struct profile *profile, const struct build_search *search, bool with_lines)
 {
 	SCOPED(vector_free) code_address_list list = { 0 };
 	struct build_search shared = *search;
 
 	shared.debuginfod = &(struct debuginfod_state){ 0 };
+	if (with_lines && profile_has_scripts(profile))
+		add_script_lines(profile);
 	list_unresolved(profile, &list);
 	for (size_t first = 0, end = 0; first < list.count; first = end) {
 		while (end < list.count && list.items[end].object == list.items[first].object)

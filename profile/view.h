@@ -11,6 +11,7 @@ enum frame_kind {
 	FRAME_JIT, // Compiled at run time.
 	FRAME_INLINED,
 	FRAME_TRUNCATED, // Stands for the callers that an incomplete stack lacks.
+	FRAME_SCRIPT, // Python, Java or JavaScript, as its runtime named it.
 };
 
 // Frames are told apart by name, so that different builds of a program merge.

@@ -26,7 +26,7 @@ static const struct {
 } categories[] = {
 	[FRAME_NATIVE] = { "User", "yellow" },	 [FRAME_KERNEL] = { "Kernel", "orange" },
 	[FRAME_JIT] = { "JIT", "green" },	 [FRAME_INLINED] = { "Inlined", "blue" },
-	[FRAME_TRUNCATED] = { "Other", "grey" },
+	[FRAME_TRUNCATED] = { "Other", "grey" }, [FRAME_SCRIPT] = { "Script", "purple" },
 };
 
 // A thread, under all the names that it had.

@@ -41,7 +41,7 @@ static const char *mark_of(const struct frame *frame)
 		return "_[k]";
 	if (frame->key.kind == FRAME_INLINED)
 		return "_[i]";
-	return frame->key.kind == FRAME_JIT ? "_[j]" : "";
+	return frame->key.kind == FRAME_JIT || frame->key.kind == FRAME_SCRIPT ? "_[j]" : "";
 }
 
 // Returns each node's path.

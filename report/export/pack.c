@@ -125,6 +125,9 @@ static void add_sources(struct writer *writer, const struct profile *profile)
 	vector_each (source, &profile->sources) {
 		uint32_t *object = &objects[source->key.object];
 
+		// A script's lines are in its locations.
+		if (profile->objects.items[source->key.object].key.kind == OBJECT_SCRIPT)
+			continue;
 		if (!*object)
 			*object = restate_object(writer, profile, source->key.object);
 

@@ -19,7 +19,7 @@ enum code_kind code_kind_of(const struct view *view, const struct frame *frame)
 
 	if (frame->key.kind == FRAME_KERNEL)
 		return CODE_KERNEL;
-	if (frame->key.kind == FRAME_JIT)
+	if (frame->key.kind == FRAME_JIT || frame->key.kind == FRAME_SCRIPT)
 		return CODE_JIT;
 	if (frame->key.kind == FRAME_INLINED)
 		return CODE_INLINED;
