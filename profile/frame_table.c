@@ -95,12 +95,15 @@ static uint32_t add_frame(struct frame_table *table, uint32_t object_name,
 uint32_t frame_table_placeholder(struct frame_table *table, enum placeholder placeholder)
 {
 	static const char *const texts[] = {
-		[PLACEHOLDER_TRUNCATED] = "[truncated]",    [PLACEHOLDER_LOST] = "[lost]",
-		[PLACEHOLDER_MISSING] = "[missing frames]", [PLACEHOLDER_UNKNOWN] = UNKNOWN_NAME,
-		[PLACEHOLDER_NATIVE] = "[native code]",
+		[PLACEHOLDER_TRUNCATED] = "[truncated]",
+		[PLACEHOLDER_LOST] = "[lost]",
+		[PLACEHOLDER_MISSING] = "[missing frames]",
+		[PLACEHOLDER_EMPTY] = UNKNOWN_NAME,
 	};
 	struct strings *strings = &table->view->profile->strings;
-	uint32_t name = strings_add(strings, texts[placeholder]);
+	bool is_native = placeholder == PLACEHOLDER_EMPTY &&
+			 table->filter->query.frames == FRAMES_OF_SCRIPTS;
+	uint32_t name = strings_add(strings, is_native ? "[native code]" : texts[placeholder]);
 	enum frame_kind kind =
 		placeholder == PLACEHOLDER_TRUNCATED ? FRAME_TRUNCATED : FRAME_NATIVE;
 

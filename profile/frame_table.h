@@ -10,8 +10,7 @@ enum placeholder {
 	PLACEHOLDER_TRUNCATED, // The outermost callers.
 	PLACEHOLDER_LOST, // The whole stack.
 	PLACEHOLDER_MISSING, // Frames in the middle of a stack.
-	PLACEHOLDER_UNKNOWN, // The sampled instruction.
-	PLACEHOLDER_NATIVE, // A stack in which --no-native has left nothing.
+	PLACEHOLDER_EMPTY, // A stack with no frame, or none that --no-native has left.
 };
 
 // A part of `frame_lists`: a real function, then those that were inlined in it.

@@ -81,7 +81,7 @@ static void enter(struct walk *walk, uint32_t stack)
 
 	vector_push(&walk->path, (struct step){ stack, .groups_above = walk->path_groups.count });
 	if (stack == NO_ID) {
-		enter_frame(walk, frame_table_placeholder(frames, PLACEHOLDER_UNKNOWN));
+		enter_frame(walk, frame_table_placeholder(frames, PLACEHOLDER_EMPTY));
 	} else if (stack == ROOT_LOST) {
 		enter_frame(walk, frame_table_placeholder(frames, PLACEHOLDER_LOST));
 	} else if (stack >= FIRST_STACK_ID) {

@@ -46,6 +46,8 @@ static unsigned signs_of_function(const struct profile *profile,
 	const struct profile_object *object = &profile->objects.items[function->key.object];
 	const char *name = profile_text(profile, function->key.name);
 
+	if (object->key.kind == OBJECT_SCRIPT)
+		return SIGN_PUBLISHED_NAME;
 	if (object->key.kind == OBJECT_JIT)
 		return *name ? SIGN_PUBLISHED_NAME : SIGN_UNNAMED_CODE;
 	for (size_t i = 0; i < RUNTIME_COUNT; i++) {

@@ -88,11 +88,8 @@ static uint32_t node_of_root(struct view_builder *builder, enum trace_root root)
 static uint32_t node_of_empty_stack(struct view_builder *builder, enum trace_root root)
 {
 	uint32_t node = node_of_root(builder, root);
-	bool is_native = builder->filter->query.frames == FRAMES_OF_SCRIPTS;
 
-	if (root == ROOT_LOST)
-		return node;
-	return add_placeholder(builder, node, is_native ? PLACEHOLDER_NATIVE : PLACEHOLDER_UNKNOWN);
+	return root == ROOT_LOST ? node : add_placeholder(builder, node, PLACEHOLDER_EMPTY);
 }
 
 static void add_stacks(struct view_builder *builder)

@@ -1,12 +1,14 @@
 #include "report/annotate/annotation.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "profile/quality.h"
 #include "profile/sources.h"
 #include "report/annotate/code.h"
 #include "report/annotate/lines.h"
+#include "report/annotate/script_lines.h"
 #include "report/diagnostics/remedies.h"
 
 // Each build of a function is annotated apart, as its addresses are its own.
@@ -29,8 +31,7 @@ static uint32_t object_at(const struct profile *profile, const struct profile_lo
 }
 
 // Where the real function that is credited with the bucket was: at the sampled instruction or,
-// after
-// --charge-to, at a call. NULL if it has no address.
+// after --charge-to, at a call. NULL if it has no address.
 static const struct profile_location *locate(const struct chooser *chooser,
 					     const struct view_bucket *bucket)
 {
@@ -114,9 +115,20 @@ static struct error *choose(const struct chooser *chooser, struct annotation *ou
 	return NULL;
 }
 
-static void gather_hits(const struct chooser *chooser, struct annotation *out)
+// When the sample's process began, since 1970. If that is not known, when its run did.
+static uint64_t start_of_process(const struct profile *profile, struct sample_key key)
+{
+	const struct trace_run *run = &profile->runs.items[key.run].row;
+	const struct trace_process *process = profile_process_of(profile, key.thread);
+
+	return run->wall_start + (process && process->start ? process->start - run->start : 0);
+}
+
+// Returns the earliest start of the processes that they are in.
+static uint64_t gather_hits(const struct chooser *chooser, struct annotation *out)
 {
 	const struct view *view = chooser->request->view;
+	uint64_t started_at = UINT64_MAX;
 
 	vector_each (bucket, &view->events[out->event].buckets) {
 		const struct profile_location *at = locate(chooser, bucket);
@@ -131,7 +143,10 @@ static void gather_hits(const struct chooser *chooser, struct annotation *out)
 
 		weight_add(&hit->weight, weight);
 		weight_add(&out->weight, weight);
+		started_at = MIN(started_at, start_of_process(view->profile,
+							      view_bucket_of(view, bucket)->key));
 	}
+	return started_at;
 }
 
 // Faults, tracepoints and waits happen at their instruction; :pp asks the CPU for the same.
@@ -167,6 +182,20 @@ static void note_doubts(const struct annotation *annotation, const struct diagno
 		     units_plural(annotation->weight.samples), remedy);
 }
 
+static void add_machine_code(struct annotation *annotation,
+			     const struct annotation_request *request)
+{
+	const struct profile_object *object =
+		&annotation->profile->objects.items[annotation->object];
+	struct build build = profile_build_of(annotation->profile, object);
+	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+	AUTO(build_files_destroy)
+	struct build_files *files = is_elf ? build_files_create(&build, &request->search) : NULL;
+
+	code_add(annotation, files, request);
+	lines_add(annotation, files, request);
+}
+
 struct error *annotation_build(const struct annotation_request *request, struct annotation *out)
 {
 	struct profile *profile = request->view->profile;
@@ -176,19 +205,17 @@ struct error *annotation_build(const struct annotation_request *request, struct 
 	out->profile = profile;
 	out->event = request->event;
 	out->event_total = request->view->events[request->event].total;
-	out->has_skid = has_skid(profile, request->event);
 	TRY(choose(&chooser, out));
 	out->object_name = name_object(profile, out->object);
-	gather_hits(&chooser, out);
+	out->is_script = profile->objects.items[out->object].key.kind == OBJECT_SCRIPT;
+	out->has_skid = !out->is_script && has_skid(profile, request->event);
 
-	const struct profile_object *object = &profile->objects.items[out->object];
-	struct build build = profile_build_of(profile, object);
-	bool is_elf = object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
-	AUTO(build_files_destroy)
-	struct build_files *files = is_elf ? build_files_create(&build, &request->search) : NULL;
+	uint64_t started_at = gather_hits(&chooser, out);
 
-	code_add(out, files, request);
-	lines_add(out, files, request);
+	if (out->is_script)
+		script_lines_add(out, request, started_at);
+	else
+		add_machine_code(out, request);
 	note_doubts(out, request->search.diagnostics);
 	return NULL;
 }

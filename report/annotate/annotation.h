@@ -36,6 +36,7 @@ struct annotation {
 	uint32_t event, object, label, object_name;
 	struct weight weight, event_total;
 	bool has_skid;
+	bool is_script; // It has no instructions, and its lines are in order.
 	INTERN(struct annotation_hit) hits;
 	VECTOR(struct instruction) instructions; // By address. Without code, only the sampled ones.
 	INTERN(struct code_line) lines;

@@ -12,10 +12,6 @@
 #include "symbolize/dwarf/source.h"
 #include "symbolize/folded_name.h"
 
-enum {
-	MAX_LINE_LENGTH = 1000
-};
-
 // A packed trace has the lines of its sampled instructions.
 static uint32_t packed_level(const struct annotation *annotation, uint64_t offset,
 			     struct source_level *out)
@@ -124,7 +120,7 @@ static void add_texts(struct annotation *annotation, struct build_files *files,
 		const char *text = source_files_line(&sources, line->key.file, line->key.number);
 
 		if (text)
-			line->text = profile_add_text(annotation->profile, "%.*s", MAX_LINE_LENGTH,
+			line->text = profile_add_text(annotation->profile, "%.*s", MAX_SOURCE_TEXT,
 						      text + strspn(text, " \t"));
 	}
 }

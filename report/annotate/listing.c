@@ -215,12 +215,60 @@ static void write_regions(const struct lister *lister)
 		 percent_of(lister, rest));
 }
 
+static bool is_near_sample(const struct annotation *annotation, size_t index)
+{
+	size_t end = MIN(index + 1 + CONTEXT, annotation->lines.count);
+
+	for (size_t i = index - MIN(index, CONTEXT); i < end; i++) {
+		if (annotation->lines.items[i].weight.samples)
+			return true;
+	}
+	return false;
+}
+
+static void write_script_line(const struct lister *lister, const struct code_line *line)
+{
+	double percent = percent_of(lister, line->weight);
+	char share[16] = "", number[16] = "?";
+
+	if (line->weight.samples)
+		snprintf(share, sizeof(share), "%.2f%%", percent);
+	if (line->key.number)
+		snprintf(number, sizeof(number), "%" PRIu32, line->key.number);
+	page_add(lister->page, percent >= BOLD_PERCENT ? STYLE_BOLD : STYLE_PLAIN, "%7s  %6s%s%s",
+		 share, number, line->text ? "  " : "", text_of(lister, line->text))
+		->heat = line->weight.period;
+}
+
+static void write_script(const struct lister *lister)
+{
+	const struct annotation *annotation = lister->annotation;
+	uint32_t file = annotation->lines.items->key.file, last = 0;
+
+	write_heading(lister, file ? text_of(lister, file) : "Lines");
+	vector_each (line, &annotation->lines) {
+		bool is_wanted = lister->options->is_whole ||
+				 is_near_sample(annotation, line - annotation->lines.items);
+
+		if (!is_wanted || (!line->text && !line->weight.samples))
+			continue;
+		if (last && line->text && line->key.number > last + 1)
+			page_add(lister->page, STYLE_FAINT, "%14s…", "");
+		write_script_line(lister, line);
+		last = line->text ? line->key.number : last;
+	}
+}
+
 void listing_write(const struct annotation *annotation, const struct listing_options *options,
 		   text_page *out)
 {
 	struct lister lister = { annotation, options, out };
 
 	write_header(&lister);
+	if (annotation->is_script) {
+		write_script(&lister);
+		return;
+	}
 	write_hot_lines(&lister);
 	if (options->is_whole) {
 		write_heading(&lister, "Instructions");

@@ -113,8 +113,10 @@ void annotation_print(const struct annotation *annotation, const struct listing_
 	printer_field(&printer, "overhead", NULL, TYPE_PERCENT,
 		      weight_percent(weight, annotation->event_total));
 	printer_field(&printer, "skid", NULL, TYPE_BOOL, annotation->has_skid);
-	if (output->format == FORMAT_JSON)
+	// CSV has room for one table.
+	if (output->format == FORMAT_JSON || annotation->is_script)
 		print_lines(&printer, annotation);
-	print_instructions(&printer, annotation);
+	if (output->format == FORMAT_JSON || !annotation->is_script)
+		print_instructions(&printer, annotation);
 	printer_end(&printer);
 }

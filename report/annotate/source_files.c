@@ -57,7 +57,9 @@ static struct error *check_unchanged(const struct source_files *files,
 			       : error_new("its MD5 is not that of the file that was compiled");
 	if (modified_at > files->recorded_at)
 		return error_new("it is newer than the recording");
-	return modified_at > files->built_at ? error_new("it is newer than the binary") : NULL;
+	if (modified_at <= files->built_at)
+		return NULL;
+	return error_new("it is newer than the %s", files->is_script ? "process" : "binary");
 }
 
 static struct error *read_source(struct source_files *files, struct source_file *file)
@@ -78,7 +80,8 @@ static struct error *read_source(struct source_files *files, struct source_file 
 	    fstat(fd, &status))
 		return error_new("cannot read all of it");
 	return error_advise(check_unchanged(files, file, timespec_ns(status.st_mtim)),
-			    "rebuild and record again");
+			    files->is_script ? "restart it and record again"
+					     : "rebuild and record again");
 }
 
 static void split_lines(struct source_file *file)

@@ -5,6 +5,10 @@
 #include "base/diagnostics.h"
 #include "report/annotate/checksums.h"
 
+enum {
+	MAX_SOURCE_TEXT = 1000 // Bytes that are shown of a line.
+};
+
 struct source_file {
 	uint32_t key; // Its path.
 	byte_buffer text; // With a NUL for each line's end.
@@ -16,6 +20,7 @@ struct source_files {
 	struct strings *strings;
 	const char *symfs; // Or NULL.
 	const struct diagnostics *diagnostics;
+	bool is_script; // So `built_at` is when its process started.
 	uint64_t recorded_at, built_at; // Nanoseconds since 1970.
 	checksum_table checksums;
 

@@ -86,6 +86,9 @@ static const char *explain_nameless(const struct checked_profile *checked, struc
 
 	if (object_is_kernel(object) && use.nameless == use.samples)
 		return explain_nameless_kernel(checked, object);
+	if (object->key.kind == OBJECT_SCRIPT)
+		return "its functions had been moved or freed, or their process had ended, before "
+		       "their names could be read";
 	if (object->key.kind == OBJECT_JIT)
 		return "it was generated at run time, and no perf map or jitdump file named it";
 	if (object->key.kind == OBJECT_UNKNOWN && checked->quality.losses[LOSS_RECORDS])

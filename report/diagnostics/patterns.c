@@ -34,6 +34,10 @@ void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
 		[FILTER_CHARGE_TO] = { "function or object", "dso,sym" },
 	};
 
+	if (filter->query.frames == FRAMES_OF_SCRIPTS && !profile_has_scripts(view->profile))
+		note(diagnostics, NOTE_WARNING,
+		     "--no-native leaves nothing: no Python, Java or JavaScript frame was "
+		     "recorded");
 	for (unsigned kind = 0; kind < FILTER_KIND_LIMIT; kind++) {
 		vector_each (pattern, &filter->patterns[kind]) {
 			if (pattern->has_matched)

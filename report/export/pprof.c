@@ -211,7 +211,7 @@ static uint32_t add_location(struct encoder *encoder, const struct frame_locatio
 	SCOPED(vector_free) byte_buffer message = { 0 };
 
 	protobuf_number(&message, LOCATION_ID, id + 1);
-	if (at->location != NO_ID)
+	if (at->location != NO_ID && at->frame->key.kind != FRAME_SCRIPT)
 		append_address(encoder, at, thread, &message);
 	for (uint32_t i = 0; i <= at->depth; i++)
 		append_line(encoder, &at[i], &message);

@@ -86,7 +86,8 @@ static void print_fields(struct printer *printer, struct sample_key key, uint32_
 static void print_location(struct printer *printer, const struct frame_location *at,
 			   uint64_t address, uint64_t offset)
 {
-	fprintf(printer->out, "%16" PRIx64 " %s", address, text_of(printer, at->frame->plain_name));
+	fprintf(printer->out, "%16" PRIx64 " %s", at->frame->key.kind == FRAME_SCRIPT ? 0 : address,
+		text_of(printer, at->frame->plain_name));
 	if (at->location == NO_ID) {
 		fputs(" (" UNKNOWN_NAME ")\n", printer->out);
 		return;
@@ -95,7 +96,7 @@ static void print_location(struct printer *printer, const struct frame_location 
 	const struct profile_function *function = frame_location_function(printer->profile, at);
 	uint32_t path = printer->profile->objects.items[function->key.object].key.path;
 
-	if (function->key.name || function->key.size)
+	if (at->frame->key.kind != FRAME_SCRIPT && (function->key.name || function->key.size))
 		fprintf(printer->out, "+0x%" PRIx64, offset - function->key.start);
 	fprintf(printer->out, " (%s)\n",
 		at->depth ? "inlined" : text_of(printer, path ?: at->frame->key.object_name));
