@@ -188,7 +188,6 @@ static int run(int argc, char **argv)
 		PERF_ONLY("sample-cpu", 0, "every sample has its CPU, so leave it out"),
 		PERF_ONLY("period", 'P', "every sample has its period, so leave it out"),
 		PERF_ONLY("clockid", 'k', "the clock is always CLOCK_MONOTONIC, so leave it out"),
-		PERF_ONLY("no-inherit", 'i', "choose a process afterwards, with `report --pid`"),
 		PERF_ONLY("branch-any", 'b', "hwprof records no branches; use -g for callers"),
 		PERF_ONLY("branch-filter", 'j', "hwprof records no branches; use -g for callers"),
 	};

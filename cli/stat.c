@@ -146,6 +146,9 @@ static struct error *count(struct request *request, int *status)
 	// A program that reads the counts from standard error expects nothing else there.
 	bool is_parsed = !layout_is_for_people(layout) && layout->out == stderr;
 	const struct diagnostics *diagnostics = is_parsed ? &warnings_only : &all_diagnostics;
+
+	target_warn_of_refusals(&settings->target, diagnostics);
+
 	struct error *err = run_engine(request, diagnostics, status);
 	AUTO(error_free) struct error *write_error = close_output(request, layout->out);
 
@@ -209,7 +212,6 @@ static int run(int argc, char **argv)
 		PERF_ONLY("topdown", 0, "use -M topdown"),
 		PERF_ONLY("log-fd", 0, "use -o /dev/fd/N"),
 		PERF_ONLY("big-num", 'B', "digits are always grouped, except by -x and -j"),
-		PERF_ONLY("no-inherit", 'i', "count one thread alone with -t"),
 	};
 	int passed_on = 0;
 

@@ -1,5 +1,7 @@
 #include "cli/targets.h"
 
+#include <unistd.h>
+
 #include "cli/output.h"
 #include "events/event.h"
 #include "record/settings.h"
@@ -25,6 +27,14 @@ static struct error *option_tasks(void *target, const char *value)
 	return tasks_parse(value, target);
 }
 
+static struct error *option_processes(void *context, const char *value)
+{
+	struct target *target = context;
+
+	target->own_pid = getpid();
+	return processes_parse(value, &target->processes);
+}
+
 static struct error *option_cpus(void *target, const char *value)
 {
 	vector_free(target);
@@ -34,8 +44,10 @@ static struct error *option_cpus(void *target, const char *value)
 void target_add_options(struct target *target, struct options *options)
 {
 	const struct option_spec specs[] = {
-		{ "pid", 'p', "PIDS", "Running processes, with their threads and children",
-		  option_tasks, &target->processes },
+		{ "pid", 'p', "PIDS", "Running processes and their children, by pid or name",
+		  option_processes, target },
+		{ "no-inherit", 'i', NULL, "Leave out child processes", option_set,
+		  &target->excludes_children },
 		{ "tid", 't', "TIDS", "Running threads", option_tasks, &target->threads },
 		{ "all-cpus", 'a', NULL, "The whole machine", option_set, &target->all_cpus },
 		{ "cpu", 'C', "CPUS", "Only these CPUs, such as 0,2-3", option_cpus,

@@ -35,15 +35,21 @@ static bool any_is_alive(const task_list *tasks, bool are_processes)
 	return false;
 }
 
-static struct cpu_usage read_usage(const struct target *target)
+// `first` is the reading from when measuring began, or NULL if this is that one.
+static struct cpu_usage read_usage(const struct target *target, const struct cpu_usage *first)
 {
 	struct cpu_usage usage = { .machine = procfs_read_machine_times().busy };
+	SCOPED(vector_free) task_list processes = { 0 };
 
-	vector_each (pid, &target->processes) {
+	target_list_processes(target, &processes);
+	vector_each (pid, &processes) {
 		struct procfs_figures figures;
 
 		if (!procfs_read_figures(*pid, &figures))
 			return usage;
+		usage.latest_start = MAX(usage.latest_start, figures.start);
+		// Two readings of one start differ a little, but by far less than a tick.
+		usage.first_count += !first || figures.start <= first->latest_start + NS_PER_MS;
 		usage.user += figures.user_time;
 		usage.system += figures.system_time;
 		usage.children += figures.children_time;
@@ -75,7 +81,7 @@ static bool is_over(const struct run_timer *timer, uint64_t now)
 static void note_end(struct run_timer *timer, uint64_t now)
 {
 	timer->ended_at = now;
-	timer->at_end = read_usage(timer->schedule.target);
+	timer->at_end = read_usage(timer->schedule.target, &timer->at_begin);
 	timer->was_cut_short = timer->launch->pid;
 }
 
@@ -87,7 +93,7 @@ enum run_timer_change run_timer_check(struct run_timer *timer, uint64_t *next_ch
 								      : CHECK_INTERVAL_OF_COMMAND);
 	if (!timer->began_at && now >= timer->begin_at) {
 		timer->began_at = timer->begin_at;
-		timer->at_begin = read_usage(timer->schedule.target);
+		timer->at_begin = read_usage(timer->schedule.target, NULL);
 		*next_check = now;
 		return RUN_TIMER_BEGINS;
 	}
@@ -123,8 +129,9 @@ static struct trace_end times_between(const struct cpu_usage *before, const stru
 	if (before->machine && after->machine > before->machine)
 		end.machine_time = after->machine - before->machine;
 	// Reaping a child adds its whole lifetime, and it is not known how much of that fell within
-	// the run. So no CPU time is given if the children's time has changed.
-	if (before->has_processes && after->has_processes && before->children == after->children) {
+	// the run. So no CPU time is given if the children's time has changed, or one has gone.
+	if (before->has_processes && after->has_processes && before->children == after->children &&
+	    before->first_count == after->first_count) {
 		end.flags = END_HAS_CPU_TIME;
 		end.user_time = after->user - before->user;
 		end.system_time = after->system - before->system;
@@ -147,7 +154,9 @@ struct trace_end run_timer_outcome(const struct run_timer *timer, int *status)
 	end.flags |= END_HAS_STATUS;
 	end.exit_code = result->exit_code;
 	end.signal = result->signal;
-	if (target_is_command(schedule->target) && !schedule->delay) {
+	// The command's times include its children's.
+	if (target_is_command(schedule->target) && !schedule->delay &&
+	    !schedule->target->excludes_children) {
 		end.flags |= END_HAS_CPU_TIME;
 		end.user_time = result->user_time;
 		end.system_time = result->system_time;

@@ -24,6 +24,23 @@ struct error *tasks_parse(const char *text, task_list *out)
 	}
 }
 
+struct error *processes_parse(const char *text, task_list *out)
+{
+	AUTO(free) char *copy = mem_strdup(text);
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+		pid_t pid;
+
+		if (!item[strspn(item, "0123456789-+ ")]) {
+			TRY(tasks_parse(item, out));
+			continue;
+		}
+		TRY(process_find_named(item, &pid));
+		vector_push(out, pid);
+	}
+	return NULL;
+}
+
 static struct error *check_tasks(const task_list *tasks, const char *kind)
 {
 	vector_each (id, tasks) {
@@ -42,6 +59,8 @@ struct error *target_check(const struct target *target)
 	if (target_has_tasks(target) && (target->all_cpus || target->cgroup))
 		return error_usage(
 			"-p and -t choose tasks, and -a and -G choose whole CPUs; give one kind");
+	if (target->excludes_children && target_is_cpus(target))
+		return error_usage("--no-inherit is for a command or -p, not for whole CPUs");
 	TRY(check_tasks(&target->processes, "process"));
 	TRY(check_tasks(&target->threads, "thread"));
 	TRY(cpus_online(&online));
@@ -114,24 +133,37 @@ struct error *target_open_cgroup(const struct target *target, int *out)
 	return NULL;
 }
 
-void tasks_in_folder(const char *path, task_list *out)
+size_t target_list_processes(const struct target *target, task_list *out)
 {
-	SCOPED(names_free) name_list names = { 0 };
-
-	folder_names(path, &names);
-	vector_each (name, &names) {
-		if (isdigit((unsigned char)**name))
-			vector_push(out, atoi(*name));
-	}
+	vector_each (pid, &target->processes)
+		vector_push(out, *pid);
+	if (!out->count || target->excludes_children)
+		return 0;
+	return processes_add_descendants(out, target->own_pid);
 }
 
 void target_list_threads(const struct target *target, task_list *out)
 {
-	vector_each (pid, &target->processes) {
+	SCOPED(vector_free) task_list processes = { 0 };
+
+	target_list_processes(target, &processes);
+	vector_each (pid, &processes) {
 		AUTO(free) char *path = mem_printf("/proc/%d/task", *pid);
 
 		tasks_in_folder(path, out);
 	}
 	vector_each (tid, &target->threads)
 		vector_push(out, *tid);
+}
+
+void target_warn_of_refusals(const struct target *target, const struct diagnostics *diagnostics)
+{
+	SCOPED(vector_free) task_list processes = { 0 };
+	size_t refused = target_list_processes(target, &processes);
+
+	if (refused)
+		note(diagnostics, NOTE_WARNING,
+		     "leaving out %zu of the target's children, which have other privileges; use "
+		     "sudo to include them",
+		     refused);
 }

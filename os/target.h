@@ -1,12 +1,12 @@
 // os/target.h: what to measure, when that is not a command that hwprof starts.
 #pragma once
 
-#include <sys/types.h>
+#include <linux/perf_event.h>
 
 #include "base/bytes.h"
+#include "base/diagnostics.h"
 #include "os/cpus.h"
-
-typedef VECTOR(pid_t) task_list;
+#include "os/process_search.h"
 
 // All zeros is a launched command.
 struct target {
@@ -14,6 +14,8 @@ struct target {
 	bool all_cpus;
 	cpu_list cpus; // With tasks, it only narrows where they are measured.
 	const char *cgroup;
+	bool excludes_children; // Their threads are still measured.
+	pid_t own_pid; // Of hwprof's first process, which may be among those children.
 };
 
 static inline bool target_has_tasks(const struct target *target)
@@ -33,10 +35,11 @@ static inline bool target_is_command(const struct target *target)
 	return !target_has_tasks(target) && !target_is_cpus(target);
 }
 
-// Whether the tasks that it starts are measured too. As in perf, not with -t.
-static inline bool target_includes_children(const struct target *target)
+// Makes an event measure the tasks that the target starts too. As in perf, not with -t.
+static inline void target_set_inheritance(const struct target *target, struct perf_event_attr *attr)
 {
-	return target_is_command(target) || target->processes.count;
+	attr->inherit = target_is_command(target) || target->processes.count;
+	attr->inherit_thread = attr->inherit && target->excludes_children;
 }
 
 // Whether it is something that already runs. A command then only sets how long to measure.
@@ -46,6 +49,7 @@ static inline bool target_is_attached(const struct target *target)
 }
 
 MUST_USE struct error *tasks_parse(const char *text, task_list *out); // "12,34"
+MUST_USE struct error *processes_parse(const char *text, task_list *out); // "12,postgres"
 // Refuses options that contradict each other, and tasks or CPUs that do not exist.
 MUST_USE struct error *target_check(const struct target *target);
 void target_deinit(struct target *target);
@@ -54,6 +58,8 @@ void target_deinit(struct target *target);
 void target_describe(const struct target *target, byte_buffer *out);
 MUST_USE struct error *target_open_cgroup(const struct target *target, int *out);
 
-// Each appends the ids of the tasks that exist now.
-void tasks_in_folder(const char *path, task_list *out); // /proc, or a process's `task`.
+// Each fills an empty list with the tasks that exist now, children included. The first returns how
+// many of those this user may not measure, and the last says so.
+size_t target_list_processes(const struct target *target, task_list *out);
 void target_list_threads(const struct target *target, task_list *out);
+void target_warn_of_refusals(const struct target *target, const struct diagnostics *diagnostics);

@@ -109,8 +109,7 @@ void proc_scan_target(const struct proc_scan *scan, const struct target *target)
 	SCOPED(intern_free) INTERN(struct { uint32_t key; }) processes = { 0 };
 	SCOPED(vector_free) task_list tasks = { 0 };
 
-	vector_each (pid, &target->processes)
-		vector_push(&tasks, *pid);
+	target_list_processes(target, &tasks);
 	vector_each (tid, &target->threads)
 		vector_push(&tasks, *tid);
 	if (!target_has_tasks(target))

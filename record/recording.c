@@ -24,6 +24,7 @@ struct error *recording_open(struct recording *recording, const struct record_se
 	*recording = (struct recording){ .settings = settings, .diagnostics = diagnostics };
 	TRY(trace_file_open(settings->output, &recording->output));
 	TRY(target_check(&settings->target));
+	target_warn_of_refusals(&settings->target, diagnostics);
 	launch_take_over_signals(&recording->inherited);
 	host_describe(&recording->host);
 	describe_command(recording);

@@ -44,7 +44,8 @@ static int open_counter(struct counters *counters, struct counter_site site,
 	const struct stat_settings *settings = counters->settings;
 
 	attr.disabled = leader < 0;
-	attr.inherit = site.task >= 0 && target_includes_children(&settings->target);
+	if (site.task >= 0)
+		target_set_inheritance(&settings->target, &attr);
 	attr.enable_on_exec = attr.disabled && site.task >= 0 &&
 			      target_is_command(&settings->target) && !settings->delay;
 

@@ -174,7 +174,7 @@ TEST(a_thread_with_two_sets_of_events_counts_once)
 TEST(impossible_targets_are_explained)
 {
 	assert_contains(try_shell(RECORD "-p 2147483647").err, "there is no process 2147483647");
-	assert_contains(try_shell(RECORD "-p 1,x").err, "not a list of ids");
+	assert_contains(try_shell(RECORD "-p 1,-2").err, "not a list of ids");
 	assert_contains(try_shell(RECORD "-C 9999 true").err, "CPU 9999 is not online");
 	assert_int_equal(try_shell(RECORD "-a -p 1").status, 2);
 	assert_int_equal(try_shell(RECORD "--duration 0 true").status, 2);

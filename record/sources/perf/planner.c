@@ -46,7 +46,7 @@ static void describe_samples(struct planner *planner, struct perf_event_attr *at
 	attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			     PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	attr->sample_id_all = true;
-	attr->inherit = target_includes_children(&planner->settings->target);
+	target_set_inheritance(&planner->settings->target, attr);
 	attr->read_format = planner->plan->read_format;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	// Asking for a fixed period in each sample would make a software event ignore that period.

@@ -43,14 +43,14 @@ struct sampler {
 // How events are to be opened.
 struct open_options {
 	pid_t task;
-	bool is_cgroup, inherits, waits_for_exec;
+	bool is_cgroup, waits_for_exec;
 };
 
 static struct perf_event_attr as_opened(const struct sampler *sampler, struct perf_event_attr attr,
 					const struct open_options *options)
 {
 	attr.read_format |= sampler->plan->read_format;
-	attr.inherit = options->inherits;
+	target_set_inheritance(&sampler->settings->target, &attr);
 	attr.disabled = true;
 	attr.enable_on_exec = options->waits_for_exec && !sampler->settings->delay;
 	return attr;
@@ -178,10 +178,8 @@ static struct error *open_on_tasks(struct sampler *sampler)
 			intern_id(&reached, *tid);
 			sampler->may_overlap |= scan > 0;
 
-			struct error *err = open_on_each_cpu(
-				sampler,
-				(struct open_options){
-					*tid, .inherits = target_includes_children(target) });
+			struct error *err =
+				open_on_each_cpu(sampler, (struct open_options){ .task = *tid });
 
 			if (err && err->code != ESRCH)
 				return err;
@@ -199,8 +197,8 @@ static struct error *open_on_target(struct sampler *sampler, pid_t command)
 	SCOPED(fd_close) int cgroup = -1;
 
 	if (target_is_command(target))
-		return open_on_each_cpu(sampler, (struct open_options){ command, .inherits = true,
-									.waits_for_exec = true });
+		return open_on_each_cpu(sampler,
+					(struct open_options){ command, .waits_for_exec = true });
 	if (target_has_tasks(target))
 		return open_on_tasks(sampler);
 	if (target->cgroup)

@@ -62,7 +62,9 @@ static void *create(struct recording *recording)
 	run->recording = recording;
 	run->queue = queue_create(QUEUE_BUDGET);
 	rate_limit_init(&run->rate, recording->settings);
-	if (target_is_command(&recording->settings->target))
+	// The library would follow the command's children.
+	if (target_is_command(&recording->settings->target) &&
+	    !recording->settings->target.excludes_children)
 		run->injection_failure =
 			injection_open(&run->injection, recording->settings, &run->rate);
 	recording->inherited.environment = run->injection.environment;

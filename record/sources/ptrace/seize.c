@@ -9,8 +9,15 @@
 
 enum {
 	OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC,
-	FOLLOW_NEW_TASKS = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK,
+	FOLLOW_CHILDREN = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK,
 };
+
+static int options_for(const struct target *target)
+{
+	if (!target_is_command(target) && !target->processes.count)
+		return OPTIONS;
+	return OPTIONS | PTRACE_O_TRACECLONE | (target->excludes_children ? 0 : FOLLOW_CHILDREN);
+}
 
 static struct error *explain(int code, pid_t tid, bool is_child)
 {
@@ -37,9 +44,9 @@ static struct error *explain(int code, pid_t tid, bool is_child)
 	return error_system(code, "ptrace");
 }
 
-struct error *seize_before_exec(pid_t tid)
+struct error *seize_before_exec(const struct target *target, pid_t tid)
 {
-	if (ptrace(PTRACE_SEIZE, tid, 0, OPTIONS | FOLLOW_NEW_TASKS))
+	if (ptrace(PTRACE_SEIZE, tid, 0, options_for(target)))
 		return error_wrap(explain(errno, tid, true), "cannot trace the command");
 	return NULL;
 }
@@ -62,7 +69,7 @@ static struct error *seize_thread(pid_t tid, int options, struct tracees *tracee
 
 struct error *seize_target(const struct target *target, struct tracees *tracees)
 {
-	int options = OPTIONS | (target->processes.count ? FOLLOW_NEW_TASKS : 0);
+	int options = options_for(target);
 
 	for (size_t before = SIZE_MAX; tracees->live_count != before;) {
 		SCOPED(vector_free) task_list threads = { 0 };

@@ -4,6 +4,6 @@
 
 #include "record/sources/ptrace/tracees.h"
 
-MUST_USE struct error *seize_before_exec(pid_t tid);
+MUST_USE struct error *seize_before_exec(const struct target *target, pid_t tid);
 // It neither stops nor wakes a thread.
 MUST_USE struct error *seize_target(const struct target *target, struct tracees *tracees);

@@ -367,7 +367,7 @@ struct error *tracing_adopt(struct tracing *tracing, pid_t tid)
 {
 	if (find_adoption(tracing, tid) || tracees_find(&tracing->tracees, tid))
 		return NULL;
-	TRY(seize_before_exec(tid));
+	TRY(seize_before_exec(&tracing->settings->target, tid));
 	vector_push(&tracing->adoptions, (struct adoption){ tid, thread_cpu_time(tid), false });
 	return NULL;
 }
