@@ -6,6 +6,7 @@
 
 enum cell_type {
 	TYPE_TEXT, // Aligned left, and shortened if need be.
+	TYPE_COMMAND, // The same, keeping the words in which the rows differ.
 	TYPE_BOOL, // yes or no, aligned left. All the types below are aligned right.
 	TYPE_WORD, // Text that is never shortened.
 	TYPE_INTEGER, // 4711

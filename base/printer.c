@@ -228,8 +228,7 @@ static void add_aligned_columns(struct printer *printer)
 			if (!slot->name || slot->order != order)
 				continue;
 			slot->position = printer->aligned.columns.count;
-			table_add_column(&printer->aligned, slot->name,
-					 slot->type <= TYPE_BOOL ? COLUMN_TEXT : COLUMN_NUMBER);
+			table_add_column(&printer->aligned, slot->name, column_kind_of(slot->type));
 		}
 	}
 }
@@ -326,7 +325,7 @@ static void print_markdown_table(const struct table *table, FILE *out)
 		fputs(column->kind == COLUMN_NUMBER ? "--:|" : "---|", out);
 	for (size_t i = 0; i < table->cells.count; i++) {
 		size_t column = i % table->columns.count;
-		bool is_name = table->columns.items[column].kind == COLUMN_TEXT;
+		bool is_name = table->columns.items[column].kind != COLUMN_NUMBER;
 		AUTO(free) char *code = is_name ? markdown_code_cell(table->cells.items[i]) : NULL;
 
 		fprintf(out, "%s %s |", column ? "" : "\n|", code ?: table->cells.items[i]);

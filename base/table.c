@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/elide.h"
+#include "base/elide_command.h"
 #include "base/text.h"
 
 enum {
@@ -62,7 +63,7 @@ static struct table_column *roomiest_column(const struct table *table)
 		size_t room = column->width * (is_last ? 1 : LAST_COLUMN_WEIGHT);
 		size_t least = MAX(width_of(column->title), NARROWEST_COLUMN);
 
-		if (column->kind == COLUMN_TEXT && column->width > least && room > most) {
+		if (column->kind != COLUMN_NUMBER && column->width > least && room > most) {
 			roomiest = column;
 			most = room;
 		}
@@ -88,6 +89,30 @@ static void fit(struct table *table, size_t width)
 			break;
 		column->width--;
 	}
+}
+
+static void shorten_commands(struct table *table, size_t column)
+{
+	SCOPED(word_counts_free) struct word_counts counts = { 0 };
+	SCOPED(intern_free)
+	INTERN(struct {
+		const char *key;
+		const char *shortened;
+	}) lines = { 0 };
+	size_t step = table->columns.count;
+
+	for (size_t i = column; i < table->cells.count; i += step)
+		intern_id(&lines, table->cells.items[i]);
+	vector_each (line, &lines)
+		word_counts_add_line(&counts, line->key);
+	vector_each (line, &lines) {
+		AUTO(free)
+		char *text = elide_command(&counts, line->key, table->columns.items[column].width);
+
+		line->shortened = strings_text(&table->texts, strings_add(&table->texts, text));
+	}
+	for (size_t i = column; i < table->cells.count; i += step)
+		table->cells.items[i] = intern_item(&lines, table->cells.items[i])->shortened;
 }
 
 static void print_spaces(size_t count, FILE *out)
@@ -116,6 +141,10 @@ static void print_cell(const struct table *table, size_t index, const char *text
 void table_print_heading(struct table *table, const struct output *output)
 {
 	fit(table, output->width);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].kind == COLUMN_COMMAND)
+			shorten_commands(table, i);
+	}
 	fputs(output->bold, output->file);
 	for (size_t i = 0; i < table->columns.count; i++)
 		print_cell(table, i, table->columns.items[i].title, output->file);

@@ -4,13 +4,22 @@
 
 #include <stdio.h>
 
+#include "base/cell.h"
 #include "base/output.h"
 #include "base/strings.h"
 
 enum column_kind {
 	COLUMN_TEXT, // Aligned left, and shortened if need be.
+	COLUMN_COMMAND, // The same, keeping the words in which the rows differ.
 	COLUMN_NUMBER, // Aligned right, and always whole.
 };
+
+static inline enum column_kind column_kind_of(enum cell_type type)
+{
+	if (type == TYPE_COMMAND)
+		return COLUMN_COMMAND;
+	return type <= TYPE_BOOL ? COLUMN_TEXT : COLUMN_NUMBER;
+}
 
 struct table_column {
 	const char *title; // Borrowed.

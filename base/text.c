@@ -89,6 +89,10 @@ char *text_printable(const char *text)
 	return (char *)out.items;
 }
 
+enum {
+	MOST_UNPADDED_END = 3 // A last argument may be empty or a space.
+};
+
 static void append_quoted(byte_buffer *out, const char *word)
 {
 	if (*word && !strpbrk(word, " \t\n'\"\\$`!*?[]{}()<>|&;#~")) {
@@ -108,7 +112,17 @@ char *text_command_line(struct bytes arguments)
 {
 	AUTO(free) char *words = mem_copy(arguments.data, arguments.size);
 	byte_buffer out = { 0 };
+	size_t used = arguments.size;
 
+	// A server that writes its state over its arguments pads that with spaces or NULs.
+	while (used && (!words[used - 1] || words[used - 1] == ' '))
+		used--;
+	if (arguments.size - used > MOST_UNPADDED_END) {
+		words[used] = '\0';
+		if (strlen(words) == used)
+			return TAKE(words);
+		arguments.size = used;
+	}
 	for (size_t at = 0; at < arguments.size; at += strlen(words + at) + 1) {
 		if (at)
 			vector_push(&out, ' ');

@@ -96,6 +96,7 @@ static const struct sort_key sort_keys[] = {
 	{ .name = "comm", .title = "Command", .of_context = comm_of },
 	{ .name = "cmdline",
 	  .title = "Command Line",
+	  .is_command = true,
 	  .of_context = cmdline_of,
 	  .fields = FIELD_RUN | FIELD_PROCESS },
 	{ .name = "pid",

@@ -16,7 +16,7 @@ struct sample_context {
 // It has one of the two functions. Each returns an id in the profile's strings.
 struct sort_key {
 	const char *name, *alias, *title;
-	bool is_number;
+	bool is_number, is_command;
 	unsigned fields; // Those of enum sample_field that it reads.
 	uint32_t (*of_context)(const struct view *view, struct sample_context context);
 	uint32_t (*of_frame)(const struct frame *frame);

@@ -42,13 +42,20 @@ void report_begin_event(struct printer *printer, const struct profile *profile, 
 	printer_text(printer, "unit", NULL, profile_event_unit(profile, event));
 }
 
+static enum cell_type type_of(const struct sort_key *key)
+{
+	if (key->is_command)
+		return TYPE_COMMAND;
+	return key->is_number ? TYPE_WORD : TYPE_TEXT;
+}
+
 void report_add_sort_columns(struct printer *printer, const struct sort_order *order)
 {
 	for (size_t i = 0; i < order->count; i++) {
 		const struct sort_key *key = order->keys[i];
 
-		printer_add_column(printer, key->name, key->title,
-				   key->is_number ? TYPE_WORD : TYPE_TEXT, .order = ORDER_LAST);
+		printer_add_column(printer, key->name, key->title, type_of(key),
+				   .order = ORDER_LAST);
 	}
 }
 
@@ -80,7 +87,7 @@ void report_add_key_columns(struct table *table, const struct sort_order *order,
 	for (size_t i = first_key; i < order->count; i++) {
 		const struct sort_key *key = order->keys[i];
 
-		table_add_column(table, key->title, key->is_number ? COLUMN_NUMBER : COLUMN_TEXT);
+		table_add_column(table, key->title, column_kind_of(type_of(key)));
 	}
 }
 
