@@ -14,6 +14,7 @@ static struct error *run(int argc, char **argv)
 	output_add_format_option(&output, &options);
 	options_parse(&options, &info_command, argc, argv);
 
+	reading.filter.query.keep_load = true;
 	TRY(reading_load_totals(&reading, &options));
 	info_print(&reading.profile, &output);
 	reading_warn(&reading);

@@ -74,6 +74,7 @@ struct trace_run {
 	const char *metrics;
 	uint32_t rights, bpf;
 	uint64_t max_frequency; // That the kernel allowed, or 0 if not known.
+	uint32_t usable_cpus; // Those that a command was started with, or 0.
 };
 
 enum trace_event_flag {

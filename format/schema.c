@@ -16,7 +16,8 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 		PLAIN(id), PLAIN(index), PLAIN(planned), PLAIN(flags), PLAIN(rank), PLAIN(start),
 		PLAIN(wall_start), BYTES(command), TEXT(host), TEXT(architecture), TEXT(cpu_model),
 		TEXT(kernel), PLAIN(cpu_count), TEXT(recorder), TEXT(sampler), PLAIN(call_graph),
-		PLAIN(stack_copy), TEXT(metrics), PLAIN(rights), PLAIN(bpf), PLAIN(max_frequency)),
+		PLAIN(stack_copy), TEXT(metrics), PLAIN(rights), PLAIN(bpf), PLAIN(max_frequency),
+		PLAIN(usable_cpus)),
 #undef ROW
 #define ROW struct trace_event
 	[TRACE_EVENTS] = TABLE("events", 1,

@@ -1,6 +1,7 @@
 #include "os/host.h"
 
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -43,8 +44,10 @@ void host_describe(struct host *out)
 {
 	AUTO(free) char *text = file_read_text("/proc/cpuinfo", FIRST_CPU_SIZE);
 	const char *model, *maker, *part;
+	cpu_set_t usable;
 
 	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
+	out->usable_cpus = sched_getaffinity(0, sizeof(usable), &usable) ? 0 : CPU_COUNT(&usable);
 	uname(&out->names);
 	out->rights = (geteuid() ? 0 : RIGHTS_ROOT) |
 		      (may_lock_large_rings(out->cpu_count) ? 0 : RIGHTS_LIMITED_LOCKING);
@@ -74,6 +77,7 @@ struct trace_run host_begin_run(const struct host *host)
 		.recorder = "hwprof " HWPROF_VERSION,
 		.rights = host->rights,
 		.max_frequency = host->max_frequency,
+		.usable_cpus = host->usable_cpus,
 	};
 
 	if (getentropy(&run.id, sizeof(run.id)))

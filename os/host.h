@@ -8,7 +8,7 @@
 struct host {
 	struct utsname names;
 	char cpu_model[128];
-	unsigned cpu_count;
+	unsigned cpu_count, usable_cpus;
 	uint32_t rights; // enum trace_rights_flag
 	uint64_t max_frequency;
 };

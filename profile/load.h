@@ -36,6 +36,7 @@ struct query {
 	// and its thread is the first of those that it stands for.
 	unsigned unused_fields;
 	enum frame_choice frames;
+	bool keep_load; // Also fill each run's `load`.
 	bool keep_samples; // Also fill profile->samples.
 };
 

@@ -1,6 +1,8 @@
 // profile/load_samples.c: selects samples, and sums them by the fields that the query uses.
+#include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "profile/loader.h"
 
 // A wait counts as far as it lies within the span, so that may cut *row.
@@ -58,6 +60,21 @@ bool loader_identify(const struct loader *loader, const struct trace_sample *row
 	return is_usable(*out) && select_sample(loader, out->event, &selected);
 }
 
+// By the run's first event, if its samples stand for a known time.
+static void add_to_load(const struct profile *profile, struct run *run, uint32_t event,
+			const struct trace_sample *row)
+{
+	const struct run_event *first = run->events.items;
+
+	if (!first || first->key != event || row->time < run->row.start)
+		return;
+	if (event_is_cpu_time(&profile->events.items[event]))
+		cpu_load_add(&run->load, row->time - run->row.start, row->period);
+	else if (first->frequency && strstr(profile_event_name(profile, event), "cycles"))
+		cpu_load_add(&run->load, row->time - run->row.start,
+			     NS_PER_SECOND / first->frequency);
+}
+
 static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
 	struct profile *profile = loader->profile;
@@ -76,6 +93,8 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 	run->samples++;
 	if (event_is_cpu_time(event))
 		run->sampled_time = add_saturating(run->sampled_time, row->period);
+	if (loader->query->keep_load)
+		add_to_load(profile, run, key.event, row);
 	if (!select_sample(loader, key.event, &selected))
 		return;
 

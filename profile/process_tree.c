@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "profile/critical_chain.h"
+
 struct member {
 	struct process_tree_entry entry;
 	uint32_t serial;
@@ -56,7 +58,9 @@ static void gather(struct family *family, const struct profile *profile, const s
 	family->event = choose_event(profile, run);
 	vector_each (process, &run->processes)
 		vector_push(&family->members,
-			    (struct member){ .entry.row = &process->row, .serial = process->key });
+			    (struct member){ .entry = { &process->row, .start = process->row.start,
+							.end = process->row.end },
+					     .serial = process->key });
 	vector_sort(&family->members, compare_serials);
 	vector_each (member, &family->members) {
 		uint32_t parent = member->entry.row->parent;
@@ -85,6 +89,7 @@ static void fold_forks(struct family *family)
 			continue;
 		fork->is_folded = true;
 		member->entry.own += fork->entry.own;
+		member->entry.start = fork->entry.start ?: member->entry.start;
 		member->parent = fork->parent;
 	}
 }
@@ -183,6 +188,8 @@ struct process_tree *process_trees_build(const struct profile *profile)
 			trees[run].timing = TIMING_SAMPLED;
 		else
 			estimate_times(&trees[run], &profile->runs.items[run], family->weight);
+		if (run_was_launched(&profile->runs.items[run]))
+			critical_chain_mark(&trees[run]);
 		vector_free(&family->members);
 	}
 	return trees;

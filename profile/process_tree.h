@@ -1,4 +1,5 @@
-// profile/process_tree.h: who started whom in one run, and the CPU time that each process took.
+// profile/process_tree.h: who started whom in one run, when each process ran, and the CPU time that
+// it took.
 #pragma once
 
 #include "profile/profile.h"
@@ -8,6 +9,8 @@ struct process_tree_entry {
 	uint32_t depth;
 	uint32_t rank; // 0 for the largest total. A parent ranks before its children.
 	uint64_t own, total; // Nanoseconds; the total includes all descendants.
+	uint64_t start, end; // On the samples' clock, from its fork; 0 if not seen.
+	bool is_critical; // It is on the chain of processes that decided when the run ended.
 };
 
 enum process_timing {

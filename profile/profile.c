@@ -19,6 +19,7 @@ void profile_deinit(struct profile *profile)
 		intern_free(&run->mappings);
 		intern_free(&run->counts);
 		vector_free(&run->notes);
+		vector_free(&run->load.busy);
 	}
 	strings_free(&profile->strings);
 	vector_free(&profile->inputs);

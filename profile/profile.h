@@ -7,6 +7,7 @@
 #include "base/child_index.h"
 #include "base/strings.h"
 #include "format/scanner.h"
+#include "profile/cpu_load.h"
 
 #define NO_ID INTERN_NONE
 
@@ -101,6 +102,7 @@ struct run {
 	struct trace_end end;
 	uint64_t samples; // Selected or not.
 	uint64_t sampled_time; // Their sum, over all the events that are CPU time.
+	struct cpu_load load; // Only if it was asked for.
 	uint64_t losses[LOSS_KIND_LIMIT];
 	INTERN(struct run_event) events;
 	INTERN(struct profile_process) processes;

@@ -8,7 +8,7 @@
 #include "base/printer.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "profile/process_tree.h"
+#include "profile/critical_chain.h"
 #include "profile/quality.h"
 
 enum {
@@ -57,6 +57,27 @@ static void add_end(struct printer *printer, const struct trace_end *end)
 	}
 	if (end->flags & END_HAS_RUN_DELAY)
 		printer_field(printer, "run_delay", "Run delay", TYPE_DURATION, end->run_delay);
+}
+
+static void add_saturation(struct printer *printer, const struct run *run)
+{
+	uint64_t saturated, elapsed = run->end.elapsed;
+
+	if (!run_time_saturated(run, &saturated))
+		return;
+	AUTO(free)
+	char *full =
+		mem_printf("%s (%s): other work had to wait for a CPU",
+			   units_duration(saturated).text, units_share(saturated, elapsed).text);
+	AUTO(free)
+	char *spare = mem_printf("%s (%s): other work was waiting for a dependency",
+				 units_duration(elapsed - saturated).text,
+				 units_share(elapsed - saturated, elapsed).text);
+
+	printer_field(printer, "all_cpus_busy", "No CPU free", TYPE_DURATION,
+		      SHOWN_AS(saturated, saturated ? full : "never"));
+	printer_field(printer, "cpu_to_spare", "A CPU free", TYPE_DURATION,
+		      SHOWN_AS(elapsed - saturated, saturated < elapsed ? spare : "never"));
 }
 
 static const char *call_graph_name(uint32_t call_graph)
@@ -139,6 +160,8 @@ static void add_run(struct printer *printer, const struct profile *profile, cons
 	add_start(printer, run->row.wall_start);
 	printer_field(printer, "finished", run->ended ? NULL : "Finished", TYPE_BOOL, run->ended);
 	add_end(printer, &run->end);
+	if (tree->entries.count > 1)
+		add_saturation(printer, run);
 	if (!run_was_counted(run)) {
 		printer_field(printer, "processes",
 			      run_was_launched(run) ? "Programs run" : "Programs seen", TYPE_COUNT,
@@ -249,9 +272,16 @@ static void add_cpu_time(struct printer *printer, uint64_t ns, enum process_timi
 				  SHOWN_AS(ns, timing == TIMING_ESTIMATED ? estimate : NULL));
 }
 
-static void add_process(struct printer *printer, const struct process_tree_entry *entry, size_t run,
+static uint64_t length_of(const struct process_tree_entry *entry)
+{
+	return entry->start && entry->end > entry->start ? entry->end - entry->start : 0;
+}
+
+static void add_process(struct printer *printer, const struct profile *profile,
+			const struct process_tree_entry *entry, size_t run,
 			enum process_timing timing)
 {
+	uint64_t run_start = profile->runs.items[run].row.start;
 	AUTO(free) char *arguments = text_command_line(entry->row->arguments);
 	const char *command = *arguments ? arguments : entry->row->name;
 	int indent = 2 * MIN(entry->depth, MOST_INDENTS);
@@ -261,20 +291,45 @@ static void add_process(struct printer *printer, const struct process_tree_entry
 	add_cpu_time(printer, entry->total, timing);
 	add_cpu_time(printer, entry->own, timing);
 	printer_add_row(printer, timing == TIMING_ESTIMATED, entry->row->pid,
-			SHOWN_AS(command, indented));
+			SHOWN_AS(command, indented),
+			entry->start && entry->start >= run_start ? CELL(entry->start - run_start)
+								  : NO_CELL,
+			length_of(entry) ? CELL(length_of(entry)) : NO_CELL,
+			SHOWN_AS(entry->is_critical, entry->is_critical ? "*" : ""));
+}
+
+// A step of the chain may matter although it took no CPU time.
+static bool is_long_step(const struct process_tree_entry *entry, const struct run *run)
+{
+	return entry->is_critical && length_of(entry) > run->end.elapsed / MOST_PROCESSES;
+}
+
+static bool has_critical_child(const struct profile *profile, const struct process_tree *trees)
+{
+	for (size_t run = 0; run < profile->runs.count; run++) {
+		vector_each (entry, &trees[run].entries) {
+			if (entry->is_critical && entry->depth)
+				return true;
+		}
+	}
+	return false;
 }
 
 static void add_processes(struct printer *printer, const struct profile *profile,
 			  const struct process_tree *trees)
 {
-	static const struct printer_column columns[] = {
+	bool has_chain = has_critical_child(profile, trees);
+	const struct printer_column columns[] = {
 		{ "run", .type = TYPE_INTEGER },
 		{ "depth", .type = TYPE_INTEGER },
 		{ "total_cpu_time", "With children", .type = TYPE_DURATION },
 		{ "cpu_time", "CPU time", .type = TYPE_DURATION },
 		{ "estimated", .type = TYPE_BOOL },
 		{ "pid", "Pid", .type = TYPE_INTEGER },
-		{ "command", "Process", .type = TYPE_TEXT },
+		{ "command", "Process", .type = TYPE_COMMAND, .order = ORDER_LAST },
+		{ "start", "Start", .type = TYPE_DURATION, .order = ORDER_FIRST },
+		{ "elapsed", "Elapsed", .type = TYPE_DURATION, .order = ORDER_FIRST },
+		{ "critical", has_chain ? "Chain" : NULL, .type = TYPE_BOOL },
 	};
 	bool for_people = printer_is_for_people(printer), has_estimates = false;
 	size_t hidden = 0;
@@ -286,8 +341,8 @@ static void add_processes(struct printer *printer, const struct profile *profile
 
 		has_estimates |= trees[run].timing == TIMING_ESTIMATED;
 		vector_each (entry, &trees[run].entries) {
-			if (entry->rank < most)
-				add_process(printer, entry, run, trees[run].timing);
+			if (entry->rank < most || is_long_step(entry, &profile->runs.items[run]))
+				add_process(printer, profile, entry, run, trees[run].timing);
 			else
 				hidden++;
 		}
@@ -297,6 +352,9 @@ static void add_processes(struct printer *printer, const struct profile *profile
 		fprintf(printer->output->file,
 			"(%s more, none of them larger; --format csv has all)\n",
 			units_count(hidden).text);
+	if (has_chain && for_people)
+		fputs("(* marks the chain that decided when the run ended)\n",
+		      printer->output->file);
 	if (has_estimates && for_people)
 		fputs("(~ marks an estimate: the run's CPU time, by share of the samples)\n",
 		      printer->output->file);

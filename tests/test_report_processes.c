@@ -39,9 +39,10 @@ TEST(the_slow_compilation_comes_first)
 	sketch_build(&sketch, 2);
 	assert_string_equal(report_rows("-s cmdline", "cmdline", "samples"),
 			    "cc 2.c=50 cc 1.c=9 make=3");
-	assert_contains(shell("$HWPROF info").out, "      62.0 ms   1.00 ms    1  make\n"
-						   "      51.0 ms   51.0 ms    5    cc 2.c\n"
-						   "      10.0 ms   10.0 ms    3    cc 1.c\n");
+	assert_contains(shell("$HWPROF info").out,
+			"                      62.0 ms   1.00 ms    1  make\n"
+			"                      51.0 ms   51.0 ms    5    cc 2.c\n"
+			"                      10.0 ms   10.0 ms    3    cc 1.c\n");
 }
 
 TEST(a_large_build_gets_a_short_tree)
