@@ -82,7 +82,7 @@ TEST(a_busy_parent_did_not_wait_for_its_child)
 				      { "helper", 1, 100, 300, .is_busy = true } };
 
 	write_build(steps, ARRAY_SIZE(steps), 4);
-	assert_contains(shell("$HWPROF info --format csv").out, "processes,2,critical,false\n");
+	assert_contains(shell("$HWPROF info --format csv").out, "processes,2,critical,false");
 }
 
 TEST(a_scripts_steps_have_their_times)
