@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 bool filter_looks_at_paths(const struct filter *filter)
 {
 	const pattern_list *patterns = filter->patterns;
@@ -93,39 +91,4 @@ bool patterns_match(pattern_list *patterns, const char *name)
 			any = pattern->has_matched = true;
 	}
 	return any;
-}
-
-// Gives "strlen" for "__strlen_avx2", and NULL for a name that is no such variant.
-static char *generic_name(const char *name)
-{
-	static const char *const cpu_marks[] = {
-		"_sse",	  "_ssse3", "_avx",  "_evex",  "_erms",	  "_fma",  "_generic", "_simd",
-		"_asimd", "_sve",   "_mops", "_a64fx", "_falkor", "_emag", "_kunpeng", "_thunderx",
-	};
-
-	if (!text_starts_with(name, "__"))
-		return NULL;
-	name += 2;
-	for (const char *at = strchr(name, '_'); at; at = strchr(at + 1, '_')) {
-		for (size_t i = 0; i < ARRAY_SIZE(cpu_marks); i++) {
-			if (text_starts_with(at, cpu_marks[i]))
-				return mem_copy(name, at - name);
-		}
-	}
-	return NULL;
-}
-
-bool patterns_match_function(pattern_list *patterns, const char *name)
-{
-	bool any = patterns_match(patterns, name);
-	AUTO(free) char *generic = patterns->count ? generic_name(name) : NULL;
-
-	if (!generic)
-		return any;
-	// glibc serves both with the same code, which has only one name in a profile.
-	if (strcmp(generic, "memcpy") == 0 || strcmp(generic, "memmove") == 0) {
-		any |= patterns_match(patterns, "memcpy");
-		return patterns_match(patterns, "memmove") || any;
-	}
-	return patterns_match(patterns, generic) || any;
 }

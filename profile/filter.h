@@ -68,7 +68,5 @@ void filter_use_fields(struct filter *filter, unsigned fields);
 void patterns_add_names(pattern_list *patterns, const char *names);
 MUST_USE struct error *patterns_add_regex(pattern_list *patterns, const char *expression);
 
-// Both mark the patterns that match. A function also goes by the name of which it is a variant for
-// some CPU, as __strlen_avx2 is of strlen.
+// Marks the patterns that match.
 bool patterns_match(pattern_list *patterns, const char *name);
-bool patterns_match_function(pattern_list *patterns, const char *name);

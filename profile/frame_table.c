@@ -1,42 +1,27 @@
 #include "profile/frame_table.h"
 
-#include <string.h>
-
+#include "profile/frame_names.h"
 #include "profile/sources.h"
-#include "symbolize/folded_name.h"
 
-static bool any_name_matches(pattern_list *patterns, const char *list)
+struct name_match {
+	pattern_list *patterns;
+	bool any;
+};
+
+static void match_name(void *context, const char *name)
 {
-	bool any = false;
+	struct name_match *match = context;
 
-	for (char *name; (name = folded_name_next(&list)); free(name))
-		any |= patterns_match(patterns, name);
-	return any;
-}
-
-// com.shop.Cart.total also goes by Cart.total and total.
-static bool short_name_matches(pattern_list *patterns, const char *name)
-{
-	bool any = false;
-
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
-		any |= patterns_match(patterns, dot + 1);
-	return any;
+	match->any |= patterns_match(match->patterns, name);
 }
 
 static bool function_matches(const struct frame_table *table, const struct frame *frame,
 			     enum filter_kind kind)
 {
-	pattern_list *patterns = &table->filter->patterns[kind];
-	bool by_label = patterns_match_function(patterns, view_text(table->view, frame->key.label));
+	struct name_match match = { .patterns = &table->filter->patterns[kind] };
 
-	if (frame->key.kind == FRAME_SCRIPT && patterns->count)
-		by_label |= short_name_matches(patterns, view_text(table->view, frame->plain_name));
-	if (frame->folded_names)
-		by_label |= any_name_matches(patterns, view_text(table->view, frame->folded_names));
-	if (frame->plain_name == frame->key.label)
-		return by_label;
-	return patterns_match(patterns, view_text(table->view, frame->plain_name)) || by_label;
+	frame_visit_names(table->view, frame, (struct name_visitor){ match_name, &match });
+	return match.any;
 }
 
 static bool object_matches(const struct frame_table *table, const struct frame *frame,

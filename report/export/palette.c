@@ -10,7 +10,8 @@ static const struct {
 } kinds[CODE_KIND_LIMIT] = {
 	[CODE_OWN] = { "own", "#f2b03d" },	   [CODE_LIBRARY] = { "library", "#84c7f0" },
 	[CODE_KERNEL] = { "kernel", "#cf86ae" },   [CODE_JIT] = { "JIT", "#35b592" },
-	[CODE_INLINED] = { "inlined", "#f8eaa6" }, [CODE_UNKNOWN] = { "unknown", "#d3d6db" },
+	[CODE_SCRIPT] = { "script", "#8adfbd" },   [CODE_INLINED] = { "inlined", "#f8eaa6" },
+	[CODE_UNKNOWN] = { "unknown", "#d3d6db" },
 };
 
 enum code_kind code_kind_of(const struct view *view, const struct frame *frame)
@@ -19,8 +20,10 @@ enum code_kind code_kind_of(const struct view *view, const struct frame *frame)
 
 	if (frame->key.kind == FRAME_KERNEL)
 		return CODE_KERNEL;
-	if (frame->key.kind == FRAME_JIT || frame->key.kind == FRAME_SCRIPT)
+	if (frame->key.kind == FRAME_JIT)
 		return CODE_JIT;
+	if (frame->key.kind == FRAME_SCRIPT)
+		return CODE_SCRIPT;
 	if (frame->key.kind == FRAME_INLINED)
 		return CODE_INLINED;
 	if (strcmp(object, UNKNOWN_NAME) == 0)
