@@ -82,7 +82,7 @@ $(BUILD)/demo/wordfreq: demo/wordfreq.c | $(AFTER_DEPS)
 
 demo: $(BUILD)/hwprof $(BUILD)/demo/wordfreq ## Profile a small bundled program
 	$(BUILD)/hwprof record -g -o $(BUILD)/demo/hwprof.data $(BUILD)/demo/wordfreq
-	$(BUILD)/hwprof report -i $(BUILD)/demo/hwprof.data --sort dso,sym
+	$(BUILD)/hwprof report -i $(BUILD)/demo/hwprof.data --sort dso,sym --percent-limit 1
 
 clean: ## Remove what was built
 	$(RM) -r $(BUILD)

@@ -67,10 +67,10 @@ static void add_saturation(struct printer *printer, const struct run *run)
 		return;
 	AUTO(free)
 	char *full =
-		mem_printf("%s (%s): other work had to wait for a CPU",
+		mem_printf("%s (%s): any other work had to wait for a CPU",
 			   units_duration(saturated).text, units_share(saturated, elapsed).text);
 	AUTO(free)
-	char *spare = mem_printf("%s (%s): other work was waiting for a dependency",
+	char *spare = mem_printf("%s (%s): any other work was waiting for a dependency",
 				 units_duration(elapsed - saturated).text,
 				 units_share(elapsed - saturated, elapsed).text);
 
