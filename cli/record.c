@@ -1,7 +1,10 @@
 // cli/record.c: `hwprof record`.
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/parse.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/messages.h"
@@ -13,6 +16,8 @@
 #include "record/rank.h"
 #include "record/record.h"
 #include "report/diagnostics/warnings.h"
+
+#define SHORTEST_PERIOD (100 * NS_PER_MS)
 
 enum {
 	MAX_RING_SIZE = 1 << 30
@@ -77,6 +82,44 @@ static struct error *option_ring_size(void *target, const char *value)
 	if (!strpbrk(value, "BKMGbkmg") && *size <= MAX_RING_SIZE)
 		*size *= getpagesize();
 	return *size > MAX_RING_SIZE ? error_usage("a ring holds at most 1G") : NULL;
+}
+
+static struct error *option_rotate(void *target, const char *value)
+{
+	TRY(option_duration(target, value));
+	return *(uint64_t *)target < SHORTEST_PERIOD ? error_usage("a period is at least 100ms")
+						     : NULL;
+}
+
+// It needs a unit, which tells the two apart. Given twice, it sets both.
+static struct error *option_keep(void *target, const char *value)
+{
+	struct retention *keep = target;
+	uint64_t amount;
+
+	if (!*value || !isalpha((unsigned char)value[strlen(value) - 1]))
+		return error_usage("'%s' needs a unit: a size such as 2G, or a time such as 7d",
+				   value);
+	if (parse_time(value, 1, &amount) && amount)
+		keep->time = amount;
+	else if (parse_size(value, &amount) && amount)
+		keep->size = amount;
+	else
+		return error_usage("'%s' is not a size such as 2G, or a time such as 7d", value);
+	return NULL;
+}
+
+static struct error *check_rotation(const struct record_settings *settings)
+{
+	if (!settings->rotate && (settings->keep.size || settings->keep.time))
+		return error_usage("--keep limits the files of --rotate; give that too");
+	if (!settings->rotate)
+		return NULL;
+	if (settings->repeat > 1)
+		return error_usage("--rotate records one long run; leave out --repeat");
+	if (strcmp(settings->output, DEFAULT_TRACE) == 0 || strcmp(settings->output, "-") == 0)
+		return error_usage("--rotate writes many files; name a folder for them with -o");
+	return NULL;
 }
 
 static void warn_of_losses(const struct record_settings *settings, const struct run_totals *totals)
@@ -174,6 +217,10 @@ static int run(int argc, char **argv)
 		  &settings.delay },
 		{ "repeat", 0, "N", "Run the command N times, for `hwprof diff`", option_repeat,
 		  &settings.repeat },
+		{ "rotate", 0, "TIME", "Begin a new file this often, in the folder of -o",
+		  option_rotate, &settings.rotate },
+		{ "keep", 0, "LIMIT", "Remove the oldest of those beyond a size or time: 2G, 7d",
+		  option_keep, &settings.keep },
 		{ "sampler", 0, "NAME", "perf, ptrace, or auto: ptrace where perf is refused",
 		  option_sampler, &settings.sampler },
 		{ "mmap-pages", 'm', "SIZE", "Each CPU's ring, in pages or with K or M",
@@ -200,7 +247,8 @@ static int run(int argc, char **argv)
 	AUTO(free) char *all_ranks = rank_match_outputs(settings.output);
 	AUTO(free) char *output = NULL;
 	AUTO(free) char *formulas = NULL;
-	int status = exit_status_of(rank_name_output(settings.output, &output));
+	int status = exit_status_of(check_rotation(&settings)
+					    ?: rank_name_output(settings.output, &output));
 
 	if (status == STATUS_DONE && group)
 		status = exit_status_of(add_metric_group(group, &settings.events, &formulas));
@@ -226,6 +274,7 @@ const struct command record_command = {
 		    "  hwprof record --off-cpu ./app\n"
 		    "  hwprof record -M ipc ./app\n"
 		    "  hwprof record -g --repeat 5 ./app\n"
+		    "  hwprof record -a -g -F 49 --rotate 1m --keep 2G -o /var/lib/hwprof\n"
 		    "  hwprof record -g -e page-faults -c 1 ./app\n",
 	.run_for_status = run,
 };

@@ -36,6 +36,7 @@ enum trace_run_flag {
 	RUN_ATTACHED = 1 << 1, // The command, if any, was not what was sampled.
 	RUN_SYSTEM_WIDE = 1 << 2,
 	RUN_HAS_RANK = 1 << 3,
+	RUN_ROTATED = 1 << 4, // It is one period of a longer recording.
 };
 
 // What the recorder was allowed to do, and so which remedies are open to its user.
@@ -107,11 +108,11 @@ enum trace_thread_flag {
 	THREAD_NAMES_EARLIER = 1 << 0, // Also names this thread's earlier rows that had no name.
 };
 
-// A thread under one name: renaming it makes another row.
+// A thread under one name, in one cgroup: renaming or moving it makes another row.
 struct trace_thread {
 	uint32_t process; // A serial.
 	uint32_t pid, tid, flags;
-	const char *name;
+	const char *name, *cgroup;
 };
 
 enum trace_object_kind {

@@ -31,7 +31,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 #undef ROW
 #define ROW struct trace_thread
 	[TRACE_THREADS] = TABLE("threads", 1,
-		DELTA(process), DELTA(pid), DELTA(tid), PLAIN(flags), TEXT(name)),
+		DELTA(process), DELTA(pid), DELTA(tid), PLAIN(flags), TEXT(name), TEXT(cgroup)),
 #undef ROW
 #define ROW struct trace_object
 	[TRACE_OBJECTS] = TABLE("objects", 1,

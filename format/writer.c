@@ -22,7 +22,7 @@ struct pending_table {
 struct writer {
 	int fd;
 	int failure; // An errno.
-	uint64_t size;
+	uint64_t size, unwritten_samples;
 	uint32_t sequence, segment;
 	bool segment_has_rows;
 	struct pending_table tables[TRACE_TABLE_LIMIT];
@@ -37,14 +37,31 @@ struct writer *writer_create(int fd)
 {
 	struct writer *writer = mem_zalloc(sizeof(*writer));
 
-	writer->fd = fd;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
 		mem_exhausted();
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	writer_restart(writer, fd);
+	return writer;
+}
+
+static void restart_ids(struct writer *writer)
+{
+	for (size_t type = 0; type < TRACE_TABLE_LIMIT; type++)
+		writer->tables[type].written = 0;
+	writer->segment_has_rows = false;
+}
+
+void writer_restart(struct writer *writer, int fd)
+{
+	restart_ids(writer);
+	writer->fd = fd;
+	writer->failure = 0;
+	writer->size = writer->unwritten_samples = 0;
+	writer->sequence = writer->segment = 0;
+	writer->output.count = 0;
 	file_header_encode(&(struct file_header){ TRACE_MAJOR_VERSION, TRACE_MINOR_VERSION },
 			   &writer->output);
-	return writer;
 }
 
 void writer_destroy(struct writer *writer)
@@ -132,13 +149,17 @@ static void append_chunk(struct writer *writer, enum trace_table type)
 
 static void write_pending(struct writer *writer)
 {
+	uint32_t samples = writer->tables[TRACE_SAMPLES].rows;
+
 	for (size_t type = 0; type < TRACE_TABLE_LIMIT; type++) {
 		if (writer->tables[type].rows)
 			append_chunk(writer, type);
 	}
 	if (!writer->failure)
 		writer->failure = fd_write_all(writer->fd, buffer_bytes(&writer->output));
-	if (!writer->failure)
+	if (writer->failure)
+		writer->unwritten_samples += samples;
+	else
 		writer->size += writer->output.count;
 	writer->output.count = 0;
 	writer->pending_size = 0;
@@ -164,10 +185,8 @@ void writer_start_segment(struct writer *writer)
 	if (!writer->segment_has_rows)
 		return;
 	write_pending(writer);
-	for (size_t type = 0; type < TRACE_TABLE_LIMIT; type++)
-		writer->tables[type].written = 0;
+	restart_ids(writer);
 	writer->segment++;
-	writer->segment_has_rows = false;
 }
 
 struct error *writer_flush(struct writer *writer)
@@ -179,4 +198,9 @@ struct error *writer_flush(struct writer *writer)
 uint64_t writer_size(const struct writer *writer)
 {
 	return writer->size;
+}
+
+uint64_t writer_unwritten_samples(const struct writer *writer)
+{
+	return writer->unwritten_samples;
 }

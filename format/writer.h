@@ -38,6 +38,11 @@ uint32_t writer_add_row(struct writer *writer, enum trace_table table, const voi
 // Flushes, and starts every table's ids afresh. Later rows cannot refer to earlier ones.
 void writer_start_segment(struct writer *writer);
 
+// After a flush: begins another trace, in another file.
+void writer_restart(struct writer *writer, int fd);
+
 // Writes all that was added. After a failed write nothing more is written, and every flush fails.
 MUST_USE struct error *writer_flush(struct writer *writer);
-uint64_t writer_size(const struct writer *writer); // Bytes written.
+// Both are of the current trace. A failed write may have left bytes that the first does not count.
+uint64_t writer_size(const struct writer *writer);
+uint64_t writer_unwritten_samples(const struct writer *writer);

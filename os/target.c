@@ -1,15 +1,10 @@
 #include "os/target.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 struct error *tasks_parse(const char *text, task_list *out)
 {
@@ -107,30 +102,6 @@ void target_describe(const struct target *target, byte_buffer *out)
 		add_word(out, "-G");
 		add_word(out, target->cgroup);
 	}
-}
-
-// Version 1 has a hierarchy for each controller, and may leave perf_event to version 2 beside them.
-static const char *cgroup_root(void)
-{
-	if (access(CGROUP_ROOT "/perf_event/tasks", F_OK) == 0)
-		return CGROUP_ROOT "/perf_event";
-	return access(CGROUP_ROOT "/unified/cgroup.procs", F_OK) == 0 ? CGROUP_ROOT "/unified"
-								      : CGROUP_ROOT;
-}
-
-struct error *target_open_cgroup(const struct target *target, int *out)
-{
-	const char *root = cgroup_root();
-	AUTO(free)
-	char *path = text_starts_with(target->cgroup, CGROUP_ROOT "/")
-			     ? mem_strdup(target->cgroup)
-			     : mem_printf("%s/%s", root, target->cgroup);
-
-	*out = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (*out < 0)
-		return error_advise(error_system(errno, "cannot open the cgroup %s", path),
-				    "/proc/PID/cgroup names a process's own");
-	return NULL;
 }
 
 size_t target_list_processes(const struct target *target, task_list *out)

@@ -56,7 +56,6 @@ void target_deinit(struct target *target);
 
 // Its options, as NUL-terminated words.
 void target_describe(const struct target *target, byte_buffer *out);
-MUST_USE struct error *target_open_cgroup(const struct target *target, int *out);
 
 // Each fills an empty list with the tasks that exist now, children included. The first returns how
 // many of those this user may not measure, and the last says so.

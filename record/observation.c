@@ -86,6 +86,8 @@ static const struct observation *pack_observation(struct packer *packer, struct 
 		pack_text(packer, &copy.name.text);
 	} else if (copy.kind == OBSERVED_ARGUMENTS) {
 		pack_bytes(packer, &copy.arguments.words);
+	} else if (copy.kind == OBSERVED_CGROUP) {
+		pack_text(packer, &copy.cgroup.path);
 	} else if (copy.kind == OBSERVED_WARNING) {
 		pack_text(packer, &copy.warning);
 	}

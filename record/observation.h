@@ -15,6 +15,7 @@ enum observation_kind {
 	OBSERVED_RUNNING, // A process from before the recording. Its time is when it started.
 	OBSERVED_FORK,
 	OBSERVED_EXIT,
+	OBSERVED_CGROUP, // A new one.
 	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
 	OBSERVED_OVERFLOW, // From this time on, records of mappings and processes may be missing.
@@ -71,6 +72,7 @@ struct observed_sample {
 	uint32_t cpu_plus_one;
 	enum cpu_mode mode;
 	uint64_t ip, period;
+	uint64_t cgroup; // Its id, or 0 if not known.
 	enum trace_wait wait; // For time off the CPU, if the source knows why.
 	struct bytes fields; // A tracepoint's.
 	struct bytes counter_values; // As the kernel gives them, until they are made into members.
@@ -117,6 +119,10 @@ struct observation {
 		struct observed_fork fork;
 		uint64_t overflow_end;
 		const char *warning;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
 		struct {
 			bool is_out, is_preemption;
 		} context_switch;

@@ -9,6 +9,7 @@ struct record_plan {
 	VECTOR(struct trace_event) rows; // The same, as the trace describes them.
 	uint64_t read_format; // The same for every event: all that this kernel supports.
 	bool is_user_only;
+	bool has_cgroups; // The kernel can say which one a sample is from.
 	enum trace_bpf bpf; // Known once the sampler has started.
 };
 

@@ -127,6 +127,8 @@ static struct error *record_all(struct recording *recording)
 {
 	TRY(choose_sampler(recording));
 	TRY(record_runs(recording));
+	if (recording->rotation)
+		return NULL;
 	return recording_explain(recording, trace_file_finish(&recording->output));
 }
 
@@ -137,7 +139,9 @@ struct error *record(const struct record_settings *settings, const struct diagno
 	struct error *err =
 		recording_open(&recording, settings, diagnostics) ?: record_all(&recording);
 
-	*out = (struct record_result){ recording.status, recording.totals,
-				       err ? 0 : writer_size(recording.writer) };
+	*out = (struct record_result){ recording.status, recording.totals, 0 };
+	if (!err)
+		out->size = recording.rotation ? rotation_size(recording.rotation)
+					       : writer_size(recording.writer);
 	return err;
 }

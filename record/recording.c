@@ -18,23 +18,36 @@ static void describe_command(struct recording *recording)
 	}
 }
 
+static struct error *open_output(struct recording *recording)
+{
+	const struct record_settings *settings = recording->settings;
+
+	recording->output = (struct trace_file){ .fd = -1, .earlier = -1 };
+	if (!settings->rotate)
+		TRY(trace_file_open(settings->output, &recording->output));
+	recording->writer = writer_create(recording->output.fd);
+	return settings->rotate ? rotation_create(settings, recording->writer,
+						  recording->diagnostics, &recording->rotation)
+				: NULL;
+}
+
 struct error *recording_open(struct recording *recording, const struct record_settings *settings,
 			     const struct diagnostics *diagnostics)
 {
 	*recording = (struct recording){ .settings = settings, .diagnostics = diagnostics };
-	TRY(trace_file_open(settings->output, &recording->output));
+	TRY(open_output(recording));
 	TRY(target_check(&settings->target));
 	target_warn_of_refusals(&settings->target, diagnostics);
 	launch_take_over_signals(&recording->inherited);
 	host_describe(&recording->host);
 	describe_command(recording);
-	recording->writer = writer_create(recording->output.fd);
 	return NULL;
 }
 
 void recording_close(struct recording *recording)
 {
 	pipeline_destroy(recording->pipeline);
+	rotation_destroy(recording->rotation);
 	writer_destroy(recording->writer);
 	trace_file_close(&recording->output);
 	plan_deinit(&recording->plan);
@@ -48,6 +61,7 @@ static uint32_t flags_of(const struct recording *recording)
 	return (recording->plan.is_user_only ? RUN_USER_ONLY : 0) |
 	       (target_is_attached(target) ? RUN_ATTACHED : 0) |
 	       (target_is_cpus(target) ? RUN_SYSTEM_WIDE : 0) |
+	       (recording->rotation ? RUN_ROTATED : 0) |
 	       (rank_of_process() != NO_RANK ? RUN_HAS_RANK : 0);
 }
 
@@ -66,6 +80,8 @@ void recording_start_pipeline(struct recording *recording, const char *sampler, 
 	run.bpf = recording->plan.bpf;
 	run.stack_copy = stack_copy;
 	run.metrics = recording->settings->metrics;
+	if (recording->rotation)
+		rotation_start(recording->rotation, &run);
 	recording->pipeline = pipeline_create(&(struct pipeline_setup){
 		.writer = recording->writer,
 		.diagnostics = recording->diagnostics,
@@ -83,7 +99,11 @@ struct error *recording_finish_run(struct recording *recording)
 	const struct run_state *run = &recording->run;
 
 	pipeline_end_waits(pipeline, run->timer.ended_at);
-	TRY(recording_explain(recording, pipeline_finish(pipeline, &run->end, &recording->totals)));
+	TRY(recording_explain(recording,
+			      recording->rotation
+				      ? rotation_finish(recording->rotation, pipeline, &run->end,
+							run->timer.ended_at, &recording->totals)
+				      : pipeline_finish(pipeline, &run->end, &recording->totals)));
 	recording->status = run->status;
 	recording->was_interrupted = run->launch.was_interrupted;
 	return NULL;

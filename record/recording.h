@@ -5,6 +5,7 @@
 #include "os/run_loop.h"
 #include "record/pipeline/pipeline.h"
 #include "record/plan.h"
+#include "record/rotation.h"
 #include "record/trace_file.h"
 
 struct recording {
@@ -16,6 +17,7 @@ struct recording {
 	struct record_plan plan;
 	byte_buffer command; // The command line to store, or the target's options.
 	struct trace_file output;
+	struct rotation *rotation; // In place of that, or NULL.
 	struct writer *writer;
 
 	uint32_t run_index;

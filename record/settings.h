@@ -4,6 +4,7 @@
 #include "events/event.h"
 #include "format/rows.h"
 #include "os/run_loop.h"
+#include "record/period_folder.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 
@@ -23,6 +24,8 @@ struct record_settings {
 	struct target target;
 	uint64_t delay, duration; // In nanoseconds, or 0.
 	const char *output; // "-" for standard output.
+	uint64_t rotate; // Unless it is 0, `output` is a folder with a file for each such time.
+	struct retention keep;
 
 	uint64_t repeat; // Runs of the command.
 

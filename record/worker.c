@@ -5,10 +5,13 @@
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
+	const struct recording *recording = worker->recording;
 
 	for (const struct observation *observed; (observed = queue_next(worker->queue));) {
-		if (!worker->failure) {
-			worker->failure = pipeline_observe(worker->pipeline, observed);
+		if (recording->rotation) {
+			rotation_observe(recording->rotation, recording->pipeline, observed);
+		} else if (!worker->failure) {
+			worker->failure = pipeline_observe(recording->pipeline, observed);
 			worker->has_failed = worker->failure;
 		} else if (observed->kind == OBSERVED_MAPPING) {
 			fd_close(&(int){ observed->mapping.fd });
@@ -19,7 +22,7 @@ static void *work(void *argument)
 
 struct error *worker_start(struct worker *worker)
 {
-	pipeline_report_stack_tops(worker->pipeline, queue_stack_tops(worker->queue));
+	pipeline_report_stack_tops(worker->recording->pipeline, queue_stack_tops(worker->queue));
 
 	int code = pthread_create(&worker->thread, NULL, work, worker);
 

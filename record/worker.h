@@ -4,13 +4,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "record/pipeline/pipeline.h"
 #include "record/queue.h"
+#include "record/recording.h"
 
 struct worker {
 	// The owner sets these.
 	struct queue *queue;
-	struct pipeline *pipeline;
+	const struct recording *recording; // It uses the pipeline and the rotation.
 
 	atomic_bool has_failed; // From then on it only empties the queue.
 	struct error *failure;

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "events/open.h"
+#include "os/cgroups.h"
 
 #define STOPWATCH UINT32_MAX // The event index of a counter from open_stopwatch.
 
@@ -164,7 +165,7 @@ struct error *counters_open(const struct stat_settings *settings, const struct c
 	*counters = (struct counters){ .settings = settings, .plan = plan, .cgroup = -1 };
 	raise_descriptor_limit();
 	if (target->cgroup)
-		TRY(target_open_cgroup(target, &counters->cgroup));
+		TRY(cgroup_open(target->cgroup, &counters->cgroup));
 	if (target_has_tasks(target))
 		target_list_threads(target, &tasks);
 	else

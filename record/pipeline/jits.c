@@ -22,7 +22,7 @@ struct jit {
 	struct jit_files files;
 	struct object *object;
 	uint32_t parent; // The serial of the process that it was forked from, or 0.
-	bool is_in_use;
+	bool is_in_use, has_children; // For jits_sweep.
 	INTERN(struct unnamed_location) nameless;
 	INTERN(struct unwind_data) unwind_data;
 };
@@ -210,14 +210,13 @@ struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot,
 	return where;
 }
 
-void jits_on_end(struct jits *jits, const struct process *process)
+void jits_add_late_names(struct jits *jits, const struct process *process)
 {
 	struct jit *jit = find_jit(jits, process->serial);
 
-	if (!jit)
+	if (!jit || !jit->nameless.count)
 		return;
 	jit_files_catch_up(&jit->files, UINT64_MAX);
-	jit_files_warn(&jit->files);
 	vector_each (nameless, &jit->nameless) {
 		uint64_t offset = nameless->key >> 1, address = offset - (nameless->key & 1);
 		struct found_load then = find_load(jit, address, nameless->first);
@@ -235,27 +234,54 @@ void jits_on_end(struct jits *jits, const struct process *process)
 	intern_free(&jit->nameless);
 }
 
-static void mark_in_use(struct jits *jits, uint32_t serial)
+void jits_on_end(struct jits *jits, const struct process *process)
 {
-	for (struct jit *jit; (jit = find_jit(jits, serial)) && !jit->is_in_use;
-	     serial = jit->parent)
-		jit->is_in_use = jit->object->is_in_use = true;
+	struct jit *jit = find_jit(jits, process->serial);
+
+	if (!jit)
+		return;
+	jits_add_late_names(jits, process);
+	jit_files_catch_up(&jit->files, UINT64_MAX);
+	jit_files_warn(&jit->files);
 }
 
-void jits_sweep(struct jits *jits, const struct processes *processes)
+// Its children and its nameless locations ask what was there at earlier times.
+static void forget_replaced_code(struct jit *jit, uint64_t time)
+{
+	if (jit->has_children)
+		return;
+	vector_each (nameless, &jit->nameless)
+		time = MIN(time, nameless->first);
+	jit_history_prune(&jit->files.map.history, time);
+	jit_history_prune(&jit->files.dump.history, time);
+}
+
+static void mark_ancestors(struct jits *jits, uint32_t parent)
+{
+	for (struct jit *jit; (jit = find_jit(jits, parent)) && !jit->has_children;
+	     parent = jit->parent)
+		jit->has_children = true;
+}
+
+void jits_sweep(struct jits *jits, const struct processes *processes, uint64_t time)
 {
 	jit_table kept = { 0 };
 
 	vector_each (entry, &processes->by_pid) {
-		mark_in_use(jits, entry->process->serial);
-		mark_in_use(jits, forked_from(entry->process));
+		struct jit *own = find_jit(jits, entry->process->serial);
+
+		if (own)
+			own->is_in_use = true;
+		mark_ancestors(jits, forked_from(entry->process));
 	}
 	vector_each (entry, &jits->table) {
-		if (!entry->jit->is_in_use) {
+		if (!entry->jit->is_in_use && !entry->jit->has_children) {
 			jit_destroy(entry->jit);
 			continue;
 		}
-		entry->jit->is_in_use = false;
+		forget_replaced_code(entry->jit, time);
+		entry->jit->object->is_in_use = true;
+		entry->jit->is_in_use = entry->jit->has_children = false;
 		*intern_item(&kept, entry->key) = *entry;
 	}
 	intern_free(&jits->table);

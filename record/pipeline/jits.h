@@ -14,9 +14,11 @@ void jits_destroy(struct jits *jits);
 void jits_on_mapping(struct jits *jits, const struct process *process,
 		     const struct observed_mapping *mapping);
 // Adds the names that a process published after the samples were taken, as Java does at exit.
-void jits_on_end(struct jits *jits, const struct process *process);
-// Forgets the processes that are gone, and marks the others' objects as in use.
-void jits_sweep(struct jits *jits, const struct processes *processes);
+void jits_add_late_names(struct jits *jits, const struct process *process);
+void jits_on_end(struct jits *jits, const struct process *process); // Does that, and warns.
+// Forgets the processes that are gone, and marks the others' objects as in use. No sample from
+// before that time is still to come.
+void jits_sweep(struct jits *jits, const struct processes *processes, uint64_t time);
 
 // An address in a process's anonymous memory, at a time.
 struct jit_spot {

@@ -1,6 +1,7 @@
 #include "record/pipeline/pipeline.h"
 
 #include "base/clock.h"
+#include "record/pipeline/cgroup_names.h"
 #include "record/pipeline/mappings.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
@@ -16,6 +17,7 @@ struct pipeline {
 	struct pipeline_setup setup;
 	struct diagnostics diagnostics; // To the user, and into the trace.
 	struct processes processes;
+	struct cgroup_names cgroups;
 	struct objects *objects;
 	struct trace_tables *tables;
 	struct jits *jits;
@@ -77,7 +79,8 @@ static struct trace_sample describe_sample(struct pipeline *pipeline, struct tas
 	if (trace_tables_size(pipeline->tables) >= pipeline->setup.segment_size)
 		start_segment(pipeline);
 	process->was_sampled = true;
-	row.thread = trace_tables_thread(pipeline->tables, process, thread);
+	row.thread = trace_tables_thread(pipeline->tables, process, thread,
+					 cgroup_names_find(&pipeline->cgroups, thread->cgroup));
 	row.stack = stack_builder_build(&pipeline->stacks, process, time, stack);
 	return row;
 }
@@ -118,6 +121,7 @@ static void connect_parts(struct pipeline *pipeline)
 	pipeline->objects = objects;
 	pipeline->tables = tables;
 	pipeline->jits = jits;
+	pipeline->cgroups.is_live = is_live;
 	pipeline->processes = (struct processes){ .on_end = on_process_end, .context = pipeline };
 	pipeline->runtimes = (struct runtime_finder){ setup->arch, objects, diagnostics, is_live };
 	pipeline->mappings = (struct mappings){ &setup->capture, &pipeline->processes, objects,
@@ -164,6 +168,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	kernel_space_deinit(&pipeline->kernel);
 	jits_destroy(pipeline->jits);
 	trace_tables_destroy(pipeline->tables);
+	cgroup_names_deinit(&pipeline->cgroups);
 	processes_deinit(&pipeline->processes);
 	objects_destroy(pipeline->objects);
 	free(pipeline);
@@ -277,6 +282,7 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 		break;
 	case OBSERVED_SAMPLE:
 		catch_up(pipeline, task, observed->time);
+		processes_set_cgroup(&pipeline->processes, task, observed->sample.cgroup);
 		if (observed->sample.event == pipeline->off_cpu_event)
 			begin_wait(pipeline, observed);
 		else
@@ -313,6 +319,9 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_EXIT:
 		processes_exit(&pipeline->processes, task, observed->time);
 		break;
+	case OBSERVED_CGROUP:
+		cgroup_names_add(&pipeline->cgroups, observed->cgroup.id, observed->cgroup.path);
+		break;
 	case OBSERVED_OVERFLOW:
 		pipeline->mappings.lost_until = observed->overflow_end;
 		break;
@@ -333,7 +342,8 @@ static void sweep(struct pipeline *pipeline)
 		address_space_each_object(&entry->process->space, object_mark_in_use);
 		address_space_each_object(&entry->process->upcoming.space, object_mark_in_use);
 	}
-	jits_sweep(pipeline->jits, &pipeline->processes);
+	cgroup_names_sweep(&pipeline->cgroups);
+	jits_sweep(pipeline->jits, &pipeline->processes, pipeline->swept_at);
 	objects_sweep(pipeline->objects);
 }
 
@@ -358,6 +368,26 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time)
 {
 	waits_flush(&pipeline->waits, time);
+}
+
+void pipeline_end_period(struct pipeline *pipeline, uint64_t time)
+{
+	pipeline_end_waits(pipeline, time);
+	vector_each (entry, &pipeline->processes.by_pid) {
+		if (!entry->process->end)
+			describe_process(pipeline, entry->process);
+		entry->process->was_sampled = false;
+		jits_add_late_names(pipeline->jits, entry->process);
+	}
+	writer_add(pipeline->setup.writer,
+		   &(struct trace_end){ END_HAS_ELAPSED,
+					.elapsed = time - pipeline->setup.run.start });
+}
+
+void pipeline_begin_period(struct pipeline *pipeline, const struct trace_run *run)
+{
+	pipeline->setup.run = *run;
+	start_segment(pipeline);
 }
 
 struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,

@@ -46,6 +46,10 @@ MUST_USE struct error *pipeline_observe(struct pipeline *pipeline,
 					const struct observation *observed);
 // Counts the waits that are still in progress, up to that time.
 void pipeline_end_waits(struct pipeline *pipeline, uint64_t time);
+// These two end the run at a time that the observations have reached, and go on with another.
+// Between them, the writer may be moved to a new file.
+void pipeline_end_period(struct pipeline *pipeline, uint64_t time);
+void pipeline_begin_period(struct pipeline *pipeline, const struct trace_run *run);
 // Ends the run; with no `end`, it stays unfinished. Adds the run's figures to the totals.
 MUST_USE struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,
 				       struct run_totals *totals);

@@ -135,6 +135,16 @@ void processes_rename(struct processes *processes, struct task task, const char 
 	}
 }
 
+void processes_set_cgroup(struct processes *processes, struct task task, uint64_t cgroup)
+{
+	struct thread *thread = processes_thread(processes, task.pid, task.tid);
+
+	if (!cgroup || cgroup == thread->cgroup)
+		return;
+	thread->cgroup = cgroup;
+	thread->segment = 0;
+}
+
 void processes_exit(struct processes *processes, struct task task, uint64_t time)
 {
 	struct process *process = processes_get(processes, task.pid);

@@ -51,7 +51,8 @@ struct thread {
 	uint64_t end;
 	uint64_t missing_at; // When it was found not to exist, though no record had said so; or 0.
 	char name[MAX_THREAD_NAME];
-	uint32_t segment, id; // Its row in the trace, under this name.
+	uint64_t cgroup; // The id in its latest sample, or 0.
+	uint32_t segment, id; // Its row in the trace, under this name and in this cgroup.
 };
 
 struct process_entry {
@@ -87,6 +88,7 @@ void processes_adopt(struct processes *processes, uint32_t parent_pid, uint32_t 
 		     uint64_t start);
 void processes_exec(struct processes *processes, uint32_t pid, uint64_t time);
 void processes_rename(struct processes *processes, struct task task, const char *name);
+void processes_set_cgroup(struct processes *processes, struct task task, uint64_t cgroup); // Or 0.
 void processes_exit(struct processes *processes, struct task task, uint64_t time);
 
 // Asks the kernel which threads still exist, in case their exit records were lost. The records of

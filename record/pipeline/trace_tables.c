@@ -132,7 +132,7 @@ void trace_tables_process(struct trace_tables *tables, struct process *process)
 }
 
 uint32_t trace_tables_thread(struct trace_tables *tables, struct process *process,
-			     struct thread *thread)
+			     struct thread *thread, const char *cgroup)
 {
 	trace_tables_process(tables, process);
 	if (!needs_row(tables, &thread->segment))
@@ -140,7 +140,8 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 	struct trace_thread row = { .process = process->serial,
 				    .pid = process->pid,
 				    .tid = thread->key,
-				    .name = thread->name };
+				    .name = thread->name,
+				    .cgroup = cgroup };
 
 	tables->thread_count++;
 	return thread->id = writer_add(tables->writer, &row);
@@ -151,7 +152,7 @@ void trace_tables_name_earlier(struct trace_tables *tables, const struct thread 
 {
 	writer_add(tables->writer,
 		   &(struct trace_thread){ thread->process, thread->pid, thread->key,
-					   THREAD_NAMES_EARLIER, name });
+					   THREAD_NAMES_EARLIER, .name = name });
 }
 
 static uint32_t flags_of(const struct binary *binary)

@@ -30,7 +30,7 @@ void trace_tables_process(struct trace_tables *tables, struct process *process);
 void trace_tables_mapping(struct trace_tables *tables, const struct process *process,
 			  const struct mapping *mapping);
 uint32_t trace_tables_thread(struct trace_tables *tables, struct process *process,
-			     struct thread *thread);
+			     struct thread *thread, const char *cgroup);
 // After a thread that has been written without a name is given its first one.
 void trace_tables_name_earlier(struct trace_tables *tables, const struct thread *thread,
 			       const char *name);

@@ -8,7 +8,9 @@
 enum {
 	LEVELS = 6,
 	MAX_VISITS = 1 << 12,
-	MAX_NAME_BYTES = 1 << 26
+	MAX_NAME_BYTES = 1 << 26,
+	LEAST_TO_PRUNE = 1 << 12,
+	MAX_PIECES = 64, // A load that is covered by more than these is kept.
 };
 
 // Yields the loads that hold an address, newest first.
@@ -70,28 +72,21 @@ static void link_into(struct jit_history *history, unsigned level, uint64_t inde
 	history->levels_in_use |= 1U << level;
 }
 
-void jit_history_add(struct jit_history *history, struct jit_load load)
+static const char *keep_name(struct jit_history *history, const char *text)
 {
-	struct bytes name = { (const uint8_t *)load.name, strnlen(load.name, MAX_JIT_NAME) };
+	struct bytes name = { (const uint8_t *)text, strnlen(text, MAX_JIT_NAME) };
 	size_t known_names = history->names.table.count;
+	uint32_t id = strings_add_bytes(&history->names, name);
+
+	history->name_bytes += history->names.table.count > known_names ? name.size : 0;
+	return strings_text(&history->names, id);
+}
+
+static void append(struct jit_history *history, struct jit_load load)
+{
 	unsigned level = 0;
 
-	history->is_full |=
-		history->loads.count >= MAX_JIT_LOADS || history->name_bytes > MAX_NAME_BYTES;
-	if (history->is_full || !load.size || load.size > MAX_JIT_CODE_SIZE ||
-	    load.start + load.size < load.start)
-		return;
-	load.name = strings_text(&history->names, strings_add_bytes(&history->names, name));
-	history->name_bytes += history->names.table.count > known_names ? name.size : 0;
-
-	struct search search = search_start(history, load.start);
-	const struct jit_load *replaced = search_next(&search);
-
-	history->was_misled |=
-		replaced && replaced->name != load.name && replaced->last_found > load.latest;
-	load.number = history->loads.count + 1;
 	vector_push(&history->loads, load);
-
 	while (load.size > UINT64_C(1) << bits_of(level))
 		level++;
 	uint64_t first = load.start >> bits_of(level),
@@ -100,6 +95,64 @@ void jit_history_add(struct jit_history *history, struct jit_load load)
 	link_into(history, level, first);
 	if (last != first)
 		link_into(history, level, last);
+}
+
+void jit_history_add(struct jit_history *history, struct jit_load load)
+{
+	history->is_full |=
+		history->loads.count >= MAX_JIT_LOADS || history->name_bytes > MAX_NAME_BYTES;
+	if (history->is_full || !load.size || load.size > MAX_JIT_CODE_SIZE ||
+	    load.start + load.size < load.start)
+		return;
+	load.name = keep_name(history, load.name);
+
+	struct search search = search_start(history, load.start);
+	const struct jit_load *replaced = search_next(&search);
+
+	history->was_misled |=
+		replaced && replaced->name != load.name && replaced->last_found > load.latest;
+	load.number = ++history->last_number;
+	append(history, load);
+}
+
+static bool was_replaced(struct jit_history *history, const struct jit_load *old, uint64_t time)
+{
+	uint64_t address = old->start;
+
+	for (unsigned piece = 0; piece < MAX_PIECES; piece++) {
+		struct search search = search_start(history, address);
+		const struct jit_load *load = search_next(&search);
+
+		while (load && load != old && load->latest > time)
+			load = search_next(&search);
+		if (!load || load == old)
+			return false;
+		address = load->start + load->size;
+		if (address >= old->start + old->size)
+			return true;
+	}
+	return false;
+}
+
+void jit_history_prune(struct jit_history *history, uint64_t time)
+{
+	struct jit_history kept = { .last_number = history->last_number,
+				    .was_misled = history->was_misled };
+
+	if (history->is_full ||
+	    history->loads.count < 2 * history->count_after_pruning + LEAST_TO_PRUNE)
+		return;
+	vector_each (load, &history->loads) {
+		struct jit_load copy = *load;
+
+		if (was_replaced(history, load, time))
+			continue;
+		copy.name = keep_name(&kept, load->name);
+		append(&kept, copy);
+	}
+	kept.count_after_pruning = kept.loads.count;
+	jit_history_free(history);
+	*history = kept;
 }
 
 void jit_history_free(struct jit_history *history)

@@ -47,6 +47,8 @@ struct jit_history {
 	unsigned levels_in_use;
 	struct strings names;
 	size_t name_bytes;
+	uint32_t last_number;
+	size_t count_after_pruning;
 
 	bool is_full;
 	bool was_misled; // Some samples got an older name, because a load was announced late.
@@ -54,6 +56,8 @@ struct jit_history {
 
 void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
 void jit_history_free(struct jit_history *history);
+// Once it has doubled, forgets the loads that others had wholly replaced by that time.
+void jit_history_prune(struct jit_history *history, uint64_t time);
 
 // Lends the load until the next addition. NULL if there is none, or if it is ambiguous.
 const struct jit_load *jit_history_find(struct jit_history *history, uint64_t address,

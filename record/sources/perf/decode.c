@@ -159,6 +159,20 @@ static struct user_stack choose_user_stack(const struct perf_event_attr *attr, e
 	return (struct user_stack){ .kind = has_none ? USER_STACK_NONE : USER_STACK_UNKNOWN };
 }
 
+// Skips what lies between the stack and it.
+static uint64_t read_cgroup_id(struct cursor *cursor, const struct perf_event_attr *attr)
+{
+	uint64_t type = attr->sample_type;
+
+	word_if(cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
+	cursor_array(cursor, words_for(type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)),
+		     WORD);
+	if (word_if(cursor, type & PERF_SAMPLE_REGS_INTR) != PERF_SAMPLE_REGS_ABI_NONE)
+		cursor_array(cursor, words_for(attr->sample_regs_intr), WORD);
+	word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
+	return cursor_le64(cursor);
+}
+
 static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_event_attr *attr,
 			struct observation *out)
 {
@@ -198,6 +212,8 @@ static void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_
 		skip_branches(cursor, attr->branch_sample_type);
 	read_user_state(cursor, attr, sample, &user);
 	sample->user = choose_user_stack(attr, sample->mode, &user);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = read_cgroup_id(cursor, attr);
 }
 
 static void read_file_identity(struct cursor *cursor, uint16_t misc,
@@ -306,6 +322,11 @@ static bool read_other(struct cursor *cursor, struct perf_event_header header,
 		return true;
 	case PERF_RECORD_EXIT:
 		read_fork_or_exit(cursor, OBSERVED_EXIT, out);
+		return true;
+	case PERF_RECORD_CGROUP:
+		out->kind = OBSERVED_CGROUP;
+		out->cgroup.id = cursor_le64(cursor);
+		out->cgroup.path = cursor_string(cursor);
 		return true;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:

@@ -52,6 +52,8 @@ static void describe_samples(struct planner *planner, struct perf_event_attr *at
 	// Asking for a fixed period in each sample would make a software event ignore that period.
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (planner->plan->has_cgroups)
+		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (attr->sample_type & PERF_SAMPLE_READ)
@@ -193,16 +195,22 @@ static struct error *add_off_cpu(struct planner *planner)
 	return NULL;
 }
 
+static bool kernel_knows(struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.exclude_kernel = true;
+	return event_probe(&attr) != EINVAL;
+}
+
 // Linux counts an event's lost records since 6.0.
 static uint64_t fullest_read_format(void)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.type = PERF_TYPE_SOFTWARE,
-					.exclude_kernel = true,
-					.read_format = PERF_FORMAT_LOST };
+	bool counts_losses =
+		kernel_knows((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
 
 	return PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-	       (event_probe(&attr) == EINVAL ? 0 : PERF_FORMAT_LOST);
+	       (counts_losses ? PERF_FORMAT_LOST : 0);
 }
 
 struct error *planner_plan(const struct record_settings *settings,
@@ -213,6 +221,8 @@ struct error *planner_plan(const struct record_settings *settings,
 	bool sees_kernel = false;
 
 	out->read_format = fullest_read_format();
+	out->has_cgroups =
+		kernel_knows((struct perf_event_attr){ .sample_type = PERF_SAMPLE_CGROUP });
 	vector_each (event, &settings->events)
 		vector_push(&out->events, event_copy(event));
 	TRY(out->events.count ? plan_events_from(&planner, 0) : add_default(&planner));

@@ -60,8 +60,7 @@ static struct error *start_worker(void *context)
 {
 	struct perf_run *perf = context;
 
-	perf->worker =
-		(struct worker){ .queue = perf->queue, .pipeline = perf->recording->pipeline };
+	perf->worker = (struct worker){ .queue = perf->queue, .recording = perf->recording };
 	TRY(worker_start(&perf->worker));
 	perf->has_worker = true;
 	return NULL;

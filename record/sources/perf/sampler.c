@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "events/open.h"
+#include "os/cgroups.h"
 #include "record/bpf/captures.h"
 #include "record/bpf/program.h"
 #include "record/sources/perf/counters.h"
@@ -202,7 +203,7 @@ static struct error *open_on_target(struct sampler *sampler, pid_t command)
 	if (target_has_tasks(target))
 		return open_on_tasks(sampler);
 	if (target->cgroup)
-		TRY(target_open_cgroup(target, &cgroup));
+		TRY(cgroup_open(target->cgroup, &cgroup));
 	return open_on_each_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 });
 }
 
@@ -293,6 +294,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 
 	sampler->settings = settings;
 	sampler->plan = plan;
+	sampler->tracker.attr.cgroup = plan->has_cgroups;
 	sampler->switch_attr = tracker_dummy_attr();
 	sampler->switch_attr.context_switch = true;
 	if (settings->call_graph == CALL_GRAPH_UNWIND)

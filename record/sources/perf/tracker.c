@@ -14,7 +14,7 @@ static void on_record(void *context, struct bytes record)
 
 	// In a container, processes from outside have no pid.
 	if (!perf_record_decode(record, &tracker->attr, &observed) ||
-	    (!observed.pid && observed.kind != OBSERVED_LOSS))
+	    (!observed.pid && observed.kind != OBSERVED_LOSS && observed.kind != OBSERVED_CGROUP))
 		return;
 	tracker->last_time = observed.time;
 	if (observed.kind == OBSERVED_MAPPING) {

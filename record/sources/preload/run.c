@@ -124,7 +124,7 @@ static struct error *start_worker(void *context)
 {
 	struct ptrace_run *run = context;
 
-	run->worker = (struct worker){ .queue = run->queue, .pipeline = run->recording->pipeline };
+	run->worker = (struct worker){ .queue = run->queue, .recording = run->recording };
 	TRY(worker_start(&run->worker));
 	run->has_worker = true;
 	return NULL;
