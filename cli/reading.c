@@ -13,6 +13,7 @@
 #include "base/parse.h"
 #include "cli/messages.h"
 #include "profile/sources.h"
+#include "profile/waits.h"
 #include "record/rank.h"
 #include "record/sources/import/import.h"
 #include "report/diagnostics/warnings.h"
@@ -68,6 +69,20 @@ static struct error *option_time(void *target, const char *value)
 	if (query->until <= query->from)
 		return error_usage("'%s' does not end after it starts", value);
 	return NULL;
+}
+
+static struct error *option_event(void *target, const char *value)
+{
+	struct filter *filter = target;
+
+	filter->event = value;
+	filter->query.makes_wall = strcmp(value, WALL_EVENT) == 0;
+	return NULL;
+}
+
+static struct error *option_wait(void *target, const char *value)
+{
+	return wait_kinds_parse(value, target);
 }
 
 static struct error *option_inline(void *target, const char *value)
@@ -157,7 +172,14 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 {
 	struct filter *filter = &reading->filter;
 	const struct option_spec specs[] = {
-		{ "event", 0, "NAME", "Only this event", option_text, &filter->event },
+		{ "event", 0, "NAME", "Only this event; wall is CPU time and waits", option_event,
+		  filter },
+		{ "wait", 0, "KINDS",
+		  "Only these waits: lock, poll, network, pipe,\ndisk, io, sleep, child, "
+		  "preempted, other",
+		  option_wait, &filter->query.wait_kinds },
+		{ "longer-than", 0, "TIME", "Only waits longer than this, in ms or as 2s",
+		  option_milliseconds, &filter->query.longer_than },
 		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
@@ -322,7 +344,7 @@ static struct error *load_definitions(struct reading *reading)
 		const char *name;
 
 		TRY(reading_open_raw(*path, &fd, &name));
-		TRY(profile_load_definitions(&reading->profile, fd, name));
+		TRY(profile_load_definitions(&reading->profile, fd, name, &reading->filter.query));
 	}
 	return NULL;
 }
@@ -411,6 +433,17 @@ struct error *reading_load_view(struct reading *reading, const struct options *o
 	bool in_two_passes = reading->filter.detail != VIEW_STACKS && is_worth_two_passes(reading);
 
 	TRY(in_two_passes ? load_definitions(reading) : load_at_once(reading));
+	// Single waits refer to their stacks, so those cannot be freed a segment at a time.
+	if (reading->filter.query.keep_waits &&
+	    profile_event_with_waits(&reading->profile) != NO_ID) {
+		reading->filter.detail = VIEW_STACKS;
+		if (in_two_passes) {
+			profile_deinit(&reading->profile);
+			reading->profile = (struct profile){ 0 };
+			TRY(load_at_once(reading));
+			in_two_passes = false;
+		}
+	}
 	return build_view(reading, in_two_passes);
 }
 

@@ -195,10 +195,25 @@ enum trace_wait {
 	WAIT_PREEMPTED,
 	WAIT_LOCK,
 	WAIT_SLEEP,
-	WAIT_IO,
+	WAIT_IO, // Other than the last three kinds. In version 1.0, those too.
 	WAIT_CHILD, // Or a thread that it joins.
 	WAIT_LOST, // The sample that would say was lost.
+	WAIT_POLL, // For any of several descriptors.
+	WAIT_NETWORK, // Or a pipe.
+	WAIT_DISK,
 	WAIT_LIMIT,
+};
+
+// What ended a wait.
+enum trace_waker {
+	WAKER_UNKNOWN,
+	WAKER_THREAD,
+	WAKER_TIMER,
+	WAKER_INTERRUPT, // Any other.
+	WAKER_EXIT, // A thread, by ending.
+	WAKER_SCHEDULER, // The thread was ready all along.
+	WAKER_NOT_YET, // The thread's next wait continues this one, if it starts where this ends.
+	WAKER_LIMIT,
 };
 
 struct trace_sample {
@@ -207,6 +222,9 @@ struct trace_sample {
 	uint32_t cpu_plus_one; // 0 if not known.
 	uint32_t wait;
 	struct bytes fields;
+	uint32_t waker, waker_thread, waker_stack;
+	uint32_t stands_for; // How many waits like it, if more than 1. The period is of them all.
+	uint64_t futex;
 };
 
 // Moves the nameless locations at this offset of the function's object into the function.

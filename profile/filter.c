@@ -20,6 +20,10 @@ void filter_use_fields(struct filter *filter, unsigned fields)
 	// The loader keeps processes apart in any case, which is enough for --pid.
 	if (filter->tids.count)
 		fields |= FIELD_THREAD;
+	if (fields & FIELDS_OF_BOTH_SIDES) {
+		filter->detail = VIEW_STACKS;
+		filter->query.keep_waits = true;
+	}
 	filter->query.unused_fields = ~fields;
 }
 

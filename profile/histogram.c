@@ -64,6 +64,23 @@ static uint32_t group_of(const struct histogram *histogram, uint32_t node)
 	return histogram->groups_by_frame[histogram->view->nodes.items[node].frame];
 }
 
+static void name_sides_of_wait(const struct histogram *histogram, const struct view_bucket *shown,
+			       struct sample_context *context)
+{
+	const struct view *view = histogram->view;
+	const struct sample_key *key = &view_bucket_of(view, shown)->key;
+	unsigned fields = sort_order_fields(histogram->order);
+
+	if (fields & FIELD_CALLER)
+		context->caller = own_function_name(view, histogram->own_nodes[shown->node]);
+	if (fields & FIELD_WAKER) {
+		context->waker = waker_name(view, histogram->own_nodes, key);
+		context->waker_thread = waker_thread_name(view, key);
+	}
+	if (fields & FIELD_FUTEX)
+		context->futex = futex_name(view, key);
+}
+
 static void add_own_weights(struct histogram *histogram, known_context_table *known)
 {
 	struct sample_context last_key = { .thread = NO_ID };
@@ -79,9 +96,12 @@ static void add_own_weights(struct histogram *histogram, known_context_table *kn
 		const struct profile_bucket *bucket = view_bucket_of(histogram->view, shown);
 		struct sample_context key = { bucket->key.thread, bucket->key.cpu_plus_one,
 					      bucket->key.wait,
-					      syscalls ? syscalls[bucket->key.stack] : 0 };
+					      .syscall =
+						      syscalls ? syscalls[bucket->key.stack] : 0 };
 		uint32_t group = group_of(histogram, shown->owner);
 
+		if (histogram->own_nodes)
+			name_sides_of_wait(histogram, shown, &key);
 		// Consecutive buckets are mostly of one thread.
 		if (memcmp(&last_key, &key, sizeof(key)) != 0)
 			context = context_id(histogram, known, key);
@@ -297,6 +317,8 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 		.summed_context = NO_ID,
 	};
 	subtotals_init(&histogram->subtotals, view);
+	if (sort_order_fields(order) & FIELDS_OF_BOTH_SIDES)
+		histogram->own_nodes = view_own_nodes(view);
 	for (size_t i = 0; i < view->frames.count; i++)
 		histogram->groups_by_frame[i] = add_frame_group(histogram, &view->frames.items[i]);
 	add_own_weights(histogram, &known);
@@ -321,6 +343,7 @@ void histogram_deinit(struct histogram *histogram)
 	intern_free(&histogram->rows);
 	vector_free(&histogram->ranking);
 	free(histogram->groups_by_frame);
+	free(histogram->own_nodes);
 	subtotals_deinit(&histogram->subtotals);
 }
 

@@ -46,6 +46,7 @@ struct histogram {
 	VECTOR(const struct row *) ranking; // Largest first.
 
 	uint32_t *groups_by_frame; // NO_ID for a frame that is not picked.
+	uint32_t *own_nodes; // As view_own_nodes gives them, if a key needs that.
 	struct subtotals subtotals;
 	uint32_t summed_context; // What the subtotals hold, or NO_ID.
 };

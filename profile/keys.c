@@ -49,18 +49,6 @@ static uint32_t rank_of(const struct view *view, struct sample_context context)
 	return profile_add_text(profile, "%" PRIu32, run->row.rank);
 }
 
-const char *wait_name(uint32_t wait)
-{
-	static const char *const names[WAIT_LIMIT] = {
-		[WAIT_NONE] = "[running]",	[WAIT_OTHER] = "other",
-		[WAIT_PREEMPTED] = "preempted", [WAIT_LOCK] = "lock",
-		[WAIT_SLEEP] = "sleep",		[WAIT_IO] = "I/O",
-		[WAIT_CHILD] = "child or join", [WAIT_LOST] = "[lost]",
-	};
-
-	return wait < WAIT_LIMIT ? names[wait] : UNKNOWN_NAME;
-}
-
 static uint32_t wait_of(const struct view *view, struct sample_context context)
 {
 	return strings_add(&view->profile->strings, wait_name(context.wait));
@@ -70,6 +58,30 @@ static uint32_t syscall_of(const struct view *view, struct sample_context contex
 {
 	(void)view;
 	return context.syscall;
+}
+
+static uint32_t caller_of(const struct view *view, struct sample_context context)
+{
+	(void)view;
+	return context.caller;
+}
+
+static uint32_t waker_of(const struct view *view, struct sample_context context)
+{
+	(void)view;
+	return context.waker;
+}
+
+static uint32_t waker_comm_of(const struct view *view, struct sample_context context)
+{
+	(void)view;
+	return context.waker_thread;
+}
+
+static uint32_t futex_of(const struct view *view, struct sample_context context)
+{
+	(void)view;
+	return context.futex;
 }
 
 static uint32_t dso_of(const struct frame *frame)
@@ -124,6 +136,13 @@ static const struct sort_key sort_keys[] = {
 	  .title = "System Call",
 	  .of_context = syscall_of,
 	  .fields = FIELD_SYSCALL },
+	{ .name = "caller", .title = "Caller", .of_context = caller_of, .fields = FIELD_CALLER },
+	{ .name = "waker", .title = "Waker", .of_context = waker_of, .fields = FIELD_WAKER },
+	{ .name = "waker_comm",
+	  .title = "Waker's Command",
+	  .of_context = waker_comm_of,
+	  .fields = FIELD_WAKER },
+	{ .name = "futex", .title = "Futex", .of_context = futex_of, .fields = FIELD_FUTEX },
 	{ .name = "dso", .title = "Shared Object", .of_frame = dso_of, .fields = FIELD_OBJECT },
 	{ .name = "sym",
 	  .alias = "symbol",

@@ -1,16 +1,16 @@
 // profile/keys.h: the sort keys. Samples share a row when every key gives them the same text.
 #pragma once
 
-#include "profile/view.h"
+#include "profile/waits.h"
 
 enum {
-	MAX_SORT_KEYS = 14
+	MAX_SORT_KEYS = 18
 };
 
 // Where a sample was taken, apart from its code.
 struct sample_context {
 	uint32_t thread, cpu_plus_one, wait;
-	uint32_t syscall; // Its name; 0 unless that is a key.
+	uint32_t syscall, caller, waker, waker_thread, futex; // Names; each 0 unless it is a key.
 };
 
 // It has one of the two functions. Each returns an id in the profile's strings.
@@ -33,5 +33,3 @@ bool sort_order_has(const struct sort_order *order, const char *name);
 bool sort_order_uses_frames(const struct sort_order *order);
 enum line_detail sort_order_line_detail(const struct sort_order *order);
 unsigned sort_order_fields(const struct sort_order *order);
-
-const char *wait_name(uint32_t wait); // As the key `wait` shows an enum trace_wait.

@@ -40,6 +40,7 @@ void loader_destroy(struct loader *loader)
 	intern_free(&loader->late_names);
 	intern_free(&loader->thread_groups);
 	vector_free(&loader->memberships);
+	intern_free(&loader->open_waits);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&loader->ids_plus_one[table]);
 	free(loader);
@@ -130,6 +131,8 @@ static void hand_over_segment(struct loader *loader)
 
 static void start_segment(struct loader *loader, const struct trace_chunk *first)
 {
+	close_open_waits(loader);
+	loader->wall_has_clock = false;
 	if (loader->pass == PASS_SEGMENTS)
 		hand_over_segment(loader);
 	join_groups(loader);
@@ -158,6 +161,21 @@ static uint32_t add_event(struct loader *loader, const struct trace_event *row)
 	sampling->frequency = row->frequency;
 	sampling->period = row->period;
 	return id;
+}
+
+static uint32_t add_event_or_wall(struct loader *loader, struct trace_event row)
+{
+	bool is_clock = !(row.flags & EVENT_OFF_CPU);
+
+	row.flags &= ~EVENT_WALL;
+	if (!loader->query->makes_wall || !(row.flags & EVENT_COUNTS_NANOSECONDS) ||
+	    (is_clock && loader->wall_has_clock))
+		return add_event(loader, &row);
+	loader->wall_has_clock |= is_clock;
+	current_run(loader)->wall_parts |= is_clock ? WALL_HAS_CLOCK : WALL_HAS_WAITS;
+	return add_event(loader,
+			 &(struct trace_event){ .name = WALL_EVENT,
+						.flags = EVENT_COUNTS_NANOSECONDS | EVENT_WALL });
 }
 
 static void add_process(struct loader *loader, struct trace_process row)
@@ -245,7 +263,7 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 {
 	switch (chunk->table) {
 	case TRACE_EVENTS:
-		return add_event(loader, &chunk->events[index]);
+		return add_event_or_wall(loader, chunk->events[index]);
 	case TRACE_THREADS:
 		return first_of_group(loader, add_thread(loader, &chunk->threads[index]));
 	case TRACE_OBJECTS:
@@ -329,6 +347,7 @@ void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 
 void loader_settle(struct loader *loader)
 {
+	close_open_waits(loader);
 	join_groups(loader);
 	apply_late_names(loader);
 }
@@ -362,9 +381,10 @@ struct error *profile_load(struct profile *profile, int fd, const char *name,
 	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
 }
 
-struct error *profile_load_definitions(struct profile *profile, int fd, const char *name)
+struct error *profile_load_definitions(struct profile *profile, int fd, const char *name,
+				       const struct query *query)
 {
-	const struct query everything = { 0 };
+	const struct query everything = { .makes_wall = query->makes_wall };
 	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, &everything);
 
 	loader->pass = PASS_DEFINITIONS;

@@ -18,6 +18,10 @@ enum sample_field {
 	FIELD_FUNCTION = 1 << 7,
 	FIELD_FILE = 1 << 8,
 	FIELD_LINE = 1 << 9,
+	FIELD_CALLER = 1 << 20, // The innermost function outside the kernel and the C library.
+	FIELD_WAKER = 1 << 21,
+	FIELD_FUTEX = 1 << 22,
+	FIELDS_OF_BOTH_SIDES = FIELD_CALLER | FIELD_WAKER | FIELD_FUTEX, // They need VIEW_STACKS.
 };
 
 // The frames to keep of each stack. The time of one that is left out goes to its caller.
@@ -32,13 +36,24 @@ struct query {
 	bool by_time;
 	uint64_t from, until; // Nanoseconds since the start of the sample's run.
 	range_list cpus;
+	unsigned wait_kinds; // A bit for each enum trace_wait to take, or 0 for all.
+	uint64_t longer_than; // Unless 0, only waits that were longer.
+	bool makes_wall; // Each run's waits and its first clock become one event, WALL_EVENT.
 	// Samples that differ only in these fields may share a bucket. Its CPU and wait are then 0,
 	// and its thread is the first of those that it stands for.
 	unsigned unused_fields;
 	enum frame_choice frames;
 	bool keep_load; // Also fill each run's `load`.
 	bool keep_samples; // Also fill profile->samples.
+	// Fill it with the waits at least, and tell those apart by their waker and futex. Not for
+	// profile_load_segments.
+	bool keep_waits;
 };
+
+static inline bool query_selects_waits(const struct query *query)
+{
+	return query->wait_kinds || query->longer_than;
+}
 
 // Adds to what the profile holds. Borrows the descriptor; `name` is for messages.
 // After the last input, call profile_count_samples.
@@ -47,7 +62,8 @@ MUST_USE struct error *profile_load(struct profile *profile, int fd, const char 
 
 // The same in two passes, so that only one segment's stacks and buckets are in memory at a time.
 // The first loads everything but those, from each input.
-MUST_USE struct error *profile_load_definitions(struct profile *profile, int fd, const char *name);
+MUST_USE struct error *profile_load_definitions(struct profile *profile, int fd, const char *name,
+						const struct query *query);
 
 // The second reads each input again. It calls the handler whenever the profile holds a segment's
 // stacks and buckets, counts the samples, and removes them.

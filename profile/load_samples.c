@@ -5,6 +5,26 @@
 #include "base/clock.h"
 #include "profile/loader.h"
 
+static bool is_wait(const struct loader *loader, uint32_t event, const struct trace_sample *row)
+{
+	uint32_t flags = loader->profile->events.items[event].flags;
+
+	return flags & EVENT_OFF_CPU || (flags & EVENT_WALL && row->wait);
+}
+
+static uint32_t stands_for(const struct trace_sample *row)
+{
+	return row->stands_for ?: 1;
+}
+
+static bool is_chosen_wait(const struct query *query, const struct trace_sample *row)
+{
+	if (query->wait_kinds && (row->wait >= WAIT_LIMIT || !(query->wait_kinds >> row->wait & 1)))
+		return false;
+	return !query->longer_than ||
+	       (row->wait && row->period / stands_for(row) > query->longer_than);
+}
+
 // A wait counts as far as it lies within the span, so that may cut *row.
 static bool select_sample(const struct loader *loader, uint32_t event, struct trace_sample *row)
 {
@@ -13,6 +33,8 @@ static bool select_sample(const struct loader *loader, uint32_t event, struct tr
 
 	if (query->cpus.count && !ranges_allow(&query->cpus, row->cpu_plus_one - 1))
 		return false;
+	if (query_selects_waits(query) && !is_chosen_wait(query, row))
+		return false;
 	if (!query->by_time)
 		return true;
 
@@ -20,16 +42,31 @@ static bool select_sample(const struct loader *loader, uint32_t event, struct tr
 
 	if (!run->described || since_start >= query->until)
 		return false;
-	if (!(loader->profile->events.items[event].flags & EVENT_OFF_CPU))
+	if (!is_wait(loader, event, row))
 		return since_start >= query->from;
 
 	uint64_t early = query->from - MIN(query->from, since_start);
+	uint64_t length = row->period / stands_for(row);
 
-	if (early && early >= row->period)
+	if (early && early >= length)
 		return false;
 	row->time += early;
-	row->period = MIN(row->period, query->until - since_start) - early;
+	row->period = (MIN(length, query->until - since_start) - early) * stands_for(row);
 	return true;
+}
+
+// A waker whose definitions are gone is merely not known.
+static uint32_t add_wait_detail(const struct loader *loader, const struct trace_sample *row)
+{
+	uint32_t stack = resolve(loader, TRACE_STACKS, row->waker_stack);
+	struct wait_detail detail = {
+		.futex = row->futex,
+		.waker = row->waker < WAKER_LIMIT ? row->waker : WAKER_UNKNOWN,
+		.thread = resolve(loader, TRACE_THREADS, row->waker_thread),
+		.stack = stack == NO_ID ? ROOT_LOST : stack,
+	};
+
+	return intern_id(&loader->profile->wait_details, detail);
 }
 
 static struct sample_key key_of(const struct loader *loader, const struct trace_sample *row)
@@ -43,6 +80,9 @@ static struct sample_key key_of(const struct loader *loader, const struct trace_
 		.cpu_plus_one = unused & FIELD_CPU ? 0 : row->cpu_plus_one,
 		.stack = resolve(loader, TRACE_STACKS, row->stack),
 		.wait = unused & FIELD_WAIT ? 0 : row->wait,
+		.wait_detail_plus_one = row->wait && loader->query->keep_waits
+						? add_wait_detail(loader, row) + 1
+						: 0,
 	};
 }
 
@@ -101,11 +141,55 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 	uint32_t bucket = intern_id(&profile->buckets, key);
 
 	weight_add(&profile->buckets.items[bucket].weight, weight_of_sample(&selected));
-	if (loader->query->keep_samples)
+	if (loader->query->keep_samples ||
+	    (loader->query->keep_waits && is_wait(loader, key.event, row)))
 		vector_push(&profile->samples,
 			    (struct profile_sample){
 				    selected.time, selected.period, bucket,
-				    row->fields.size ? add_bytes(loader, row->fields) : 0 });
+				    row->fields.size ? add_bytes(loader, row->fields) : 0,
+				    stands_for(row) });
+}
+
+static void close_wait(struct loader *loader, struct open_wait *wait)
+{
+	if (wait->is_open)
+		add_sample(loader, &wait->row, key_of(loader, &wait->row));
+	wait->is_open = false;
+}
+
+void close_open_waits(struct loader *loader)
+{
+	vector_each (wait, &loader->open_waits)
+		close_wait(loader, wait);
+	intern_clear(&loader->open_waits);
+}
+
+// A long wait is written in pieces. They become one, with all else as the last piece has it.
+static void add_piece_of_wait(struct loader *loader, struct trace_sample row)
+{
+	struct open_wait *wait = intern_item(&loader->open_waits, row.thread);
+	uint64_t period;
+
+	if (wait->is_open && wait->row.time + wait->row.period == row.time &&
+	    !__builtin_add_overflow(wait->row.period, row.period, &period)) {
+		row.time = wait->row.time;
+		row.period = period;
+	} else {
+		close_wait(loader, wait);
+	}
+	wait->row = row;
+	wait->row.fields = (struct bytes){ 0 };
+	wait->is_open = true;
+	if (row.waker != WAKER_NOT_YET)
+		close_wait(loader, wait);
+}
+
+static void add_row(struct loader *loader, const struct trace_sample *row, struct sample_key key)
+{
+	if (row->wait && (row->waker == WAKER_NOT_YET || loader->open_waits.count))
+		add_piece_of_wait(loader, *row);
+	else
+		add_sample(loader, row, key);
 }
 
 // A large profile's buckets outgrow the CPU's caches, so those of a batch are fetched together.
@@ -121,6 +205,6 @@ void load_samples(struct loader *loader, const struct trace_sample *rows, size_t
 			keys[i] = key_of(loader, &rows[first + i]);
 		intern_prefetch(&loader->profile->buckets, keys, batch);
 		for (size_t i = 0; i < batch; i++)
-			add_sample(loader, &rows[first + i], keys[i]);
+			add_row(loader, &rows[first + i], keys[i]);
 	}
 }

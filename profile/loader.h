@@ -28,6 +28,13 @@ struct thread_group {
 	uint32_t thread_plus_one; // The first.
 };
 
+// The rows so far of a wait that a later row may continue.
+struct open_wait {
+	uint32_t key; // The segment's id of its thread.
+	bool is_open;
+	struct trace_sample row;
+};
+
 enum load_pass {
 	PASS_ONLY,
 	PASS_DEFINITIONS,
@@ -53,6 +60,8 @@ struct loader {
 	// Of the current segment.
 	uint32_t run;
 	VECTOR(struct event_membership) memberships;
+	bool wall_has_clock;
+	INTERN(struct open_wait) open_waits;
 	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
 };
 
@@ -99,3 +108,4 @@ void apply_late_names(struct loader *loader);
 
 // In load_samples.c.
 void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count);
+void close_open_waits(struct loader *loader); // At the end of a segment.

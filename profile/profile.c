@@ -32,6 +32,7 @@ void profile_deinit(struct profile *profile)
 	vector_free(&profile->stacks);
 	child_index_free(&profile->stack_child_index);
 	intern_free(&profile->sources);
+	intern_free(&profile->wait_details);
 	profile_forget_samples(profile);
 }
 
@@ -149,6 +150,15 @@ bool profile_event_excludes_user(const struct profile *profile, uint32_t event)
 	const char *modifiers = modifiers_of(profile, event);
 
 	return strchr(modifiers, 'k') && !strchr(modifiers, 'u');
+}
+
+uint32_t profile_event_with_waits(const struct profile *profile)
+{
+	vector_each (event, &profile->events) {
+		if (event_has_waits(event))
+			return event - profile->events.items;
+	}
+	return NO_ID;
 }
 
 struct error *profile_find_event(const struct profile *profile, const char *name, uint32_t *out)

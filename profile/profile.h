@@ -61,10 +61,20 @@ struct profile_event {
 	struct weight total; // Selected or not.
 };
 
+#define WALL_EVENT "wall"
+
+enum {
+	EVENT_WALL = 1 << 30 // CPU time and waits together. Only the loader sets this flag.
+};
+
+static inline bool event_has_waits(const struct profile_event *event)
+{
+	return event->flags & (EVENT_OFF_CPU | EVENT_WALL);
+}
+
 static inline bool event_is_cpu_time(const struct profile_event *event)
 {
-	return (event->flags & (EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU)) ==
-	       EVENT_COUNTS_NANOSECONDS;
+	return event->flags & EVENT_COUNTS_NANOSECONDS && !event_has_waits(event);
 }
 
 // How one run sampled an event.
@@ -95,6 +105,11 @@ struct run_count {
 	double value; // NAN if it is not known.
 };
 
+enum wall_part {
+	WALL_HAS_CLOCK = 1 << 0,
+	WALL_HAS_WAITS = 1 << 1,
+};
+
 struct run {
 	uint32_t input;
 	bool described, ended; // Whether `row` and `end` were found.
@@ -103,6 +118,7 @@ struct run {
 	uint64_t samples; // Selected or not.
 	uint64_t sampled_time; // Their sum, over all the events that are CPU time.
 	struct cpu_load load; // Only if it was asked for.
+	unsigned wall_parts; // What it has given to WALL_EVENT.
 	uint64_t losses[LOSS_KIND_LIMIT];
 	INTERN(struct run_event) events;
 	INTERN(struct profile_process) processes;
@@ -182,6 +198,16 @@ struct profile_stack {
 
 struct sample_key {
 	uint32_t run, event, thread, cpu_plus_one, stack, wait;
+	uint32_t wait_detail_plus_one; // 0 unless the query keeps waits.
+};
+
+// What a wait was on, and what ended it.
+struct wait_detail {
+	uint64_t futex; // Its address, or 0.
+	uint32_t waker; // An enum trace_waker.
+	uint32_t thread; // The waker's, or NO_ID.
+	uint32_t stack; // The waker's, or a root.
+	uint32_t padding;
 };
 
 // The sum of the samples that differ only in time, or in fields that the query does not use.
@@ -194,6 +220,7 @@ struct profile_sample {
 	uint64_t time, period;
 	uint32_t bucket;
 	uint32_t fields; // The bytes, in `strings`.
+	uint32_t stands_for; // At least 1. A wait's own length is its period divided by this.
 };
 
 struct thread_total {
@@ -226,12 +253,23 @@ struct profile {
 	bool merges_code; // Until then, neither locations nor stacks have an index.
 	INTERN(struct profile_source) sources;
 	INTERN(struct profile_bucket) buckets;
+	INTERN(struct { struct wait_detail key; }) wait_details;
 	VECTOR(struct profile_sample) samples; // Only if they were asked for.
 	struct sample_totals totals;
 	bool shares_cpus; // Its runs were made to, so their idle time says nothing.
 };
 
 void profile_deinit(struct profile *profile);
+
+static inline struct wait_detail profile_wait_detail(const struct profile *profile,
+						     const struct sample_key *key)
+{
+	return key->wait_detail_plus_one
+		       ? profile->wait_details.items[key->wait_detail_plus_one - 1].key
+		       : (struct wait_detail){ .thread = NO_ID };
+}
+
+uint32_t profile_event_with_waits(const struct profile *profile); // The first, or NO_ID.
 
 static inline bool function_is_script(const struct profile *profile, uint32_t function)
 {

@@ -298,16 +298,46 @@ static void attach_bucket(struct view_builder *builder, uint32_t id)
 	weight_add(&event->total, bucket->weight);
 }
 
+static struct error *check_wall(const struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		const char *input = profile_text(profile, profile->inputs.items[run->input].name);
+
+		if (run->events.count && run->wall_parts != (WALL_HAS_CLOCK | WALL_HAS_WAITS))
+			return error_new("%s lacks %s, which wall time is made of; record with "
+					 "`--off-cpu -e cpu-clock`",
+					 input,
+					 run->wall_parts & WALL_HAS_WAITS ? "a clock's samples"
+									  : "the waits");
+	}
+	return NULL;
+}
+
+static struct error *choose_events(struct view *view, const struct filter *filter)
+{
+	uint32_t with_waits = profile_event_with_waits(view->profile);
+
+	if (filter->query.makes_wall)
+		TRY(check_wall(view->profile));
+	if (query_selects_waits(&filter->query) && with_waits == NO_ID)
+		return error_new("the trace has no waits to choose from; record with --off-cpu");
+	if (filter->event)
+		TRY(profile_find_event(view->profile, filter->event, &view->first_event));
+	else if (query_selects_waits(&filter->query))
+		view->first_event = with_waits;
+	else
+		return NULL;
+	view->end_event = view->first_event + 1;
+	return NULL;
+}
+
 struct error *view_builder_finish(struct view_builder *builder)
 {
 	struct view *view = builder->view;
 	const struct profile *profile = builder->profile;
 	bool keeps_stacks = view->detail == VIEW_STACKS;
 
-	if (builder->filter->event) {
-		TRY(profile_find_event(profile, builder->filter->event, &view->first_event));
-		view->end_event = view->first_event + 1;
-	}
+	TRY(choose_events(view, builder->filter));
 	intern_drop_index(&view->sums);
 	vector_resize(&view->stack_nodes, profile->stacks.count);
 	view->buckets = keeps_stacks ? profile->buckets.items : view->sums.items;
