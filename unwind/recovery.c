@@ -43,6 +43,30 @@ static bool add_kept_registers(const struct walk *walk, size_t index, struct reg
 	return kept;
 }
 
+// Of a thread that is blocked, /proc gives only sp and pc. Most frames have a fixed size, so the
+// first that needs the frame pointer can work it out.
+static bool step_without_frame_pointer(const struct walk *walk, size_t index, struct position frame,
+				       struct position *caller)
+{
+	const struct unwind_target *target = walk->target;
+	const struct arch *arch = target->arch;
+	struct registers *registers = &frame.registers;
+	struct code code;
+	int32_t offset;
+
+	if (registers_have(registers, arch->fp) || !registers_have(registers, arch->sp) ||
+	    !target->find_code(target->context, registers->pc - frame.is_return, &code) ||
+	    !code.rules || code.is_generated ||
+	    !rules_find_frame_pointer(code.rules, registers->pc - code.bias, frame.is_return,
+				      &offset))
+		return false;
+	registers_set(registers, arch->fp, registers->value[arch->sp] + offset);
+	if (step_to_caller(target, &frame, caller, walk->frames) == CALLER_ADDED)
+		return true;
+	walk->frames->count = index + 1;
+	return false;
+}
+
 static bool has_unwind_data(const struct rule *rule)
 {
 	return (rule->kind == RULE_OFFSETS || rule->kind == RULE_EXPRESSIONS) &&
@@ -63,6 +87,8 @@ enum caller recover(const struct walk *walk, size_t index, enum caller result,
 		result = step_to_caller(target, &retried, caller, walk->frames);
 	if (result == CALLER_ADDED || result == CALLER_UNREADABLE)
 		return result;
+	if (result == CALLER_NOT_FOUND && step_without_frame_pointer(walk, index, retried, caller))
+		return CALLER_ADDED;
 
 	const struct rule *rule = has_unwind_data(&frame->rule)
 					  ? analyze(target, frame->registers.pc, frame->is_return)

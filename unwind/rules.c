@@ -47,6 +47,12 @@ struct rule_at {
 	uint32_t rule;
 };
 
+struct frame_pointer_at {
+	uint64_t key; // As in rule_at.
+	int32_t offset;
+	bool is_known;
+};
+
 struct rules {
 	struct binary *binary;
 	const struct arch *arch;
@@ -56,6 +62,7 @@ struct rules {
 	INTERN(struct rule_at) by_address, analyzed;
 	INTERN(struct distinct_derived_rule) derived;
 	INTERN(struct checked_call) calls;
+	INTERN(struct frame_pointer_at) frame_pointers;
 	struct flow_graph graph;
 };
 
@@ -79,6 +86,7 @@ static void forget_rules(struct rules *rules)
 	intern_free(&rules->distinct);
 	intern_free(&rules->by_address);
 	intern_free(&rules->analyzed);
+	intern_free(&rules->frame_pointers);
 	vector_each (rule, &rules->derived)
 		free(rule->copy);
 	intern_free(&rules->derived);
@@ -312,6 +320,18 @@ const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_
 	const struct rule *rule = &rules->distinct.items[at->rule].key;
 
 	return rule->derived ? rule : NULL;
+}
+
+bool rules_find_frame_pointer(struct rules *rules, uint64_t address, bool is_return, int32_t *out)
+{
+	size_t known = rules->frame_pointers.count;
+	struct frame_pointer_at *at = intern_item(&rules->frame_pointers, address << 1 | is_return);
+
+	if (rules->frame_pointers.count > known)
+		at->is_known =
+			analysis_frame_pointer(&rules->graph, address, is_return, &at->offset);
+	*out = at->offset;
+	return at->is_known;
 }
 
 bool rules_find_function(struct rules *rules, uint64_t address, struct function *out)

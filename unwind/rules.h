@@ -65,6 +65,8 @@ const struct elf_file *rules_file(const struct rules *rules);
 const struct rule *rules_find(struct rules *rules, uint64_t address, bool is_return);
 // The same from the instructions alone, whatever the unwind data says. NULL if they do not tell.
 const struct rule *rules_analyze(struct rules *rules, uint64_t address, bool is_return);
+// How far above sp the frame pointer is, by the instructions. False if they do not tell.
+bool rules_find_frame_pointer(struct rules *rules, uint64_t address, bool is_return, int32_t *out);
 // The extent of a function that has neither a symbol nor unwind data.
 bool rules_find_function(struct rules *rules, uint64_t address, struct function *out);
 

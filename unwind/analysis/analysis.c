@@ -153,6 +153,42 @@ struct paths_result analysis_derive(struct flow_graph *graph, uint64_t function_
 	return ahead.verdict != PATHS_AGREE || is_confirmed ? behind : ahead;
 }
 
+// As alloca does, and realigning. Not every path is followed, so every instruction is looked at.
+static bool moves_sp_by_a_variable(struct listing *listing, const struct function *function)
+{
+	unsigned sp = listing->arch->sp;
+
+	for (uint64_t at = 0; at < function->size && listing->budget;) {
+		struct instruction instruction = listing_at(listing, function->start + at);
+
+		if (instruction.overwritten >> sp & 1)
+			return true;
+		for (unsigned i = 0; i < instruction.effect_count; i++) {
+			if (instruction.effects[i].reg == sp &&
+			    instruction.effects[i].kind == EFFECT_ADD)
+				return true;
+		}
+		at += instruction.size;
+	}
+	return !listing->budget;
+}
+
+bool analysis_frame_pointer(struct flow_graph *graph, uint64_t address, bool is_return,
+			    int32_t *out)
+{
+	struct function function;
+
+	if (!begin(graph) ||
+	    !binary_find_function(graph->listing.binary, address - is_return, &function) ||
+	    moves_sp_by_a_variable(&graph->listing, &function))
+		return false;
+	struct paths_result result = derive_from_nearby_start(graph, address, is_return);
+
+	*out = (int32_t)result.frame_pointer.offset;
+	return result.verdict == PATHS_AGREE && value_is_computable(result.frame_pointer) &&
+	       *out == result.frame_pointer.offset && *out >= 0;
+}
+
 bool analysis_call_may_reach(struct flow_graph *graph, uint64_t return_address, uint64_t address)
 {
 	uint64_t callee = listing_callee_before(&graph->listing, return_address);

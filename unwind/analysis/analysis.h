@@ -8,6 +8,10 @@
 struct paths_result analysis_derive(struct flow_graph *graph, uint64_t function_start,
 				    uint64_t address, bool is_return);
 
+// How far above sp the frame pointer is. False unless that is a constant of the address.
+bool analysis_frame_pointer(struct flow_graph *graph, uint64_t address, bool is_return,
+			    int32_t *out);
+
 // For code in a file that neither a symbol nor unwind data covers. The function has no name.
 bool analysis_find_function(struct flow_graph *graph, uint64_t address, struct function *out);
 

@@ -135,6 +135,12 @@ struct derived_rule derived_rule_since_start(const struct arch *arch, const stru
 	return rule;
 }
 
+struct value derived_frame_pointer(const struct arch *arch, const struct state *state)
+{
+	return has_frame_pointer(state) ? from_register(state, arch->sp, state->registers[arch->fp])
+					: VALUE_UNKNOWN;
+}
+
 static void keep_if_same(struct value *value, struct value other)
 {
 	if (!value_equal(*value, other))

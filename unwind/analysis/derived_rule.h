@@ -20,6 +20,9 @@ struct derived_rule derived_rule_at_return(const struct arch *arch, const struct
 // From the state in the frame, on a path that began at the function's start.
 struct derived_rule derived_rule_since_start(const struct arch *arch, const struct state *state);
 
+// In terms of sp, from the same state. Unknown unless the frame has one, at a fixed distance.
+struct value derived_frame_pointer(const struct arch *arch, const struct state *state);
+
 // Keeps what both paths say. False if they contradict each other.
 bool derived_rule_merge(struct derived_rule *rule, const struct derived_rule *other);
 

@@ -45,7 +45,7 @@ struct walk {
 	path_list pending, past_calls;
 	INTERN(struct visit) visits;
 	size_t steps_left;
-	bool has_met_call;
+	bool has_met_call, has_met_goal;
 	bool is_proven; // The result so far.
 	struct paths_result result;
 };
@@ -102,7 +102,12 @@ static void arrive_at_return(struct walk *walk, const struct path *path,
 static void arrive_at_goal(struct walk *walk, const struct path *path)
 {
 	struct derived_rule rule = derived_rule_since_start(walk->arch, &path->state);
+	struct value frame_pointer = derived_frame_pointer(walk->arch, &path->state);
 
+	if (walk->has_met_goal && !value_equal(frame_pointer, walk->result.frame_pointer))
+		frame_pointer = VALUE_UNKNOWN;
+	walk->result.frame_pointer = frame_pointer;
+	walk->has_met_goal = true;
 	if (path->has_cloned)
 		walk->result.verdict = PATHS_NEW_THREAD;
 	else

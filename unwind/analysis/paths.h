@@ -14,6 +14,8 @@ enum paths_verdict {
 struct paths_result {
 	enum paths_verdict verdict;
 	struct derived_rule rule; // If they agree.
+	// On the way from the start: the frame pointer in terms of sp, if that is the same on all.
+	struct value frame_pointer;
 	// The first call was made as by a function that has set up its frame since the path began.
 	bool has_made_frame;
 };
