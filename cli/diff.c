@@ -8,6 +8,7 @@
 struct request {
 	struct diffing diffing;
 	bool has_separator, is_strict;
+	struct wall_span span_before;
 };
 
 static struct error *option_file(void *target, const char *value)
@@ -26,6 +27,8 @@ static struct error *option_separator(void *target, const char *value)
 	if (request->has_separator)
 		return error_usage("a diff has only two sides");
 	request->has_separator = true;
+	request->span_before = request->diffing.reading.span;
+	request->diffing.reading.span = (struct wall_span){ 0 };
 	request->diffing.files_before = request->diffing.reading.paths.count;
 	return NULL;
 }
@@ -34,7 +37,8 @@ static void add_diff_options(struct request *request, struct options *options)
 {
 	const struct option_spec specs[] = {
 		{ NULL, OPTION_OPERAND, NULL, NULL, option_file, request },
-		{ "vs", 0, NULL, "The files that follow are from after the change",
+		{ "vs", 0, NULL,
+		  "The files, --since and --until that follow are\nthose of the second side",
 		  option_separator, request },
 		{ "strict", 0, NULL, "Exit 4 if --fail-above can be neither passed nor failed",
 		  option_set, &request->is_strict },
@@ -56,10 +60,19 @@ static struct error *settle_files(struct request *request)
 	}
 	if (!request->has_separator)
 		request->diffing.files_before = reading->paths.count == 2;
-	if (!request->diffing.files_before || request->diffing.files_before == reading->paths.count)
+
+	const char *const *paths = reading->paths.items;
+	size_t before = request->diffing.files_before, after = reading->paths.count - before;
+	bool shares_files = !after && (reading->span.since || reading->span.until);
+
+	if (!before || (!after && !shares_files))
 		return error_usage("name both sides: `hwprof diff BEFORE AFTER`, or `hwprof diff "
 				   "BEFORE... --vs AFTER...`");
-	return NULL;
+	TRY(reading_add_files(reading, paths, before,
+			      request->has_separator ? request->span_before : reading->span));
+	request->diffing.files_before = reading->files.list.count;
+	return reading_add_files(reading, shares_files ? paths : paths + before, after ?: before,
+				 reading->span);
 }
 
 static struct error *diff_counts(struct diffing *diffing)
@@ -139,6 +152,7 @@ const struct command diff_command = {
 		    "  hwprof diff -o diff.html             A differential flame graph\n"
 		    "  hwprof diff a*.data --vs b*.data     Several files a side\n"
 		    "  hwprof diff --fail-above 3 a b       A gate for CI, on CPU time\n"
-		    "  hwprof diff --event elapsed a b      Wall time\n",
+		    "  hwprof diff --event elapsed a b      Wall time\n"
+		    "  hwprof diff traces --since 1h --until 10m --vs --since 10m\n",
 	.run_for_status = run,
 };

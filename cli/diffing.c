@@ -7,6 +7,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "report/diff/match.h"
+#include "report/diff/periods.h"
 #include "report/html/diff_page.h"
 
 void diffing_init(struct diffing *diffing, struct options *options)
@@ -75,6 +76,9 @@ struct error *diffing_analyse(struct diffing *diffing)
 	TRY(run_sets_init(&diffing->run_sets, &reading->profile, diffing->files_before,
 			  reading->filter.event, &diagnostics));
 	diffing->run_sets.commands_may_differ = diffing->commands_may_differ;
+	if (diffing->run_sets.are_periods)
+		note(&diagnostics, NOTE_INFO, "costs are for each %s of recording",
+		     units_duration(periods_equalise(&reading->profile, &diffing->run_sets)).text);
 	reading->profile.shares_cpus = run_sets_ran_at_once(&diffing->run_sets);
 	if (diffing->by_children && !profile_has_stacks(&reading->profile))
 		return error_new("--children needs call stacks; record both sides with -g");

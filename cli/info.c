@@ -11,6 +11,7 @@ static struct error *run(int argc, char **argv)
 	struct output output = standard_output();
 
 	reading_add_input_option(&reading, &options);
+	span_add_options(&reading.span, &options);
 	output_add_format_option(&output, &options);
 	options_parse(&options, &info_command, argc, argv);
 

@@ -1,6 +1,7 @@
 // cli/pack.c: `hwprof pack`.
 #include "report/export/pack.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,12 +11,30 @@
 #include "cli/reading.h"
 #include "report/diagnostics/warnings.h"
 
+// Traces that are laid end to end are one.
+static struct error *join_files(const struct reading *reading, int *out)
+{
+	TRY(file_create_temporary(out));
+	vector_each (file, &reading->files.list) {
+		SCOPED(fd_close) int fd = -1;
+		const char *name;
+
+		TRY(reading_open(reading, file->path, &fd, &name));
+		if (!fd_copy(fd, *out, lseek(fd, 0, SEEK_END)))
+			return error_system(errno, "cannot make a temporary copy of %s", name);
+	}
+	lseek(*out, 0, SEEK_SET);
+	return NULL;
+}
+
 static struct error *load(struct reading *reading, int *out)
 {
 	SCOPED(fd_close) int fd = -1;
-	const char *name;
+	const char *name = reading->paths.items[0];
 
-	TRY(reading_open(reading, reading->paths.items[0], &fd, &name));
+	TRY(reading->files.list.count > 1
+		    ? join_files(reading, &fd)
+		    : reading_open(reading, reading->files.list.items[0].path, &fd, &name));
 	// The trace is read twice.
 	TRY(error_wrap(fd_make_seekable(fd, out), "cannot read %s", name));
 	TRY(profile_load(&reading->profile, *out, name, &reading->filter.query));
@@ -52,6 +71,7 @@ static struct error *run(int argc, char **argv)
 
 	reading_add_input_option(&reading, &options);
 	options_add(&options, specs);
+	span_add_options(&reading.span, &options);
 	reading_add_symfs_option(&reading, &options);
 	options_parse(&options, &pack_command, argc, argv);
 	reading_gather_paths(&reading, &options);
@@ -59,6 +79,7 @@ static struct error *run(int argc, char **argv)
 		return error_usage("name the packed trace with -o FILE");
 	if (reading.paths.count > 1)
 		return error_usage("pack takes one trace; join several with `cat` first");
+	TRY(reading_add_files(&reading, reading.paths.items, 1, reading.span));
 	TRY(reading_refuse_to_replace_input(&reading, path));
 
 	TRY(load(&reading, &trace));
@@ -71,7 +92,7 @@ static struct error *run(int argc, char **argv)
 const struct command pack_command = {
 	.name = "pack",
 	.summary = "Copy a trace with its lines and inlined frames, for another machine",
-	.usage = "[OPTIONS] [FILE] -o FILE",
+	.usage = "[OPTIONS] [FILE | FOLDER] -o FILE",
 	.examples = "  hwprof pack -o packed.data\n"
 		    "  hwprof pack old.data --symfs /mnt/image --with-args -o packed.data\n",
 	.run = run,

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "cli/messages.h"
+#include "format/folder.h"
 #include "profile/sources.h"
 #include "profile/waits.h"
 #include "record/rank.h"
@@ -116,8 +117,9 @@ static struct error *option_no_native(void *target, const char *value)
 void reading_add_input_option(struct reading *reading, struct options *options)
 {
 	const struct option_spec specs[] = {
-		{ "input", 'i', "FILE", "Read this trace, or - for a pipe (" DEFAULT_TRACE ")",
-		  option_input, reading },
+		{ "input", 'i', "FILE",
+		  "Read this trace or folder, or - for a pipe\n(" DEFAULT_TRACE ")", option_input,
+		  reading },
 		{ "force", 'f', NULL, NULL, option_ignore, NULL },
 	};
 
@@ -141,6 +143,8 @@ void reading_add_name_options(struct reading *reading, struct options *options)
 	const struct option_spec specs[] = {
 		{ "comms", 'c', "NAMES", "Only threads with these names", option_names,
 		  &patterns[FILTER_COMMS] },
+		{ "cgroup", 0, "NAMES", "Only these cgroups, systemd units or containers",
+		  option_names, &patterns[FILTER_CGROUPS] },
 		{ "focus", 0, "REGEX", "Only stacks with a matching function or object",
 		  option_regex, &patterns[FILTER_FOCUS] },
 		{ "ignore", 0, "REGEX", "No stacks with a matching function or object",
@@ -189,6 +193,7 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 	};
 
 	options_add(options, specs);
+	span_add_options(&reading->span, options);
 	reading_add_name_options(reading, options);
 }
 
@@ -198,6 +203,7 @@ void reading_deinit(struct reading *reading)
 	profile_deinit(&reading->profile);
 	filter_deinit(&reading->filter);
 	vector_free(&reading->paths);
+	input_files_deinit(&reading->files);
 }
 
 void reading_choose_inlining(struct reading *reading, enum inlining otherwise)
@@ -220,6 +226,30 @@ void reading_gather_paths(struct reading *reading, const struct options *options
 		vector_push(&reading->paths, options->operands[i]);
 	if (!reading->paths.count)
 		vector_push(&reading->paths, DEFAULT_TRACE);
+}
+
+struct error *reading_add_files(struct reading *reading, const char *const *paths, size_t count,
+				struct wall_span span)
+{
+	size_t first = reading->files.list.count;
+	struct period period;
+
+	TRY(input_files_add(&reading->files, paths, count, span));
+	if (reading->filter.query.by_time && reading->files.list.count > first + 1 &&
+	    period_parse_name(path_base(reading->files.list.items[first].path), &period))
+		return error_usage("--time counts from the start of each file, and the first of "
+				   "these began at %s; give --since and --until",
+				   wall_clock_text(period.start).text);
+	return NULL;
+}
+
+static struct error *choose_files(struct reading *reading, const struct options *options)
+{
+	if (reading->files.list.count)
+		return NULL;
+	reading_gather_paths(reading, options);
+	return reading_add_files(reading, reading->paths.items, reading->paths.count,
+				 reading->span);
 }
 
 // Adds a remedy to the error for a missing trace.
@@ -276,8 +306,8 @@ struct error *reading_refuse_to_replace_input(const struct reading *reading, con
 
 	if (stat(path, &output))
 		return NULL;
-	vector_each (input_path, &reading->paths) {
-		if (!stat(*input_path, &input) && input.st_dev == output.st_dev &&
+	vector_each (file, &reading->files.list) {
+		if (!stat(file->path, &input) && input.st_dev == output.st_dev &&
 		    input.st_ino == output.st_ino)
 			return error_usage("%s is the trace itself; give -o another name", path);
 	}
@@ -295,14 +325,31 @@ struct error *reading_resolve_sources(struct reading *reading, bool with_lines)
 	return NULL;
 }
 
+// Leaves *out at -1 for a file that the recorder has just removed.
+static struct error *open_input(struct reading *reading, const struct input_file *file, int *out,
+				const char **name)
+{
+	AUTO(error_free) struct error *err = reading_open(reading, file->path, out, name);
+
+	reading->filter.query.span = file->span;
+	if (!err || err->code != ENOENT || !file->may_vanish)
+		return TAKE(err);
+	note(&all_diagnostics, NOTE_WARNING, "%s is left out: it was removed meanwhile", *name);
+	return NULL;
+}
+
 static struct error *load_at_once(struct reading *reading)
 {
-	vector_each (path, &reading->paths) {
+	vector_each (file, &reading->files.list) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
 		struct stat status;
 
-		TRY(reading_open(reading, *path, &fd, &name));
+		TRY(open_input(reading, file, &fd, &name));
+		if (fd < 0) {
+			profile_add_empty_input(&reading->profile, name);
+			continue;
+		}
 		if (!fstat(fd, &status) && status.st_size > LARGE_TRACE)
 			mem_expect_large_tables();
 		TRY(profile_load(&reading->profile, fd, name, &reading->filter.query));
@@ -313,7 +360,7 @@ static struct error *load_at_once(struct reading *reading)
 
 struct error *reading_load(struct reading *reading, const struct options *options)
 {
-	reading_gather_paths(reading, options);
+	TRY(choose_files(reading, options));
 	return load_at_once(reading);
 }
 
@@ -322,12 +369,13 @@ static bool is_worth_two_passes(const struct reading *reading)
 {
 	uint64_t size = 0;
 
-	vector_each (path, &reading->paths) {
+	vector_each (file, &reading->files.list) {
+		const char *path = file->path;
 		struct stat status;
 
-		if (strcmp(*path, "-") == 0 || stat(*path, &status) || !S_ISREG(status.st_mode))
+		if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode))
 			return false;
-		SCOPED(fd_close) int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		SCOPED(fd_close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 		if (fd < 0 || import_recognises(fd))
 			return false;
@@ -339,32 +387,38 @@ static bool is_worth_two_passes(const struct reading *reading)
 static struct error *load_definitions(struct reading *reading)
 {
 	mem_expect_large_tables();
-	vector_each (path, &reading->paths) {
+	vector_each (file, &reading->files.list) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
 
-		TRY(reading_open_raw(*path, &fd, &name));
-		TRY(profile_load_definitions(&reading->profile, fd, name, &reading->filter.query));
+		TRY(open_input(reading, file, &fd, &name));
+		if (fd < 0)
+			profile_add_empty_input(&reading->profile, name);
+		else
+			TRY(profile_load_definitions(&reading->profile, fd, name,
+						     &reading->filter.query));
 	}
 	return NULL;
 }
 
 static struct error *load_segments(struct reading *reading, struct segment_handler handler)
 {
-	for (uint32_t input = 0; input < reading->paths.count; input++) {
+	for (uint32_t input = 0; input < reading->files.list.count; input++) {
 		SCOPED(fd_close) int fd = -1;
 		const char *name;
 
-		TRY(reading_open_raw(reading->paths.items[input], &fd, &name));
-		TRY(profile_load_segments(&reading->profile, fd, input, &reading->filter.query,
-					  handler));
+		if (!reading->profile.inputs.items[input].was_removed)
+			TRY(open_input(reading, &reading->files.list.items[input], &fd, &name));
+		if (fd >= 0)
+			TRY(profile_load_segments(&reading->profile, fd, input,
+						  &reading->filter.query, handler));
 	}
 	return NULL;
 }
 
 struct error *reading_load_totals(struct reading *reading, const struct options *options)
 {
-	reading_gather_paths(reading, options);
+	TRY(choose_files(reading, options));
 	filter_use_fields(&reading->filter, 0);
 	if (!is_worth_two_passes(reading))
 		return load_at_once(reading);
@@ -428,7 +482,7 @@ struct error *reading_build_view(struct reading *reading)
 
 struct error *reading_load_view(struct reading *reading, const struct options *options)
 {
-	reading_gather_paths(reading, options);
+	TRY(choose_files(reading, options));
 
 	bool in_two_passes = reading->filter.detail != VIEW_STACKS && is_worth_two_passes(reading);
 

@@ -1,7 +1,7 @@
 // cli/reading.h: what the commands that read traces share: their inputs, filters and warnings.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/inputs.h"
 #include "profile/view.h"
 
 enum inline_choice {
@@ -12,7 +12,9 @@ enum inline_choice {
 
 // All zeros to begin with.
 struct reading {
-	VECTOR(const char *) paths;
+	VECTOR(const char *) paths; // As the user gave them.
+	struct wall_span span;
+	struct input_files files; // What those two come to.
 	const char *symfs;
 	enum inline_choice inline_choice;
 	bool wants_all_warnings;
@@ -34,6 +36,9 @@ void reading_choose_inlining(struct reading *reading, enum inlining otherwise);
 
 // Collects the paths: those given with -i or as operands, or else the default one.
 void reading_gather_paths(struct reading *reading, const struct options *options);
+// Adds to `files`. Unless the command has done so itself, loading does it for all the paths.
+MUST_USE struct error *reading_add_files(struct reading *reading, const char *const *paths,
+					 size_t count, struct wall_span span);
 // The caller closes *out, even for `-`. *name is for messages.
 MUST_USE struct error *reading_open_raw(const char *path, int *out, const char **name);
 // The same, but gives a trace even if the file is perf's.

@@ -97,7 +97,8 @@ static void add_report_options(struct request *request, struct options *options)
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS",
 		  "One row for each value of these (comm,dso,sym):\n"
-		  "comm, cmdline, pid, tid, cpu, rank, wait,\n"
+		  "comm, cmdline, pid, tid, cpu, rank, host,\n"
+		  "cgroup, unit, container, wait,\n"
 		  "syscall, dso, sym, srcfile, srcline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",

@@ -1,7 +1,9 @@
 #include "format/folder.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -38,6 +40,14 @@ bool period_parse_name(const char *name, struct period *out)
 	AUTO(free) char *expected = period_name(out);
 
 	return strcmp(name, expected) == 0 && (out->number | out->start | out->length) <= INT64_MAX;
+}
+
+bool trace_is_being_written(int fd)
+{
+	if (flock(fd, LOCK_SH | LOCK_NB))
+		return errno == EWOULDBLOCK;
+	flock(fd, LOCK_UN);
+	return false;
 }
 
 bool period_overlaps(const struct period *period, uint64_t since, uint64_t until)

@@ -17,5 +17,7 @@ struct period {
 
 char *period_name(const struct period *period);
 MUST_USE bool period_parse_name(const char *name, struct period *out); // Takes no other spelling.
+// Whether a recorder still holds its lock on the file.
+bool trace_is_being_written(int fd);
 // Whether it may hold anything from that span, whose times are since 1970.
 bool period_overlaps(const struct period *period, uint64_t since, uint64_t until);

@@ -8,6 +8,7 @@
 
 enum filter_kind {
 	FILTER_COMMS, // These hold names.
+	FILTER_CGROUPS,
 	FILTER_DSOS,
 	FILTER_SYMBOLS,
 	FILTER_FOCUS, // These hold regular expressions.

@@ -23,6 +23,25 @@ struct known_job {
 	uint32_t job_plus_one;
 };
 
+bool profile_is_rotated(const struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		if (!(run->row.flags & RUN_ROTATED))
+			return false;
+	}
+	return profile->runs.count;
+}
+
+uint64_t run_selected_time(const struct run *run)
+{
+	uint64_t end = run->end.elapsed;
+
+	if (!run->ended && run->row.flags & RUN_ROTATED)
+		end = run->last_sample_time - MIN(run->last_sample_time, run->row.start);
+	end = MIN(end, run->span_until);
+	return end - MIN(end, run->span_from);
+}
+
 static int compare_ranks(const void *left, const void *right)
 {
 	const struct run *const *a = left, *const *b = right;
@@ -34,16 +53,20 @@ static void sum_up(struct job *job)
 {
 	struct trace_end *end = &job->end;
 
+	job->ranks = job->runs.count;
 	if (job->runs.count > 1)
 		qsort(job->runs.items, job->runs.count, sizeof(const struct run *), compare_ranks);
 	end->flags = END_HAS_ELAPSED | END_HAS_CPU_TIME | END_HAS_TOTAL_TIME;
 	vector_each (run, &job->runs) {
-		uint64_t cpu_time;
+		uint64_t cpu_time, elapsed = run_selected_time(*run);
 
+		if (elapsed < (*run)->end.elapsed)
+			end->flags &= END_HAS_ELAPSED;
 		end->flags &= (*run)->end.flags |
+			      ((*run)->row.flags & RUN_ROTATED ? END_HAS_ELAPSED : 0) |
 			      (trace_cpu_time(&(*run)->end, &cpu_time) ? END_HAS_TOTAL_TIME : 0);
 		end->total_time = add_saturating(end->total_time, cpu_time);
-		end->elapsed = MAX(end->elapsed, (*run)->end.elapsed);
+		end->elapsed = MAX(end->elapsed, elapsed);
 		end->user_time = add_saturating(end->user_time, (*run)->end.user_time);
 		end->system_time = add_saturating(end->system_time, (*run)->end.system_time);
 	}
@@ -87,7 +110,7 @@ void jobs_free(job_list *jobs)
 
 static void warn_of_missing_rank(const struct job *job, const struct diagnostics *diagnostics)
 {
-	for (size_t rank = 0; rank < job->runs.count; rank++) {
+	for (size_t rank = 0; rank < job->ranks; rank++) {
 		if (job->runs.items[rank]->row.rank == rank)
 			continue;
 		note(diagnostics, NOTE_WARNING,
@@ -123,7 +146,8 @@ void warn_of_odd_ranks(const job_list *jobs, const struct diagnostics *diagnosti
 {
 	vector_each (job, jobs) {
 		// Later repeats would say the same, and their ranks may drift apart.
-		if (job->runs.count < 2 || job->runs.items[0]->row.index)
+		if (job->ranks < 2 || job->runs.items[0]->row.index ||
+		    (job != jobs->items && job->runs.items[0]->row.flags & RUN_ROTATED))
 			continue;
 		warn_of_missing_rank(job, diagnostics);
 		warn_of_stale_rank(job, diagnostics);

@@ -6,7 +6,10 @@
 
 struct job {
 	VECTOR(const struct run *) runs; // By rank.
-	struct trace_end end; // The longest elapsed time and the sums of the CPU times; no status.
+	size_t ranks; // As many, unless a diff has joined short periods.
+	// The longest elapsed time within the query's span, and the sums of the CPU times if the
+	// span cuts no run. No status.
+	struct trace_end end;
 };
 
 typedef VECTOR(struct job) job_list;
@@ -17,3 +20,9 @@ void jobs_free(job_list *jobs);
 
 // Notices a rank that is missing, and one that an earlier job left behind.
 void warn_of_odd_ranks(const job_list *jobs, const struct diagnostics *diagnostics);
+
+bool profile_is_rotated(const struct profile *profile); // All its runs are periods.
+
+// The part of its elapsed time that is within the query's span. A period that has no end lasts
+// until its last sample.
+uint64_t run_selected_time(const struct run *run);

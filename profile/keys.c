@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "profile/cgroups.h"
 
 static uint32_t comm_of(const struct view *view, struct sample_context context)
 {
@@ -47,6 +48,40 @@ static uint32_t rank_of(const struct view *view, struct sample_context context)
 	if (!(run->row.flags & RUN_HAS_RANK))
 		return strings_add(&profile->strings, "[none]");
 	return profile_add_text(profile, "%" PRIu32, run->row.rank);
+}
+
+static uint32_t cgroup_of(const struct view *view, struct sample_context context)
+{
+	return view->profile->threads.items[context.thread].key.cgroup
+		       ?: strings_add(&view->profile->strings, UNKNOWN_NAME);
+}
+
+static uint32_t part_of_cgroup(const struct view *view, struct sample_context context,
+			       char *(*find)(const char *path))
+{
+	const char *path = view_text(view, view->profile->threads.items[context.thread].key.cgroup);
+	AUTO(free) char *part = find(path);
+
+	return strings_add(&view->profile->strings, part ?: *path ? "[none]" : UNKNOWN_NAME);
+}
+
+static uint32_t unit_of(const struct view *view, struct sample_context context)
+{
+	return part_of_cgroup(view, context, cgroup_unit);
+}
+
+static uint32_t container_of(const struct view *view, struct sample_context context)
+{
+	return part_of_cgroup(view, context, cgroup_container);
+}
+
+static uint32_t host_of(const struct view *view, struct sample_context context)
+{
+	struct profile *profile = view->profile;
+	const char *host =
+		profile->runs.items[profile->threads.items[context.thread].key.run].row.host;
+
+	return strings_add(&profile->strings, host && *host ? host : UNKNOWN_NAME);
 }
 
 static uint32_t wait_of(const struct view *view, struct sample_context context)
@@ -131,6 +166,13 @@ static const struct sort_key sort_keys[] = {
 	  .is_number = true,
 	  .of_context = rank_of,
 	  .fields = FIELD_RUN },
+	{ .name = "host", .title = "Host", .of_context = host_of, .fields = FIELD_RUN },
+	{ .name = "cgroup", .title = "Cgroup", .of_context = cgroup_of, .fields = FIELD_CGROUP },
+	{ .name = "unit", .title = "Unit", .of_context = unit_of, .fields = FIELD_CGROUP },
+	{ .name = "container",
+	  .title = "Container",
+	  .of_context = container_of,
+	  .fields = FIELD_CGROUP },
 	{ .name = "wait", .title = "Wait", .of_context = wait_of, .fields = FIELD_WAIT },
 	{ .name = "syscall",
 	  .title = "System Call",

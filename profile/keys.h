@@ -4,7 +4,7 @@
 #include "profile/waits.h"
 
 enum {
-	MAX_SORT_KEYS = 18
+	MAX_SORT_KEYS = 22
 };
 
 // Where a sample was taken, apart from its code.

@@ -11,6 +11,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "format/folder.h"
 #include "format/read_ahead.h"
 #include "profile/loader.h"
 
@@ -63,7 +64,8 @@ static uint32_t add_anonymous_run(struct loader *loader)
 
 	if (loader->pass == PASS_SEGMENTS && loader->next_run < profile->runs.count)
 		return loader->next_run++;
-	vector_push(&profile->runs, (struct run){ .input = profile->inputs.count - 1 });
+	vector_push(&profile->runs,
+		    (struct run){ .input = profile->inputs.count - 1, .span_until = UINT64_MAX });
 	loader->input->runs++;
 	return profile->runs.count - 1;
 }
@@ -82,8 +84,13 @@ static uint32_t add_run(struct loader *loader, struct trace_run row)
 
 	uint32_t id = add_anonymous_run(loader);
 
-	loader->profile->runs.items[id].row = row;
-	loader->profile->runs.items[id].described = true;
+	struct run *run = &loader->profile->runs.items[id];
+	struct wall_span span = loader->query->span;
+
+	run->row = row;
+	run->described = true;
+	run->span_from = span.since - MIN(span.since, row.wall_start);
+	run->span_until = span.until ? span.until - MIN(span.until, row.wall_start) : UINT64_MAX;
 	loader->input->planned_runs = MAX(loader->input->planned_runs, row.planned);
 	known->run_plus_one = id + 1;
 	return id;
@@ -200,7 +207,10 @@ static uint32_t first_of_group(struct loader *loader, uint32_t id)
 
 	if (!group->thread_plus_one)
 		group->thread_plus_one = id + 1;
-	return group->thread_plus_one - 1;
+
+	uint32_t first = group->thread_plus_one - 1;
+
+	return loader->profile->threads.items[first].key.cgroup == thread->key.cgroup ? first : id;
 }
 
 static uint32_t add_thread(struct loader *loader, const struct trace_thread *row)
@@ -210,7 +220,8 @@ static uint32_t add_thread(struct loader *loader, const struct trace_thread *row
 	struct profile_thread thread = { .key = { .run = loader->run,
 						  .process = row->process,
 						  .pid = row->pid,
-						  .tid = row->tid } };
+						  .tid = row->tid,
+						  .cgroup = add_text(loader, row->cgroup) } };
 	uint32_t nameless = intern_find(&profile->threads, thread.key);
 
 	if (loader->pass != PASS_SEGMENTS && row->flags & THREAD_NAMES_EARLIER &&
@@ -370,6 +381,10 @@ static struct error *read_trace(struct loader *loader, int fd)
 	loader->input->size = reader_size(reader);
 	loader->input->version = reader_version(reader);
 	loader->input->damage = *reader_damage(reader);
+	loader->input->is_current_period =
+		loader->input->ended_runs < loader->input->runs &&
+		current_run(loader)->row.flags & RUN_ROTATED &&
+		(loader->input->is_current_period || trace_is_being_written(fd));
 	return NULL;
 }
 
@@ -379,6 +394,13 @@ struct error *profile_load(struct profile *profile, int fd, const char *name,
 	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, query);
 
 	return error_wrap(read_trace(loader, fd), "cannot read %s", name);
+}
+
+void profile_add_empty_input(struct profile *profile, const char *name)
+{
+	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, NULL);
+
+	loader->input->was_removed = true;
 }
 
 struct error *profile_load_definitions(struct profile *profile, int fd, const char *name,

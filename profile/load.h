@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/ranges.h"
+#include "base/wall_clock.h"
 #include "format/reader.h"
 #include "profile/profile.h"
 
@@ -18,6 +19,7 @@ enum sample_field {
 	FIELD_FUNCTION = 1 << 7,
 	FIELD_FILE = 1 << 8,
 	FIELD_LINE = 1 << 9,
+	FIELD_CGROUP = 1 << 19,
 	FIELD_CALLER = 1 << 20, // The innermost function outside the kernel and the C library.
 	FIELD_WAKER = 1 << 21,
 	FIELD_FUTEX = 1 << 22,
@@ -35,6 +37,7 @@ enum frame_choice {
 struct query {
 	bool by_time;
 	uint64_t from, until; // Nanoseconds since the start of the sample's run.
+	struct wall_span span;
 	range_list cpus;
 	unsigned wait_kinds; // A bit for each enum trace_wait to take, or 0 for all.
 	uint64_t longer_than; // Unless 0, only waits that were longer.
@@ -59,6 +62,8 @@ static inline bool query_selects_waits(const struct query *query)
 // After the last input, call profile_count_samples.
 MUST_USE struct error *profile_load(struct profile *profile, int fd, const char *name,
 				    const struct query *query);
+
+void profile_add_empty_input(struct profile *profile, const char *name); // For a file that is gone.
 
 // The same in two passes, so that only one segment's stacks and buckets are in memory at a time.
 // The first loads everything but those, from each input.

@@ -35,23 +35,25 @@ static bool select_sample(const struct loader *loader, uint32_t event, struct tr
 		return false;
 	if (query_selects_waits(query) && !is_chosen_wait(query, row))
 		return false;
-	if (!query->by_time)
+	if (!query->by_time && !query->span.since && !query->span.until)
 		return true;
 
+	uint64_t from = MAX(query->from, run->span_from);
+	uint64_t until = MIN(query->by_time ? query->until : UINT64_MAX, run->span_until);
 	uint64_t since_start = row->time - MIN(row->time, run->row.start);
 
-	if (!run->described || since_start >= query->until)
+	if (!run->described || since_start >= until || from >= until)
 		return false;
 	if (!is_wait(loader, event, row))
-		return since_start >= query->from;
+		return since_start >= from;
 
-	uint64_t early = query->from - MIN(query->from, since_start);
+	uint64_t early = from - MIN(from, since_start);
 	uint64_t length = row->period / stands_for(row);
 
 	if (early && early >= length)
 		return false;
 	row->time += early;
-	row->period = (MIN(length, query->until - since_start) - early) * stands_for(row);
+	row->period = (MIN(length, until - since_start) - early) * stands_for(row);
 	return true;
 }
 
@@ -131,6 +133,7 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 
 	weight_add(&event->total, weight_of_sample(row));
 	run->samples++;
+	run->last_sample_time = MAX(run->last_sample_time, row->time);
 	if (event_is_cpu_time(event))
 		run->sampled_time = add_saturating(run->sampled_time, row->period);
 	if (loader->query->keep_load)

@@ -51,6 +51,8 @@ struct input {
 	struct trace_damage damage;
 	uint64_t unusable_samples; // They were intact, but what they refer to was not.
 	uint32_t first_run, runs, planned_runs, ended_runs;
+	bool was_removed; // Before it could be read.
+	bool is_current_period; // Of a rotating recording, which is still writing it.
 };
 
 struct profile_event {
@@ -115,7 +117,9 @@ struct run {
 	bool described, ended; // Whether `row` and `end` were found.
 	struct trace_run row;
 	struct trace_end end;
+	uint64_t span_from, span_until; // The query's span, in time since the run's start.
 	uint64_t samples; // Selected or not.
+	uint64_t last_sample_time;
 	uint64_t sampled_time; // Their sum, over all the events that are CPU time.
 	struct cpu_load load; // Only if it was asked for.
 	unsigned wall_parts; // What it has given to WALL_EVENT.
@@ -129,7 +133,7 @@ struct run {
 
 struct profile_thread {
 	struct {
-		uint32_t run, process, pid, tid, name;
+		uint32_t run, process, pid, tid, name, cgroup;
 	} key;
 	uint32_t name; // The key's, or one that was learnt later, or 0.
 };

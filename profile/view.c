@@ -6,6 +6,7 @@
 // segment's buckets to sums of its own, by node. A flat one makes no nodes for callers at all.
 #include "profile/view.h"
 
+#include "profile/cgroups.h"
 #include "profile/inclusive.h"
 
 // What --focus, --ignore and --charge-to make of a call path.
@@ -17,7 +18,7 @@ struct path_match {
 // The threads that the query does not tell apart.
 struct thread_class {
 	struct {
-		uint32_t run, process, pid, tid, name, is_idle;
+		uint32_t run, process, pid, tid, name, cgroup, is_idle;
 	} key;
 	uint32_t thread_plus_one; // The first.
 };
@@ -179,7 +180,14 @@ static bool thread_passes(const struct view_builder *builder, uint32_t id)
 	const char *name = view_text(builder->view, builder->view->thread_names[id]);
 	pattern_list *comms = &builder->filter->patterns[FILTER_COMMS];
 
-	return (!comms->count || patterns_match(comms, name)) &&
+	pattern_list *cgroups = &builder->filter->patterns[FILTER_CGROUPS];
+	bool is_in_cgroup = !cgroups->count;
+
+	vector_each (pattern, cgroups) {
+		if (cgroup_matches(view_text(builder->view, thread->key.cgroup), pattern->text))
+			is_in_cgroup = pattern->has_matched = true;
+	}
+	return (!comms->count || patterns_match(comms, name)) && is_in_cgroup &&
 	       ranges_allow(&builder->filter->pids, thread->key.pid) &&
 	       ranges_allow(&builder->filter->tids, thread->key.tid);
 }
@@ -196,6 +204,8 @@ static struct thread_class class_of(const struct view_builder *builder, uint32_t
 					      .pid = used & FIELD_PROCESS ? thread->key.pid : 0,
 					      .tid = used & FIELD_THREAD ? thread->key.tid : 0,
 					      .name = builder->view->thread_names[id],
+					      .cgroup =
+						      used & FIELD_CGROUP ? thread->key.cgroup : 0,
 					      .is_idle = !thread->key.tid,
 				      } };
 }

@@ -69,7 +69,7 @@ void warn_of_damage(const struct profile *profile, const struct diagnostics *dia
 			     "with no valid stack, thread, event or period counted as lost",
 			     name, units_count(input->unusable_samples).text,
 			     units_plural(input->unusable_samples));
-		if (!input_is_finished(input))
+		if (!input_is_finished(input) && !input->is_current_period && !input->was_removed)
 			warn_of_early_end(input, name, diagnostics);
 	}
 }

@@ -6,6 +6,8 @@ static const char *nearest_name(const struct view *view, enum filter_kind kind, 
 {
 	struct suggestion nearest = { .typed = typed };
 
+	if (kind == FILTER_CGROUPS)
+		return NULL;
 	if (kind == FILTER_COMMS) {
 		for (size_t i = 0; i < view->thread_count; i++)
 			suggestion_offer(&nearest, view_text(view, view->thread_names[i]));
@@ -27,6 +29,7 @@ void warn_of_idle_patterns(const struct view *view, const struct filter *filter,
 		const char *what, *sort;
 	} kinds[FILTER_KIND_LIMIT] = {
 		[FILTER_COMMS] = { "command", "comm" },
+		[FILTER_CGROUPS] = { "cgroup", "cgroup" },
 		[FILTER_DSOS] = { "object", "dso" },
 		[FILTER_SYMBOLS] = { "function", "sym" },
 		[FILTER_FOCUS] = { "function or object", "dso,sym" },

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/quality.h"
+#include "report/diff/periods.h"
 
 #define NOTABLE_LOAD 0.3
 #define NOTABLE_SHARE_OF_CPUS 0.1
@@ -73,9 +74,9 @@ static struct error *choose_event(struct run_sets *run_sets, const char *name)
 // Why a run would mislead, or NULL.
 static char *reason_to_leave_out(const struct run_sets *run_sets, const struct run *run)
 {
-	if (run->end.signal)
+	if (run->end.signal && !run_sets->are_periods)
 		return mem_printf("was killed by signal %u", run->end.signal);
-	if (run->end.exit_code)
+	if (run->end.exit_code && !run_sets->are_periods)
 		return mem_printf("failed with status %u", run->end.exit_code);
 	if (run_sets->event == NO_ID && !(run->end.flags & END_HAS_ELAPSED))
 		return mem_strdup("has no elapsed time");
@@ -91,7 +92,8 @@ static bool is_whole(const struct run_sets *run_sets, const struct run *run)
 
 	if (run_sets->event == NO_ID)
 		return true;
-	return run->ended && !input_is_damaged(&run_sets->profile->inputs.items[run->input]) &&
+	return (run->ended || run_sets->are_periods) &&
+	       !input_is_damaged(&run_sets->profile->inputs.items[run->input]) &&
 	       lost <= run->samples * TOLERATED_LOSS_PERCENT / 100;
 }
 
@@ -103,7 +105,7 @@ static void leave_out(const struct run_sets *run_sets, const struct job *job,
 
 	note(diagnostics, NOTE_WARNING, "run %u of %s is left out%s: it %s", culprit->row.index + 1,
 	     profile_text(profile, profile->inputs.items[culprit->input].name),
-	     job->runs.count > 1 ? ", with its other ranks" : "", reason);
+	     job->ranks > 1 ? ", with its other ranks" : "", reason);
 }
 
 // Says why, if it is not.
@@ -118,10 +120,10 @@ static bool is_usable(const struct run_sets *run_sets, const struct job *job, si
 			return false;
 		}
 	}
-	if (job->runs.count == ranks)
+	if (job->ranks == ranks)
 		return true;
 
-	AUTO(free) char *reason = mem_printf("has %zu of %zu ranks", job->runs.count, ranks);
+	AUTO(free) char *reason = mem_printf("has %zu of %zu ranks", job->ranks, ranks);
 
 	leave_out(run_sets, job, job->runs.items[0], reason, diagnostics);
 	return false;
@@ -146,7 +148,7 @@ static struct error *choose_runs(struct run_sets *run_sets, enum side side,
 
 	warn_of_odd_ranks(&run_sets->jobs[side], diagnostics);
 	vector_each (job, &run_sets->jobs[side])
-		ranks = MAX(ranks, job->runs.count);
+		ranks = MAX(ranks, job->ranks);
 	vector_each (job, &run_sets->jobs[side]) {
 		if (!is_usable(run_sets, job, ranks, diagnostics))
 			continue;
@@ -235,12 +237,17 @@ struct error *run_sets_init(struct run_sets *run_sets, const struct profile *pro
 {
 	*run_sets = (struct run_sets){ .profile = profile,
 				       .inputs_before = inputs_before,
-				       .can_confirm = true };
+				       .can_confirm = true,
+				       .are_periods = profile_is_rotated(profile) };
 	run_sets->jobs[BEFORE] = jobs_of(profile, 0, inputs_before);
 	run_sets->jobs[AFTER] = jobs_of(profile, inputs_before, profile->inputs.count);
 	vector_sort(&run_sets->jobs[BEFORE], compare_starts);
 	vector_sort(&run_sets->jobs[AFTER], compare_starts);
 	TRY(choose_event(run_sets, event));
+	if (run_sets->are_periods && run_sets->event == NO_ID)
+		return error_usage("a period's length says nothing of the program; drop --event");
+	for (enum side side = BEFORE; side < SIDES && run_sets->are_periods; side++)
+		periods_join_short(&run_sets->jobs[side]);
 	TRY(choose_runs(run_sets, BEFORE, diagnostics));
 	TRY(choose_runs(run_sets, AFTER, diagnostics));
 	pair_runs(run_sets);
@@ -259,6 +266,8 @@ bool run_sets_ran_at_once(const struct run_sets *run_sets)
 
 static const char *way_to_repeat(const struct run_sets *run_sets)
 {
+	if (run_sets->are_periods)
+		return "each file is a run, so compare longer spans";
 	return profile_counted_input(run_sets->profile) ? "count both with -r 5"
 							: "record both with --repeat 5";
 }
@@ -321,7 +330,7 @@ static char *trait_of(const struct job *job, enum trait trait)
 	};
 
 	if (trait == RANKS)
-		return mem_printf("%zu", job->runs.count);
+		return mem_printf("%zu", job->ranks);
 	return trait == COMMAND ? command_of(run) : mem_strdup(texts[trait] ? texts[trait] : "");
 }
 

@@ -17,6 +17,7 @@ struct run_sets {
 	size_t run_count[SIDES];
 	bool can_confirm; // There are enough, and none is unfinished, damaged or short of samples.
 	bool is_paired; // The sides took turns, and the nth runs of the two belong together.
+	bool are_periods; // Of rotating recordings: see periods.h.
 	bool commands_may_differ; // The user has named both, so that needs no warning.
 };
 

@@ -32,6 +32,8 @@ static char *describe_merging(const struct profile *profile)
 
 	vector_each (job, &jobs)
 		ranks = MAX(ranks, job->runs.count);
+	if (profile_is_rotated(profile) && ranks == 1)
+		return mem_printf(" (%zu period%s)", jobs.count, units_plural(jobs.count));
 	if (ranks > 1 && jobs.count > 1)
 		return mem_printf(" (%zu runs of %s%zu ranks, summed)", jobs.count,
 				  jobs.count * ranks == profile->runs.count ? "" : "up to ", ranks);
@@ -77,9 +79,25 @@ static void print_timing(const struct profile *profile, const struct output *out
 		print_fact(output, "Time", "%s elapsed", elapsed.text);
 }
 
+static void print_span(const struct profile *profile, const struct output *output)
+{
+	uint64_t since = UINT64_MAX, until = 0;
+
+	vector_each (run, &profile->runs) {
+		uint64_t start = add_saturating(run->row.wall_start, run->span_from);
+
+		since = MIN(since, start);
+		until = MAX(until, add_saturating(start, run_selected_time(run)));
+	}
+	print_fact(output, "Span", "%s to %s", wall_clock_text(since).text,
+		   wall_clock_text(until).text);
+}
+
 void summary_print_runs(const struct profile *profile, const struct output *output)
 {
 	print_command(profile, output);
+	if (profile_is_rotated(profile))
+		print_span(profile, output);
 	print_timing(profile, output);
 	if (profile_has_sampler(profile, PTRACE_SAMPLER)) // The usual one goes without saying.
 		print_fact(output, "Sampler",
