@@ -11,30 +11,31 @@
 
 DEFINE_AUTO(struct bpf_object *, bpf_object__close);
 
-// The loader program leaves a descriptor for each map here, in order, and then the program's.
+// The loader program leaves a descriptor for each map here, in order, and then for each program.
 struct loader_context {
 	struct bpf_loader_ctx header;
 	struct bpf_map_desc maps[];
 };
 
-static void hand_over_map(const char *name, int fd, const char *const *wanted, int *maps)
+static void hand_over(const char *name, int fd, const struct bpf_wanted *wanted)
 {
-	for (size_t i = 0; wanted[i]; i++) {
-		if (strcmp(name, wanted[i]) == 0) {
-			maps[i] = fd;
-			return;
-		}
-	}
-	close(fd); // The program keeps the map.
+	while (wanted->name && strcmp(name, wanted->name) != 0)
+		wanted++;
+	if (wanted->name)
+		*wanted->fd = fd;
+	else
+		close(fd); // A program keeps its maps.
 }
 
 static int run_loader(const struct bpf_object *object, const struct gen_loader_opts *loader,
-		      const char *const *map_names, int *program, int *maps)
+		      const struct bpf_wanted *wanted)
 {
-	size_t size = sizeof(struct loader_context) + sizeof(struct bpf_prog_desc);
+	size_t size = sizeof(struct loader_context);
+	struct bpf_program *program;
 	struct bpf_map *map;
 
 	bpf_object__for_each_map(map, object) size += sizeof(struct bpf_map_desc);
+	bpf_object__for_each_program(program, object) size += sizeof(struct bpf_prog_desc);
 
 	AUTO(free) struct loader_context *context = mem_zalloc(size);
 	const struct bpf_map_desc *loaded = context->maps;
@@ -47,12 +48,16 @@ static int run_loader(const struct bpf_object *object, const struct gen_loader_o
 							      .insns_sz = loader->insns_sz }))
 		return errno;
 	bpf_object__for_each_map(map, object)
-		hand_over_map(bpf_map__name(map), loaded++->map_fd, map_names, maps);
-	*program = ((const struct bpf_prog_desc *)loaded)->prog_fd;
+		hand_over(bpf_map__name(map), loaded++->map_fd, wanted);
+
+	const struct bpf_prog_desc *programs = (const void *)loaded;
+
+	bpf_object__for_each_program(program, object)
+		hand_over(bpf_program__name(program), programs++->prog_fd, wanted);
 	return 0;
 }
 
-int bpf_program_load(struct bytes elf, const char *const *map_names, int *program, int *maps)
+int bpf_program_load(struct bytes elf, const struct bpf_wanted *wanted)
 {
 	struct gen_loader_opts loader = { .sz = sizeof(loader) };
 
@@ -64,5 +69,5 @@ int bpf_program_load(struct bytes elf, const char *const *map_names, int *progra
 
 	if (!object || bpf_object__gen_loader(object, &loader) || bpf_object__load(object))
 		return errno;
-	return run_loader(object, &loader, map_names, program, maps);
+	return run_loader(object, &loader, wanted);
 }

@@ -3,8 +3,13 @@
 
 #include "base/bytes.h"
 
-// Loads an ELF object that has one program. Gives its descriptor, and those of the maps named in
-// `map_names`, which ends with NULL. Otherwise returns an errno: ENOEXEC if hwprof was built
-// without the object, and EPERM if this user may not load it.
-MUST_USE int bpf_program_load(struct bytes elf, const char *const *map_names, int *program,
-			      int *maps);
+// A program or a map, and where its descriptor is to go.
+struct bpf_wanted {
+	const char *name;
+	int *fd;
+};
+
+// Loads an ELF object, and gives the descriptors of a list that ends with a NULL name. Otherwise
+// returns an errno: ENOEXEC if hwprof was built without the object, and EPERM if this user may not
+// load it.
+MUST_USE int bpf_program_load(struct bytes elf, const struct bpf_wanted *wanted);

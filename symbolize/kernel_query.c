@@ -26,8 +26,11 @@ struct kernel_query *kernel_query_create(void)
 {
 	AUTO(free) struct kernel_query *query = mem_zalloc(sizeof(*query));
 
-	if (bpf_program_load(kernel_query_bpf, (const char *[]){ "exchanges", NULL },
-			     &query->program, &query->exchange))
+	const struct bpf_wanted wanted[] = { { "hwprof_names", &query->program },
+					     { "exchanges", &query->exchange },
+					     { 0 } };
+
+	if (bpf_program_load(kernel_query_bpf, wanted))
 		return NULL;
 	return TAKE(query);
 }

@@ -26,7 +26,28 @@ struct thread_struct {
 	} uw;
 };
 
+struct ns_common {
+	unsigned inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned level;
+	struct upid numbers[1]; // One for each level of namespace.
+};
+
 struct task_struct {
+	unsigned __state; // NOLINT(bugprone-reserved-identifier)
+	int pid;
+	struct pid *thread_pid;
 	struct mm_struct *mm;
 	unsigned long min_flt, maj_flt;
 	unsigned long sas_ss_sp, sas_ss_size; // From sigaltstack.

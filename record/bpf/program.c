@@ -16,7 +16,7 @@ enum {
 	STACKS_PER_RING = 2,
 };
 
-extern const struct bytes capture_bpf;
+extern const struct bytes capture_bpf, waits_bpf;
 
 // A tracepoint takes another type of program, which would run for every task on the machine.
 static bool can_serve(const struct perf_event_attr *attr)
@@ -25,25 +25,45 @@ static bool can_serve(const struct perf_event_attr *attr)
 	       attr->type != PERF_TYPE_TRACEPOINT;
 }
 
-static enum trace_bpf load(struct capture_program *program)
+static void close_descriptors(struct capture_program *program)
 {
-	int maps[2];
-	int code = bpf_program_load(capture_bpf, (const char *[]){ "outputs", "control", NULL },
-				    &program->fd, maps);
+	int *fds[] = { &program->fd,	       &program->outputs,      &program->waits.leave,
+		       &program->waits.wake,   &program->waits.resume, &program->waits.map,
+		       &program->waits.outputs };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		fd_close(fds[i]);
+}
+
+static enum trace_bpf load(struct capture_program *program, struct bytes object)
+{
+	SCOPED(fd_close) int control = -1;
+	const struct bpf_wanted wanted[] = {
+		{ "hwprof_capture", &program->fd },
+		{ "outputs", &program->outputs },
+		{ "control", &control },
+		{ "hwprof_leave", &program->waits.leave },
+		{ "hwprof_wake", &program->waits.wake },
+		{ "hwprof_resume", &program->waits.resume },
+		{ "waits", &program->waits.map },
+		{ "wait_outputs", &program->waits.outputs },
+		{ 0 },
+	};
+
+	for (size_t i = 0; wanted[i].name; i++)
+		*wanted[i].fd = -1;
+	int code = bpf_program_load(object, wanted);
 
 	if (code)
 		return code == ENOEXEC ? BPF_USE_NOT_BUILT
 		       : code == EPERM ? BPF_USE_DENIED
 				       : BPF_USE_UNSUPPORTED;
-	program->outputs = maps[0];
 	program->control = mmap(NULL, sizeof(*program->control), PROT_READ | PROT_WRITE, MAP_SHARED,
-				maps[1], 0);
-	fd_close(&maps[1]);
+				control, 0);
 	if (program->control != MAP_FAILED)
 		return BPF_USE_ACTIVE;
 	program->control = NULL;
-	fd_close(&program->fd);
-	fd_close(&program->outputs);
+	close_descriptors(program);
 	return BPF_USE_UNSUPPORTED;
 }
 
@@ -51,24 +71,25 @@ enum trace_bpf capture_program_load(struct capture_program *program,
 				    const struct record_settings *settings,
 				    const struct record_plan *plan)
 {
+	bool copies_stacks = settings->call_graph == CALL_GRAPH_UNWIND;
 	bool has_use = false, reads_counters = false;
 
-	if (settings->call_graph != CALL_GRAPH_UNWIND)
+	if (!copies_stacks && !settings->off_cpu)
 		return BPF_USE_UNKNOWN;
-	if (settings->stack_copy && settings->stack_copy < MAX_STACK_COPY)
+	if (copies_stacks && settings->stack_copy && settings->stack_copy < MAX_STACK_COPY)
 		return BPF_USE_NOT_ASKED;
 	vector_each (event, &plan->events) {
 		has_use |= can_serve(&event->attr);
 		reads_counters |= event->attr.sample_type & PERF_SAMPLE_READ;
 	}
-	if (!has_use)
+	if (!has_use && !settings->off_cpu)
 		return BPF_USE_TRACEPOINTS;
-	enum trace_bpf use = load(program);
+	enum trace_bpf use = load(program, settings->off_cpu ? waits_bpf : capture_bpf);
 
 	// The counts of a skipped sample would go to the next, which may be in another function.
 	if (program->control)
 		program->control->may_skip_samples = !reads_counters;
-	return use;
+	return copies_stacks ? use : BPF_USE_UNKNOWN;
 }
 
 void capture_program_unload(struct capture_program *program)
@@ -76,8 +97,7 @@ void capture_program_unload(struct capture_program *program)
 	if (!program->control)
 		return;
 	munmap(TAKE(program->control), sizeof(*program->control));
-	fd_close(&program->fd);
-	fd_close(&program->outputs);
+	close_descriptors(program);
 }
 
 void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,

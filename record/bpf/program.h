@@ -1,4 +1,4 @@
-// record/bpf/program.h: the recorder's side of the BPF program (capture.bpf.c): loads it, and
+// record/bpf/program.h: the recorder's side of the BPF program (capture.bpf.h): loads it, and
 // attaches it to events.
 #pragma once
 
@@ -13,6 +13,9 @@ enum {
 
 struct capture_program {
 	int fd, outputs;
+	struct {
+		int leave, wake, resume, map, outputs;
+	} waits; // The programs and maps of waits.bpf.c; each -1 without --off-cpu.
 	struct capture_control *control; // NULL unless the program is loaded.
 };
 

@@ -36,8 +36,37 @@ struct capture_end {
 	__u32 root_slot; // The thread's, in capture_control.
 };
 
+enum {
+	MOST_OPEN_WAITS = 1 << 15,
+	WAKER_NAME_SIZE = 16,
+};
+
+// The map `waits` has one for each recorded thread that is off the CPU, by its tid.
+struct open_wait {
+	__u64 since, woken_at;
+	__u32 is_ready; // It was preempted.
+	__u32 weight; // Drawn as it was woken.
+};
+
+// The raw data of a sample of a waker, or of a thread that resumes. A wait has two parts, either of
+// which may be empty: the thread is blocked, and then it is ready.
+struct wait_record {
+	__u64 since, woken_at, ready_at, resumed_at;
+	__u32 blocked_weight, ready_weight; // How many each part stands for; 0 if it is left out.
+	__u32 woken_tid; // 0 unless this is the waker's, which has only `woken_at` and its name.
+	char waker_name[WAKER_NAME_SIZE];
+	__u32 unused;
+};
+
+struct wait_control {
+	__u32 pid_namespace; // The inode of the recorder's, or 0 for the machine's first.
+	__u32 sees_resumption, keeps_all;
+	__u32 overflows; // Of the map. The programs count these.
+};
+
 // The recorder writes this while the program runs.
 struct capture_control {
+	struct wait_control waits;
 	__u64 kernel_copy; // What the kernel copies from sp, unless a page is absent.
 	__u64 usual_copy; // What is copied in all of a stack whose top is not known.
 	__u64 most_pages; // What a ring has room for, with one sample.
