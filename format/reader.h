@@ -29,6 +29,7 @@ struct trace_chunk {
 		const struct trace_note *notes;
 		const struct trace_end *ends;
 		const struct trace_count *counts;
+		const struct trace_heap_change *heap_changes;
 	};
 };
 

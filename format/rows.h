@@ -22,6 +22,7 @@ enum trace_table {
 	TRACE_NOTES,
 	TRACE_ENDS,
 	TRACE_COUNTS,
+	TRACE_HEAP_CHANGES,
 	TRACE_TABLE_LIMIT,
 };
 
@@ -81,6 +82,13 @@ struct trace_run {
 enum trace_event_flag {
 	EVENT_COUNTS_NANOSECONDS = 1 << 0,
 	EVENT_OFF_CPU = 1 << 1,
+	// A reader works the samples of these four out from the heap changes.
+	EVENT_ALLOCATED = 1 << 8,
+	EVENT_PEAK = 1 << 9,
+	EVENT_LIVE = 1 << 10,
+	EVENT_ALLOCATIONS = 1 << 11,
+	EVENTS_OF_BYTES = EVENT_ALLOCATED | EVENT_PEAK | EVENT_LIVE,
+	EVENTS_OF_HEAP = EVENTS_OF_BYTES | EVENT_ALLOCATIONS,
 };
 
 struct trace_event {
@@ -297,6 +305,24 @@ struct trace_count {
 	uint32_t flags;
 	uint64_t value; // The bits of a double.
 	uint64_t enabled, running;
+};
+
+enum trace_heap_kind {
+	HEAP_ALLOCATED,
+	HEAP_FREED, // All of it, but for `size` bytes.
+	HEAP_LEFT, // Its process has ended without freeing it.
+	HEAP_CARRIED_OVER, // It was allocated in an earlier period, and is still in use.
+	HEAP_RESIDENT, // Not about a block: `size` is the resident size of all the processes.
+};
+
+// What has happened to a sampled block of memory. These rows are in order of time.
+struct trace_heap_change {
+	uint64_t time;
+	uint32_t kind;
+	uint32_t block; // A number that no other block in use has. It holds across segments.
+	uint64_t size;
+	uint64_t unsampled_bytes, count; // It stands for this many more bytes, and blocks in all.
+	uint32_t thread, stack;
 };
 
 union trace_real {

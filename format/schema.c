@@ -89,6 +89,11 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 	[TRACE_COUNTS] = TABLE("counts", 1,
 		TEXT(name), TEXT(unit), PLAIN(flags), PLAIN(value), PLAIN(enabled), PLAIN(running)),
 #undef ROW
+#define ROW struct trace_heap_change
+	[TRACE_HEAP_CHANGES] = TABLE("heap changes", 1,
+		COLUMN(time, CODING_DELTA | CODING_IN_PLANES), PLAIN(kind), DELTA(block),
+		PLAIN(size), PLAIN(unsampled_bytes), PLAIN(count), PLAIN(thread), REFERENCE(stack)),
+#undef ROW
 };
 // clang-format on
 

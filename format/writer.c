@@ -133,6 +133,8 @@ static void append_chunk(struct writer *writer, enum trace_table type)
 
 	struct chunk_header header = {
 		.type = type,
+		// Without these, a reader would find that nothing was allocated.
+		.flags = type == TRACE_HEAP_CHANGES ? CHUNK_REQUIRED : 0,
 		.sequence = writer->sequence++,
 		.segment = writer->segment,
 		.first_id = schema->first_id + table->written,

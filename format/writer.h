@@ -31,6 +31,7 @@ DEFINE_AUTO(struct writer *, writer_destroy);
 		struct trace_loss: TRACE_LOSSES,                  \
 		struct trace_note: TRACE_NOTES,                   \
 		struct trace_end: TRACE_ENDS,                     \
+		struct trace_heap_change: TRACE_HEAP_CHANGES,     \
 		struct trace_count: TRACE_COUNTS), __VA_ARGS__)
 // clang-format on
 uint32_t writer_add_row(struct writer *writer, enum trace_table table, const void *row);

@@ -140,7 +140,8 @@ static void start_segment(struct loader *loader, const struct trace_chunk *first
 {
 	close_open_waits(loader);
 	loader->wall_has_clock = false;
-	if (loader->pass == PASS_SEGMENTS)
+	// A block may outlast its segment, and needs its stack until the end.
+	if (loader->pass == PASS_SEGMENTS && !loader->profile->heap_replay)
 		hand_over_segment(loader);
 	join_groups(loader);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
@@ -317,6 +318,7 @@ static bool pass_reads(enum load_pass pass, enum trace_table table)
 	switch (table) {
 	case TRACE_STACKS:
 	case TRACE_SAMPLES:
+	case TRACE_HEAP_CHANGES:
 		return pass != PASS_DEFINITIONS;
 	case TRACE_EVENTS:
 	case TRACE_THREADS:
@@ -348,6 +350,8 @@ void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 		return;
 	if (chunk->table == TRACE_SAMPLES)
 		load_samples(loader, chunk->samples, chunk->count);
+	else if (chunk->table == TRACE_HEAP_CHANGES)
+		load_heap_changes(loader, chunk->heap_changes, chunk->count);
 	else if (chunk->table == TRACE_STACKS)
 		load_stacks(loader, chunk);
 	else if (chunk->table == TRACE_LOCATIONS)
@@ -432,7 +436,9 @@ struct error *profile_load_segments(struct profile *profile, int fd, uint32_t in
 
 	if (!err && file_has_changed(loader))
 		err = error_new("it was replaced while it was being read; try again");
-	if (!err)
+	if (!err && input == profile->inputs.count - 1)
+		heap_replay_finish(profile);
+	if (!err && !profile->heap_replay)
 		hand_over_segment(loader);
 	return error_wrap(err, "cannot read %s", profile_text(profile, loader->input->name));
 }

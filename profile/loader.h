@@ -106,6 +106,9 @@ void load_source(struct loader *loader, const struct trace_source *row);
 void start_merging_code(struct profile *profile); // Before any segment but the first.
 void apply_late_names(struct loader *loader);
 
+// In load_heap.c.
+void load_heap_changes(struct loader *loader, const struct trace_heap_change *rows, size_t count);
+
 // In load_samples.c.
 void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count);
 void close_open_waits(struct loader *loader); // At the end of a segment.

@@ -21,6 +21,10 @@ void profile_deinit(struct profile *profile)
 		vector_free(&run->notes);
 		vector_free(&run->load.busy);
 	}
+	vector_each (history, &profile->heaps)
+		vector_free(&history->points);
+	vector_free(&profile->heaps);
+	heap_replay_destroy(profile->heap_replay);
 	strings_free(&profile->strings);
 	vector_free(&profile->inputs);
 	vector_free(&profile->runs);
@@ -86,6 +90,7 @@ void profile_count_samples(struct profile *profile)
 	struct thread_total *thread = NULL;
 	uint64_t failed_before = totals->by_root[ROOT_UNWIND_FAILED];
 
+	heap_replay_finish(profile);
 	vector_resize(&totals->by_function, profile->functions.count);
 	vector_each (bucket, &profile->buckets) {
 		const struct profile_stack *stack = &profile->stacks.items[bucket->key.stack];
@@ -125,7 +130,11 @@ const char *profile_event_name(const struct profile *profile, uint32_t event)
 
 const char *profile_event_unit(const struct profile *profile, uint32_t event)
 {
-	return profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS ? "ns" : "count";
+	uint32_t flags = profile->events.items[event].flags;
+
+	if (flags & EVENTS_OF_BYTES)
+		return "bytes";
+	return flags & EVENT_COUNTS_NANOSECONDS ? "ns" : "count";
 }
 
 // What follows the name's last colon or slash, unless that is part of a tracepoint's name.
@@ -152,10 +161,10 @@ bool profile_event_excludes_user(const struct profile *profile, uint32_t event)
 	return strchr(modifiers, 'k') && !strchr(modifiers, 'u');
 }
 
-uint32_t profile_event_with_waits(const struct profile *profile)
+uint32_t profile_event_with_flag(const struct profile *profile, uint32_t flags)
 {
 	vector_each (event, &profile->events) {
-		if (event_has_waits(event))
+		if (event->flags & flags)
 			return event - profile->events.items;
 	}
 	return NO_ID;

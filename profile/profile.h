@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "format/scanner.h"
 #include "profile/cpu_load.h"
+#include "profile/heap.h"
 
 #define NO_ID INTERN_NONE
 
@@ -20,6 +21,7 @@ enum {
 // No sum within one event can overflow: the loader sees to that.
 struct weight {
 	uint64_t samples, period;
+	double variance; // Of the period, from sampling. It is known only for the heap's events.
 };
 
 static inline struct weight weight_of_sample(const struct trace_sample *sample)
@@ -31,6 +33,7 @@ static inline void weight_add(struct weight *sum, struct weight more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
+	sum->variance += more.variance;
 }
 
 static inline double weight_percent(struct weight part, struct weight whole)
@@ -260,6 +263,8 @@ struct profile {
 	INTERN(struct { struct wait_detail key; }) wait_details;
 	VECTOR(struct profile_sample) samples; // Only if they were asked for.
 	struct sample_totals totals;
+	VECTOR(struct heap_history) heaps; // Complete after profile_count_samples.
+	struct heap_replay *heap_replay; // Until then.
 	bool shares_cpus; // Its runs were made to, so their idle time says nothing.
 };
 
@@ -273,7 +278,18 @@ static inline struct wait_detail profile_wait_detail(const struct profile *profi
 		       : (struct wait_detail){ .thread = NO_ID };
 }
 
-uint32_t profile_event_with_waits(const struct profile *profile); // The first, or NO_ID.
+// The first that has any of them, or NO_ID.
+uint32_t profile_event_with_flag(const struct profile *profile, uint32_t flags);
+
+static inline uint32_t profile_event_with_waits(const struct profile *profile)
+{
+	return profile_event_with_flag(profile, EVENT_OFF_CPU | EVENT_WALL);
+}
+
+static inline bool profile_has_heap(const struct profile *profile)
+{
+	return profile_event_with_flag(profile, EVENTS_OF_HEAP) != NO_ID;
+}
 
 static inline bool function_is_script(const struct profile *profile, uint32_t function)
 {

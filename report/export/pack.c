@@ -24,6 +24,8 @@ static const struct reference {
 	{ TRACE_SAMPLES, TRACE_THREADS, offsetof(struct trace_sample, thread) },
 	{ TRACE_SAMPLES, TRACE_EVENTS, offsetof(struct trace_sample, event) },
 	{ TRACE_SAMPLES, TRACE_STACKS, offsetof(struct trace_sample, stack) },
+	{ TRACE_HEAP_CHANGES, TRACE_THREADS, offsetof(struct trace_heap_change, thread) },
+	{ TRACE_HEAP_CHANGES, TRACE_STACKS, offsetof(struct trace_heap_change, stack) },
 	{ TRACE_LATE_NAMES, TRACE_FUNCTIONS, offsetof(struct trace_late_name, function) },
 };
 
@@ -98,7 +100,8 @@ static void copy_chunk(struct packer *packer, const struct trace_chunk *chunk)
 
 		uint32_t id = writer_add_row(packer->writer, chunk->table, row);
 
-		if (chunk->table != TRACE_SAMPLES) // Nothing refers to them.
+		// Nothing refers to these two.
+		if (chunk->table != TRACE_SAMPLES && chunk->table != TRACE_HEAP_CHANGES)
 			*vector_slot(&packer->new_ids[chunk->table], chunk->first_id + i) = id;
 	}
 }

@@ -171,7 +171,8 @@ static void weigh_samples(struct segment *segment, uint64_t now, uint64_t half_l
 		event->total = (struct weight){ 0 };
 	vector_each (sample, &segment->samples) {
 		double age = (double)(now - MIN(now, sample->time)) / half_life;
-		struct weight weight = { 1, llround(sample->period * exp2(LIVE_HALF_LIVES - age)) };
+		struct weight weight = { 1, .period = llround(sample->period *
+							      exp2(LIVE_HALF_LIVES - age)) };
 
 		weight_add(&intern_item(&profile->buckets, sample->key)->weight, weight);
 		weight_add(&profile->events.items[sample->key.event].total, weight);
