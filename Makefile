@@ -4,13 +4,13 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-MODULES := base os format symbolize unwind runtimes events metrics record profile report compare stat machine
+MODULES := base os format symbolize unwind runtimes events metrics record profile report push compare stat machine
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw libbpf
 TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.
 PACKAGES := gcc clang libc6-dev make pkgconf \
-	libbpf-dev libcapstone-dev libhwloc-dev libmd-dev libncurses-dev \
+	libbpf-dev libcapstone-dev libcurl4-openssl-dev libhwloc-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev \
 	g++ libc6-dbg libcmocka-dev libjansson-dev
 

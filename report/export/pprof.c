@@ -5,59 +5,10 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "profile/quality.h"
 #include "profile/sources.h"
 #include "report/export/frame_locations.h"
-#include "report/export/protobuf.h"
-
-// The field numbers of profile.proto.
-enum {
-	PROFILE_SAMPLE_TYPE = 1,
-	PROFILE_SAMPLE,
-	PROFILE_MAPPING,
-	PROFILE_LOCATION,
-	PROFILE_FUNCTION,
-	PROFILE_STRING,
-	PROFILE_TIME = 9,
-	PROFILE_DURATION,
-	PROFILE_COMMENT = 13,
-	PROFILE_DEFAULT_TYPE,
-
-	TYPE_NAME = 1,
-	TYPE_UNIT,
-
-	SAMPLE_LOCATIONS = 1,
-	SAMPLE_VALUES,
-	SAMPLE_LABEL,
-
-	LABEL_KEY = 1,
-	LABEL_TEXT,
-	LABEL_NUMBER,
-
-	MAPPING_ID = 1,
-	MAPPING_START,
-	MAPPING_LIMIT,
-	MAPPING_OFFSET,
-	MAPPING_FILE,
-	MAPPING_BUILD_ID,
-	MAPPING_HAS_FUNCTIONS,
-	MAPPING_HAS_FILES,
-	MAPPING_HAS_LINES,
-	MAPPING_HAS_INLINED,
-
-	LOCATION_ID = 1,
-	LOCATION_MAPPING,
-	LOCATION_ADDRESS,
-	LOCATION_LINE,
-
-	LINE_FUNCTION = 1,
-	LINE_NUMBER,
-
-	FUNCTION_ID = 1,
-	FUNCTION_NAME,
-	FUNCTION_FILE = 4,
-};
+#include "report/export/pprof_stream.h"
 
 struct written_mapping {
 	struct {
@@ -83,11 +34,9 @@ struct encoder {
 	const struct view *view;
 	const struct profile *profile;
 	const struct export_options *options;
-	struct protobuf_stream stream;
+	struct pprof_stream stream;
 	process_mapping_list process_mappings;
 
-	struct strings strings;
-	uint32_t last_string;
 	INTERN(struct written_mapping) mappings;
 	INTERN(struct written_location) locations;
 	INTERN(struct written_function) functions;
@@ -100,7 +49,6 @@ struct encoder {
 static void encoder_deinit(struct encoder *encoder)
 {
 	vector_free(&encoder->process_mappings);
-	strings_free(&encoder->strings);
 	intern_free(&encoder->mappings);
 	intern_free(&encoder->locations);
 	intern_free(&encoder->functions);
@@ -112,34 +60,9 @@ static void encoder_deinit(struct encoder *encoder)
 	vector_free(&encoder->numbers);
 }
 
-static void write_number(struct encoder *encoder, unsigned field, uint64_t value)
-{
-	protobuf_number(&encoder->stream.pending, field, value);
-}
-
-static void write_message(struct encoder *encoder, unsigned field, byte_buffer *message)
-{
-	protobuf_nest(&encoder->stream.pending, field, message);
-	protobuf_stream_drain(&encoder->stream);
-}
-
-// The format demands valid UTF-8, and pprof prints names as they are.
-static uint32_t add_string(struct encoder *encoder, const char *text)
-{
-	AUTO(free) char *printable = text_printable(text);
-	uint32_t id = strings_add(&encoder->strings, printable);
-
-	if (id > encoder->last_string) {
-		encoder->last_string = id;
-		protobuf_bytes(&encoder->stream.pending, PROFILE_STRING,
-			       strings_bytes(&encoder->strings, id));
-	}
-	return id;
-}
-
 static uint32_t add_text(struct encoder *encoder, uint32_t text)
 {
-	return add_string(encoder, view_text(encoder->view, text));
+	return pprof_string(&encoder->stream, view_text(encoder->view, text));
 }
 
 // It gets no system name, or pprof would demangle and shorten the name again.
@@ -154,7 +77,7 @@ static uint32_t add_function(struct encoder *encoder, const struct frame *frame,
 		protobuf_number(&message, FUNCTION_ID, id + 1);
 		protobuf_number(&message, FUNCTION_NAME, add_text(encoder, frame->key.label));
 		protobuf_number(&message, FUNCTION_FILE, add_text(encoder, file));
-		write_message(encoder, PROFILE_FUNCTION, &message);
+		pprof_message(&encoder->stream, PROFILE_FUNCTION, &message);
 	}
 	return id + 1;
 }
@@ -215,20 +138,8 @@ static uint32_t add_location(struct encoder *encoder, const struct frame_locatio
 		append_address(encoder, at, thread, &message);
 	for (uint32_t i = 0; i <= at->depth; i++)
 		append_line(encoder, &at[i], &message);
-	write_message(encoder, PROFILE_LOCATION, &message);
+	pprof_message(&encoder->stream, PROFILE_LOCATION, &message);
 	return id + 1;
-}
-
-static void append_label(struct encoder *encoder, const char *key, unsigned field, uint64_t value,
-			 byte_buffer *labels)
-{
-	SCOPED(vector_free) byte_buffer label = { 0 };
-
-	if (!value) // The format cannot tell it from no label.
-		return;
-	protobuf_number(&label, LABEL_KEY, add_string(encoder, key));
-	protobuf_number(&label, field, value);
-	protobuf_nest(labels, SAMPLE_LABEL, &label);
 }
 
 static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
@@ -241,11 +152,12 @@ static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
 
 	AUTO(free) char *process = export_process_name(encoder->view, encoder->options, id);
 
-	append_label(encoder, "thread", LABEL_TEXT,
-		     add_text(encoder, encoder->view->thread_names[id]), labels);
-	append_label(encoder, "process", LABEL_TEXT, add_string(encoder, process), labels);
-	append_label(encoder, "pid", LABEL_NUMBER, thread->key.pid, labels);
-	append_label(encoder, "tid", LABEL_NUMBER, thread->key.tid, labels);
+	pprof_label(&encoder->stream, "thread", LABEL_TEXT,
+		    add_text(encoder, encoder->view->thread_names[id]), labels);
+	pprof_label(&encoder->stream, "process", LABEL_TEXT,
+		    pprof_string(&encoder->stream, process), labels);
+	pprof_label(&encoder->stream, "pid", LABEL_NUMBER, thread->key.pid, labels);
+	pprof_label(&encoder->stream, "tid", LABEL_NUMBER, thread->key.tid, labels);
 	return labels;
 }
 
@@ -273,19 +185,16 @@ static void write_sample(struct encoder *encoder, const struct view_bucket *show
 	const byte_buffer *labels = labels_of(encoder, bucket->key.thread);
 
 	buffer_append(&encoder->sample, labels->items, labels->count);
-	write_message(encoder, PROFILE_SAMPLE, &encoder->sample);
+	pprof_message(&encoder->stream, PROFILE_SAMPLE, &encoder->sample);
 }
 
 static void write_sample_type(struct encoder *encoder, const char *name, const char *unit,
 			      bool is_default)
 {
-	SCOPED(vector_free) byte_buffer message = { 0 };
-
-	protobuf_number(&message, TYPE_NAME, add_string(encoder, name));
-	protobuf_number(&message, TYPE_UNIT, add_string(encoder, unit));
-	write_message(encoder, PROFILE_SAMPLE_TYPE, &message);
+	pprof_value_type(&encoder->stream, PROFILE_SAMPLE_TYPE, name, unit);
 	if (is_default)
-		write_number(encoder, PROFILE_DEFAULT_TYPE, add_string(encoder, name));
+		pprof_number(&encoder->stream, PROFILE_DEFAULT_TYPE,
+			     pprof_string(&encoder->stream, name));
 }
 
 static void write_event(struct encoder *encoder, uint32_t event)
@@ -319,13 +228,13 @@ static void write_mapping(struct encoder *encoder, const struct written_mapping 
 	protobuf_number(&message, MAPPING_LIMIT, in_process->address + in_process->size);
 	protobuf_number(&message, MAPPING_OFFSET, in_process->offset);
 	protobuf_number(&message, MAPPING_FILE, add_text(encoder, object->key.path));
-	protobuf_number(&message, MAPPING_BUILD_ID, add_string(encoder, build_id));
+	protobuf_number(&message, MAPPING_BUILD_ID, pprof_string(&encoder->stream, build_id));
 	protobuf_number(&message, MAPPING_HAS_FUNCTIONS, true);
 	protobuf_number(&message, MAPPING_HAS_FILES, mapping->has_lines);
 	protobuf_number(&message, MAPPING_HAS_LINES, mapping->has_lines);
 	protobuf_number(&message, MAPPING_HAS_INLINED,
 			mapping->has_lines && encoder->view->inlining != INLINING_NONE);
-	write_message(encoder, PROFILE_MAPPING, &message);
+	pprof_message(&encoder->stream, PROFILE_MAPPING, &message);
 }
 
 // pprof takes the first mapping for the program.
@@ -355,11 +264,13 @@ static void write_runs(struct encoder *encoder)
 	struct timing timing = timing_of(encoder->profile);
 
 	if (*command)
-		write_number(encoder, PROFILE_COMMENT, add_string(encoder, command));
+		pprof_number(&encoder->stream, PROFILE_COMMENT,
+			     pprof_string(&encoder->stream, command));
 	if (encoder->profile->runs.count)
-		write_number(encoder, PROFILE_TIME, encoder->profile->runs.items[0].row.wall_start);
+		pprof_number(&encoder->stream, PROFILE_TIME,
+			     encoder->profile->runs.items[0].row.wall_start);
 	if (timing.has_elapsed)
-		write_number(encoder, PROFILE_DURATION, timing.elapsed);
+		pprof_number(&encoder->stream, PROFILE_DURATION, timing.elapsed);
 }
 
 void export_pprof(const struct view *view, const struct export_options *options, FILE *out)
@@ -367,11 +278,10 @@ void export_pprof(const struct view *view, const struct export_options *options,
 	SCOPED(encoder_deinit) struct encoder encoder = { view, view->profile, .options = options };
 
 	encoder.process_mappings = process_mappings_of(view->profile);
-	protobuf_stream_begin(&encoder.stream, out);
-	protobuf_bytes(&encoder.stream.pending, PROFILE_STRING, (struct bytes){ 0 });
+	pprof_begin(&encoder.stream, out);
 	write_runs(&encoder);
 	for (uint32_t event = view->first_event; event < view->end_event; event++)
 		write_event(&encoder, event);
 	write_mappings(&encoder);
-	protobuf_stream_end(&encoder.stream);
+	pprof_end(&encoder.stream);
 }
