@@ -7,7 +7,9 @@
 #include "cli/reading.h"
 #include "profile/jobs.h"
 #include "profile/syscalls.h"
+#include "report/diagnostics/wakers.h"
 #include "report/table/imbalance.h"
+#include "report/table/longest_waits.h"
 #include "report/tui/terminal.h"
 
 #define DEFAULT_BRANCH_PERCENT 0.5
@@ -17,6 +19,7 @@ struct request {
 	const char *sort, *callers_of, *callees_of;
 	bool wants_trees, wants_imbalance, wants_browser;
 	double percent_limit;
+	uint64_t longest; // How many waits to list, or 0.
 };
 
 enum graph_word {
@@ -98,7 +101,8 @@ static void add_report_options(struct request *request, struct options *options)
 		{ "sort", 's', "KEYS",
 		  "One row for each value of these (comm,dso,sym):\n"
 		  "comm, cmdline, pid, tid, cpu, rank, host,\n"
-		  "cgroup, unit, container, wait,\n"
+		  "cgroup, unit, container, wait, caller,\n"
+		  "waker, waker_comm, futex,\n"
 		  "syscall, dso, sym, srcfile, srcline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",
@@ -116,6 +120,8 @@ static void add_report_options(struct request *request, struct options *options)
 		{ "imbalance", 0, NULL,
 		  "Each row's least, mean and greatest cost over\nthe ranks of a parallel job",
 		  option_set, &request->wants_imbalance },
+		{ "longest", 0, "N", "List the N longest waits, with their wakers", option_positive,
+		  &request->longest },
 		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
 		  &report->tree.max_depth },
 		{ "percent-limit", 0, "P",
@@ -185,6 +191,23 @@ static struct error *fill_in_defaults(struct request *request)
 	return sort_order_parse(request->sort, &report->order);
 }
 
+// Options that go by the innermost function keep the rows that have one.
+static struct error *choose_wait_order(struct request *request, const struct filter *filter)
+{
+	struct report_options *report = &request->report;
+
+	if (request->longest && (request->sort || request->wants_trees ||
+				 request->wants_imbalance || request->wants_browser))
+		return error_usage(
+			"--longest lists single waits, with their stacks; drop --sort, -g, "
+			"--imbalance and --tui");
+	if (request->sort || report->children == CHILDREN_FIRST ||
+	    filter->patterns[FILTER_DSOS].count || filter->patterns[FILTER_SYMBOLS].count)
+		return NULL;
+	report->wait_order.gathers_idle = true;
+	return sort_order_parse(WAIT_ORDER, &report->wait_order);
+}
+
 static struct error *check_imbalance(const struct request *request)
 {
 	if (request->wants_imbalance && request->wants_trees)
@@ -215,8 +238,9 @@ static void choose_detail(const struct request *request, struct reading *reading
 
 	filter->line_detail = sort_order_line_detail(&request->report.order);
 	filter->detail = view_detail_for(request, filter);
+	filter->query.keep_waits = !request->wants_imbalance;
 	if (!request->wants_browser)
-		filter_use_fields(filter, sort_order_fields(&request->report.order) |
+		filter_use_fields(filter, sort_order_fields(&request->report.order) | FIELD_WAIT |
 						  (request->wants_imbalance ? FIELD_RUN : 0));
 	if (!request->wants_trees && !request->wants_browser)
 		reading_choose_inlining(reading, INLINING_NONE);
@@ -290,6 +314,7 @@ static struct error *run(int argc, char **argv)
 	reading_add_filter_options(&reading, &options);
 	options_parse(&options, &report_command, argc, argv);
 	TRY(single_out(&request, &reading.filter));
+	TRY(choose_wait_order(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));
 	TRY(check_imbalance(&request));
 	TRY(check_browser(&request, &output));
@@ -300,12 +325,16 @@ static struct error *run(int argc, char **argv)
 		do_without_stacks(&request.report);
 	if (request.wants_imbalance)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
+	else if (request.longest)
+		TRY(longest_waits_print(&reading.view, request.longest, &output));
 	else if (request.wants_browser && profile_has_samples(&reading.profile))
 		TRY(browse(&reading, &request.report));
 	else
 		report_print(&reading.view, &request.report, &output);
 	if (sort_order_has(&request.report.order, "syscall"))
 		warn_of_hidden_syscalls(&reading.view);
+	if (request.longest || sort_order_fields(&request.report.order) & FIELD_WAKER)
+		warn_of_unknown_wakers(&reading.profile, &all_diagnostics);
 	reading_warn(&reading);
 	warn_of_ranks(&reading.profile);
 	return NULL;
@@ -322,6 +351,7 @@ const struct command report_command = {
 		"  hwprof report --callees main       The program from the top down\n"
 		"  hwprof report --sort sym,srcline   The hottest lines\n"
 		"  hwprof report --charge-to '^app$'  Library time, charged to app's functions\n"
+		"  hwprof report --wait lock -s waker Who held the locks, after --off-cpu\n"
 		"  hwprof report a.data b.data        Two recordings, merged\n"
 		"  hwprof report --imbalance *.data   Where the ranks of a job differ\n",
 	.run = run,

@@ -6,6 +6,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/units.h"
+#include "profile/idle_threads.h"
 #include "profile/syscalls.h"
 
 struct known_context {
@@ -15,11 +17,23 @@ struct known_context {
 
 typedef INTERN(struct known_context) known_context_table;
 
+static void name_idle_threads(const struct histogram *histogram, struct key_group *group)
+{
+	struct profile *profile = histogram->view->profile;
+
+	group->key.texts[0] = strings_add(&profile->strings, "[idle]");
+	group->key.texts[1] = profile_add_text(profile, "%zu thread%s", histogram->idle_count,
+					       units_plural(histogram->idle_count));
+}
+
 static uint32_t add_context(struct histogram *histogram, struct sample_context context)
 {
+	bool is_idle = histogram->idle_threads && histogram->idle_threads[context.thread];
 	struct key_group group = { 0 };
 
-	for (size_t i = 0; i < histogram->order->count; i++) {
+	if (is_idle)
+		name_idle_threads(histogram, &group);
+	for (size_t i = 0; i < histogram->order->count && !is_idle; i++) {
 		const struct sort_key *key = histogram->order->keys[i];
 
 		if (key->of_context)
@@ -27,6 +41,8 @@ static uint32_t add_context(struct histogram *histogram, struct sample_context c
 	}
 	uint32_t id = intern_id(&histogram->contexts, group.key);
 
+	if (is_idle)
+		histogram->idle_context = id;
 	if (id == histogram->context_runs.count)
 		vector_push(&histogram->context_runs,
 			    histogram->view->profile->threads.items[context.thread].key.run);
@@ -315,10 +331,13 @@ void histogram_init(struct histogram *histogram, const struct view *view, uint32
 		.groups_by_frame =
 			mem_array(view->frames.count, sizeof(*histogram->groups_by_frame)),
 		.summed_context = NO_ID,
+		.idle_context = NO_ID,
 	};
 	subtotals_init(&histogram->subtotals, view);
 	if (sort_order_fields(order) & FIELDS_OF_BOTH_SIDES)
 		histogram->own_nodes = view_own_nodes(view);
+	if (order->gathers_idle)
+		histogram->idle_threads = find_idle_threads(view, event, &histogram->idle_count);
 	for (size_t i = 0; i < view->frames.count; i++)
 		histogram->groups_by_frame[i] = add_frame_group(histogram, &view->frames.items[i]);
 	add_own_weights(histogram, &known);
@@ -344,6 +363,7 @@ void histogram_deinit(struct histogram *histogram)
 	vector_free(&histogram->ranking);
 	free(histogram->groups_by_frame);
 	free(histogram->own_nodes);
+	free(histogram->idle_threads);
 	subtotals_deinit(&histogram->subtotals);
 }
 

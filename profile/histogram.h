@@ -47,6 +47,9 @@ struct histogram {
 
 	uint32_t *groups_by_frame; // NO_ID for a frame that is not picked.
 	uint32_t *own_nodes; // As view_own_nodes gives them, if a key needs that.
+	bool *idle_threads; // If the order gathers them.
+	size_t idle_count;
+	uint32_t idle_context; // Or NO_ID.
 	struct subtotals subtotals;
 	uint32_t summed_context; // What the subtotals hold, or NO_ID.
 };

@@ -25,6 +25,7 @@ struct sort_key {
 struct sort_order {
 	const struct sort_key *keys[MAX_SORT_KEYS];
 	size_t count;
+	bool gathers_idle; // The threads of profile/idle_threads.h share one row. Needs two keys.
 };
 
 const struct sort_key *sort_key_named(const char *name); // NULL if there is none.

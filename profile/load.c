@@ -183,6 +183,7 @@ static uint32_t add_event_or_wall(struct loader *loader, struct trace_event row)
 	current_run(loader)->wall_parts |= is_clock ? WALL_HAS_CLOCK : WALL_HAS_WAITS;
 	return add_event(loader,
 			 &(struct trace_event){ .name = WALL_EVENT,
+						.field_format = "",
 						.flags = EVENT_COUNTS_NANOSECONDS | EVENT_WALL });
 }
 
@@ -198,6 +199,9 @@ static uint32_t first_of_group(struct loader *loader, uint32_t id)
 {
 	const struct profile_thread *thread = &loader->profile->threads.items[id];
 
+	// Whether a thread is idle depends on its own waits.
+	if (loader->query->keep_waits && profile_event_with_waits(loader->profile) != NO_ID)
+		return id;
 	// A thread without a name may yet get one, or else is shown by its id.
 	if (!(loader->query->unused_fields & FIELD_THREAD) || !thread->key.name)
 		return id;

@@ -178,10 +178,34 @@ static void start_at_own_samples(struct tree_builder *builder, const struct hist
 	}
 }
 
+// Every wait passes through the same frames of the kernel and the C library, so those are left out.
+static void start_at_own_functions(struct tree_builder *builder, const struct histogram *histogram,
+				   const struct row *row)
+{
+	bool of_wakers = builder->options->of_wakers;
+	bool is_in_row = !of_wakers && sort_order_has(histogram->order, "caller");
+
+	vector_each (index, &row->buckets) {
+		const struct view_bucket *shown = &histogram->event->buckets.items[*index];
+		const struct profile_bucket *bucket = view_bucket_of(builder->view, shown);
+		uint32_t node = of_wakers ? waker_node(builder->view, &bucket->key) : shown->node;
+		uint32_t own = histogram->own_nodes[node];
+
+		if (own != ROOT_NODE && is_in_row)
+			follow(builder, own, bucket->weight);
+		else
+			add_path(builder, own != ROOT_NODE ? own : node, bucket->weight);
+	}
+}
+
 static void start_from(struct tree_builder *builder, struct histogram *histogram,
 		       const struct row *row)
 {
-	if (builder->options->by_children && sort_order_uses_frames(histogram->order)) {
+	if (builder->options->of_wakers ||
+	    (histogram->own_nodes && builder->options->direction == TREE_UP &&
+	     !sort_order_uses_frames(histogram->order))) {
+		start_at_own_functions(builder, histogram, row);
+	} else if (builder->options->by_children && sort_order_uses_frames(histogram->order)) {
 		histogram_sum_context(histogram, row->key.context);
 		vector_each (node, &histogram->frame_groups.items[row->key.frame_group].members) {
 			const struct subtotal *sum = &builder->subtotals->nodes[*node];
@@ -244,7 +268,7 @@ void tree_build(struct histogram *histogram, const struct row *row,
 
 	out->count = 0;
 	if (options->direction == TREE_NONE || !weight.samples ||
-	    weight.period < builder.least_period)
+	    row->key.context == histogram->idle_context || weight.period < builder.least_period)
 		return;
 	start_from(&builder, histogram, row);
 	while (builder.pending.count) {

@@ -14,6 +14,7 @@ struct tree_options {
 	double percent_limit; // Smaller branches are left out.
 	bool limit_is_of_row; // Rather than of the event.
 	uint64_t max_depth;
+	bool of_wakers; // It leads up from the threads that ended the row's waits.
 	bool by_children; // It divides all that passes through the row, not only its own samples.
 };
 

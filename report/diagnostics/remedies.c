@@ -6,7 +6,7 @@ static void add_events(struct recording_setup *setup, const struct profile *prof
 		       const struct run *run)
 {
 	vector_each (event, &run->events) {
-		if (profile->events.items[event->key].flags & EVENT_OFF_CPU) {
+		if (event_has_waits(&profile->events.items[event->key])) {
 			setup->has_waits = true;
 			continue;
 		}

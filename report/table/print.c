@@ -14,6 +14,7 @@
 #include "report/table/draw_tree.h"
 #include "report/table/metrics.h"
 #include "report/table/summary.h"
+#include "report/table/wait_columns.h"
 
 // For people, these columns follow the events' shares.
 enum {
@@ -30,11 +31,13 @@ struct overhead {
 	VECTOR(uint32_t) leaders; // The events that have tables.
 	VECTOR(uint32_t)
 	members; // The others. Every table has their columns, as CSV has one header.
+	bool has_wait_columns; // Likewise.
 
 	// The current table.
 	struct group_rows group;
 	struct table_metrics metrics;
 	struct weight whole;
+	struct wait_lengths *wait_lengths; // By row, if the table is of waits.
 	call_tree tree;
 };
 
@@ -114,6 +117,24 @@ static void begin_table(struct overhead *report, const char *share_title)
 		add_member_columns(report, *member);
 	add_metric_columns(report);
 	printer_add_columns(printer, branch);
+	if (report->has_wait_columns)
+		wait_columns_add(printer,
+				 report->wait_lengths ? report->group.histograms.items : NULL);
+}
+
+// Replaces the tree with that of the threads that ended the row's waits. False if there is none.
+static bool build_waker_tree(struct overhead *report, size_t row)
+{
+	struct tree_options options = report->options->tree;
+	const struct sort_order *order = &report->options->order;
+
+	if (options.direction == TREE_NONE || !report->wait_lengths ||
+	    !(sort_order_fields(order) & FIELD_WAKER || order->gathers_idle))
+		return false;
+	options.of_wakers = true;
+	options.direction = TREE_UP;
+	group_rows_build_tree(&report->group, row, &options, &report->tree);
+	return report->tree.count;
 }
 
 // The cells that both a row and a branch have.
@@ -178,11 +199,11 @@ static void add_metrics(struct overhead *report, size_t row)
 	printer_text(printer, "verdict", NULL, derived.verdict);
 }
 
-static void add_json_tree(struct overhead *report)
+static void add_json_tree(struct overhead *report, const char *key)
 {
 	struct printer *printer = &report->printer;
 
-	printer_begin_list(printer, "tree");
+	printer_begin_list(printer, key);
 	vector_each (branch, &report->tree) {
 		const struct frame *frame = branch->frame;
 
@@ -213,9 +234,12 @@ static void add_csv_tree(struct overhead *report, size_t row)
 		begin_row(report, row, branch->weight);
 		for (size_t i = 0; i < blanks; i++)
 			printer_add_cells(&report->printer, NO_CELL);
-		printer_add_row(&report->printer, branch->depth,
-				view_text(report->view, branch->frame->key.object_name),
-				view_text(report->view, branch->frame->key.label));
+		printer_add_cells(&report->printer, branch->depth,
+				  view_text(report->view, branch->frame->key.object_name),
+				  view_text(report->view, branch->frame->key.label));
+		if (report->has_wait_columns)
+			wait_columns_fill(&report->printer, 0, NULL);
+		printer_end_row(&report->printer);
 	}
 }
 
@@ -232,10 +256,19 @@ static void add_row(struct overhead *report, size_t row)
 		add_member_cells(report, row, *member);
 	add_metrics(report, row);
 	printer_add_cells(printer, 0, NO_CELL, NO_CELL);
+	if (report->has_wait_columns)
+		wait_columns_fill(
+			printer, leader->own.period,
+			report->wait_lengths
+				? &report->wait_lengths[leader -
+							report->group.histograms.items->rows.items]
+				: NULL);
 	if (has_tree)
 		group_rows_build_tree(&report->group, row, &report->options->tree, &report->tree);
 	if (has_tree && printer->output->format == FORMAT_JSON)
-		add_json_tree(report);
+		add_json_tree(report, "tree");
+	if (printer->output->format == FORMAT_JSON && build_waker_tree(report, row))
+		add_json_tree(report, "waker_tree");
 	printer_end_row(printer);
 	if (has_tree && printer->output->format == FORMAT_CSV)
 		add_csv_tree(report, row);
@@ -245,18 +278,26 @@ static void add_row(struct overhead *report, size_t row)
 static size_t show_rows(struct overhead *report, size_t count, size_t line_limit)
 {
 	const struct output *output = report->printer.output;
+	bool had_tree = false;
 	size_t row = 0;
 
 	putc('\n', output->file);
 	printer_show_titles(&report->printer);
 	for (size_t lines = 0; row < count && (lines < line_limit || row < REPORT_FEWEST_ROWS);
 	     row++, lines++) {
-		if (row && report->tree.count)
+		if (had_tree)
 			putc('\n', output->file);
 		group_rows_build_tree(&report->group, row, &report->options->tree, &report->tree);
 		printer_show_row(&report->printer, row);
-		if (report->tree.count)
+		had_tree = report->tree.count;
+		if (had_tree)
 			lines += 1 + tree_draw(&report->tree, report->view, report->whole, output);
+		if (build_waker_tree(report, row)) {
+			fprintf(output->file, "%s%12s%s\n", output->faint, "woken by",
+				output->plain);
+			lines += 1 + tree_draw(&report->tree, report->view, report->whole, output);
+			had_tree = true;
+		}
 	}
 	return row;
 }
@@ -316,6 +357,8 @@ static void show_table(struct overhead *report)
 	printer_end_table(&report->printer);
 	if (report->metrics.shown.count)
 		show_metric_legend(report);
+	if (report->wait_lengths)
+		wait_columns_explain(group->histograms.items, report->wait_lengths, output);
 }
 
 static void write_metric_legend(struct overhead *report)
@@ -361,7 +404,16 @@ static void print_table(struct overhead *report, uint32_t event)
 	// In JSON, the members serve only for the metrics of their leader.
 	bool with_members = report->members.count || report->formulas.metrics.count;
 
+	bool is_of_waits = has_single_waits(view, event);
+	const struct report_options *usual = report->options;
+	struct report_options for_waits = *usual;
+
+	for_waits.order = usual->wait_order;
+	if (is_of_waits && for_waits.order.count && printer_is_for_people(&report->printer))
+		report->options = &for_waits;
 	group_rows_init(&report->group, view, event, with_members, report->options);
+	if (is_of_waits && report->group.events.count == 1)
+		report->wait_lengths = wait_lengths_by_row(report->group.histograms.items);
 	table_metrics_init(&report->metrics, &report->formulas, &report->group);
 	if (group_leader_of(view, event) != event)
 		report->metrics.shown.count = 0; // Only a leader has metrics.
@@ -372,6 +424,8 @@ static void print_table(struct overhead *report, uint32_t event)
 		write_table(report);
 	table_metrics_deinit(&report->metrics);
 	group_rows_deinit(&report->group);
+	free(TAKE(report->wait_lengths));
+	report->options = usual;
 }
 
 static void overhead_deinit(struct overhead *report)
@@ -393,6 +447,7 @@ void report_print(const struct view *view, const struct report_options *options,
 			vector_push(&report.leaders, event);
 		else
 			vector_push(&report.members, event);
+		report.has_wait_columns |= has_single_waits(view, event);
 	}
 	report_begin(&report.printer, view->profile, output);
 	vector_each (leader, &report.leaders)

@@ -8,8 +8,11 @@ enum {
 	REPORT_FEWEST_ROWS = 3 // Shown however small the terminal is.
 };
 
+#define WAIT_ORDER "wait,caller,comm"
+
 struct report_options {
 	struct sort_order order;
+	struct sort_order wait_order; // If it has keys, for the tables of waits that people see.
 	enum children_mode children;
 	struct tree_options tree;
 	double percent_limit; // Smaller rows are left out.

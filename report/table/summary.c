@@ -126,8 +126,9 @@ void summary_print_event(const struct view *view, uint32_t event, const struct o
 	const char *name = profile_event_name(view->profile, event);
 	struct weight kept = view->events[event].total;
 	AUTO(free)
-	char *waiting = row->flags & EVENT_OFF_CPU
-				? mem_printf(", %s of waiting", units_duration(kept.period).text)
+	char *waiting = event_has_waits(row)
+				? mem_printf(", %s of %swaiting", units_duration(kept.period).text,
+					     row->flags & EVENT_WALL ? "running and " : "")
 				: mem_strdup("");
 
 	if (kept.samples == row->total.samples)
