@@ -39,6 +39,7 @@ extern const struct command export_command;
 extern const struct command script_command;
 extern const struct command info_command;
 extern const struct command pack_command;
+extern const struct command push_command;
 extern const struct command record_command;
 extern const struct command compare_command;
 extern const struct command diff_command;

@@ -84,7 +84,7 @@ static struct error *consider_folder(struct selection *selection, const char *fo
 			consider_file(selection, path, true);
 	}
 	if (selection->files->list.count == before && !selection->passed_over.until)
-		return error_new("the folder %s holds no trace named *.data", folder);
+		return error_new("%s is a directory with no trace named *.data in it", folder);
 	return NULL;
 }
 

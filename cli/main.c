@@ -22,6 +22,7 @@ static const struct command *const commands[] = {
 	&info_command,
 	&import_command,
 	&pack_command,
+	&push_command,
 	&list_command,
 	&machine_command,
 	&membench_command,

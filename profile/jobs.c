@@ -26,10 +26,10 @@ struct known_job {
 bool profile_is_rotated(const struct profile *profile)
 {
 	vector_each (run, &profile->runs) {
-		if (!(run->row.flags & RUN_ROTATED))
-			return false;
+		if (run->row.flags & RUN_ROTATED)
+			return true;
 	}
-	return profile->runs.count;
+	return false;
 }
 
 uint64_t run_selected_time(const struct run *run)

@@ -21,7 +21,7 @@ void jobs_free(job_list *jobs);
 // Notices a rank that is missing, and one that an earlier job left behind.
 void warn_of_odd_ranks(const job_list *jobs, const struct diagnostics *diagnostics);
 
-bool profile_is_rotated(const struct profile *profile); // All its runs are periods.
+bool profile_is_rotated(const struct profile *profile); // Any of its runs is a period.
 
 // The part of its elapsed time that is within the query's span. A period that has no end lasts
 // until its last sample.

@@ -189,7 +189,9 @@ void match_objects(struct profile *profile, const struct run_sets *run_sets,
 	SCOPED(matcher_deinit) struct matcher matcher = { .profile = profile };
 
 	gather(&matcher, run_sets);
-	pair_up(&matcher, diagnostics);
+	// On a whole machine, a program that only one side has is no other's new name.
+	if (!run_sets->are_periods || !(profile->runs.items[0].row.flags & RUN_SYSTEM_WIDE))
+		pair_up(&matcher, diagnostics);
 	vector_each (objects, &matcher.by_name) {
 		if (objects->new_name)
 			rename_threads(profile, run_sets, objects);

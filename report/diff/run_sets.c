@@ -74,6 +74,8 @@ static struct error *choose_event(struct run_sets *run_sets, const char *name)
 // Why a run would mislead, or NULL.
 static char *reason_to_leave_out(const struct run_sets *run_sets, const struct run *run)
 {
+	if (run->end.elapsed && !run_selected_time(run) && !run_sets->are_periods)
+		return mem_strdup("lies outside --since and --until");
 	if (run->end.signal && !run_sets->are_periods)
 		return mem_printf("was killed by signal %u", run->end.signal);
 	if (run->end.exit_code && !run_sets->are_periods)
