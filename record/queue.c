@@ -41,6 +41,7 @@ struct queue {
 	size_t budget;
 	VECTOR(struct producer *) producers;
 	atomic_size_t bytes_in_use;
+	atomic_bool is_in_hurry;
 	struct stack_tops tops;
 
 	pthread_mutex_t lock; // Guards the next four fields.
@@ -128,6 +129,11 @@ void queue_destroy(struct queue *queue)
 struct stack_tops *queue_stack_tops(struct queue *queue)
 {
 	return &queue->tops;
+}
+
+void queue_set_hurry(struct queue *queue, bool is_in_hurry)
+{
+	queue->is_in_hurry = is_in_hurry;
 }
 
 struct producer *queue_add_producer(struct queue *queue)
@@ -218,6 +224,11 @@ void producer_publish(struct producer *producer, uint64_t time)
 size_t producer_backlog(const struct producer *producer)
 {
 	return producer->queue->bytes_in_use;
+}
+
+bool producer_should_hurry(const struct producer *producer)
+{
+	return producer->queue->is_in_hurry;
 }
 
 void producer_close(struct producer *producer)

@@ -21,6 +21,9 @@ DEFINE_AUTO(struct queue *, queue_destroy);
 // The consumer fills this in, to spare the producers some copying.
 struct stack_tops *queue_stack_tops(struct queue *queue);
 
+// The consumer asks for observations to be handed on sooner, though that takes more wakeups.
+void queue_set_hurry(struct queue *queue, bool is_in_hurry);
+
 // One for each producing thread. Add them all before any is used.
 struct producer *queue_add_producer(struct queue *queue);
 
@@ -29,6 +32,7 @@ void producer_add(struct producer *producer, const struct observation *observati
 void producer_publish(struct producer *producer, uint64_t time);
 size_t producer_backlog(
 	const struct producer *producer); // The bytes that wait in its queue, from all producers.
+bool producer_should_hurry(const struct producer *producer);
 void producer_close(struct producer *producer);
 
 // Waits for the oldest observation that no producer can precede any more, and lends it until the

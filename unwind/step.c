@@ -198,7 +198,9 @@ static enum step step(const struct unwind_target *target, const struct position 
 		*registers = frame->registers;
 		status = step_in_place(target, rule, frame->is_return, registers);
 	}
-	caller->is_return = !rule->is_signal_frame;
+	caller->is_return = !rule->is_signal_frame && status != STEP_DONE_TO_ENTRY;
+	if (status == STEP_DONE_TO_ENTRY)
+		return STEP_DONE;
 	if (status != STEP_DONE || !caller->is_return)
 		return status;
 	registers->pc = target->arch->strip_signature(registers->pc);

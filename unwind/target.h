@@ -30,6 +30,7 @@ struct memory_range {
 // How an attempt to go from a frame to its caller ended.
 enum step {
 	STEP_DONE,
+	STEP_DONE_TO_ENTRY, // The caller will go on at an address that follows no call.
 	STEP_OUT_OF_STACK, // What it needed was not in the copy.
 	STEP_FAILED,
 	STEP_UNSUPPORTED, // It is left to the next way of stepping.

@@ -69,6 +69,8 @@ int channel_publish(struct channel *channel, uint64_t pass_start)
 			       ? channel->sleep_ms / 2
 			       : channel->sleep_ms * 5 / 4;
 
+	if (producer_should_hurry(channel->producer))
+		sleep_ms = SHORTEST_SLEEP_MS;
 	producer_publish(channel->producer, pass_start - SETTLING_TIME);
 	channel->sleep_ms = MIN(MAX(sleep_ms, SHORTEST_SLEEP_MS), LONGEST_SLEEP_MS);
 	return channel->sleep_ms;
