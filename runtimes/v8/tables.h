@@ -1,0 +1,46 @@
+// runtimes/v8/tables.h: decodes the tables that say what each stretch of V8's code stands for.
+#pragma once
+
+#include "runtimes/v8/layout.h"
+
+// A place in the source. Each member is -1 if there is none.
+struct v8_position {
+	int32_t character; // From the start of the script.
+	int32_t inlined; // The inlined call that it lies in.
+};
+
+struct v8_position v8_position_unpack(uint64_t packed);
+
+struct v8_position_row {
+	uint32_t offset; // The position holds from here on.
+	struct v8_position position;
+};
+
+struct v8_offset_row {
+	uint32_t offset, value;
+};
+
+typedef VECTOR(struct v8_position_row) v8_position_list;
+typedef VECTOR(struct v8_offset_row) v8_offset_list;
+
+// Each appends rows in order of offset, and returns false if the table is malformed.
+
+// For bytecode and for optimized code.
+bool v8_decode_positions(struct bytes table, v8_position_list *out);
+// For baseline code: from each offset on, the offset of the bytecode that it was compiled from.
+bool v8_decode_baseline(const struct v8_layout *layout, struct bytes table, struct bytes bytecode,
+			v8_offset_list *out);
+
+enum {
+	V8_SAFEPOINT_HEADER = 16 // At most.
+};
+
+// From its header. 0 if it has nothing for the next function.
+uint64_t v8_safepoints_size(const struct v8_layout *layout, bool is_maglev, struct bytes header);
+// When V8 gives up optimized code, it points the return addresses on the stack at exits. This
+// gives, for the offset of each exit, that of the return address which it replaces.
+bool v8_decode_exits(const struct v8_layout *layout, bool is_maglev, struct bytes safepoints,
+		     v8_offset_list *out);
+// Maglev's code has no table of positions, but its relocations give the position of each exit.
+bool v8_decode_exit_positions(const struct v8_layout *layout, struct bytes relocations,
+			      v8_position_list *out);
