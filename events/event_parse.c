@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "events/breakpoint.h"
 #include "events/event.h"
 #include "events/lookup.h"
 #include "events/modifiers.h"
@@ -58,7 +59,7 @@ static char *take_word(struct parser *parser)
 	const char *start = parser->at + strspn(parser->at, BLANKS);
 	bool in_terms = false;
 
-	for (parser->at = start; *parser->at; parser->at++) {
+	for (parser->at = start + breakpoint_address_length(start); *parser->at; parser->at++) {
 		if (!in_terms && strchr(",{}" BLANKS, *parser->at))
 			break;
 		in_terms ^= *parser->at == '/';

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "events/breakpoint.h"
 #include "events/generic.h"
 #include "events/modifiers.h"
 #include "events/terms.h"
@@ -90,8 +91,11 @@ static struct error *add_generic(struct event_lookup *lookup, struct request req
 
 		if (!pmu->is_hybrid)
 			continue;
+		AUTO(free) char *alias = pmu_generic_terms(pmu, request.name);
+		AUTO(free) char *terms = as_terms(request);
+
 		generic_pin(pmu_type(pmu), &pinned);
-		TRY(add_encoded(request, &pinned, pmu, out));
+		TRY(alias ? add_in_pmu(pmu, terms, out) : add_encoded(request, &pinned, pmu, out));
 	}
 	return out->count ? NULL : add_encoded(request, &attr, NULL, out);
 }
@@ -279,6 +283,8 @@ struct error *lookup_entry(struct event_lookup *lookup, const char *entry, event
 {
 	const char *open = strchr(entry, '/');
 
+	if (breakpoint_address_length(entry))
+		return breakpoint_add(entry, out, modifiers);
 	if (!open)
 		return find_unslashed(lookup, entry, out, modifiers);
 	const char *close = strchr(open + 1, '/');

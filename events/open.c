@@ -7,11 +7,22 @@
 
 #include "base/file.h"
 
+// Takes the attributes by value, as the kernel may write to them.
 static int open_with_flags(struct perf_event_attr attr, pid_t pid, int cpu, int group,
 			   unsigned long flags)
 {
-	// By value, as the kernel may write to it.
-	return syscall(SYS_perf_event_open, &attr, pid, cpu, group, flags | PERF_FLAG_FD_CLOEXEC);
+	flags |= PERF_FLAG_FD_CLOEXEC;
+
+	int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group, flags);
+
+	if (fd >= 0 || errno != EOPNOTSUPP || attr.exclude_guest || attr.exclude_host)
+		return fd;
+	// Apple's PMU cannot count in guests, and wants to be told not to.
+	attr.exclude_guest = true;
+	fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group, flags);
+	if (fd < 0 && errno == EINVAL)
+		errno = EOPNOTSUPP;
+	return fd;
 }
 
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group)
@@ -99,11 +110,17 @@ static struct error *explain(int code, const struct perf_event_attr *attr, pid_t
 			"use a software event such as cpu-clock");
 	case EOPNOTSUPP:
 		return error_new("this machine cannot sample it in that way; use cpu-clock");
+	case ENOSPC:
+		return error_new("the CPU has no more room for such events, as after four "
+				 "breakpoints; choose fewer");
 	case EMFILE:
 		return error_new("it takes a descriptor for each thread, CPU and event, which is "
 				 "more than the hard limit allows; raise `ulimit -Hn`, or choose "
 				 "fewer with -t or -C, or use -a");
 	case EINVAL:
+		if (attr->type == PERF_TYPE_BREAKPOINT)
+			return error_new("its address must be a multiple of its length, and x86 "
+					 "cannot watch reads alone; use w or rw");
 		return error_new("the kernel calls it invalid: its PMU may be unable to sample, to "
 				 "keep to one task or one privilege level, or to fit its group");
 	default:

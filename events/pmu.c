@@ -162,6 +162,40 @@ char *pmu_alias_terms(const struct pmu *pmu, const char *alias)
 	return is_side_file(alias) ? NULL : read_line(pmu, "events/%s", alias);
 }
 
+char *pmu_generic_terms(const struct pmu *pmu, const char *name)
+{
+	static const char *const arm_names[][2] = {
+		{ "cycles", "cpu_cycles" },
+		{ "cpu-cycles", "cpu_cycles" },
+		{ "instructions", "inst_retired" },
+		{ "cache-references", "l1d_cache" },
+		{ "cache-misses", "l1d_cache_refill" },
+		{ "branches", "br_retired" },
+		{ "branch-instructions", "br_retired" },
+		{ "branch-misses", "br_mis_pred" },
+		{ "bus-cycles", "bus_cycles" },
+		{ "stalled-cycles-frontend", "stall_frontend" },
+		{ "stalled-cycles-backend", "stall_backend" },
+		{ "L1-dcache-loads", "l1d_cache" },
+		{ "L1-dcache-load-misses", "l1d_cache_refill" },
+		{ "L1-icache-loads", "l1i_cache" },
+		{ "L1-icache-load-misses", "l1i_cache_refill" },
+		{ "dTLB-loads", "l1d_tlb" },
+		{ "dTLB-load-misses", "l1d_tlb_refill" },
+		{ "iTLB-loads", "l1i_tlb" },
+		{ "iTLB-load-misses", "l1i_tlb_refill" },
+	};
+
+	if (!pmu->is_hybrid || text_starts_with(pmu->name, "cpu_"))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(arm_names); i++) {
+		// Apple's PMUs have the generic names themselves.
+		if (strcasecmp(name, arm_names[i][0]) == 0)
+			return pmu_alias_terms(pmu, arm_names[i][1]) ?: pmu_alias_terms(pmu, name);
+	}
+	return NULL;
+}
+
 struct error *pmu_alias_measure(const struct pmu *pmu, const char *alias, struct event *event)
 {
 	AUTO(free) char *scale = read_line(pmu, "events/%s.scale", alias);

@@ -158,7 +158,8 @@ static struct error *apply_alias(const char *text, const struct terms *given, co
 static struct error *apply_if_event(struct term *term, const struct terms *given,
 				    const struct pmu *pmu, struct event *event)
 {
-	AUTO(free) char *alias = pmu_alias_terms(pmu, term->key);
+	AUTO(free)
+	char *alias = pmu_alias_terms(pmu, term->key) ?: pmu_generic_terms(pmu, term->key);
 	struct perf_event_attr named = { 0 };
 
 	if (alias) {

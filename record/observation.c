@@ -65,6 +65,7 @@ static void pack_sample(struct packer *packer, struct observed_sample *sample)
 {
 	pack_bytes(packer, &sample->fields);
 	pack_bytes(packer, &sample->members);
+	pack_bytes(packer, &sample->branches);
 	pack_bytes(packer, &sample->kernel_chain);
 	pack_bytes(packer, &sample->registers.words);
 	if (sample->user.kind == USER_STACK_COPY)
@@ -79,7 +80,8 @@ static const struct observation *pack_observation(struct packer *packer, struct 
 {
 	if (copy.kind == OBSERVED_SAMPLE) {
 		pack_sample(packer, &copy.sample);
-	} else if (copy.kind == OBSERVED_MAPPING || copy.kind == OBSERVED_KERNEL_MAPPING) {
+	} else if (copy.kind == OBSERVED_MAPPING || copy.kind == OBSERVED_KERNEL_MAPPING ||
+		   copy.kind == OBSERVED_DATA_MAPPING) {
 		pack_text(packer, &copy.mapping.path);
 		pack_bytes(packer, &copy.mapping.build_id);
 	} else if (copy.kind == OBSERVED_NAME) {

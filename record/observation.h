@@ -10,6 +10,7 @@ enum observation_kind {
 	OBSERVED_SAMPLE,
 	OBSERVED_MAPPING,
 	OBSERVED_KERNEL_MAPPING,
+	OBSERVED_DATA_MAPPING, // It has no descriptor.
 	OBSERVED_NAME,
 	OBSERVED_ARGUMENTS,
 	OBSERVED_RUNNING, // A process from before the recording. Its time is when it started.
@@ -50,6 +51,8 @@ struct stack_copy {
 	const struct memory_range *ranges; // At other addresses.
 	size_t range_count;
 	bool was_cut; // Because the queue was nearly full.
+	bool is_precise; // The registers' instruction pointer may be from an earlier instant.
+	uint64_t interrupt_pc; // The one from this instant, or 0 if it is not known.
 };
 
 struct user_stack {
@@ -67,6 +70,13 @@ struct perf_registers {
 	struct bytes words;
 };
 
+// What is not known is 0.
+struct observed_access {
+	uint64_t address;
+	uint64_t source; // Linux's union perf_mem_data_src.
+	uint32_t latency;
+};
+
 struct observed_sample {
 	uint32_t event; // An index into the run's events.
 	uint32_t cpu_plus_one;
@@ -82,6 +92,10 @@ struct observed_sample {
 	struct bytes kernel_chain; // Addresses, innermost first.
 	struct perf_registers registers; // Of user space.
 	struct user_stack user;
+	uint64_t deferred_cookie; // Of the later record that has the user's chain, or 0.
+
+	struct bytes branches; // Linux's struct perf_branch_entry, the latest first.
+	struct observed_access access;
 };
 
 struct observed_mapping {

@@ -15,6 +15,14 @@ static bool is_known(const struct known_mappings *known, struct known_line line)
 	return count && known->lines.items[count - 1].hash == line.hash;
 }
 
+static void observe_data_mapping(const struct proc_scan *scan, struct observation observed,
+				 const char *line)
+{
+	observed.kind = OBSERVED_DATA_MAPPING;
+	if (proc_maps_parse(line, &observed.mapping))
+		scan->observe(scan->context, &observed);
+}
+
 void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid, char *maps,
 			struct known_mappings *known)
 {
@@ -26,8 +34,11 @@ void proc_scan_mappings(const struct proc_scan *scan, uint32_t pid, uint32_t tid
 	while (maps) {
 		const char *line = strsep(&maps, "\n");
 
-		if (!proc_maps_is_executable(line))
+		if (!proc_maps_is_executable(line)) {
+			if (scan->with_data)
+				observe_data_mapping(scan, observed, line);
 			continue;
+		}
 		// The path is left out, as deleting a file changes that and not the mapping.
 		struct known_line seen = { strtoull(line, NULL, 16),
 					   XXH3_64bits(line, strcspn(line, "/")) };

@@ -10,6 +10,7 @@ struct proc_scan {
 	void *context;
 	uint64_t time; // Of every observation.
 	bool keeps_arguments;
+	bool with_data; // Also the mappings that are not executable.
 };
 
 // Every process on the machine, unless the target has tasks.

@@ -18,6 +18,11 @@ static struct error *use_sampler(struct recording *recording, const struct sampl
 	return type->plan(recording->settings, recording->diagnostics, &recording->plan);
 }
 
+static bool needs_perf_events(const struct record_settings *settings)
+{
+	return settings->branch_filter || settings->data_addresses || settings->latencies;
+}
+
 // `refusal` is why perf_event_open failed. It is returned, or else freed.
 static struct error *fall_back_to_ptrace(struct recording *recording, struct error *refusal)
 {
@@ -25,7 +30,8 @@ static struct error *fall_back_to_ptrace(struct recording *recording, struct err
 	bool is_denied =
 		refusal->code == EACCES || refusal->code == EPERM || refusal->code == ENOSYS;
 
-	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_unsupported(settings))
+	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_unsupported(settings) ||
+	    needs_perf_events(settings))
 		return refusal;
 	if (!target_is_command(&settings->target))
 		return error_advise(refusal, "or try `--sampler ptrace`, which stops each thread "
@@ -52,6 +58,8 @@ static struct error *choose_sampler(struct recording *recording)
 
 		return refusal ? fall_back_to_ptrace(recording, refusal) : NULL;
 	}
+	if (needs_perf_events(settings))
+		return error_usage("-b, -j, -d and -W need perf events; leave out --sampler");
 	TRY(use_sampler(recording, &ptrace_sampler));
 	if (!timer_probe_passes())
 		note(recording->diagnostics, NOTE_WARNING,

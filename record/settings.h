@@ -34,6 +34,8 @@ struct record_settings {
 	uint64_t frequency, period; // At most one of them is set.
 	bool off_cpu;
 	enum trace_call_graph call_graph;
+	uint64_t branch_filter; // As branch_sample_type; 0 for no branches.
+	bool data_addresses, latencies;
 	uint64_t stack_copy, ring_size; // 0 leaves the choice to hwprof.
 	bool omit_arguments;
 	enum sampler_choice sampler;

@@ -1,7 +1,10 @@
 #include "symbolize/binary.h"
 
+#include <string.h>
+
 #include <sys/param.h>
 
+#include "symbolize/named_symbols.h"
 #include "symbolize/plt.h"
 #include "symbolize/vdso.h"
 
@@ -48,6 +51,7 @@ void binary_destroy(struct binary *binary)
 	if (!binary)
 		return;
 	folding_deinit(&binary->folding);
+	symbols_free(&binary->variables);
 	symbols_free(&binary->symbols);
 	symbols_free(&binary->stubs);
 	vector_free(&binary->entries);
@@ -148,4 +152,28 @@ bool binary_is_entry_code(struct binary *binary, uint64_t address)
 
 	return !binary_find_function(binary, address, &function) || function.start == entry_point ||
 	       (symbol && symbol->rank == RANK_LABEL);
+}
+
+static bool add_variable(void *variables, const char *name, const GElf_Sym *symbol)
+{
+	if (GELF_ST_TYPE(symbol->st_info) == STT_OBJECT && symbol->st_size) {
+		AUTO(free) char *unversioned = mem_copy(name, strcspn(name, "@"));
+
+		symbols_add(variables, symbol->st_value, symbol->st_size, unversioned);
+	}
+	return false;
+}
+
+const char *binary_find_variable(struct binary *binary, uint64_t address)
+{
+	if (!binary->has_read_variables) {
+		binary->has_read_variables = true;
+		elf_file_visit_symbols(binary->file, add_variable, &binary->variables);
+		if (binary->debug)
+			elf_file_visit_symbols(binary->debug, add_variable, &binary->variables);
+		symbols_sort(&binary->variables);
+	}
+	const struct symbol *found = symbols_find(&binary->variables, address);
+
+	return found ? found->function.name : NULL;
 }

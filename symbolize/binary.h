@@ -18,11 +18,11 @@ struct binary {
 	bool debug_is_linked; // Found beside the binary, where the next build will replace it.
 
 	struct elf_file *embedded;
-	struct symbols symbols, stubs;
+	struct symbols symbols, stubs, variables;
 	struct folding folding;
 	struct go_table go;
 	unwind_entry_list entries;
-	bool has_read_stubs, has_read_entries;
+	bool has_read_stubs, has_read_entries, has_read_variables;
 };
 
 struct binary *binary_create(struct elf_file *file, const struct debug_search *search); // Takes it.
@@ -31,6 +31,7 @@ DEFINE_AUTO(struct binary *, binary_destroy);
 
 // By ELF address. False if neither a symbol nor an unwind entry holds it.
 bool binary_find_function(struct binary *binary, uint64_t address, struct function *out);
+const char *binary_find_variable(struct binary *binary, uint64_t address); // Its name, or NULL.
 bool binary_has_unwind_entry(struct binary *binary, uint64_t address); // In .eh_frame.
 // The stretch of a segment without unwind entries that holds the address. False if there is none.
 bool binary_find_gap(struct binary *binary, uint64_t address, struct unwind_entry *out);

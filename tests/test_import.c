@@ -158,7 +158,6 @@ TEST(an_old_foreign_file_is_ordered_and_takes_no_local_names)
 	write_whole("old", old_recording());
 	assert_string_equal(folded("old"), "late;[unknown] 1000\n");
 	assert_string_equal(report_rows("old", "dso", "period"), "sh=1000");
-	assert_contains(shell("\"$HWPROF\" report old").err, "branch stacks are left out");
 }
 
 TEST(what_cannot_be_read_is_refused_by_name)

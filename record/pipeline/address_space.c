@@ -136,6 +136,24 @@ const struct mapping *address_space_peek(const struct address_space *space, uint
 	return address >= found->start ? found : NULL;
 }
 
+void address_space_neighbours(const struct address_space *space, uint64_t address,
+			      const struct mapping **below, const struct mapping **above)
+{
+	const struct page_entry *pages = space->pages.items;
+	size_t index = vector_count_up_to(&space->pages, page->mappings.items[0].start, address);
+
+	*below = NULL;
+	*above = index < space->pages.count ? pages[index].page->mappings.items : NULL;
+	if (!index)
+		return;
+	const struct mapping_page *page = pages[index - 1].page;
+	size_t count = vector_count_up_to(&page->mappings, start, address);
+
+	*below = &page->mappings.items[count - 1];
+	if (count < page->mappings.count)
+		*above = *below + 1;
+}
+
 static void note_use(struct address_space *space, const struct mapping *mapping, uint64_t address)
 {
 	vector_each (use, &space->used) {

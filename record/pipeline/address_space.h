@@ -49,6 +49,9 @@ void address_space_map(struct address_space *space, struct mapping added);
 const struct mapping *address_space_find(struct address_space *space, uint64_t address);
 // The same, but it does not count as a use.
 const struct mapping *address_space_peek(const struct address_space *space, uint64_t address);
+// The last mapping that starts at or below the address, and the first above it. Each may be NULL.
+void address_space_neighbours(const struct address_space *space, uint64_t address,
+			      const struct mapping **below, const struct mapping **above);
 // Empties `used`, which then gets each mapping of a file or its copy when it is first found.
 void address_space_track_use(struct address_space *space);
 void address_space_list(const struct address_space *space, mapping_list *out);

@@ -1,7 +1,9 @@
 #include "record/pipeline/pipeline.h"
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "record/pipeline/cgroup_names.h"
+#include "record/pipeline/data_names.h"
 #include "record/pipeline/mappings.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
@@ -219,12 +221,16 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 				observed->time, &pipeline->walked);
 
 	row.cpu_plus_one = sample->cpu_plus_one;
+
+	struct trace_sample sampled = row; // The others of its group were only read.
+
+	sampled.fields = sample->fields;
 	for (size_t i = 0; i < count; i++) {
-		row.event = members[i].event + 1;
-		row.period = members[i].period;
-		row.fields =
-			members[i].event == sample->event ? sample->fields : (struct bytes){ 0 };
-		write_sample(pipeline, &row, pipeline->walked.root);
+		struct trace_sample *member = members[i].event == sample->event ? &sampled : &row;
+
+		member->event = members[i].event + 1;
+		member->period = members[i].period;
+		write_sample(pipeline, member, pipeline->walked.root);
 	}
 }
 
@@ -297,6 +303,13 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 		mappings_add(&pipeline->mappings, observed);
 		stack_builder_forget(&pipeline->stacks);
 		break;
+	case OBSERVED_DATA_MAPPING:
+		// A record from the time of a loss may be followed by one that was lost.
+		if (observed->time >= pipeline->mappings.lost_until)
+			data_names_add_mapping(pipeline->objects,
+					       processes_get(&pipeline->processes, task.pid),
+					       observed);
+		break;
 	case OBSERVED_KERNEL_MAPPING:
 		kernel_space_map(&pipeline->kernel, &observed->mapping);
 		break;
@@ -324,6 +337,8 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 		break;
 	case OBSERVED_OVERFLOW:
 		pipeline->mappings.lost_until = observed->overflow_end;
+		vector_each (entry, &pipeline->processes.by_pid)
+			address_space_clear(&entry->process->data);
 		break;
 	case OBSERVED_LOSS:
 		add_loss(pipeline, observed);
@@ -340,6 +355,7 @@ static void sweep(struct pipeline *pipeline)
 	processes_forget_ended(&pipeline->processes, pipeline->swept_at);
 	vector_each (entry, &pipeline->processes.by_pid) {
 		address_space_each_object(&entry->process->space, object_mark_in_use);
+		address_space_each_object(&entry->process->data, object_mark_in_use);
 		address_space_each_object(&entry->process->upcoming.space, object_mark_in_use);
 	}
 	cgroup_names_sweep(&pipeline->cgroups);
@@ -397,6 +413,11 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end 
 		if (!entry->process->end)
 			on_process_end(pipeline, entry->process);
 	}
+	if (pipeline->walker.precise.cut_stacks)
+		note(&pipeline->diagnostics, NOTE_WARNING,
+		     "%s precise samples have no callers, as their address did not fit their "
+		     "stack; an event without :p has them all",
+		     units_count(pipeline->walker.precise.cut_stacks).text);
 	if (end)
 		writer_add(pipeline->setup.writer, end);
 	totals->used_timers = strcmp(pipeline->setup.run.sampler ?: "", PTRACE_SAMPLER) == 0;

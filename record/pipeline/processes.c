@@ -19,6 +19,7 @@ static void process_destroy(struct process *process)
 	if (!process)
 		return;
 	address_space_clear(&process->space);
+	address_space_clear(&process->data);
 	upcoming_clear(&process->upcoming);
 	process_runtimes_destroy(process->runtimes);
 	vector_free(&process->arguments);
@@ -97,6 +98,7 @@ void processes_fork(struct processes *processes, struct task parent, struct task
 		buffer_append(&process->arguments, original->arguments.items,
 			      original->arguments.count);
 		address_space_copy(&original->space, &process->space);
+		address_space_copy(&original->data, &process->data);
 		process->knows_loss = original->upcoming.time ? 0 : original->knows_loss;
 	}
 	memcpy(start_thread(processes, processes_get(processes, child.pid), child.tid)->name,

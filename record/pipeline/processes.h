@@ -33,6 +33,7 @@ struct process {
 	char name[MAX_THREAD_NAME];
 	byte_buffer arguments;
 	struct address_space space;
+	struct address_space data; // Its other mappings, if data addresses are recorded.
 	struct process_runtime *runtimes; // A list.
 	uint32_t segment; // The last segment of the trace that describes it as it is now.
 

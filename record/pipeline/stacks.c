@@ -63,6 +63,19 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 	return trace_tables_location(builder->tables, &where);
 }
 
+uint32_t stack_builder_locate(struct stack_builder *builder, struct process *process, uint64_t time,
+			      uint64_t address)
+{
+	// A recording of a 32-bit kernel tells its addresses only by its mappings.
+	bool is_kernel =
+		address >> 63 || address_space_peek(&builder->code.kernel->modules, address) ||
+		(address >> 31 == 1 && address_space_peek(&builder->code.kernel->core, address));
+
+	if (is_kernel && !address_space_peek(&process->space, address))
+		return kernel_location(builder, address, &(bool){ false });
+	return user_location(builder, process, time, &(struct stack_frame){ .address = address });
+}
+
 static bool is_as_built(const struct stack_frame *frame, const struct built_frame *built)
 {
 	if (frame->kind == STACK_FRAME_SCRIPT)

@@ -30,5 +30,8 @@ void stack_builder_deinit(struct stack_builder *builder);
 // Must be called when a mapping changes, or a segment of the trace starts.
 void stack_builder_forget(struct stack_builder *builder);
 
+// The location of an instruction that is in no stack, in the kernel or not.
+uint32_t stack_builder_locate(struct stack_builder *builder, struct process *process, uint64_t time,
+			      uint64_t address);
 uint32_t stack_builder_build(struct stack_builder *builder, struct process *process, uint64_t time,
 			     const struct walked_stack *stack);

@@ -88,15 +88,18 @@ static enum trace_root unwind_copy(struct walker *walker, struct unwind_target *
 	target->ranges = copy->ranges;
 	target->range_count = copy->range_count;
 
-	enum trace_root root = unwind_stack(target, registers, out);
+	bool may_be_mixed =
+		copy->is_precise && sample->mode == MODE_USER && target->arch == &arch_x86_64;
+	enum trace_root root =
+		may_be_mixed ? precise_unwind(walker, target, &walker->sample.registers, out)
+			     : unwind_stack(target, registers, out);
 
 	if (walker->tops && out->count)
 		stack_tops_learn(walker->tops, walker->observed->tid, vector_last(out));
 	return root == ROOT_STACK_TRUNCATED && copy->was_cut ? ROOT_OVERLOAD : root;
 }
 
-// Both the address and the result are in terms of the process, not of the file.
-static bool find_function(struct walker *walker, uint64_t address, struct function *out)
+bool walker_find_function(struct walker *walker, uint64_t address, struct function *out)
 {
 	const struct mapping *mapping = address_space_find(&walker->process->space, address);
 
@@ -117,7 +120,7 @@ static bool reaches_thread_start(struct walker *walker, const stack_frame_list *
 	for (size_t i = frames->count > 2 ? frames->count - 2 : 0; i < frames->count; i++) {
 		struct function function;
 
-		if (find_function(walker, stack_frame_code(&frames->items[i]), &function) &&
+		if (walker_find_function(walker, stack_frame_code(&frames->items[i]), &function) &&
 		    function.name &&
 		    (strcmp(function.name, "main") == 0 ||
 		     strcmp(function.name, "start_thread") == 0))
@@ -166,7 +169,7 @@ static bool in_same_function(struct walker *walker, struct stack_frame leaf,
 		return true;
 	bool is_known = leaf.kind == STACK_FRAME_KERNEL
 				? find_kernel_function(walker, leaf.address, &function)
-				: find_function(walker, leaf.address, &function);
+				: walker_find_function(walker, leaf.address, &function);
 
 	return is_known && address - function.start < function.size;
 }

@@ -3,6 +3,7 @@
 
 #include "record/pipeline/jits.h"
 #include "record/pipeline/kernel_space.h"
+#include "record/pipeline/precise.h"
 #include "record/pipeline/runtimes.h"
 #include "record/stack_tops.h"
 #include "unwind/unwinder.h"
@@ -27,6 +28,7 @@ struct walker {
 	bool is_live;
 	struct stack_tops *tops; // Or NULL.
 	struct generated_rules *generated_rules;
+	struct precise_state precise;
 
 	// The sample that is being walked.
 	struct process *process;
@@ -36,6 +38,10 @@ struct walker {
 
 void walker_init(struct walker *walker, struct code_tables code, bool is_live);
 void walker_deinit(struct walker *walker);
+
+// In the process that is being walked. Both the address and the result are in its terms, not in
+// those of the file.
+bool walker_find_function(struct walker *walker, uint64_t address, struct function *out);
 
 // Replaces the contents of *out.
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,

@@ -47,6 +47,8 @@ void container_deinit(struct perf_container *container)
 	description_deinit(&container->description);
 	vector_free(&container->index);
 	vector_free(&container->record);
+	vector_free(&container->chain);
+	intern_free(&container->deferred_chains);
 	vector_free(&container->unpacked);
 	ZSTD_freeDCtx(container->decompressor);
 	if (container->file)
@@ -128,6 +130,15 @@ static struct error *add_record(struct perf_container *container, struct bytes r
 
 	if (type >= RECORD_FIRST_OF_PERF)
 		return description_add_record(&container->description, record);
+	if (container->index.count + container->deferred_chains.count >=
+	    MIN(container->size * MAX_RECORDS_PER_BYTE, UINT32_MAX))
+		return error_new(
+			"it unpacks to more records than a real recording of its size has");
+	if (type == RECORD_CALLCHAIN_DEFERRED) {
+		intern_item(&container->deferred_chains, cursor_le64(&cursor))->entry =
+			(struct container_entry){ 0, offset, 0, record.size, was_compressed };
+		return NULL;
+	}
 	uint32_t event = description_event_of(&container->description, record);
 
 	if (event == INTERN_NONE ||
@@ -136,9 +147,6 @@ static struct error *add_record(struct perf_container *container, struct bytes r
 		container->unreadable_records += type == PERF_RECORD_SAMPLE;
 		return NULL;
 	}
-	if (container->index.count >= MIN(container->size * MAX_RECORDS_PER_BYTE, UINT32_MAX))
-		return error_new(
-			"it unpacks to more records than a real recording of its size has");
 	// perf gives the records that it makes up itself a time of either 0 or -1.
 	vector_push(&container->index,
 		    (struct container_entry){ observed.time == UINT64_MAX ? 0 : observed.time,
@@ -347,14 +355,38 @@ struct error *container_open(struct perf_container *container, int fd)
 	return NULL;
 }
 
-struct error *container_read(struct perf_container *container, const struct container_entry *entry,
-			     struct bytes *out)
+static struct error *read_entry(const struct perf_container *container,
+				const struct container_entry *entry, byte_buffer *buffer,
+				struct bytes *out)
 {
 	int fd = fileno(entry->was_compressed ? container->spool : container->file);
 
-	vector_reserve(&container->record, entry->size);
-	if (pread(fd, container->record.items, entry->size, entry->offset) != entry->size)
+	vector_reserve(buffer, entry->size);
+	if (pread(fd, buffer->items, entry->size, entry->offset) != entry->size)
 		return error_new("it changed while it was being read");
-	*out = (struct bytes){ container->record.items, entry->size };
+	*out = (struct bytes){ buffer->items, entry->size };
+	return NULL;
+}
+
+struct error *container_read(struct perf_container *container, const struct container_entry *entry,
+			     struct bytes *out)
+{
+	return read_entry(container, entry, &container->record, out);
+}
+
+struct error *container_read_chain(struct perf_container *container, uint64_t cookie,
+				   struct bytes *out)
+{
+	uint32_t id = intern_find(&container->deferred_chains, cookie);
+	struct bytes record = { 0 };
+
+	if (id != INTERN_NONE)
+		TRY(read_entry(container, &container->deferred_chains.items[id].entry,
+			       &container->chain, &record));
+	struct cursor cursor = cursor_over(record);
+
+	perf_record_header(&cursor);
+	cursor_le64(&cursor); // The cookie.
+	*out = cursor_array(&cursor, cursor_le64(&cursor), sizeof(uint64_t));
 	return NULL;
 }

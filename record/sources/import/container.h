@@ -24,10 +24,18 @@ struct container_entry {
 	bool was_compressed; // Then `offset` is in the spool.
 };
 
+// The callers in user space of the samples that have this cookie. With `--call-graph fp,defer`, the
+// kernel finds them only when the thread returns there.
+struct deferred_chain {
+	uint64_t key;
+	struct container_entry entry;
+};
+
 // All zeros to begin with.
 struct perf_container {
 	struct perf_description description;
 	VECTOR(struct container_entry) index;
+	INTERN(struct deferred_chain) deferred_chains;
 	bool is_finished; // False if perf was killed, or the file is cut or damaged.
 	bool has_hardware_trace;
 	uint64_t unreadable_records;
@@ -35,7 +43,7 @@ struct perf_container {
 	FILE *file, *spool;
 	uint64_t size;
 	ZSTD_DCtx *decompressor;
-	byte_buffer record, unpacked;
+	byte_buffer record, chain, unpacked;
 	uint64_t spooled;
 };
 
@@ -49,3 +57,6 @@ void container_deinit(struct perf_container *container);
 // Lends the record until the next call.
 MUST_USE struct error *container_read(struct perf_container *container,
 				      const struct container_entry *entry, struct bytes *out);
+// Lends the addresses until its own next call. There are none if that record was lost.
+MUST_USE struct error *container_read_chain(struct perf_container *container, uint64_t cookie,
+					    struct bytes *out);

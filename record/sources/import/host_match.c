@@ -135,8 +135,10 @@ void host_match_init(struct host_match *match, struct perf_description *descript
 			    (!*release || strcmp(release, here.release) == 0);
 
 	match->capture.kind = is_same_boot ? CAPTURE_EARLIER : CAPTURE_ELSEWHERE;
-	match->kallsyms =
-		find_kallsyms(match, description_build_id(description, "[kernel.kallsyms]"));
+	match->kallsyms = find_kallsyms(
+		match, clues->kernel_build_id.size
+			       ? clues->kernel_build_id
+			       : description_build_id(description, "[kernel.kallsyms]"));
 	match->capture.kallsyms = match->kallsyms;
 }
 

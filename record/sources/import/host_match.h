@@ -19,6 +19,7 @@ struct host_match_clues {
 	// May be NULL. If the recording names no host, finding this file here shows that it is
 	// ours.
 	const struct observed_mapping *first_mapping;
+	struct bytes kernel_build_id; // From the kernel's mapping, if that has it.
 };
 
 void host_match_init(struct host_match *match, struct perf_description *description,

@@ -64,6 +64,7 @@ static struct error *observe(struct importer *importer, const struct container_e
 
 static struct error *match_host(struct importer *importer, int fd)
 {
+	SCOPED(vector_free) byte_buffer kernel_id = { 0 };
 	struct observation first = { 0 };
 	struct stat status;
 
@@ -71,12 +72,17 @@ static struct error *match_host(struct importer *importer, int fd)
 		return error_system(errno, "read failed");
 	for (size_t i = 0; i < MIN(importer->container.index.count, FIRST_MAPPING_REACH); i++) {
 		TRY(observe(importer, &importer->container.index.items[i], &first));
+		if (first.kind == OBSERVED_KERNEL_MAPPING && !kernel_id.count &&
+		    text_starts_with(first.mapping.path, "[kernel.kallsyms]"))
+			buffer_append(&kernel_id, first.mapping.build_id.data,
+				      first.mapping.build_id.size);
 		if (first.kind == OBSERVED_MAPPING && first.mapping.inode)
 			break;
 	}
 	struct host_match_clues clues = {
 		.written_at = timespec_ns(status.st_mtim),
 		.first_mapping = first.kind == OBSERVED_MAPPING ? &first.mapping : NULL,
+		.kernel_build_id = buffer_bytes(&kernel_id),
 	};
 
 	vector_each (entry, &importer->container.index)
@@ -151,17 +157,17 @@ static void warn_of_omissions(const struct importer *importer, struct pipeline *
 	uint64_t fields = 0;
 
 	vector_each (event, &container->description.events)
-		fields |= event->attr.sample_type;
+		fields |=
+			event->attr.sample_type &
+			~(uint64_t)(perf_has_branches(&event->attr) ? PERF_SAMPLE_BRANCH_STACK : 0);
 	if (container->has_hardware_trace || fields & PERF_SAMPLE_AUX)
 		note(diagnostics, NOTE_WARNING,
 		     "the hardware trace is left out; `perf inject --itrace` turns it into "
 		     "samples");
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		note(diagnostics, NOTE_WARNING,
-		     "branch stacks are left out; `perf report -b` shows them");
-	if (fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
-		note(diagnostics, NOTE_WARNING,
-		     "memory latencies and sources are left out; `perf mem report` shows them");
+		     "the callers of `--call-graph lbr` are left out; record with `--call-graph "
+		     "dwarf`");
 	if (!container->is_finished)
 		note(diagnostics, NOTE_WARNING,
 		     "the perf recording is unfinished, cut or damaged; it is read as far as it "
@@ -185,6 +191,16 @@ static bool fill_in(struct importer *importer, struct observation *observed)
 	return observed->kind != OBSERVED_LOSS || !observed->loss.is_summary;
 }
 
+static struct error *add_deferred_chain(struct importer *importer, struct observed_sample *sample)
+{
+	struct bytes chain;
+
+	TRY(container_read_chain(&importer->container, sample->deferred_cookie, &chain));
+	if (chain.size)
+		sample->user = (struct user_stack){ USER_STACK_CHAIN, .chain = chain };
+	return NULL;
+}
+
 static struct error *replay(struct importer *importer, struct pipeline *pipeline)
 {
 	struct observation observed = {
@@ -202,6 +218,8 @@ static struct error *replay(struct importer *importer, struct pipeline *pipeline
 			TRY(pipeline_observe(pipeline, &tick));
 		}
 		TRY(observe(importer, entry, &observed));
+		if (observed.kind == OBSERVED_SAMPLE && observed.sample.deferred_cookie)
+			TRY(add_deferred_chain(importer, &observed.sample));
 		if (fill_in(importer, &observed))
 			TRY(pipeline_observe(pipeline, &observed));
 	}

@@ -1,6 +1,10 @@
 // record/sources/import/records.h: the types of record that perf itself adds to the kernel's.
 #pragma once
 
+enum {
+	RECORD_CALLCHAIN_DEFERRED = 22 // The kernel's, since Linux 6.19.
+};
+
 enum perf_own_record {
 	RECORD_FIRST_OF_PERF = 64,
 	RECORD_ATTR = 64,

@@ -10,6 +10,7 @@
 struct perf_event_header perf_record_header(struct cursor *cursor);
 
 enum trace_call_graph perf_call_graph(const struct perf_event_attr *attr);
+bool perf_has_branches(const struct perf_event_attr *attr); // Not the calls of `--call-graph lbr`.
 struct trace_event perf_event_row(const struct perf_event_attr *attr); // Without its texts.
 
 // Decodes a record that an event with these attributes wrote; the result points into it. False if

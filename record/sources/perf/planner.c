@@ -5,6 +5,7 @@
 
 #include "events/open.h"
 #include "record/sources/perf/decode.h"
+#include "record/sources/perf/hardware.h"
 #include "unwind/arch.h"
 
 enum {
@@ -20,13 +21,13 @@ struct planner {
 };
 
 // A period= or freq= term on the event overrides -c and -F. As in perf, every hit of a tracepoint
-// is sampled by default.
+// or a breakpoint is sampled by default.
 static void set_rate(struct planner *planner, struct perf_event_attr *attr)
 {
 	const struct record_settings *settings = planner->settings;
-	uint64_t period = attr->type == PERF_TYPE_TRACEPOINT && !settings->frequency
-				  ? settings->period ?: 1
-				  : settings->period;
+	bool is_rare = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+	uint64_t period =
+		is_rare && !settings->frequency ? settings->period ?: 1 : settings->period;
 
 	if (!attr->sample_period) {
 		attr->freq = !period;
@@ -84,6 +85,7 @@ static int probe(const struct planner *planner, const struct event *event)
 static struct error *negotiate_event(struct planner *planner, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
+	unsigned precision = attr->precise_ip;
 
 	if (event_counts_nanoseconds(attr) && !attr->freq && attr->sample_period &&
 	    attr->sample_period < SHORTEST_CLOCK_PERIOD)
@@ -92,6 +94,9 @@ static struct error *negotiate_event(struct planner *planner, struct event *even
 	for (int code; (code = probe(planner, event));) {
 		bool is_unsupported = code == EINVAL || code == EOPNOTSUPP;
 
+		// Intel's mem-loads opens only in its group, and the probe is of it alone.
+		if (code == ENODATA && event->follows_leader)
+			break;
 		if (code == EACCES && !attr->exclude_kernel && !event->has_chosen_scope &&
 		    !event_happens_only_in_kernel(attr)) {
 			attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
@@ -103,11 +108,15 @@ static struct error *negotiate_event(struct planner *planner, struct event *even
 			   attr->sample_type & PERF_SAMPLE_READ) {
 			attr->sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 			attr->read_format = planner->plan->read_format;
+			attr->precise_ip = precision; // That was not the obstacle.
 			note(planner->diagnostics, NOTE_WARNING,
 			     "before Linux 6.12 a group cannot be read in the threads that a "
 			     "program starts, so each member of %s's is sampled on its own; with "
 			     "-a or -t it can",
 			     event->name);
+		} else if (attr->branch_sample_type &&
+			   (is_unsupported || code == ENOENT || code == ENODEV)) {
+			return error_wrap(no_branch_records(), "cannot open %s", event->name);
 		} else {
 			return event_refusal(code, event->name, attr,
 					     target_is_cpus(&planner->settings->target) ? -1 : 0);
@@ -128,6 +137,7 @@ static struct error *plan_events_from(struct planner *planner, size_t first)
 		if (!event->follows_leader)
 			shares_table = event->attr.sample_type & PERF_SAMPLE_READ;
 		describe_samples(planner, &event->attr);
+		hardware_describe_samples(planner->settings, event);
 		if (event->follows_leader && is_read)
 			event->attr.sample_period = event->attr.freq = 0;
 		TRY(negotiate_event(planner, event));
@@ -154,8 +164,21 @@ static struct error *add_and_plan(struct planner *planner, const char *names)
 	return plan_events_from(planner, first);
 }
 
+static struct error *add_memory_events(struct planner *planner)
+{
+	AUTO(free) char *names = NULL;
+
+	TRY(memory_events_of_cpu(&names));
+	return add_and_plan(planner, names);
+}
+
 static struct error *add_default(struct planner *planner)
 {
+	if (planner->settings->data_addresses || planner->settings->latencies)
+		return add_memory_events(planner);
+	if (planner->settings->branch_filter)
+		return add_and_plan(planner, "cycles");
+
 	AUTO(error_free) struct error *refusal = add_and_plan(planner, "cycles");
 
 	if (!refusal)
@@ -213,11 +236,39 @@ static uint64_t fullest_read_format(void)
 	       (counts_losses ? PERF_FORMAT_LOST : 0);
 }
 
+static uint64_t highest_frequency(void)
+{
+	return kernel_setting("perf_event_max_sample_rate", INT32_MAX);
+}
+
+static void warn_of_rate(uint64_t frequency, const struct diagnostics *diagnostics)
+{
+	note(diagnostics, NOTE_WARNING,
+	     "sampling at %" PRIu64 " Hz, the most that kernel.perf_event_max_sample_rate allows",
+	     frequency);
+}
+
+void planner_lower_rates(struct record_plan *plan, const struct diagnostics *diagnostics)
+{
+	uint64_t highest = highest_frequency();
+	bool was_lowered = false;
+
+	for (size_t i = 0; i < plan->events.count; i++) {
+		struct perf_event_attr *attr = &plan->events.items[i].attr;
+
+		if (attr->freq && attr->sample_freq > highest) {
+			plan->rows.items[i].frequency = attr->sample_freq = highest;
+			was_lowered = true;
+		}
+	}
+	if (was_lowered)
+		warn_of_rate(highest, diagnostics);
+}
+
 struct error *planner_plan(const struct record_settings *settings,
 			   const struct diagnostics *diagnostics, struct record_plan *out)
 {
-	struct planner planner = { settings, diagnostics, out,
-				   kernel_setting("perf_event_max_sample_rate", INT32_MAX), false };
+	struct planner planner = { settings, diagnostics, out, highest_frequency(), false };
 	bool sees_kernel = false;
 
 	out->read_format = fullest_read_format();
@@ -226,14 +277,12 @@ struct error *planner_plan(const struct record_settings *settings,
 	vector_each (event, &settings->events)
 		vector_push(&out->events, event_copy(event));
 	TRY(out->events.count ? plan_events_from(&planner, 0) : add_default(&planner));
+	TRY(hardware_check_events(settings, &out->events));
 	if (settings->off_cpu)
 		TRY(add_off_cpu(&planner));
 
 	if (planner.was_rate_capped)
-		note(diagnostics, NOTE_WARNING,
-		     "sampling at %" PRIu64
-		     " Hz, the most that kernel.perf_event_max_sample_rate allows",
-		     planner.highest_frequency);
+		warn_of_rate(planner.highest_frequency, diagnostics);
 	if (out->is_user_only)
 		note(diagnostics, NOTE_INFO,
 		     "sampling user space only; for time in the kernel too, use sudo or set "

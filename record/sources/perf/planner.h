@@ -7,3 +7,5 @@
 
 MUST_USE struct error *planner_plan(const struct record_settings *settings,
 				    const struct diagnostics *diagnostics, struct record_plan *out);
+// For a later run: the kernel lowers its highest rate whenever sampling takes too long.
+void planner_lower_rates(struct record_plan *plan, const struct diagnostics *diagnostics);

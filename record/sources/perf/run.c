@@ -35,13 +35,16 @@ static struct error *open_events(void *context, struct run_state *run)
 	const struct record_settings *settings = recording->settings;
 	uint64_t tracked_since = clock_ns(CLOCK_MONOTONIC);
 
+	if (recording->run_index)
+		planner_lower_rates(&recording->plan, recording->diagnostics);
 	TRY(sampler_start(settings, &recording->plan, run->launch.pid, perf->queue,
 			  recording->run_index ? NULL : recording->diagnostics, &perf->sampler));
 	recording->plan.bpf = sampler_bpf_use(perf->sampler);
 	recording_start_pipeline(recording, "perf", sampler_stack_copy(perf->sampler));
 	if (!target_is_command(&settings->target))
 		proc_scan_target(&(struct proc_scan){ observe_directly, recording->pipeline,
-						      tracked_since, !settings->omit_arguments },
+						      tracked_since, !settings->omit_arguments,
+						      settings->data_addresses },
 				 &settings->target);
 	return NULL;
 }

@@ -294,6 +294,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 
 	sampler->settings = settings;
 	sampler->plan = plan;
+	sampler->tracker.attr.mmap_data = settings->data_addresses;
 	sampler->tracker.attr.cgroup = plan->has_cgroups;
 	sampler->switch_attr = tracker_dummy_attr();
 	sampler->switch_attr.context_switch = true;

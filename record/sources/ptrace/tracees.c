@@ -56,7 +56,7 @@ static void pass_on(void *context, const struct observation *observed)
 static struct proc_scan proc_scan_for(struct scan_context *scan)
 {
 	return (struct proc_scan){ pass_on, scan, clock_ns(CLOCK_MONOTONIC),
-				   scan->tracees->keeps_arguments };
+				   .keeps_arguments = scan->tracees->keeps_arguments };
 }
 
 struct observation tracee_observation(const struct tracee *tracee, enum observation_kind kind)

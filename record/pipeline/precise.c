@@ -1,0 +1,236 @@
+// The CPU notes a precise event's address, and interrupts the program some instructions later. What
+// the kernel then gives as the registers depends on the CPU and on its own version:
+//
+// - With AMD's IBS, PEBS before Ice Lake, and any PEBS without Linux's commit 71dcc11c2cd9, they
+//   are those of the interrupt, except for the instruction pointer. The address that belongs to
+//   them is the first of the kernel's callchain.
+// - Otherwise they are all from the precise instant.
+//
+// Nothing says which, so the first samples are unwound from both addresses. The right one leads to
+// a call of the function that holds it, and the wrong one mostly does not. Once enough samples
+// agree, only one address is tried.
+//
+// `perf record --call-graph dwarf` leaves the callchain out. Then there is only the precise
+// address, and the stack is dropped if the call that it leads to is of another function.
+#include "record/pipeline/precise.h"
+
+#include <sys/param.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "record/pipeline/walker.h"
+
+enum {
+	FEWEST_VOTES = 8,
+	WINNING_RATIO = 4,
+	CODE_TO_SEARCH = 8192,
+	// x86's opcodes.
+	CALL = 0xe8,
+	JUMP = 0xe9,
+	SHORT_JUMP = 0xeb,
+	SHORT_CONDITIONAL = 0x70, // The low four bits are the condition.
+	ESCAPE = 0x0f,
+	ESCAPED_CONDITIONAL = 0x80,
+};
+
+enum fit {
+	FIT_REFUTED,
+	FIT_UNSURE,
+	FIT_CONFIRMED,
+};
+
+static bool holds(const struct function *function, uint64_t address)
+{
+	return address - function->start < function->size;
+}
+
+static size_t read_code(struct walker *walker, uint64_t address, uint8_t *out, size_t size)
+{
+	const struct mapping *mapping = address_space_peek(&walker->process->space, address);
+	const struct binary *binary = mapping && mapping->object ? mapping->object->binary : NULL;
+	uint64_t in_file;
+
+	if (!binary ||
+	    !elf_file_address_of(binary->file, mapping_offset_of(mapping, address), &in_file))
+		return 0;
+	return elf_file_read(binary->file, in_file, out, size);
+}
+
+// The size of the distance that follows, if the byte at that index may be a direct branch's opcode.
+static size_t distance_size(const uint8_t *code, size_t at, bool is_call)
+{
+	if (is_call)
+		return code[at] == CALL ? 4 : 0;
+	if (code[at] == JUMP ||
+	    (at && code[at - 1] == ESCAPE && (code[at] & 0xf0) == ESCAPED_CONDITIONAL))
+		return 4;
+	return code[at] == SHORT_JUMP || (code[at] & 0xf0) == SHORT_CONDITIONAL;
+}
+
+// Whether the function calls the other, or jumps to it, near that address. Any byte is taken for an
+// opcode, so a jump that is short must lead to the very start.
+static bool branches_to(struct walker *walker, const struct function *from, uint64_t near,
+			const struct function *to, bool is_call)
+{
+	uint8_t code[CODE_TO_SEARCH];
+	uint64_t start = near - MIN(near - from->start, sizeof(code) / 2);
+	size_t size =
+		read_code(walker, start, code, MIN(sizeof(code), from->start + from->size - start));
+
+	for (size_t at = 0; at < size; at++) {
+		struct cursor rest = { code, size, at + 1, false };
+		size_t width = distance_size(code, at, is_call);
+		uint64_t raw = cursor_integer(&rest, width);
+		uint64_t target = start + rest.pos + (width == 1 ? (int8_t)raw : (int32_t)raw);
+
+		if (width && !rest.overrun &&
+		    (width == 1 ? target == to->start : holds(to, target)))
+			return true;
+	}
+	return false;
+}
+
+static bool find_direct_callee(struct walker *walker, uint64_t return_address, struct function *out)
+{
+	uint8_t code[MAX_CALL_SIZE];
+	int32_t distance;
+
+	return read_code(walker, return_address - sizeof(code), code, sizeof(code)) ==
+		       sizeof(code) &&
+	       walker->code.arch->ends_with_direct_call((struct bytes){ code, sizeof(code) },
+							&distance) &&
+	       walker_find_function(walker, return_address + distance, out) &&
+	       !(out->name && text_ends_with(out->name, "@plt"));
+}
+
+// Whether the first caller that was found can have called the innermost frame.
+static enum fit fit_of(struct walker *walker, const struct stack_frame *frames, size_t count,
+		       enum trace_root root)
+{
+	struct function innermost, callee;
+
+	if (!count || !walker_find_function(walker, frames[0].address, &innermost))
+		return FIT_UNSURE;
+	if (count < 2)
+		return root == ROOT_UNWIND_FAILED ? FIT_REFUTED : FIT_UNSURE;
+	if (!frames[1].is_return)
+		return FIT_UNSURE;
+	// A function that seems to call itself through a pointer has most likely called another.
+	if (!find_direct_callee(walker, frames[1].address, &callee))
+		return holds(&innermost, stack_frame_code(&frames[1])) ? FIT_REFUTED : FIT_UNSURE;
+	if (callee.start == innermost.start)
+		return FIT_CONFIRMED;
+	return branches_to(walker, &callee, callee.start, &innermost, false) ? FIT_UNSURE
+									     : FIT_REFUTED;
+}
+
+struct attempt {
+	stack_frame_list frames;
+	enum fit fit;
+};
+
+static void attempt_deinit(struct attempt *attempt)
+{
+	vector_free(&attempt->frames);
+}
+
+static struct attempt attempt_from(struct walker *walker, struct unwind_target target,
+				   struct registers registers, uint64_t pc)
+{
+	struct attempt attempt = { 0 };
+
+	registers.pc = pc;
+	target.step_in_runtime = NULL; // A runtime remembers the frames that it has stepped.
+
+	enum trace_root root = unwind_stack(&target, registers, &attempt.frames);
+
+	attempt.fit = fit_of(walker, attempt.frames.items, attempt.frames.count, root);
+	return attempt;
+}
+
+static bool have_same_callers(const stack_frame_list *a, const stack_frame_list *b)
+{
+	for (size_t i = 1; i < MIN(a->count, b->count); i++) {
+		if (a->items[i].address != b->items[i].address)
+			return false;
+	}
+	return a->count == b->count;
+}
+
+static bool wins(uint64_t votes, uint64_t others)
+{
+	return votes >= FEWEST_VOTES && votes >= WINNING_RATIO * others;
+}
+
+// Returns the address that belongs to the other registers, or 0 if that cannot be told.
+static uint64_t choose_pc(struct walker *walker, const struct unwind_target *target,
+			  struct registers registers, uint64_t interrupt_pc)
+{
+	struct precise_state *state = &walker->precise;
+
+	if (wins(state->votes_for_interrupt, state->votes_for_precise))
+		return interrupt_pc;
+	if (wins(state->votes_for_precise, state->votes_for_interrupt))
+		return registers.pc;
+
+	SCOPED(attempt_deinit)
+	struct attempt early = attempt_from(walker, *target, registers, registers.pc);
+	SCOPED(attempt_deinit)
+	struct attempt late = attempt_from(walker, *target, registers, interrupt_pc);
+
+	if (early.fit == FIT_CONFIRMED && late.fit == FIT_REFUTED) {
+		state->votes_for_precise++;
+		return registers.pc;
+	}
+	if (late.fit == FIT_CONFIRMED && early.fit == FIT_REFUTED) {
+		state->votes_for_interrupt++;
+		return interrupt_pc;
+	}
+	return have_same_callers(&early.frames, &late.frames) ? interrupt_pc : 0;
+}
+
+// The sampled function may have returned, and its caller have called the interrupted one since.
+// That one is then no caller of it.
+static void drop_later_call(struct walker *walker, stack_frame_list *frames)
+{
+	struct function sampled, interrupted;
+
+	if (frames->count < 2 ||
+	    !walker_find_function(walker, walker->observed->sample.ip, &sampled) ||
+	    holds(&sampled, frames->items[0].address) ||
+	    holds(&sampled, stack_frame_code(&frames->items[1])))
+		return;
+	if (walker_find_function(walker, frames->items[0].address, &interrupted) &&
+	    branches_to(walker, &interrupted, frames->items[0].address, &sampled, true))
+		return;
+	memmove(frames->items, frames->items + 1, --frames->count * sizeof(*frames->items));
+}
+
+static enum trace_root cut(struct walker *walker, stack_frame_list *out)
+{
+	walker->precise.cut_stacks++;
+	out->count = 0;
+	return ROOT_UNWIND_FAILED;
+}
+
+enum trace_root precise_unwind(struct walker *walker, const struct unwind_target *target,
+			       struct registers *registers, stack_frame_list *out)
+{
+	uint64_t interrupt_pc = walker->observed->sample.user.copy.interrupt_pc;
+	uint64_t precise_pc = registers->pc;
+
+	if (interrupt_pc && interrupt_pc != precise_pc)
+		registers->pc = choose_pc(walker, target, *registers, interrupt_pc);
+	if (!registers->pc)
+		return cut(walker, out);
+
+	enum trace_root root = unwind_stack(target, *registers, out);
+
+	if (registers->pc != precise_pc)
+		drop_later_call(walker, out);
+	// Even where the registers agree with each other, the stack was copied later.
+	if (registers->pc != interrupt_pc && out->count > 1 &&
+	    fit_of(walker, out->items, out->count, root) == FIT_REFUTED)
+		return cut(walker, out);
+	return root;
+}
