@@ -34,5 +34,5 @@ test-arm64: $(ARM64_STAMP) ## Run the tests on emulated Arm machines (Debian)
 		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' $(ARM64_RUNS)
 
 # For the make above, whose BUILD is the cross build. Each program gets a machine of its own.
-$(ARM64_RUNS): run-arm64-%: $(BUILD)/hwprof $(BUILD)/$(PRELOAD_LIBRARY) $(BUILD)/tests/test_%
+$(ARM64_RUNS): run-arm64-%: $(BUILD)/hwprof $(BUILT_PRELOADS) $(BUILD)/tests/test_%
 	tools/arm64-boot $(BUILD) $(ARM64_CPU) $(ARM64_SLOWNESS) $* '$(ARM64_PATTERN)'

@@ -8,7 +8,7 @@ ROOT = $(if $(filter /%,$(firstword $(PREFIX))),'$(DESTDIR)$(PREFIX)',$(error PR
 INSTALL_DATA := install -D -m 644
 
 MARKERS_DATA := $(patsubst $(BUILD)/%,%,$(filter-out %/libhwprof.so,$(MARKERS))) lib/$(MARKERS_SONAME)
-LIBRARY_FILES := $(MARKERS_DATA) $(PRELOAD_LIBRARY)
+LIBRARY_FILES := $(MARKERS_DATA) $(PRELOAD_LIBRARIES)
 MANUAL_FILES := README.md LICENSE $(wildcard docs/*.* docs/*/*.* examples/*.*)
 
 # With the Java binding, whether or not there is still a JDK.

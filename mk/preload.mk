@@ -1,8 +1,10 @@
-# The library that the ptrace sampler preloads, laid out under $(BUILD) as under a prefix.
+# The library that the ptrace sampler preloads, and the build of it that also samples the heap. They
+# are laid out under $(BUILD) as under a prefix.
 
-PRELOAD_LIBRARY := lib/hwprof/libhwprof-preload.so
+PRELOAD_LIBRARIES := lib/hwprof/libhwprof-preload.so lib/hwprof/libhwprof-heap.so
+BUILT_PRELOADS := $(addprefix $(BUILD)/,$(PRELOAD_LIBRARIES))
 
-all test: $(BUILD)/$(PRELOAD_LIBRARY)
+all test: $(BUILT_PRELOADS)
 
 # The recorder starts the command as the library starts its children.
 $(BUILD)/modules.a: $(BUILD)/preload/program.o $(BUILD)/preload/environment.o
@@ -12,7 +14,11 @@ $(BUILD)/modules.a: $(BUILD)/preload/program.o $(BUILD)/preload/environment.o
 # -fno-delete-null-pointer-checks: programs pass NULL where the C library's headers forbid it.
 # -fcf-protection=none: its vfork would not work with a shadow stack.
 # initfirst: it restores the environment before any other constructor can see it.
-$(BUILD)/$(PRELOAD_LIBRARY): $(wildcard preload/*.[ch]) | $(AFTER_DEPS)
+# -fno-builtin-*: the wrappers of these are not to be taken for them.
+# separate-code: it makes its symbol table writable for a moment, which its code must never be.
+$(BUILT_PRELOADS): $(wildcard preload/*.[ch]) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(LINK_SHARED) -O2 -fvisibility=hidden -fno-delete-null-pointer-checks -fcf-protection=none \
-		-Wl,-z,initfirst
+		-fno-builtin-malloc -fno-builtin-realloc -Wl,-z,initfirst,-z,separate-code
+
+$(BUILD)/lib/hwprof/libhwprof-heap.so: $(wildcard preload/heap/*.[ch])

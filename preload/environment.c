@@ -35,18 +35,25 @@ size_t environment_count(char *const *variables)
 	return count;
 }
 
-// The libraries that are to be loaded before ours.
-static const char *earlier_libraries(const struct addition *addition)
+// The libraries that are to be loaded besides ours.
+static const char *other_libraries(const struct addition *addition)
 {
 	const char *own = environment_find(addition->variables, PRELOAD_VARIABLE);
 
 	return own && *own ? own : addition->first_library;
 }
 
+// AddressSanitizer refuses to run after another library.
+static bool goes_first(const struct connection *connection, const char *libraries)
+{
+	return connection->wraps_allocator && !strstr(libraries, "libasan.") &&
+	       !strstr(libraries, "libclang_rt.asan");
+}
+
 size_t environment_size(const struct addition *addition)
 {
 	return (environment_count(addition->variables) + ADDED_VARIABLES + 1) * sizeof(char *) +
-	       sizeof(PRELOAD_VARIABLE "=:") + strlen(earlier_libraries(addition)) +
+	       sizeof(PRELOAD_VARIABLE "=:") + strlen(other_libraries(addition)) +
 	       strlen(addition->library) + sizeof(CONNECTION_VARIABLE "=") + CONNECTION_DIGITS;
 }
 
@@ -70,12 +77,14 @@ char **environment_add(const struct addition *addition, void *memory)
 	size_t count = environment_count(addition->variables);
 	char **variables = memory;
 	char *text = (char *)&variables[count + ADDED_VARIABLES + 1];
+	const char *others = other_libraries(addition);
+	bool is_first = goes_first(&addition->connection, others);
 
 	for (size_t i = 0; i < count; i++)
 		variables[i] = addition->variables[i];
 	variables[count] = text;
-	text = stpcpy(stpcpy(text, PRELOAD_VARIABLE "="), earlier_libraries(addition));
-	text = stpcpy(stpcpy(text, ":"), addition->library) + 1;
+	text = stpcpy(stpcpy(text, PRELOAD_VARIABLE "="), is_first ? addition->library : others);
+	text = stpcpy(stpcpy(text, ":"), is_first ? others : addition->library) + 1;
 	variables[count + 1] = text;
 	encode(&addition->connection, stpcpy(text, CONNECTION_VARIABLE "="));
 	variables[count + ADDED_VARIABLES] = NULL;
@@ -91,21 +100,35 @@ static char **remove_entry(char **entry)
 	return entry;
 }
 
+// Moves our path out of the list, which has a colon.
+static bool cut_library(char *libraries, bool is_first, char library[PATH_MAX])
+{
+	char *colon = is_first ? strchr(libraries, ':') : strrchr(libraries, ':');
+	size_t total = strlen(libraries);
+	size_t length = is_first ? (size_t)(colon - libraries) : strlen(colon + 1);
+
+	if (length >= PATH_MAX)
+		return false;
+	*(char *)mempcpy(library, is_first ? libraries : colon + 1, length) = '\0';
+	if (is_first)
+		memmove(libraries, colon + 1, total - length - 1);
+	memset(libraries + total - length - 1, 0, length + 1);
+	return true;
+}
+
 bool environment_take(char **variables, struct connection *connection, char library[PATH_MAX])
 {
 	const char *encoded = environment_find(variables, CONNECTION_VARIABLE);
 	char *libraries = environment_find(variables, PRELOAD_VARIABLE);
-	char *ours = libraries ? strrchr(libraries, ':') : NULL;
 
-	if (!encoded || !ours || strlen(ours) > PATH_MAX)
+	if (!encoded || !libraries || !strchr(libraries, ':'))
 		return false;
 	decode(encoded, connection);
-	stpcpy(library, ours + 1);
+	if (!cut_library(libraries, goes_first(connection, libraries), library))
+		return false;
 	remove_entry(find_entry(variables, CONNECTION_VARIABLE));
-	if (connection->is_merged) {
-		memset(ours, 0, strlen(ours));
+	if (connection->is_merged)
 		return true;
-	}
 	char **end = remove_entry(find_entry(variables, PRELOAD_VARIABLE));
 
 	// Some runtimes look for the auxiliary vector right after the environment. The two words

@@ -19,8 +19,15 @@ enum {
 struct connection {
 	uint64_t segment, cookie; // Those of the region.
 	uint64_t cpu_time; // What the thread's clock showed before the exec.
-	uint64_t is_merged; // A shell has merged our PRELOAD_VARIABLE with the program's own.
+	uint32_t is_merged; // A shell has merged our PRELOAD_VARIABLE with the program's own.
+	uint32_t wraps_allocator; // So the library is loaded before the program's own preloads.
 };
+
+static inline struct connection connection_for_child(const struct connection *own)
+{
+	return (struct connection){ own->segment, own->cookie,
+				    .wraps_allocator = own->wraps_allocator };
+}
 
 // The last value of a variable, which is the one that the dynamic linker takes; or NULL.
 char *environment_find(char *const *variables, const char *name);

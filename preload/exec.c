@@ -109,6 +109,13 @@ static bool ask_recorder(enum message_kind kind, const struct sampled_thread *th
 
 static int call_traced(const struct start *start, const struct sampled_thread *thread)
 {
+	bool is_nested = thread->process->is_nested;
+
+	if (library.region->settings.heap.interval)
+		message_send_omission(is_nested ? OMITTED_PID_NAMESPACE : OMITTED_NO_LIBRARY,
+				      start->path);
+	if (!library_has_timers())
+		return call(start, start->variables);
 	if (!thread->process->outer_pid) {
 		message_send_omission(OMITTED_PID_NAMESPACE, start->path);
 		return call(start, start->variables);
@@ -129,8 +136,7 @@ static int call_traced(const struct start *start, const struct sampled_thread *t
 static int call_with_library(const struct start *start, const struct program *program)
 {
 	struct addition addition = { start->variables, library.path, program->first_library,
-				     .connection = { library.connection.segment,
-						     library.connection.cookie } };
+				     .connection = connection_for_child(&library.connection) };
 
 	if (!is_spawn(start))
 		addition.connection.cpu_time = kernel_clock(CLOCK_THREAD_CPUTIME_ID);

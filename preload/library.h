@@ -95,6 +95,14 @@ struct library {
 extern struct library library;
 extern THREAD_LOCAL struct thread_memory *own_memory;
 
+// Only the build of the library that samples the heap has this (heap/heap.h).
+__attribute__((weak, visibility("hidden"))) void heap_start(void);
+
+static inline bool library_has_timers(void)
+{
+	return library.region->settings.interval;
+}
+
 static inline bool library_is_active(void)
 {
 	return library.is_active && !library.region->is_closed &&

@@ -32,12 +32,14 @@ static uint32_t claim_page(pid_t owner)
 	return NO_PAGE;
 }
 
-static void count_drop(enum message_kind kind)
+void message_count_drop(enum message_kind kind)
 {
 	struct region *region = library.region;
 
-	if (kind == MESSAGE_SAMPLE)
+	if (kind == MESSAGE_SAMPLE || kind == MESSAGE_ALLOCATED || kind == MESSAGE_MAPPED)
 		region->dropped_samples++;
+	else if (kind == MESSAGE_FREED || kind == MESSAGE_UNMAPPED)
+		region->dropped_frees++;
 	else
 		region->dropped_others++;
 }
@@ -52,7 +54,7 @@ struct message_writer message_begin(enum message_kind kind, const struct sampled
 
 	writer.first = writer.last = claim_page(writer.owner);
 	if (writer.first == NO_PAGE) {
-		count_drop(kind);
+		message_count_drop(kind);
 		return writer;
 	}
 	writer.message = (struct message *)library.region->pages[writer.first];
@@ -149,9 +151,35 @@ bool message_send_and_wait(struct message_writer *writer)
 	}
 }
 
+// A recorder that is only busy keeps changing `rounds`.
+bool message_wait_for_room(uint32_t pages)
+{
+	struct region *region = library.region;
+	uint64_t patience = region->settings.heap.patience, deadline = 0;
+	uint32_t rounds = region->rounds;
+
+	while (region->next_page >= pages && !region->is_stalled && !region->is_closed) {
+		uint64_t now = kernel_clock(CLOCK_MONOTONIC);
+
+		if (!deadline || region->rounds != rounds) {
+			rounds = region->rounds;
+			deadline = now + patience;
+			wake_recorder();
+		} else if (now < deadline) {
+			KERNEL(futex, (long)&region->rounds, FUTEX_WAIT, rounds,
+			       (long)&(struct timespec){ .tv_nsec = deadline - now });
+		} else if (KERNEL(kill, region->settings.recorder, 0) == -ESRCH) {
+			region->is_closed = true;
+		} else {
+			region->is_stalled = true;
+		}
+	}
+	return region->next_page < pages;
+}
+
 void message_discard(struct message_writer *writer)
 {
-	count_drop(writer->message->kind);
+	message_count_drop(writer->message->kind);
 	mark_body(writer, PAGE_FREE);
 	library.region->states[writer->first] = PAGE_FREE;
 }

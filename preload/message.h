@@ -20,6 +20,10 @@ bool message_add_bytes(struct message_writer *writer, const void *data, size_t s
 uint64_t message_send(struct message_writer *writer); // Returns its sequence number.
 // False if the recorder has not dealt with it within ADOPTION_TIMEOUT_NS.
 bool message_send_and_wait(struct message_writer *writer);
+// Until fewer than that many pages are taken. False if the recorder is stopped or gone; only the
+// first call to find that out waits.
+bool message_wait_for_room(uint32_t pages);
+void message_count_drop(enum message_kind kind);
 void message_discard(struct message_writer *writer); // Counts it as dropped.
 
 // `program` is a path, or NULL for the calling thread.

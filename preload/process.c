@@ -107,7 +107,7 @@ void process_report_end(struct sampled_thread *thread, enum message_kind kind)
 
 	if (!writer.message)
 		return;
-	if (total > seen + MAX(usual, total / TOTAL_PER_UNSEEN)) {
+	if (library_has_timers() && total > seen + MAX(usual, total / TOTAL_PER_UNSEEN)) {
 		writer.message->unseen_time = total - seen;
 		process->seen_time = total;
 	}
@@ -233,6 +233,8 @@ static void start_main_thread(struct thread_memory *memory, int count, char **ar
 	thread_memory_adopt(memory, (uintptr_t)&arguments[1], MAIN_STACK_SIZE);
 	report_program(thread, count, arguments);
 	mappings_send(thread);
+	if (!library_has_timers())
+		return;
 	thread->seen_until = kernel_clock(CLOCK_THREAD_CPUTIME_ID);
 	library.process.seen_time = kernel_clock(CLOCK_PROCESS_CPUTIME_ID);
 	sample_loading(thread, thread->seen_until - library.connection.cpu_time);
@@ -242,11 +244,8 @@ static void start_main_thread(struct thread_memory *memory, int count, char **ar
 	sample_start_timer(thread);
 }
 
-// The library is linked to run this before all other constructors, even the C library's. So what it
-// registers runs first after a fork, and last at exit.
-__attribute__((constructor)) static void start(int count, char **arguments, char **variables)
+static void start_sampling(int count, char **arguments, char **variables)
 {
-	next_functions_find();
 	if (!environment_take(variables, &library.connection, library.path))
 		return;
 	library.region = attach_region(&library.connection);
@@ -264,4 +263,14 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 		return;
 	library.is_active = true;
 	start_main_thread(memory, count, arguments);
+}
+
+// The library is linked to run this before all other constructors, even the C library's. So what it
+// registers runs first after a fork, and last at exit.
+__attribute__((constructor)) static void start(int count, char **arguments, char **variables)
+{
+	next_functions_find();
+	start_sampling(count, arguments, variables);
+	if (heap_start)
+		heap_start();
 }

@@ -47,6 +47,10 @@ enum message_kind {
 	MESSAGE_ADOPT_CHILD, // The same, before posix_spawn.
 	MESSAGE_CANCEL_ADOPTION,
 	MESSAGE_NOT_SAMPLED,
+	MESSAGE_ALLOCATED, // The body has stack memory. From here on, they are about the heap.
+	MESSAGE_MAPPED, // The same, if it is sampled.
+	MESSAGE_FREED,
+	MESSAGE_UNMAPPED,
 };
 
 enum omission {
@@ -62,7 +66,21 @@ enum omission {
 	OMITTED_UNSEEN_START,
 	OMITTED_UNSEEN_TIME,
 	OMITTED_COSTLY_SAMPLES,
+	OMITTED_NO_LIBRARY,
+	OMITTED_OWN_ALLOCATOR,
+	OMITTED_SANITIZER,
 	OMISSION_LIMIT,
+};
+
+struct heap_range {
+	uint64_t address, size;
+};
+
+struct heap_change {
+	struct heap_range block, old; // What has come, and what has gone.
+	uint64_t
+		began; // A block that was reported with this sequence number or later is not `old`.
+	uint32_t thinning; // One in this many samples was taken; 0 if the block is not sampled.
 };
 
 struct message {
@@ -75,6 +93,7 @@ struct message {
 	uint16_t is_sample, is_cut; // The second: the region had no room for all of the stack.
 	uint64_t cpu_time; // The thread's, since its last message that had any.
 	uint64_t unseen_time; // At the end of a program: CPU time that no thread has reported.
+	struct heap_change heap;
 	char name[TASK_NAME_SIZE]; // The thread's; or of the program that is not sampled.
 	uint64_t registers[MAX_MESSAGE_REGISTERS]; // In the order in which perf_event gives them.
 };
@@ -84,13 +103,21 @@ struct page_link {
 	uint64_t address; // Where stack memory was copied from.
 };
 
+struct heap_settings {
+	uint64_t interval; // Mean bytes between two samples; 0 if the heap is not sampled.
+	uint64_t patience; // How long to wait for room, if the recorder does nothing. Under a
+			   // second.
+	bool thins_samples;
+};
+
 // The recorder sets these before it starts the command.
 struct region_settings {
 	uint64_t cookie; // Tells this segment from another of the same id.
 	uint32_t version;
 	int32_t recorder;
 	uint64_t proc_device; // Of the /proc that shows ids as the recorder knows them.
-	uint64_t tick, interval;
+	uint64_t tick, interval; // The second is 0 if there are to be no timers.
+	struct heap_settings heap;
 	struct library_needs needs;
 	bool copies_stacks, keeps_arguments;
 };
@@ -101,7 +128,9 @@ struct region {
 	atomic_bool is_stalled; // A process has waited in vain for the recorder.
 
 	_Atomic uint64_t next_sequence;
-	_Atomic uint64_t dropped_samples, dropped_others;
+	_Atomic uint64_t dropped_samples, dropped_frees, dropped_others;
+	_Atomic uint64_t next_seed; // For each thread's random numbers.
+	atomic_uint second; // The recorder's clock.
 	atomic_int queued_signals; // The user's, towards RLIMIT_SIGPENDING. Each timer is one.
 	atomic_uint next_page; // The recorder sets it back, so that few pages are ever touched.
 	atomic_uint wakeups; // A futex, on which the recorder waits.

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
-#include <ucontext.h>
 
+#include "preload/registers.h"
 #include "preload/stack.h"
 
 enum {
@@ -16,50 +16,6 @@ enum {
 	SIGNAL_LIMIT_PER_TIMER = 4, // So most of RLIMIT_SIGPENDING is left to the program.
 	NS_PER_SECOND = 1000000000,
 };
-
-#ifdef __x86_64__
-
-enum {
-	SP_INDEX = 7,
-	PC_INDEX = 8
-};
-
-static void copy_registers(const mcontext_t *context, uint64_t *out)
-{
-	static const uint8_t order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
-					 REG_RBP, REG_RSP, REG_RIP, REG_R8,  REG_R9,  REG_R10,
-					 REG_R11, REG_R12, REG_R13, REG_R14, REG_R15 };
-
-	for (size_t i = 0; i < sizeof(order); i++)
-		out[i] = context->gregs[order[i]];
-}
-
-static uintptr_t stack_pointer(const mcontext_t *context)
-{
-	return context->gregs[REG_RSP];
-}
-
-#else
-
-enum {
-	SP_INDEX = 31,
-	PC_INDEX = 32
-};
-
-static void copy_registers(const mcontext_t *context, uint64_t *out)
-{
-	for (size_t i = 0; i < SP_INDEX; i++)
-		out[i] = context->regs[i];
-	out[SP_INDEX] = context->sp;
-	out[PC_INDEX] = context->pc;
-}
-
-static uintptr_t stack_pointer(const mcontext_t *context)
-{
-	return context->sp;
-}
-
-#endif
 
 // Multiples of the golden ratio spread evenly, whichever of them are taken.
 static uint64_t random_below(uint64_t limit)
@@ -113,7 +69,7 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *context
 	}
 	writer.message->cpu_time = cpu_time + skipped_time;
 	writer.message->skipped = skipped_time / (library.region->settings.tick ?: 1);
-	copy_registers(&context->uc_mcontext, writer.message->registers);
+	registers_of_context(&context->uc_mcontext, writer.message->registers);
 	send_sample(&writer, thread, &context->uc_stack);
 	thread->process->has_new_samples = true;
 }
@@ -189,6 +145,8 @@ void sample_claim_signal(void)
 	};
 	struct kernel_sigaction found = { 0 };
 
+	if (!library_has_timers())
+		return;
 	KERNEL(rt_sigaction, SAMPLE_SIGNAL, 0, (long)&found, sizeof(found.mask));
 	if (found.handler == on_signal)
 		return;
@@ -222,6 +180,8 @@ void sample_start_timer(struct sampled_thread *thread)
 				      timespec_of(1 + random_below(interval)) };
 	int timer = NO_TIMER;
 
+	if (!library_has_timers())
+		return;
 	if (is_short_of_signals()) {
 		message_send_omission(OMITTED_SIGNAL_LIMIT, NULL);
 	} else if (KERNEL(timer_create, OWN_TICK_CLOCK, (long)&event, (long)&timer)) {

@@ -28,11 +28,11 @@ static void put_quoted(FILE *stream, const char *text)
 
 static char *add_library(const char *command)
 {
-	struct addition addition = {
-		environ, library.path, "",
-		.connection = { library.connection.segment, library.connection.cookie,
-				.is_merged = environment_find(environ, PRELOAD_VARIABLE) != NULL }
-	};
+	struct addition addition = { environ, library.path, "",
+				     connection_for_child(&library.connection) };
+
+	addition.connection.is_merged = environment_find(environ, PRELOAD_VARIABLE) != NULL;
+
 	void *memory = malloc(environment_size(&addition));
 	char *text = NULL;
 	size_t size = 0;

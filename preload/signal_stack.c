@@ -12,7 +12,8 @@ enum {
 void signal_stack_install(struct thread_memory *memory)
 {
 	memory->program_stack = (stack_t){ .ss_flags = SS_DISABLE };
-	KERNEL(sigaltstack, (long)&memory->own_stack);
+	if (library_has_timers())
+		KERNEL(sigaltstack, (long)&memory->own_stack);
 }
 
 bool signal_stack_remove(struct thread_memory *memory)
@@ -74,7 +75,7 @@ static void make_room_for_samples(struct thread_memory *memory)
 long signal_stack_change(const stack_t *wanted, stack_t *old)
 {
 	struct thread_memory *memory = own_memory;
-	bool is_sampled = wanted && memory && library_is_active();
+	bool is_sampled = wanted && memory && library_is_active() && library_has_timers();
 	uint64_t mask = 0;
 
 	if (is_sampled)

@@ -59,7 +59,8 @@ __attribute__((noinline)) static long intercept(long number, long a, long b, lon
 	if (result == 0 && copies_process(number, a, b))
 		process_after_fork();
 	// As with sigprocmask, the C library's own signal stays unblocked.
-	if (result == 0 && number == SYS_rt_sigprocmask && b && library_is_active())
+	if (result == 0 && number == SYS_rt_sigprocmask && b && library_is_active() &&
+	    library_has_timers())
 		KERNEL(rt_sigprocmask, SIG_UNBLOCK, (long)&(uint64_t){ SAMPLE_SIGNAL_BIT }, 0, d);
 	return result;
 }
@@ -91,7 +92,7 @@ EXPORTED int wrap_prctl(int option, long b, long c, long d, long e)
 
 EXPORTED long wrap_ptrace(int request, long b, long c, long d)
 {
-	if (request == PTRACE_TRACEME)
+	if (request == PTRACE_TRACEME && library_is_active() && library_has_timers())
 		process_stop_sampling(OMITTED_DEBUGGED);
 	return NEXT(ptrace)(request, b, c, d);
 }

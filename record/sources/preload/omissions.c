@@ -34,6 +34,16 @@ static const char *const texts[OMISSION_LIMIT] = {
 	[OMITTED_UNSEEN_TIME] =
 		"has spent time where hwprof's library cannot sample, in the ends of threads or in "
 		"threads that pthread_create did not start; it is shown as [unknown]",
+	[OMITTED_NO_LIBRARY] = "cannot load hwprof's library, so none of its allocations is seen, "
+			       "nor those of what "
+			       "it starts: it is static, written in Go, built for another C "
+			       "library, run as another "
+			       "user, or under a low `ulimit -v`",
+	[OMITTED_OWN_ALLOCATOR] =
+		"has a malloc of its own, so its allocations are not seen, only the memory that it "
+		"maps; link the allocator dynamically",
+	[OMITTED_SANITIZER] = "is built with a sanitizer, which has its own allocator, so none of "
+			      "its allocations is seen; record a build without it",
 	[OMITTED_COSTLY_SAMPLES] =
 		"is sampled less often while its stack is very deep, so as not to "
 		"slow it; each sample then counts for more",

@@ -1,0 +1,71 @@
+// Finds the program's allocator, and whether the wrappers are really in front of it.
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+
+#include "preload/heap/heap.h"
+#include "preload/message.h"
+
+struct heap heap;
+THREAD_LOCAL struct heap_counter heap_counter;
+
+static void *refuse_memory(void)
+{
+	return NULL;
+}
+
+// A program that only takes malloc's address has a stub under that name, which is undefined.
+static bool has_earlier_malloc(void)
+{
+	void *first = dlsym(RTLD_DEFAULT, "malloc");
+	ElfW(Sym) *symbol = NULL;
+
+	dladdr1(first, &(Dl_info){ 0 }, (void **)&symbol, RTLD_DL_SYMENT);
+	return symbol && symbol->st_shndx != SHN_UNDEF &&
+	       !object_range_has(object_range_of(&heap), first);
+}
+
+#define FIND(name) found.name = dlsym(RTLD_NEXT, #name);
+
+// A dlsym that fails allocates its message, and does without if it must. The allocator is not
+// called for that: it could start up before there is an environment to read its settings from.
+static void find_functions(void)
+{
+	struct heap_functions found;
+
+	heap.next.malloc = heap.next.calloc = heap.next.realloc = heap.next.free = refuse_memory;
+	heap_find_optional_functions();
+	heap.has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
+	heap.has_own_allocator = has_earlier_malloc();
+	EACH_HEAP_FUNCTION(FIND) // These succeed, which leaves no error for dlerror.
+	heap.allocator = object_range_of(found.malloc);
+	heap.next = found;
+}
+
+void heap_find_functions(void)
+{
+	int saved_errno = errno;
+
+	if (!heap.next.malloc)
+		find_functions();
+	errno = saved_errno;
+}
+
+// Or all children would sample the same allocation first.
+static void draw_again(void)
+{
+	heap_counter.next_sample = 0;
+}
+
+void heap_start(void)
+{
+	heap_find_functions();
+	if (!library.is_active)
+		return;
+	if (heap.has_sanitizer || heap.has_own_allocator)
+		message_send_omission(
+			heap.has_sanitizer ? OMITTED_SANITIZER : OMITTED_OWN_ALLOCATOR, NULL);
+	heap.is_sampled = !heap.has_sanitizer;
+	pthread_atfork(NULL, NULL, draw_again);
+	draw_again();
+}
