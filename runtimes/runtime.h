@@ -79,4 +79,12 @@ static inline struct stack_frame script_frame(const struct script_function *func
 				     .kind = STACK_FRAME_SCRIPT };
 }
 
+// For the runtime's own generated code, which starts at that address. `function` is only its name.
+static inline struct stack_frame stub_frame(const struct script_function *function, uint64_t start)
+{
+	return (struct stack_frame){ .address = start,
+				     .function = function,
+				     .kind = STACK_FRAME_STUB };
+}
+
 extern const struct runtime_type *const runtime_types[]; // Ends with NULL.

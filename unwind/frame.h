@@ -9,6 +9,7 @@ enum stack_frame_kind {
 	STACK_FRAME_JIT,
 	STACK_FRAME_SCRIPT, // A function that a runtime has named, whether compiled, inlined or
 			    // not.
+	STACK_FRAME_STUB, // Generated code that a runtime has named, but that is no script's.
 	STACK_FRAME_GAP, // Stands for frames that are missing.
 };
 
@@ -21,7 +22,7 @@ struct stack_frame {
 	uint64_t sp;
 	union {
 		uint64_t fp; // The frame pointer's register, or 0 if it is not known.
-		const struct script_function *function; // In a script's frame.
+		const struct script_function *function; // In a script's frame, or a stub's.
 	};
 	uint32_t line; // In a script's frame; 0 if it is not known.
 	uint8_t kind; // An enum stack_frame_kind.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runtimes/perf_map/jit_files.h"
+#include "runtimes/script_functions.h"
 #include "unwind/generated.h"
 
 // A location that was sampled when nothing had named it.
@@ -232,6 +233,18 @@ void jits_add_late_names(struct jits *jits, const struct process *process)
 								.load = identity_of(&then, jit) });
 	}
 	intern_free(&jit->nameless);
+}
+
+struct code_location jits_locate_stub(struct jits *jits, const struct process *process,
+				      const struct stack_frame *frame, struct function *function)
+{
+	uint32_t past_all_loads = 1U << 29;
+
+	*function = (struct function){ frame->address, 1, .name = frame->function->name };
+	return (struct code_location){ jit_of(jits, process)->object, frame->address,
+				       .function = function,
+				       .load = past_all_loads +
+					       frame->function->identity.low % past_all_loads };
 }
 
 void jits_on_end(struct jits *jits, const struct process *process)

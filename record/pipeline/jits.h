@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/pipeline/trace_tables.h"
+#include "unwind/frame.h"
 #include "unwind/target.h"
 
 struct jits;
@@ -31,3 +32,6 @@ void jits_find_code(struct jits *jits, const struct jit_spot *spot, struct code 
 // The result borrows `function`, which this fills in.
 struct code_location jits_locate(struct jits *jits, const struct jit_spot *spot, bool is_return,
 				 struct function *function);
+// The same for a STACK_FRAME_STUB.
+struct code_location jits_locate_stub(struct jits *jits, const struct process *process,
+				      const struct stack_frame *frame, struct function *function);

@@ -46,7 +46,9 @@ static uint32_t user_location(struct stack_builder *builder, struct process *pro
 	struct code_location where = { .offset = frame->address, .is_return = frame->is_return };
 	struct function generated;
 
-	if (!mapping) {
+	if (frame->kind == STACK_FRAME_STUB) {
+		where = jits_locate_stub(builder->code.jits, process, frame, &generated);
+	} else if (!mapping) {
 		where.object = objects_unknown(builder->code.objects);
 	} else if (!mapping->object) {
 		where = jits_locate(builder->code.jits,
