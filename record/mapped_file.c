@@ -3,6 +3,7 @@
 // inode still holds what was mapped.
 #include "record/mapped_file.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -20,6 +21,11 @@
 #define LOW_ADDRESS ((void *)0x100000)
 
 #define NEW_FILE_AGE (3600 * NS_PER_SECOND)
+#define RECENT_TIME (2 * NS_PER_SECOND) // An open file keeps its file system from being unmounted.
+
+enum {
+	MOST_RECENT_FILES = 64
+};
 
 static bool stat_agrees(int fd, const struct observed_mapping *mapping)
 {
@@ -158,9 +164,10 @@ static bool is_unwritten_since_mapped(const struct observation *observed)
 	return version->modified <= mapped_at && (!version->links || is_running_program(observed));
 }
 
-int mapped_file_open(struct observation *observed)
+// Takes over the descriptor, and returns it or -1.
+static int check_version(int opened, struct observation *observed)
 {
-	SCOPED(fd_close) int fd = observed->mapping.inode ? open_inode(observed) : -1;
+	SCOPED(fd_close) int fd = opened;
 
 	if (fd < 0)
 		return -1;
@@ -172,4 +179,51 @@ int mapped_file_open(struct observation *observed)
 	if (version->changed + NEW_FILE_AGE > clock_ns(CLOCK_REALTIME))
 		*version = file_version_of(fd);
 	return is_unwritten_since_mapped(observed) ? fd_take(&fd) : -1;
+}
+
+int mapped_file_open(struct observation *observed)
+{
+	return check_version(observed->mapping.inode ? open_inode(observed) : -1, observed);
+}
+
+// While a file is open, no other can get its inode number. But one that had the number before may
+// be reported late, so the record must be newer than the descriptor.
+int recent_files_open(struct recent_files *files, struct observation *observed)
+{
+	const struct observed_mapping *mapping = &observed->mapping;
+
+	vector_each (file, &files->list) {
+		if (file->inode == mapping->inode && file->device == mapping->device &&
+		    file->opened_at < observed->time)
+			return check_version(fcntl(file->fd, F_DUPFD_CLOEXEC, 0), observed);
+	}
+	int fd = mapped_file_open(observed);
+
+	// Where stat gives another device, the two numbers may not be unique.
+	if (fd < 0 || mapping->version.device != mapping->device ||
+	    files->list.count == MOST_RECENT_FILES)
+		return fd;
+	vector_each (file, &files->list) {
+		if (file->inode == mapping->inode)
+			return fd;
+	}
+	struct recent_file file = { mapping->device, mapping->inode, clock_ns(CLOCK_MONOTONIC),
+				    fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+
+	if (file.fd >= 0)
+		vector_push(&files->list, file);
+	return fd;
+}
+
+void recent_files_expire(struct recent_files *files, uint64_t now)
+{
+	if (files->list.count && now > files->list.items[0].opened_at + RECENT_TIME)
+		recent_files_deinit(files);
+}
+
+void recent_files_deinit(struct recent_files *files)
+{
+	vector_each (file, &files->list)
+		fd_close(&file->fd);
+	vector_free(&files->list);
 }

@@ -10,3 +10,17 @@ int mapped_file_open(struct observation *observed);
 
 // Opens a path only if it leads to the mapping's inode, on its device. Returns -1 if not.
 int mapped_file_open_path(const char *path, const struct observed_mapping *mapping);
+
+struct recent_file {
+	uint64_t device, inode, opened_at;
+	int fd;
+};
+
+// Most processes map the same few libraries, so these are kept open. All zeros is none.
+struct recent_files {
+	VECTOR(struct recent_file) list;
+};
+
+int recent_files_open(struct recent_files *files, struct observation *observed); // As the first.
+void recent_files_expire(struct recent_files *files, uint64_t now);
+void recent_files_deinit(struct recent_files *files);

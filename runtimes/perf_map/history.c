@@ -1,6 +1,7 @@
 #include "runtimes/perf_map/history.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // Loads are indexed by address in buckets of several sizes, one size for each level. A load goes
 // into the first level whose buckets are at least as large as it is, so it touches one or two.
@@ -10,7 +11,6 @@ enum {
 	MAX_VISITS = 1 << 12,
 	MAX_NAME_BYTES = 1 << 26,
 	LEAST_TO_PRUNE = 1 << 12,
-	MAX_PIECES = 64, // A load that is covered by more than these is kept.
 };
 
 // Yields the loads that hold an address, newest first.
@@ -115,23 +115,23 @@ void jit_history_add(struct jit_history *history, struct jit_load load)
 	append(history, load);
 }
 
-static bool was_replaced(struct jit_history *history, const struct jit_load *old, uint64_t time)
+// Two loads overlap if one holds the other's start. Marks the older of each such pair.
+// Loads that are older than a newer one at that address are left to that one's own search.
+static bool note_overlaps(struct jit_history *history, const struct jit_load *load, uint64_t time,
+			  bool *is_overwritten)
 {
-	uint64_t address = old->start;
+	struct search search = search_start(history, load->start);
 
-	for (unsigned piece = 0; piece < MAX_PIECES; piece++) {
-		struct search search = search_start(history, address);
-		const struct jit_load *load = search_next(&search);
+	for (const struct jit_load *other; (other = search_next(&search));) {
+		const struct jit_load *older = MIN(load, other), *newer = MAX(load, other);
 
-		while (load && load != old && load->latest > time)
-			load = search_next(&search);
-		if (!load || load == old)
-			return false;
-		address = load->start + load->size;
-		if (address >= old->start + old->size)
-			return true;
+		if (other == load || newer->latest > time)
+			continue;
+		is_overwritten[older - history->loads.items] = true;
+		if (newer == other)
+			break;
 	}
-	return false;
+	return search.visits <= MAX_VISITS;
 }
 
 void jit_history_prune(struct jit_history *history, uint64_t time)
@@ -142,10 +142,18 @@ void jit_history_prune(struct jit_history *history, uint64_t time)
 	if (history->is_full ||
 	    history->loads.count < 2 * history->count_after_pruning + LEAST_TO_PRUNE)
 		return;
+	AUTO(free) bool *is_overwritten = mem_array(history->loads.count, sizeof(bool));
+
+	history->count_after_pruning = history->loads.count;
+	// To drop a load but miss one beneath it would bring an old name back.
+	vector_each (load, &history->loads) {
+		if (!note_overlaps(history, load, time, is_overwritten))
+			return;
+	}
 	vector_each (load, &history->loads) {
 		struct jit_load copy = *load;
 
-		if (was_replaced(history, load, time))
+		if (is_overwritten[load - history->loads.items])
 			continue;
 		copy.name = keep_name(&kept, load->name);
 		append(&kept, copy);

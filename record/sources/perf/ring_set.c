@@ -105,14 +105,17 @@ static void *drain(void *argument)
 		poll(set->watched.items, set->watched.count, sleep_ms);
 
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
+		bool has_found = false;
 
 		vector_each (ring, &set->rings) {
-			for (ring_begin(ring); ring_next(ring, &record);)
+			for (ring_begin(ring); ring_next(ring, &record); has_found = true)
 				handler->on_record(handler->context, record);
 			if (ring->was_full && handler->on_overflow)
 				handler->on_overflow(handler->context);
 		}
 		sleep_ms = handler->on_pass(handler->context, start);
+		if (has_found && handler->pause_ms)
+			poll(NULL, 0, handler->pause_ms);
 	}
 	return NULL;
 }

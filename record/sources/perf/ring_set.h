@@ -17,6 +17,7 @@ struct drain_handler {
 	int (*on_pass)(void *context, uint64_t time);
 	// May be NULL. Records that followed the last one may have been lost, up to now.
 	void (*on_overflow)(void *context);
+	int pause_ms; // After a pass that found records, so that the next finds several at once.
 };
 
 struct ring_set;

@@ -19,7 +19,7 @@ static void *create(struct recording *recording)
 	struct perf_run *perf = mem_zalloc(sizeof(*perf));
 
 	perf->recording = recording;
-	perf->queue = queue_create(QUEUE_BUDGET);
+	perf->queue = queue_create(recording->settings->rotate ? QUEUE_BUDGET / 3 : QUEUE_BUDGET);
 	return perf;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -19,6 +20,7 @@ enum {
 	// A thread that is created by one that has not been reached yet shows up in the next scan.
 	MAX_SCANS = 4,
 	NOTABLE_SHARING_PERCENT = 90,
+	MOST_PAUSE_MS = 20,
 };
 
 struct sampler {
@@ -285,13 +287,18 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 {
 	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
 	struct channel *channels = sampler->channels;
-	const struct drain_handler handlers[CHANNEL_KINDS] = {
-		[SAMPLES] = { sampler, on_sample_record, on_sample_pass, NULL },
+	struct drain_handler handlers[CHANNEL_KINDS] = {
+		[SAMPLES] = { sampler, on_sample_record, .on_pass = on_sample_pass },
 		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING],
 					  !settings->omit_arguments),
-		[SWITCHES] = { sampler, on_switch_record, on_switch_pass, NULL },
+		[SWITCHES] = { sampler, on_switch_record, .on_pass = on_switch_pass },
 	};
 
+	// Left running at a low rate, a recorder would spend most of its time on processes that are
+	// too short to be sampled.
+	if (settings->rotate && plan->rows.items[0].frequency)
+		handlers[TRACKING].pause_ms =
+			MIN(1000 / plan->rows.items[0].frequency, MOST_PAUSE_MS);
 	sampler->settings = settings;
 	sampler->plan = plan;
 	sampler->tracker.attr.mmap_data = settings->data_addresses;

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "os/procfs.h"
-#include "record/mapped_file.h"
 #include "record/sources/perf/decode.h"
+#include "record/task_probe.h"
 
 #define ARGUMENTS_TIMEOUT (20 * NS_PER_MS)
 
@@ -18,7 +18,7 @@ static void on_record(void *context, struct bytes record)
 		return;
 	tracker->last_time = observed.time;
 	if (observed.kind == OBSERVED_MAPPING) {
-		observed.mapping.fd = mapped_file_open(&observed);
+		observed.mapping.fd = recent_files_open(&tracker->files, &observed);
 	} else if (observed.kind == OBSERVED_NAME && observed.name.is_exec &&
 		   tracker->keeps_arguments) {
 		uint64_t give_up_at = clock_ns(CLOCK_MONOTONIC) + ARGUMENTS_TIMEOUT;
@@ -64,10 +64,12 @@ static int on_pass(void *context, uint64_t time)
 	size_t kept = 0;
 
 	vector_each (awaited, &tracker->awaited) {
-		if (!try_arguments(tracker, awaited->pid) && time < awaited->give_up_at)
+		if (!task_is_gone(awaited->pid) && !try_arguments(tracker, awaited->pid) &&
+		    time < awaited->give_up_at)
 			tracker->awaited.items[kept++] = *awaited;
 	}
 	tracker->awaited.count = kept;
+	recent_files_expire(&tracker->files, time);
 
 	int sleep_ms = channel_publish(tracker->channel, time);
 
@@ -95,10 +97,11 @@ struct drain_handler tracker_init(struct tracker *tracker, struct channel *chann
 	*tracker = (struct tracker){ .channel = channel,
 				     .attr = attr,
 				     .keeps_arguments = keeps_arguments };
-	return (struct drain_handler){ tracker, on_record, on_pass, on_overflow };
+	return (struct drain_handler){ tracker, on_record, on_pass, .on_overflow = on_overflow };
 }
 
 void tracker_deinit(struct tracker *tracker)
 {
 	vector_free(&tracker->awaited);
+	recent_files_deinit(&tracker->files);
 }

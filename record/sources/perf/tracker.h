@@ -2,6 +2,7 @@
 // of its own, so that it can open a short-lived process's files while they are still there.
 #pragma once
 
+#include "record/mapped_file.h"
 #include "record/sources/perf/channel.h"
 
 struct awaited_arguments {
@@ -15,6 +16,7 @@ struct tracker {
 	bool keeps_arguments;
 	uint64_t last_time; // Of the record that was read last.
 	VECTOR(struct awaited_arguments) awaited;
+	struct recent_files files;
 };
 
 // Fills in `attr`, the event that yields those records, and returns their handler.
