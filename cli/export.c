@@ -112,6 +112,8 @@ static struct error *run(int argc, char **argv)
 		  &weight },
 		{ "with-args", 0, NULL, "Keep the programs' arguments, which may hold secrets",
 		  option_set, &settings.with_arguments },
+		{ "with-source", 0, NULL, "Put the hottest functions' source and code in the page",
+		  option_set, &settings.with_source },
 	};
 
 	reading_add_input_option(&reading, &options);
@@ -121,9 +123,14 @@ static struct error *run(int argc, char **argv)
 	if (!exporter)
 		TRY(exporter_for(path, &exporter));
 	TRY(check_request(exporter, path, weight));
+	if (settings.with_source && exporter->write != export_html)
+		return error_usage("--with-source is for the page; give -o FILE.html");
 
+	settings.keep_mangled = reading.filter.keep_mangled;
+	settings.symfs = reading.symfs;
 	settings.weigh_by_samples = weight == WEIGHT_SAMPLES;
 	reading.filter.query.keep_samples = exporter->is_timeline;
+	reading.filter.query.keep_waits = exporter->write == export_html;
 	if (exporter->needs_only_names) {
 		reading.filter.detail = VIEW_CALL_PATHS;
 		filter_use_fields(&reading.filter, 0);
@@ -148,6 +155,7 @@ const struct command export_command = {
 	.summary = "Write a profile as a web page, a flame graph, or for other tools",
 	.usage = "[OPTIONS] [FILE...]",
 	.examples = "  hwprof export -o profile.html\n"
+		    "  hwprof export --with-source --with-args -o profile.html\n"
 		    "  hwprof export -o flame.svg\n"
 		    "  hwprof export -o app.pb.gz && go tool pprof -top app.pb.gz\n"
 		    "  hwprof export --format firefox -o app.json\n"

@@ -10,6 +10,12 @@ struct memory_point {
 	uint64_t resident; // 0 if not known.
 };
 
+// A sample of `allocated`, or a part of one, that was freed within the selected span.
+struct freed_block {
+	uint64_t time, lifetime, bytes;
+	uint32_t bucket;
+};
+
 // Of one run, or of all the periods of a rotated recording. Times count from the start of `run`.
 struct heap_history {
 	uint32_t run; // The first.
@@ -17,6 +23,7 @@ struct heap_history {
 	uint64_t step;
 	VECTOR(struct memory_point) points; // Whichever span of time is selected.
 	uint64_t peak, peak_time; // Within the selected span.
+	VECTOR(struct freed_block) freed; // Only if samples were asked for.
 };
 
 // The sizes have been `before` since the last call, and are `after` from `time` on.

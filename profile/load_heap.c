@@ -174,6 +174,20 @@ static void allocate(struct loader *loader, const struct trace_heap_change *row)
 	add_sample_if_in_span(replay, ALLOCATIONS, block, row->count);
 }
 
+static void keep_freed(struct heap_replay *replay, const struct block *block, uint64_t bytes)
+{
+	uint32_t bucket =
+		intern_find(&replay->profile->buckets, { .run = block->run,
+							 .event = replay->events[ALLOCATED],
+							 .thread = block->thread,
+							 .stack = block->stack });
+
+	if (bucket != NO_ID && bytes && block->time >= replay->from && block->time < replay->now)
+		vector_push(&history_of(replay)->freed,
+			    (struct freed_block){ block->time, replay->now - block->time, bytes,
+						  bucket });
+}
+
 static void release(struct heap_replay *replay, const struct trace_heap_change *row)
 {
 	uint32_t id = intern_find(&replay->blocks, row->block);
@@ -181,9 +195,14 @@ static void release(struct heap_replay *replay, const struct trace_heap_change *
 
 	if (!block || !block->is_in_use)
 		return;
+
+	uint64_t bytes = block->bytes;
+
 	if (row->kind == HEAP_LEFT && !replay->is_past_span)
 		add_sample_if_in_span(replay, LIVE, *block, block->bytes);
 	shrink(replay, block, row->kind == HEAP_FREED ? row->size : 0);
+	if (row->kind == HEAP_FREED && replay->keeps_samples && !replay->is_past_span)
+		keep_freed(replay, block, bytes - block->bytes);
 }
 
 // The heap has been as it is now until that time.

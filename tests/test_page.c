@@ -1,47 +1,9 @@
-// The HTML pages and the SVG flame graph, in a real browser, on traces whose shares are exact.
-#include "tests/support/browser.h"
-#include "tests/support/sketch.h"
+// The HTML pages and the SVG flame graph, in real browsers, on traces whose shares are exact.
+#include "tests/support/page.h"
 #include "tests/support/stacks.h"
 
-#define IN_BROWSER(name) cmocka_unit_test_setup_teardown(name, scratch_enter, leave_browser)
-#define FLAME_ROW(depth) (15 + 19 * (depth))
-#define TRACK(index) (31 + 22 * (index))
 #define MARKUP "</script><!--<script><img src=x onerror=alert(1)>&amp;"
-
-static struct browser browser;
-
-static int leave_browser(void **state)
-{
-	browser_close(&browser);
-	return scratch_leave(state);
-}
-
-static void open_page(const char *file_and_fragment)
-{
-	browser_open(&browser, file_and_fragment);
-	browser_await(&browser, "document.querySelector('.is-ready')");
-}
-
-static const char *text_of(const char *id)
-{
-	return browser_ask(&browser, "document.getElementById('%s').textContent", id);
-}
-
-// Cells are parted by spaces, and rows by commas.
-static const char *rows_of(const char *table)
-{
-	return browser_ask(&browser,
-			   "[...document.querySelectorAll('#%s tbody tr')].map(row => "
-			   "[...row.cells].map(cell => cell.textContent).join(' '))",
-			   table);
-}
-
-static void assert_quiet(void)
-{
-	browser_ask(&browser, "0"); // Collects what has happened.
-	assert_int_equal(browser.requests, 0);
-	assert_int_equal(browser.errors, 0);
-}
+#define SCOPES "acme::storage::detail::replication::BlockCacheShard::"
 
 // 100 ms of work, and then a wait as long.
 static void open_example(void)
@@ -60,66 +22,70 @@ static void open_example(void)
 	sketch_samples(&sketch, "main;sleep", 1);
 	sketch_finish(&sketch);
 	shell("$HWPROF export -o page.html");
-	open_page("page.html");
+	page_open("page.html#event=0", DESKTOP);
 }
 
 TEST(the_graph_zooms_searches_and_inverts_and_the_url_keeps_the_view)
 {
 	open_example();
-	browser_click_at(&browser, "#flame", 0.8, FLAME_ROW(2));
-	assert_string_equal(text_of("current"), "write: 40.0%, 40.0 ms, 40 samples, own code");
-	browser_click_at(&browser, "#flame", 0.3, FLAME_ROW(3));
-	assert_contains(text_of("current"), "copy: 15.0%, 15.0 ms, 15 samples, library");
+	browser_click_at(browser, "#flame", 0.8, FLAME_ROW(2));
+	assert_string_equal(page_text("current"), "write 40.0%, 40.0 ms, 40 samples, own code");
+	browser_click_at(browser, "#flame", 0.3, FLAME_ROW(3));
+	assert_contains(page_text("current"), "copy 15.0%, 15.0 ms, 15 samples, library");
 
-	browser_click(&browser, "#invert");
-	browser_click_at(&browser, "#flame", 0.3, FLAME_ROW(1));
-	assert_contains(text_of("current"), "copy: 65.0%");
-	browser_press(&browser, "ArrowDown");
-	browser_press(&browser, "ArrowRight");
-	browser_press(&browser, "Enter");
-	browser_press(&browser, "d");
-	browser_press(&browser, "/");
-	browser_type(&browser, "PARSE|copy");
-	assert_string_equal(text_of("matched"), "75.0% matched");
+	browser_click(browser, "#invert");
+	browser_click_at(browser, "#flame", 0.3, FLAME_ROW(1));
+	assert_contains(page_text("current"), "copy 65.0%");
+	browser_press(browser, "ArrowDown");
+	browser_press(browser, "ArrowRight");
+	browser_press(browser, "Enter");
+	browser_press(browser, "d");
+	browser_press(browser, "/");
+	browser_type(browser, "COP");
+	assert_string_equal(page_text("matched"), "65.0% matched");
 
 	const char *colours = "getComputedStyle(document.body).backgroundColor";
-	const char *background = browser_ask(&browser, "%s", colours);
+	const char *background = browser_ask(browser, "%s", colours);
 
-	open_page(browser_ask(&browser, "'page.html' + location.hash"));
-	assert_contains(text_of("current"), "write: 15.0%");
-	assert_string_equal(text_of("matched"), "75.0% matched");
-	assert_string_equal(browser_ask(&browser, "%s", colours), background);
-	open_page("page.html#event=9&thread=77&zoom=zz.!&frame=99&sort=x&search=(&from=-1");
-	assert_contains(text_of("current"), "all: 100%, 100 ms");
-	assert_string_not_equal(browser_ask(&browser, "%s", colours), background);
-	assert_quiet();
+	page_open(browser_ask(browser, "'page.html' + location.hash"), DESKTOP);
+	assert_contains(page_text("current"), "write 15.0%");
+	assert_string_equal(page_text("matched"), "65.0% matched");
+	assert_string_equal(browser_ask(browser, "%s", colours), background);
+	page_open("page.html#event=9&thread=77&zoom=zz.!&func=99&process=5&view=x&sort=x&"
+		  "search=(&from=-1",
+		  DESKTOP);
+	assert_contains(page_text("current"), "all 100%, 100 ms");
+	assert_string_not_equal(browser_ask(browser, "%s", colours), background);
+	page_assert_quiet();
 }
 
 TEST(tables_count_recursion_once_and_follow_the_timeline)
 {
 	open_example();
-	assert_string_equal(rows_of("functions"), "65.0% 65.0% copy libc.so,25.0% 40.0% write app,"
-						  "10.0% 60.0% parse app,0% 100% main app");
-	browser_click(&browser, "#functions th:nth-child(2) button");
-	browser_click(&browser, "#functions tbody tr:nth-child(3)");
-	assert_string_equal(rows_of("callers"), "60.0% main app,50.0% parse app");
-	assert_contains(rows_of("callees"), "50.0% copy libc.so");
+	assert_string_equal(page_rows("functions"),
+			    "65.0% 65.0% copy libc.so,25.0% 40.0% write app,"
+			    "10.0% 60.0% parse app,0% 100% main app");
+	browser_click(browser, "#functions th:nth-child(2) button");
+	browser_click(browser, "#functions tbody tr:nth-child(3)");
+	assert_string_equal(page_rows("callers"), "60.0% 60.0% main app,50.0% 0% parse app");
+	assert_contains(page_rows("callees"), "50.0% 0% copy libc.so");
 
-	browser_click_at(&browser, "#timeline", 0.05, TRACK(1));
-	assert_string_equal(text_of("summary"), "40 of 100 samples, 40.0 ms");
-	browser_click(&browser, "#clear-range");
-	browser_drag(&browser, "#timeline", 0.2, 0.3, TRACK(0));
-	assert_contains(rows_of("functions"), "100% 100% copy");
-	assert_lacks(rows_of("functions"), "write");
+	browser_click_at(browser, "#timeline", 0.05, TRACK(2));
+	assert_string_equal(page_text("summary"), "40 of 100 samples, 40.0 ms");
+	browser_click(browser, "#clear-range");
+	browser_point(browser, MOUSE_DRAG, browser_locate(browser, "#timeline", 0.2, TRACK(0)),
+		      browser_locate(browser, "#timeline", 0.3, TRACK(0)));
+	assert_contains(page_rows("functions"), "100% 100% copy");
+	assert_lacks(page_rows("functions"), "write");
 
 	// The middle half of 200 ms holds half of the wait.
-	browser_click(&browser, "#clear-range");
-	browser_click_at(&browser, "#timeline", 0.5, TRACK(0));
-	browser_press(&browser, "+");
-	browser_press(&browser, "e");
-	assert_string_equal(text_of("summary"), "1 sample, 50.0 ms");
-	assert_contains(rows_of("functions"), "100% 100% sleep");
-	assert_quiet();
+	browser_click(browser, "#clear-range");
+	browser_click_at(browser, "#timeline", 0.5, TRACK(0));
+	browser_press(browser, "+");
+	browser_press(browser, "e");
+	assert_string_equal(page_text("summary"), "1 sample, 50.0 ms");
+	assert_contains(page_rows("functions"), "100% 100% sleep");
+	page_assert_quiet();
 }
 
 TEST(markup_in_names_stays_text)
@@ -133,24 +99,24 @@ TEST(markup_in_names_stays_text)
 	sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_COMPLETE, function), 5);
 	sketch_abandon(&sketch);
 	shell("$HWPROF export -o page.html && $HWPROF export -o flame.svg");
-	open_page("page.html");
-	browser_click_at(&browser, "#timeline", 0.05, TRACK(0));
-	assert_contains(text_of("range"), MARKUP);
-	browser_click_at(&browser, "#flame", 0.5, FLAME_ROW(1));
-	assert_contains(browser_ask(&browser, "document.getElementById('chosen').title"), MARKUP);
-	assert_contains(rows_of("functions"), "<b>app");
+	page_open("page.html", DESKTOP);
+	browser_click_at(browser, "#timeline", 0.05, TRACK(0));
+	assert_contains(page_text("range"), MARKUP);
+	browser_click_at(browser, "#flame", 0.5, FLAME_ROW(1));
+	assert_contains(page_text("chosen"), MARKUP);
+	assert_contains(page_rows("functions"), "<b>app");
 	assert_string_equal(
-		browser_ask(&browser, "[document.scripts.length, document.images.length]"), "2,0");
-	browser_click(&browser, "#warning");
-	assert_contains(browser_ask(&browser, "document.querySelector('dialog[open]').innerText"),
+		browser_ask(browser, "[document.scripts.length, document.images.length]"), "2,0");
+	browser_click(browser, "#warning");
+	assert_contains(browser_ask(browser, "document.querySelector('dialog[open]').innerText"),
 			"testhost");
 
-	browser_open(&browser, "flame.svg");
-	assert_contains(browser_ask(&browser, "document.querySelector('g title').textContent"),
+	browser_open(browser, "flame.svg", DESKTOP);
+	assert_contains(browser_ask(browser, "document.querySelector('g title').textContent"),
 			MARKUP "\\xff");
-	assert_string_equal(browser_ask(&browser, "document.querySelector('parsererror, script')"),
+	assert_string_equal(browser_ask(browser, "document.querySelector('parsererror, script')"),
 			    "null");
-	assert_quiet();
+	page_assert_quiet();
 }
 
 TEST(template_arguments_fold_away_but_operators_stay)
@@ -161,20 +127,23 @@ TEST(template_arguments_fold_away_but_operators_stay)
 	sketch_samples(&sketch, "a::operator<< <b::c>", 3);
 	sketch_samples(&sketch, "a<int>::operator->", 2);
 	sketch_samples(&sketch, "<Vec<T> as Drop>::drop", 1);
+	sketch_samples(&sketch, "map<int, ns::apple, less>::find<x>", 5);
+	sketch_samples(&sketch, "map<int, ns::apricot, less>::find<x>", 5);
 	sketch_finish(&sketch);
-	shell("$HWPROF export -o page.html");
-	open_page("page.html");
-	assert_string_equal(rows_of("functions"), "40.0% 40.0% a::operator==<…> app,"
-						  "30.0% 30.0% a::operator<< <…> app,"
-						  "20.0% 20.0% a<…>::operator-> app,"
-						  "10.0% 10.0% <Vec<…> as Drop>::drop app");
+	page_export("");
+	assert_string_equal(page_rows("functions"), "25.0% 25.0% map<…apple…>::find<…> app,"
+						    "25.0% 25.0% map<…apricot…>::find<…> app,"
+						    "20.0% 20.0% a::operator==<…> app,"
+						    "15.0% 15.0% a::operator<< <…> app,"
+						    "10.0% 10.0% a<…>::operator-> app,"
+						    "5.0% 5.0% <Vec<…> as Drop>::drop app");
 }
 
 TEST(the_browser_would_notice_a_request)
 {
 	shell("echo '<img src=absent.png>' > page.html");
-	browser_open(&browser, "page.html");
-	assert_int_equal(browser.requests, 1);
+	browser_open(browser, "page.html", DESKTOP);
+	assert_int_equal(browser->requests, 1);
 }
 
 static void sketch_side(const char *path, const char *stack, unsigned count)
@@ -191,16 +160,255 @@ TEST(a_diff_shows_absolute_cost_and_what_vanished)
 	sketch_side("a", "main;gone", 100);
 	sketch_side("b", "main;added", 200);
 	shell("$HWPROF diff -o diff.html a b");
-	open_page("diff.html");
-	assert_contains(text_of("summary"), "200 ms → 300 ms, +100 ms");
-	assert_contains(rows_of("functions"), "added · app 0 200 ms +200 ms");
-	assert_contains(text_of("warnings"), "no change is confirmed");
-	browser_click_at(&browser, "#flame", 0.6, FLAME_ROW(2));
-	assert_string_equal(text_of("current"), "gone: 100 ms → 0 (−100 ms)");
-	browser_press(&browser, "Escape");
-	browser_click_at(&browser, "#flame", 0.9, FLAME_ROW(2));
-	assert_string_equal(text_of("current"), "steady: 100 ms → 100 ms (0)");
-	assert_quiet();
+	page_open("diff.html", DESKTOP);
+	assert_contains(page_text("summary"), "200 ms → 300 ms, +100 ms");
+	assert_contains(page_rows("functions"), "added app 0 200 ms +200 ms");
+	assert_contains(page_text("warnings"), "no change is confirmed");
+	browser_click_at(browser, "#flame", 0.6, FLAME_ROW(2));
+	assert_string_equal(page_text("current"), "gone 100 ms → 0 (−100 ms)");
+	browser_press(browser, "Escape");
+	browser_click_at(browser, "#flame", 0.9, FLAME_ROW(2));
+	assert_string_equal(page_text("current"), "steady 100 ms → 100 ms (0)");
+	page_choose("functions", "gone");
+	assert_string_equal(page_rows("callers"), "main 100 ms 0 −100 ms");
+	browser_press(browser, "/");
+	browser_type(browser, "steady");
+	assert_string_equal(page_text("matched"), "50.0% matched before, 33.3% after");
+	page_assert_quiet();
+}
+
+static void sketch_long_names(const char *path, unsigned count)
+{
+	struct sketch sketch = sketch_begin(path);
+
+	sketch_samples(&sketch, "main;" SCOPES "lookup", 123456 / 100 * count);
+	sketch_samples(&sketch, "main;" SCOPES "insert", count);
+	sketch_samples(&sketch, "main;" SCOPES "evict", count);
+	sketch_finish(&sketch);
+}
+
+// Every figure, and every function's own name, is within the window and within all that clips it.
+static void assert_nothing_is_cut(void)
+{
+	const char *cut = browser_ask(
+		browser,
+		"$$('td.number, .leaf, .figures, #summary, #matched, #range').filter(part => {"
+		"  const text = new Range();"
+		"  text.selectNodeContents(part);"
+		"  const { left, right, width } = text.getBoundingClientRect();"
+		"  for (let at = part; at && width; at = at.parentElement) {"
+		"    const box = at.getBoundingClientRect();"
+		"    if (left < box.left - 1 || right > box.right + 1) return true;"
+		"  }"
+		"}).map(part => part.textContent)");
+
+	assert_string_equal(cut, "");
+	assert_string_equal(
+		browser_ask(browser, "document.documentElement.scrollWidth > innerWidth"), "false");
+}
+
+TEST(scopes_give_way_and_figures_never)
+{
+	sketch_long_names("a", 10);
+	sketch_long_names("b", 20);
+	shell("$HWPROF diff -o diff.html a b && $HWPROF export -o page.html b");
+	for (const int *width = (const int[]){ DESKTOP, PHONE, 0 }; *width; width++) {
+		page_open("diff.html#search=acme&func=1&zoom=0.1", *width);
+		assert_contains(page_rows("functions"), "evict");
+		assert_nothing_is_cut();
+		page_open("page.html#search=acme&func=1&zoom=0.1&from=1000&to=12345678901", *width);
+		assert_contains(page_text("current"), "samples");
+		assert_nothing_is_cut();
+	}
+}
+
+TEST(a_long_name_fits_a_tooltip_and_can_be_read_without_a_mouse)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+	const char *name = until_test_ends(mem_printf("sort<%04000d, last_argument>", 0));
+
+	sketch_samples(&sketch, name, 1);
+	sketch_finish(&sketch);
+	shell("$HWPROF export -o page.html");
+	page_open("page.html", PHONE);
+
+	struct point box = browser_locate(browser, "#flame", 0.5, FLAME_ROW(1));
+
+	browser_point(browser, MOUSE_MOVE, box, box);
+	assert_contains(page_text("tooltip"), "last_argument");
+	assert_between(strtod(browser_ask(browser, "$('#tooltip').scrollHeight"), NULL), 20, 400);
+	browser_press(browser, "f");
+	browser_press(browser, "ArrowDown");
+	browser_press(browser, "Enter");
+	assert_string_equal(page_text("chosen"), name);
+}
+
+TEST(the_keyboard_keeps_its_place_and_the_cursor_stands_out)
+{
+	open_example();
+	page_choose("functions", "copy");
+	browser_ask(browser, "$('#callers tbody tr').focus()");
+	browser_press(browser, "ArrowDown");
+	browser_press(browser, "Enter");
+	assert_string_equal(page_text("chosen"), "write");
+	browser_press(browser, "Enter");
+	assert_string_equal(page_text("chosen"), "main");
+	assert_string_equal(browser_ask(browser, "document.activeElement.closest('table').id"),
+			    "callers");
+
+	// The brightest and the darkest pixel across the top edge of the first box.
+	browser_press(browser, "d");
+	browser_press(browser, "f");
+	browser_press(browser, "ArrowUp");
+	assert_string_equal(
+		browser_ask(browser,
+			    "[$('#flame canvas').getContext('2d').getImageData(200, 4, 1, 5).data"
+			    ".filter((_, i) => i %% 4 == 1)].map(green => Math.max(...green) - "
+			    "Math.min(...green) > 200)"),
+		"true");
+	page_assert_quiet();
+}
+
+// Each has one function of its own, and all are called through 60 levels.
+static void sketch_many_threads(void)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+	uint32_t object = writer_add(sketch.writer,
+				     &(struct trace_object){ OBJECT_FILE, .path = "/bin/app" });
+	uint32_t stack = ROOT_COMPLETE;
+
+	sketch.next.time += UINT64_C(444000) * SKETCH_PERIOD;
+	for (unsigned i = 0; i < 360; i++) {
+		const char *name = until_test_ends(mem_printf("f%03u", i));
+		uint32_t frame = sketch_frame(
+			&sketch, stack,
+			(struct trace_function){ object, UINT64_C(16) * i, 16, .name = name });
+
+		if (i < 60) {
+			stack = frame;
+			continue;
+		}
+		sketch_thread(&sketch, name, 100, 100 + i);
+		sketch_samples_at(&sketch, frame, 1);
+	}
+	sketch_finish(&sketch);
+	shell("$HWPROF export -o page.html");
+}
+
+TEST(a_finger_scrolls_the_threads_and_selects_nothing)
+{
+	sketch_many_threads();
+	page_open("page.html#from=444000000000&to=444100000000", PHONE);
+	assert_string_equal(page_text("range"), "444.00 s to 444.10 s (100 ms)");
+	for (const double *x = (const double[]){ 0.1, 0.7, 0 }; *x; x++) {
+		browser_point(browser, FINGER_DRAG,
+			      browser_locate(browser, "#timeline", *x, TRACK(4)),
+			      browser_locate(browser, "#timeline", *x, TRACK(1)));
+		assert_string_equal(page_text("range"), "444.00 s to 444.10 s (100 ms)");
+	}
+	page_assert_quiet();
+}
+
+static void scroll_for_rows(unsigned count)
+{
+	browser_await(
+		browser,
+		until_test_ends(mem_printf(
+			"($('#list').scrollTop = 1e6, $$('#functions tbody tr').length >= %u)",
+			count)));
+}
+
+TEST(a_table_starts_at_its_top_and_goes_on_loading)
+{
+	sketch_many_threads();
+	page_open("page.html", DESKTOP);
+	scroll_for_rows(150);
+	browser_ask(browser, "$('#functions th:nth-child(3) button').click()");
+	assert_string_equal(browser_ask(browser, "$('#list').scrollTop"), "0");
+	assert_string_equal(browser_ask(browser, "$('#functions tbody .leaf').textContent"),
+			    "f000");
+	scroll_for_rows(360);
+}
+
+TEST(a_shared_deep_zoom_opens_near_the_top)
+{
+	sketch_many_threads();
+	page_open("page.html", DESKTOP);
+	page_open(browser_ask(browser, "'page.html#zoom=' + Array.from({ length: 50 }, (_, i) => "
+				       "i.toString(36)).join('.')"),
+		  DESKTOP);
+	assert_contains(page_text("current"), "f049");
+	browser_click_at(browser, "#flame", 0.5, FLAME_ROW(4));
+	assert_contains(page_text("current"), "f050");
+}
+
+static void go_back(const char *fragment)
+{
+	browser_ask(browser, "new Promise(done => (onpopstate = done, history.back()))");
+	assert_string_equal(browser_ask(browser, "location.hash"), fragment);
+}
+
+TEST(back_undoes_one_choice_and_keeps_the_theme)
+{
+	open_example();
+	browser_click_at(browser, "#flame", 0.5, FLAME_ROW(1));
+	browser_click_at(browser, "#timeline", 0.05, TRACK(1));
+	browser_press(browser, "/");
+	browser_type(browser, "par");
+	browser_click(browser, "#theme");
+	go_back("#event=0&thread=0&zoom=0&func=0&theme=dark");
+	go_back("#event=0&zoom=0&func=0&theme=dark");
+	go_back("#event=0&theme=dark");
+	assert_string_equal(page_text("summary"), "100 samples, 100 ms");
+}
+
+static const char *matched(const char *query)
+{
+	browser_ask(browser, "($('#search').value = String.raw`%s`, $('#search').oninput())",
+		    query);
+	browser_await(browser, "$('#matched').textContent != 'searching…'");
+	return page_text("matched");
+}
+
+TEST(a_search_is_for_text_unless_an_expression_is_asked_for)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+
+	sketch_samples(&sketch, "V::operator+", 10);
+	sketch_samples(&sketch, "V::operator-", 20);
+	sketch_samples(&sketch, "std::vector<int, std::allocator<int> >::push_back", 30);
+	sketch_samples(&sketch, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", 40);
+	sketch_finish(&sketch);
+	page_export("");
+	assert_string_equal(matched("V::operator+"), "10.0% matched");
+	assert_string_equal(matched(" v::operator- "), "20.0% matched");
+	assert_string_equal(matched("std::vector<…>::push_back"), "30.0% matched");
+	assert_string_equal(matched("…vector<...>::push…"), "30.0% matched");
+	assert_string_equal(matched("vector::push_back"), "30.0% matched");
+	assert_string_equal(matched("^V|push"), "0% matched; for a regular expression, press .*");
+	browser_click(browser, "#regex");
+	assert_string_equal(matched("^V|push"), "60.0% matched");
+	assert_string_equal(matched("(V"), "not a regular expression");
+
+	// This one would take years.
+	browser_ask(browser, "($('#search').value = '^(a|aa)+\\\\1b', $('#search').oninput())");
+	assert_string_not_equal(page_text("matched"), "0% matched");
+	assert_string_equal(matched("push"), "30.0% matched");
+	page_assert_quiet();
+}
+
+TEST(an_empty_or_cut_page_says_what_is_wrong)
+{
+	sketch_side("hwprof.data", "main;hot", 1);
+	page_export("--focus absent");
+	assert_contains(browser_ask(browser, "$('#empty').innerText"),
+			"left none of the 101 samples");
+	shell("head -c -50 page.html >data-cut.html && head -c 30000 page.html >code-cut.html");
+	for (const char *const *file = (const char *[]){ "data-cut.html", "code-cut.html", NULL };
+	     *file; file++) {
+		browser_open(browser, *file, DESKTOP);
+		browser_await(browser, "document.body.innerText.includes('cut short')");
+	}
 }
 
 TEST(the_picture_has_boxes_in_proportion)
@@ -235,15 +443,24 @@ TEST(arguments_stay_out_unless_asked_for)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		IN_BROWSER(the_graph_zooms_searches_and_inverts_and_the_url_keeps_the_view),
-		IN_BROWSER(tables_count_recursion_once_and_follow_the_timeline),
-		IN_BROWSER(markup_in_names_stays_text),
-		IN_BROWSER(template_arguments_fold_away_but_operators_stay),
-		IN_BROWSER(the_browser_would_notice_a_request),
-		IN_BROWSER(a_diff_shows_absolute_cost_and_what_vanished),
+		IN_BROWSERS(the_graph_zooms_searches_and_inverts_and_the_url_keeps_the_view),
+		IN_BROWSERS(tables_count_recursion_once_and_follow_the_timeline),
+		IN_BROWSERS(markup_in_names_stays_text),
+		IN_CHROMIUM(template_arguments_fold_away_but_operators_stay),
+		IN_CHROMIUM(the_browser_would_notice_a_request),
+		IN_BROWSERS(a_diff_shows_absolute_cost_and_what_vanished),
+		IN_BROWSERS(scopes_give_way_and_figures_never),
+		IN_BROWSERS(a_long_name_fits_a_tooltip_and_can_be_read_without_a_mouse),
+		IN_BROWSERS(the_keyboard_keeps_its_place_and_the_cursor_stands_out),
+		IN_BROWSERS(a_finger_scrolls_the_threads_and_selects_nothing),
+		IN_BROWSERS(a_table_starts_at_its_top_and_goes_on_loading),
+		IN_BROWSERS(a_shared_deep_zoom_opens_near_the_top),
+		IN_BROWSERS(back_undoes_one_choice_and_keeps_the_theme),
+		IN_BROWSERS(a_search_is_for_text_unless_an_expression_is_asked_for),
+		IN_BROWSERS(an_empty_or_cut_page_says_what_is_wrong),
 		IN_SCRATCH(the_picture_has_boxes_in_proportion),
 		IN_SCRATCH(arguments_stay_out_unless_asked_for),
 	};
 
-	return RUN_TESTS(tests, argc, argv);
+	return RUN_PAGE_TESTS(tests, argc, argv);
 }

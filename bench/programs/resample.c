@@ -1,10 +1,11 @@
-// resample loop|threads COUNT <TRACE >TRACE: stands in for a long recording, by drawing COUNT
-// samples at random from a short one's.
+// resample loop|threads COUNT [THREADS] <TRACE >TRACE: stands in for a long recording, by drawing
+// COUNT samples at random from a short one's.
 //
-// `threads` is a steady program with 64 threads that move among 64 CPUs. It makes no new stacks.
-// `loop` is a compiler that runs over and over. Each run is a new process, and some of its stacks
-// are new: the inner frames of one recorded stack, on top of other callers that were recorded for
-// the same call. As in the recorder, a segment describes what it uses, and ends when it is full.
+// `threads` is a steady program with 64 threads, or THREADS, that move among 64 CPUs. It makes no
+// new stacks. `loop` is a compiler that runs over and over. Each run is a new process, and some of
+// its stacks are new: the inner frames of one recorded stack, on top of other callers that were
+// recorded for the same call. As in the recorder, a segment describes what it uses, and ends when
+// it is full.
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,7 @@ static uint32_t write_location(struct resampler *self, uint32_t id)
 		uint64_t start = self->recording.functions.items[location->function].key.start;
 		struct trace_location row = { write_function(self, location->function),
 					      location->key.offset - start,
-					      location->key.is_return };
+					      .is_return = location->key.is_return };
 
 		*written = writer_add(self->writer, &row);
 		self->segment.size++;
@@ -134,8 +135,8 @@ static void write_process(struct resampler *self)
 
 	writer_add(self->writer, &process);
 	for (uint32_t i = 0; i < self->threads; i++) {
-		struct trace_thread row = { process.serial, process.pid, process.pid + i, 0,
-					    "app" };
+		struct trace_thread row = { process.serial, process.pid, process.pid + i,
+					    .name = "app" };
 
 		self->segment.first_thread = writer_add(self->writer, &row) - i;
 	}
@@ -220,13 +221,15 @@ static struct error *resample(struct resampler *self, bool is_loop, uint64_t cou
 
 int main(int argc, char **argv)
 {
-	if (argc != 3 || (strcmp(argv[1], "loop") != 0 && strcmp(argv[1], "threads") != 0))
-		errx(2, "usage: resample loop|threads COUNT <TRACE >TRACE");
+	if (argc < 3 || argc > 4 ||
+	    (strcmp(argv[1], "loop") != 0 && strcmp(argv[1], "threads") != 0))
+		errx(2, "usage: resample loop|threads COUNT [THREADS] <TRACE >TRACE");
 
 	bool is_loop = strcmp(argv[1], "loop") == 0;
+	long threads = argc == 4 ? strtol(argv[3], NULL, 10) : THREADS;
 	struct resampler self = { .writer = writer_create(STDOUT_FILENO),
 				  .process = 1,
-				  .threads = is_loop ? 1 : THREADS };
+				  .threads = is_loop || threads < 1 ? 1 : threads };
 	struct error *failure = resample(&self, is_loop, strtoull(argv[2], NULL, 10));
 
 	if (failure)

@@ -8,6 +8,9 @@
 struct export_options {
 	bool weigh_by_samples; // Rather than by period.
 	bool with_arguments;
+	bool with_source; // For the page. The next two say how to find and name the code.
+	bool keep_mangled;
+	const char *symfs;
 };
 
 // Whether -d and -S let these samples through.

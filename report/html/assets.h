@@ -1,5 +1,6 @@
 // report/html/assets.h: the files of report/html/web/, embedded when hwprof is built.
 #pragma once
 
-// The page is these two, with the data as JSON between them.
-extern const char page_before_data[], page_after_data[];
+// It ends by opening the element for the data. As the data comes last, a page that was cut short
+// still has the code to say so.
+extern const char page_before_data[];

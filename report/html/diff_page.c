@@ -4,14 +4,16 @@
 #include <string.h>
 
 #include "report/html/facts.h"
+#include "report/html/page_tree.h"
 
 // Each node's own cost, summed over the runs that count.
-static void write_costs(struct document *document, const struct diff *diff, enum side side)
+static void write_costs(struct document *document, const struct page_tree *tree,
+			const struct diff *diff, enum side side)
 {
 	const struct view *view = diff->view;
 	AUTO(free) bool *counts = mem_array(view->profile->runs.count, sizeof(*counts));
-	AUTO(free) uint64_t *costs = mem_array(view->nodes.count, sizeof(*costs));
-	SCOPED(vector_free) byte_buffer varints = { 0 };
+	AUTO(free) uint64_t *costs = mem_array(tree->count, sizeof(*costs));
+	byte_buffer varints = { 0 };
 
 	for (size_t i = 0; i < diff->run_sets->run_count[side]; i++) {
 		vector_each (run, &run_sets_run(diff->run_sets, side, i)->runs)
@@ -21,9 +23,9 @@ static void write_costs(struct document *document, const struct diff *diff, enum
 		const struct profile_bucket *bucket = view_bucket_of(view, shown);
 
 		if (counts[bucket->key.run] && export_keeps(view, shown))
-			costs[shown->node] += bucket->weight.period;
+			costs[tree->ids[shown->node]] += bucket->weight.period;
 	}
-	for (size_t node = 0; node < view->nodes.count; node++)
+	for (size_t node = 0; node < tree->count; node++)
 		buffer_varint(&varints, costs[node]);
 	json_begin_object(&document->json, side == BEFORE ? "before" : "after");
 	json_count(&document->json, "runs", diff->run_sets->run_count[side]);
@@ -75,13 +77,20 @@ static void write_rows(struct document *document, const struct diff *diff, doubl
 
 static void write_diff(struct document *document, const struct diff *diff, double percent_limit)
 {
+	SCOPED(page_tree_deinit) struct page_tree tree;
 	struct json *json = &document->json;
 
+	page_tree_init(&tree, diff->view);
+	vector_each (shown, &diff->view->events[diff->run_sets->event].buckets) {
+		if (export_keeps(diff->view, shown))
+			page_tree_use(&tree, shown->node);
+	}
+	page_tree_write(&tree, document);
 	json_begin_object(json, "diff");
 	document_text(document, "event", diff_event_name(diff));
 	json_text(json, "unit", diff_unit(diff));
-	write_costs(document, diff, BEFORE);
-	write_costs(document, diff, AFTER);
+	write_costs(document, &tree, diff, BEFORE);
+	write_costs(document, &tree, diff, AFTER);
 	json_begin_object(json, "total");
 	write_change(json, &diff->total);
 	json_end_object(json);

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "report/diagnostics/warnings.h"
-#include "report/export/palette.h"
 #include "report/html/assets.h"
 
 static void log_note(void *context, enum note_kind kind, const char *text)
@@ -41,7 +40,7 @@ static ssize_t write_without_markup(void *out, const char *data, size_t size)
 
 static int finish_page(void *out)
 {
-	fputs(page_after_data, out);
+	fputs("</script>\n", out);
 	return 0;
 }
 
@@ -70,12 +69,12 @@ static char *base64_of(struct bytes bytes)
 	return text;
 }
 
-void document_numbers(struct document *document, const char *key, const byte_buffer *varints)
+static void write_packed(struct document *document, const char *key, struct bytes bytes)
 {
-	uLongf size = compressBound(varints->count);
+	uLongf size = compressBound(bytes.size);
 	AUTO(free) uint8_t *deflated = mem_zalloc(size);
 
-	if (compress2(deflated, &size, varints->items, varints->count, Z_BEST_SPEED) != Z_OK)
+	if (compress(deflated, &size, bytes.data, bytes.size) != Z_OK)
 		mem_exhausted();
 
 	AUTO(free) char *text = base64_of((struct bytes){ deflated, size });
@@ -83,40 +82,37 @@ void document_numbers(struct document *document, const char *key, const byte_buf
 	json_text(&document->json, key, text);
 }
 
-static void write_frames(struct document *document)
+void document_numbers(struct document *document, const char *key, byte_buffer *varints)
 {
-	const struct view *view = document->view;
-	struct json *json = &document->json;
-
-	json_begin_array(json, "kinds");
-	for (enum code_kind kind = 0; kind < CODE_KIND_LIMIT; kind++) {
-		json_begin_object(json, NULL);
-		json_text(json, "name", code_kind_name(kind));
-		json_text(json, "colour", code_kind_colour(kind));
-		json_end_object(json);
-	}
-	json_end_array(json);
-	json_begin_array(json, "frames");
-	vector_each (frame, &view->frames) {
-		json_begin_object(json, NULL);
-		document_text(document, "name", view_text(view, frame->key.label));
-		document_text(document, "object", view_text(view, frame->key.object_name));
-		json_count(json, "kind", code_kind_of(view, frame));
-		json_end_object(json);
-	}
-	json_end_array(json);
+	write_packed(document, key, buffer_bytes(varints));
+	vector_free(varints);
 }
 
-static void write_nodes(struct document *document)
+void document_begin_packed(struct document *document)
 {
-	const struct view *view = document->view;
-	SCOPED(vector_free) byte_buffer varints = { 0 };
+	document->outer = document->json;
+	document->json =
+		(struct json){ .out = open_memstream(&document->packed, &document->packed_size) };
+	if (!document->json.out)
+		mem_exhausted();
+	json_begin_array(&document->json, NULL);
+}
 
-	for (size_t node = ROOT_NODE + 1; node < view->nodes.count; node++) {
-		buffer_varint(&varints, node - view->nodes.items[node].parent);
-		buffer_varint(&varints, view->nodes.items[node].frame);
-	}
-	document_numbers(document, "nodes", &varints);
+void document_end_packed(struct document *document, const char *key)
+{
+	json_end_array(&document->json);
+	if (fclose(document->json.out))
+		mem_exhausted();
+	document->json = document->outer;
+	write_packed(document, key,
+		     (struct bytes){ (const uint8_t *)document->packed, document->packed_size });
+	free(TAKE(document->packed));
+}
+
+void buffer_difference(byte_buffer *varints, uint64_t value, uint64_t *last)
+{
+	buffer_varint(varints, value >= *last ? (value - *last) << 1 : (*last - value) << 1 | 1);
+	*last = value;
 }
 
 void document_begin(struct document *document, const struct view *view,
@@ -125,14 +121,13 @@ void document_begin(struct document *document, const struct view *view,
 	cookie_io_functions_t filter = { .write = write_without_markup, .close = finish_page };
 	AUTO(free) char *title = export_command_line(view, options);
 
-	*document = (struct document){ view, options, { .out = fopencookie(out, "w", filter) } };
+	*document = (struct document){ view, options,
+				       .json = { .out = fopencookie(out, "w", filter) } };
 	if (!document->json.out)
 		mem_exhausted();
 	fputs(page_before_data, out);
 	json_begin_object(&document->json, NULL);
 	json_text(&document->json, "title", *title ? title : "Profile");
-	write_frames(document);
-	write_nodes(document);
 }
 
 void document_end(struct document *document)
@@ -141,7 +136,7 @@ void document_end(struct document *document)
 	fclose(document->json.out);
 }
 
-static void write_log(struct document *document, const struct note_log *log)
+void document_notes(struct document *document, const struct note_log *log)
 {
 	vector_each (text, &log->texts.table) {
 		if (text->size)
@@ -157,7 +152,7 @@ void document_warnings(struct document *document, const struct note_log *log)
 	warn_of_damage(document->view->profile, &diagnostics);
 	warn_of_problems(document->view->profile, &diagnostics);
 	json_begin_array(&document->json, "warnings");
-	write_log(document, &own);
-	write_log(document, log);
+	document_notes(document, &own);
+	document_notes(document, log);
 	json_end_array(&document->json);
 }

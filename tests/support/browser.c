@@ -10,141 +10,88 @@
 #include "base/text.h"
 
 enum {
-	COMMAND_FD = 3, // Chromium's choice.
-	ANSWER_FD = 4,
 	PATIENCE_SECONDS = 120,
-	POLL_MS = 20,
+	POLL_MS = 10,
+	WINDOW_HEIGHT = 800,
 };
 
-#define CHROMIUM                                                                             \
-	"HOME=$PWD XDG_CONFIG_HOME=$PWD exec chromium --headless --remote-debugging-pipe "   \
-	"--disable-gpu --disable-quic --no-first-run --disable-background-networking "       \
-	"--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' " \
-	"--window-size=1400,900 --user-data-dir=chromium \"$@\" about:blank >chromium.log 2>&1"
-
-static const char *text_at(const json_t *object, const char *outer, const char *inner)
+void browser_launch(struct browser *browser, const char *command, int fd)
 {
-	return json_string_value(json_object_get(json_object_get(object, outer), inner)) ?: "";
-}
+	const char *line = until_test_ends(mem_printf("exec %s >log 2>&1", command));
 
-static void notice(struct browser *browser, const json_t *message)
-{
-	const char *method = json_string_value(json_object_get(message, "method")) ?: "";
-	const json_t *details = json_object_get(message, "params");
-
-	if (strcmp(method, "Network.requestWillBeSent") == 0) {
-		const char *url = text_at(details, "request", "url");
-		const char *type = json_string_value(json_object_get(details, "type")) ?: "";
-		bool is_page = text_starts_with(url, "file:") && strcmp(type, "Document") == 0;
-
-		browser->requests += !is_page && !text_starts_with(url, "data:");
-	} else if (strcmp(method, "Runtime.exceptionThrown") == 0 ||
-		   strcmp(text_at(details, "entry", "level"), "error") == 0) {
-		json_dumpf(details, stderr, 0);
-		browser->errors++;
-	}
-}
-
-// Takes the parameters. The caller owns the answer.
-static json_t *call(struct browser *browser, const char *method, json_t *parameters)
-{
-	json_t *command = json_pack("{si ss so* ss*}", "id", ++browser->last_id, "method", method,
-				    "params", parameters, "sessionId", browser->session);
-
-	json_dumpf(command, browser->commands, 0);
-	json_decref(command);
-	putc('\0', browser->commands);
-	fflush(browser->commands);
-	for (;;) {
-		AUTO(free) char *text = NULL;
-		size_t size = 0;
-
-		if (getdelim(&text, &size, '\0', browser->answers) < 0)
-			fail_msg("Chromium did not answer %s: %s", method,
-				 shell("cat chromium.log").out);
-
-		json_t *message = json_loads(text, 0, NULL);
-
-		if (json_integer_value(json_object_get(message, "id")) == browser->last_id)
-			return message;
-		notice(browser, message);
-		json_decref(message);
-	}
-}
-
-static void tell(struct browser *browser, const char *method, json_t *parameters)
-{
-	json_t *answer = call(browser, method, parameters);
-
-	assert_string_equal(text_at(answer, "error", "message"), "");
-	json_decref(answer);
-}
-
-static void start(struct browser *browser)
-{
-	struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
-	int ends[2];
-
-	need_program("chromium");
-	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
-	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	browser->pid = fork();
 	assert_true(browser->pid >= 0);
-	if (!browser->pid) {
-		int end = fcntl(ends[1], F_DUPFD_CLOEXEC, ANSWER_FD + 1);
-
-		setpgid(0, 0);
-		dup2(end, COMMAND_FD);
-		dup2(end, ANSWER_FD);
-		// Chromium refuses to run as root with its sandbox.
-		execlp("sh", "sh", "-c", CHROMIUM, "sh", geteuid() ? NULL : "--no-sandbox", NULL);
-		_exit(127);
+	if (browser->pid)
+		return;
+	setpgid(0, 0);
+	if (fd >= 0) {
+		fd = fcntl(fd, F_DUPFD_CLOEXEC, 5);
+		dup2(fd, 3);
+		dup2(fd, 4);
 	}
-	close(ends[1]);
-	browser->answers = fdopen(ends[0], "r");
-	browser->commands = fdopen(fcntl(ends[0], F_DUPFD_CLOEXEC, 0), "w");
+	for (const char *const *name = (const char *[]){ "HOME", "XDG_CONFIG_HOME",
+							 "XDG_CACHE_HOME", "TMPDIR", NULL };
+	     *name; name++)
+		setenv(*name, browser->home, 1);
+	if (!chdir(browser->home))
+		execlp("sh", "sh", "-c", line, NULL);
+	_exit(127);
 }
 
-static void attach(struct browser *browser)
+void browser_connect(struct browser *browser, int socket)
 {
-	json_t *target =
-		call(browser, "Target.createTarget", json_pack("{ss}", "url", "about:blank"));
-	json_t *session = call(browser, "Target.attachToTarget",
-			       json_pack("{ss sb}", "targetId",
-					 text_at(target, "result", "targetId"), "flatten", true));
+	struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
 
-	browser->session = mem_strdup(text_at(session, "result", "sessionId"));
-	json_decref(target);
-	json_decref(session);
-	tell(browser, "Network.enable", NULL);
-	tell(browser, "Runtime.enable", NULL);
-	tell(browser, "Log.enable", NULL);
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	browser->answers = fdopen(socket, "r");
+	browser->commands = fdopen(fcntl(socket, F_DUPFD_CLOEXEC, 0), "w");
 }
 
-void browser_open(struct browser *browser, const char *file_and_fragment)
+void browser_wait_a_little(unsigned *waits, const char *for_what)
+{
+	if (++*waits > PATIENCE_SECONDS * 1000 / POLL_MS)
+		fail_msg("waited in vain for %s", for_what);
+	poll(NULL, 0, POLL_MS);
+}
+
+void browser_open(struct browser *browser, const char *file_and_fragment, int width)
 {
 	const char *folder = until_test_ends(get_current_dir_name());
 	const char *url = until_test_ends(mem_printf("file://%s/%s", folder, file_and_fragment));
 
 	if (!browser->pid) {
-		start(browser);
-		attach(browser);
+		need_program(browser->driver->program);
+		browser->home = mem_strdup("/tmp/hwprof-browser-XXXXXX");
+		assert_non_null(mkdtemp(browser->home));
+		browser->driver->start(browser);
 	}
-	tell(browser, "Page.navigate", json_pack("{ss}", "url", "about:blank"));
-	tell(browser, "Page.navigate", json_pack("{ss}", "url", url));
-	browser_await(browser, "location.protocol == 'file:' && document.readyState == 'complete'");
+	// Only a change of the fragment would not load it again.
+	if (strcmp(browser_ask(browser, "'%s'.split('#')[0] == location.href.split('#')[0]", url),
+		   "true") == 0)
+		browser->driver->navigate(browser, "about:blank");
+	browser->driver->resize(browser, width, WINDOW_HEIGHT);
+	browser->requests = browser->errors = 0;
+	browser->driver->navigate(browser, url);
+	browser_await(browser, until_test_ends(mem_printf(
+				       "location.href.startsWith('file://%s/') && innerWidth == %d "
+				       "&& document.readyState == 'complete'",
+				       folder, width)));
 }
 
 void browser_close(struct browser *browser)
 {
 	if (!browser->pid)
 		return;
-	fclose(browser->commands);
-	fclose(browser->answers);
+	if (browser->answers) {
+		fclose(browser->commands);
+		fclose(browser->answers);
+	}
 	kill(-browser->pid, SIGKILL);
 	waitpid(browser->pid, NULL, 0);
+	try_shell("rm -rf %s", browser->home);
+	free(browser->home);
 	free(browser->session);
-	*browser = (struct browser){ 0 };
+	*browser = (struct browser){ .driver = browser->driver };
 }
 
 const char *browser_ask(struct browser *browser, const char *format, ...)
@@ -154,71 +101,62 @@ const char *browser_ask(struct browser *browser, const char *format, ...)
 	va_start(arguments, format);
 	AUTO(free) char *expression = mem_vprintf(format, arguments);
 	va_end(arguments);
-	AUTO(free) char *as_text = mem_printf("String(%s)", expression);
-	json_t *answer =
-		call(browser, "Runtime.evaluate", json_pack("{ss}", "expression", as_text));
-	const json_t *result = json_object_get(answer, "result");
-	char *text = mem_printf("%s%s", text_at(result, "result", "value"),
-				text_at(result, "result", "description"));
+	AUTO(free)
+	char *as_text = mem_printf(
+		"(async ($, $$) => String(await (%s)))(text => document.querySelector(text), "
+		"text => [...document.querySelectorAll(text)]).catch(String)",
+		expression);
 
-	json_decref(answer);
-	return until_test_ends(text);
+	return until_test_ends(browser->driver->evaluate(browser, as_text));
 }
 
 void browser_await(struct browser *browser, const char *condition)
 {
-	for (int waited = 0; strcmp(browser_ask(browser, "!!(%s)", condition), "true") != 0;
-	     waited += POLL_MS) {
-		if (waited > PATIENCE_SECONDS * 1000)
-			fail_msg("never came true: %s", condition);
-		poll(NULL, 0, POLL_MS);
-	}
+	for (unsigned waits = 0; strcmp(browser_ask(browser, "!!(%s)", condition), "true") != 0;)
+		browser_wait_a_little(&waits, condition);
 }
 
-static double edge_of(struct browser *browser, const char *selector, const char *edge)
+struct point browser_locate(struct browser *browser, const char *selector, double x, int y)
 {
 	const char *text = browser_ask(
-		browser, "document.querySelector(`%s`).getBoundingClientRect().%s", selector, edge);
+		browser,
+		"[$(`%s`)].map(found => (found.scrollIntoView({ block: 'nearest' }), "
+		"found.getBoundingClientRect())).map(box => [box.left + %f * box.width, box.top])",
+		selector, x);
+	char *top;
+	double left = strtod(text, &top);
 
 	assert_lacks(text, "Error");
-	return strtod(text, NULL);
+	return (struct point){ (int)left, (int)strtod(top + 1, NULL) + y };
 }
 
-static void use_mouse(struct browser *browser, const char *type, double x, double y)
+void browser_point(struct browser *browser, enum pointer how, struct point from, struct point to)
 {
-	tell(browser, "Input.dispatchMouseEvent",
-	     json_pack("{ss sf sf ss si}", "type", type, "x", x, "y", y, "button", "left",
-		       "clickCount", 1));
-}
-
-void browser_drag(struct browser *browser, const char *selector, double from, double to, int y)
-{
-	double left = edge_of(browser, selector, "left"), top = edge_of(browser, selector, "top");
-	double width = edge_of(browser, selector, "width");
-
-	use_mouse(browser, "mousePressed", left + from * width, top + y);
-	use_mouse(browser, "mouseMoved", left + to * width, top + y);
-	use_mouse(browser, "mouseReleased", left + to * width, top + y);
+	browser->driver->point(browser, how, from, to);
 }
 
 void browser_click_at(struct browser *browser, const char *selector, double x, int y)
 {
-	browser_drag(browser, selector, x, x, y);
+	struct point at = browser_locate(browser, selector, x, y);
+
+	browser_point(browser, MOUSE_DRAG, at, at);
 }
 
 void browser_click(struct browser *browser, const char *selector)
 {
-	browser_click_at(browser, selector, 0.5, edge_of(browser, selector, "height") / 2);
+	browser_click_at(browser, selector, 0.5, 8);
 }
 
 void browser_press(struct browser *browser, const char *key)
 {
-	tell(browser, "Input.dispatchKeyEvent",
-	     json_pack("{ss ss}", "type", "keyDown", "key", key));
-	tell(browser, "Input.dispatchKeyEvent", json_pack("{ss ss}", "type", "keyUp", "key", key));
+	browser->driver->press(browser, key);
 }
 
 void browser_type(struct browser *browser, const char *text)
 {
-	tell(browser, "Input.insertText", json_pack("{ss}", "text", text));
+	for (size_t length; *text; text += length) {
+		length = text_decode(text, &(uint32_t){ 0 });
+		assert_true(length);
+		browser_press(browser, until_test_ends(mem_copy(text, length)));
+	}
 }

@@ -8,6 +8,8 @@ const KEYS = [
       ["/", "Search names and objects"],
       ["i", "Invert the graph"],
       ["e", "Next event"],
+      ["s", "Source lines and instructions"],
+      ["n", "Native frames, or only those of scripts"],
       ["w", "Wide graph"],
       ["r", "Facts and warnings"],
       ["d", "Dark or light"],
@@ -26,14 +28,15 @@ const KEYS = [
   {
     heading: "Timeline",
     facts: [
-      ["↑ ↓", "Select a thread"],
+      ["↑ ↓", "Select a thread or a process"],
       ["+ -", "Narrow or widen the range"],
       ["← →", "Move the range"],
+      ["Enter", "Magnify the range"],
     ],
   },
 ];
 
-const WHOLE_TIMELINE = { thread: -1, from: 0, to: 0 };
+const VIEWS = { "show-graph": "", "show-wakers": "wakers", "show-source": "source" };
 
 /** @param {Section} section */
 function sectionOf({ heading, facts }) {
@@ -66,7 +69,23 @@ function isDark({ theme }) {
 /** @param {State} state @returns {Partial<State>} */
 function stepBack(state) {
   if (state.search) return { search: "" };
-  return state.zoom || state.frame >= 0 ? { zoom: "", frame: -1 } : WHOLE_TIMELINE;
+  return state.zoom || state.func >= 0
+    ? { zoom: "", func: -1 }
+    : { ...WHOLE_TIMELINE, ...ALL_WAITS };
+}
+
+function pressNextEvent() {
+  const next = document.querySelector("#events [aria-pressed=true] + button");
+  const button = next || byId("events").firstElementChild;
+  if (button instanceof HTMLElement) button.click();
+}
+
+/**
+ * A key does nothing where its button is not offered.
+ * @param {string} id
+ */
+function pressIfShown(id) {
+  if (byId(id).offsetParent) byId(id).click();
 }
 
 /** @param {() => State} current @param {Update} update */
@@ -77,10 +96,12 @@ function bindControls(current, update) {
     "/": () => control("search").select(),
     "?": () => open("help"),
     d: () => update({ theme: isDark(current()) ? "light" : "dark" }),
-    e: () => update({ event: (current().event + 1) % (byId("event").childElementCount || 1) }),
-    f: () => byId("flame").focus(),
+    e: pressNextEvent,
+    f: () => byId(current().view === "source" ? "source" : "flame").focus(),
     i: () => update({ invert: !current().invert, zoom: "" }),
+    n: () => pressIfShown("native"),
     r: () => open("facts"),
+    s: () => pressIfShown(current().view === "source" ? "show-graph" : "show-source"),
     w: () => update({ wide: !current().wide }),
     Escape: () => update(stepBack(current())),
   };
@@ -90,9 +111,18 @@ function bindControls(current, update) {
   byId("invert").onclick = actions.i;
   byId("wide").onclick = actions.w;
   byId("reset").onclick = () => update({ zoom: "" });
-  byId("clear-range").onclick = () => update(WHOLE_TIMELINE);
-  byId("search").oninput = () => update({ search: control("search").value });
-  byId("event").onchange = () => update({ event: Number(control("event").value) });
+  byId("inlined").onclick = () => update({ inlined: !current().inlined, zoom: "" });
+  byId("native").onclick = () => update({ native: !current().native, zoom: "" });
+  byId("system").onclick = () => update({ system: !current().system });
+  byId("regex").onclick = () => update({ regex: !current().regex });
+  for (const [id, view] of Object.entries(VIEWS)) {
+    // A zoom is a path among the waiters or among the wakers, and means nothing for the others.
+    const keepsZoom = () => (view === "wakers") === (current().view === "wakers");
+    byId(id).onclick = () => update({ view, zoom: keepsZoom() ? current().zoom : "" });
+  }
+  byId("show-threads").onclick = () => update({ chart: "threads", process: -1 });
+  byId("show-processes").onclick = () => update({ chart: "processes", thread: -1 });
+  byId("search").oninput = () => update({ search: control("search").value }, "search");
   byId("width").onchange = () => update({ width: control("width").value });
 
   const leaveSearch = () => {
@@ -109,8 +139,17 @@ function bindControls(current, update) {
 function renderControls(state) {
   document.documentElement.dataset.theme = isDark(state) ? "dark" : "light";
   document.body.classList.toggle("is-wide", state.wide);
-  byId("invert").setAttribute("aria-pressed", String(state.invert));
-  byId("wide").setAttribute("aria-pressed", String(state.wide));
+  document.body.classList.toggle("is-source", state.view === "source");
+  for (const id of /** @type {const} */ ([
+    "invert",
+    "wide",
+    "inlined",
+    "native",
+    "system",
+    "regex",
+  ]))
+    showPressed(id, state[id]);
+  for (const [id, view] of Object.entries(VIEWS)) showPressed(id, view === state.view);
   control("reset").disabled = !state.zoom;
   if (control("search").value !== state.search) control("search").value = state.search;
 }

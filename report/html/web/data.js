@@ -1,13 +1,35 @@
-// Unpacks the numbers that hwprof put in the page.
+// Unpacks what hwprof put in the page.
 
 /** @param {Packed} packed */
-async function unpack(packed) {
+function inflate(packed) {
   const binary = atob(packed);
   const deflated = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) deflated[i] = binary.charCodeAt(i);
   const stream = new Response(deflated).body;
-  const inflated = stream && stream.pipeThrough(new DecompressionStream("deflate"));
-  return decodeVarints(new Uint8Array(await new Response(inflated).arrayBuffer()));
+  return new Response(stream && stream.pipeThrough(new DecompressionStream("deflate")));
+}
+
+/** @template Item @param {PackedList<Item>} packed @returns {Promise<Item[]>} */
+function unpackList(packed) {
+  return inflate(packed).json();
+}
+
+/** @param {Packed} packed */
+async function unpackNumbers(packed) {
+  return decodeVarints(new Uint8Array(await inflate(packed).arrayBuffer()));
+}
+
+/**
+ * @template {string} Key
+ * @param {Record<Key, Packed>} columns
+ * @returns {Promise<Record<Key, Float64Array>>}
+ */
+async function unpackColumns(columns) {
+  const entries = Object.entries(columns).map(async ([key, packed]) => [
+    key,
+    await unpackNumbers(/** @type {Packed} */ (packed)),
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
 }
 
 /** @param {Uint8Array} bytes */
@@ -24,14 +46,43 @@ function decodeVarints(bytes) {
   return numbers;
 }
 
-/** @param {EventData} event @returns {Promise<Samples>} */
-async function unpackSamples(event) {
-  const numbers = await unpack(event.samples);
-  const count = numbers.length / 4;
-  const [times, threads, nodes, periods] = [0, 1, 2, 3].map((column) =>
-    numbers.subarray(column * count, (column + 1) * count),
-  );
-  return { event, times, threads, nodes, periods };
+/**
+ * Turns differences, whose sign is their lowest bit, back into values.
+ * @param {Float64Array} numbers
+ */
+function addUpDifferences(numbers) {
+  for (let i = 0, value = 0; i < numbers.length; i++) {
+    const size = Math.floor(numbers[i] / 2);
+    numbers[i] = value += numbers[i] === 2 * size ? size : -size;
+  }
+}
+
+/** @param {PageData} data @returns {Promise<Func[]>} */
+async function unpackFunctions({ functions, kinds }) {
+  const rows = await unpackList(functions);
+  const unknown = kinds.findIndex(({ name }) => name === "unknown");
+  rows.push([unknown, "[unknown]", NATIVE_CODE]);
+  const briefs = briefNames(rows.map(([, , name]) => name));
+  return rows.map(([kind, object, ...names], i) => ({
+    name: names[0],
+    names,
+    brief: briefs[i],
+    object,
+    kind: kinds[kind].name,
+    colour: kinds[kind].colour,
+  }));
+}
+
+/**
+ * The list under a key, which starts empty.
+ * @template Key, Item
+ * @param {Map<Key, Item[]>} groups
+ * @param {Key} key
+ */
+function groupIn(groups, key) {
+  let group = groups.get(key);
+  if (!group) groups.set(key, (group = []));
+  return group;
 }
 
 /**

@@ -11,25 +11,59 @@ function changeColour(change) {
   return `rgb(${parts.join()})`;
 }
 
+/** @typedef {{before: number, after: number, change: number, verdict?: string}} Compared */
+/** @typedef {DiffRow & {func: number, item: number}} ListedRow `item` is its place in a search. */
+
+/** @param {DiffData} diff @param {CallTree} tree @param {Update} update */
+async function loadDiff(diff, tree, update) {
+  const [before, after] = await Promise.all(
+    [diff.before, diff.after].map(async ({ costs, runs }) =>
+      (await unpackNumbers(costs)).map((sum) => sum / runs),
+    ),
+  );
+  return new DiffMode(diff, tree, before, after, update);
+}
+
+/**
+ * Gives each row its function, if its keys name exactly one.
+ * @param {DiffData} diff
+ * @param {Func[]} functions
+ * @returns {ListedRow[]}
+ */
+function listRows({ keys, rows }, functions) {
+  const [object, name] = ["dso", "sym"].map((key) => keys.indexOf(key));
+  /** @type {Map<string, number[]>} */
+  const byName = new Map();
+  functions.forEach((func, id) => groupIn(byName, func.name).push(id));
+  return rows.map((row, i) => {
+    const found = (byName.get(row.texts[name]) || []).filter(
+      (id) => object < 0 || functions[id].object === row.texts[object],
+    );
+    const func = found.length === 1 ? found[0] : -1;
+    return { ...row, func, item: func < 0 ? functions.length + i : func };
+  });
+}
+
 /** @implements {Mode} */
 class DiffMode {
   /**
    * @param {DiffData} diff
    * @param {CallTree} tree
-   * @param {Float64Array[]} sums
+   * @param {Float64Array} before
+   * @param {Float64Array} after
    * @param {Update} update
    */
-  constructor(diff, tree, sums, update) {
+  constructor(diff, tree, before, after, update) {
+    const { functions } = tree;
     this.diff = diff;
-    const before = sums[0].map((sum) => sum / diff.before.runs);
-    const after = sums[1].map((sum) => sum / diff.after.runs);
-    // Each stack takes the room of its costlier side, so that what vanished is still there to see.
-    const larger = before.map((cost, node) => Math.max(cost, after[node]));
-    this.measures = new Map([
-      ["before", [before, before, after]],
-      ["after", [after, before, after]],
-    ]);
-    this.usualMeasures = [larger, before, after];
+    this.functions = functions;
+    this.state = DEFAULT_STATE;
+    this.costsOf = remembered((/** @type {string} */ side) => {
+      // Each stack takes the room of its costlier side, so that what vanished is still there to see.
+      const larger = () => before.map((cost, node) => Math.max(cost, after[node]));
+      const widths = side === "before" ? before : side === "after" ? after : larger();
+      return new Costs(tree, [widths, before, after]);
+    });
     this.legend = [
       {
         name: "gone",
@@ -40,18 +74,21 @@ class DiffMode {
       { name: "more", colour: changeColour(0.7) },
     ];
 
-    const frameIds = new Map(tree.frames.map(({ object, name }, id) => [`${object}\n${name}`, id]));
-    const [object, name] = ["dso", "sym"].map((key) => diff.keys.indexOf(key));
-    const frameOf = (/** @type {DiffRow} */ { texts }) => {
-      const id = frameIds.get(`${texts[object]}\n${texts[name]}`);
-      return id === undefined ? -1 : id;
-    };
-    this.table = new Table("functions", this.columns(), frameOf, update);
-    this.table.allowSorting();
-    this.rowsOf = remembered((/** @type {string} */ search) => {
-      const isMatch = matcherOf(search);
-      return diff.rows.filter((row) => row.texts.some(isMatch));
-    });
+    const rows = listRows(diff, functions);
+    this.searchable = [
+      ...functions,
+      ...rows.map(({ texts }) => ({ names: texts, brief: "", object: "" })),
+    ];
+    this.rowsOf = remembered((/** @type {Uint8Array | null} */ matches) =>
+      rows.filter(({ item }) => !matches || matches[item]),
+    );
+    this.columns = this.rowColumns();
+    this.table = new Table(
+      "functions",
+      (/** @type {ListedRow} */ { func }) => update({ func: func === this.state.func ? -1 : func }),
+      (sort) => update({ sort }),
+    );
+    this.details = new Details(functions, (title) => this.neighbourColumns(title), update);
     document.body.classList.add("is-diff");
     this.summarize();
   }
@@ -69,59 +106,83 @@ class DiffMode {
     );
   }
 
-  /** @returns {Column<DiffRow>[]} */
-  columns() {
+  /** @template Row @param {(row: Row) => Compared} of @returns {Column<Row>[]} */
+  costColumns(of) {
     const { unit } = this.diff;
-    /** @type {(title: string, style: string, key: Column<DiffRow>["key"], text: (row: DiffRow) => string) => Column<DiffRow>} */
-    const column = (title, style, key, text) => ({
-      title,
-      style,
-      key,
-      fill: (cell, row) => {
-        cell.textContent = text(row);
-        cell.title = row.texts.join(" ");
-        if (title === "Change" || title === "Verdict") cell.classList.add(row.verdict);
-      },
-    });
-    const nameOf = (/** @type {DiffRow} */ row) => row.texts.map(briefName).reverse().join(" · ");
+    /** @type {(title: string, key: (row: Row) => number) => Column<Row>} */
+    const cost = (title, key) =>
+      textColumn(title, "number", key, (row) => costText(key(row), unit));
     return [
-      column("Name", "", nameOf, nameOf),
-      column(
-        "Before",
-        "number",
-        (row) => row.before,
-        (row) => costText(row.before, unit),
-      ),
-      column(
-        "After",
-        "number",
-        (row) => row.after,
-        (row) => costText(row.after, unit),
-      ),
-      column(
-        "Change",
-        "number",
-        (row) => row.change,
-        (row) => changeText(row.change, unit),
-      ),
-      column(
+      cost("Before", (row) => of(row).before),
+      cost("After", (row) => of(row).after),
+      {
+        title: "Change",
+        style: "number",
+        key: (row) => of(row).change,
+        fill: (cell, row) => {
+          cell.append(element("span", of(row).verdict || "", changeText(of(row).change, unit)));
+        },
+      },
+    ];
+  }
+
+  /**
+   * The function, and after it the row's other keys.
+   * @param {ListedRow} row
+   */
+  nameOfRow({ func, texts }) {
+    const own = func < 0 ? texts.length - 1 : this.diff.keys.indexOf("sym");
+    const shown = this.functions[func] || {
+      ...ALL,
+      name: texts[own],
+      brief: briefName(texts[own]),
+    };
+    const name = nameElement({ ...shown, colour: "" });
+    name.append(element("span", "others", ` ${texts.filter((_, i) => i !== own).join(" ")}`));
+    return name;
+  }
+
+  /** @returns {Column<ListedRow>[]} */
+  rowColumns() {
+    const { unit } = this.diff;
+    return [
+      {
+        title: "Name",
+        style: "stretch",
+        key: (row) => [...row.texts].reverse().join(" "),
+        fill: (cell, row) => cell.append(this.nameOfRow(row)),
+      },
+      ...this.costColumns((/** @type {ListedRow} */ row) => row),
+      textColumn(
         "Interval",
         "number hint",
         (row) => row.margin,
         (row) => `±${costText(row.margin, unit)}`,
       ),
-      column(
-        "Verdict",
-        "short",
-        (row) => row.verdict,
-        (row) => row.verdict,
-      ),
+      {
+        title: "Verdict",
+        style: "",
+        key: (row) => row.verdict,
+        fill: (cell, { verdict }) => cell.append(element("span", verdict, verdict)),
+      },
+    ];
+  }
+
+  /** @param {string} title @returns {Column<Neighbour>[]} */
+  neighbourColumns(title) {
+    return [
+      nameColumns(title, this.functions)[0],
+      ...this.costColumns((/** @type {Neighbour} */ { values: [, before, after] }) => ({
+        before,
+        after,
+        change: after - before,
+      })),
     ];
   }
 
   /** @param {State} state */
   measure(state) {
-    return this.measures.get(state.width) || this.usualMeasures;
+    return this.costsOf(state.width);
   }
 
   /** @param {Box} box */
@@ -146,9 +207,24 @@ class DiffMode {
     return `${costText(before, unit)} → ${costText(after, unit)} (${this.figure(box)})`;
   }
 
-  /** @param {State} state */
-  render(state) {
-    control("width").value = this.measures.has(state.width) ? state.width : "";
-    this.table.show(this.rowsOf(state.search), state, state.sort);
+  /** @param {Costs} costs @param {Uint8Array} matches */
+  describeMatches({ tree, totals: [, ...sides] }, matches) {
+    const [before, after] = sides.map((totals) =>
+      shareText(tree.matchedWeight(totals, matches), totals[0]),
+    );
+    return `${before} matched before, ${after} after`;
+  }
+
+  whyEmpty() {
+    return "There are no samples to draw. Record for longer, or filter less.";
+  }
+
+  /** @param {State} state @param {Uint8Array | null} matches */
+  render(state, matches) {
+    const isChosen = (/** @type {ListedRow} */ { func }) => func >= 0 && func === state.func;
+    this.state = state;
+    control("width").value = ["before", "after"].includes(state.width) ? state.width : "";
+    this.table.show(this.columns, this.rowsOf(matches), state.sort, isChosen);
+    this.details.show(this.costsOf(state.width), state.func);
   }
 }

@@ -1,5 +1,7 @@
 // Making and finding elements. Text only ever enters the page as text nodes.
 
+const LONGEST_TOOLTIP = 300; // Characters of a name.
+
 /** @param {string} id */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -29,14 +31,28 @@ function swatch(colour) {
 }
 
 /**
- * A function's name, whose scopes give way first when there is too little room.
- * @param {string} name
- * @param {HTMLElement} mark
+ * A function's name. Where there is too little room, its outer scopes give way first.
+ * @param {Func} func
  */
-function nameElement(name, mark) {
-  const cut = Math.max(name.split("(")[0].lastIndexOf("::"), 0);
-  const scopes = element("span", "scopes", name.slice(0, cut));
-  return element("div", "name", mark, scopes, element("span", "leaf", name.slice(cut)));
+function nameElement(func) {
+  const parts = partsOf(func);
+  const leaf = element("span", "leaf", parts.pop() || "");
+  const scopes = element("span", "scopes", element("bdi", "", parts.join("")));
+  const name = element("div", "name", swatch(func.colour), scopes, leaf);
+  name.title = cutMiddle(func.name, LONGEST_TOOLTIP);
+  return name;
+}
+
+/** @param {HTMLElement} cell @param {number} part @param {number} whole @param {string} text */
+function fillShare(cell, part, whole, text) {
+  cell.textContent = text;
+  cell.classList.add("share");
+  cell.style.setProperty("--share", `${(100 * part) / whole}%`);
+}
+
+/** @param {string} id @param {boolean} isPressed */
+function showPressed(id, isPressed) {
+  byId(id).setAttribute("aria-pressed", String(isPressed));
 }
 
 /** @param {string} name */
@@ -44,12 +60,13 @@ function themeColour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
-/** @param {MouseEvent} event @param {string} heading @param {string[]} lines */
-function showTooltip(event, heading, ...lines) {
+/** @param {MouseEvent} event @param {string[]} texts */
+function showTooltip(event, ...texts) {
+  const [heading, ...lines] = texts;
   const tooltip = byId("tooltip");
   tooltip.replaceChildren(
-    element("h3", "", heading),
-    ...lines.map((line) => element("div", "hint", line)),
+    element("h3", "", cutMiddle(heading, LONGEST_TOOLTIP)),
+    ...lines.map((line) => element("div", "hint", cutMiddle(line, LONGEST_TOOLTIP))),
   );
   tooltip.hidden = false;
   tooltip.style.left = "0";

@@ -5,19 +5,23 @@ const FLAME_MARGIN = 6;
 const FLAME_FONT = "11.5px ui-monospace, Menlo, Consolas, monospace";
 const FLAME_INK = "#16191d"; // Boxes are light in both themes.
 const NARROWEST_BOX = 0.5;
+const CALLERS_IN_VIEW = 3; // Above a box that was zoomed into.
+
+/** @type {Func} */
+const ALL = { name: "all", names: [], brief: "all", object: "", kind: "", colour: "#d3d6db" };
 
 /** @typedef {{box: Box, x: number, width: number}} Placed */
 
 class FlameGraph {
   /** @param {CallTree} tree @param {Mode} mode @param {Update} update */
   constructor(tree, mode, update) {
-    this.tree = tree;
+    this.functions = tree.functions;
     this.mode = mode;
     this.update = update;
+    this.state = DEFAULT_STATE;
     this.surface = new Surface(byId("flame"), () => this.draw());
-    this.zoomed = makeBox(tree, -1, [0, 0, 0], () => []);
+    this.zoomed = makeBox(tree, { func: -1, isInlined: false, values: [0, 0, 0] }, () => []);
     this.cursor = this.zoomed;
-    this.chosenFrame = -1;
     this.faintInk = FLAME_INK;
     /** @type {Uint8Array | null} */
     this.matches = null;
@@ -33,37 +37,47 @@ class FlameGraph {
     host.addEventListener("blur", () => this.draw());
   }
 
-  /** @param {Box} zoomed @param {Uint8Array | null} matches @param {number} chosenFrame */
-  show(zoomed, matches, chosenFrame) {
+  /** @param {Box} zoomed @param {Uint8Array | null} matches @param {State} state */
+  show(zoomed, matches, state) {
+    const { host } = this.surface;
     const hasMoved = zoomed !== this.zoomed;
+    const keepsPlace = pathOf(zoomed) === pathOf(this.zoomed) && state.view === this.state.view;
     this.zoomed = zoomed;
     this.matches = matches;
-    this.chosenFrame = chosenFrame;
-    if (hasMoved) this.moveCursor(zoomed);
-    else this.draw();
+    this.state = state;
+    if (hasMoved) this.placeCursor(zoomed);
+    this.draw();
+    // What a box calls is beneath it, so it must not end up at the bottom.
+    const above = topOf(zoomed) - host.scrollTop;
+    if (!keepsPlace && (above < 0 || above > host.clientHeight / 2))
+      host.scrollTop = (zoomed.depth - CALLERS_IN_VIEW) * FLAME_ROW;
+  }
+
+  /** @param {Box} box */
+  functionOf(box) {
+    return this.functions[box.func] || ALL;
   }
 
   draw() {
     const { context, host } = this.surface;
     this.rows = this.layOut(this.zoomed, host.clientWidth - 2 * FLAME_MARGIN);
-    const { top, bottom } = this.surface.begin(this.rows.length * FLAME_ROW + 2 * FLAME_MARGIN);
+    const deepestTop = (this.zoomed.depth - CALLERS_IN_VIEW) * FLAME_ROW;
+    const { top, bottom } = this.surface.begin(
+      Math.max(this.rows.length * FLAME_ROW + 2 * FLAME_MARGIN, deepestTop + host.clientHeight),
+    );
     context.font = FLAME_FONT;
     const characterWidth = context.measureText("m").width;
-    const showsCursor = host.matches(":focus-visible");
     this.faintInk = themeColour("faint");
-    const outline = themeColour("ink");
     const first = Math.max(0, Math.floor(top / FLAME_ROW) - 1);
 
-    for (const row of this.rows.slice(first, Math.ceil(bottom / FLAME_ROW))) {
-      for (const placed of row) {
-        const { box, x, width } = placed;
-        this.drawBox(placed, characterWidth);
-        if (showsCursor ? box === this.cursor : box.parent && box.frame === this.chosenFrame) {
-          context.strokeStyle = outline;
-          context.lineWidth = 2;
-          context.strokeRect(x + 0.5, topOf(box), Math.max(width - 2, 0), FLAME_ROW - 1);
-        }
-      }
+    const seen = this.rows.slice(first, Math.ceil(bottom / FLAME_ROW)).flat();
+    const showsCursor = host.matches(":focus-visible");
+
+    for (const placed of seen) this.drawBox(placed, characterWidth);
+    for (const placed of seen) {
+      const { box } = placed;
+      if (showsCursor ? box === this.cursor : box.parent && box.func === this.state.func)
+        drawOutline(context, placed);
     }
   }
 
@@ -71,7 +85,7 @@ class FlameGraph {
   drawBox({ box, x, width }, characterWidth) {
     const { context } = this.surface;
     const y = topOf(box);
-    const isDimmed = this.matches ? !this.matches[box.frame] : box.depth < this.zoomed.depth;
+    const isDimmed = this.matches ? !this.matches[box.func] : box.depth < this.zoomed.depth;
     context.globalAlpha = isDimmed ? 0.25 : 1;
     context.fillStyle = this.mode.colour(box);
     context.fillRect(x, y, width - Math.min(width / 4, 1), FLAME_ROW - 1);
@@ -80,11 +94,13 @@ class FlameGraph {
 
     const room = Math.floor((width - 8) / characterWidth);
     if (room < 3) return;
-    const name = box.parent ? this.tree.briefNames[box.frame] : "all";
-    context.fillStyle = isDimmed ? this.faintInk : FLAME_INK;
-    context.fillText(fitName(name, room), x + 4, y + FLAME_ROW / 2, width - 8);
+    const func = this.functionOf(box);
     const figure = this.mode.figure(box);
-    if (name.length + figure.length + 2 <= room)
+    const hasFigure = partsOf(func).slice(-1)[0].length + figure.length + 3 <= room;
+    const name = fitName(func, hasFigure ? room - figure.length - 2 : room);
+    context.fillStyle = isDimmed ? this.faintInk : FLAME_INK;
+    context.fillText(name, x + 4, y + FLAME_ROW / 2, width - 8);
+    if (hasFigure)
       context.fillText(figure, x + width - 5 - figure.length * characterWidth, y + FLAME_ROW / 2);
   }
 
@@ -101,22 +117,32 @@ class FlameGraph {
     const box = this.boxUnder(event);
     this.surface.host.style.cursor = box ? "pointer" : "";
     if (!box) return hideTooltip();
-    const { name, object } = this.tree.frames[box.frame] || { name: "all", object: "" };
+    const { name, object } = this.functionOf(box);
     showTooltip(event, name, object, this.mode.describe(box));
   }
 
   /** @param {Box | undefined} box */
   zoomTo(box) {
     hideTooltip();
-    if (box) this.update({ zoom: pathOf(box), frame: box.frame });
+    if (!box) return;
+    // The wakers are those of the chosen function, which must therefore stay.
+    const func = this.state.view === "wakers" ? this.state.func : box.func;
+    this.update({ zoom: pathOf(box), func });
+  }
+
+  /** @param {Box} box */
+  placeCursor(box) {
+    this.cursor = box;
+    byId("current").replaceChildren(
+      nameElement({ ...this.functionOf(box), colour: this.mode.colour(box) }),
+      element("span", "figures", ` ${this.mode.describe(box)}`),
+    );
   }
 
   /** @param {Box | null | undefined} box */
   moveCursor(box) {
     if (!box) return;
-    this.cursor = box;
-    const name = box.parent ? this.tree.briefNames[box.frame] : "all";
-    byId("current").textContent = `${name}: ${this.mode.describe(box)}`;
+    this.placeCursor(box);
     this.draw();
     this.surface.reveal(topOf(box) - FLAME_MARGIN, topOf(box) + 6 * FLAME_ROW);
   }
@@ -168,6 +194,20 @@ function layOutBoxes(zoomed, fullWidth) {
       }));
   }
   return rows;
+}
+
+/**
+ * Dark within and white around it, so that it stands out from any box and in either theme.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Placed} placed
+ */
+function drawOutline(context, { box, x, width }) {
+  const inner = Math.max(width - 3, 1);
+  context.lineWidth = 2;
+  context.strokeStyle = "#fff";
+  context.strokeRect(x - 1, topOf(box) - 1, inner + 4, FLAME_ROW + 1);
+  context.strokeStyle = FLAME_INK;
+  context.strokeRect(x + 1, topOf(box) + 1, inner, FLAME_ROW - 3);
 }
 
 /**

@@ -1,72 +1,83 @@
 // Joins the parts: every change goes into the state, and the page is drawn from that alone.
 
-/** @param {PageData} data @param {CallTree} tree @param {Update} update @returns {Promise<Mode>} */
-async function loadMode(data, tree, update) {
-  const { diff, events = [] } = data;
-  if (!diff)
-    return new ProfileMode(data, tree, await Promise.all(events.map(unpackSamples)), update);
-  return new DiffMode(
-    diff,
-    tree,
-    await Promise.all([diff.before.costs, diff.after.costs].map(unpack)),
-    update,
-  );
+/** Its message is for the reader as it stands. */
+class PageProblem extends Error {}
+
+/** @returns {PageData} */
+function readData() {
+  try {
+    return JSON.parse(byId("data").textContent || "");
+  } catch {
+    throw new PageProblem("This file is cut short or damaged. Copy or export it again.");
+  }
 }
 
-/**
- * A flag for each frame, or null without a search.
- * @param {Frame[]} frames
- * @param {string} search
- */
-function findMatches(frames, search) {
-  if (!search) return null;
-  const isMatch = matcherOf(search);
-  return Uint8Array.from(frames, ({ name, object }) => Number(isMatch(name) || object === search));
+/** @param {PageData} data @param {Update} update */
+async function load(data, update) {
+  const [functions, steps, callees] = await Promise.all([
+    unpackFunctions(data),
+    unpackNumbers(data.steps),
+    unpackNumbers(data.callees),
+  ]);
+  const tree = buildTree(functions, steps, callees);
+  /** @type {Mode} */
+  const mode = await ("diff" in data
+    ? loadDiff(data.diff, tree, update)
+    : loadProfile(data, data.profile, tree, update));
+  return { tree, mode };
 }
 
 async function main() {
-  /** @type {PageData} */
-  const data = JSON.parse(byId("data").textContent || "");
-  const tree = new CallTree(data.frames, await unpack(data.nodes));
-  const mode = await loadMode(data, tree, update);
+  if (typeof DecompressionStream === "undefined")
+    throw new PageProblem("This browser is too old: it lacks DecompressionStream.");
+  const data = readData();
+  const { tree, mode } = await load(data, update);
   const flame = new FlameGraph(tree, mode, update);
+  const search = new Search(mode.searchable, render);
+  const states = new StateHistory(render);
   const rootOf = remembered(rootBox);
-  const matchesOf = remembered(findMatches);
-  let state = readState();
 
   function render() {
-    const measures = mode.measure(state);
-    const root = rootOf(tree, measures, state.invert);
-    const matches = matchesOf(data.frames, state.search);
+    const { state } = states;
+    const costs = mode.measure(state);
+    const { matches, remark } = search.find(state);
+    const root = rootOf(costs, state.invert);
     renderControls(state);
+    byId("matched").textContent = [matches && mode.describeMatches(costs, matches), remark]
+      .filter(Boolean)
+      .join("; ");
+    byId("empty").hidden = root.values[0] > 0 || state.view === "source";
+    byId("empty").textContent = mode.whyEmpty();
     mode.render(state, matches);
-    flame.show(boxAt(root, state.zoom), matches, state.frame);
-    byId("matched").textContent = matches
-      ? `${shareText(tree.matchedWeight(measures[0], matches), root.values[0])} matched`
-      : "";
+    flame.show(boxAt(root, state.zoom), matches, state);
   }
 
-  /** @param {Partial<State>} change */
-  function update(change) {
-    state = { ...state, ...change };
+  /** @type {Update} */
+  function update(change, gesture) {
+    states.change(change, gesture);
     render();
-    writeState(state, "zoom" in change);
   }
 
   showFacts(data);
   byId("legend").append(
     ...mode.legend.map(({ name, colour }) => element("span", "", swatch(colour), name)),
   );
-  bindControls(() => state, update);
-  addEventListener("hashchange", () => {
-    state = readState();
-    render();
-  });
+  bindControls(() => states.state, update);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", render);
+  byId("problem").hidden = true;
+  byId("page").hidden = false;
   render();
   document.body.classList.add("is-ready");
 }
 
-main().catch((error) => {
-  byId("summary").textContent = `This page is damaged, or the browser is too old: ${error}`;
-});
+byId("problem").textContent = "Loading…";
+addEventListener("DOMContentLoaded", () =>
+  main().catch((error) => {
+    byId("page").hidden = true;
+    byId("problem").hidden = false;
+    byId("problem").textContent =
+      error instanceof PageProblem
+        ? error.message
+        : `This file is damaged. Copy or export it again. (${error})`;
+  }),
+);

@@ -1,136 +1,184 @@
 // The page of a profile: the selected samples, coloured by kind of code, and their functions.
 
-/** @typedef {{frame: number, own: number, total: number}} FunctionRow */
+/** @typedef {{func: number, own: number, total: number}} FunctionRow */
 
-/** @type {EventData} */
-const NO_EVENT = { name: "no event", unit: "", isWaiting: false, recorded: 0, samples: "" };
+/** @param {PageData} data @param {ProfileData} profile @param {CallTree} tree @param {Update} update */
+async function loadProfile(data, profile, tree, update) {
+  const [threads, processes, heaps, events] = await Promise.all([
+    unpackList(profile.threads),
+    unpackList(profile.processes),
+    Promise.all(profile.heaps.map(unpackHeap)),
+    Promise.all(profile.events.map(unpackSamples)),
+  ]);
+  if (!events.length)
+    throw new PageProblem("The trace ends before its first event. Record it again.");
+  return new ProfileMode(data, profile, tree, new Tasks(threads, processes, heaps), events, update);
+}
 
-/**
- * Each node's cost and number of samples. A wait counts as far as it lies within the range.
- * @param {number} size
- * @param {Samples} samples
- * @param {number} thread
- * @param {number} from
- * @param {number} to
- * @returns {Measures}
- */
-function sumSamples(size, { event, times, threads, nodes, periods }, thread, from, to) {
-  const costs = new Float64Array(size);
-  const counts = new Float64Array(size);
-  for (let i = 0; i < times.length; i++) {
-    if (times[i] >= to || (thread >= 0 && threads[i] !== thread)) continue;
-    const cost = event.isWaiting
-      ? Math.min(times[i] + periods[i], to) - Math.max(times[i], from)
-      : periods[i];
-    if (times[i] < from && (!event.isWaiting || cost <= 0)) continue;
-    costs[nodes[i]] += cost;
-    counts[nodes[i]]++;
-  }
-  return [costs, counts];
+/** @param {Costs} costs @returns {FunctionRow[]} */
+function functionRows({ tree, own, totals }) {
+  const selves = tree.ownByFunction(own[0]);
+  return Array.from(tree.totalByFunction(totals[0]), (total, func) => ({
+    func,
+    own: selves[func],
+    total,
+  }))
+    .filter(({ func, total }) => total && tree.functions[func].name !== TRUNCATED)
+    .sort((a, b) => b.total - a.total);
 }
 
 /** @implements {Mode} */
 class ProfileMode {
   /**
    * @param {PageData} data
+   * @param {ProfileData} profile
    * @param {CallTree} tree
+   * @param {Tasks} tasks
    * @param {Samples[]} events
    * @param {Update} update
    */
-  constructor(data, tree, events, update) {
-    const none = new Float64Array();
-    if (!events.length)
-      events.push({ event: NO_EVENT, times: none, threads: none, nodes: none, periods: none });
-    this.data = data;
+  constructor({ kinds }, profile, tree, tasks, events, update) {
+    const { functions } = tree;
     this.tree = tree;
+    this.tasks = tasks;
     this.events = events;
+    this.openingEvent = profile.openingEvent;
+    this.hasSource = profile.hasSource;
+    this.searchable = functions;
+    this.state = DEFAULT_STATE;
     this.samples = events[0];
-    this.own = this.totals = none;
-    this.count = 0;
-    this.legend = data.kinds.filter((_, kind) => data.frames.some((frame) => frame.kind === kind));
-    this.timeline = new Timeline(data.threads || [], events, update);
-    this.sum = remembered(sumSamples);
-    this.rowsOf = remembered(this.functionRows.bind(this));
+    /** @type {Sums} */
+    this.sums = { ...events[0].stacks, byThread: new Float64Array(), estimatedFrom: 0 };
+    this.costs = new Costs(tree, []);
 
-    const frameOf = (/** @type {FunctionRow} */ row) => row.frame;
-    const total = this.shareColumn("Total", (row) => row.total);
-    const own = this.shareColumn("Self", (row) => row.own);
-    this.functions = new Table(
-      "functions",
-      [own, total, ...this.nameColumns("Function")],
-      frameOf,
+    const hasInlined = tree.isInlined.includes(1);
+    const used = new Set(functions.slice(0, -1).map(({ kind }) => kind));
+    this.hasScripts = used.has("script");
+    this.legend = kinds.filter(({ name }) => used.has(name) || (name === "inlined" && hasInlined));
+    this.inlinedColour = kinds.filter(({ name }) => name === "inlined")[0].colour;
+    byId("inlined").hidden = !hasInlined;
+    byId("native").hidden = !this.hasScripts;
+    byId("charts").hidden = !tasks.hasChart;
+
+    this.sum = remembered(sumSamples);
+    this.framesOf = remembered(hideFrames);
+    this.choiceOf = remembered(waitChoice);
+    this.costsOf = remembered(sumWaiters);
+    this.wakerCostsOf = remembered(sumWakers);
+    this.underOf = remembered((/** @type {number} */ func) =>
+      functions[func] ? tree.nodesUnder(func) : null,
+    );
+    this.allRowsOf = remembered(functionRows);
+    this.rowsOf = remembered(
+      (/** @type {FunctionRow[]} */ rows, /** @type {Uint8Array | null} */ matches) =>
+        rows.filter(({ func }) => !matches || matches[func]),
+    );
+    this.showSource = remembered(showSource);
+
+    const ends = [
+      ...events.map(endOf),
+      ...tasks.processes.map(({ end }) => end || 0),
+      ...tasks.heaps.map(({ step, heap }) => step * heap.length),
+    ];
+    this.timeline = new Timeline(
+      ends.reduce((a, b) => Math.max(a, b), 1),
       update,
     );
-    this.functions.allowSorting();
-    this.callers = new Table("callers", [total, ...this.nameColumns("Called by")], frameOf, update);
-    this.callees = new Table("callees", [total, ...this.nameColumns("Calls")], frameOf, update);
-    byId("event").append(
-      ...events.map(
-        ({ event }, i) =>
-          new Option(event.isWaiting ? `${event.name} (blocked time)` : event.name, String(i)),
-      ),
+    this.table = new Table(
+      "functions",
+      (/** @type {FunctionRow} */ { func }) =>
+        update({ func: func === this.state.func ? -1 : func }),
+      (sort) => update({ sort }),
     );
+    /** @type {Column<FunctionRow>[]} */
+    this.columns = [
+      this.shareColumn("Self", (/** @type {FunctionRow} */ row) => row.own),
+      this.shareColumn("Total", (/** @type {FunctionRow} */ row) => row.total),
+      ...nameColumns("Function", functions),
+    ];
+    this.details = new Details(functions, this.neighbourColumns.bind(this), update);
+    this.waits = new WaitPanel(profile.waits, this, update);
+    this.addEventButtons(update);
+  }
+
+  /** @param {Update} update */
+  addEventButtons(update) {
+    const buttons = this.events.map(({ name, unit, stacks, hasWaits }, event) => {
+      const total = element("span", "hint", ` ${costText(sumOf(stacks.costs), unit)}`);
+      const button = element("button", "", name, total);
+      button.onclick = () => {
+        const leavesWakers = this.state.view === "wakers" && !hasWaits;
+        update({ event, ...ALL_WAITS, ...(leavesWakers ? { view: "", zoom: "" } : {}) });
+      };
+      return button;
+    });
+    byId("events").append(...buttons);
   }
 
   /**
-   * @param {string} title
-   * @param {(row: FunctionRow) => number} key
-   * @returns {Column<FunctionRow>}
+   * Marks a figure that comes from merged samples.
+   * @param {string} text
    */
-  shareColumn(title, key) {
+  estimate(text) {
+    return this.sums.estimatedFrom ? `≈${text}` : text;
+  }
+
+  /** @param {number} cost */
+  share(cost) {
+    return this.estimate(shareText(cost, this.costs.totals[0][0]));
+  }
+
+  /**
+   * @template Row
+   * @param {string} title
+   * @param {(row: Row) => number} key
+   * @returns {Column<Row>}
+   */
+  shareColumn(title, key, help = "") {
     return {
       title,
       key,
+      help,
       style: "number",
       fill: (cell, row) => {
-        cell.textContent = shareText(key(row), this.totals[0]);
-        cell.title = costText(key(row), this.samples.event.unit);
-        cell.classList.add("share");
-        cell.style.setProperty("--share", `${(100 * key(row)) / this.totals[0]}%`);
+        fillShare(cell, key(row), this.costs.totals[0][0], this.share(key(row)));
+        cell.title = costText(key(row), this.samples.unit);
       },
     };
   }
 
-  /** @param {string} title @returns {Column<FunctionRow>[]} */
-  nameColumns(title) {
-    const { frames, kinds } = this.data;
+  /** @param {string} title @param {boolean} isRecursive @returns {Column<Neighbour>[]} */
+  neighbourColumns(title, isRecursive) {
+    const outermost = this.shareColumn(
+      "Outermost",
+      (/** @type {Neighbour} */ row) => row.outermost,
+      "At the outermost level of the recursion only",
+    );
     return [
-      {
-        title,
-        style: "",
-        key: (row) => frames[row.frame].name,
-        fill: (cell, { frame }) => {
-          const kind = kinds[frames[frame].kind];
-          cell.title = `${frames[frame].name} (${kind.name})`;
-          cell.append(nameElement(this.tree.briefNames[frame], swatch(kind.colour)));
-        },
-      },
-      {
-        title: "Object",
-        style: "short hint",
-        key: (row) => frames[row.frame].object,
-        fill: (cell, { frame }) => (cell.textContent = cell.title = frames[frame].object),
-      },
+      this.shareColumn("Total", (/** @type {Neighbour} */ row) => row.values[0]),
+      ...(isRecursive ? [outermost] : []),
+      ...nameColumns(title, this.tree.functions),
     ];
   }
 
   /** @param {State} state */
-  measure({ event, thread, from, to }) {
-    this.samples = this.events[event] || this.events[0];
-    const known = this.timeline.threads[thread] ? thread : -1;
-    const [start, end] = to > from ? [from, to] : [0, Infinity];
-    const measures = this.sum(this.tree.size, this.samples, known, start, end);
-    if (measures[0] !== this.own) {
-      this.own = measures[0];
-      this.totals = this.tree.totals(this.own);
-      this.count = measures[1].reduce((sum, count) => sum + count);
-    }
-    return measures;
+  measure(state) {
+    const threads = this.tasks.chosenThreads(state.thread, state.process);
+    const shown = this.framesOf(this.tree, state.inlined, state.native || !this.hasScripts);
+    this.state = state;
+    this.samples = this.events[state.event] || this.events[this.openingEvent];
+    this.sums = this.sum(this.samples, threads, state.from, state.to);
+    const { samples, sums } = this;
+    const { wait, waker } = samples.hasWaits ? state : ALL_WAITS;
+    const choice = this.choiceOf(wait, waker, state.system);
+    this.costs = this.costsOf(shown, samples, sums, choice);
+    if (state.view !== "wakers") return this.costs;
+    return this.wakerCostsOf(shown, samples, sums, choice, this.underOf(state.func));
   }
 
   /** @param {Box} box */
   colour(box) {
-    return box.parent ? this.data.kinds[this.data.frames[box.frame].kind].colour : "#d3d6db";
+    return box.isInlined ? this.inlinedColour : (this.tree.functions[box.func] || ALL).colour;
   }
 
   isHatched() {
@@ -139,49 +187,100 @@ class ProfileMode {
 
   /** @param {Box} box */
   figure(box) {
-    return shareText(box.values[0], this.totals[0]);
+    return this.share(box.values[0]);
   }
 
   /** @param {Box} box */
   describe(box) {
     const [cost, count] = box.values;
-    const kind = box.parent
-      ? `, ${this.data.kinds[this.data.frames[box.frame].kind].name} code`
-      : "";
-    return `${this.figure(box)}, ${costText(cost, this.samples.event.unit)}, ${counted(count, "sample")}${kind}`;
+    const parts = [this.figure(box), costText(cost, this.samples.unit), counted(count, "sample")];
+    if (box.parent)
+      parts.push(`${box.isInlined ? "inlined" : this.tree.functions[box.func].kind} code`);
+    return parts.join(", ");
   }
 
-  /** @param {Float64Array} totals @param {Uint8Array | null} matches */
-  functionRows(totals, matches) {
-    const own = this.tree.ownByFrame(this.own);
-    const sums = this.tree.totalByFrame(totals, (node) => this.tree.frame[node]);
-    const rows = Array.from(sums, (total, frame) => ({ frame, own: own[frame], total }));
-    return rows.filter((row) => row.total && (!matches || matches[row.frame]));
+  /** @param {Costs} costs @param {Uint8Array} matches */
+  describeMatches({ tree, totals }, matches) {
+    return `${this.share(tree.matchedWeight(totals[0], matches))} matched`;
+  }
+
+  whyEmpty() {
+    const { name, recorded, stacks, isLive } = this.samples;
+    if (!recorded && isLive)
+      return "No sampled block was still in use at the end of the selected time.";
+    if (!recorded)
+      return `Nothing was sampled of ${name}. The program may have ended too soon, or the event never happened.`;
+    if (!stacks.counts.length)
+      return `The filters of the export left none of the ${counted(recorded, "sample")} of ${name}.`;
+    if (this.state.view === "wakers" && this.costs.totals[0][0])
+      return "No thread is known to have ended these waits. The table of wakers says what did.";
+    return "The selection holds no samples. Escape widens it.";
   }
 
   /** @param {State} state @param {Uint8Array | null} matches */
   render(state, matches) {
-    const { event, times } = this.samples;
-    const part = this.count < event.recorded ? `${countText(this.count)} of ` : "";
-    const filtered = times.length < event.recorded ? ", filtered at export" : "";
+    const rows = this.rowsOf(this.allRowsOf(this.costs), matches);
+    this.renderSummary();
+    this.renderTimeline(state);
+    this.table.show(this.columns, rows, state.sort || "Self", ({ func }) => func === state.func);
+    this.details.show(this.costs, state.func);
+    this.waits.show(state);
+    if (state.view === "source")
+      this.showSource(
+        this.samples,
+        this.hasSource,
+        this.tree,
+        this.tree.functions[state.func] ? state.func : -1,
+      );
+  }
+
+  /** What a reader has to know about the selection. */
+  caveats() {
+    const { isLive, isPeak } = this.samples;
+    const { estimatedFrom } = this.sums;
+    const hasRange = this.state.to > this.state.from;
+    return [
+      hasRange &&
+        isLive &&
+        "These blocks were allocated in the selected time, and in use at its end.",
+      hasRange &&
+        isPeak &&
+        "These blocks of the whole recording's peak were allocated in the selected time.",
+      estimatedFrom &&
+        `≈ marks estimates from ${counted(estimatedFrom, "sample")}, as a page cannot hold all. ` +
+          "For exact figures of this selection, export with --time or --tid.",
+    ].filter(Boolean);
+  }
+
+  renderSummary() {
+    const { recorded, unit, stacks, isLive } = this.samples;
+    const [cost, count] = this.costs.totals.map((totals) => totals[0]);
+    const part = count < recorded && !isLive ? `${countText(count)} of ` : "";
+    const filtered = sumOf(stacks.counts) < recorded ? ", filtered at export" : "";
     byId("summary").textContent =
-      `${part}${counted(event.recorded, "sample")}, ${costText(this.totals[0], event.unit)}${filtered}`;
-    control("event").value = String(this.events.indexOf(this.samples));
-    this.timeline.show(this.samples, state);
-    this.functions.show(this.rowsOf(this.totals, matches), state, state.sort || "Self");
-    this.renderNeighbours(state);
+      `${part}${counted(isLive ? count : recorded, "sample")}, ${costText(cost, unit)}${filtered}`;
+    byId("caveat").textContent = this.caveats().join(" ");
+    byId("caveat").hidden = !byId("caveat").textContent;
+    Array.from(byId("events").children, (button, i) =>
+      button.setAttribute("aria-pressed", String(this.events[i] === this.samples)),
+    );
   }
 
   /** @param {State} state */
-  renderNeighbours(state) {
-    const chosen = this.data.frames[state.frame];
-    byId("neighbours").hidden = !chosen;
-    if (!chosen) return;
-    const rowsOf = (/** @type {Float64Array} */ sums) =>
-      Array.from(sums, (total, frame) => ({ frame, own: 0, total })).filter((row) => row.total);
-    byId("chosen").textContent = this.tree.briefNames[state.frame];
-    byId("chosen").title = chosen.name;
-    this.callers.show(rowsOf(this.tree.callers(this.totals, state.frame)), state, "Total");
-    this.callees.show(rowsOf(this.tree.callees(this.totals, state.frame)), state, "Total");
+  renderTimeline(state) {
+    const { tasks } = this;
+    const showsProcesses =
+      tasks.hasChart && (state.chart ? state.chart === "processes" : tasks.isBuild);
+    showPressed("show-threads", !showsProcesses);
+    showPressed("show-processes", showsProcesses);
+    byId("timeline").classList.toggle("is-tall", showsProcesses || tasks.heaps.length > 0);
+    byId("chain").hidden = !showsProcesses || !tasks.processes.some(({ isCritical }) => isCritical);
+    const memory = tasks.heaps.flatMap((history) =>
+      memoryTracks(history, state, tasks.heaps.length > 1),
+    );
+    const tracks = showsProcesses
+      ? tasks.processTracks(state)
+      : tasks.threadTracks(this.samples, this.sums, state);
+    this.timeline.show(memory.concat(tracks), state);
   }
 }

@@ -1,14 +1,26 @@
-// All that the user has chosen, which is kept in the URL's fragment.
+// All that the user has chosen. It is kept in the URL's fragment, and Back undoes one choice.
 
 const DEFAULT_STATE = {
-  event: 0,
+  event: -1, // The one that the page opens on.
+  chart: "", // "threads" or "processes"
   thread: -1,
+  process: -1, // With its descendants.
   from: 0, // Nanoseconds. Equal ends select all.
   to: 0,
+  left: 0, // The part of the timeline that is in view, likewise.
+  right: 0,
+  waits: "", // Their table: "wakers" or "longest", or else the kinds.
+  wait: -1, // Only this kind.
+  waker: -1,
+  view: "", // "wakers" or "source", in place of the flame graph.
   zoom: "",
   invert: false,
+  inlined: true,
+  native: true,
+  system: false, // The frames of a wait that are in the kernel and the C library.
   search: "",
-  frame: -1,
+  regex: false,
+  func: -1,
   sort: "", // A column's title, after a "-" for the reverse order.
   width: "",
   wide: false,
@@ -27,12 +39,40 @@ function readState() {
   return Object.fromEntries(entries);
 }
 
-/** @param {State} state @param {boolean} isStep Whether Back should undo it. */
-function writeState(state, isStep) {
-  const chosen = new URLSearchParams();
-  for (const [key, value] of Object.entries(state))
-    if (value !== DEFAULT_STATE[/** @type {keyof State} */ (key)]) chosen.set(key, String(value));
-  if (String(chosen) === location.hash.slice(1)) return;
-  if (isStep) history.pushState(null, "", `#${chosen}`);
-  else history.replaceState(null, "", `#${chosen}`);
+class StateHistory {
+  /** @param {() => void} render */
+  constructor(render) {
+    this.state = readState();
+    this.gesture = "";
+    this.write(false);
+    addEventListener("popstate", () => {
+      // Back keeps the theme and the layout. A URL that was typed has no mark, and brings its own.
+      const { theme, wide } = this.state;
+      this.state = { ...readState(), ...(history.state ? { theme, wide } : {}) };
+      this.gesture = "";
+      this.write(false);
+      render();
+    });
+  }
+
+  /** @type {Update} */
+  change(change, gesture = "") {
+    const isLook = "theme" in change || "wide" in change;
+    this.state = { ...this.state, ...change };
+    if (this.fragment() === location.hash.slice(1)) return;
+    this.write(!isLook && (!gesture || gesture !== this.gesture));
+    this.gesture = gesture;
+  }
+
+  fragment() {
+    const chosen = new URLSearchParams();
+    for (const [key, value] of Object.entries(this.state))
+      if (value !== DEFAULT_STATE[/** @type {keyof State} */ (key)]) chosen.set(key, String(value));
+    return String(chosen);
+  }
+
+  /** @param {boolean} isStep */
+  write(isStep) {
+    history[isStep ? "pushState" : "replaceState"]("visited", "", `#${this.fragment()}`);
+  }
 }

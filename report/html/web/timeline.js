@@ -1,114 +1,94 @@
-// A track for each thread. Dragging selects a range of time, and a click on a name selects a thread.
+// Draws tracks along an axis of time. Dragging selects a range, and a click on a name selects what
+// its track stands for.
 
 const TRACK_HEIGHT = 22;
 const AXIS_HEIGHT = 20;
-const NAMES_WIDTH = 210;
-const BIN_WIDTH = 3;
+const WIDEST_NAMES = 230;
+const LEAST_DRAG = 3;
 
-/** @typedef {{thread: number, total: number, members: number[], bins: Float64Array}} Track */
+const WHOLE_TIMELINE = { thread: -1, process: -1, from: 0, to: 0, left: 0, right: 0 };
 
-/**
- * The busiest first.
- * @param {Samples} samples
- */
-function tracksOf({ threads, periods }) {
-  /** @type {Track[]} */
-  const tracks = [];
-  for (let i = 0; i < threads.length; i++) {
-    const thread = threads[i];
-    if (!tracks[thread])
-      tracks[thread] = { thread, total: 0, members: [], bins: new Float64Array() };
-    tracks[thread].total += periods[i];
-    tracks[thread].members.push(i);
-  }
-  return Object.values(tracks).sort((a, b) => b.total - a.total);
-}
-
-/** @param {Samples} samples @param {Track} track @param {number} count @param {number} duration */
-function binsOf({ event, times, periods }, track, count, duration) {
-  const bins = new Float64Array(count);
-  const step = duration / count;
-  for (const i of track.members) {
-    const first = Math.min(Math.floor(times[i] / step), count - 1);
-    if (event.unit !== "ns") {
-      bins[first] += periods[i];
-      continue;
-    }
-    // Time is spread over the bins that it covers, or steady work would look uneven.
-    const end = times[i] + periods[i];
-    for (let bin = first; bin < count && bin * step < end; bin++)
-      bins[bin] += Math.min(end, (bin + 1) * step) - Math.max(times[i], bin * step);
-  }
-  return bins;
-}
-
-/** @param {Samples[]} events */
-function durationOf(events) {
-  let duration = 1;
-  for (const { event, times, periods } of events)
-    for (let i = 0; i < times.length; i++)
-      duration = Math.max(duration, times[i] + (event.isWaiting ? periods[i] : 1));
-  return duration;
-}
-
-class Timeline {
-  /** @param {Thread[]} threads @param {Samples[]} events @param {Update} update */
-  constructor(threads, events, update) {
-    this.threads = threads;
-    this.hasRuns = threads.some((thread) => thread.run > 0);
-    this.samples = events[0];
-    this.duration = durationOf(events);
-    this.update = update;
-    this.state = DEFAULT_STATE;
-    this.tracksOf = remembered(tracksOf);
-    this.surface = new Surface(byId("timeline"), () => this.draw());
-    /** @type {{anchor: number, from: number, to: number} | null} */
-    this.drag = null;
-
-    const { host } = this.surface;
-    host.addEventListener("pointerdown", (event) => this.grab(event));
-    host.addEventListener("pointermove", (event) => this.move(event));
-    host.addEventListener("pointerup", () => this.release());
-    host.addEventListener("pointercancel", () => this.release());
-    host.addEventListener("keydown", (event) => this.press(event));
-  }
-
-  get tracks() {
-    return this.tracksOf(this.samples);
-  }
-
-  get plotWidth() {
-    return Math.max(this.surface.host.clientWidth - NAMES_WIDTH - 6, BIN_WIDTH);
+/** Where the times from `from` to `to` lie on the canvas. */
+class Plot {
+  /** @param {number} fullWidth @param {number} from @param {number} to */
+  constructor(fullWidth, from, to) {
+    this.x = Math.round(Math.min(WIDEST_NAMES, 0.44 * fullWidth));
+    this.width = Math.max(fullWidth - this.x - 6, 10);
+    this.from = from;
+    this.to = to;
   }
 
   /** @param {number} time */
   xOf(time) {
-    return NAMES_WIDTH + (time / this.duration) * this.plotWidth;
+    const part = (time - this.from) / (this.to - this.from);
+    return this.x + Math.min(Math.max(part, 0), 1) * this.width;
   }
 
   /** @param {number} x */
   timeAt(x) {
-    return Math.round(Math.min(Math.max((x - NAMES_WIDTH) / this.plotWidth, 0), 1) * this.duration);
+    const part = Math.min(Math.max((x - this.x) / this.width, 0), 1);
+    return Math.round(this.from + part * (this.to - this.from));
+  }
+}
+
+/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} width */
+function fitText(context, text, width) {
+  let length = Math.min(text.length, Math.ceil(width / 3));
+  while (length > 1 && context.measureText(cutEnd(text, length)).width > width) length--;
+  return cutEnd(text, Math.max(length, 1));
+}
+
+class Timeline {
+  /** @param {number} duration @param {Update} update */
+  constructor(duration, update) {
+    this.duration = duration;
+    this.update = update;
+    this.state = DEFAULT_STATE;
+    /** @type {Track[]} */
+    this.tracks = [];
+    this.plotOf = remembered(
+      (/** @type {[number, number, number]} */ ...given) => new Plot(...given),
+    );
+    this.surface = new Surface(byId("timeline"), () => this.draw());
+    /** @type {{anchor: number, from: number, to: number} | null} */
+    this.drag = null;
+    this.beganInPlot = false;
+
+    // A finger that scrolls ends in pointercancel, and in no click.
+    const { canvas, host } = this.surface;
+    canvas.addEventListener("pointerdown", (event) => this.grab(event));
+    canvas.addEventListener("pointermove", (event) => this.move(event));
+    canvas.addEventListener("pointerup", () => this.release(true));
+    canvas.addEventListener("pointercancel", () => this.release(false));
+    canvas.addEventListener("click", (event) => this.click(event));
+    host.addEventListener("keydown", (event) => this.press(event));
+    byId("clear-range").onclick = () => update(WHOLE_TIMELINE);
+    byId("magnify").onclick = () => this.magnify();
   }
 
-  /** @param {number} id */
-  nameOf(id) {
-    const { name, tid, run } = this.threads[id];
-    return `${name} ${tid}${this.hasRuns ? `, run ${run + 1}` : ""}`;
+  get plot() {
+    const { left, right } = this.state;
+    const [from, to] = right > left ? [left, right] : [0, this.duration];
+    return this.plotOf(this.surface.host.clientWidth, from, to);
   }
 
-  /** @param {Samples} samples @param {State} state */
-  show(samples, state) {
-    this.samples = samples;
+  /** @param {Track[]} tracks @param {State} state */
+  show(tracks, state) {
+    const { from, to, left, right, thread, process, chart } = state;
+    const old = this.state;
+    const chosen = tracks.find((track) => track.isChosen);
+    const parts = [chosen ? chosen.name : "", to > from ? rangeText(from, to) : ""].filter(Boolean);
+    this.tracks = tracks;
     this.state = state;
-    const parts = [];
-    if (this.threads[state.thread]) parts.push(this.nameOf(state.thread));
-    if (state.to > state.from)
-      parts.push(`${costText(state.from, "ns")} to ${costText(state.to, "ns")}`);
-    byId("range").textContent =
-      parts.join(", ") || "Drag to select a time, or click a thread's name";
-    control("clear-range").disabled = !parts.length;
+    byId("range").textContent = parts.join(", ") || "Drag to select a time, or click a name";
+    control("clear-range").disabled = !parts.length && right <= left;
+    control("magnify").disabled = to <= from || (from === left && to === right);
     this.draw();
+    if (chart !== old.chart) this.surface.host.scrollTop = 0;
+    if (chosen && (thread !== old.thread || process !== old.process)) {
+      const top = tracks.indexOf(chosen) * TRACK_HEIGHT;
+      this.surface.reveal(top, top + AXIS_HEIGHT + TRACK_HEIGHT);
+    }
   }
 
   draw() {
@@ -120,66 +100,49 @@ class Timeline {
     const end = Math.min(Math.ceil(bottom / TRACK_HEIGHT), this.tracks.length);
     for (let i = Math.floor(top / TRACK_HEIGHT); i < end; i++)
       this.drawTrack(this.tracks[i], AXIS_HEIGHT + i * TRACK_HEIGHT);
+    context.globalAlpha = 1;
     context.clearRect(0, top, width, AXIS_HEIGHT);
     this.drawAxis(top);
 
-    const { from, to } = this.drag || this.state;
+    const { from, to } = this.drag && this.drag.to ? this.drag : this.state;
     if (to <= from) return;
+    const [left, right] = [from, to].map((time) => this.plot.xOf(time));
     context.fillStyle = context.strokeStyle = themeColour("accent");
-    context.globalAlpha = 1;
-    context.strokeRect(this.xOf(from), top - 1, this.xOf(to) - this.xOf(from), bottom - top + 2);
-    context.globalAlpha = 0.18;
-    context.fillRect(this.xOf(from), top, this.xOf(to) - this.xOf(from), bottom - top);
+    context.strokeRect(left, top - 1, right - left, bottom - top + 2);
+    context.globalAlpha = 0.15;
+    context.fillRect(left, top, right - left, bottom - top);
   }
 
   /** @param {number} y */
   drawAxis(y) {
     const { context } = this.surface;
-    const least = (this.duration * 90) / this.plotWidth;
+    const { plot } = this;
+    const least = Math.max(((plot.to - plot.from) * 84) / plot.width, 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
-    context.globalAlpha = 1;
     context.fillStyle = themeColour("faint");
-    for (let time = 0; time < this.duration - least / 2; time += step) {
-      context.fillRect(Math.round(this.xOf(time)), y + 5, 1, 11);
-      context.fillText(costText(time, "ns"), this.xOf(time) + 4, y + 11);
+    for (let tick = Math.ceil(plot.from / step); tick * step < plot.to - least * 0.6; tick++) {
+      const x = Math.round(plot.xOf(tick * step));
+      context.fillRect(x, y + 5, 1, 11);
+      context.fillText(costText(tick * step, "ns", step), x + 4, y + 11);
     }
   }
 
   /** @param {Track} track @param {number} y */
   drawTrack(track, y) {
     const { context } = this.surface;
-    const count = Math.floor(this.plotWidth / BIN_WIDTH);
-    if (track.bins.length !== count) track.bins = binsOf(this.samples, track, count, this.duration);
-    const isLeftOut = this.threads[this.state.thread] && this.state.thread !== track.thread;
-    context.globalAlpha = isLeftOut ? 0.35 : 1;
-
-    const total = costText(track.total, this.samples.event.unit);
-    context.fillStyle = themeColour("ink");
-    context.fillText(this.nameOf(track.thread), 10, y + TRACK_HEIGHT / 2, NAMES_WIDTH - 72);
+    const { plot } = this;
+    const middle = y + TRACK_HEIGHT / 2;
+    const figureX = plot.x - 8 - context.measureText(track.figure).width;
+    const nameX = 10 + Math.min(8 * track.depth, plot.x / 5);
+    context.globalAlpha = track.isLeftOut ? 0.35 : 1;
+    context.fillStyle = themeColour(track.isChosen ? "accent" : "ink");
+    context.fillText(fitText(context, track.name, figureX - nameX - 6), nameX, middle);
     context.fillStyle = themeColour("faint");
-    context.fillText(
-      total,
-      NAMES_WIDTH - 10 - context.measureText(total).width,
-      y + TRACK_HEIGHT / 2,
-    );
+    context.fillText(track.figure, figureX, middle);
     context.fillStyle = themeColour("page");
-    context.fillRect(NAMES_WIDTH, y + 1, this.plotWidth, TRACK_HEIGHT - 2);
-
-    // Time has a natural ceiling, which is a thread that does nothing else.
-    const full = this.samples.event.unit === "ns" ? this.duration / count : Math.max(...track.bins);
-    const step = this.plotWidth / count;
-    context.fillStyle = themeColour(this.samples.event.isWaiting ? "accent" : "track");
-    track.bins.forEach((weight, bin) => {
-      const height = weight && Math.max(Math.min(weight / full, 1) * (TRACK_HEIGHT - 2), 1);
-      const left = Math.round(bin * step);
-      context.fillRect(
-        NAMES_WIDTH + left,
-        y + TRACK_HEIGHT - 1 - height,
-        Math.round((bin + 1) * step) - left,
-        height,
-      );
-    });
+    context.fillRect(plot.x, y + 1, plot.width, TRACK_HEIGHT - 2);
+    track.draw(context, plot, y + 1, TRACK_HEIGHT - 2);
   }
 
   /** @param {number} y @returns {Track | undefined} */
@@ -188,68 +151,82 @@ class Timeline {
     return this.tracks[Math.floor((y - AXIS_HEIGHT) / TRACK_HEIGHT)];
   }
 
-  /** @param {PointerEvent} event */
-  grab(event) {
+  /** @param {MouseEvent} event */
+  click(event) {
     const { x, y } = this.surface.pointOf(event);
     const track = this.trackAt(y);
-    if (event.button || x >= this.surface.host.clientWidth) return;
-    if (x >= NAMES_WIDTH) {
-      this.drag = { anchor: x, from: 0, to: 0 };
-      this.surface.host.setPointerCapture(event.pointerId);
-    } else if (track) {
-      this.update({ thread: track.thread === this.state.thread ? -1 : track.thread });
-    }
+    if (track && x < this.plot.x && !this.beganInPlot)
+      this.update({ thread: -1, process: -1, ...(track.isChosen ? {} : track.choice) });
+  }
+
+  /** @param {PointerEvent} event */
+  grab(event) {
+    const { x } = this.surface.pointOf(event);
+    this.beganInPlot = !event.button && x >= this.plot.x;
+    if (!this.beganInPlot) return;
+    this.drag = { anchor: x, from: 0, to: 0 };
+    this.surface.canvas.setPointerCapture(event.pointerId);
   }
 
   /** @param {PointerEvent} event */
   move(event) {
     const { x, y } = this.surface.pointOf(event);
+    const { drag, plot } = this;
     const track = this.trackAt(y);
-    this.surface.host.style.cursor = x < NAMES_WIDTH ? "pointer" : "";
+    this.surface.host.style.cursor = x < plot.x ? "pointer" : "";
     hideTooltip();
-    if (this.drag && Math.abs(x - this.drag.anchor) > 2) {
-      this.drag.from = this.timeAt(Math.min(x, this.drag.anchor));
-      this.drag.to = this.timeAt(Math.max(x, this.drag.anchor));
+    if (drag && (drag.to || Math.abs(x - drag.anchor) >= LEAST_DRAG)) {
+      drag.from = plot.timeAt(Math.min(x, drag.anchor));
+      drag.to = plot.timeAt(Math.max(x, drag.anchor));
       this.draw();
-    } else if (track && x < NAMES_WIDTH) {
-      showTooltip(event, this.nameOf(track.thread), this.threads[track.thread].process);
+    } else if (track && event.pointerType !== "touch") {
+      showTooltip(event, ...track.describe(plot.timeAt(x)));
     }
   }
 
-  release() {
-    if (!this.drag) return;
-    const { from, to } = this.drag;
+  /** @param {boolean} isMeant */
+  release(isMeant) {
+    const { drag } = this;
     this.drag = null;
-    this.update({ from, to });
+    if (isMeant && drag && drag.to > drag.from) this.update({ from: drag.from, to: drag.to });
+    else this.draw();
+  }
+
+  magnify() {
+    this.update({ left: this.state.from, right: this.state.to });
   }
 
   /** @param {number} step */
-  stepThread(step) {
-    const index = this.tracks.findIndex(({ thread }) => thread === this.state.thread) + step;
-    if (index >= this.tracks.length) return;
-    this.update({ thread: index < 0 ? -1 : this.tracks[index].thread });
-    this.surface.reveal(index * TRACK_HEIGHT, AXIS_HEIGHT + (index + 1) * TRACK_HEIGHT);
+  stepTrack(step) {
+    const choosable = this.tracks.filter((track) => track.choice);
+    const index = choosable.findIndex((track) => track.isChosen) + step;
+    if (index >= choosable.length) return;
+    this.update(
+      { thread: -1, process: -1, ...(index < 0 ? {} : choosable[index].choice) },
+      "track",
+    );
   }
 
   /** @param {number} shift In lengths of the range. @param {number} scale */
   adjustRange(shift, scale) {
-    const { from, to } =
-      this.state.to > this.state.from ? this.state : { from: 0, to: this.duration };
-    const length = Math.min(Math.ceil((to - from) * scale), this.duration);
+    const { plot } = this;
+    const { from, to } = this.state.to > this.state.from ? this.state : plot;
+    const length = Math.min(Math.ceil((to - from) * scale), plot.to - plot.from);
     const wanted = (from + to - length) / 2 + shift * length;
-    const start = Math.round(Math.min(Math.max(wanted, 0), this.duration - length));
-    this.update({ from: start, to: start + length });
+    const start = Math.round(Math.min(Math.max(wanted, plot.from), plot.to - length));
+    this.update({ from: start, to: start + length }, "range");
   }
 
   /** @param {KeyboardEvent} event */
   press(event) {
     actOnKey(event, {
-      ArrowUp: () => this.stepThread(-1),
-      ArrowDown: () => this.stepThread(1),
+      ArrowUp: () => this.stepTrack(-1),
+      ArrowDown: () => this.stepTrack(1),
       ArrowLeft: () => this.adjustRange(-0.25, 1),
       ArrowRight: () => this.adjustRange(0.25, 1),
       "+": () => this.adjustRange(0, 0.5),
       "-": () => this.adjustRange(0, 2),
+      Enter: () => this.magnify(),
     });
   }
 }

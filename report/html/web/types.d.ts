@@ -1,34 +1,100 @@
 // The data that report/html/*.c writes, and the shapes that the scripts share. The scripts are
 // joined in the order of assets.c, and so have one scope.
 
-/** Varints, deflated, in base64. */
+/** Deflated, in base64. It holds varints, unless it is a list. */
 type Packed = string;
+/** An array in JSON. */
+type PackedList<Item> = Packed & { readonly item?: Item };
 
-interface Frame {
-  name: string;
-  object: string;
-  kind: number;
-}
 interface Section {
   heading: string;
   facts: string[][];
 }
 interface Thread {
   name: string;
-  process: string;
   tid: number;
   run: number;
+  process?: number;
 }
+interface Process {
+  name: string;
+  command?: string;
+  brief?: string;
+  pid: number;
+  depth: number;
+  start?: number;
+  end?: number;
+  isCritical: boolean;
+}
+
+interface CodeLine {
+  file: string;
+  number: number;
+  inlined: string;
+  text: string;
+  cost: number;
+}
+interface Instruction {
+  address: string;
+  text: string;
+  callee: string;
+  line?: number;
+  cost: number;
+}
+interface Annotation {
+  func: number;
+  cost: number;
+  samples: number;
+  notes: string[];
+  lines: CodeLine[];
+  instructions: Instruction[];
+}
+
+/**
+ * A wait is 0 for running, or else one more than its kind. A waker is in the event's list, and its
+ * node is 0 unless it was a thread. `nodes` are stored as differences. For a wait, the own nodes
+ * are the innermost ones outside the kernel and the C library; each is stored as the distance to it.
+ */
+type StackColumn =
+  | "nodes"
+  | "waits"
+  | "wakers"
+  | "wakerNodes"
+  | "ownNodes"
+  | "ownWakerNodes"
+  | "costs"
+  | "counts";
+/** `lengths` has the number of samples of each thread. Times are stored as differences. */
+type SampleColumn = "lengths" | "times" | "durations" | "stacks" | "costs" | "counts";
 
 interface EventData {
   name: string;
   unit: string;
-  /** Each sample is a span that lasts for its period. */
-  isWaiting: boolean;
   /** The number of samples before any filter. */
   recorded: number;
-  /** All times, then all threads, nodes and periods. */
-  samples: Packed;
+  /** If so, a sample with a duration is a block that was freed. */
+  isLive: boolean;
+  isPeak: boolean;
+  stacks: Record<StackColumn, Packed>;
+  wakers: string[];
+  samples: Record<SampleColumn, Packed>;
+  annotations?: PackedList<Annotation>;
+}
+/** The most that each size was, in each step of time. */
+interface HeapData {
+  run: number;
+  step: number;
+  sizes: Record<"heap" | "resident", Packed>;
+}
+interface ProfileData {
+  heaps: HeapData[];
+  processes: PackedList<Process>;
+  threads: PackedList<Thread>;
+  /** The name of each kind. */
+  waits: string[];
+  hasSource: boolean;
+  openingEvent: number;
+  events: EventData[];
 }
 
 interface Change {
@@ -55,33 +121,76 @@ interface DiffData {
   rows: DiffRow[];
 }
 
-interface PageData {
+type PageData = {
   title: string;
-  kinds: { name: string; colour: string }[];
-  frames: Frame[];
-  /** For each node but the root, the distance back to its parent, and its frame. */
-  nodes: Packed;
   sections: Section[];
   warnings: string[];
-  threads?: Thread[];
-  events?: EventData[];
-  diff?: DiffData;
+  kinds: { name: string; colour: string }[];
+  /** Each one's kind, its object, its name, and any other names that it goes by. */
+  functions: PackedList<[number, string, ...string[]]>;
+  steps: Packed;
+  callees: Packed;
+} & ({ profile: ProfileData } | { diff: DiffData });
+
+interface Searchable {
+  names: string[];
+  brief: string;
+  object: string;
+}
+interface Func extends Searchable {
+  name: string;
+  kind: string;
+  colour: string;
+}
+
+interface HeapHistory {
+  run: number;
+  step: number;
+  heap: Float64Array;
+  resident: Float64Array;
+}
+
+interface ShownFrames {
+  tree: CallTree;
+  /** For each node of the whole tree, the one that gets its cost; null if that is itself. */
+  nodeOf: Int32Array | null;
 }
 
 interface Samples {
-  event: EventData;
-  times: Float64Array;
-  threads: Float64Array;
-  nodes: Float64Array;
-  periods: Float64Array;
+  name: string;
+  unit: string;
+  recorded: number;
+  isLive: boolean;
+  isPeak: boolean;
+  hasWaits: boolean;
+  wakers: string[];
+  stacks: Record<StackColumn, Float64Array>;
+  timed: Record<SampleColumn, Float64Array>;
+  /** Where each thread's samples start in `timed`, and where the last one's end. */
+  starts: number[];
+  annotations: Annotation[] | null;
 }
 
-/** Figures by node. The first sets the widths of boxes. */
-type Measures = Float64Array[];
+/** Of a selection. Costs and counts are by stack. */
+interface Sums {
+  costs: Float64Array;
+  counts: Float64Array;
+  byThread: Float64Array;
+  /** How many samples stand for the rest, or 0 if the sums are exact. */
+  estimatedFrom: number;
+}
 
-/** A box of the flame graph. The root's frame is -1. */
+/** Which waits count: any for -1. `isWhole` keeps their frames in the kernel and the C library. */
+interface WaitChoice {
+  wait: number;
+  waker: number;
+  isWhole: boolean;
+}
+
+/** A box of the flame graph. The root's function is -1. */
 interface Box {
-  frame: number;
+  func: number;
+  isInlined: boolean;
   /** One for each measure. */
   values: number[];
   parent: Box | null;
@@ -92,29 +201,49 @@ interface Box {
   children(): Box[];
 }
 
+/** A row of the timeline. */
+interface Track {
+  name: string;
+  depth: number;
+  figure: string;
+  /** What a click on its name selects. */
+  choice: Partial<State> | null;
+  isChosen: boolean;
+  isLeftOut: boolean;
+  /** A heading, and further lines. */
+  describe(time: number): string[];
+  draw(context: CanvasRenderingContext2D, plot: Plot, y: number, height: number): void;
+}
+
 /** What differs between the page of a profile and that of a diff. */
 interface Mode {
-  /** Each node's own figures. The result is the same object for as long as they are the same. */
-  measure(state: State): Measures;
+  /** What the graph shows. The result is the same object for as long as the figures are the same. */
+  measure(state: State): Costs;
   colour(box: Box): string;
   isHatched(box: Box): boolean;
   /** What follows the name in a box that has room. */
   figure(box: Box): string;
   describe(box: Box): string;
+  describeMatches(costs: Costs, matches: Uint8Array): string;
+  whyEmpty(): string;
   legend: { name: string; colour: string }[];
+  /** The functions come first. */
+  searchable: Searchable[];
   render(state: State, matches: Uint8Array | null): void;
 }
 
 interface Column<Row> {
   title: string;
   style: string;
+  help?: string;
   /** Numbers sort largest first, and text from A. */
-  key(row: Row): number | string;
-  fill(cell: HTMLElement, row: Row): void;
+  key: (row: Row) => number | string;
+  fill: (cell: HTMLElement, row: Row) => void;
 }
 
 type State = typeof DEFAULT_STATE;
-type Update = (change: Partial<State>) => void;
+/** Changes in a row that name the same gesture, as typing does, are one step for Back. */
+type Update = (change: Partial<State>, gesture?: string) => void;
 
 declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
   constructor(format: "deflate");
