@@ -78,9 +78,21 @@ enum v8_builtin v8_builtin_at(const struct v8_builtins *builtins, const struct c
 	return range && address < range->end ? range->kind : V8_BUILTIN_UNNAMED;
 }
 
+// To add arguments, a builtin lowers sp and then copies the old ones and the return address down,
+// with `mov %REG,(%rsp,%INDEX,8)`. Until then, the word at sp may be an older return address.
+static bool shifts_arguments(const struct listing *listing, uint64_t address)
+{
+	uint8_t code[4];
+
+	return listing->arch->elf_machine == EM_X86_64 &&
+	       listing->read(listing->context, address, code, sizeof(code)) == sizeof(code) &&
+	       (code[0] & 0xf9) == 0x48 && code[1] == 0x89 && (code[2] & 0xc7) == 0x04 &&
+	       (code[3] & 0xc7) == 0xc4;
+}
+
 // Some builtins make the frame of their caller, and return with more on the stack than they found,
 // which the unwinder takes for a mistake. This follows one path, until it returns or makes a frame.
-static void derive(struct listing *listing, struct builtin_rule *rule)
+static enum step derive(struct listing *listing, struct builtin_rule *rule)
 {
 	const struct arch *arch = listing->arch;
 	uint64_t address = rule->key;
@@ -90,6 +102,9 @@ static void derive(struct listing *listing, struct builtin_rule *rule)
 	for (bool goes_on = listing_begin(listing, MAX_PATH); goes_on;) {
 		struct instruction instruction = listing_at(listing, address);
 
+		if (value_equal(state.registers[arch->sp], value_of_register(arch->sp)) &&
+		    shifts_arguments(listing, address))
+			return STEP_FAILED;
 		state_apply(&state, &instruction, address);
 
 		struct value fp = state.registers[arch->fp];
@@ -97,20 +112,19 @@ static void derive(struct listing *listing, struct builtin_rule *rule)
 		if (fp.base == arch->sp && value_is_register_plus_constant(fp)) {
 			rule->return_address = state_load(&state, value_plus(fp, WORD));
 			rule->fp = state_load(&state, fp);
-			rule->is_found = true;
-			return;
+			return STEP_DONE;
 		}
 		if (instruction.flow == FLOW_RETURN) {
 			rule->return_address = state.registers[instruction.target_register];
 			rule->fp = fp;
-			rule->is_found = true;
-			return;
+			return STEP_DONE;
 		}
 		address = instruction.flow == FLOW_JUMP ? instruction.target
 							: address + instruction.size;
 		goes_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_PADDING ||
 			  instruction.flow == FLOW_BRANCH || instruction.flow == FLOW_JUMP;
 	}
+	return STEP_UNSUPPORTED;
 }
 
 // For a register, or a word of the stack that one points near. *sp is raised past that word.
@@ -142,11 +156,12 @@ enum step v8_builtin_step(struct v8_builtins *builtins, const struct unwind_targ
 
 	if (!rule->was_derived) {
 		builtins->listing.context = (void *)rules_file(code->rules);
-		derive(&builtins->listing, rule);
+		rule->status = derive(&builtins->listing, rule);
 		rule->was_derived = true;
 	}
-	if (!rule->is_found ||
-	    !evaluate(target, registers, rule->return_address, &return_address, &sp) ||
+	if (rule->status != STEP_DONE)
+		return rule->status;
+	if (!evaluate(target, registers, rule->return_address, &return_address, &sp) ||
 	    !evaluate(target, registers, rule->fp, &fp, &sp))
 		return STEP_UNSUPPORTED;
 	*registers = (struct registers){ .pc = return_address };

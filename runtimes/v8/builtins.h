@@ -22,7 +22,8 @@ struct builtin_range {
 // The caller's registers in terms of the sampled ones.
 struct builtin_rule {
 	uint64_t key; // An address in the file.
-	bool was_derived, is_found;
+	bool was_derived;
+	enum step status;
 	struct value return_address, fp;
 };
 

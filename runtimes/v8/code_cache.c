@@ -66,10 +66,10 @@ static bool is_there_after(const struct v8_heap *heap, struct cached_code *cache
 	return time <= cached->until;
 }
 
-static bool agrees(const struct v8_heap *heap, const struct v8_code *code, struct v8_frame frame)
+static bool agrees(struct v8_heap *heap, const struct v8_code *code, struct v8_frame frame)
 {
 	if (code->kind == V8_CODE_BASELINE)
-		return frame.bytecode == code->bytecode;
+		return (frame.bytecode ?: v8_closure_bytecode(heap, frame.closure)) == code->bytecode;
 	return code->shared &&
 	       v8_field(heap, frame.closure, heap->layout.closure_shared) == code->shared;
 }
@@ -182,7 +182,10 @@ const struct v8_code *v8_find_machine_code(struct v8_code_cache *cache, struct v
 			return cached->code;
 		cached = read_machine_code(cache, frame.time, address);
 	}
-	return cached && (cached->since <= frame.time || agrees(heap, cached->code, frame))
-		       ? believe(cached, frame)
-		       : NULL;
+	if (!cached)
+		return NULL;
+	bool needs_proof = frame.time < cached->since ||
+			   (cached->code->kind == V8_CODE_BASELINE && frame.bytecode);
+
+	return !needs_proof || agrees(heap, cached->code, frame) ? believe(cached, frame) : NULL;
 }

@@ -133,6 +133,16 @@ static struct error *read_constants(struct search *search)
 	return NULL;
 }
 
+// V8 numbers the registers as instructions do.
+static int32_t dwarf_register(const struct elf_file *file, int32_t number)
+{
+	static const uint8_t x86_64[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+
+	return file->header.e_machine == EM_X86_64 && (uint32_t)number < ARRAY_SIZE(x86_64)
+		       ? x86_64[number]
+		       : number;
+}
+
 struct error *v8_layout_read(const struct elf_file *file, struct v8_layout *out)
 {
 	struct search search = { .exported.file = file };
@@ -148,6 +158,9 @@ struct error *v8_layout_read(const struct elf_file *file, struct v8_layout *out)
 			       exported->major, exported->minor));
 		*out = exported->layout;
 		out->version = versions[i];
+		out->closure_register = dwarf_register(file, out->closure_register);
+		out->bytecode_register = dwarf_register(file, out->bytecode_register);
+		out->offset_register = dwarf_register(file, out->offset_register);
 		return NULL;
 	}
 	return error_new("it holds V8 %d.%d, and hwprof knows only those of node 18 to 24",

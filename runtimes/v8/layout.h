@@ -47,7 +47,7 @@ struct v8_layout {
 	int32_t types[V8_TYPE_COUNT]; // Instance types; 0 for one that this version lacks.
 	int32_t closure_shared, bytecode_header, instructions_header;
 	int32_t baseline_kind; // The optimizing compilers' kinds of code follow it.
-	int32_t closure_register, bytecode_register, offset_register;
+	int32_t closure_register, bytecode_register, offset_register; // As DWARF numbers them.
 	// The size of each bytecode. All zero in a stripped build that does not export them.
 	uint8_t bytecode_sizes[V8_OPERAND_SCALES][V8_MAX_OPCODES];
 };
