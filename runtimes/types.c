@@ -1,7 +1,9 @@
 // runtimes/types.c: the runtimes that hwprof knows.
 #include "runtimes/hotspot/hotspot.h"
+#include "runtimes/v8/v8.h"
 
 const struct runtime_type *const runtime_types[] = {
 	&hotspot_runtime,
+	&v8_runtime,
 	NULL,
 };

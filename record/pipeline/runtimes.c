@@ -132,13 +132,20 @@ enum step runtimes_step(struct process *process, const struct runtime_sample *sa
 	return status;
 }
 
-void runtimes_add_frames(struct process *process, const struct runtime_sample *sample,
+bool runtimes_add_frames(struct process *process, const struct runtime_sample *sample,
 			 stack_frame_list *frames)
 {
+	bool is_learning = false;
+
 	for (struct process_runtime *runtime = process->runtimes; runtime;
 	     runtime = runtime->next) {
+		size_t known = runtime->functions.pool.count;
+
+		if (!runtime->state)
+			continue;
 		runtime->tid = sample->tid;
-		if (runtime->state)
-			runtime->type->add_frames(runtime->state, sample, frames);
+		runtime->type->add_frames(runtime->state, sample, frames);
+		is_learning |= !known || runtime->functions.pool.count > known;
 	}
+	return is_learning;
 }

@@ -38,5 +38,6 @@ void runtimes_on_fork(const struct runtime_finder *finder, const struct process 
 
 enum step runtimes_step(struct process *process, const struct runtime_sample *sample,
 			bool is_return, struct registers *registers);
-void runtimes_add_frames(struct process *process, const struct runtime_sample *sample,
+// Returns whether a runtime has found a new function, or has yet to find its first.
+bool runtimes_add_frames(struct process *process, const struct runtime_sample *sample,
 			 stack_frame_list *frames);

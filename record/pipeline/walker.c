@@ -249,7 +249,8 @@ void walker_walk(struct walker *walker, struct process *process, const struct ob
 	out->root = add_user_frames(walker, &target, &out->frames);
 	if (sample->mode == MODE_USER)
 		set_leaf(walker, user_leaf(process, sample->ip), &out->frames);
-	runtimes_add_frames(process, &walker->sample, &out->frames);
+	if (runtimes_add_frames(process, &walker->sample, &out->frames))
+		walker->new_function_at = observed->time;
 	if (out->frames.count > TRACE_MAX_DEPTH) {
 		out->frames.count = TRACE_MAX_DEPTH;
 		out->root = ROOT_TOO_DEEP;

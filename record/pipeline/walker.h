@@ -29,6 +29,7 @@ struct walker {
 	struct stack_tops *tops; // Or NULL.
 	struct generated_rules *generated_rules;
 	struct precise_state precise;
+	uint64_t new_function_at; // The last sample in which a runtime found one; or 0.
 
 	// The sample that is being walked.
 	struct process *process;

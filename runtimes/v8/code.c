@@ -188,6 +188,7 @@ static bool read_baseline(struct reader *reader, uint64_t object)
 	    !v8_read_bytes(heap, v8_field(heap, object, heap->layout.version.code_positions),
 			   &table))
 		return false;
+	code->prologue_size = v8_baseline_prologue_size(buffer_bytes(&table));
 	if (!v8_decode_baseline(&heap->layout, buffer_bytes(&table), buffer_bytes(&bytecode),
 				&code->offsets))
 		code->offsets.count = 0;

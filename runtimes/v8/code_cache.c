@@ -69,7 +69,8 @@ static bool is_there_after(const struct v8_heap *heap, struct cached_code *cache
 static bool agrees(struct v8_heap *heap, const struct v8_code *code, struct v8_frame frame)
 {
 	if (code->kind == V8_CODE_BASELINE)
-		return (frame.bytecode ?: v8_closure_bytecode(heap, frame.closure)) == code->bytecode;
+		return (frame.bytecode ?: v8_closure_bytecode(heap, frame.closure)) ==
+		       code->bytecode;
 	return code->shared &&
 	       v8_field(heap, frame.closure, heap->layout.closure_shared) == code->shared;
 }
@@ -188,4 +189,14 @@ const struct v8_code *v8_find_machine_code(struct v8_code_cache *cache, struct v
 			   (cached->code->kind == V8_CODE_BASELINE && frame.bytecode);
 
 	return !needs_proof || agrees(heap, cached->code, frame) ? believe(cached, frame) : NULL;
+}
+
+const struct v8_code *v8_last_machine_code(struct v8_code_cache *cache, uint64_t time,
+					   uint64_t address)
+{
+	struct cached_code *cached = machine_code_at(cache, address);
+
+	if (!cached)
+		cached = read_machine_code(cache, time, address);
+	return cached ? cached->code : NULL;
 }

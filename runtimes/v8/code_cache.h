@@ -42,3 +42,6 @@ void v8_code_cache_trim(struct v8_code_cache *cache);
 const struct v8_code *v8_find_bytecode(struct v8_code_cache *cache, struct v8_frame frame);
 const struct v8_code *v8_find_machine_code(struct v8_code_cache *cache, struct v8_frame frame,
 					   uint64_t address);
+// The code that was last seen at the address, with no proof.
+const struct v8_code *v8_last_machine_code(struct v8_code_cache *cache, uint64_t time,
+					   uint64_t address);

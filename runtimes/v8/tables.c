@@ -88,6 +88,13 @@ bool v8_decode_baseline(const struct v8_layout *layout, struct bytes table, stru
 	return at == bytecode.size && !cursor.overrun && !cursor_left(&cursor);
 }
 
+uint32_t v8_baseline_prologue_size(struct bytes table)
+{
+	struct cursor cursor = cursor_over(table);
+
+	return cursor_varint(&cursor);
+}
+
 struct safepoint_format {
 	uint64_t header, count, entry; // The count is 0 if the entries have no exits.
 	unsigned offset_size, index_size;

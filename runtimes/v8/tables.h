@@ -30,6 +30,7 @@ bool v8_decode_positions(struct bytes table, v8_position_list *out);
 // For baseline code: from each offset on, the offset of the bytecode that it was compiled from.
 bool v8_decode_baseline(const struct v8_layout *layout, struct bytes table, struct bytes bytecode,
 			v8_offset_list *out);
+uint32_t v8_baseline_prologue_size(struct bytes table);
 
 enum {
 	V8_SAFEPOINT_HEADER = 16 // At most.

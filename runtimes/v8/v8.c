@@ -13,6 +13,7 @@
 
 #include "runtimes/v8/builtins.h"
 #include "runtimes/v8/code_cache.h"
+#include "runtimes/v8/leaf.h"
 #include "unwind/rules.h"
 
 enum {
@@ -35,6 +36,7 @@ struct v8 {
 	struct v8_heap heap;
 	struct v8_code_cache cache;
 	struct v8_builtins builtins;
+	struct v8_leaves leaves;
 	// Where frames were proven to be interpreted. A stripped build has no symbol to say so.
 	INTERN(struct interpreter_address) interpreter;
 	stack_frame_list edited; // Outermost first.
@@ -56,7 +58,8 @@ static struct error *create(const struct runtime_setup *setup, void **out)
 
 	v8->heap = (struct v8_heap){ .layout = layout, .memory = setup->memory };
 	v8->cache.functions = (struct v8_functions){ .heap = &v8->heap, .known = setup->functions };
-	v8_builtins_init(&v8->builtins, setup->binary, setup->arch);
+	v8_builtins_init(&v8->builtins, setup->binary);
+	v8->leaves.listing.arch = setup->arch;
 	*out = v8;
 	return NULL;
 }
@@ -67,6 +70,7 @@ static void destroy(void *runtime)
 
 	v8_code_cache_clear(&v8->cache);
 	v8_builtins_deinit(&v8->builtins);
+	v8_leaves_deinit(&v8->leaves);
 	intern_free(&v8->interpreter);
 	vector_free(&v8->edited);
 	free(v8);
@@ -148,6 +152,18 @@ static bool is_builtin_entry(const struct v8 *v8, const struct unwind_target *ta
 	       !rules_find(code.rules, address - code.bias, true)->was_called;
 }
 
+static enum step leave_generated_code(struct v8 *v8, const struct runtime_sample *sample,
+				      struct registers *registers)
+{
+	const struct v8_code *code = v8_last_machine_code(&v8->cache, sample->time, registers->pc);
+
+	if (!code || (code->kind != V8_CODE_BASELINE && code->kind != V8_CODE_OPTIMIZED))
+		return STEP_UNSUPPORTED;
+	return v8_leave_function(&v8->leaves, sample->target,
+				 code->prologue_size ? code->start + code->prologue_size : 0,
+				 registers);
+}
+
 static enum step step_out(struct v8 *v8, const struct runtime_sample *sample, bool is_return,
 			  struct registers *registers)
 {
@@ -159,15 +175,15 @@ static enum step step_out(struct v8 *v8, const struct runtime_sample *sample, bo
 
 	if (!target->find_code(target->context, address, &code))
 		return STEP_UNSUPPORTED;
-	if (code.is_generated)
-		return is_return && !code.rules ? follow_link(target, slots, registers)
-						: STEP_UNSUPPORTED;
+	if (code.is_generated && !code.rules)
+		return is_return ? follow_link(target, slots, registers)
+				 : leave_generated_code(v8, sample, registers);
 	if (!v8_builtin_at(&v8->builtins, &code, address))
 		return STEP_UNSUPPORTED;
 	// A frame that was interrupted has all its registers, and one that is to be resumed has
 	// not.
 	if (!is_return && registers_have(registers, v8->heap.layout.closure_register))
-		return v8_builtin_step(&v8->builtins, target, &code, registers);
+		return v8_leave_builtin(&v8->leaves, target, &code, registers);
 	if (!is_return || marker_of(slots) > LAST_ENTRY_MARKER ||
 	    is_interpreted(v8, registers->pc, slots))
 		return follow_link(target, slots, registers);
