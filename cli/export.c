@@ -11,15 +11,17 @@
 #include "report/export/folded.h"
 #include "report/export/pprof.h"
 #include "report/export/svg.h"
+#include "report/export/trace_event.h"
 #include "report/html/profile_page.h"
 
-#define FORMATS "html, svg, folded, pprof or firefox"
+#define FORMATS "html, svg, folded, pprof, firefox or trace-event"
 
 struct exporter {
 	const char *name, *extensions[2];
 	void (*write)(const struct view *view, const struct export_options *options, FILE *out);
 	bool is_binary, has_lines;
 	bool is_timeline; // It shows single samples.
+	bool has_wakers;
 	bool lacks_weights;
 	bool needs_only_names; // Of threads and frames.
 };
@@ -34,7 +36,12 @@ static const struct exporter exporters[] = {
 	{ "folded", { ".folded" }, .write = export_folded, .needs_only_names = true },
 	{ "pprof", { ".pprof", ".pb.gz" }, export_pprof, .is_binary = true, .has_lines = true },
 	{ "firefox", { ".json" }, export_firefox, .is_timeline = true, .lacks_weights = true },
-	{ "html", { ".html", ".htm" }, export_html, .is_timeline = true },
+	{ "html", { ".html", ".htm" }, export_html, .is_timeline = true, .has_wakers = true },
+	{ "trace-event",
+	  { ".trace" },
+	  export_trace_events,
+	  .has_wakers = true,
+	  .lacks_weights = true },
 	{ "svg", { ".svg" }, .write = export_svg, .needs_only_names = true },
 };
 
@@ -106,7 +113,7 @@ static struct error *run(int argc, char **argv)
 	const char *path = "-";
 	const struct option_spec specs[] = {
 		{ "output", 'o', "FILE", "Write here, not to standard output", option_text, &path },
-		{ "format", 0, "FORMAT", FORMATS "; or by the extension of -o", option_exporter,
+		{ "format", 0, "FORMAT", FORMATS ";\nor by the extension of -o", option_exporter,
 		  &exporter },
 		{ "weight", 0, "WEIGHT", "period (the default) or samples", option_weight,
 		  &weight },
@@ -130,7 +137,7 @@ static struct error *run(int argc, char **argv)
 	settings.symfs = reading.symfs;
 	settings.weigh_by_samples = weight == WEIGHT_SAMPLES;
 	reading.filter.query.keep_samples = exporter->is_timeline;
-	reading.filter.query.keep_waits = exporter->write == export_html;
+	reading.filter.query.keep_waits = exporter->has_wakers;
 	if (exporter->needs_only_names) {
 		reading.filter.detail = VIEW_CALL_PATHS;
 		filter_use_fields(&reading.filter, 0);
