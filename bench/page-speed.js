@@ -1,5 +1,6 @@
 // Times an exported page in headless Chromium: node bench/page-speed.js PAGE.html
-// Each figure runs from the input until the next frame has been drawn.
+// Each figure runs from the input until the next frame has been drawn. Beside it is the CPU time of
+// the page's thread, which other work on the machine disturbs far less.
 const { spawn } = require("child_process");
 const { mkdtempSync, rmSync } = require("fs");
 const { tmpdir } = require("os");
@@ -33,47 +34,65 @@ function call(method, params, sessionId) {
   });
 }
 
-// Runs in the page.
-async function measure() {
-  const drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+const REPEATS = 6;
+
+// These two run in the page.
+async function opened() {
+  while (!document.querySelector(".is-ready")) await new Promise((done) => setTimeout(done, 10));
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now();
+}
+
+async function act(name, i) {
   const press = (id, key) =>
     document.getElementById(id).dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-
   const type = (input, text) => {
     input.value = text;
     input.dispatchEvent(new Event("input"));
   };
   const actions = {
-    zoom: (i) => (i % 2 ? ["Escape"] : ["ArrowDown", "Enter"]).map((key) => press("flame", key)),
+    zoom: () => (i % 2 ? ["Escape"] : ["ArrowDown", "Enter"]).map((key) => press("flame", key)),
     invert: () => press("flame", "i"),
-    range: (i) => press("timeline", i % 2 ? "-" : "+"),
-    search: (i) => type(document.getElementById("search"), "aeiou"[i % 5]),
+    range: () => press("timeline", i % 2 ? "-" : "+"),
+    search: () => type(document.getElementById("search"), "aeiou"[i % 5]),
   };
-  while (!document.querySelector(".is-ready")) await drawn();
-  await drawn();
-  const lines = [`load ${performance.now().toFixed()} ms`];
-  for (const [name, act] of Object.entries(actions)) {
-    const times = [];
-    for (let i = 0; i < 20; i++) {
-      const start = performance.now();
-      act(i);
-      await drawn();
-      times.push(performance.now() - start);
-    }
-    times.sort((a, b) => a - b);
-    lines.push(`${name} ${times[10].toFixed()} ms, at worst ${times[19].toFixed()}`);
-  }
-  return lines.join("\n");
+  const start = performance.now();
+  actions[name]();
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return performance.now() - start;
 }
 
 async function main() {
   const { targetId } = await call("Target.createTarget", { url: "about:blank" });
   const { sessionId } = await call("Target.attachToTarget", { targetId, flatten: true });
+  const cpuTime = async () => {
+    const { metrics } = await call("Performance.getMetrics", {}, sessionId);
+    return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+  };
+  const run = async (expression) => {
+    const { result } = await call(
+      "Runtime.evaluate",
+      { expression, awaitPromise: true },
+      sessionId,
+    );
+    return result.value;
+  };
+
   await new Promise((done) => setTimeout(done, 3000)); // Chromium is still busy starting.
+  await call("Performance.enable", {}, sessionId);
   await call("Page.navigate", { url: pathToFileURL(process.argv[2]).href }, sessionId);
-  const expression = `(${measure})()`;
-  const { result } = await call("Runtime.evaluate", { expression, awaitPromise: true }, sessionId);
-  console.log(result.value ?? result.description);
+  console.log(
+    `open ${(await run(`(${opened})()`)).toFixed()} ms, CPU ${(await cpuTime()).toFixed()}`,
+  );
+  for (const name of ["zoom", "invert", "range", "search"]) {
+    let [slowest, mostCpu] = [0, 0];
+    for (let i = 0; i < REPEATS; i++) {
+      const start = await cpuTime();
+      slowest = Math.max(slowest, await run(`(${act})("${name}", ${i})`));
+      mostCpu = Math.max(mostCpu, (await cpuTime()) - start);
+    }
+    console.log(`${name} at worst ${slowest.toFixed()} ms, CPU ${mostCpu.toFixed()}`);
+  }
   call("Browser.close");
 }
 

@@ -2,7 +2,7 @@
 
 PAGE := report/html/web
 PAGE_FILES := $(wildcard $(PAGE)/*)
-FORMATTED_PAGE_FILES := $(PAGE_FILES) bench/page-speed.js
+FORMATTED_PAGE_FILES := $(PAGE_FILES) bench/page-speed.js tests/programs/page_differences.js
 NODE_TOOLS := $(BUILD)/node/node_modules/.bin
 # Debian has tsc and eslint, but not these.
 NPM_PACKAGES := prettier@3.3.3 stylelint@16.9.0 stylelint-config-recommended@14.0.1
@@ -14,6 +14,9 @@ PRETTIER := $(NODE_TOOLS)/prettier --log-level warn --print-width 100
 $(BUILD)/report/html/assets.o: $(PAGE_FILES)
 # Nor does link-time optimisation see what it defines.
 $(BUILD)/report/html/assets.o: override CFLAGS += -fno-lto
+# Nor does a compiler cache, so the command line changes with them.
+$(BUILD)/report/html/assets.o: override CPPFLAGS += \
+	-DPAGE_CHECKSUM=$(firstword $(shell cat $(PAGE_FILES) | cksum))
 
 page-tools: $(NODE_TOOLS)/prettier
 

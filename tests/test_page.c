@@ -362,14 +362,6 @@ TEST(back_undoes_one_choice_and_keeps_the_theme)
 	assert_string_equal(page_text("summary"), "100 samples, 100 ms");
 }
 
-static const char *matched(const char *query)
-{
-	browser_ask(browser, "($('#search').value = String.raw`%s`, $('#search').oninput())",
-		    query);
-	browser_await(browser, "$('#matched').textContent != 'searching…'");
-	return page_text("matched");
-}
-
 TEST(a_search_is_for_text_unless_an_expression_is_asked_for)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -380,20 +372,21 @@ TEST(a_search_is_for_text_unless_an_expression_is_asked_for)
 	sketch_samples(&sketch, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", 40);
 	sketch_finish(&sketch);
 	page_export("");
-	assert_string_equal(matched("V::operator+"), "10.0% matched");
-	assert_string_equal(matched(" v::operator- "), "20.0% matched");
-	assert_string_equal(matched("std::vector<…>::push_back"), "30.0% matched");
-	assert_string_equal(matched("…vector<...>::push…"), "30.0% matched");
-	assert_string_equal(matched("vector::push_back"), "30.0% matched");
-	assert_string_equal(matched("^V|push"), "0% matched; for a regular expression, press .*");
+	assert_string_equal(page_search("V::operator+"), "10.0% matched");
+	assert_string_equal(page_search(" v::operator- "), "20.0% matched");
+	assert_string_equal(page_search("std::vector<…>::push_back"), "30.0% matched");
+	assert_string_equal(page_search("…vector<...>::push…"), "30.0% matched");
+	assert_string_equal(page_search("vector::push_back"), "30.0% matched");
+	assert_string_equal(page_search("^V|push"),
+			    "0% matched; for a regular expression, press .*");
 	browser_click(browser, "#regex");
-	assert_string_equal(matched("^V|push"), "60.0% matched");
-	assert_string_equal(matched("(V"), "not a regular expression");
+	assert_string_equal(page_search("^V|push"), "60.0% matched");
+	assert_string_equal(page_search("(V"), "not a regular expression");
 
 	// This one would take years.
 	browser_ask(browser, "($('#search').value = '^(a|aa)+\\\\1b', $('#search').oninput())");
 	assert_string_not_equal(page_text("matched"), "0% matched");
-	assert_string_equal(matched("push"), "30.0% matched");
+	assert_string_equal(page_search("push"), "30.0% matched");
 	page_assert_quiet();
 }
 

@@ -44,6 +44,7 @@ struct event_writer {
 	struct document *document;
 	const struct view *view;
 	const struct page_tree *tree;
+	const struct page_tasks *tasks;
 	VECTOR(const struct view_bucket *) buckets;
 	uint32_t allocated; // As in struct page_event.
 	uint32_t *own_nodes; // Made at the first wait.
@@ -59,6 +60,11 @@ static struct weight weigh(const struct event_writer *writer, struct weight weig
 	if (writer->document->options->weigh_by_samples)
 		weight.period = weight.samples;
 	return weight;
+}
+
+static struct track *track_of(const struct event_writer *writer, const struct sample_key *key)
+{
+	return &writer->tracks[writer->tasks->tracks[key->thread]];
 }
 
 static uint32_t own_node_of(const struct event_writer *writer, uint32_t node)
@@ -113,7 +119,7 @@ static void sum_stacks(struct event_writer *writer)
 
 		if (bucket->key.event != writer->allocated)
 			weight_add(&stack->weight, weight);
-		weight_add(&writer->tracks[bucket->key.thread].total, weight);
+		weight_add(&track_of(writer, &bucket->key)->total, weight);
 	}
 	intern_drop_index(&writer->stacks);
 	vector_sort(&writer->stacks, compare_stacks);
@@ -177,10 +183,9 @@ static void add_sample(struct event_writer *writer, uint32_t bucket, uint64_t ti
 {
 	const struct profile *profile = writer->view->profile;
 	const struct sample_key *key = &profile->buckets.items[bucket].key;
-	uint64_t start = profile->runs.items[key->run].row.start;
 
-	add_to_group(writer, &writer->tracks[key->thread],
-		     (struct page_sample){ time - MIN(start, time), duration,
+	add_to_group(writer, track_of(writer, key),
+		     (struct page_sample){ page_time(writer->tasks, key->run, time), duration,
 					   writer->stacks_plus_one[bucket] - 1,
 					   weigh(writer, (struct weight){ 1, .period = period }) });
 }
@@ -295,7 +300,8 @@ static void event_writer_deinit(struct event_writer *writer)
 }
 
 void page_samples_write(struct document *document, const struct page_tree *tree,
-			struct page_event event, size_t most_samples)
+			const struct page_tasks *tasks, struct page_event event,
+			size_t most_samples)
 {
 	const struct view *view = document->view;
 	SCOPED(event_writer_deinit)
@@ -303,6 +309,7 @@ void page_samples_write(struct document *document, const struct page_tree *tree,
 		.document = document,
 		.view = view,
 		.tree = tree,
+		.tasks = tasks,
 		.allocated = event.allocated,
 		.stacks_plus_one = mem_array(view->profile->buckets.count, sizeof(uint32_t)),
 		.tracks = mem_array(view->thread_count, sizeof(struct track)),

@@ -1,5 +1,7 @@
 #include "report/html/page_tasks.h"
 
+#include <sys/param.h>
+
 #include "base/elide_command.h"
 #include "base/text.h"
 #include "profile/process_tree.h"
@@ -17,6 +19,69 @@ struct process_index {
 
 typedef INTERN(struct process_index) process_index_table;
 
+struct track_owner {
+	struct {
+		uint32_t pid, tid, name;
+	} key;
+	uint32_t thread_plus_one;
+};
+
+static bool is_period(const struct run *run)
+{
+	return run->row.flags & RUN_ROTATED;
+}
+
+static void place_runs(struct page_tasks *tasks, const struct profile *profile)
+{
+	uint64_t earliest = UINT64_MAX;
+
+	vector_each (run, &profile->runs) {
+		if (is_period(run))
+			earliest = MIN(earliest, run->row.wall_start);
+	}
+	vector_each (run, &profile->runs) {
+		if (is_period(run))
+			tasks->run_starts[run - profile->runs.items] =
+				run->row.wall_start - earliest;
+	}
+}
+
+void page_tasks_init(struct page_tasks *tasks, const struct view *view)
+{
+	const struct profile *profile = view->profile;
+	SCOPED(intern_free) INTERN(struct track_owner) owners = { 0 };
+
+	*tasks = (struct page_tasks){ view, mem_array(profile->runs.count, sizeof(uint64_t)),
+				      mem_array(view->thread_count, sizeof(uint32_t)) };
+	place_runs(tasks, profile);
+	for (uint32_t id = 0; id < view->thread_count; id++) {
+		const struct profile_thread *thread = &profile->threads.items[id];
+
+		tasks->tracks[id] = id;
+		if (!is_period(&profile->runs.items[thread->key.run]))
+			continue;
+
+		struct track_owner *owner = intern_item(
+			&owners, { thread->key.pid, thread->key.tid, view->thread_names[id] });
+
+		owner->thread_plus_one = owner->thread_plus_one ?: id + 1;
+		tasks->tracks[id] = owner->thread_plus_one - 1;
+	}
+}
+
+void page_tasks_deinit(struct page_tasks *tasks)
+{
+	free(tasks->run_starts);
+	free(tasks->tracks);
+}
+
+uint64_t page_time(const struct page_tasks *tasks, uint32_t run, uint64_t sample_time)
+{
+	uint64_t start = tasks->view->profile->runs.items[run].row.start;
+
+	return tasks->run_starts[run] + (sample_time - MIN(start, sample_time));
+}
+
 // A fork that only led to an exec has no entry of its own, and belongs to what it became.
 static void index_process(process_index_table *indexes, const struct profile *profile, uint32_t run,
 			  const struct trace_process *row, uint32_t index)
@@ -31,9 +96,10 @@ static void index_process(process_index_table *indexes, const struct profile *pr
 	}
 }
 
+// Each period lists the same processes again, so those get no times, and with that no chart.
 static void write_time(struct json *json, const char *key, const struct run *run, uint64_t time)
 {
-	if (time && time >= run->row.start)
+	if (time && time >= run->row.start && !is_period(run))
 		json_count(json, key, time - run->row.start);
 }
 
@@ -110,7 +176,10 @@ static void write_threads(struct document *document, const process_index_table *
 		json_begin_object(json, NULL);
 		document_text(document, "name", view_text(view, view->thread_names[id]));
 		json_count(json, "tid", thread->key.tid);
-		json_count(json, "run", thread->key.run);
+		json_count(json, "run",
+			   is_period(&view->profile->runs.items[thread->key.run])
+				   ? 0
+				   : thread->key.run);
 		if (process != NO_ID)
 			json_count(json, "process", indexes->items[process].index);
 		json_end_object(json);

@@ -118,7 +118,8 @@ static bool find_wall(const struct view *view, struct page_event *out)
 }
 
 static void write_event(struct document *document, const struct page_tree *tree,
-			struct page_event event, size_t most_samples)
+			const struct page_tasks *tasks, struct page_event event,
+			size_t most_samples)
 {
 	const struct profile *profile = document->view->profile;
 	bool is_wall = event.part_count > 1, by_samples = document->options->weigh_by_samples;
@@ -135,13 +136,14 @@ static void write_event(struct document *document, const struct page_tree *tree,
 	json_count(json, "recorded", recorded);
 	json_bool(json, "isLive", flags & EVENT_LIVE);
 	json_bool(json, "isPeak", flags & EVENT_PEAK);
-	page_samples_write(document, tree, event, most_samples);
+	page_samples_write(document, tree, tasks, event, most_samples);
 	if (document->options->with_source && !is_wall)
 		page_source_write(document, tree, event.parts[0]);
 	json_end_object(json);
 }
 
-static void write_events(struct document *document, const struct page_tree *tree)
+static void write_events(struct document *document, const struct page_tree *tree,
+			 const struct page_tasks *tasks)
 {
 	const struct view *view = document->view;
 	struct page_event wall;
@@ -153,9 +155,10 @@ static void write_events(struct document *document, const struct page_tree *tree
 	json_count(json, "openingEvent", opening_event(view) - view->first_event);
 	json_begin_array(json, "events");
 	for (uint32_t id = view->first_event; id < view->end_event; id++)
-		write_event(document, tree, page_event_of(view->profile, id), MOST_SAMPLES / count);
+		write_event(document, tree, tasks, page_event_of(view->profile, id),
+			    MOST_SAMPLES / count);
 	if (has_wall)
-		write_event(document, tree, wall, MOST_SAMPLES / count);
+		write_event(document, tree, tasks, wall, MOST_SAMPLES / count);
 	json_end_array(json);
 }
 
@@ -163,8 +166,10 @@ void export_html(const struct view *view, const struct export_options *options, 
 {
 	const struct profile *profile = view->profile;
 	SCOPED(page_tree_deinit) struct page_tree tree;
+	SCOPED(page_tasks_deinit) struct page_tasks tasks;
 	struct document document;
 
+	page_tasks_init(&tasks, view);
 	page_tree_init(&tree, view);
 	use_nodes(&tree, view);
 	document_begin(&document, view, options, out);
@@ -180,7 +185,7 @@ void export_html(const struct view *view, const struct export_options *options, 
 	page_tasks_write(&document);
 	write_wait_names(&document.json);
 	write_heaps(&document);
-	write_events(&document, &tree);
+	write_events(&document, &tree, &tasks);
 	json_end_object(&document.json);
 	document_end(&document);
 }

@@ -54,6 +54,14 @@ const char *page_rows(const char *table)
 			   table);
 }
 
+const char *page_search(const char *query)
+{
+	browser_ask(browser, "($('#search').value = String.raw`%s`, $('#search').oninput())",
+		    query);
+	browser_await(browser, "$('#matched').textContent != 'searching…'");
+	return page_text("matched");
+}
+
 void page_choose(const char *table, const char *text)
 {
 	const char *place = browser_ask(

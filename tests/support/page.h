@@ -34,5 +34,6 @@ void page_open(const char *file_and_fragment, int width);
 void page_export(const char *options); // As page.html, which it opens on a desktop.
 const char *page_text(const char *id);
 const char *page_rows(const char *table); // Cells are parted by spaces, and rows by commas.
+const char *page_search(const char *query); // Gives what the page says of the matches.
 void page_choose(const char *table, const char *text); // Clicks the first row that has the text.
 void page_assert_quiet(void); // It has made no request, and thrown no exception.

@@ -140,6 +140,7 @@ class Tasks {
         isLeftOut: !!isChosen && !isChosen[id],
         describe: () => [
           this.nameOf(id),
+          `${costText(byThread[id], samples.unit)}${state.to > state.from ? " in the selected time" : ""}`,
           owner ? `Process ${owner.pid}: ${owner.command || owner.name}` : "",
         ],
         draw,
