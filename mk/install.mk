@@ -11,10 +11,13 @@ MARKERS_DATA := $(patsubst $(BUILD)/%,%,$(filter-out %/libhwprof.so,$(MARKERS)))
 LIBRARY_FILES := $(MARKERS_DATA) $(PRELOAD_LIBRARIES)
 MANUAL_FILES := README.md LICENSE $(wildcard docs/*.* docs/*/*.* examples/*.*)
 
+UNITS := hwprof.service hwprof-push.service
+
 # With the Java binding, whether or not there is still a JDK.
 INSTALLED := bin/hwprof $(sort $(MARKERS_DATA) lib/hwprof.jar lib/libhwprof-jni.so) lib/libhwprof.so \
 	lib/hwprof include/hwprof-likwid share/hwprof share/doc/hwprof share/man/man1/hwprof.1 \
-	share/man/man1/hwprof-*.1 share/bash-completion/completions/hwprof share/zsh/$(ZSH_FOLDER)/_hwprof
+	share/man/man1/hwprof-*.1 share/bash-completion/completions/hwprof share/zsh/$(ZSH_FOLDER)/_hwprof \
+	$(addprefix lib/systemd/system/,$(UNITS))
 
 .PHONY: install uninstall deb
 
@@ -28,6 +31,8 @@ install: all ## Install under PREFIX (/usr/local), staged in DESTDIR if that is 
 	install -D packaging/completion/complete.sh $(ROOT)/share/hwprof/complete
 	$(INSTALL_DATA) packaging/completion/hwprof.bash $(ROOT)/share/bash-completion/completions/hwprof
 	$(INSTALL_DATA) packaging/completion/hwprof.zsh $(ROOT)/share/zsh/$(ZSH_FOLDER)/_hwprof
+	for unit in $(UNITS); do sed 's|@PREFIX@|$(PREFIX)|' packaging/systemd/$$unit | \
+		$(INSTALL_DATA) /dev/stdin $(ROOT)/lib/systemd/system/$$unit || exit; done
 
 uninstall: ## Remove what `make install` put there
 	$(RM) -r $(addprefix $(ROOT)/,$(INSTALLED))
