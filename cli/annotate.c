@@ -93,6 +93,7 @@ static struct error *run(int argc, char **argv)
 	reading_choose_inlining(&reading, INLINING_NONE);
 	TRY(choose_symbol(&reading, &options, symbol));
 	filter_use_fields(&reading.filter, 0);
+	reading.filter.query.counts_branches = true;
 	TRY(reading_load_view(&reading, &options));
 
 	struct error *err = print_hottest(&reading, &listing, &output);

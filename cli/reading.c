@@ -13,6 +13,7 @@
 #include "base/parse.h"
 #include "cli/messages.h"
 #include "format/folder.h"
+#include "profile/core_kinds.h"
 #include "profile/sources.h"
 #include "profile/waits.h"
 #include "record/rank.h"
@@ -54,6 +55,16 @@ static bool parse_bound(const char *text, uint64_t *out)
 	return !*text || parse_time(text, NS_PER_SECOND, out);
 }
 
+// `hwprof script` prints six decimals, of which the last may have been dropped as zeros.
+static bool has_timestamp(const char *span)
+{
+	for (const char *point = span; (point = strchr(point, '.')); point++) {
+		if (strspn(point + 1, "0123456789") >= 4)
+			return true;
+	}
+	return false;
+}
+
 static struct error *option_time(void *target, const char *value)
 {
 	struct query *query = target;
@@ -62,6 +73,7 @@ static struct error *option_time(void *target, const char *value)
 	const char *from = strsep(&until, ",");
 
 	query->by_time = true;
+	query->has_timestamps = has_timestamp(value);
 	query->from = 0;
 	query->until = UINT64_MAX;
 	if (!until || !parse_bound(from, &query->from) || !parse_bound(until, &query->until))
@@ -75,8 +87,10 @@ static struct error *option_time(void *target, const char *value)
 static struct error *option_event(void *target, const char *value)
 {
 	struct filter *filter = target;
+	SCOPED(core_event_deinit) struct core_event event = core_event_of(value);
 
 	filter->event = value;
+	filter->query.keeps_cores_apart = event.kind;
 	filter->query.makes_wall = strcmp(value, WALL_EVENT) == 0;
 	return NULL;
 }
@@ -188,7 +202,9 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
 		  &filter->query.cpus },
-		{ "time", 0, "FROM,UNTIL", "Only this span since the start, in s or as 500ms,2m",
+		{ "time", 0, "FROM,UNTIL",
+		  "Only this span since the start, in s or as 500ms,2m;\nor between two of "
+		  "`script`'s timestamps",
 		  option_time, &filter->query },
 	};
 

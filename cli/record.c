@@ -15,6 +15,7 @@
 #include "metrics/support.h"
 #include "record/rank.h"
 #include "record/record.h"
+#include "record/sources/perf/hardware.h"
 #include "report/diagnostics/warnings.h"
 
 #define SHORTEST_PERIOD (100 * NS_PER_MS)
@@ -71,6 +72,11 @@ static struct error *option_call_graph(void *target, const char *value)
 				       ? MAX_STACK_COPY
 				       : (settings->stack_copy + 7) / 8 * 8;
 	return NULL;
+}
+
+static struct error *option_branches(void *target, const char *value)
+{
+	return branch_filter_parse(value ?: "any", target);
 }
 
 // As in perf, a bare number counts pages.
@@ -211,6 +217,14 @@ static int run(int argc, char **argv)
 		  option_text, &settings.output },
 		{ "off-cpu", 0, NULL, "Also record where and for how long threads wait", option_set,
 		  &settings.off_cpu },
+		{ "branch-any", 'b', NULL, "Also record the last branches before each sample",
+		  option_branches, &settings.branch_filter },
+		{ "branch-filter", 'j', "KINDS", "Only these branches, such as any_call,u or cond",
+		  option_branches, &settings.branch_filter },
+		{ "data", 'd', NULL, "Record data addresses; without -e, of loads and stores",
+		  option_set, &settings.data_addresses },
+		{ "weight", 'W', NULL, "Record the latency of each sampled load", option_set,
+		  &settings.latencies },
 		{ "duration", 0, "TIME", "Stop and end the command after this, in s or as 2m",
 		  option_duration, &settings.duration },
 		{ "delay", 'D', "TIME", "Begin this late, in ms or as 2s", option_milliseconds,
@@ -235,8 +249,6 @@ static int run(int argc, char **argv)
 		PERF_ONLY("sample-cpu", 0, "every sample has its CPU, so leave it out"),
 		PERF_ONLY("period", 'P', "every sample has its period, so leave it out"),
 		PERF_ONLY("clockid", 'k', "the clock is always CLOCK_MONOTONIC, so leave it out"),
-		PERF_ONLY("branch-any", 'b', "hwprof records no branches; use -g for callers"),
-		PERF_ONLY("branch-filter", 'j', "hwprof records no branches; use -g for callers"),
 	};
 
 	options_add(&options, specs);

@@ -10,6 +10,7 @@
 #include "report/diagnostics/wakers.h"
 #include "report/table/imbalance.h"
 #include "report/table/longest_waits.h"
+#include "report/table/sharing.h"
 #include "report/tui/terminal.h"
 
 #define DEFAULT_BRANCH_PERCENT 0.5
@@ -18,6 +19,7 @@ struct request {
 	struct report_options report;
 	const char *sort, *callers_of, *callees_of;
 	bool wants_trees, wants_imbalance, wants_browser;
+	bool wants_branches, wants_latencies, wants_sharing;
 	double percent_limit;
 	uint64_t longest; // How many waits to list, or 0.
 };
@@ -100,7 +102,7 @@ static void add_report_options(struct request *request, struct options *options)
 	const struct option_spec specs[] = {
 		{ "sort", 's', "KEYS",
 		  "One row for each value of these (comm,dso,sym):\n"
-		  "comm, cmdline, pid, tid, cpu, rank, host,\n"
+		  "comm, cmdline, pid, tid, cpu, core, rank, host,\n"
 		  "cgroup, unit, container, wait, caller,\n"
 		  "waker, waker_comm, futex,\n"
 		  "syscall, dso, sym, srcfile, srcline",
@@ -122,6 +124,16 @@ static void add_report_options(struct request *request, struct options *options)
 		  option_set, &request->wants_imbalance },
 		{ "longest", 0, "N", "List the N longest waits, with their wakers", option_positive,
 		  &request->longest },
+		{ "branch-stack", 'b', NULL,
+		  "Count branches, after `record -b`. More keys:\n"
+		  "dso_from, symbol_from, dso_to, symbol_to,\nmispredict, cycles",
+		  option_set, &request->wants_branches },
+		{ "mem-mode", 0, NULL,
+		  "Weigh loads by latency, after `record -d`. More\n"
+		  "keys: mem, snoop, tlb, latency, symbol_daddr,\ndso_daddr, dcacheline",
+		  option_set, &request->wants_latencies },
+		{ "sharing", 0, NULL, "The cache lines that threads fight over", option_set,
+		  &request->wants_sharing },
 		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
 		  &report->tree.max_depth },
 		{ "percent-limit", 0, "P",
@@ -191,6 +203,28 @@ static struct error *fill_in_defaults(struct request *request)
 	return sort_order_parse(request->sort, &report->order);
 }
 
+static struct error *choose_hardware_view(struct request *request, struct query *query)
+{
+	if (request->wants_branches + request->wants_latencies + request->wants_sharing > 1)
+		return error_usage("give only one of -b, --mem-mode and --sharing");
+	if (request->wants_sharing && (request->sort || request->wants_trees || request->longest ||
+				       request->wants_imbalance || request->wants_browser))
+		return error_usage("--sharing has a table of its own; drop --sort, -g, --longest, "
+				   "--imbalance and --tui");
+	if (request->wants_branches) {
+		query->details = FIELD_BRANCH;
+		request->sort = request->sort ?: "dso_from,symbol_from,symbol_to";
+	} else if (request->wants_latencies) {
+		query->details = FIELD_DATA_SOURCE;
+		query->weighs_by_latency = true;
+		request->sort = request->sort ?: "mem,sym,symbol_daddr,dso_daddr";
+	} else if (request->wants_sharing) {
+		query->details = SHARING_DETAILS;
+		request->sort = "pid,tid,sym,srcline";
+	}
+	return NULL;
+}
+
 // Options that go by the innermost function keep the rows that have one.
 static struct error *choose_wait_order(struct request *request, const struct filter *filter)
 {
@@ -239,9 +273,14 @@ static void choose_detail(const struct request *request, struct reading *reading
 	filter->line_detail = sort_order_line_detail(&request->report.order);
 	filter->detail = view_detail_for(request, filter);
 	filter->query.keep_waits = !request->wants_imbalance;
+	filter->query.counts_branches = request->wants_browser;
+	filter_use_details(filter, sort_order_fields(&request->report.order));
 	if (!request->wants_browser)
-		filter_use_fields(filter, sort_order_fields(&request->report.order) | FIELD_WAIT |
-						  (request->wants_imbalance ? FIELD_RUN : 0));
+		filter_use_fields(filter,
+				  sort_order_fields(&request->report.order) | FIELD_WAIT |
+					  (request->wants_imbalance || request->wants_sharing
+						   ? FIELD_RUN
+						   : 0));
 	if (!request->wants_trees && !request->wants_browser)
 		reading_choose_inlining(reading, INLINING_NONE);
 	else if (request->callers_of || request->callees_of || filter->line_detail != DETAIL_NONE)
@@ -258,6 +297,14 @@ static void do_without_stacks(struct report_options *report)
 		     "the trace has no call stacks; record with -g");
 	if (report->children == CHILDREN_SHOWN)
 		report->children = CHILDREN_OFF;
+}
+
+static struct error *do_without_callers(struct report_options *report)
+{
+	if (report->children == CHILDREN_FIRST || report->tree.direction != TREE_NONE)
+		return error_usage("a branch has no callers; drop -g and --children");
+	report->children = CHILDREN_OFF;
+	return NULL;
 }
 
 static void warn_of_hidden_syscalls(const struct view *view)
@@ -314,6 +361,7 @@ static struct error *run(int argc, char **argv)
 	reading_add_filter_options(&reading, &options);
 	options_parse(&options, &report_command, argc, argv);
 	TRY(single_out(&request, &reading.filter));
+	TRY(choose_hardware_view(&request, &reading.filter.query));
 	TRY(choose_wait_order(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));
 	TRY(check_imbalance(&request));
@@ -321,10 +369,17 @@ static struct error *run(int argc, char **argv)
 	choose_detail(&request, &reading);
 
 	TRY(reading_load_view(&reading, &options));
+	if (reading.view.details & FIELD_BRANCH)
+		TRY(do_without_callers(&request.report));
+	if (request.wants_latencies && !profile_has_latencies(&reading.profile))
+		return error_new("the samples have no latencies; record with -d and no -e, or use "
+				 "--sort symbol_daddr,dso_daddr in place of --mem-mode");
 	if (profile_has_samples(&reading.profile) && !profile_has_stacks(&reading.profile))
 		do_without_stacks(&request.report);
 	if (request.wants_imbalance)
 		TRY(imbalance_print(&reading.view, &request.report, &output));
+	else if (request.wants_sharing)
+		sharing_print(&reading.view, &output);
 	else if (request.longest)
 		TRY(longest_waits_print(&reading.view, request.longest, &output));
 	else if (request.wants_browser && profile_has_samples(&reading.profile))

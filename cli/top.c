@@ -84,6 +84,9 @@ static struct error *parse(struct top *top, struct reading *reading, struct opti
 	reading_add_name_options(reading, options);
 	options_parse(options, &top_command, argc, argv);
 	TRY(sort_order_parse(sort, &top->report.order));
+	if (sort_order_fields(&top->report.order) & FIELDS_OF_DETAIL)
+		return error_usage("top cannot sort by core, branch or memory access; use `hwprof "
+				   "record` and `hwprof report`");
 	reading_choose_inlining(reading, INLINING_NONE);
 	reading->filter.line_detail = sort_order_line_detail(&top->report.order);
 	top->settings.filter = &reading->filter;

@@ -82,6 +82,10 @@ struct trace_run {
 enum trace_event_flag {
 	EVENT_COUNTS_NANOSECONDS = 1 << 0,
 	EVENT_OFF_CPU = 1 << 1,
+	EVENT_HAS_BRANCHES = 1 << 2,
+	EVENT_HAS_ALL_BRANCHES =
+		1 << 3, // Of every kind, so the code between two ran straight through.
+	EVENT_HAS_ACCESSES = 1 << 4,
 	// A reader works the samples of these four out from the heap changes.
 	EVENT_ALLOCATED = 1 << 8,
 	EVENT_PEAK = 1 << 9,
@@ -233,6 +237,7 @@ struct trace_sample {
 	uint32_t waker, waker_thread, waker_stack;
 	uint32_t stands_for; // How many waits like it, if more than 1. The period is of them all.
 	uint64_t futex;
+	struct bytes branches, access; // See format/sample_details.h.
 };
 
 // Moves the nameless locations at this offset of the function's object into the function.

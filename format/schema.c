@@ -64,7 +64,7 @@ static const struct schema schemas[TRACE_TABLE_LIMIT] = {
 		COLUMN(period, CODING_DELTA | CODING_IN_PLANES), PLAIN(thread), PLAIN(event),
 		COLUMN(stack, CODING_REFERENCE | CODING_IN_PLANES), PLAIN(cpu_plus_one),
 		PLAIN(wait), BYTES(fields), PLAIN(waker), PLAIN(waker_thread), PLAIN(waker_stack),
-		PLAIN(stands_for), PLAIN(futex)),
+		PLAIN(stands_for), PLAIN(futex), BYTES(branches), BYTES(access)),
 #undef ROW
 #define ROW struct trace_late_name
 	[TRACE_LATE_NAMES] = TABLE("late names", 1, REFERENCE(function), PLAIN(offset)),

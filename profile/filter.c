@@ -25,6 +25,14 @@ void filter_use_fields(struct filter *filter, unsigned fields)
 		filter->query.keep_waits = true;
 	}
 	filter->query.unused_fields = ~fields;
+	filter_use_details(filter, fields);
+}
+
+void filter_use_details(struct filter *filter, unsigned fields)
+{
+	filter->query.details |= fields & FIELDS_OF_DETAIL;
+	if (filter->query.details && filter->detail == VIEW_FLAT_INCLUSIVE)
+		filter->detail = VIEW_CALL_PATHS;
 }
 
 void filter_deinit(struct filter *filter)

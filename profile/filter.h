@@ -64,6 +64,7 @@ bool filter_looks_at_paths(const struct filter *filter); // With --focus, --igno
 bool filter_names_functions(const struct filter *filter); // With those, or --symbols.
 // Makes the query keep only these fields, and those that the filter itself needs.
 void filter_use_fields(struct filter *filter, unsigned fields);
+void filter_use_details(struct filter *filter, unsigned fields); // Only adds those of detail.
 
 // Splits at commas, except those within a C++ name's brackets.
 void patterns_add_names(pattern_list *patterns, const char *names);

@@ -111,7 +111,7 @@ static void add_own_weights(struct histogram *histogram, known_context_table *kn
 		const struct view_bucket *shown = &histogram->event->buckets.items[i];
 		const struct profile_bucket *bucket = view_bucket_of(histogram->view, shown);
 		struct sample_context key = { bucket->key.thread, bucket->key.cpu_plus_one,
-					      bucket->key.wait,
+					      bucket->key.wait, bucket->key.detail_plus_one,
 					      .syscall =
 						      syscalls ? syscalls[bucket->key.stack] : 0 };
 		uint32_t group = group_of(histogram, shown->owner);

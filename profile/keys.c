@@ -5,6 +5,7 @@
 
 #include "base/suggest.h"
 #include "profile/cgroups.h"
+#include "profile/detail_keys.h"
 
 static uint32_t comm_of(const struct view *view, struct sample_context context)
 {
@@ -194,8 +195,13 @@ static const struct sort_key sort_keys[] = {
 	{ .name = "srcfile", .title = "Source File", .of_frame = srcfile_of, .fields = FIELD_FILE },
 	{ .name = "srcline", .title = "Source:Line", .of_frame = srcline_of, .fields = FIELD_LINE },
 };
-_Static_assert(ARRAY_SIZE(sort_keys) < MAX_SORT_KEYS,
-	       "an order can hold every key, and a diff's own");
+
+// NULL after the last.
+static const struct sort_key *key_at(size_t index)
+{
+	return index < ARRAY_SIZE(sort_keys) ? &sort_keys[index]
+					     : detail_key_at(index - ARRAY_SIZE(sort_keys));
+}
 
 static struct error *add_key(struct sort_order *order, const struct sort_key *key)
 {
@@ -203,14 +209,23 @@ static struct error *add_key(struct sort_order *order, const struct sort_key *ke
 		if (order->keys[i] == key)
 			return error_usage("the key '%s' is given twice", key->name);
 	}
+	if (order->count == MAX_SORT_KEYS - 1) // A diff adds one of its own.
+		return error_usage("that is more than %d sort keys", MAX_SORT_KEYS - 1);
 	order->keys[order->count++] = key;
+
+	unsigned fields = sort_order_fields(order);
+
+	if (fields & FIELD_BRANCH && fields & FIELDS_OF_ACCESS)
+		return error_usage(
+			"a row is of branches or of memory accesses; sort by one of them");
 	return NULL;
 }
 
 const struct sort_key *sort_key_named(const char *name)
 {
-	for (const struct sort_key *key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys);
-	     key++) {
+	const struct sort_key *key;
+
+	for (size_t i = 0; (key = key_at(i)); i++) {
 		if (strcmp(name, key->name) == 0 || (key->alias && strcmp(name, key->alias) == 0))
 			return key;
 	}
@@ -224,7 +239,7 @@ static struct error *add_key_by_name(struct sort_order *order, const char *name)
 
 	if (key)
 		return add_key(order, key);
-	for (key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys); key++) {
+	for (size_t i = 0; (key = key_at(i)); i++) {
 		suggestion_offer(&nearest, key->name);
 		if (key->alias)
 			suggestion_offer(&nearest, key->alias);

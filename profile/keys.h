@@ -10,6 +10,7 @@ enum {
 // Where a sample was taken, apart from its code.
 struct sample_context {
 	uint32_t thread, cpu_plus_one, wait;
+	uint32_t detail_plus_one;
 	uint32_t syscall, caller, waker, waker_thread, futex; // Names; each 0 unless it is a key.
 };
 

@@ -41,6 +41,7 @@ void loader_destroy(struct loader *loader)
 	intern_free(&loader->late_names);
 	intern_free(&loader->thread_groups);
 	vector_free(&loader->memberships);
+	vector_free(&loader->event_kinds);
 	intern_free(&loader->open_waits);
 	for (size_t table = 0; table < TRACE_TABLE_LIMIT; table++)
 		vector_free(&loader->ids_plus_one[table]);
@@ -279,7 +280,7 @@ static uint32_t add_row(struct loader *loader, const struct trace_chunk *chunk, 
 {
 	switch (chunk->table) {
 	case TRACE_EVENTS:
-		return add_event_or_wall(loader, chunk->events[index]);
+		return add_event_or_wall(loader, event_across_cores(loader, chunk, index));
 	case TRACE_THREADS:
 		return first_of_group(loader, add_thread(loader, &chunk->threads[index]));
 	case TRACE_OBJECTS:
@@ -352,6 +353,8 @@ void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 		start_segment(loader, chunk);
 	if (!pass_reads(loader->pass, chunk->table))
 		return;
+	if (chunk->table == TRACE_EVENTS)
+		load_event_kinds(loader, chunk);
 	if (chunk->table == TRACE_SAMPLES)
 		load_samples(loader, chunk->samples, chunk->count);
 	else if (chunk->table == TRACE_HEAP_CHANGES)
@@ -414,7 +417,8 @@ void profile_add_empty_input(struct profile *profile, const char *name)
 struct error *profile_load_definitions(struct profile *profile, int fd, const char *name,
 				       const struct query *query)
 {
-	const struct query everything = { .makes_wall = query->makes_wall };
+	const struct query everything = { .makes_wall = query->makes_wall,
+					  .keeps_cores_apart = query->keeps_cores_apart };
 	AUTO(loader_destroy) struct loader *loader = loader_create(profile, name, &everything);
 
 	loader->pass = PASS_DEFINITIONS;

@@ -25,6 +25,20 @@ static bool is_chosen_wait(const struct query *query, const struct trace_sample 
 	       (row->wait && row->period / stands_for(row) > query->longer_than);
 }
 
+// One of the query's two bounds, as a time since the start of the current run.
+static uint64_t bound_in_run(const struct loader *loader, uint64_t bound)
+{
+	const struct query *query = loader->query;
+	uint64_t latest = query->until == UINT64_MAX ? query->from : query->until;
+
+	if (!query->has_timestamps || latest < loader->profile->runs.items->row.start)
+		return bound;
+	// A timestamp is printed without its nanoseconds, and the last one belongs to the span.
+	if (bound == query->until)
+		bound = add_saturating(bound, NS_PER_US);
+	return bound - MIN(bound, current_run(loader)->row.start);
+}
+
 // A wait counts as far as it lies within the span, so that may cut *row.
 static bool select_sample(const struct loader *loader, uint32_t event, struct trace_sample *row)
 {
@@ -38,8 +52,9 @@ static bool select_sample(const struct loader *loader, uint32_t event, struct tr
 	if (!query->by_time && !query->span.since && !query->span.until)
 		return true;
 
-	uint64_t from = MAX(query->from, run->span_from);
-	uint64_t until = MIN(query->by_time ? query->until : UINT64_MAX, run->span_until);
+	uint64_t from = MAX(bound_in_run(loader, query->from), run->span_from);
+	uint64_t until = MIN(query->by_time ? bound_in_run(loader, query->until) : UINT64_MAX,
+			     run->span_until);
 	uint64_t since_start = row->time - MIN(row->time, run->row.start);
 
 	if (!run->described || since_start >= until || from >= until)
@@ -117,7 +132,7 @@ static void add_to_load(const struct profile *profile, struct run *run, uint32_t
 			     NS_PER_SECOND / first->frequency);
 }
 
-static void add_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
+void load_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
 	struct profile *profile = loader->profile;
 	struct trace_sample selected = *row;
@@ -156,7 +171,7 @@ static void add_sample(struct loader *loader, const struct trace_sample *row, st
 static void close_wait(struct loader *loader, struct open_wait *wait)
 {
 	if (wait->is_open)
-		add_sample(loader, &wait->row, key_of(loader, &wait->row));
+		load_sample(loader, &wait->row, key_of(loader, &wait->row));
 	wait->is_open = false;
 }
 
@@ -191,8 +206,10 @@ static void add_row(struct loader *loader, const struct trace_sample *row, struc
 {
 	if (row->wait && (row->waker == WAKER_NOT_YET || loader->open_waits.count))
 		add_piece_of_wait(loader, *row);
+	else if (loader->query->details || (loader->query->counts_branches && row->branches.size))
+		load_detailed_sample(loader, *row, key);
 	else
-		add_sample(loader, row, key);
+		load_sample(loader, row, key);
 }
 
 // A large profile's buckets outgrow the CPU's caches, so those of a batch are fetched together.

@@ -35,6 +35,12 @@ struct open_wait {
 	struct trace_sample row;
 };
 
+// Texts, each 0 unless the event is for one kind of core.
+struct event_kind {
+	uint32_t core;
+	uint32_t common_name; // Only if the event is to be merged with that of another kind.
+};
+
 enum load_pass {
 	PASS_ONLY,
 	PASS_DEFINITIONS,
@@ -60,6 +66,7 @@ struct loader {
 	// Of the current segment.
 	uint32_t run;
 	VECTOR(struct event_membership) memberships;
+	VECTOR(struct event_kind) event_kinds; // By the segment's id.
 	bool wall_has_clock;
 	INTERN(struct open_wait) open_waits;
 	VECTOR(uint32_t) ids_plus_one[TRACE_TABLE_LIMIT]; // The profile's id for each of its own.
@@ -109,6 +116,13 @@ void apply_late_names(struct loader *loader);
 // In load_heap.c.
 void load_heap_changes(struct loader *loader, const struct trace_heap_change *rows, size_t count);
 
+// In load_details.c. The kinds of a chunk's events are loaded before its rows.
+void load_event_kinds(struct loader *loader, const struct trace_chunk *chunk);
+struct trace_event event_across_cores(const struct loader *loader, const struct trace_chunk *chunk,
+				      uint32_t index);
+void load_detailed_sample(struct loader *loader, struct trace_sample row, struct sample_key key);
+
 // In load_samples.c.
+void load_sample(struct loader *loader, const struct trace_sample *row, struct sample_key key);
 void load_samples(struct loader *loader, const struct trace_sample *rows, size_t count);
 void close_open_waits(struct loader *loader); // At the end of a segment.

@@ -36,6 +36,8 @@ void profile_deinit(struct profile *profile)
 	vector_free(&profile->stacks);
 	child_index_free(&profile->stack_child_index);
 	intern_free(&profile->sources);
+	intern_free(&profile->details);
+	intern_free(&profile->branch_counts);
 	intern_free(&profile->wait_details);
 	profile_forget_samples(profile);
 }
@@ -269,6 +271,15 @@ const char *profile_counted_input(const struct profile *profile)
 			return profile_text(profile, profile->inputs.items[run->input].name);
 	}
 	return NULL;
+}
+
+bool profile_has_latencies(const struct profile *profile)
+{
+	vector_each (detail, &profile->details) {
+		if (detail->key.latency)
+			return true;
+	}
+	return false;
 }
 
 bool profile_has_scripts(const struct profile *profile)

@@ -206,6 +206,30 @@ struct profile_stack {
 struct sample_key {
 	uint32_t run, event, thread, cpu_plus_one, stack, wait;
 	uint32_t wait_detail_plus_one; // 0 unless the query keeps waits.
+	uint32_t detail_plus_one; // 0 unless the query keeps details.
+};
+
+enum {
+	CACHE_LINE_SIZE = 64
+};
+
+// What only some hardware tells of a sample. What is not known, or not asked for, is 0.
+struct sample_detail {
+	uint64_t address, source; // As in struct trace_access.
+	uint32_t mapping, variable; // Texts.
+	uint32_t latency; // Of an access, or the cycles since the branch before.
+	uint32_t core; // The name of its kind.
+	uint32_t target; // The location that a branch went to, or NO_ID.
+	uint32_t prediction; // Bits of enum trace_branch_flag.
+};
+
+struct branch_count {
+	struct {
+		uint32_t event, thread;
+		uint32_t from; // A location.
+		uint32_t run_start; // Where the branch before it went, or NO_ID.
+	} key;
+	uint64_t taken, mispredicted;
 };
 
 // What a wait was on, and what ended it.
@@ -261,6 +285,8 @@ struct profile {
 	INTERN(struct profile_source) sources;
 	INTERN(struct profile_bucket) buckets;
 	INTERN(struct { struct wait_detail key; }) wait_details;
+	INTERN(struct { struct sample_detail key; }) details;
+	INTERN(struct branch_count) branch_counts; // Only if they were asked for.
 	VECTOR(struct profile_sample) samples; // Only if they were asked for.
 	struct sample_totals totals;
 	VECTOR(struct heap_history) heaps; // Complete after profile_count_samples.
@@ -280,6 +306,13 @@ static inline struct wait_detail profile_wait_detail(const struct profile *profi
 
 // The first that has any of them, or NO_ID.
 uint32_t profile_event_with_flag(const struct profile *profile, uint32_t flags);
+
+static inline struct sample_detail profile_detail(const struct profile *profile,
+						  uint32_t detail_plus_one)
+{
+	return detail_plus_one ? profile->details.items[detail_plus_one - 1].key
+			       : (struct sample_detail){ .target = NO_ID };
+}
 
 static inline uint32_t profile_event_with_waits(const struct profile *profile)
 {
@@ -337,6 +370,7 @@ static inline bool profile_has_samples(const struct profile *profile) // That we
 }
 
 bool profile_has_stacks(const struct profile *profile);
+bool profile_has_latencies(const struct profile *profile); // Among the details that were kept.
 bool profile_has_scripts(const struct profile *profile);
 // The name of the first input that holds counts, or NULL.
 const char *profile_counted_input(const struct profile *profile);

@@ -241,6 +241,8 @@ struct view_builder *view_builder_create(struct view *view, struct profile *prof
 	view->profile = profile;
 	view->inlining = filter->inlining;
 	view->detail = filter->detail;
+	view->details = filter->query.details;
+	view->keeps_mangled = filter->keep_mangled;
 	view->events = mem_array(profile->events.count, sizeof(*view->events));
 	view->end_event = view->event_count = profile->events.count;
 	vector_push(&view->nodes, (struct view_node){ NO_ID, NO_ID });
@@ -323,6 +325,19 @@ static struct error *check_wall(const struct profile *profile)
 	return NULL;
 }
 
+static struct error *check_details(const struct view *view)
+{
+	uint32_t flags = 0;
+
+	vector_each (event, &view->profile->events)
+		flags |= event->flags;
+	if (view->details & FIELD_BRANCH && !(flags & EVENT_HAS_BRANCHES))
+		return error_new("the trace has no branches; record with -b");
+	if (view->details & FIELDS_OF_ACCESS && !(flags & EVENT_HAS_ACCESSES))
+		return error_new("the trace has no memory accesses; record with -d");
+	return NULL;
+}
+
 static struct error *choose_events(struct view *view, const struct filter *filter)
 {
 	uint32_t with_waits = profile_event_with_waits(view->profile);
@@ -347,12 +362,14 @@ struct error *view_builder_finish(struct view_builder *builder)
 	const struct profile *profile = builder->profile;
 	bool keeps_stacks = view->detail == VIEW_STACKS;
 
+	TRY(check_details(view));
 	TRY(choose_events(view, builder->filter));
 	intern_drop_index(&view->sums);
 	vector_resize(&view->stack_nodes, profile->stacks.count);
 	view->buckets = keeps_stacks ? profile->buckets.items : view->sums.items;
 	for (size_t id = 0; id < (keeps_stacks ? profile->buckets.count : view->sums.count); id++)
 		attach_bucket(builder, id);
+	view->function_names = TAKE(builder->frames.names);
 	return NULL;
 }
 
@@ -373,6 +390,7 @@ void view_deinit(struct view *view)
 	}
 	free(view->events);
 	free(view->thread_names);
+	free(view->function_names);
 	intern_free(&view->frames);
 	vector_free(&view->nodes);
 	vector_free(&view->stack_nodes);

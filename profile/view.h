@@ -68,6 +68,9 @@ struct view {
 	VECTOR(uint32_t) stack_nodes; // By stack.
 	uint32_t thread_count, event_count; // A live profile may have gained more since.
 	uint32_t *thread_names;
+	struct function_name *function_names;
+	bool keeps_mangled;
+	unsigned details; // The query's.
 	struct view_event *events;
 	uint32_t first_event, end_event; // Those to show.
 };

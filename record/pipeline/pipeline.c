@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "record/pipeline/cgroup_names.h"
 #include "record/pipeline/data_names.h"
+#include "record/pipeline/details.h"
 #include "record/pipeline/mappings.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
@@ -29,6 +30,7 @@ struct pipeline {
 	struct walker walker;
 	struct walked_stack walked;
 	struct stack_builder stacks;
+	struct detail_buffers details;
 	struct waits waits;
 	uint32_t off_cpu_event; // An index, or past the last.
 	struct run_totals totals;
@@ -165,6 +167,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 		return;
 	waits_deinit(&pipeline->waits);
 	stack_builder_deinit(&pipeline->stacks);
+	detail_buffers_free(&pipeline->details);
 	vector_free(&pipeline->walked.frames);
 	walker_deinit(&pipeline->walker);
 	kernel_space_deinit(&pipeline->kernel);
@@ -225,6 +228,7 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 	struct trace_sample sampled = row; // The others of its group were only read.
 
 	sampled.fields = sample->fields;
+	details_describe(&pipeline->details, &pipeline->stacks, process, observed, &sampled);
 	for (size_t i = 0; i < count; i++) {
 		struct trace_sample *member = members[i].event == sample->event ? &sampled : &row;
 

@@ -3,9 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "profile/quality.h"
 #include "profile/sources.h"
+#include "report/annotate/branches.h"
 #include "report/annotate/code.h"
 #include "report/annotate/lines.h"
 #include "report/annotate/script_lines.h"
@@ -149,6 +151,17 @@ static uint64_t gather_hits(const struct chooser *chooser, struct annotation *ou
 	return started_at;
 }
 
+// Arm's drivers take :pp, and ignore it.
+static bool may_be_precise(const struct profile *profile)
+{
+	vector_each (run, &profile->runs) {
+		if (run->described && (text_starts_with(run->row.architecture, "arm") ||
+				       strcmp(run->row.architecture, "aarch64") == 0))
+			return false;
+	}
+	return true;
+}
+
 // Faults, tracepoints and waits happen at their instruction; :pp asks the CPU for the same.
 static bool has_skid(const struct profile *profile, uint32_t event)
 {
@@ -162,7 +175,8 @@ static bool has_skid(const struct profile *profile, uint32_t event)
 			return false;
 	}
 	return !(profile->events.items[event].flags & EVENT_OFF_CPU) && !strstr(name, "faults") &&
-	       !(modifiers && strstr(modifiers, "pp"));
+	       !(modifiers && strstr(modifiers, "pp") && may_be_precise(profile) &&
+		 !event_is_cpu_time(&profile->events.items[event]));
 }
 
 static void note_doubts(const struct annotation *annotation, const struct diagnostics *diagnostics)
@@ -175,7 +189,9 @@ static void note_doubts(const struct annotation *annotation, const struct diagno
 		     "%s samples skid: they land after the instruction that was slow, so trust "
 		     "a run of instructions rather than one%s",
 		     profile_event_name(annotation->profile, annotation->event),
-		     setup.used_timers ? "" : "; cycles:pp is precise where the CPU offers it");
+		     setup.used_timers || !may_be_precise(annotation->profile)
+			     ? ""
+			     : "; cycles:pp is precise where the CPU offers it");
 	if (annotation->weight.samples < FEW_SAMPLES)
 		note(diagnostics, NOTE_INFO, "the shares rest on only %s sample%s; %s",
 		     units_count(annotation->weight.samples).text,
@@ -194,6 +210,7 @@ static void add_machine_code(struct annotation *annotation,
 
 	code_add(annotation, files, request);
 	lines_add(annotation, files, request);
+	branches_add(annotation, request->view);
 }
 
 struct error *annotation_build(const struct annotation_request *request, struct annotation *out)

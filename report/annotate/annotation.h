@@ -14,12 +14,19 @@ struct code_line {
 	struct weight weight;
 };
 
+// Of the branch records.
+struct branch_totals {
+	uint64_t taken, mispredicted;
+	uint64_t runs_ended, runs_passed; // The straight runs of code that reached the instruction.
+};
+
 struct instruction {
 	uint64_t address; // As objdump shows it.
 	uint64_t offset; // In the object.
 	uint32_t text, callee;
 	uint32_t line; // In the annotation, or NO_ID.
 	struct weight weight;
+	struct branch_totals branches;
 };
 
 // A sampled instruction.
@@ -35,7 +42,7 @@ struct annotation {
 	struct profile *profile;
 	uint32_t event, object, label, object_name;
 	struct weight weight, event_total;
-	bool has_skid;
+	bool has_skid, has_branches;
 	bool is_script; // It has no instructions, and its lines are in order.
 	INTERN(struct annotation_hit) hits;
 	VECTOR(struct instruction) instructions; // By address. Without code, only the sampled ones.

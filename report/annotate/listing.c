@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/annotate/branches.h"
 
 enum {
 	CONTEXT = 4, // Instructions on each side of a hot one.
@@ -136,6 +137,11 @@ static void write_instruction(const struct lister *lister, const struct instruct
 			 *callee ? "%s <%s>" : "%s%s", start, callee);
 
 	line->heat = instruction->weight.period;
+
+	AUTO(free) char *branches = branches_describe(&instruction->branches);
+
+	if (branches)
+		page_add(lister->page, STYLE_PLAIN, "%21s%s", "", branches);
 }
 
 static void write_code(const struct lister *lister, size_t first, size_t end)

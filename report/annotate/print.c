@@ -31,6 +31,12 @@ static const struct printer_column line_columns[] = {
 	{ .key = "inlined" },
 };
 
+static const struct printer_column branch_columns[] = {
+	{ "taken", .type = TYPE_COUNT },
+	{ "taken_share", .type = TYPE_PERCENT },
+	{ "mispredicted", .type = TYPE_COUNT },
+};
+
 static struct cell known_text(const struct annotation *annotation, uint32_t text)
 {
 	return text ? CELL(profile_text(annotation->profile, text)) : NO_CELL;
@@ -43,14 +49,24 @@ static void add_weight_cells(struct printer *printer, const struct annotation *a
 			  weight_percent(weight, annotation->weight));
 }
 
-// Ends the row with the cells of line_columns, and the source text.
-static void end_with_line(struct printer *printer, const struct annotation *annotation,
-			  const struct code_line *line)
+// Those of line_columns, and the source text.
+static void add_line_cells(struct printer *printer, const struct annotation *annotation,
+			   const struct code_line *line)
 {
-	printer_add_row(printer, known_text(annotation, line->key.file),
-			line->key.number ? CELL(line->key.number) : NO_CELL,
-			known_text(annotation, line->key.inlined),
-			known_text(annotation, line->text));
+	printer_add_cells(printer, known_text(annotation, line->key.file),
+			  line->key.number ? CELL(line->key.number) : NO_CELL,
+			  known_text(annotation, line->key.inlined),
+			  known_text(annotation, line->text));
+}
+
+static void add_branch_cells(struct printer *printer, const struct branch_totals *totals)
+{
+	double runs = (double)totals->runs_ended + (double)totals->runs_passed;
+
+	printer_add_cells(printer, totals->taken,
+			  totals->runs_ended ? CELL(100 * (double)totals->runs_ended / runs)
+					     : NO_CELL,
+			  totals->mispredicted);
 }
 
 static void print_lines(struct printer *printer, const struct annotation *annotation)
@@ -63,7 +79,8 @@ static void print_lines(struct printer *printer, const struct annotation *annota
 	printer_add_column(printer, .key = "source");
 	for (size_t i = 0; i < annotation->lines.count; i++) {
 		add_weight_cells(printer, annotation, lines[i].weight);
-		end_with_line(printer, annotation, &lines[i]);
+		add_line_cells(printer, annotation, &lines[i]);
+		printer_end_row(printer);
 	}
 	printer_end_table(printer);
 }
@@ -80,6 +97,8 @@ static void print_instructions(struct printer *printer, const struct annotation 
 	printer_add_column(printer, .key = "target");
 	printer_add_columns(printer, line_columns);
 	printer_add_column(printer, "source", .csv_only = true);
+	if (annotation->has_branches)
+		printer_add_columns(printer, branch_columns);
 	vector_each (at, &annotation->instructions) {
 		AUTO(free) char *address = mem_printf("0x%" PRIx64, at->address);
 
@@ -87,8 +106,11 @@ static void print_instructions(struct printer *printer, const struct annotation 
 		add_weight_cells(printer, annotation, at->weight);
 		printer_add_cells(printer, known_text(annotation, at->text),
 				  known_text(annotation, at->callee));
-		end_with_line(printer, annotation,
-			      at->line == NO_ID ? &no_line : &annotation->lines.items[at->line]);
+		add_line_cells(printer, annotation,
+			       at->line == NO_ID ? &no_line : &annotation->lines.items[at->line]);
+		if (annotation->has_branches)
+			add_branch_cells(printer, &at->branches);
+		printer_end_row(printer);
 	}
 	printer_end_table(printer);
 }

@@ -37,7 +37,8 @@ struct gate gate_of_diff(const struct diff *diff, double percent)
 		if (decide(of_row).result == GATE_FAILED)
 			return decide(of_row);
 	}
-	return decide(total);
+	// What has no samples after the change may just not have been measured.
+	return diff->total.after > 0 ? decide(total) : total;
 }
 
 // A failure comes first, then a count that is undecided, then the one nearest to its limit.
@@ -109,6 +110,9 @@ static char *undecided_sentence(const struct gate *gate, const char *name)
 			"undecided: %s is 0 before the change, so there is nothing to take "
 			"%g%% of; sample a longer run, or check the filters",
 			name, gate->percent);
+	if (!(change->after > 0) && !gate->name)
+		return mem_strdup("undecided: there are no samples after the change; sample a "
+				  "longer run, or check the filters");
 	AUTO(free) char *remedy = what_would_decide(gate);
 
 	return mem_printf("undecided: %s changed by %+.1f%% to %+.1f%%, and the limit is %g%%; %s",

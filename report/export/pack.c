@@ -60,6 +60,8 @@ static void renumber(const struct packer *packer, enum trace_table table, void *
 
 		*id = new_id(packer, references[i].target, *id);
 	}
+	if (table == TRACE_SAMPLES && packer->is_damaged) // Their ids are not renumbered.
+		((struct trace_sample *)row)->branches.size = 0;
 	// A leader that comes after its member has no new id yet, so damage loses it.
 	if (table == TRACE_EVENTS && packer->is_damaged) {
 		struct trace_event *event = row;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "profile/core_kinds.h"
+
 static const char *formulas_of(const struct run *run)
 {
 	return run->row.metrics ? run->row.metrics : "";
@@ -25,16 +27,16 @@ struct error *profile_formulas(const struct profile *profile, struct formula_set
 	return error_wrap(err, "the trace's formulas cannot be read");
 }
 
-static bool lists_word(const char *words, const char *word)
+static bool lists_event(const char *list, const char *name)
 {
-	size_t length = strlen(word);
+	AUTO(free) char *words = mem_strdup(list);
 
-	while (*words) {
-		size_t span = strcspn(words, " ");
+	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+		SCOPED(core_event_deinit) struct core_event event = core_event_of(word);
 
-		if (span == length && memcmp(words, word, length) == 0)
+		if (strcmp(word, name) == 0 ||
+		    (event.common_name && strcmp(event.common_name, name) == 0))
 			return true;
-		words += span + strspn(words + span, " ");
 	}
 	return false;
 }
@@ -60,8 +62,8 @@ static bool add_sources(struct table_metrics *metrics, size_t input)
 	for (size_t column = 0; column < group->events.count; column++) {
 		uint32_t event = group->events.items[column];
 
-		if (lists_word(metrics->formulas->inputs.items[input].event,
-			       profile_event_name(profile, event)))
+		if (lists_event(metrics->formulas->inputs.items[input].event,
+				profile_event_name(profile, event)))
 			vector_push(&metrics->sources,
 				    (struct metric_source){ input, column,
 							    is_sampled(profile, event) });

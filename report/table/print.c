@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/table/detail_columns.h"
 #include "report/table/draw_tree.h"
 #include "report/table/metrics.h"
 #include "report/table/summary.h"
@@ -117,6 +118,7 @@ static void begin_table(struct overhead *report, const char *share_title)
 		add_member_columns(report, *member);
 	add_metric_columns(report);
 	printer_add_columns(printer, branch);
+	detail_columns_add(printer, report->view, ORDER_METRICS);
 	if (report->has_wait_columns)
 		wait_columns_add(printer,
 				 report->wait_lengths ? report->group.histograms.items : NULL);
@@ -237,6 +239,8 @@ static void add_csv_tree(struct overhead *report, size_t row)
 		printer_add_cells(&report->printer, branch->depth,
 				  view_text(report->view, branch->frame->key.object_name),
 				  view_text(report->view, branch->frame->key.label));
+		for (size_t i = 0; i < DETAIL_COLUMN_COUNT; i++)
+			printer_add_cells(&report->printer, NO_CELL);
 		if (report->has_wait_columns)
 			wait_columns_fill(&report->printer, 0, NULL);
 		printer_end_row(&report->printer);
@@ -256,6 +260,7 @@ static void add_row(struct overhead *report, size_t row)
 		add_member_cells(report, row, *member);
 	add_metrics(report, row);
 	printer_add_cells(printer, 0, NO_CELL, NO_CELL);
+	detail_columns_add_cells(printer, report->group.histograms.items, leader);
 	if (report->has_wait_columns)
 		wait_columns_fill(
 			printer, leader->own.period,

@@ -131,11 +131,13 @@ void summary_print_event(const struct view *view, uint32_t event, const struct o
 					     row->flags & EVENT_WALL ? "running and " : "")
 				: mem_strdup("");
 
+	const char *label = view->details & FIELD_BRANCH ? "Branches" : "Samples";
+
 	if (kept.samples == row->total.samples)
-		print_fact(output, "Samples", "%s of %s%s", units_count(kept.samples).text, name,
+		print_fact(output, label, "%s of %s%s", units_count(kept.samples).text, name,
 			   waiting);
 	else
-		print_fact(output, "Samples", "%s of %s pass the filters (%s of %s)%s",
+		print_fact(output, label, "%s of %s pass the filters (%s of %s)%s",
 			   units_count(kept.samples).text, name,
 			   units_share(kept.samples, row->total.samples).text,
 			   units_count(row->total.samples).text, waiting);

@@ -43,10 +43,21 @@ bool perf_has_branches(const struct perf_event_attr *attr)
 	       !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+static uint32_t detail_flags(const struct perf_event_attr *attr)
+{
+	uint64_t access = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE;
+	bool has_all = perf_has_branches(attr) && attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
+
+	return (perf_has_branches(attr) ? EVENT_HAS_BRANCHES : 0) |
+	       (has_all ? EVENT_HAS_ALL_BRANCHES : 0) |
+	       (attr->sample_type & access ? EVENT_HAS_ACCESSES : 0);
+}
+
 struct trace_event perf_event_row(const struct perf_event_attr *attr)
 {
 	return (struct trace_event){
-		.flags = event_counts_nanoseconds(attr) ? EVENT_COUNTS_NANOSECONDS : 0,
+		.flags = (event_counts_nanoseconds(attr) ? EVENT_COUNTS_NANOSECONDS : 0) |
+			 detail_flags(attr),
 		.frequency = attr->freq ? attr->sample_freq : 0,
 		.period = attr->freq ? 0 : attr->sample_period,
 	};
