@@ -21,6 +21,7 @@
 #define SHORTEST_PERIOD (100 * NS_PER_MS)
 
 enum {
+	MAX_HEAP_INTERVAL = 1 << 30,
 	MAX_RING_SIZE = 1 << 30
 };
 
@@ -115,6 +116,34 @@ static struct error *option_keep(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *option_heap(void *target, const char *value)
+{
+	struct record_settings *settings = target;
+
+	settings->heap_interval = DEFAULT_HEAP_INTERVAL;
+	settings->thins_heap_samples = !value;
+	if (value)
+		TRY(option_size(&settings->heap_interval, value));
+	if (!settings->heap_interval || settings->heap_interval > MAX_HEAP_INTERVAL)
+		return error_usage("'%s' is not from 1, for every allocation, to 1G", value);
+	return NULL;
+}
+
+static struct error *check_heap(const struct record_settings *settings)
+{
+	if (!settings->heap_interval)
+		return NULL;
+	if (!target_is_command(&settings->target) || settings->target.cpus.count)
+		return error_usage(
+			"--heap loads a library into a program as it starts, so it needs "
+			"a command, and neither running processes nor CPUs");
+	if (settings->target.excludes_children)
+		return error_usage(
+			"--heap always follows children; choose processes in the report, "
+			"with --pid or --comms");
+	return NULL;
+}
+
 static struct error *check_rotation(const struct record_settings *settings)
 {
 	if (!settings->rotate && (settings->keep.size || settings->keep.time))
@@ -133,6 +162,7 @@ static void warn_of_losses(const struct record_settings *settings, const struct 
 	struct recording_setup setup = {
 		.used_timers = totals->used_timers,
 		.has_waits = settings->off_cpu,
+		.heap_interval = settings->heap_interval,
 		.has_frequency = totals->has_frequency,
 		.rights = totals->rights,
 	};
@@ -174,7 +204,8 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 						  "-g ./app`, or a target with -p or -a"));
 	if (settings->frequency && settings->period)
 		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
-	if (settings->off_cpu && settings->call_graph == CALL_GRAPH_NONE)
+	if ((settings->off_cpu || settings->heap_interval) &&
+	    settings->call_graph == CALL_GRAPH_NONE)
 		settings->call_graph = CALL_GRAPH_UNWIND;
 	if (!settings->command[0] && !settings->duration && !is_quiet)
 		note(&all_diagnostics, NOTE_INFO, "recording until Ctrl-C");
@@ -225,6 +256,9 @@ static int run(int argc, char **argv)
 		  option_set, &settings.data_addresses },
 		{ "weight", 'W', NULL, "Record the latency of each sampled load", option_set,
 		  &settings.latencies },
+		{ "heap", 0, "[=BYTES]",
+		  "Sample allocations, once in so many bytes (512K);\nwith -e or -F, the CPU too",
+		  option_heap, &settings },
 		{ "duration", 0, "TIME", "Stop and end the command after this, in s or as 2m",
 		  option_duration, &settings.duration },
 		{ "delay", 'D', "TIME", "Begin this late, in ms or as 2s", option_milliseconds,
@@ -259,7 +293,7 @@ static int run(int argc, char **argv)
 	AUTO(free) char *all_ranks = rank_match_outputs(settings.output);
 	AUTO(free) char *output = NULL;
 	AUTO(free) char *formulas = NULL;
-	int status = exit_status_of(check_rotation(&settings)
+	int status = exit_status_of(check_heap(&settings) ?: check_rotation(&settings)
 					    ?: rank_name_output(settings.output, &output));
 
 	if (status == STATUS_DONE && group)
@@ -284,6 +318,7 @@ const struct command record_command = {
 		    "  hwprof record -g -F 3999 -o build.data make -j8\n"
 		    "  hwprof record -g -p 4711 --duration 10\n"
 		    "  hwprof record --off-cpu ./app\n"
+		    "  hwprof record --heap ./app\n"
 		    "  hwprof record -M ipc ./app\n"
 		    "  hwprof record -g --repeat 5 ./app\n"
 		    "  hwprof record -a -g -F 49 --rotate 1m --keep 2G -o /var/lib/hwprof\n"

@@ -66,6 +66,7 @@ static void pack_sample(struct packer *packer, struct observed_sample *sample)
 	pack_bytes(packer, &sample->fields);
 	pack_bytes(packer, &sample->members);
 	pack_bytes(packer, &sample->branches);
+	sample->heap = pack(packer, sample->heap, sample->heap ? sizeof(*sample->heap) : 0);
 	pack_bytes(packer, &sample->kernel_chain);
 	pack_bytes(packer, &sample->registers.words);
 	if (sample->user.kind == USER_STACK_COPY)
@@ -78,7 +79,7 @@ static void pack_sample(struct packer *packer, struct observed_sample *sample)
 
 static const struct observation *pack_observation(struct packer *packer, struct observation copy)
 {
-	if (copy.kind == OBSERVED_SAMPLE) {
+	if (copy.kind == OBSERVED_SAMPLE || copy.kind == OBSERVED_HEAP) {
 		pack_sample(packer, &copy.sample);
 	} else if (copy.kind == OBSERVED_MAPPING || copy.kind == OBSERVED_KERNEL_MAPPING ||
 		   copy.kind == OBSERVED_DATA_MAPPING) {

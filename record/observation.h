@@ -17,6 +17,8 @@ enum observation_kind {
 	OBSERVED_FORK,
 	OBSERVED_EXIT,
 	OBSERVED_CGROUP, // A new one.
+	OBSERVED_HEAP, // A change without a stack: of its `sample`, only `heap` is set.
+	OBSERVED_RESIDENT_SIZE, // Of all the processes whose heaps are sampled.
 	OBSERVED_SWITCH,
 	OBSERVED_LOSS,
 	OBSERVED_OVERFLOW, // From this time on, records of mappings and processes may be missing.
@@ -77,6 +79,16 @@ struct observed_access {
 	uint32_t latency;
 };
 
+// Memory that has been allocated, or freed, or both. An address of 0 stands for none.
+struct observed_heap {
+	uint64_t address, size;
+	uint64_t old_address, old_size;
+	uint64_t sequence,
+		began; // What has a sequence number from `began` on is not the old memory.
+	uint32_t thinning; // The sample stands for this many. 0 if it is none.
+	bool is_mapping;
+};
+
 struct observed_sample {
 	uint32_t event; // An index into the run's events.
 	uint32_t cpu_plus_one;
@@ -88,6 +100,8 @@ struct observed_sample {
 	struct bytes counter_values; // As the kernel gives them, until they are made into members.
 	bool has_members; // They then stand in for `event` and `period`.
 	struct bytes members;
+
+	const struct observed_heap *heap; // Unless it is NULL, it stands in for those two as well.
 
 	struct bytes kernel_chain; // Addresses, innermost first.
 	struct perf_registers registers; // Of user space.
@@ -131,7 +145,7 @@ struct observation {
 		struct observed_name name;
 		struct observed_arguments arguments;
 		struct observed_fork fork;
-		uint64_t overflow_end;
+		uint64_t overflow_end, resident_size;
 		const char *warning;
 		struct {
 			uint64_t id;

@@ -24,3 +24,12 @@ static inline struct trace_event plan_off_cpu_row(void)
 	return (struct trace_event){ .name = OFF_CPU_EVENT,
 				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
 }
+
+static inline void plan_add_heap_rows(struct record_plan *plan, uint64_t interval)
+{
+	static const char *const names[] = { "allocated", "peak", "live", "allocations" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		vector_push(&plan->rows, (struct trace_event){ names[i], EVENT_ALLOCATED << i,
+							       .period = interval });
+}

@@ -44,8 +44,9 @@ struct queue {
 	atomic_bool is_in_hurry;
 	struct stack_tops tops;
 
-	pthread_mutex_t lock; // Guards the next four fields.
+	pthread_mutex_t lock; // Guards the next five fields.
 	pthread_cond_t advanced;
+	bool is_waiting; // The consumer is, for that.
 	entry_list inbox;
 	uint64_t arrivals;
 	VECTOR(struct block *) spare_blocks;
@@ -231,6 +232,18 @@ bool producer_should_hurry(const struct producer *producer)
 	return producer->queue->is_in_hurry;
 }
 
+bool producer_is_ahead(const struct producer *producer)
+{
+	struct queue *queue = producer->queue;
+
+	pthread_mutex_lock(&queue->lock);
+
+	bool is_ahead = !queue->is_waiting || common_watermark(queue) > queue->watermark;
+
+	pthread_mutex_unlock(&queue->lock);
+	return is_ahead;
+}
+
 void producer_close(struct producer *producer)
 {
 	producer_publish(producer, UINT64_MAX);
@@ -254,8 +267,10 @@ static void await_watermark(struct queue *queue)
 	queue->next = 0;
 
 	pthread_mutex_lock(&queue->lock);
+	queue->is_waiting = true;
 	while (common_watermark(queue) <= queue->watermark)
 		pthread_cond_wait(&queue->advanced, &queue->lock);
+	queue->is_waiting = false;
 	queue->watermark = common_watermark(queue);
 	vector_each (entry, &queue->inbox)
 		vector_push(sorted, *entry);

@@ -33,6 +33,8 @@ void producer_publish(struct producer *producer, uint64_t time);
 size_t producer_backlog(
 	const struct producer *producer); // The bytes that wait in its queue, from all producers.
 bool producer_should_hurry(const struct producer *producer);
+// Whether the consumer has yet to deal with something that it has been free to take.
+bool producer_is_ahead(const struct producer *producer);
 void producer_close(struct producer *producer);
 
 // Waits for the oldest observation that no producer can precede any more, and lends it until the

@@ -15,7 +15,10 @@ static struct error *use_sampler(struct recording *recording, const struct sampl
 	plan_deinit(&recording->plan);
 	recording->plan = (struct record_plan){ 0 };
 	recording->sampler = type;
-	return type->plan(recording->settings, recording->diagnostics, &recording->plan);
+	TRY(type->plan(recording->settings, recording->diagnostics, &recording->plan));
+	if (recording->settings->heap_interval)
+		plan_add_heap_rows(&recording->plan, recording->settings->heap_interval);
+	return NULL;
 }
 
 static bool needs_perf_events(const struct record_settings *settings)
@@ -53,6 +56,9 @@ static struct error *choose_sampler(struct recording *recording)
 {
 	const struct record_settings *settings = recording->settings;
 
+	if (settings_ask_only_for_heap(settings))
+		return use_sampler(recording,
+				   &ptrace_sampler); // Without its timers and its tracer.
 	if (settings->sampler != SAMPLER_PTRACE) {
 		struct error *refusal = use_sampler(recording, &perf_sampler);
 

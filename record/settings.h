@@ -10,6 +10,7 @@
 
 enum {
 	DEFAULT_FREQUENCY = 999,
+	DEFAULT_HEAP_INTERVAL = 512 << 10,
 	MAX_STACK_COPY = 65528, // The kernel cuts it further, to fit a record's 16-bit size.
 };
 
@@ -33,6 +34,8 @@ struct record_settings {
 	const char *metrics; // Formulas over those events, or NULL.
 	uint64_t frequency, period; // At most one of them is set.
 	bool off_cpu;
+	uint64_t heap_interval; // Mean bytes between two samples of the heap, or 0 for none.
+	bool thins_heap_samples; // Where they would come too fast.
 	enum trace_call_graph call_graph;
 	uint64_t branch_filter; // As branch_sample_type; 0 for no branches.
 	bool data_addresses, latencies;
@@ -41,3 +44,11 @@ struct record_settings {
 	enum sampler_choice sampler;
 	struct measurer extra; // Takes part in each run, after the sampler. Its ops may be NULL.
 };
+
+// With the heap, other events are sampled only if an option speaks of them.
+static inline bool settings_ask_only_for_heap(const struct record_settings *settings)
+{
+	return settings->heap_interval && !settings->events.count && !settings->frequency &&
+	       !settings->period && !settings->off_cpu && !settings->branch_filter &&
+	       !settings->data_addresses && !settings->latencies;
+}

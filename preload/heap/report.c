@@ -18,7 +18,7 @@ enum {
 	IDLE_DISTANCE = 1 << 20, // While nothing is sampled.
 	SAMPLES_PER_SITE = 1000, // In a second, before they are thinned out.
 	// The rest of the region is for frees: without one, a block would seem to leak.
-	PAGES_FOR_ALLOCATIONS = REGION_PAGES / 4 * 3,
+	PAGES_FOR_ALLOCATIONS = REGION_PAGES / 2,
 	PAGES_FOR_FREES = REGION_PAGES - 256,
 };
 

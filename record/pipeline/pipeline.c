@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "record/pipeline/allocators.h"
 #include "record/pipeline/cgroup_names.h"
 #include "record/pipeline/data_names.h"
 #include "record/pipeline/details.h"
+#include "record/pipeline/heap.h"
 #include "record/pipeline/mappings.h"
 #include "record/pipeline/stacks.h"
 #include "record/pipeline/waits.h"
@@ -32,6 +34,7 @@ struct pipeline {
 	struct stack_builder stacks;
 	struct detail_buffers details;
 	struct waits waits;
+	struct heap_tracker heap;
 	uint32_t off_cpu_event; // An index, or past the last.
 	struct run_totals totals;
 	uint64_t flushed_at, swept_at;
@@ -59,6 +62,8 @@ static void on_process_end(void *context, struct process *process)
 
 	describe_process(pipeline, process);
 	jits_on_end(pipeline->jits, process);
+	if (process->end)
+		heap_on_process_end(&pipeline->heap, process, process->end);
 }
 
 static void start_segment(struct pipeline *pipeline)
@@ -89,13 +94,18 @@ static struct trace_sample describe_sample(struct pipeline *pipeline, struct tas
 	return row;
 }
 
+static void count_sample(struct pipeline *pipeline, enum trace_root root)
+{
+	pipeline->totals.samples++;
+	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
+	pipeline->totals.shortened_stacks += root == ROOT_OVERLOAD;
+}
+
 static void write_sample(struct pipeline *pipeline, const struct trace_sample *row,
 			 enum trace_root root)
 {
 	writer_add(pipeline->setup.writer, row);
-	pipeline->totals.samples++;
-	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
-	pipeline->totals.shortened_stacks += root == ROOT_OVERLOAD;
+	count_sample(pipeline, root);
 }
 
 static void add_wait(void *context, const struct wait *wait, uint64_t until)
@@ -135,6 +145,12 @@ static void connect_parts(struct pipeline *pipeline)
 						  .diagnostics = diagnostics };
 	walker_init(&pipeline->walker, code, is_live);
 	stack_builder_init(&pipeline->stacks, code, tables);
+	pipeline->heap = (struct heap_tracker){ setup->writer, &pipeline->stacks,
+						.carries_over = setup->run.flags & RUN_ROTATED };
+	for (size_t i = 0; i < setup->event_count; i++) {
+		if (setup->events[i].flags & EVENT_ALLOCATED)
+			pipeline->heap.interval = setup->events[i].period;
+	}
 	pipeline->waits = (struct waits){
 		.on_wait = add_wait,
 		.context = pipeline,
@@ -166,6 +182,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	waits_deinit(&pipeline->waits);
+	heap_tracker_deinit(&pipeline->heap);
 	stack_builder_deinit(&pipeline->stacks);
 	detail_buffers_free(&pipeline->details);
 	vector_free(&pipeline->walked.frames);
@@ -238,6 +255,28 @@ static void add_sample(struct pipeline *pipeline, const struct observation *obse
 	}
 }
 
+static void add_allocation(struct pipeline *pipeline, const struct observation *observed)
+{
+	struct process *process = processes_get(&pipeline->processes, observed->pid);
+	struct walked_stack *stack = &pipeline->walked;
+
+	if (!heap_apply(&pipeline->heap, process, observed))
+		return;
+	do
+		walker_walk(&pipeline->walker, process, observed, stack);
+	while (correct_mappings(pipeline, process, observed));
+	allocators_drop_frames(process, &stack->frames);
+
+	struct trace_sample row = describe_sample(
+		pipeline, (struct task){ observed->pid, observed->tid }, observed->time, stack);
+
+	heap_add_block(&pipeline->heap, process, observed,
+		       (struct heap_origin){
+			       processes_thread(&pipeline->processes, observed->pid, observed->tid),
+			       stack, row.thread, row.stack });
+	count_sample(pipeline, stack->root);
+}
+
 static void begin_wait(struct pipeline *pipeline, const struct observation *observed)
 {
 	waits_on_sample(&pipeline->waits, observed);
@@ -293,10 +332,19 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_SAMPLE:
 		catch_up(pipeline, task, observed->time);
 		processes_set_cgroup(&pipeline->processes, task, observed->sample.cgroup);
-		if (observed->sample.event == pipeline->off_cpu_event)
+		if (observed->sample.heap)
+			add_allocation(pipeline, observed);
+		else if (observed->sample.event == pipeline->off_cpu_event)
 			begin_wait(pipeline, observed);
 		else
 			add_sample(pipeline, observed);
+		break;
+	case OBSERVED_HEAP:
+		heap_apply(&pipeline->heap, processes_get(&pipeline->processes, task.pid),
+			   observed);
+		break;
+	case OBSERVED_RESIDENT_SIZE:
+		heap_set_resident_size(&pipeline->heap, observed->resident_size, observed->time);
 		break;
 	case OBSERVED_SWITCH:
 		if (pipeline->off_cpu_event < pipeline->setup.event_count)
@@ -408,6 +456,7 @@ void pipeline_begin_period(struct pipeline *pipeline, const struct trace_run *ru
 {
 	pipeline->setup.run = *run;
 	start_segment(pipeline);
+	heap_carry_over(&pipeline->heap, &pipeline->processes, run->start);
 }
 
 struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,

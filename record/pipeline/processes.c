@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "record/pipeline/heap.h"
 #include "record/pipeline/runtimes.h"
 #include "record/task_probe.h"
 
@@ -22,6 +23,7 @@ static void process_destroy(struct process *process)
 	address_space_clear(&process->data);
 	upcoming_clear(&process->upcoming);
 	process_runtimes_destroy(process->runtimes);
+	process_heap_destroy(process->heap);
 	vector_free(&process->arguments);
 	free(process);
 }

@@ -18,6 +18,7 @@ struct upcoming {
 
 void upcoming_clear(struct upcoming *upcoming);
 
+struct process_heap;
 struct process_runtime;
 
 // One program image: an exec makes a new one.
@@ -35,6 +36,7 @@ struct process {
 	struct address_space space;
 	struct address_space data; // Its other mappings, if data addresses are recorded.
 	struct process_runtime *runtimes; // A list.
+	struct process_heap *heap; // Or NULL.
 	uint32_t segment; // The last segment of the trace that describes it as it is now.
 
 	// For mappings.c.

@@ -14,6 +14,7 @@ struct checked_profile {
 void check_coverage(const struct checked_profile *checked, finding_list *out); // coverage.c
 void check_stacks(const struct checked_profile *checked, finding_list *out); // stacks.c
 void check_names(const struct checked_profile *checked, finding_list *out); // names.c
+void check_heap(const struct checked_profile *checked, finding_list *out); // heap.c
 void check_losses(const struct recording_setup *setup, const uint64_t losses[LOSS_KIND_LIMIT],
 		  uint64_t samples_kept, finding_list *out); // losses.c
 

@@ -11,7 +11,7 @@ static char *remedy_for(const struct recording_setup *setup, enum trace_loss_kin
 	const char *rate = remedy_for_lower_rate(setup), *rings = remedy_for_larger_rings(setup);
 
 	// That sampler has no rings to size, and room for all that a running recorder is given.
-	if (setup->used_timers)
+	if (setup->used_timers || setup_has_only_heap(setup))
 		return mem_strdup(
 			"; hwprof was suspended, or lacked a CPU or a reader for its trace");
 	if (kind == LOSS_RECORDS)

@@ -6,6 +6,10 @@ static void add_events(struct recording_setup *setup, const struct profile *prof
 		       const struct run *run)
 {
 	vector_each (event, &run->events) {
+		if (profile->events.items[event->key].flags & EVENTS_OF_HEAP) {
+			setup->heap_interval = event->period;
+			continue;
+		}
 		if (event_has_waits(&profile->events.items[event->key])) {
 			setup->has_waits = true;
 			continue;
@@ -38,6 +42,8 @@ struct recording_setup recording_setup_of(const struct profile *profile)
 // Every wait is recorded, whatever the rate.
 const char *remedy_for_lower_rate(const struct recording_setup *setup)
 {
+	if (setup_has_only_heap(setup))
+		return "a larger --heap=BYTES";
 	if (setup->has_frequency)
 		return setup->has_waits ? "a lower -F and no --off-cpu" : "a lower -F";
 	return setup->has_waits ? "a larger -c and no --off-cpu" : "a larger -c";

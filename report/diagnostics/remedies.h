@@ -11,10 +11,17 @@ struct recording_setup {
 	bool has_waits, is_system_wide, uses_frame_pointers;
 	bool has_frequency, has_period; // Some event is sampled by -F, or by -c above 1.
 	bool is_rate_highest; // The kernel would not allow twice the frequency.
+	uint64_t heap_interval; // 0 unless the heap is sampled.
 	uint32_t rights, bpf, stack_copy; // Those of the last run.
 };
 
 struct recording_setup recording_setup_of(const struct profile *profile);
+
+static inline bool setup_has_only_heap(const struct recording_setup *setup)
+{
+	return setup->heap_interval && !setup->has_frequency && !setup->has_period &&
+	       !setup->has_waits;
+}
 
 // All three follow "record with".
 const char *remedy_for_lower_rate(const struct recording_setup *setup);

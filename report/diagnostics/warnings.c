@@ -39,7 +39,9 @@ static void warn_of_heaviest(const struct profile *profile, size_t most,
 					   recording_setup_of(profile) };
 
 	check_losses(&checked.setup, checked.quality.losses, checked.quality.samples, &findings);
-	check_coverage(&checked, &findings);
+	if (!setup_has_only_heap(&checked.setup))
+		check_coverage(&checked, &findings);
+	check_heap(&checked, &findings);
 	check_names(&checked, &findings);
 	check_stacks(&checked, &findings);
 	findings_tell(&findings, most, diagnostics);

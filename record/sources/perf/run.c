@@ -4,12 +4,14 @@
 #include "record/proc_scan.h"
 #include "record/sources/perf/planner.h"
 #include "record/sources/perf/sampler.h"
+#include "record/sources/preload/heap_source.h"
 #include "record/worker.h"
 
 struct perf_run {
 	struct recording *recording;
 	struct queue *queue;
 	struct sampler *sampler;
+	struct heap_source *heap;
 	struct worker worker;
 	bool has_worker;
 };
@@ -20,6 +22,7 @@ static void *create(struct recording *recording)
 
 	perf->recording = recording;
 	perf->queue = queue_create(recording->settings->rotate ? QUEUE_BUDGET / 3 : QUEUE_BUDGET);
+	perf->heap = heap_source_create(recording, perf->queue);
 	return perf;
 }
 
@@ -46,7 +49,7 @@ static struct error *open_events(void *context, struct run_state *run)
 						      tracked_since, !settings->omit_arguments,
 						      settings->data_addresses },
 				 &settings->target);
-	return NULL;
+	return heap_source_open(perf->heap, &run->launch);
 }
 
 static void enable_events(void *context)
@@ -54,6 +57,7 @@ static void enable_events(void *context)
 	const struct perf_run *perf = context;
 	const struct record_settings *settings = perf->recording->settings;
 
+	heap_source_enable(perf->heap);
 	// Otherwise the kernel enables them at the command's exec.
 	if (!target_is_command(&settings->target) || settings->delay)
 		sampler_switch(perf->sampler, true);
@@ -84,6 +88,7 @@ static struct error *drain_rings(void *context)
 {
 	struct perf_run *perf = context;
 
+	heap_source_stop(perf->heap);
 	if (perf->has_worker)
 		sampler_finish(perf->sampler);
 	return NULL;
@@ -97,6 +102,7 @@ static struct error *close_run(void *context)
 	if (perf->has_worker && !err)
 		sampler_note_gaps(perf->sampler, pipeline_diagnostics(perf->recording->pipeline));
 	sampler_destroy(perf->sampler);
+	heap_source_destroy(perf->heap);
 	queue_destroy(perf->queue);
 	return err;
 }

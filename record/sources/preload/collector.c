@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/units.h"
 #include "os/procfs.h"
 #include "record/sources/preload/waits.h"
 
@@ -12,8 +13,12 @@
 #define POLL_INTERVAL (5 * NS_PER_MS) // For blocked threads.
 #define SWEEP_INTERVAL (200 * NS_PER_MS)
 #define MAX_INTERVAL (500 * NS_PER_MS)
+#define HEAP_ROUND_INTERVAL (20 * NS_PER_MS) // Without timers.
+#define MAX_WORKER_WAIT (3 * NS_PER_SECOND)
 
 enum {
+	MOST_BACKLOG = QUEUE_BUDGET / 8, // With a full region, still too little to have stacks cut.
+	WORKER_POLL_US = 2000,
 	INTERVAL_PER_COST = 10, // So each job takes at most a tenth of the time.
 };
 
@@ -25,7 +30,8 @@ struct collector {
 	atomic_bool should_stop;
 
 	uint64_t round_start; // Messages from before this time have been read.
-	uint64_t next_snapshots, next_poll, next_sweep;
+	uint64_t next_snapshots, next_poll, next_resident, next_sweep;
+	bool is_worker_stuck;
 };
 
 static void report_loss(const struct collector *collector, enum trace_loss_kind kind,
@@ -45,9 +51,11 @@ static void read_messages(struct collector *collector)
 	struct received_message received;
 
 	collector->round_start = clock_ns(CLOCK_MONOTONIC);
+	region->second = collector->round_start / NS_PER_SECOND;
 	inbox_collect(collector->inbox);
 	while (inbox_next(collector->inbox, &received))
 		translator_read(&collector->translator, &received);
+	translator_end_killed(&collector->translator);
 	report_loss(collector, LOSS_DROPPED, &region->dropped_samples);
 	report_loss(collector, LOSS_RECORDS, &region->dropped_others);
 }
@@ -100,14 +108,63 @@ static void sweep(struct collector *collector)
 	collector->next_sweep = collector->round_start + SWEEP_INTERVAL;
 }
 
+static void poll_resident_sizes(struct collector *collector)
+{
+	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	resident_poll(&collector->translator.resident);
+	collector->next_resident = next_due(start);
+}
+
+// Allocations wait for room in the region, so this slows the program to the worker's pace, rather
+// than lose them. A worker that is stuck lets the queue fill up past this, and then drop samples.
+static void wait_for_worker(struct collector *collector)
+{
+	struct producer *producer = collector->translator.setup.producer;
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + MAX_WORKER_WAIT;
+
+	if (producer_backlog(producer) > MOST_BACKLOG)
+		collector->next_snapshots = 0; // Until then, the worker cannot have the samples.
+	else
+		collector->is_worker_stuck = false;
+	while (!collector->is_worker_stuck && producer_backlog(producer) > MOST_BACKLOG &&
+	       producer_is_ahead(producer)) {
+		inbox_wake_writers(collector->inbox);
+		usleep(WORKER_POLL_US);
+		collector->is_worker_stuck = clock_ns(CLOCK_MONOTONIC) > deadline;
+	}
+}
+
+static void warn_of_lost_frees(const struct collector *collector)
+{
+	uint64_t count = collector->inbox->region->dropped_frees;
+	AUTO(free)
+	char *text =
+		mem_printf("up to %s frees were lost while hwprof was stopped or had no CPU, so "
+			   "`live` and `peak` may have blocks that were freed",
+			   units_count(count).text);
+
+	if (count)
+		producer_add(collector->translator.setup.producer,
+			     &(struct observation){ OBSERVED_WARNING,
+						    .time = collector->round_start,
+						    .warning = text });
+}
+
 static void *collect(void *argument)
 {
 	struct collector *collector = argument;
 	const struct translator *translator = &collector->translator;
-	bool polls = translator->setup.settings->off_cpu;
+	bool polls = translator->setup.settings->off_cpu && translator->setup.period;
+	bool has_heap = translator->setup.settings->heap_interval;
+	uint64_t interval = translator->setup.period ? ROUND_INTERVAL : HEAP_ROUND_INTERVAL;
 
 	while (!collector->should_stop) {
-		inbox_wait(collector->inbox, polls ? POLL_INTERVAL : ROUND_INTERVAL);
+		if (has_heap)
+			wait_for_worker(collector);
+		inbox_wait(collector->inbox, polls ? POLL_INTERVAL : interval);
+		if (has_heap && clock_ns(CLOCK_MONOTONIC) >= collector->next_resident)
+			poll_resident_sizes(collector);
 		if (clock_ns(CLOCK_MONOTONIC) >= collector->next_snapshots)
 			read_messages_and_mappings(collector);
 		else
@@ -121,6 +178,7 @@ static void *collect(void *argument)
 	read_messages(collector);
 	collector->inbox->region->is_closed = true;
 	read_messages_and_mappings(collector);
+	warn_of_lost_frees(collector);
 	return NULL;
 }
 

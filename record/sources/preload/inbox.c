@@ -33,8 +33,10 @@ struct error *inbox_open(struct inbox *inbox, struct region_settings settings)
 	return NULL;
 }
 
-static void wake_writers(struct region *region)
+void inbox_wake_writers(struct inbox *inbox)
 {
+	struct region *region = inbox->region;
+
 	region->rounds++;
 	syscall(SYS_futex, &region->rounds, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
@@ -43,7 +45,7 @@ void inbox_close(struct inbox *inbox)
 {
 	if (inbox->region) {
 		inbox->region->is_closed = true;
-		wake_writers(inbox->region);
+		inbox_wake_writers(inbox);
 		shmdt(TAKE(inbox->region));
 	}
 	vector_free(&inbox->ready);
@@ -125,7 +127,7 @@ static void end_round(struct inbox *inbox)
 	region->next_page = 0;
 	region->is_stalled = false;
 	if (inbox->ready.count)
-		wake_writers(region);
+		inbox_wake_writers(inbox);
 }
 
 bool inbox_next(struct inbox *inbox, struct received_message *out)

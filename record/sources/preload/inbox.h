@@ -44,4 +44,6 @@ bool inbox_next(struct inbox *inbox,
 void inbox_wait(struct inbox *inbox, uint64_t timeout);
 void inbox_wake(struct inbox *inbox); // From any thread.
 
+void inbox_wake_writers(struct inbox *inbox); // Those that wait for room then go on waiting.
+
 void inbox_reclaim(struct inbox *inbox); // Frees the pages of writers that died half-way.

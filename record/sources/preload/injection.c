@@ -6,19 +6,24 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "record/sources/preload/omissions.h"
 
-#define LIBRARY_PATH "lib/hwprof/libhwprof-preload.so"
+// A program that is short of room for its samples waits this long for a recorder that does nothing.
+#define PATIENCE (50 * NS_PER_MS)
+#define EXACT_PATIENCE (900 * NS_PER_MS) // If it is to record every allocation.
 
 // Beside hwprof in the build folder, or beside its `bin` folder once it is installed.
-static struct error *find_library(struct injection *injection)
+static struct error *find_library(struct injection *injection, const char *name)
 {
 	AUTO(free) char *program = realpath("/proc/self/exe", NULL);
 
 	if (!program)
 		return error_system(errno, "cannot find hwprof's own file");
-	AUTO(free) char *built = path_beside(program, LIBRARY_PATH);
-	AUTO(free) char *installed = path_beside(program, "../" LIBRARY_PATH);
+	AUTO(free) char *path = mem_printf("../lib/hwprof/%s", name);
+	AUTO(free) char *built = path_beside(program, path + strlen("../"));
+	AUTO(free) char *installed = path_beside(program, path);
 
 	injection->library = realpath(built, NULL) ?: realpath(installed, NULL);
 	injection->library_fd = injection->library ? file_open_regular(injection->library, 0) : -1;
@@ -77,13 +82,17 @@ struct error *injection_open(struct injection *injection, const struct record_se
 			     const struct rate_limit *rate)
 {
 	*injection = (struct injection){ .library_fd = -1, .command_kind = PROGRAM_NEEDS_TRACER };
-	TRY(find_library(injection));
+	TRY(find_library(injection,
+			 settings->heap_interval ? "libhwprof-heap.so" : "libhwprof-preload.so"));
 	TRY(check_own_memory());
 
 	struct region_settings shared = {
 		.proc_device = file_id_of("/proc").device,
-		.tick = rate->tick,
-		.interval = rate->interval,
+		.tick = rate ? rate->tick : 0,
+		.interval = rate ? rate->interval : 0,
+		.heap = { settings->heap_interval,
+			  settings->heap_interval == 1 ? EXACT_PATIENCE : PATIENCE,
+			  settings->thins_heap_samples },
 		.needs = { .library = file_id_of(injection->library), .user = geteuid() },
 		.copies_stacks = settings->call_graph != CALL_GRAPH_NONE,
 		.keeps_arguments = !settings->omit_arguments,
@@ -91,8 +100,20 @@ struct error *injection_open(struct injection *injection, const struct record_se
 
 	dl_iterate_phdr(find_dynamic_linker, &shared.needs.dynamic_linker);
 	TRY(inbox_open(&injection->inbox, shared));
+	injection->inbox.connection.wraps_allocator = settings->heap_interval != 0;
 	prepare_command(injection, settings->command[0], &shared.needs);
 	return NULL;
+}
+
+void injection_warn_of_unseen_heap(const struct injection *injection, const char *command,
+				   const struct diagnostics *diagnostics)
+{
+	enum program_kind kind = injection->command_kind;
+
+	if (kind == PROGRAM_NEEDS_TRACER || kind == PROGRAM_PRIVILEGED)
+		note(diagnostics, NOTE_WARNING, "%s %s", path_base(command),
+		     omission_text_for_heap(kind == PROGRAM_PRIVILEGED ? OMITTED_PRIVILEGED
+								       : OMITTED_NO_LIBRARY));
 }
 
 void injection_close(struct injection *injection)

@@ -13,8 +13,13 @@ struct injection {
 	char **environment; // For the command. NULL unless it takes the library.
 };
 
-// Fails if no program can have the library. Needs injection_close in any case.
+// Fails if no program can have the library. Needs injection_close in any case. Without a rate, the
+// library starts no timers.
 MUST_USE struct error *injection_open(struct injection *injection,
 				      const struct record_settings *settings,
 				      const struct rate_limit *rate);
 void injection_close(struct injection *injection);
+
+// If the command does not take the library.
+void injection_warn_of_unseen_heap(const struct injection *injection, const char *command,
+				   const struct diagnostics *diagnostics);

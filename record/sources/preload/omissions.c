@@ -49,9 +49,32 @@ static const char *const texts[OMISSION_LIMIT] = {
 		"slow it; each sample then counts for more",
 };
 
+// No other sampler sees allocations, so these have no remedy to name.
+static const char *const heap_texts[OMISSION_LIMIT] = {
+	[OMITTED_PRIVILEGED] =
+		"is setuid, or otherwise privileged, and ignores hwprof's library, so "
+		"none of its allocations is seen; record a copy that is not",
+	[OMITTED_SECCOMP] = "has installed its own seccomp filter, which might forbid sampling, so "
+			    "nothing more is seen of it, and what it had allocated stays live",
+	[OMITTED_DEBUGGED] =
+		"has asked to be traced, and its debugger would stop at each CPU sample, "
+		"so nothing more is seen of it; record the heap alone",
+	[OMITTED_NO_TIMER] =
+		"has a thread for which the kernel has refused hwprof a timer or memory, "
+		"so samples may be missing; check `ulimit -v` and `ulimit -i`",
+	[OMITTED_UNSEEN_START] =
+		"was started in a way that hwprof's library cannot follow, so none "
+		"of its allocations is seen; record it on its own",
+};
+
 const char *omission_text(enum omission omission)
 {
 	return texts[omission];
+}
+
+const char *omission_text_for_heap(enum omission omission)
+{
+	return heap_texts[omission] ?: texts[omission];
 }
 
 void omissions_warn(struct omissions *omissions, uint32_t omission, const char *program,
@@ -59,9 +82,10 @@ void omissions_warn(struct omissions *omissions, uint32_t omission, const char *
 {
 	if (omission >= OMISSION_LIMIT || omissions->has_warned[omission])
 		return;
+	const char *reason =
+		omissions->has_heap ? omission_text_for_heap(omission) : texts[omission];
 	AUTO(free)
-	char *text =
-		mem_printf("%s %s%s%s", program, texts[omission], detail ? ": " : "", detail ?: "");
+	char *text = mem_printf("%s %s%s%s", program, reason, detail ? ": " : "", detail ?: "");
 
 	omissions->has_warned[omission] = true;
 	producer_add(omissions->producer,

@@ -5,8 +5,11 @@
 #include "record/sources/preload/injection.h"
 #include "record/worker.h"
 
+#define HEAP_SAMPLER "heap" // What a trace calls it when it has no timers.
+
 struct ptrace_run {
 	struct recording *recording;
+	bool has_timers; // If not, it samples only the heap, and has no tracer either.
 	struct rate_limit rate;
 	struct injection injection;
 	struct error *injection_failure;
@@ -39,6 +42,8 @@ static struct error *make_plan(const struct record_settings *settings,
 	struct rate_limit limit;
 
 	(void)diagnostics;
+	if (settings_ask_only_for_heap(settings))
+		return NULL;
 	if (reason)
 		return error_usage("the ptrace sampler cannot do that: %s", reason);
 	rate_limit_init(&limit, settings);
@@ -61,14 +66,15 @@ static void *create(struct recording *recording)
 
 	run->recording = recording;
 	run->queue = queue_create(QUEUE_BUDGET);
+	run->has_timers = !settings_ask_only_for_heap(recording->settings);
 	rate_limit_init(&run->rate, recording->settings);
 	// The library would follow the command's children.
 	if (target_is_command(&recording->settings->target) &&
 	    !recording->settings->target.excludes_children)
-		run->injection_failure =
-			injection_open(&run->injection, recording->settings, &run->rate);
+		run->injection_failure = injection_open(&run->injection, recording->settings,
+							run->has_timers ? &run->rate : NULL);
 	recording->inherited.environment = run->injection.environment;
-	recording->inherited.allows_tracing = !run->injection.environment;
+	recording->inherited.allows_tracing = run->has_timers && !run->injection.environment;
 	return run;
 }
 
@@ -94,20 +100,30 @@ static struct error *open_run(void *context, struct run_state *current)
 	struct ptrace_run *run = context;
 	const struct record_settings *settings = run->recording->settings;
 	struct tracer_setup tracing = { .settings = settings,
-					.producer = queue_add_producer(run->queue) };
-	struct producer *producer =
-		run->injection.environment ? queue_add_producer(run->queue) : NULL;
+					.producer = run->has_timers ? queue_add_producer(run->queue)
+								    : NULL };
+	struct producer *producer = run->injection.environment || !run->has_timers
+					    ? queue_add_producer(run->queue)
+					    : NULL;
 
-	recording_start_pipeline(run->recording, PTRACE_SAMPLER, 0);
-	TRY(tracer_start(&tracing, &run->tracer));
+	recording_start_pipeline(run->recording, run->has_timers ? PTRACE_SAMPLER : HEAP_SAMPLER,
+				 0);
+	if (settings->heap_interval) {
+		TRY(error_wrap(TAKE(run->injection_failure), "cannot sample the heap"));
+		injection_warn_of_unseen_heap(&run->injection, current->launch.name,
+					      pipeline_diagnostics(run->recording->pipeline));
+	}
+	if (run->has_timers)
+		TRY(tracer_start(&tracing, &run->tracer));
 	if (!target_is_command(&settings->target))
 		return tracer_attach(run->tracer);
 	if (!producer)
 		return trace_command(run, &current->launch);
 	return collector_start(
 		&(struct translator_setup){ settings, producer, run->tracer,
-					    rate_limit_period(&run->rate),
-					    run->injection.inbox.connection.segment },
+					    run->has_timers ? rate_limit_period(&run->rate) : 0,
+					    run->injection.inbox.connection.segment,
+					    .command = current->launch.pid },
 		&run->injection.inbox, &run->collector);
 }
 
@@ -115,7 +131,8 @@ static void enable_sampling(void *context)
 {
 	const struct ptrace_run *run = context;
 
-	tracer_enable(run->tracer);
+	if (run->tracer)
+		tracer_enable(run->tracer);
 	if (run->collector)
 		collector_enable(run->collector);
 }

@@ -26,6 +26,7 @@ struct preloaded_process {
 	uint32_t pid;
 	struct task_name program;
 	INTERN(struct preloaded_thread) threads;
+	uint64_t last_message; // Its time.
 	bool is_leaving; // It is about to make an exec.
 	bool has_region; // It has been seen to.
 	bool is_gone; // At the last sweep.

@@ -1,10 +1,12 @@
 #include "record/sources/preload/translator.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
 #define MAX_CPU_TIME (1000000 * NS_PER_SECOND) // In one message.
+#define MAX_BLOCK_SIZE (UINT64_C(1) << 56)
 
 enum {
 	SKIPPED_SAMPLES_TO_WARN = 25,
@@ -24,12 +26,17 @@ void translator_init(struct translator *translator, const struct translator_setu
 	*translator = (struct translator){ .setup = *setup,
 					   .tasks = { setup->producer, .segment = setup->segment },
 					   .omissions.producer = setup->producer,
+					   .omissions.has_heap = setup->settings->heap_interval,
+					   .resident.producer = setup->producer,
 					   .enabled_at = UINT64_MAX };
+	if (setup->settings->heap_interval)
+		resident_watch(&translator->resident, setup->command);
 }
 
 void translator_deinit(struct translator *translator)
 {
 	preloaded_tasks_deinit(&translator->tasks);
+	resident_deinit(&translator->resident);
 	intern_free(&translator->balances);
 	vector_free(&translator->ranges);
 }
@@ -129,28 +136,87 @@ static bool has_stacks(const struct translator *translator)
 	return translator->setup.settings->call_graph != CALL_GRAPH_NONE;
 }
 
-static void add_sample(struct translator *translator, const struct message_context *context,
-		       uint64_t weight)
+static struct observed_sample sample_of(struct translator *translator,
+					const struct received_message *received)
 {
 	const struct arch *arch = &ARCH_NATIVE;
-	const struct message *message = context->message;
+	const struct message *message = &received->message;
 	struct observed_sample sample = {
-		.period = weight,
 		.registers = { arch->perf_mask,
 			       { (const uint8_t *)message->registers,
 				 __builtin_popcountll(arch->perf_mask) * sizeof(uint64_t) } },
 	};
 	struct registers registers = observed_registers(&sample, arch);
 
-	if (translator->time < translator->enabled_at)
-		return;
 	sample.ip = registers.pc;
 	if (has_stacks(translator))
 		sample.user = (struct user_stack){ USER_STACK_COPY,
-						   .copy = stack_of(translator, context->received,
+						   .copy = stack_of(translator, received,
 								    registers.value[arch->sp]) };
-	context->process->needs_snapshot_of = message->tid;
-	observe(translator, message, (struct observation){ OBSERVED_SAMPLE, .sample = sample });
+	return sample;
+}
+
+static void add_sample(struct translator *translator, const struct message_context *context,
+		       uint64_t weight)
+{
+	if (translator->time < translator->enabled_at)
+		return;
+	struct observed_sample sample = sample_of(translator, context->received);
+
+	sample.period = weight;
+	context->process->needs_snapshot_of = context->message->tid;
+	observe(translator, context->message,
+		(struct observation){ OBSERVED_SAMPLE, .sample = sample });
+}
+
+static void add_heap_change(struct translator *translator, const struct received_message *received)
+{
+	const struct message *message = &received->message;
+	const struct heap_change *change = &message->heap;
+	struct observation observed = { OBSERVED_HEAP, .sample = { 0 } };
+
+	if (change->thinning)
+		observed = (struct observation){ OBSERVED_SAMPLE,
+						 .sample = sample_of(translator, received) };
+	observed.sample.heap = &(struct observed_heap){
+		.address = change->block.address,
+		.size = change->block.size,
+		.old_address = change->old.address,
+		.old_size = roundup(change->old.size, getpagesize()),
+		.sequence = message->sequence,
+		.began = change->began,
+		.thinning = change->thinning,
+		.is_mapping = message->kind == MESSAGE_MAPPED || message->kind == MESSAGE_UNMAPPED,
+	};
+	observe(translator, message, observed);
+}
+
+// A child of fork is left out until it allocates: one of vfork would count its parent's memory
+// again.
+static void read_for_heap(struct translator *translator, const struct received_message *received)
+{
+	const struct message *message = &received->message;
+
+	if (message->kind == MESSAGE_PROCESS_END)
+		resident_forget(&translator->resident, message->pid);
+	else if (message->kind == MESSAGE_PROGRAM || message->heap.block.address)
+		resident_watch(&translator->resident, message->pid);
+	if (message->kind >= MESSAGE_ALLOCATED)
+		add_heap_change(translator, received);
+}
+
+// As early as it can have been, so that its heap is not added to that of what came next.
+void translator_end_killed(struct translator *translator)
+{
+	vector_each (pid, &translator->resident.ended) {
+		struct preloaded_process *process = preloaded_find(&translator->tasks, *pid);
+
+		resident_forget(&translator->resident, *pid);
+		if (process)
+			preloaded_end(&translator->tasks, process,
+				      MAX(process->last_message, translator->watermark + 1));
+	}
+	translator->resident.ended.count = 0;
 }
 
 static void add_unknown_time(struct translator *translator, const struct message *message,
@@ -257,7 +323,11 @@ static void handle_message(struct translator *translator, const struct message_c
 	struct preloaded_process *process = context->process;
 	uint32_t kind = context->message->kind;
 
-	process->is_leaving = kind == MESSAGE_BEFORE_EXEC;
+	process->last_message = translator->time;
+	if (kind < MESSAGE_ALLOCATED)
+		process->is_leaving = kind == MESSAGE_BEFORE_EXEC;
+	else if (context->message->heap.thinning)
+		process->needs_snapshot_of = context->message->tid;
 	preloaded_rename(&translator->tasks, process, context->thread, context->message->name,
 			 translator->time);
 	if (kind == MESSAGE_LOADED)
@@ -266,8 +336,9 @@ static void handle_message(struct translator *translator, const struct message_c
 		on_sample(translator, context);
 	else if (kind == MESSAGE_MAPPINGS)
 		on_mappings(translator, context);
-	else if (kind == MESSAGE_BEFORE_EXEC || kind == MESSAGE_THREAD_END ||
-		 kind == MESSAGE_PROCESS_END)
+	else if (translator->setup.period &&
+		 (kind == MESSAGE_BEFORE_EXEC || kind == MESSAGE_THREAD_END ||
+		  kind == MESSAGE_PROCESS_END))
 		close_account(translator, context);
 
 	if (kind == MESSAGE_THREAD_END)
@@ -299,8 +370,21 @@ static struct preloaded_process *process_of(struct translator *translator,
 	return process;
 }
 
-static bool is_possible(const struct message *message)
+static bool is_possible_range(struct heap_range range)
 {
+	return range.size < MAX_BLOCK_SIZE && range.address < UINT64_MAX - 2 * MAX_BLOCK_SIZE;
+}
+
+static bool is_possible(const struct translator *translator, const struct message *message)
+{
+	enum message_kind kind = message->kind;
+	bool needs_timers = kind == MESSAGE_SAMPLE || kind == MESSAGE_LOADED ||
+			    kind == MESSAGE_ADOPT || kind == MESSAGE_ADOPT_CHILD ||
+			    kind == MESSAGE_CANCEL_ADOPTION;
+
+	if ((needs_timers && !translator->setup.period) ||
+	    !is_possible_range(message->heap.block) || !is_possible_range(message->heap.old))
+		return false;
 	return message->pid - 1 < MAX_TASK_ID && message->tid - 1 < MAX_TASK_ID &&
 	       message->cpu_time < MAX_CPU_TIME && message->unseen_time < MAX_CPU_TIME;
 }
@@ -316,7 +400,11 @@ void translator_read(struct translator *translator, const struct received_messag
 		omissions_warn(&translator->omissions, message->omission, message->name, NULL);
 		return;
 	}
-	if (!is_possible(message))
+	if (!is_possible(translator, message))
+		return;
+	if (translator->setup.settings->heap_interval)
+		read_for_heap(translator, received);
+	if (translator->setup.takes_only_heap)
 		return;
 	if (message->kind == MESSAGE_ADOPT || message->kind == MESSAGE_ADOPT_CHILD) {
 		adopt(translator, message);
