@@ -21,8 +21,10 @@ void profile_deinit(struct profile *profile)
 		vector_free(&run->notes);
 		vector_free(&run->load.busy);
 	}
-	vector_each (history, &profile->heaps)
+	vector_each (history, &profile->heaps) {
 		vector_free(&history->points);
+		vector_free(&history->freed);
+	}
 	vector_free(&profile->heaps);
 	heap_replay_destroy(profile->heap_replay);
 	strings_free(&profile->strings);

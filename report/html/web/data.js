@@ -34,17 +34,15 @@ async function unpackColumns(columns) {
 
 /** @param {Uint8Array} bytes */
 function decodeVarints(bytes) {
+  const numbers = new Float64Array(bytes.length);
   let count = 0;
-  for (let at = 0; at < bytes.length; at++) count += bytes[at] < 128 ? 1 : 0;
-  const numbers = new Float64Array(count);
-  for (let i = 0, at = 0; i < count; i++) {
-    let value = 0;
-    let scale = 1; // Shifts would stop at 32 bits.
-    for (; bytes[at] >= 128; scale *= 128) value += (bytes[at++] - 128) * scale;
-    numbers[i] = value + bytes[at++] * scale;
+  for (let at = 0; at < bytes.length; at++) {
+    let value = bytes[at] & 127;
+    // Shifts would stop at 32 bits.
+    for (let scale = 128; bytes[at] >= 128; scale *= 128) value += (bytes[++at] & 127) * scale;
+    numbers[count++] = value;
   }
-  return numbers;
-}
+  return numbers.subarray(0, count); }
 
 /**
  * Turns differences, whose sign is their lowest bit, back into values.
