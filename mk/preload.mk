@@ -16,7 +16,7 @@ $(BUILD)/modules.a: $(BUILD)/preload/program.o $(BUILD)/preload/environment.o
 # initfirst: it restores the environment before any other constructor can see it.
 # -fno-builtin-*: the wrappers of these are not to be taken for them.
 # separate-code: it makes its symbol table writable for a moment, which its code must never be.
-$(BUILT_PRELOADS): $(wildcard preload/*.[ch]) | $(AFTER_DEPS)
+$(BUILT_PRELOADS): $(wildcard preload/*.[ch] runtimes/python/*.h) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(LINK_SHARED) -O2 -fvisibility=hidden -fno-delete-null-pointer-checks -fcf-protection=none \
 		-fno-builtin-malloc -fno-builtin-realloc -Wl,-z,initfirst,-z,separate-code

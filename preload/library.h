@@ -46,6 +46,7 @@ struct sampled_thread {
 	uintptr_t stack_bottom, stack_top;
 	uint64_t seen_until, next_deep_sample_at; // On its CPU clock.
 	uint64_t skipped_time;
+	bool has_deep_script; // At its latest sample.
 };
 
 // What the library keeps for a thread. It lies above that thread's signal stack, and is reused.
@@ -81,6 +82,7 @@ struct library {
 	char path[PATH_MAX];
 	struct sampled_process process;
 	struct next_functions next;
+	struct python_target python;
 
 	_Atomic(struct thread_memory *) threads, free_threads;
 	atomic_bool is_taking_thread;

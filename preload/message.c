@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-static void wake_recorder(void)
+void message_wake_recorder(void)
 {
 	library.region->wakeups++;
 	KERNEL(futex, (long)&library.region->wakeups, FUTEX_WAKE, 1);
@@ -21,7 +21,7 @@ static uint32_t claim_page(pid_t owner)
 		uint32_t page = region->next_page++;
 
 		if (page == REGION_PAGES / 4)
-			wake_recorder();
+			message_wake_recorder();
 		if (page < REGION_PAGES &&
 		    atomic_compare_exchange_strong(&region->states[page], &(int){ PAGE_FREE },
 						   owner)) {
@@ -134,7 +134,7 @@ bool message_send_and_wait(struct message_writer *writer)
 	uint64_t deadline = kernel_clock(CLOCK_MONOTONIC) + ADOPTION_TIMEOUT_NS;
 	uint64_t sequence = message_send(writer);
 
-	wake_recorder();
+	message_wake_recorder();
 	for (;;) {
 		uint32_t rounds = region->rounds;
 		uint64_t now = kernel_clock(CLOCK_MONOTONIC);
@@ -164,7 +164,7 @@ bool message_wait_for_room(uint32_t pages)
 		if (!deadline || region->rounds != rounds) {
 			rounds = region->rounds;
 			deadline = now + patience;
-			wake_recorder();
+			message_wake_recorder();
 		} else if (now < deadline) {
 			KERNEL(futex, (long)&region->rounds, FUTEX_WAIT, rounds,
 			       (long)&(struct timespec){ .tv_nsec = deadline - now });

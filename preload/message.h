@@ -7,6 +7,7 @@ struct message_writer {
 	struct message *message; // NULL if the region was full; that has been counted.
 	pid_t owner;
 	uint32_t first, last, page_count;
+	bool has_deep_script; // Capturing its Python frames has been costly.
 };
 
 // Fills in the ids, and the name of the calling thread.
@@ -24,6 +25,7 @@ bool message_send_and_wait(struct message_writer *writer);
 // first call to find that out waits.
 bool message_wait_for_room(uint32_t pages);
 void message_count_drop(enum message_kind kind);
+void message_wake_recorder(void);
 void message_discard(struct message_writer *writer); // Counts it as dropped.
 
 // `program` is a path, or NULL for the calling thread.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "preload/mappings.h"
+#include "preload/python.h"
 #include "preload/sample.h"
 #include "preload/thread.h"
 
@@ -232,7 +233,9 @@ static void start_main_thread(struct thread_memory *memory, int count, char **ar
 	thread->tid = library.process.pid;
 	thread_memory_adopt(memory, (uintptr_t)&arguments[1], MAIN_STACK_SIZE);
 	report_program(thread, count, arguments);
+	python_forget_answer();
 	mappings_send(thread);
+	python_hasten_answer();
 	if (!library_has_timers())
 		return;
 	thread->seen_until = kernel_clock(CLOCK_THREAD_CPUTIME_ID);

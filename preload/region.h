@@ -14,6 +14,7 @@
 #include <stdint.h>
 
 #include "preload/program.h"
+#include "runtimes/python/layout.h"
 
 #define REGION_VERSION 1
 #define ADOPTION_TIMEOUT_NS 500000000
@@ -25,6 +26,7 @@ enum {
 	MAX_MESSAGE_PAGES = REGION_PAGES / 4,
 	MAX_MESSAGE_REGISTERS = 33,
 	TASK_NAME_SIZE = 16,
+	REGION_PYTHON_SLOTS = 1024,
 };
 
 // A page's state is one of these, or else the id of the thread that is writing it.
@@ -122,6 +124,12 @@ struct region_settings {
 	bool copies_stacks, keeps_arguments;
 };
 
+// The recorder's answer to a process in whose mappings it has found Python.
+struct python_slot {
+	atomic_uint pid; // 0 while the rest is being changed.
+	struct python_target target;
+};
+
 struct region {
 	struct region_settings settings;
 	atomic_bool is_enabled, is_closed;
@@ -137,6 +145,7 @@ struct region {
 	atomic_uint
 		rounds; // A futex, which changes when the recorder has dealt with some messages.
 
+	struct python_slot pythons[REGION_PYTHON_SLOTS]; // By pid.
 	atomic_int states[REGION_PAGES];
 	struct page_link links[REGION_PAGES];
 	alignas(REGION_PAGE_SIZE) uint8_t pages[REGION_PAGES][REGION_PAGE_SIZE];

@@ -54,6 +54,7 @@ static void send_sample(struct message_writer *writer, struct sampled_thread *th
 	writer->message->is_sample = true;
 	if (region->settings.copies_stacks && region->is_enabled)
 		stack_copy(writer, thread, writer->message->registers[SP_INDEX], signal_stack);
+	thread->has_deep_script = writer->has_deep_script;
 	message_send(writer);
 }
 
@@ -80,7 +81,8 @@ static void on_timer(struct sampled_thread *thread, const ucontext_t *context)
 {
 	uint64_t cpu_time = take_cpu_time(thread);
 
-	if (thread->stack_top - stack_pointer(&context->uc_mcontext) < SHALLOW_STACK) {
+	if (thread->stack_top - stack_pointer(&context->uc_mcontext) < SHALLOW_STACK &&
+	    !thread->has_deep_script) {
 		take_sample(thread, context, cpu_time, 0);
 	} else if (thread->seen_until < thread->next_deep_sample_at) {
 		thread->skipped_time += cpu_time;

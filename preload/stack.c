@@ -6,6 +6,8 @@
 #include <sys/param.h>
 #include <sys/uio.h>
 
+#include "preload/python.h"
+
 enum {
 	RED_ZONE = 128, // A function may keep data this far below the stack pointer.
 	MAX_COPY = MAX_MESSAGE_PAGES * REGION_PAGE_SIZE,
@@ -69,6 +71,7 @@ void stack_copy(struct message_writer *writer, const struct sampled_thread *thre
 	uintptr_t signal_bottom = (uintptr_t)signal_stack->ss_sp;
 	bool is_in_handler = sp - signal_bottom < signal_stack->ss_size;
 
+	python_capture(writer, thread);
 	if (!is_in_handler && sp >= thread->stack_bottom && sp < thread->stack_top) {
 		copy_range(&copier, sp, thread->stack_top, true);
 		return;

@@ -2,10 +2,10 @@
 // kernel's sample will lack. The programs in waits.bpf.c capture the same for their samples.
 //
 // It has three steps: find out what is to be captured, decide whether that can be afforded, and
-// write it to the ring (record/bpf/protocol.h). A sample may interrupt a tracepoint's program, so
-// each has a state of its own on every CPU.
+// write it to the ring (record/bpf/protocol.h).
 #pragma once
 
+#include "record/bpf/python.bpf.h"
 #include "record/bpf/stacks.bpf.h"
 
 #include <linux/errno.h>
@@ -25,17 +25,13 @@ enum {
 	WRITE_SAMPLE = 1,
 };
 
-enum state_slot {
-	STATE_OF_SAMPLES,
-	STATE_OF_TRACEPOINTS,
-	STATE_SLOTS,
-};
-
 struct cpu_state {
 	struct stack_finder finder;
 	__u64 started_at; // Of the latest costly sample.
 	__u64 paid_until; // When the allowance will have covered what has been copied.
 	__u64 pages_read, pages_written; // For this sample.
+	__u64 python_size; // Likewise.
+	bool had_deep_python; // In the latest sample that was written.
 	__u32 serial;
 	long status; // Of the latest output.
 
@@ -101,6 +97,21 @@ static bool write_memory(const struct writer *writer, __u64 start, __u64 end)
 	return true;
 }
 
+static bool python_write(const struct python_walk *walk, const void *piece, uint32_t size)
+{
+	const struct writer *writer = walk->context;
+	struct cpu_state *state = writer->state;
+
+	if (state->status || bpf_probe_read_kernel(state->record.bytes, size, piece))
+		return false;
+	state->record.memory = (struct capture_memory){ { CAPTURE_MEMORY, state->serial },
+							PYTHON_CAPTURE_ADDRESS + state->python_size,
+							size };
+	state->python_size += size;
+	write_record(writer, &state->record, sizeof(state->record.memory) + size);
+	return !state->status;
+}
+
 // Takes a page, or a hole, off the start of the last region, and writes what is there.
 static long write_next_page(__u32 index __attribute__((unused)), struct writer *writer)
 {
@@ -126,13 +137,15 @@ static long write_next_page(__u32 index __attribute__((unused)), struct writer *
 }
 
 // False if the ring is full.
-static bool write_capture(struct writer *writer, struct capture_end *end)
+static bool write_capture(struct writer *writer, __u32 slot, struct capture_end *end)
 {
 	struct cpu_state *state = writer->state;
 
 	state->status = 0;
-	state->pages_read = state->pages_written = 0;
-	bpf_loop(state->finder.page_count, write_next_page, writer, 0);
+	state->pages_read = state->pages_written = state->python_size = 0;
+	state->had_deep_python = capture_python(writer->control, slot, writer) > PYTHON_DEEP_STACK;
+	if (state->status != -ENOSPC)
+		bpf_loop(state->finder.page_count, write_next_page, writer, 0);
 	if (state->status != -ENOSPC)
 		write_record(writer, end, sizeof(*end));
 	return state->status != -ENOSPC;
@@ -205,9 +218,11 @@ static __always_inline int capture(void *context, const struct bpf_perf_event_da
 
 	find_regions(&search);
 
-	bool is_costly = finder->page_count > CHEAP_PAGES;
-
 	may_skip &= settings->may_skip_samples != 0;
+
+	// The depth of Python's stack is not known before its walk, so the last one's is the guess.
+	bool is_costly = finder->page_count > CHEAP_PAGES || (may_skip && state->had_deep_python);
+
 	if (is_costly)
 		end.weight = draw_weight(state, settings->backlog, may_skip);
 	if (!end.weight && may_skip)
@@ -218,7 +233,7 @@ static __always_inline int capture(void *context, const struct bpf_perf_event_da
 	}
 	add_region(finder, end.sp - RED_ZONE, end.sp, false);
 
-	bool has_room = write_capture(&writer, &end);
+	bool has_room = write_capture(&writer, slot, &end);
 
 	if (is_costly && end.weight)
 		charge(state);

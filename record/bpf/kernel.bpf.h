@@ -7,6 +7,7 @@
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 // Only the fields that are used. The kernel fills in their offsets when it loads the program.
@@ -45,6 +46,7 @@ struct pid {
 };
 
 struct task_struct {
+	struct task_struct *group_leader;
 	unsigned __state; // NOLINT(bugprone-reserved-identifier)
 	int pid;
 	struct pid *thread_pid;
@@ -99,4 +101,27 @@ static __u64 read_user_word(__u64 address)
 
 	read_user(&word, sizeof(word), address);
 	return word;
+}
+
+enum {
+	DEEPEST_NAMESPACE = 8
+};
+
+// In the pid namespace with this inode, or 0 for a thread outside it. The inode may be 0 for the
+// machine's first.
+static __u32 tid_of(struct task_struct *task, __u32 namespace)
+{
+	if (!namespace)
+		return BPF_CORE_READ(task, pid);
+
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *number = pid->numbers;
+	__u32 levels = BPF_CORE_READ(pid, level) + 1;
+
+	for (__u32 i = 0; i < levels && i < DEEPEST_NAMESPACE; i++) {
+		if (BPF_CORE_READ(number, ns, ns.inum) == namespace)
+			return BPF_CORE_READ(number, nr);
+		number = (void *)number + bpf_core_type_size(struct upid);
+	}
+	return 0;
 }

@@ -27,9 +27,14 @@ static bool can_serve(const struct perf_event_attr *attr)
 
 static void close_descriptors(struct capture_program *program)
 {
-	int *fds[] = { &program->fd,	       &program->outputs,      &program->waits.leave,
-		       &program->waits.wake,   &program->waits.resume, &program->waits.map,
-		       &program->waits.outputs };
+	int *fds[] = { &program->fd,
+		       &program->outputs,
+		       &program->waits.leave,
+		       &program->waits.wake,
+		       &program->waits.resume,
+		       &program->waits.map,
+		       &program->waits.outputs,
+		       &program->pythons };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		fd_close(fds[i]);
@@ -42,6 +47,7 @@ static enum trace_bpf load(struct capture_program *program, struct bytes object)
 		{ "hwprof_capture", &program->fd },
 		{ "outputs", &program->outputs },
 		{ "control", &control },
+		{ "pythons", &program->pythons },
 		{ "hwprof_leave", &program->waits.leave },
 		{ "hwprof_wake", &program->waits.wake },
 		{ "hwprof_resume", &program->waits.resume },

@@ -12,7 +12,7 @@ enum {
 };
 
 struct capture_program {
-	int fd, outputs;
+	int fd, outputs, pythons;
 	struct {
 		int leave, wake, resume, map, outputs;
 	} waits; // The programs and maps of waits.bpf.c; each -1 without --off-cpu.

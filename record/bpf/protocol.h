@@ -7,10 +7,19 @@
 
 #include <linux/types.h>
 
+#include "runtimes/python/layout.h"
+
 enum {
 	CAPTURE_PAGE = 4096, // The most memory in a record. Real pages are no smaller.
 	CAPTURE_DEEPEST_STACK = 8 << 20, // A top that is further from sp counts as unknown.
 	CAPTURE_ROOT_SLOTS = 1024,
+};
+
+// A sample may interrupt a tracepoint's program, so each has a state of its own on every CPU.
+enum state_slot {
+	STATE_OF_SAMPLES,
+	STATE_OF_TRACEPOINTS,
+	STATE_SLOTS,
 };
 
 enum capture_kind {
@@ -64,6 +73,12 @@ struct wait_control {
 	__u32 overflows; // Of the map. The programs count these.
 };
 
+// In a map by pid, for each process that runs Python.
+struct capture_python {
+	struct python_target target;
+	__u64 since; // When it was mapped, or the process was forked.
+};
+
 // The recorder writes this while the program runs.
 struct capture_control {
 	struct wait_control waits;
@@ -72,6 +87,7 @@ struct capture_control {
 	__u64 most_pages; // What a ring has room for, with one sample.
 	__u64 may_skip_samples;
 	__u64 backlog; // The bytes that wait to be unwound.
+	__u64 pid_namespace; // The inode of the recorder's. 0 until it has found a Python.
 
 	// Where threads' outermost frames were found, as in record/stack_tops.h.
 	struct capture_root {

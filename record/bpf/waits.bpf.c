@@ -13,8 +13,6 @@
 // begins, and the kernel's switch records give its length.
 #include "record/bpf/capture.bpf.h"
 
-#include <bpf/bpf_core_read.h>
-
 enum {
 	SHORTEST_CLASS_BITS = 12, // The first class ends at 4 µs, and each is four times as long.
 	LENGTH_CLASSES = 8, // Waits of over 67 ms are in none, and are all kept.
@@ -26,7 +24,6 @@ enum {
 
 	// A woken thread that gets no CPU for this long has a second wait, for that.
 	NOTABLE_DELAY_NS = 1000000,
-	DEEPEST_NAMESPACE = 8,
 	TASK_RUNNING = 0,
 };
 
@@ -55,24 +52,6 @@ struct {
 	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(__u32));
 } wait_outputs SEC(".maps");
-
-// As the recorder knows it, or 0 for a thread outside the recorder's pid namespace.
-static __u32 tid_of(struct task_struct *task, const struct wait_control *settings)
-{
-	if (!settings->pid_namespace)
-		return BPF_CORE_READ(task, pid);
-
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *number = pid->numbers;
-	__u32 levels = BPF_CORE_READ(pid, level) + 1;
-
-	for (__u32 i = 0; i < levels && i < DEEPEST_NAMESPACE; i++) {
-		if (BPF_CORE_READ(number, ns, ns.inum) == settings->pid_namespace)
-			return BPF_CORE_READ(number, nr);
-		number = (void *)number + bpf_core_type_size(struct upid);
-	}
-	return 0;
-}
 
 // Returns how many waits this one is to stand for, or 0 if it is to be left out.
 static __u32 draw_wait(const struct wait_control *settings, bool is_ready, __u64 length, __u64 now)
@@ -111,7 +90,7 @@ int hwprof_leave(struct bpf_perf_event_data *sample)
 
 	if (!settings)
 		return SKIP_SAMPLE;
-	__u32 tid = tid_of(task, &settings->waits);
+	__u32 tid = tid_of(task, settings->waits.pid_namespace);
 	struct open_wait wait = { .since = bpf_ktime_get_ns(),
 				  .is_ready = task->__state == TASK_RUNNING };
 
@@ -126,7 +105,8 @@ SEC("raw_tp/sched_waking")
 int hwprof_wake(struct bpf_raw_tracepoint_args *tracepoint)
 {
 	const struct capture_control *settings = find_control();
-	__u32 tid = settings ? tid_of((void *)tracepoint->args[0], &settings->waits) : 0;
+	__u32 tid =
+		settings ? tid_of((void *)tracepoint->args[0], settings->waits.pid_namespace) : 0;
 	struct open_wait *wait = tid ? bpf_map_lookup_elem(&waits, &tid) : NULL;
 
 	if (!settings || !wait || wait->woken_at)
@@ -151,7 +131,8 @@ SEC("raw_tp/sched_exit_tp")
 int hwprof_resume(struct bpf_raw_tracepoint_args *tracepoint)
 {
 	const struct capture_control *settings = find_control();
-	__u32 tid = settings ? tid_of(bpf_get_current_task_btf(), &settings->waits) : 0;
+	__u32 tid =
+		settings ? tid_of(bpf_get_current_task_btf(), settings->waits.pid_namespace) : 0;
 	const struct open_wait *wait = tid ? bpf_map_lookup_elem(&waits, &tid) : NULL;
 
 	if (!settings || !wait)

@@ -289,7 +289,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	struct channel *channels = sampler->channels;
 	struct drain_handler handlers[CHANNEL_KINDS] = {
 		[SAMPLES] = { sampler, on_sample_record, .on_pass = on_sample_pass },
-		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING],
+		[TRACKING] = tracker_init(&sampler->tracker, &channels[TRACKING], &sampler->program,
 					  !settings->omit_arguments),
 		[SWITCHES] = { sampler, on_switch_record, .on_pass = on_switch_pass },
 	};
@@ -347,6 +347,11 @@ void sampler_destroy(struct sampler *sampler)
 uint32_t sampler_stack_copy(const struct sampler *sampler)
 {
 	return sampler->stack_copy;
+}
+
+const struct capture_program *sampler_program(const struct sampler *sampler)
+{
+	return &sampler->program;
 }
 
 enum trace_bpf sampler_bpf_use(const struct sampler *sampler)

@@ -8,6 +8,7 @@
 #include "record/plan.h"
 #include "record/queue.h"
 
+struct capture_program;
 struct sampler;
 
 // Tracks the target's processes from now on. `command` is the one that is held before its exec, if
@@ -21,6 +22,7 @@ void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 
 uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for with each sample.
+const struct capture_program *sampler_program(const struct sampler *sampler);
 enum trace_bpf sampler_bpf_use(const struct sampler *sampler);
 
 void sampler_switch(const struct sampler *sampler, bool is_on); // From any thread.

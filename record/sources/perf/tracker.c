@@ -26,6 +26,7 @@ static void on_record(void *context, struct bytes record)
 		vector_push(&tracker->awaited,
 			    (struct awaited_arguments){ observed.pid, give_up_at });
 	}
+	bpf_pythons_observe(&tracker->pythons, &observed);
 	channel_pass_on(tracker->channel, &observed);
 }
 
@@ -89,14 +90,15 @@ struct perf_event_attr tracker_dummy_attr(void)
 }
 
 struct drain_handler tracker_init(struct tracker *tracker, struct channel *channel,
-				  bool keeps_arguments)
+				  const struct capture_program *program, bool keeps_arguments)
 {
 	struct perf_event_attr attr = tracker_dummy_attr();
 
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
 	*tracker = (struct tracker){ .channel = channel,
 				     .attr = attr,
-				     .keeps_arguments = keeps_arguments };
+				     .keeps_arguments = keeps_arguments,
+				     .pythons.program = program };
 	return (struct drain_handler){ tracker, on_record, on_pass, .on_overflow = on_overflow };
 }
 
@@ -104,4 +106,5 @@ void tracker_deinit(struct tracker *tracker)
 {
 	vector_free(&tracker->awaited);
 	recent_files_deinit(&tracker->files);
+	bpf_pythons_deinit(&tracker->pythons);
 }

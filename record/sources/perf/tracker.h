@@ -2,6 +2,7 @@
 // of its own, so that it can open a short-lived process's files while they are still there.
 #pragma once
 
+#include "record/bpf/pythons.h"
 #include "record/mapped_file.h"
 #include "record/sources/perf/channel.h"
 
@@ -17,11 +18,12 @@ struct tracker {
 	uint64_t last_time; // Of the record that was read last.
 	VECTOR(struct awaited_arguments) awaited;
 	struct recent_files files;
+	struct bpf_pythons pythons;
 };
 
 // Fills in `attr`, the event that yields those records, and returns their handler.
 struct drain_handler tracker_init(struct tracker *tracker, struct channel *channel,
-				  bool keeps_arguments);
+				  const struct capture_program *program, bool keeps_arguments);
 void tracker_deinit(struct tracker *tracker);
 
 // An event that counts nothing, and writes only the records that are then asked of it.

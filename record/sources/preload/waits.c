@@ -14,7 +14,7 @@ void wait_poller_deinit(struct wait_poller *poller)
 	for (size_t i = 0; i < THREADS_WITH_OPEN_FILES; i++)
 		thread_files_close(&poller->files, poller->files.threads[i].tid);
 	vector_free(&poller->files.text);
-	vector_free(&poller->stacks.memory);
+	stack_reader_deinit(&poller->stacks);
 }
 
 static void pass_on(void *context, const struct observation *observed)

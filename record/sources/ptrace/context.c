@@ -70,6 +70,12 @@ uint64_t context_go_register(const struct thread_context *context)
 	return context->raw.r14;
 }
 
+uint64_t context_thread_pointer(pid_t tid, const struct thread_context *context)
+{
+	(void)tid;
+	return context->raw.fs_base;
+}
+
 uint64_t context_go_slot(const struct thread_context *context)
 {
 	return context->raw.fs_base ? context->raw.fs_base - sizeof(uint64_t) : 0;
@@ -158,6 +164,15 @@ struct registers context_registers(const struct thread_context *context)
 uint64_t context_go_register(const struct thread_context *context)
 {
 	return context->raw.regs[GO_REGISTER];
+}
+
+uint64_t context_thread_pointer(pid_t tid, const struct thread_context *context)
+{
+	uint64_t pointer = 0;
+
+	(void)context;
+	ptrace(PTRACE_GETREGSET, tid, NT_ARM_TLS, &(struct iovec){ &pointer, sizeof(pointer) });
+	return pointer;
 }
 
 uint64_t context_go_slot(const struct thread_context *context)

@@ -31,6 +31,7 @@ bool context_read(pid_t tid, struct thread_context *out);
 bool context_write(pid_t tid, const struct thread_context *context);
 struct registers context_registers(const struct thread_context *context);
 uint64_t context_sp(const struct thread_context *context);
+uint64_t context_thread_pointer(pid_t tid, const struct thread_context *context); // Or 0.
 // Where Go keeps its `g`, if this is a Go thread: in a register, or else at this address if not 0.
 uint64_t context_go_register(const struct thread_context *context);
 uint64_t context_go_slot(const struct thread_context *context);

@@ -16,6 +16,12 @@ struct region {
 	bool is_stack; // The main one, or a mapping just above a guard page.
 };
 
+void stack_reader_deinit(struct stack_reader *reader)
+{
+	vector_free(&reader->memory);
+	python_reader_deinit(&reader->python);
+}
+
 // All zeros if the address is not mapped.
 static struct region find_region(const char *maps, uint64_t address)
 {
@@ -162,6 +168,17 @@ static size_t copy_goroutine(struct stack_reader *reader, pid_t tid, const struc
 	return count;
 }
 
+static size_t capture_python(struct stack_reader *reader, const struct stack_source *source,
+			     struct memory_range *out)
+{
+	uint64_t thread_pointer =
+		source->context ? context_thread_pointer(source->tid, source->context) : 0;
+
+	*out = python_reader_capture(&reader->python, source->tid, source->maps, thread_pointer);
+	out->bytes.size = MIN(out->bytes.size, MAX_STACK_READ - reader->memory.count);
+	return out->bytes.size > 0;
+}
+
 void stack_reader_copy(struct stack_reader *reader, const struct stack_source *source,
 		       struct observed_sample *out)
 {
@@ -183,6 +200,7 @@ void stack_reader_copy(struct stack_reader *reader, const struct stack_source *s
 	*ranges++ = copy(reader, tid, sp - RED_ZONE, RED_ZONE);
 	ranges += is_go ? copy_goroutine(reader, tid, &go, sp, ranges)
 			: copy_earlier_stack(reader, source, region, stack, ranges);
+	ranges += capture_python(reader, source, ranges);
 	out->user = (struct user_stack){ .kind = USER_STACK_COPY,
 					 .copy = { .from_sp = stack.bytes,
 						   .ranges = reader->ranges,

@@ -4,13 +4,13 @@
 // handle a signal or to run a fiber or Go's runtime, it copies the one that was left too.
 #pragma once
 
-#include "record/observation.h"
+#include "record/python/reader.h"
 #include "record/sources/ptrace/context.h"
 #include "unwind/go_thread.h"
 
 enum {
 	MAX_STACK_READ = 12 << 20, // For one sample, over all its ranges.
-	MAX_STACK_RANGES = 1 + GO_SPAN_COUNT
+	MAX_STACK_RANGES = 2 + GO_SPAN_COUNT // With the red zone and Python's frames.
 };
 
 // All zeros to begin with.
@@ -18,7 +18,10 @@ struct stack_reader {
 	byte_buffer memory;
 	struct memory_range ranges[MAX_STACK_RANGES];
 	uint64_t register_words[MAX_REGISTERS];
+	struct python_reader python;
 };
+
+void stack_reader_deinit(struct stack_reader *reader);
 
 struct stack_source {
 	pid_t tid;
