@@ -4,14 +4,14 @@
 
 #include <stdbool.h>
 
-enum capture_kind {
+enum capture_host_kind {
 	CAPTURE_LIVE, // The processes can still be looked at.
 	CAPTURE_EARLIER, // On this machine, since it booted.
 	CAPTURE_ELSEWHERE,
 };
 
 struct capture_host {
-	enum capture_kind kind;
+	enum capture_host_kind kind;
 	const char *kallsyms; // Unless live: a list of that very kernel's symbols, or NULL.
 	const char *symfs; // Unless live: a folder that stands for that machine's `/`, or NULL.
 };

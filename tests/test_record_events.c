@@ -40,7 +40,7 @@ TEST(waits_are_grouped_by_kind)
 {
 	record_waits("./waits kinds");
 	assert_between(period_of("--event off-cpu", "wait", "lock"), 0.15e9, 0.28e9);
-	assert_between(period_of("--event off-cpu", "wait", "I/O"), 0.15e9, 0.28e9);
+	assert_between(period_of("--event off-cpu", "wait", "network or pipe"), 0.15e9, 0.28e9);
 	assert_between(period_of("--event off-cpu", "wait", "child or join"), 0.35e9, 0.5e9);
 	assert_between(period_of("--event off-cpu", "wait", "sleep"), 0.78e9, 0.95e9);
 }

@@ -178,6 +178,7 @@ const struct arch arch_aarch64 = {
 	.sp = SP,
 	.fp = FP,
 	.system_call_number = 8,
+	.first_argument = 0,
 	.third_argument = 2,
 	.clone_calls = { 220, 435 },
 	.exit_calls = { 93, 94 },

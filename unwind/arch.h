@@ -44,7 +44,8 @@ struct arch {
 	const char *name; // As `uname -m` gives it.
 	uint16_t elf_machine;
 	unsigned register_count, sp, fp;
-	unsigned system_call_number, result, third_argument; // The registers of a system call.
+	// The registers of a system call.
+	unsigned system_call_number, result, first_argument, third_argument;
 	uint16_t clone_calls[2], exit_calls[2]; // The numbers of those that start and end threads.
 	unsigned return_address; // A real register only if has_link_register.
 	bool has_link_register;

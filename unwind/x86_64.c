@@ -118,6 +118,7 @@ const struct arch arch_x86_64 = {
 	.fp = RBP,
 	.system_call_number = RAX,
 	.result = RAX,
+	.first_argument = RDI,
 	.third_argument = RDX,
 	.clone_calls = { 56, 435 },
 	.exit_calls = { 60, 231 },

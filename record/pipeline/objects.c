@@ -145,7 +145,7 @@ struct object *objects_for_mapping(struct objects *objects, const struct observa
 	const struct observed_mapping *mapping = &observed->mapping;
 	SCOPED(fd_close) int fd = mapping->fd;
 	AUTO(free) char *path = mem_strdup(mapping->path);
-	enum capture_kind capture = objects->capture->kind;
+	enum capture_host_kind capture = objects->capture->kind;
 	struct object_key key = { .kind = OBJECT_FILE, .identity = mapping->inode };
 
 	if (objects_path_is_anonymous(path) && capture == CAPTURE_ELSEWHERE)

@@ -72,6 +72,7 @@ static void start_segment(struct pipeline *pipeline)
 
 	trace_tables_start_segment(pipeline->tables);
 	stack_builder_forget(&pipeline->stacks);
+	waits_on_segment(&pipeline->waits);
 	writer_add(setup->writer, &setup->run);
 	for (size_t i = 0; i < setup->event_count; i++)
 		writer_add(setup->writer, &setup->events[i]);
@@ -108,17 +109,21 @@ static void write_sample(struct pipeline *pipeline, const struct trace_sample *r
 	count_sample(pipeline, root);
 }
 
-static void add_wait(void *context, const struct wait *wait, uint64_t until)
+static struct trace_sample describe_wait(void *pipeline, struct task task, uint64_t time,
+					 const struct walked_stack *stack)
+{
+	return describe_sample(pipeline, task, time, stack);
+}
+
+static void write_wait(void *context, struct trace_sample *row, enum trace_root root, bool is_new)
 {
 	struct pipeline *pipeline = context;
-	struct trace_sample row = describe_sample(pipeline, (struct task){ wait->pid, wait->key },
-						  wait->since, &wait->stack);
 
-	row.event = pipeline->off_cpu_event + 1;
-	row.period = until > wait->since ? until - wait->since : 0;
-	row.cpu_plus_one = wait->cpu_plus_one;
-	row.wait = wait->kind;
-	write_sample(pipeline, &row, wait->stack.root);
+	row->event = pipeline->off_cpu_event + 1;
+	if (is_new)
+		write_sample(pipeline, row, root);
+	else
+		writer_add(pipeline->setup.writer, row);
 }
 
 static void connect_parts(struct pipeline *pipeline)
@@ -152,10 +157,12 @@ static void connect_parts(struct pipeline *pipeline)
 			pipeline->heap.interval = setup->events[i].period;
 	}
 	pipeline->waits = (struct waits){
-		.on_wait = add_wait,
+		.describe = describe_wait,
+		.write = write_wait,
 		.context = pipeline,
 		.walker = &pipeline->walker,
-		.processes = &pipeline->processes,
+		.mappings = &pipeline->mappings,
+		.stacks = &pipeline->stacks,
 		.diagnostics = diagnostics,
 		.sees_others = setup->sees_others,
 	};
@@ -277,12 +284,6 @@ static void add_allocation(struct pipeline *pipeline, const struct observation *
 	count_sample(pipeline, stack->root);
 }
 
-static void begin_wait(struct pipeline *pipeline, const struct observation *observed)
-{
-	waits_on_sample(&pipeline->waits, observed);
-	correct_mappings(pipeline, processes_get(&pipeline->processes, observed->pid), observed);
-}
-
 static void set_arguments(struct pipeline *pipeline, const struct observation *observed)
 {
 	struct process *process = processes_get(&pipeline->processes, observed->pid);
@@ -330,12 +331,14 @@ static void apply(struct pipeline *pipeline, const struct observation *observed)
 	case OBSERVED_NOTHING:
 		break;
 	case OBSERVED_SAMPLE:
+		if (!observed->sample.heap && observed->sample.event == pipeline->off_cpu_event) {
+			waits_on_sample(&pipeline->waits, observed);
+			break;
+		}
 		catch_up(pipeline, task, observed->time);
 		processes_set_cgroup(&pipeline->processes, task, observed->sample.cgroup);
 		if (observed->sample.heap)
 			add_allocation(pipeline, observed);
-		else if (observed->sample.event == pipeline->off_cpu_event)
-			begin_wait(pipeline, observed);
 		else
 			add_sample(pipeline, observed);
 		break;
@@ -430,6 +433,8 @@ struct error *pipeline_observe(struct pipeline *pipeline, const struct observati
 	if (observed->time < pipeline->flushed_at + FLUSH_INTERVAL)
 		return NULL;
 	pipeline->flushed_at = observed->time;
+	if (waits_are_few(&pipeline->waits))
+		waits_flush(&pipeline->waits, observed->time);
 	return writer_flush(pipeline->setup.writer);
 }
 

@@ -27,6 +27,7 @@ struct process {
 	uint32_t pid;
 	bool replaced_parent;
 	bool was_sampled;
+	bool is_outsider; // It is not being recorded, but has woken a thread that is.
 	bool is_loading; // Its exec may still be under way.
 	uint64_t start, end;
 	bool exit_was_lost; // So `end` is only a time by which it had ended.

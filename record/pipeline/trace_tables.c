@@ -116,7 +116,7 @@ static bool needs_row(const struct trace_tables *tables, uint32_t *segment)
 
 void trace_tables_process(struct trace_tables *tables, struct process *process)
 {
-	if (!needs_row(tables, &process->segment))
+	if (process->is_outsider || !needs_row(tables, &process->segment))
 		return;
 	writer_add(tables->writer,
 		   &(struct trace_process){

@@ -1,8 +1,11 @@
 #include "record/pipeline/wait_kind.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -40,44 +43,84 @@ static const struct cause calls[] = {
 	NAME(wait, CHILD), CALL(wait4, CHILD), CALL(waitid, CHILD), OLD_CALL(vfork, CHILD),
 	CALL(clone, CHILD), CALL(clone3, CHILD),
 
+	OLD_CALL(poll, POLL), CALL(ppoll, POLL), OLD_CALL(select, POLL), CALL(pselect6, POLL),
+	OLD_CALL(epoll_wait, POLL), CALL(epoll_pwait, POLL),
+	{ "epoll_pwait2", NUMBER_OF_EPOLL_PWAIT2, WAIT_POLL },
+
+	CALL(recvfrom, NETWORK), CALL(recvmsg, NETWORK), CALL(recvmmsg, NETWORK),
+	CALL(sendto, NETWORK), CALL(sendmsg, NETWORK), CALL(sendmmsg, NETWORK),
+	CALL(accept, NETWORK), CALL(accept4, NETWORK), CALL(connect, NETWORK), CALL(tee, NETWORK),
+
+	CALL(fsync, DISK), CALL(fdatasync, DISK), CALL(msync, DISK), CALL(sync, DISK),
+	CALL(syncfs, DISK), CALL(sync_file_range, DISK), CALL(copy_file_range, DISK),
+	CALL(io_getevents, DISK), CALL(io_pgetevents, DISK),
+
+	CALL(sendfile, IO), NAME(sendfile64, IO), CALL(splice, IO), OLD_CALL(open, IO),
+	CALL(openat, IO), CALL(io_uring_enter, IO), CALL(msgrcv, IO), CALL(msgsnd, IO),
+	CALL(mq_timedreceive, IO), CALL(mq_timedsend, IO),
+};
+
+// What these wait for depends on their first argument, a descriptor.
+static const struct cause transfers[] = {
 	CALL(read, IO), CALL(readv, IO), CALL(pread64, IO), CALL(preadv, IO), CALL(preadv2, IO),
 	CALL(write, IO), CALL(writev, IO), CALL(pwrite64, IO), CALL(pwritev, IO),
 	CALL(pwritev2, IO),
-	CALL(recvfrom, IO), CALL(recvmsg, IO), CALL(recvmmsg, IO), CALL(sendto, IO),
-	CALL(sendmsg, IO), CALL(sendmmsg, IO), CALL(sendfile, IO), NAME(sendfile64, IO),
-	CALL(splice, IO), CALL(tee, IO), CALL(copy_file_range, IO), CALL(accept, IO),
-	CALL(accept4, IO), CALL(connect, IO), OLD_CALL(poll, IO), CALL(ppoll, IO),
-	OLD_CALL(select, IO), CALL(pselect6, IO), OLD_CALL(epoll_wait, IO), CALL(epoll_pwait, IO),
-	CALL(fsync, IO), CALL(fdatasync, IO), CALL(msync, IO), CALL(sync, IO), CALL(syncfs, IO),
-	OLD_CALL(open, IO), CALL(openat, IO), CALL(io_getevents, IO), CALL(io_pgetevents, IO),
-	CALL(io_uring_enter, IO), CALL(msgrcv, IO), CALL(msgsnd, IO), CALL(mq_timedreceive, IO),
-	CALL(mq_timedsend, IO),
-	{ "epoll_pwait2", NUMBER_OF_EPOLL_PWAIT2, WAIT_IO },
 };
 
-// These are more specific than the system call that they run in, and a page fault has no call.
+// How the names of kernel functions begin. These are more specific than the system call that they
+// run in, and a page fault has no call.
 static const struct cause functions[] = {
-	NAME(io_schedule, IO), NAME(io_schedule_timeout, IO), NAME(rwsem_down_read_slowpath, LOCK),
-	NAME(rwsem_down_write_slowpath, LOCK), NAME(__mutex_lock_slowpath, LOCK),
+	NAME(rwsem_down_, LOCK), NAME(__mutex_lock, LOCK), NAME(futex_wait_restart, LOCK),
+	NAME(do_nanosleep, SLEEP), NAME(do_restart_poll, POLL),
+
+	NAME(pipe_, NETWORK), NAME(anon_pipe_, NETWORK), NAME(fifo_, NETWORK), NAME(unix_, NETWORK),
+	NAME(tcp_, NETWORK), NAME(inet_, NETWORK), NAME(sock_, NETWORK), NAME(sk_, NETWORK),
+	NAME(__skb_wait, NETWORK),
+
+	NAME(io_schedule, DISK), NAME(balance_dirty_pages, DISK), NAME(submit_bio, DISK),
+	NAME(jbd2_, DISK), NAME(ext4_, DISK), NAME(xfs_, DISK), NAME(xlog_, DISK),
+	NAME(btrfs_, DISK),
 };
 // clang-format on
 
-static enum trace_wait look_up(const struct cause *table, size_t count, const char *name)
+static enum trace_wait kind_by_name(const struct cause *table, size_t count, const char *name)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (*table[i].name == *name && strcmp(table[i].name, name) == 0)
 			return table[i].kind;
 	}
-	return WAIT_OTHER;
+	return WAIT_NONE;
 }
 
-enum trace_wait wait_kind_of_call(long number)
+static enum trace_wait kind_by_number(const struct cause *table, size_t count, long number)
 {
-	for (size_t i = 0; number != NO_NUMBER && i < ARRAY_SIZE(calls); i++) {
-		if (calls[i].number == number)
-			return calls[i].kind;
+	for (size_t i = 0; number != NO_NUMBER && i < count; i++) {
+		if (table[i].number == number)
+			return table[i].kind;
 	}
-	return WAIT_OTHER;
+	return WAIT_NONE;
+}
+
+// It must not ask a file server, which may be what the thread is waiting for.
+static enum trace_wait kind_of_descriptor(uint32_t tid, int fd)
+{
+	AUTO(free) char *path = mem_printf("/proc/%u/fd/%d", tid, fd);
+	struct statx status;
+
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status))
+		return WAIT_IO;
+	if (S_ISSOCK(status.stx_mode) || S_ISFIFO(status.stx_mode))
+		return WAIT_NETWORK;
+	return S_ISBLK(status.stx_mode) || (S_ISREG(status.stx_mode) && status.stx_dev_major)
+		       ? WAIT_DISK
+		       : WAIT_IO;
+}
+
+enum trace_wait wait_kind_of_call(uint32_t tid, long number, uint64_t first_argument)
+{
+	if (kind_by_number(transfers, ARRAY_SIZE(transfers), number))
+		return kind_of_descriptor(tid, (int)first_argument);
+	return kind_by_number(calls, ARRAY_SIZE(calls), number) ?: WAIT_OTHER;
 }
 
 enum trace_wait wait_kind_of_function(const char *name)
@@ -87,9 +130,15 @@ enum trace_wait wait_kind_of_function(const char *name)
 						"__do_sys_",  "__sys_",	      "ksys_",
 						"do_sys_",    "do_" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text_starts_with(name, prefixes[i]))
-			return look_up(calls, ARRAY_SIZE(calls), name + strlen(prefixes[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		if (text_starts_with(name, functions[i].name))
+			return functions[i].kind;
 	}
-	return look_up(functions, ARRAY_SIZE(functions), name);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (!text_starts_with(name, prefixes[i]))
+			continue;
+		name += strlen(prefixes[i]);
+		return kind_by_name(calls, ARRAY_SIZE(calls), name) ?: kind_by_name(transfers, ARRAY_SIZE(transfers), name) ?: WAIT_OTHER;
+	}
+	return WAIT_OTHER;
 }

@@ -3,7 +3,7 @@
 
 #include "format/rows.h"
 
-// By a system call's number on this machine. WAIT_OTHER for one that says nothing.
-enum trace_wait wait_kind_of_call(long number);
+// By the system call that a thread on this machine is in. WAIT_OTHER for one that says nothing.
+enum trace_wait wait_kind_of_call(uint32_t tid, long number, uint64_t first_argument);
 // By the name of a function on the kernel's stack, which may be a system call's entry point.
 enum trace_wait wait_kind_of_function(const char *name);

@@ -31,6 +31,14 @@ struct blocked_poller {
 
 void blocked_poll(const struct blocked_poller *poller, pid_t pid, pid_t tid,
 		  struct polled_thread *thread);
+
+// False unless the thread is blocked. If that is outside any system call, the number is -1.
+bool blocked_read_place(struct thread_files *files, pid_t pid, pid_t tid, struct blocked_call *out);
+// A sample of the thread in that place, without its time and event. It borrows from the reader.
+struct observation blocked_sample(struct stack_reader *stacks, pid_t pid, pid_t tid,
+				  const struct blocked_call *place, const char *maps);
+// How often the thread has been given a CPU; 0 if it is gone.
+uint64_t blocked_slices(struct thread_files *files, pid_t pid, pid_t tid);
 // How often the thread has been given a CPU since the latest poll.
 uint64_t blocked_slices_since(struct thread_files *files, pid_t pid, pid_t tid,
 			      const struct polled_thread *thread);
