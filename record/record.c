@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "record/bpf/program.h"
+#include "record/python/expected.h"
 #include "record/sources/perf/run.h"
 #include "record/sources/preload/run.h"
 #include "record/sources/ptrace/timer_probe.h"
@@ -52,6 +54,31 @@ static struct error *fall_back_to_ptrace(struct recording *recording, struct err
 	return NULL;
 }
 
+// Without BPF, only the ptrace sampler can capture Python's frames. Returns why there is no BPF, if
+// that sampler is to be used for them. Otherwise NULL.
+static const char *python_needs_ptrace(const struct record_settings *settings)
+{
+	if (settings->sampler != SAMPLER_AUTO || settings->call_graph != CALL_GRAPH_UNWIND ||
+	    settings->stack_copy || ptrace_unsupported(settings) || needs_perf_events(settings) ||
+	    !python_is_expected(settings))
+		return NULL;
+	const char *obstacle = bpf_obstacle();
+
+	return obstacle && timer_probe_passes() ? obstacle : NULL;
+}
+
+static struct error *use_ptrace_for_python(struct recording *recording, const char *obstacle)
+{
+	TRY(use_sampler(recording, &ptrace_sampler));
+	note(recording->diagnostics, NOTE_INFO,
+	     "sampling with ptrace to capture Python's frames, so with no kernel frames and at "
+	     "most "
+	     "%" PRIu64 " Hz: perf events need BPF for them, %s; `--sampler perf` records native "
+	     "frames only",
+	     recording->plan.rows.items[0].frequency, obstacle);
+	return NULL;
+}
+
 static struct error *choose_sampler(struct recording *recording)
 {
 	const struct record_settings *settings = recording->settings;
@@ -59,6 +86,10 @@ static struct error *choose_sampler(struct recording *recording)
 	if (settings_ask_only_for_heap(settings))
 		return use_sampler(recording,
 				   &ptrace_sampler); // Without its timers and its tracer.
+	const char *obstacle = python_needs_ptrace(settings);
+
+	if (obstacle)
+		return use_ptrace_for_python(recording, obstacle);
 	if (settings->sampler != SAMPLER_PTRACE) {
 		struct error *refusal = use_sampler(recording, &perf_sampler);
 

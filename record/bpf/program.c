@@ -98,6 +98,18 @@ enum trace_bpf capture_program_load(struct capture_program *program,
 	return copies_stacks ? use : BPF_USE_UNKNOWN;
 }
 
+const char *bpf_obstacle(void)
+{
+	struct capture_program program = { 0 };
+	enum trace_bpf use = load(&program, capture_bpf);
+
+	capture_program_unload(&program);
+	return use == BPF_USE_ACTIVE	  ? NULL
+	       : use == BPF_USE_DENIED	  ? "which this user may not load"
+	       : use == BPF_USE_NOT_BUILT ? "which this hwprof was built without"
+					  : "which this kernel does not support";
+}
+
 void capture_program_unload(struct capture_program *program)
 {
 	if (!program->control)

@@ -24,6 +24,8 @@ enum trace_bpf capture_program_load(struct capture_program *program,
 				    const struct record_settings *settings,
 				    const struct record_plan *plan);
 void capture_program_unload(struct capture_program *program); // Accepts one of all zeros.
+// NULL if the program can be loaded. Otherwise why not, as a clause that follows "BPF, ".
+const char *bpf_obstacle(void);
 
 // Says how much would be copied with each sample without the program, and how large a ring is.
 void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,

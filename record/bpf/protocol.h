@@ -22,7 +22,7 @@ enum state_slot {
 	STATE_SLOTS,
 };
 
-enum capture_kind {
+enum capture_record_kind {
 	CAPTURE_MEMORY,
 	CAPTURE_END,
 };

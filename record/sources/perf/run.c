@@ -1,6 +1,7 @@
 #include "record/sources/perf/run.h"
 
 #include "base/clock.h"
+#include "record/bpf/pythons.h"
 #include "record/proc_scan.h"
 #include "record/sources/perf/planner.h"
 #include "record/sources/perf/sampler.h"
@@ -26,9 +27,30 @@ static void *create(struct recording *recording)
 	return perf;
 }
 
-static void observe_directly(void *pipeline, const struct observation *observed)
+struct first_scan {
+	struct pipeline *pipeline;
+	struct bpf_pythons pythons;
+};
+
+static void observe_directly(void *context, const struct observation *observed)
 {
-	error_free(pipeline_observe(pipeline, observed)); // A failed write fails the next one too.
+	struct first_scan *scan = context;
+
+	bpf_pythons_observe(&scan->pythons, observed);
+	// A failed write fails the next one too.
+	error_free(pipeline_observe(scan->pipeline, observed));
+}
+
+static void scan_running_processes(const struct perf_run *perf, uint64_t tracked_since)
+{
+	const struct record_settings *settings = perf->recording->settings;
+	struct first_scan scan = { perf->recording->pipeline,
+				   { .program = sampler_program(perf->sampler) } };
+
+	proc_scan_target(&(struct proc_scan){ observe_directly, &scan, tracked_since,
+					      !settings->omit_arguments, settings->data_addresses },
+			 &settings->target);
+	bpf_pythons_deinit(&scan.pythons);
 }
 
 static struct error *open_events(void *context, struct run_state *run)
@@ -45,10 +67,7 @@ static struct error *open_events(void *context, struct run_state *run)
 	recording->plan.bpf = sampler_bpf_use(perf->sampler);
 	recording_start_pipeline(recording, "perf", sampler_stack_copy(perf->sampler));
 	if (!target_is_command(&settings->target))
-		proc_scan_target(&(struct proc_scan){ observe_directly, recording->pipeline,
-						      tracked_since, !settings->omit_arguments,
-						      settings->data_addresses },
-				 &settings->target);
+		scan_running_processes(perf, tracked_since);
 	return heap_source_open(perf->heap, &run->launch);
 }
 

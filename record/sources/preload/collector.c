@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "os/procfs.h"
+#include "record/sources/preload/pythons.h"
 #include "record/sources/preload/waits.h"
 
 #define ROUND_INTERVAL (10 * NS_PER_MS)
@@ -26,6 +27,7 @@ struct collector {
 	struct inbox *inbox;
 	struct translator translator;
 	struct wait_poller waits;
+	struct python_finder pythons;
 	pthread_t thread;
 	atomic_bool should_stop;
 
@@ -53,8 +55,10 @@ static void read_messages(struct collector *collector)
 	collector->round_start = clock_ns(CLOCK_MONOTONIC);
 	region->second = collector->round_start / NS_PER_SECOND;
 	inbox_collect(collector->inbox);
-	while (inbox_next(collector->inbox, &received))
+	while (inbox_next(collector->inbox, &received)) {
+		pythons_answer_message(&collector->pythons, region, &received);
 		translator_read(&collector->translator, &received);
+	}
 	translator_end_killed(&collector->translator);
 	report_loss(collector, LOSS_DROPPED, &region->dropped_samples);
 	report_loss(collector, LOSS_RECORDS, &region->dropped_others);
@@ -75,6 +79,7 @@ static void read_messages_and_mappings(struct collector *collector)
 	uint64_t covered = collector->round_start, start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	translator_take_snapshots(translator);
+	pythons_answer_snapshots(&collector->pythons, collector->inbox->region, &translator->tasks);
 	collector->next_snapshots = next_due(start);
 	translator->time = MAX(translator->time, covered);
 	read_messages(collector);
@@ -187,6 +192,7 @@ static void collector_destroy(struct collector *collector)
 	producer_close(collector->translator.setup.producer);
 	translator_deinit(&collector->translator);
 	wait_poller_deinit(&collector->waits);
+	python_finder_deinit(&collector->pythons);
 	free(collector);
 }
 
