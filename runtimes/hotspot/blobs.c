@@ -5,9 +5,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
-#include "runtimes/hotspot/unloading.h"
-
 enum {
 	MAX_HEAPS = 8,
 	MAX_HOPS = 4096,
@@ -272,7 +269,7 @@ static bool was_there(struct blobs *blobs, const struct jvm *jvm, struct blob *b
 		bool has_jvm_gone = !blobs->header.count;
 
 		return has_jvm_gone &&
-		       (!blob->is_nmethod || nothing_unloaded_since(jvm, blob->ran_at));
+		       (!blob->is_nmethod || blob->ran_at >= jvm->unloading.code_kept_since);
 	}
 	blob->seen_at = jvm->unloading.polled_at;
 	return true;
@@ -288,7 +285,7 @@ struct blob *blobs_find(struct blobs *blobs, struct jvm *jvm, uint64_t address, 
 			return NULL;
 		blob->seen_at = jvm->unloading.polled_at;
 		unloading_poll(jvm);
-		blob->is_sure_since = blob->is_nmethod ? jvm->unloading.none_since : 0;
+		blob->is_sure_since = blob->is_nmethod ? jvm->unloading.code_kept_since : 0;
 		insert(blobs, blob);
 	}
 	blob->ran_at = time;

@@ -9,7 +9,6 @@
 #include "runtimes/hotspot/compiled.h"
 #include "runtimes/hotspot/interpreter.h"
 #include "runtimes/hotspot/stubs.h"
-#include "runtimes/hotspot/unloading.h"
 #include "unwind/analysis/instruction.h"
 
 // A frame of the current sample, and the part of `named` that stands for it.
@@ -213,11 +212,31 @@ static bool add_stepped(struct hotspot *hotspot, const struct stack_frame *frame
 	return false;
 }
 
+// A precise event's address comes a little before the stack, and a gap stands between the two
+// unless they are in one function. Only the blobs tell that of Java's code.
+static void close_first_gap(struct hotspot *hotspot, uint64_t time, stack_frame_list *frames)
+{
+	struct stack_frame *top = frames->items;
+
+	if (frames->count < 3 || top[1].kind != STACK_FRAME_GAP || top[2].is_return ||
+	    !is_in_code_cache(hotspot, top[0].address))
+		return;
+	const struct blob *blob = find_blob(hotspot, top[0].address, time);
+
+	if (!blob || top[2].address < blob->start || top[2].address >= blob->end)
+		return;
+	if (blob->is_nmethod)
+		top[2] = top[0];
+	frames->count -= 2;
+	memmove(top, top + 2, frames->count * sizeof(*top));
+}
+
 static void add_frames(void *context, const struct runtime_sample *sample, stack_frame_list *frames)
 {
 	struct hotspot *hotspot = context;
 	size_t next = 0;
 
+	close_first_gap(hotspot, sample->time, frames);
 	hotspot->merged.count = 0;
 	vector_each (frame, frames) {
 		if (frame->kind != STACK_FRAME_JIT || (!add_stepped(hotspot, frame, &next) &&

@@ -3,13 +3,7 @@
 
 #include "runtimes/hotspot/layout.h"
 #include "runtimes/hotspot/library.h"
-
-// When code and classes were last freed (runtimes/hotspot/unloading.h).
-struct unloading {
-	uint64_t polled_at;
-	uint64_t none_since;
-	uint64_t cycles, passes, pass_seen_at;
-};
+#include "runtimes/hotspot/unloading.h"
 
 struct jvm {
 	const struct arch *arch;

@@ -46,6 +46,8 @@ static const struct wanted wanted[] = {
 	{ AT(address_of.flags), ADDRESS, "JVMFlag", .field = "flags" },
 	{ AT(address_of.flag_count), ADDRESS, "JVMFlag", .field = "numFlags" },
 	{ AT(address_of.java_heap), ADDRESS, "Universe", .field = "_collectedHeap" },
+	{ AT(address_of.counters), ADDRESS, "PerfMemory", .field = "_start" },
+	{ AT(address_of.counters_end), ADDRESS, "PerfMemory", .field = "_top" },
 
 	{ AT(array.length), OFFSET, "GrowableArrayBase", .field = "_len" },
 	{ AT(array.length), OFFSET, "GenericGrowableArray", .field = "_len" },

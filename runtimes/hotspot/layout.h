@@ -11,7 +11,7 @@ struct layout {
 	} size_of;
 	struct {
 		uint64_t code_heaps, code_low, code_high, interpreter, call_stub_return;
-		uint64_t flags, flag_count, java_heap;
+		uint64_t flags, flag_count, java_heap, counters, counters_end;
 	} address_of;
 	struct {
 		uint64_t length, data;

@@ -22,8 +22,6 @@ static const char *const variable_names[VAR_COUNT] = {
 	[VAR_TYPE_NAME] = "gHotSpotVMTypeEntryTypeNameOffset",
 	[VAR_TYPE_SIZE] = "gHotSpotVMTypeEntrySizeOffset",
 	[VAR_STUB_LIST] = "_ZN12StubCodeDesc5_listE",
-	[VAR_UNLOADING_CYCLE] = "_ZN9CodeCache16_unloading_cycleE",
-	[VAR_UNLOADING_CLOCK] = "_ZN14CompiledMethod23_global_unloading_clockE",
 	[VAR_SWEEPS] = "_ZN14NMethodSweeper11_traversalsE",
 	[VAR_MARKINGS] = "_ZN9CodeCache9_gc_epochE",
 };

@@ -23,8 +23,6 @@ enum jvm_variable {
 	VAR_TYPE_SIZE,
 	// A stripped library lacks the rest, and each version some of them.
 	VAR_STUB_LIST,
-	VAR_UNLOADING_CYCLE,
-	VAR_UNLOADING_CLOCK,
 	VAR_SWEEPS,
 	VAR_MARKINGS,
 	VAR_COUNT

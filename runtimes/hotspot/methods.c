@@ -4,7 +4,6 @@
 
 #include "runtimes/hotspot/names.h"
 #include "runtimes/hotspot/numbers.h"
-#include "runtimes/hotspot/unloading.h"
 
 enum {
 	MAX_METHODS = 1 << 18, // Past either limit the table starts again.
@@ -145,12 +144,15 @@ const struct method *methods_find(struct methods *methods, struct jvm *jvm, uint
 		methods_deinit(methods);
 	struct method *known = intern_item(&methods->table, address), fresh = { .key = address };
 
-	if (!known->function || !nothing_unloaded_since(jvm, known->ran_at)) {
+	if (!known->function || known->ran_at < jvm->unloading.classes_kept_since) {
 		if (!read_method(methods, jvm, &fresh))
 			return NULL;
 		unloading_poll(jvm);
-		// What was there both before and after the sample was there at the sample.
-		if (fresh.function != known->function && !nothing_unloaded_since(jvm, time))
+		// It takes two collections to put another there and then the same one again.
+		bool has_stayed = fresh.function == known->function &&
+				  known->ran_at >= jvm->unloading.one_collection_since;
+
+		if (time < jvm->unloading.classes_kept_since && !has_stayed)
 			return NULL;
 		*known = fresh;
 	}

@@ -3,42 +3,79 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "runtimes/hotspot/jvm.h"
 
-// A number that changes with each collection that may unload classes.
-static uint64_t read_cycles(const struct jvm *jvm, uint64_t java_heap)
+enum {
+	COUNTER_HEADER_SIZE = 20
+};
+
+// Among the counters that jstat reads. Each is a header, which ends in the offset of the value, and
+// then a name. There are none under -XX:-UsePerfData.
+static uint64_t find_class_counter(const struct jvm *jvm)
 {
-	const uint64_t *variables = jvm->library.variables;
-	uint64_t collections = java_heap + jvm->layout.total_collections;
+	static const char name[] = "java.cls.unloadedClasses";
+	uint64_t start = jvm_word(jvm, jvm->layout.address_of.counters);
+	SCOPED(vector_free) byte_buffer counters = { 0 };
 
-	if (variables[VAR_UNLOADING_CYCLE])
-		return jvm_integer(jvm, variables[VAR_UNLOADING_CYCLE], 1);
-	// Java 11's clock goes only with G1. The next member counts the full collections.
-	if (variables[VAR_UNLOADING_CLOCK])
-		return jvm_integer(jvm, variables[VAR_UNLOADING_CLOCK], 1) << 32 |
-		       jvm_integer(jvm, collections + 4, 4);
-	return jvm_integer(jvm, collections, 4);
+	jvm_copy(jvm, start, jvm_word(jvm, jvm->layout.address_of.counters_end) - start, &counters);
+
+	const uint8_t *found =
+		counters.count ? memmem(counters.items, counters.count, name, sizeof(name)) : NULL;
+
+	if (!found)
+		return 0;
+	uint64_t at = found - counters.items;
+
+	return start + at - COUNTER_HEADER_SIZE + member_of(&counters, at - 4, 4);
+}
+
+static void note_classes(struct unloading *last, uint64_t classes, uint64_t collections,
+			 uint64_t now)
+{
+	if (classes == last->classes)
+		return;
+	last->one_collection_since =
+		collections - last->collections > 1 ? now : last->classes_kept_since;
+	last->classes_kept_since = now;
+}
+
+// Until Java 19 a sweeper frees code. What has run survives its next pass, but not the one after.
+static void note_code(struct unloading *last, uint64_t passes, bool has_sweeper, uint64_t now)
+{
+	if (passes == last->code_passes)
+		return;
+	last->code_kept_since =
+		has_sweeper && passes == last->code_passes + 1 ? last->sweep_seen_at : now;
+	last->sweep_seen_at = now;
 }
 
 void unloading_poll(struct jvm *jvm)
 {
 	const uint64_t *variables = jvm->library.variables;
 	struct unloading *last = &jvm->unloading;
-	uint64_t before = clock_ns(CLOCK_MONOTONIC);
+	uint64_t started_at = clock_ns(CLOCK_MONOTONIC);
 	uint64_t java_heap = jvm_word(jvm, jvm->layout.address_of.java_heap);
-	uint64_t cycles = read_cycles(jvm, java_heap);
-	uint64_t passes = jvm_word(jvm, variables[VAR_SWEEPS] ?: variables[VAR_MARKINGS]);
-	uint64_t after = clock_ns(CLOCK_MONOTONIC);
 
-	if (!jvm_word(jvm, jvm->layout.address_of.java_heap))
+	if (!java_heap)
 		return;
-	// Code that has run survives the next pass, but not the one after it.
-	if (last->polled_at && (cycles != last->cycles || passes - last->passes > 1))
-		last->none_since = after;
-	else if (passes != last->passes)
-		last->none_since = MAX(last->none_since, last->pass_seen_at);
-	if (last->polled_at && passes != last->passes)
-		last->pass_seen_at = after;
-	last->cycles = cycles;
-	last->passes = passes;
-	last->polled_at = before;
+	if (!last->polled_at)
+		last->class_counter = find_class_counter(jvm);
+	// Where a count is lacking, any collection may have freed something.
+	uint64_t pass_counter = variables[VAR_SWEEPS] ?: variables[VAR_MARKINGS];
+	uint64_t collections = jvm_integer(jvm, java_heap + jvm->layout.total_collections, 4);
+	uint64_t classes = last->class_counter ? jvm_word(jvm, last->class_counter) : collections;
+	uint64_t passes = pass_counter ? jvm_word(jvm, pass_counter) : collections;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	// The counts only rise. They read as 0 once the JVM has gone.
+	if (classes < last->classes || passes < last->code_passes)
+		return;
+	if (last->polled_at) {
+		note_classes(last, classes, collections, now);
+		note_code(last, passes, variables[VAR_SWEEPS], now);
+	}
+	last->polled_at = started_at;
+	last->collections = collections;
+	last->classes = classes;
+	last->code_passes = passes;
 }
