@@ -10,9 +10,9 @@ const struct known_runtime known_runtimes[RUNTIME_COUNT] = {
 				 "run node with `--perf-basic-prof "
 				 "--interpreted-frames-native-stack`" },
 	[RUNTIME_JAVA] = { "Java", "java", "libjvm.so", NULL,
-			   "run java with `-XX:+PreserveFramePointer "
-			   "-XX:+UnlockDiagnosticVMOptions "
-			   "-XX:+DumpPerfMapAtExit`" },
+			   "hwprof reads them from a running HotSpot 11 to 25, as its user or as "
+			   "root; otherwise run java with `-XX:+PreserveFramePointer "
+			   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`" },
 	[RUNTIME_PYTHON] = { "Python", NULL, NULL, "_PyEval_EvalFrameDefault",
 			     "record -g with `python -X perf`, which needs Python 3.12 or later; "
 			     "older ones cannot "

@@ -167,6 +167,22 @@ TEST(only_the_users_own_c_code_is_to_be_rebuilt)
 			"-XX:+PreserveFramePointer");
 }
 
+TEST(a_jvm_that_was_read_needs_no_flag)
+{
+	struct sketch sketch = sketch_begin("hwprof.data");
+	struct trace_object java = { OBJECT_SCRIPT, .path = "[java]" };
+	struct trace_object generated = { OBJECT_JIT, .path = "[JIT]" };
+	struct trace_function method = { writer_add(sketch.writer, &java), .name = "Main.main" };
+	struct trace_function unnamed = { .object = writer_add(sketch.writer, &generated) };
+
+	sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_UNWIND_FAILED, unnamed), 100);
+	sketch_samples_at(&sketch, sketch_frame(&sketch, ROOT_COMPLETE, method), 100);
+	sketch_samples(&sketch, "libjvm.so!f", 1);
+	sketch_finish(&sketch);
+	assert_contains(warnings(), "once it has exited");
+	assert_lacks(warnings(), "-XX:");
+}
+
 static const char *warnings_of_few_and_lost(struct trace_run run)
 {
 	struct sketch sketch = sketch_begin_run("hwprof.data", run);
@@ -258,6 +274,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_32_bit_program_gets_its_callers_from_frame_pointers),
 		IN_SCRATCH(assembly_is_completed_by_cfi_directives),
 		IN_SCRATCH(only_the_users_own_c_code_is_to_be_rebuilt),
+		IN_SCRATCH(a_jvm_that_was_read_needs_no_flag),
 		IN_SCRATCH(rings_and_rates_are_advised_only_where_they_can_change),
 		IN_SCRATCH(time_that_no_timer_caught_is_not_a_failure_to_unwind),
 		IN_SCRATCH(a_period_is_made_smaller_and_exact_counts_are_not_rough),

@@ -14,6 +14,7 @@ enum {
 };
 
 #define JAVA_FLAG "-XX:+PreserveFramePointer"
+#define JAVA_OBJECT "[java]"
 
 // What kind of code a stack could not be unwound past.
 enum obstacle {
@@ -36,6 +37,7 @@ struct failures {
 struct programs {
 	bool has_32_bit, has_java;
 	bool has_java_flag; // Some process was given JAVA_FLAG already.
+	bool has_java_frames; // A JVM was read, which takes no flag.
 };
 
 // The unprivileged sampler follows chosen processes, and samples only CPU time.
@@ -123,6 +125,8 @@ static struct programs programs_of(const struct profile *profile)
 		const char *name = path_base(profile_text(profile, object->key.path));
 
 		programs.has_32_bit |= (object->flags & OBJECT_32_BIT) != 0;
+		programs.has_java_frames |=
+			object->key.kind == OBJECT_SCRIPT && strcmp(name, JAVA_OBJECT) == 0;
 		programs.has_java |= runtime_signs_of_name(name) == 1U << RUNTIME_JAVA;
 	}
 	vector_each (run, &profile->runs) {
@@ -171,6 +175,12 @@ static char *explain_obstacle(const struct checked_profile *checked, enum obstac
 	if (obstacle == OBSTACLE_32_BIT)
 		return mem_strdup("hwprof cannot unwind 32-bit code; if that keeps frame pointers, "
 				  "record with --call-graph fp");
+	if (obstacle == OBSTACLE_GENERATED_CODE && programs.has_java_frames)
+		return mem_strdup(
+			by_frame_pointers
+				? "Java keeps no frame pointers; record with -g"
+				: "they end in generated code; a JVM's cannot be read once "
+				  "it has exited, nor the callers in a resumed virtual thread");
 	if (obstacle == OBSTACLE_GENERATED_CODE)
 		return mem_printf("generated code kept no frame pointer%s",
 				  programs.has_java && !programs.has_java_flag

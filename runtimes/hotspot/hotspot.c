@@ -6,10 +6,13 @@
 // tells its kind. Stepping a frame also names it, and those names take its place at the end.
 #include "runtimes/hotspot/hotspot.h"
 
+#include "base/clock.h"
 #include "runtimes/hotspot/compiled.h"
 #include "runtimes/hotspot/interpreter.h"
 #include "runtimes/hotspot/stubs.h"
 #include "unwind/analysis/instruction.h"
+
+#define RETRY_INTERVAL (100 * NS_PER_MS)
 
 // A frame of the current sample, and the part of `named` that stands for it.
 struct stepped_frame {
@@ -21,7 +24,7 @@ struct hotspot {
 	struct jvm jvm;
 	const struct diagnostics *diagnostics;
 	char *path;
-	bool is_refused;
+	uint64_t next_attempt; // The time from which a sample may make it try to read the JVM.
 	uint64_t code_low, code_high; // 0 until the JVM has been read.
 
 	struct blobs blobs;
@@ -64,20 +67,20 @@ static void destroy(void *context)
 }
 
 // The tables are filled in as the JVM starts, before it generates any code.
-static void read_jvm(struct hotspot *hotspot)
+static void read_jvm(struct hotspot *hotspot, uint64_t time)
 {
 	struct jvm *jvm = &hotspot->jvm;
 	AUTO(error_free) struct error *err = layout_read(jvm);
 
+	hotspot->next_attempt = time + RETRY_INTERVAL;
 	if (!err) {
 		hotspot->code_low = jvm_word(jvm, jvm->layout.address_of.code_low);
 		hotspot->code_high = jvm_word(jvm, jvm->layout.address_of.code_high);
-		return;
-	}
-	hotspot->is_refused = true;
-	if (jvm_word(jvm, jvm->library.variables[VAR_FIELDS])) // Or else it has ended.
+	} else if (jvm_word(jvm, jvm->library.variables[VAR_FIELDS])) { // It could be read.
+		hotspot->next_attempt = UINT64_MAX;
 		note(hotspot->diagnostics, NOTE_WARNING, "%s has only native frames: %s",
 		     hotspot->path, err->message);
+	}
 }
 
 static struct code code_at(const struct runtime_sample *sample, uint64_t address)
@@ -97,8 +100,9 @@ static bool is_in_code_cache(const struct hotspot *hotspot, uint64_t address)
 static bool is_java_code(struct hotspot *hotspot, const struct runtime_sample *sample,
 			 uint64_t address)
 {
-	if (!hotspot->code_high && !hotspot->is_refused && code_at(sample, address).is_generated)
-		read_jvm(hotspot);
+	if (!hotspot->code_high && sample->time >= hotspot->next_attempt &&
+	    code_at(sample, address).is_generated)
+		read_jvm(hotspot, sample->time);
 	if (!is_in_code_cache(hotspot, address))
 		return false;
 	if (sample->time > hotspot->jvm.unloading.polled_at)
@@ -179,9 +183,9 @@ static enum step step(void *context, const struct runtime_sample *sample, bool i
 		       : STEP_FAILED;
 }
 
-// For a sample without a copy of the stack. False if there is no blob.
+// For a sample without a copy of the stack. `next` may be NULL. False if there is no blob.
 static bool name_by_address(struct hotspot *hotspot, const struct runtime_sample *sample,
-			    const struct stack_frame *frame)
+			    const struct stack_frame *frame, const struct stack_frame *next)
 {
 	struct java_walk walk = walk_of(hotspot, sample);
 	struct blob *blob = is_java_code(hotspot, sample, frame->address)
@@ -193,6 +197,10 @@ static bool name_by_address(struct hotspot *hotspot, const struct runtime_sample
 		compiled_name(&walk, blob, frame->address, frame->is_return);
 	else if (blob)
 		stubs_name(&walk, &hotspot->stubs, blob, frame->address, frame->is_return);
+	// The kernel has followed a frame pointer that compiled code does not keep.
+	if (blob && !is_interpreter(blob) && !hotspot->jvm.keeps_frame_pointers && next &&
+	    next->is_return && !vector_last(&hotspot->merged)->is_interpreter)
+		vector_push(&hotspot->merged, (struct stack_frame){ .kind = STACK_FRAME_GAP });
 	return blob;
 }
 
@@ -239,8 +247,11 @@ static void add_frames(void *context, const struct runtime_sample *sample, stack
 	close_first_gap(hotspot, sample->time, frames);
 	hotspot->merged.count = 0;
 	vector_each (frame, frames) {
-		if (frame->kind != STACK_FRAME_JIT || (!add_stepped(hotspot, frame, &next) &&
-						       !name_by_address(hotspot, sample, frame)))
+		const struct stack_frame *caller = frame < vector_last(frames) ? frame + 1 : NULL;
+
+		if (frame->kind != STACK_FRAME_JIT ||
+		    (!add_stepped(hotspot, frame, &next) &&
+		     !name_by_address(hotspot, sample, frame, caller)))
 			vector_push(&hotspot->merged, *frame);
 	}
 	stack_frame_list unwound = *frames;
