@@ -49,16 +49,15 @@ static enum step step_by_emulation(const struct java_walk *walk, const struct bl
 		enum flow flow = emulation_step(&run);
 		uint64_t after = run.registers.value[sp];
 
-		if (flow == FLOW_RETURN)
+		if (flow == FLOW_RETURN && !run.is_sp_rough)
 			return emulation_returned(&run, registers);
 		// Within a whole frame, an indirect jump is a switch statement.
 		if (flow == FLOW_JUMP ||
 		    (flow == FLOW_INDIRECT_JUMP && (is_prologue || after > registers->value[sp])))
 			return emulation_tail_called(&run, registers);
-		if (is_prologue || is_second_prologue || after > whole_sp)
+		if (!run.is_sp_rough && (is_prologue || is_second_prologue || after > whole_sp))
 			whole_sp = after;
-		if (flow == FLOW_STOP || flow == FLOW_INDIRECT_JUMP ||
-		    (flow == FLOW_CALL && scopes_know(blob, run.registers.pc)))
+		if (flow == FLOW_CALL ? scopes_know(blob, run.registers.pc) : flow != FLOW_NEXT)
 			break;
 		quiet = is_prologue || after != before ? 0 : quiet + 1;
 	}

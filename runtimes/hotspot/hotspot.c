@@ -36,11 +36,11 @@ struct hotspot {
 	stack_frame_list named, merged;
 };
 
-static struct error *create(const struct runtime_setup *setup, void **out)
+struct error *hotspot_create(const struct runtime_setup *setup, const struct jvm_library *library,
+			     void **out)
 {
-	struct jvm jvm = { setup->arch, setup->memory, .functions = setup->functions };
+	struct jvm jvm = { setup->arch, setup->memory, setup->functions, .library = *library };
 
-	TRY(jvm_library_read(setup->binary->file, setup->bias, &jvm.library));
 	if (!(jvm.decoder = setup->arch->decoder->create()))
 		return error_new("hwprof needs Zydis 4 on x86-64, or Capstone on aarch64, "
 				 "to read Java's frames; install it");
@@ -48,6 +48,14 @@ static struct error *create(const struct runtime_setup *setup, void **out)
 		&(struct hotspot){ jvm, setup->diagnostics, .path = mem_strdup(setup->path) },
 		sizeof(struct hotspot));
 	return NULL;
+}
+
+static struct error *create(const struct runtime_setup *setup, void **out)
+{
+	struct jvm_library library;
+
+	TRY(jvm_library_read(setup->binary->file, setup->bias, &library));
+	return hotspot_create(setup, &library, out);
 }
 
 static void destroy(void *context)
@@ -150,8 +158,9 @@ static bool may_be_caller(struct hotspot *hotspot, uint64_t address, uint64_t ti
 
 	if (!blob || is_interpreter(blob))
 		return true;
-	return blob->is_nmethod ? compiled_is_return_address(&hotspot->jvm, blob, address)
-				: blob_has_call_before(&hotspot->jvm, blob, address);
+	return blob->is_nmethod
+		       ? compiled_is_return_address(&hotspot->jvm, blob, address)
+		       : stubs_is_return_address(&hotspot->stubs, &hotspot->jvm, blob, address);
 }
 
 static enum step step(void *context, const struct runtime_sample *sample, bool is_return,

@@ -1,6 +1,10 @@
 // runtimes/hotspot/hotspot.h: Java's frames, in the HotSpot JVM.
 #pragma once
 
-#include "runtimes/runtime.h"
+#include "runtimes/hotspot/library.h"
 
 extern const struct runtime_type hotspot_runtime;
+
+// As its `create`, once the library has been read.
+MUST_USE struct error *hotspot_create(const struct runtime_setup *setup,
+				      const struct jvm_library *library, void **out);

@@ -22,6 +22,7 @@ static const char *const variable_names[VAR_COUNT] = {
 	[VAR_TYPE_NAME] = "gHotSpotVMTypeEntryTypeNameOffset",
 	[VAR_TYPE_SIZE] = "gHotSpotVMTypeEntrySizeOffset",
 	[VAR_STUB_LIST] = "_ZN12StubCodeDesc5_listE",
+	[VAR_RETURN_BARRIER] = "_ZN12StubRoutines19_cont_returnBarrierE",
 	[VAR_SWEEPS] = "_ZN14NMethodSweeper11_traversalsE",
 	[VAR_MARKINGS] = "_ZN9CodeCache9_gc_epochE",
 };

@@ -23,6 +23,7 @@ enum jvm_variable {
 	VAR_TYPE_SIZE,
 	// A stripped library lacks the rest, and each version some of them.
 	VAR_STUB_LIST,
+	VAR_RETURN_BARRIER,
 	VAR_SWEEPS,
 	VAR_MARKINGS,
 	VAR_COUNT

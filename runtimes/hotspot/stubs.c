@@ -78,6 +78,22 @@ static bool returns_to_call_stub(struct stubs *stubs, const struct jvm *jvm, uin
 	return address == stubs->call_stub_return;
 }
 
+// A virtual thread that is resumed gets only its innermost frames back on the stack. The last of
+// those returns to a barrier, which fetches more from the heap.
+static bool is_return_barrier(struct stubs *stubs, const struct jvm *jvm, uint64_t address)
+{
+	if (!stubs->return_barrier)
+		stubs->return_barrier = jvm_word(jvm, jvm->library.variables[VAR_RETURN_BARRIER]);
+	return address == stubs->return_barrier;
+}
+
+bool stubs_is_return_address(struct stubs *stubs, const struct jvm *jvm, const struct blob *blob,
+			     uint64_t address)
+{
+	return returns_to_call_stub(stubs, jvm, address) ||
+	       is_return_barrier(stubs, jvm, address) || blob_has_call_before(jvm, blob, address);
+}
+
 void stubs_name(const struct java_walk *walk, struct stubs *stubs, struct blob *blob,
 		uint64_t address, bool is_return)
 {
@@ -181,6 +197,13 @@ enum step stubs_step(const struct java_walk *walk, struct stubs *stubs, struct b
 {
 	const struct arch *arch = walk->jvm->arch;
 
+	if (is_return && is_return_barrier(stubs, walk->jvm, registers->pc)) {
+		vector_push(walk->named,
+			    stub_frame(script_functions_add(walk->jvm->functions,
+							    "[callers in the heap]", "", 0),
+				       registers->pc));
+		return STEP_FAILED;
+	}
 	stubs_name(walk, stubs, blob, registers->pc, is_return);
 	if (is_return && returns_to_call_stub(stubs, walk->jvm, registers->pc))
 		return registers_have(registers, arch->fp)

@@ -13,11 +13,13 @@ struct named_stub {
 struct stubs {
 	uint64_t newest; // Of the JVM's list, when that was read.
 	VECTOR(struct named_stub) named; // By address.
-	uint64_t call_stub_return;
+	uint64_t call_stub_return, return_barrier; // 0 until the JVM has made them.
 };
 
 void stubs_deinit(struct stubs *stubs);
 
+bool stubs_is_return_address(struct stubs *stubs, const struct jvm *jvm, const struct blob *blob,
+			     uint64_t address);
 void stubs_name(const struct java_walk *walk, struct stubs *stubs, struct blob *blob,
 		uint64_t address, bool is_return);
 enum step stubs_step(const struct java_walk *walk, struct stubs *stubs, struct blob *blob,
