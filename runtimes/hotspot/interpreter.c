@@ -132,15 +132,12 @@ static void name_frame(const struct java_walk *walk, uint64_t address, uint64_t 
 		method = methods_find(walk->methods, walk->jvm, address, walk->time);
 	}
 	if (!holds_bytecode(method, saved)) {
-		vector_push(walk->named,
-			    script_frame(script_functions_unknown(walk->jvm->functions), 0));
+		vector_push(walk->named, unknown_frame(walk->jvm));
 		return;
 	}
 	uint64_t index = (holds_bytecode(method, running) ? running : saved) - method->bytecodes;
 
-	vector_push(walk->named,
-		    script_frame(method->function,
-				 methods_line(walk->methods, walk->jvm, method, index)));
+	vector_push(walk->named, methods_frame(walk->methods, walk->jvm, method, index));
 }
 
 struct frame_slots {

@@ -23,6 +23,8 @@ static const char *const variable_names[VAR_COUNT] = {
 	[VAR_TYPE_SIZE] = "gHotSpotVMTypeEntrySizeOffset",
 	[VAR_STUB_LIST] = "_ZN12StubCodeDesc5_listE",
 	[VAR_RETURN_BARRIER] = "_ZN12StubRoutines19_cont_returnBarrierE",
+	[VAR_TRAP_BLOB] = "_ZN13SharedRuntime19_uncommon_trap_blobE",
+	[VAR_OPTIMIZER_TRAP_BLOB] = "_ZN11OptoRuntime19_uncommon_trap_blobE",
 	[VAR_SWEEPS] = "_ZN14NMethodSweeper11_traversalsE",
 	[VAR_MARKINGS] = "_ZN9CodeCache9_gc_epochE",
 };

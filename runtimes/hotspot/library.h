@@ -24,6 +24,8 @@ enum jvm_variable {
 	// A stripped library lacks the rest, and each version some of them.
 	VAR_STUB_LIST,
 	VAR_RETURN_BARRIER,
+	VAR_TRAP_BLOB,
+	VAR_OPTIMIZER_TRAP_BLOB,
 	VAR_SWEEPS,
 	VAR_MARKINGS,
 	VAR_COUNT

@@ -165,8 +165,10 @@ void methods_forget(struct methods *methods, uint64_t address)
 	intern_item(&methods->table, address)->function = NULL;
 }
 
-uint32_t methods_line(const struct methods *methods, const struct jvm *jvm,
-		      const struct method *method, uint32_t index)
+struct stack_frame methods_frame(const struct methods *methods, const struct jvm *jvm,
+				 const struct method *method, int64_t index)
 {
-	return line_at(strings_bytes(&methods->line_tables, method->lines), jvm, index);
+	struct bytes lines = strings_bytes(&methods->line_tables, method->lines);
+
+	return script_frame(method->function, index < 0 ? 0 : line_at(lines, jvm, index));
 }

@@ -29,6 +29,11 @@ const struct method *methods_find(struct methods *methods, struct jvm *jvm, uint
 // For one that has turned out to be out of date: a class can be redefined at any time.
 void methods_forget(struct methods *methods, uint64_t address);
 
-// `index` is that of a bytecode. 0 if the class has no lines.
-uint32_t methods_line(const struct methods *methods, const struct jvm *jvm,
-		      const struct method *method, uint32_t index);
+// At the bytecode with that index, which is negative if it is not known.
+struct stack_frame methods_frame(const struct methods *methods, const struct jvm *jvm,
+				 const struct method *method, int64_t index);
+
+static inline struct stack_frame unknown_frame(const struct jvm *jvm)
+{
+	return script_frame(script_functions_unknown(jvm->functions), 0);
+}

@@ -2,17 +2,34 @@
 // note one wherever the JVM may have to look at the frame: at calls, at the polls in loops, and
 // where a failed check leaves compiled code. That makes every caller exact.
 //
-// The sampled instruction usually has none. It gets that of the next such place that it leads to.
+// The sampled instruction usually has none. So each path from it is followed to its first noted
+// place, and the sample gets the methods that all of those have in common. The thread is in these
+// methods, or is sure to enter them next.
 #include "runtimes/hotspot/scopes.h"
+
+#include <sys/param.h>
 
 #include "runtimes/hotspot/emulation.h"
 #include "runtimes/hotspot/numbers.h"
 
 enum {
-	MAX_INLINED = 256,
+	MAX_INLINED = 128,
 	MAX_SITE_FRAMES = 1 << 13, // For one blob. Then its sites start again.
-	MAX_SEARCHED = 128, // Instructions.
-	MAX_SLOW_PATH = 16,
+	MAX_SEARCHED = 2048, // Instructions, on all paths.
+	MAX_PATHS = 64,
+	MAX_TRAP_PATH = 32,
+	TRAP_ENTRY_WITHIN = 256, // Of the start of its blob.
+};
+
+struct scope {
+	uint64_t method;
+	int64_t bytecode; // Negative if it is not known.
+};
+
+// Outermost first.
+struct scope_chain {
+	size_t count;
+	struct scope scopes[MAX_INLINED];
 };
 
 // The first that is at the address or after it, or NULL.
@@ -37,21 +54,92 @@ bool scopes_know(const struct blob *blob, uint64_t address)
 	return desc_at(blob, address);
 }
 
-static struct instruction flow_at(const struct jvm *jvm, const struct blob *blob, uint64_t address)
+// Leaves the chain as it is if there is no desc.
+static void decode(const struct jvm *jvm, const struct nmethod *nmethod, const struct pc_desc *desc,
+		   struct scope_chain *out)
 {
-	return instruction_at(jvm, blob_code(blob), address, DECODE_FLOW);
+	struct scope inner_first[MAX_INLINED];
+	size_t count = 0;
+
+	for (uint32_t offset = desc ? desc->scope : 0; offset; count++) {
+		struct cursor cursor = cursor_over(buffer_bytes(&nmethod->scopes));
+
+		cursor_bytes(&cursor, offset);
+		offset = cursor_unsigned5(&cursor, jvm);
+
+		// Both count from 1. Bytecode 0 is the method's entry.
+		uint64_t method = cursor_unsigned5(&cursor, jvm);
+		uint32_t bytecode = cursor_unsigned5(&cursor, jvm);
+
+		if (cursor.overrun || count == MAX_INLINED)
+			return;
+		inner_first[count] =
+			(struct scope){ member_of(&nmethod->metadata, 8 * (method - 1), 8),
+					bytecode ? bytecode - 1 : 0 };
+	}
+	for (size_t i = 0; i < count; i++)
+		out->scopes[i] = inner_first[count - 1 - i];
+	out->count = count ?: out->count;
 }
 
-// A check branches to a few instructions that call the JVM, in the scope of the check.
-static const struct pc_desc *desc_of_slow_path(const struct jvm *jvm, const struct blob *blob,
-					       uint64_t address)
+struct search {
+	const struct jvm *jvm;
+	const struct blob *blob;
+	uint64_t trap_blob; // Or 0.
+	uint64_t paths[MAX_PATHS]; // Where each starts.
+	size_t path_count, steps;
+	bool has_found;
+	size_t common; // How many of the first one's scopes all have.
+	struct scope_chain *first;
+};
+
+static struct instruction flow_at(const struct search *search, uint64_t address)
 {
-	for (int i = 0; i < MAX_SLOW_PATH; i++) {
-		struct instruction instruction = flow_at(jvm, blob, address);
+	return instruction_at(search->jvm, blob_code(search->blob), address, DECODE_FLOW);
+}
+
+static void end_path(struct search *search, const struct pc_desc *desc)
+{
+	struct scope_chain other;
+	size_t same = 1;
+
+	other.count = 0;
+	decode(search->jvm, &search->blob->nmethod, desc,
+	       search->has_found ? &other : search->first);
+	if (desc && !search->has_found) {
+		search->has_found = true;
+		return;
+	}
+	const struct scope *a = search->first->scopes, *b = other.scopes;
+
+	while (same < MIN(search->first->count, other.count) &&
+	       a[same - 1].bytecode == b[same - 1].bytecode && a[same].method == b[same].method)
+		same++;
+	search->common = MIN(search->common, same);
+}
+
+static void add_path(struct search *search, uint64_t address)
+{
+	for (size_t i = 0; i < search->path_count; i++) {
+		if (search->paths[i] == address)
+			return;
+	}
+	if (search->path_count < MAX_PATHS)
+		search->paths[search->path_count++] = address;
+	else
+		end_path(search, NULL);
+}
+
+// The optimising compiler leaves its code by a trap where a check fails, in the check's own scope.
+static const struct pc_desc *desc_of_trap(const struct search *search, uint64_t address)
+{
+	for (int i = 0; i < MAX_TRAP_PATH && search->trap_blob; i++) {
+		struct instruction instruction = flow_at(search, address);
 
 		address += instruction.size;
-		if (instruction.flow == FLOW_CALL)
-			return desc_at(blob, address);
+		if (instruction.flow == FLOW_CALL &&
+		    instruction.target - search->trap_blob < TRAP_ENTRY_WITHIN)
+			return desc_at(search->blob, address);
 		if (instruction.flow == FLOW_JUMP)
 			address = instruction.target;
 		else if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_PADDING)
@@ -60,75 +148,66 @@ static const struct pc_desc *desc_of_slow_path(const struct jvm *jvm, const stru
 	return NULL;
 }
 
-static const struct pc_desc *desc_ahead(const struct jvm *jvm, const struct blob *blob,
-					uint64_t address)
+static void follow_path(struct search *search, uint64_t address)
 {
-	const struct pc_desc *desc = desc_at(blob, address);
+	const struct pc_desc *desc = desc_at(search->blob, address);
 
-	for (int i = 0; i < MAX_SEARCHED && !desc; i++) {
-		struct instruction instruction = flow_at(jvm, blob, address);
+	while (!desc && search->steps++ < MAX_SEARCHED) {
+		struct instruction instruction = flow_at(search, address);
+		enum flow flow = instruction.flow;
 
 		address += instruction.size;
-		if (instruction.flow == FLOW_STOP || instruction.flow == FLOW_RETURN ||
-		    instruction.flow == FLOW_INDIRECT_JUMP)
-			return NULL;
-		if (instruction.flow == FLOW_JUMP)
-			address = instruction.target;
-		if (instruction.flow == FLOW_BRANCH)
-			desc = desc_of_slow_path(jvm, blob, instruction.target);
-		desc = desc ?: desc_at(blob, address);
+		if (flow == FLOW_STOP || flow == FLOW_RETURN || flow == FLOW_INDIRECT_JUMP)
+			break;
+		if (flow == FLOW_BRANCH && (desc = desc_of_trap(search, instruction.target)))
+			break;
+		if (flow == FLOW_BRANCH)
+			add_path(search, address);
+		if (flow == FLOW_BRANCH || flow == FLOW_JUMP) {
+			add_path(search, instruction.target);
+			return;
+		}
+		desc = desc_at(search->blob, address);
 	}
-	return desc ?: desc_from(blob, address);
+	end_path(search, desc);
 }
 
-// NULL where only the blob's own method is known.
-static const struct pc_desc *find_desc(const struct jvm *jvm, const struct blob *blob,
-				       uint64_t address, bool is_return)
+static void find_scopes(const struct jvm *jvm, const struct blob *blob, uint64_t address,
+			bool is_return, struct scope_chain *out)
 {
-	if (address < blob->frame_complete || !blob->nmethod.pc_descs.count)
-		return NULL;
-	// Then each one holds for all the instructions since the one before.
-	if (jvm->has_dense_scopes)
-		return desc_from(blob, address + !is_return);
-	return desc_ahead(jvm, blob, address);
+	bool is_prologue = address < blob->frame_complete;
+	struct search search = {
+		jvm,	     blob, .paths = { address }, .path_count = 1, .common = MAX_INLINED,
+		.first = out
+	};
+
+	out->count = 1;
+	out->scopes[0] = (struct scope){ blob->nmethod.method, is_prologue ? 0 : -1 };
+	if (is_prologue || !blob->nmethod.pc_descs.count)
+		return;
+	// Then each place stands for all the instructions since the one before.
+	if (jvm->has_dense_scopes) {
+		decode(jvm, &blob->nmethod, desc_from(blob, address + !is_return), out);
+		return;
+	}
+	search.trap_blob =
+		jvm_word(jvm, jvm->library.variables[VAR_TRAP_BLOB]
+				      ?: jvm->library.variables[VAR_OPTIMIZER_TRAP_BLOB]);
+	for (size_t i = 0; i < search.path_count && !(search.has_found && search.common == 1); i++)
+		follow_path(&search, search.paths[i]);
+	out->count = MIN(out->count, search.common);
 }
 
 // False if it had to add an unknown function.
-static bool add_method(const struct java_walk *walk, uint64_t address, int64_t bytecode)
+static bool add_scope(const struct java_walk *walk, struct scope scope)
 {
-	const struct method *method = methods_find(walk->methods, walk->jvm, address, walk->time);
+	const struct method *method =
+		methods_find(walk->methods, walk->jvm, scope.method, walk->time);
 
-	if (!method) {
-		vector_push(walk->named,
-			    script_frame(script_functions_unknown(walk->jvm->functions), 0));
-		return false;
-	}
-	uint32_t line = bytecode < 0 ? 0 : methods_line(walk->methods, walk->jvm, method, bytecode);
-
-	vector_push(walk->named, script_frame(method->function, line));
-	return true;
-}
-
-static bool add_scopes(const struct java_walk *walk, const struct nmethod *nmethod, uint32_t scope)
-{
-	bool is_named = true;
-
-	for (int i = 0; scope && i < MAX_INLINED; i++) {
-		struct cursor cursor = cursor_over(buffer_bytes(&nmethod->scopes));
-
-		cursor_bytes(&cursor, scope);
-		scope = cursor_unsigned5(&cursor, walk->jvm);
-
-		// Both count from 1. Bytecode 0 is the method's entry.
-		uint64_t method = cursor_unsigned5(&cursor, walk->jvm);
-		uint32_t bytecode = cursor_unsigned5(&cursor, walk->jvm);
-
-		is_named &= add_method(walk, member_of(&nmethod->metadata, 8 * (method - 1), 8),
-				       bytecode ? bytecode - 1 : 0);
-		if (cursor.overrun)
-			break;
-	}
-	return is_named;
+	vector_push(walk->named,
+		    method ? methods_frame(walk->methods, walk->jvm, method, scope.bytecode)
+			   : unknown_frame(walk->jvm));
+	return method;
 }
 
 static void remember(struct nmethod *nmethod, uint64_t key, const stack_frame_list *frames,
@@ -150,20 +229,23 @@ void scopes_name(const struct java_walk *walk, struct blob *blob, uint64_t addre
 	uint64_t key = address << 1 | is_return;
 	uint32_t known = intern_find(&nmethod->sites, key);
 	size_t first = walk->named->count;
+	struct scope_chain chain;
+	bool is_named = true;
 
 	if (walk->time < blob->is_sure_since) {
-		add_method(walk, 0, -1);
-	} else if (known != INTERN_NONE) {
+		vector_push(walk->named, unknown_frame(walk->jvm));
+		return;
+	}
+	if (known != INTERN_NONE) {
 		const struct site *site = &nmethod->sites.items[known];
 
 		for (uint32_t i = 0; i < site->count; i++)
 			vector_push(walk->named, nmethod->frames.items[site->first + i]);
-	} else {
-		const struct pc_desc *desc = find_desc(walk->jvm, blob, address, is_return);
-
-		if (desc ? add_scopes(walk, nmethod, desc->scope)
-			 : add_method(walk, nmethod->method,
-				      address < blob->frame_complete ? 0 : -1))
-			remember(nmethod, key, walk->named, first);
+		return;
 	}
+	find_scopes(walk->jvm, blob, address, is_return, &chain);
+	while (chain.count--)
+		is_named &= add_scope(walk, chain.scopes[chain.count]);
+	if (is_named)
+		remember(nmethod, key, walk->named, first);
 }
