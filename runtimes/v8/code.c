@@ -3,24 +3,17 @@
 // frees the code meanwhile makes the read fail.
 #include "runtimes/v8/code.h"
 
+#include "runtimes/v8/maglev.h"
+
 enum {
 	PAGE = 4096,
 	MAX_CODE_SIZE = 4 << 20,
 	MAX_INLINED_CALLS = 1 << 12,
 
 	INSTRUCTIONS_CODE = 8,
-	INSTRUCTIONS_RELOCATIONS = 16,
 	WRAPPER_SHARED = 8,
 	CODE_KIND_MASK = 15,
 	KIND_REGEXP = 3,
-	WEAK_TAG = 2,
-};
-
-// In the array of optimized code's data, these follow its literals.
-enum {
-	AFTER_LITERALS_SHARED = 4,
-	AFTER_LITERALS_CALLS = 5,
-	AFTER_LITERALS_EXITS_START = 6,
 };
 
 struct inlined_call {
@@ -54,7 +47,8 @@ void v8_code_destroy(struct v8_code *code)
 		return;
 	vector_free(&code->sites);
 	vector_free(&code->calls);
-	vector_free(&code->offsets);
+	vector_free(&code->bytecode_offsets);
+	vector_free(&code->exits);
 	free(code);
 }
 
@@ -62,7 +56,8 @@ size_t v8_code_memory(const struct v8_code *code)
 {
 	return sizeof(*code) + code->sites.capacity * sizeof(*code->sites.items) +
 	       code->calls.capacity * sizeof(*code->calls.items) +
-	       code->offsets.capacity * sizeof(*code->offsets.items);
+	       code->bytecode_offsets.capacity * sizeof(*code->bytecode_offsets.items) +
+	       code->exits.capacity * sizeof(*code->exits.items);
 }
 
 static bool mark(struct reader *reader, uint64_t object, uint8_t from, uint8_t to)
@@ -145,14 +140,9 @@ static struct v8_code *finish(struct reader *reader)
 	return v8_code_is_unchanged(reader->heap, reader->code) ? TAKE(reader->code) : NULL;
 }
 
-static uint64_t bytecode_of_shared(struct v8_heap *heap, uint64_t shared)
-{
-	return v8_bytecode_in(heap, v8_field(heap, shared, V8_SHARED_DATA));
-}
-
 uint64_t v8_closure_bytecode(struct v8_heap *heap, uint64_t closure)
 {
-	return bytecode_of_shared(heap, v8_field(heap, closure, heap->layout.closure_shared));
+	return v8_shared_bytecode(heap, v8_field(heap, closure, heap->layout.closure_shared));
 }
 
 struct v8_code *v8_code_of_bytecode(struct v8_functions *functions, uint64_t bytecode,
@@ -164,7 +154,7 @@ struct v8_code *v8_code_of_bytecode(struct v8_functions *functions, uint64_t byt
 	uint64_t shared = v8_field(heap, closure, heap->layout.closure_shared);
 
 	if (!mark(&reader, bytecode, 0, positions_offset + V8_WORD) ||
-	    bytecode_of_shared(heap, shared) != bytecode || !read_outermost(&reader, shared))
+	    v8_shared_bytecode(heap, shared) != bytecode || !read_outermost(&reader, shared))
 		return NULL;
 	reader.code->kind = V8_CODE_BYTECODE;
 	reader.code->start = bytecode;
@@ -190,8 +180,8 @@ static bool read_baseline(struct reader *reader, uint64_t object)
 		return false;
 	code->prologue_size = v8_baseline_prologue_size(buffer_bytes(&table));
 	if (!v8_decode_baseline(&heap->layout, buffer_bytes(&table), buffer_bytes(&bytecode),
-				&code->offsets))
-		code->offsets.count = 0;
+				&code->bytecode_offsets))
+		code->bytecode_offsets.count = 0;
 	return true;
 }
 
@@ -213,9 +203,7 @@ static bool read_inlined_calls(struct reader *reader, uint64_t table, uint64_t l
 			return false;
 		if (call.literal >= 0 &&
 		    !v8_function_read(reader->functions,
-				      v8_element(reader->heap, literals, call.literal) &
-					      ~(uint64_t)WEAK_TAG,
-				      &called))
+				      v8_element(reader->heap, literals, call.literal), &called))
 			return false;
 		vector_push(&reader->code->calls, site);
 		vector_push(&reader->inlined, called);
@@ -240,58 +228,30 @@ static bool read_exits(struct reader *reader, bool is_maglev)
 	vector_resize(&table, size);
 	return runtime_read(heap->memory, address, table.items, size) &&
 	       v8_decode_exits(&heap->layout, is_maglev, buffer_bytes(&table),
-			       &reader->code->offsets);
+			       &reader->code->exits);
 }
 
-// Each call that can run JavaScript has an exit, which has the call's position. Of the code between
-// those calls, only the outermost function is known.
-static bool read_maglev_sites(struct reader *reader, uint64_t instructions)
-{
-	SCOPED(vector_free) byte_buffer relocations = { 0 };
-	SCOPED(vector_free) v8_position_list rows = { 0 };
-	struct v8_heap *heap = reader->heap;
-	uint32_t previous = 0;
-
-	if (!heap->layout.version.exit_position_mode ||
-	    !v8_read_bytes(heap, v8_field(heap, instructions, INSTRUCTIONS_RELOCATIONS),
-			   &relocations) ||
-	    !v8_decode_exit_positions(&heap->layout, buffer_bytes(&relocations), &rows))
-		return false;
-	vector_each (exit, &reader->code->offsets) {
-		size_t count = vector_count_up_to(&rows, offset, exit->offset);
-		uint32_t return_offset = exit->value;
-
-		if (!count || rows.items[count - 1].offset != exit->offset ||
-		    return_offset <= previous ||
-		    !add_site(reader, return_offset - 1, rows.items[count - 1].position))
-			return false;
-		add_site(reader, return_offset, (struct v8_position){ -1, -1 });
-		previous = return_offset;
-	}
-	return true;
-}
-
-static bool read_optimized(struct reader *reader, uint64_t object, uint64_t instructions,
-			   bool is_maglev)
+static bool read_optimized(struct reader *reader, uint64_t object, bool is_maglev)
 {
 	struct v8_heap *heap = reader->heap;
 	const struct v8_version *version = &heap->layout.version;
 	uint64_t data = v8_field(heap, object, version->code_data);
 	uint32_t literals = version->deopt_literals;
-	uint64_t shared = v8_element(heap, data, literals + AFTER_LITERALS_SHARED);
+	uint64_t shared = v8_element(heap, data, literals + V8_AFTER_LITERALS_SHARED);
 
 	if (v8_is(heap, shared, V8_SHARED_WRAPPER))
 		shared = v8_field(heap, shared, WRAPPER_SHARED);
 	reader->code->kind = V8_CODE_OPTIMIZED;
 	reader->code->exits_start =
-		v8_integer(v8_element(heap, data, literals + AFTER_LITERALS_EXITS_START));
-	if (!read_outermost(reader, shared) ||
-	    !read_inlined_calls(reader, v8_element(heap, data, literals + AFTER_LITERALS_CALLS),
-				v8_element(heap, data, literals)) ||
-	    !read_exits(reader, is_maglev))
+		v8_integer(v8_element(heap, data, literals + V8_AFTER_LITERALS_EXITS_START));
+	if (!read_outermost(reader, shared) || !read_exits(reader, is_maglev))
 		return false;
-	return is_maglev ? read_maglev_sites(reader, instructions)
-			 : read_sites(reader, v8_field(heap, object, version->code_positions));
+	if (is_maglev)
+		return v8_read_maglev_sites(reader->functions, data, reader->code);
+	return read_inlined_calls(reader,
+				  v8_element(heap, data, literals + V8_AFTER_LITERALS_CALLS),
+				  v8_element(heap, data, literals)) &&
+	       read_sites(reader, v8_field(heap, object, version->code_positions));
 }
 
 // Machine code lies in an object, so the nearest header of that type before an address is its own.
@@ -342,7 +302,7 @@ struct v8_code *v8_code_around(struct v8_functions *functions, uint64_t address)
 	code->kind = (flags & CODE_KIND_MASK) == KIND_REGEXP ? V8_CODE_REGEXP : V8_CODE_OTHER;
 	if (tier == 0 && !read_baseline(&reader, object))
 		return NULL;
-	if (tier > 0 && !read_optimized(&reader, object, instructions, tier == 1))
+	if (tier > 0 && !read_optimized(&reader, object, tier == 1))
 		return NULL;
 	return finish(&reader);
 }
@@ -350,10 +310,11 @@ struct v8_code *v8_code_around(struct v8_functions *functions, uint64_t address)
 struct v8_site v8_code_site(const struct v8_code *code, int64_t offset, bool is_return)
 {
 	if (code->kind == V8_CODE_OPTIMIZED && offset >= code->exits_start) {
-		size_t count = vector_count_up_to(&code->offsets, offset, offset);
-		const struct v8_offset_row *exit = count ? &code->offsets.items[count - 1] : NULL;
+		size_t count = vector_count_up_to(&code->exits, offset, offset);
+		const struct v8_exit *exit = count ? &code->exits.items[count - 1] : NULL;
 
-		offset = is_return && exit && exit->offset == offset ? (int64_t)exit->value : -1;
+		offset = is_return && exit && exit->offset == offset ? (int64_t)exit->return_offset
+								     : -1;
 	}
 	size_t count = vector_count_up_to(&code->sites, offset, offset - is_return);
 
@@ -363,9 +324,9 @@ struct v8_site v8_code_site(const struct v8_code *code, int64_t offset, bool is_
 
 int64_t v8_baseline_offset(const struct v8_code *code, uint32_t offset)
 {
-	size_t count = vector_count_up_to(&code->offsets, offset, offset);
+	size_t count = vector_count_up_to(&code->bytecode_offsets, offset, offset);
 
-	if (!code->offsets.count)
+	if (!code->bytecode_offsets.count)
 		return -1;
-	return count ? code->offsets.items[count - 1].value : 0;
+	return count ? code->bytecode_offsets.items[count - 1].value : 0;
 }

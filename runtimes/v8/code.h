@@ -47,9 +47,11 @@ struct v8_code {
 
 	VECTOR(struct v8_site_row) sites;
 	VECTOR(struct v8_site) calls;
-	v8_offset_list offsets; // From v8_decode_baseline or v8_decode_exits.
-	uint32_t prologue_size; // Of baseline code.
-	uint32_t exits_start; // Of optimized code.
+
+	v8_offset_list bytecode_offsets; // These two are of baseline code.
+	uint32_t prologue_size;
+	v8_exit_list exits; // These two are of optimized code.
+	uint32_t exits_start;
 
 	struct v8_mark marks[V8_MAX_MARKS];
 	unsigned mark_count;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 enum {
+	SHARED_DATA = 8,
 	SCRIPT_SOURCE = 8,
 	SCRIPT_NAME = 16,
 	SCRIPT_LINE_OFFSET = 24,
@@ -217,4 +218,9 @@ uint64_t v8_bytecode_in(struct v8_heap *heap, uint64_t data)
 	if (v8_is(heap, data, V8_INTERPRETER_DATA))
 		data = v8_field(heap, data, INTERPRETER_DATA_BYTECODE);
 	return v8_is(heap, data, V8_BYTECODE) ? data : 0;
+}
+
+uint64_t v8_shared_bytecode(struct v8_heap *heap, uint64_t shared)
+{
+	return v8_bytecode_in(heap, v8_field(heap, shared, SHARED_DATA));
 }

@@ -4,8 +4,7 @@
 #include "runtimes/v8/heap.h"
 
 enum {
-	V8_SHARED_DATA = 8, // In a SharedFunctionInfo: its bytecode, or something that leads to it.
-	V8_SCRIPT_ID = 64,
+	V8_SCRIPT_ID = 64
 };
 
 struct v8_script;
@@ -42,3 +41,4 @@ uint32_t v8_script_line(const struct v8_script *script, int64_t position);
 
 // The BytecodeArray that a function or its baseline code points at, by whatever way; or 0.
 uint64_t v8_bytecode_in(struct v8_heap *heap, uint64_t data);
+uint64_t v8_shared_bytecode(struct v8_heap *heap, uint64_t shared);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 enum {
+	WEAK_TAG = 2,
 	MAP_TYPE = 12,
 	MAX_BYTES = 16 << 20,
 	MAX_STRING_PIECES = 256,
@@ -47,9 +48,10 @@ uint64_t v8_field(const struct v8_heap *heap, uint64_t object, uint64_t offset)
 
 uint64_t v8_element(const struct v8_heap *heap, uint64_t array, uint32_t index)
 {
-	return (int64_t)index < v8_integer(v8_field(heap, array, V8_ARRAY_LENGTH))
-		       ? v8_field(heap, array, V8_ARRAY_HEADER + (uint64_t)index * V8_WORD)
-		       : 0;
+	if ((int64_t)index >= v8_integer(v8_field(heap, array, V8_ARRAY_LENGTH)))
+		return 0;
+	return v8_field(heap, array, V8_ARRAY_HEADER + (uint64_t)index * V8_WORD) &
+	       ~(uint64_t)WEAK_TAG;
 }
 
 static int type_in_map(const struct v8_heap *heap, uint64_t map)

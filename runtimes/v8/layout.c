@@ -8,18 +8,31 @@
 #define VERSION_PREFIX "_ZN2v88internal7Version6"
 #define BYTECODE_SIZES "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"
 
-// clang-format off
+#define NODE_18_SHARED .shared_name = 16, .shared_script = 32, .shared_literal_id = 52
+#define NODE_23_SHARED                                                   \
+	.shared_name = 24, .shared_script = 40, .shared_literal_id = 60, \
+	.has_fixed_scope_position = true
+
+// Those of node 18 to 24, in order.
 static const struct v8_version versions[] = {
-	//        SharedFunctionInfo  Bytecode  Code                 Tables
-	{ 10, 2,  16, 32, 52,         32,       16, 24, 0,  48, 40,  2, 0, 0,  false }, // node 18
-	{ 10, 8,  16, 32, 52,         32,       16, 24, 0,  48, 40,  2, 0, 0,  false }, // node 19
-	{ 11, 3,  16, 32, 52,         32,       16, 24, 32, 48, 56,  2, 0, 0,  false }, // node 20
-	{ 11, 8,  16, 32, 52,         32,       8,  16, 24, 40, 44,  2, 0, 0,  false }, // node 21
-	{ 12, 4,  16, 32, 52,         24,       8,  16, 32, 48, 52,  2, 0, 15, false }, // node 22
-	{ 12, 9,  24, 40, 60,         24,       8,  16, 32, 48, 52,  2, 0, 16, true },  // node 23
-	{ 13, 6,  24, 40, 60,         24,       8,  16, 32, 52, 56,  3, 4, 17, true },  // node 24
+	{ 10, 2, NODE_18_SHARED, .bytecode_positions = 32, .code_data = 16, .code_positions = 24,
+	  .code_flags = 48, .code_size = 40, .deopt_literals = 2 },
+	{ 10, 8, NODE_18_SHARED, .bytecode_positions = 32, .code_data = 16, .code_positions = 24,
+	  .code_flags = 48, .code_size = 40, .deopt_literals = 2 },
+	{ 11, 3, NODE_18_SHARED, .bytecode_positions = 32, .code_data = 16, .code_positions = 24,
+	  .code_instructions = 32, .code_flags = 48, .code_size = 56, .deopt_literals = 2 },
+	{ 11, 8, NODE_18_SHARED, .bytecode_positions = 32, .code_data = 8, .code_positions = 16,
+	  .code_instructions = 24, .code_flags = 40, .code_size = 44, .deopt_literals = 2 },
+	{ 12, 4, NODE_18_SHARED, .bytecode_positions = 24, .code_data = 8, .code_positions = 16,
+	  .code_instructions = 32, .code_flags = 48, .code_size = 52, .deopt_literals = 2,
+	  .operand_counts = "5333213432103311111111111111111101111121" },
+	{ 12, 9, NODE_23_SHARED, .bytecode_positions = 24, .code_data = 8, .code_positions = 16,
+	  .code_instructions = 32, .code_flags = 48, .code_size = 52, .deopt_literals = 2,
+	  .operand_counts = "53332134332100331111111111111111111101111121" },
+	{ 13, 6, NODE_23_SHARED, .bytecode_positions = 24, .code_data = 8, .code_positions = 16,
+	  .code_instructions = 32, .code_flags = 52, .code_size = 56, .deopt_literals = 3,
+	  .safepoint_count = 4, .operand_counts = "643321343331003311101111111111111111101111121" },
 };
-// clang-format on
 
 // All that the symbols say.
 struct exported {

@@ -30,11 +30,20 @@ struct v8_version {
 	uint8_t shared_name, shared_script, shared_literal_id;
 	uint8_t bytecode_positions;
 	uint8_t code_data, code_positions, code_instructions, code_flags, code_size;
-	uint8_t deopt_literals; // An index. The arrays' later members lie at fixed distances from
-				// it.
+	uint8_t deopt_literals; // An index in the array of optimized code's data.
 	uint8_t safepoint_count; // In a safepoint table.
-	uint8_t exit_position_mode; // Among relocations; 0 where node has no Maglev.
 	bool has_fixed_scope_position; // In a ScopeInfo, whose flags are then no small integer.
+	// For each opcode in Maglev's descriptions of frames, a digit: its number of operands. NULL
+	// where node has no Maglev.
+	const char *operand_counts;
+};
+
+// In the array of optimized code's data, these lie so far after its literals.
+enum {
+	V8_AFTER_LITERALS_SHARED = 4,
+	V8_AFTER_LITERALS_CALLS = 5,
+	V8_AFTER_LITERALS_EXITS_START = 6,
+	V8_AFTER_LITERALS_EXITS = 9,
 };
 
 enum {

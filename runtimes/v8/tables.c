@@ -10,15 +10,6 @@ enum {
 	MAGLEV_SAFEPOINT_HEADER = 16,
 };
 
-// The modes of relocations, counted from the first of those that describe an exit.
-enum {
-	MODE_CONSTANT_POOL = -2,
-	MODE_CHARACTER = 0,
-	MODE_INLINED = 1,
-	MODE_REASON = 2,
-	MODE_LONG_STEP = 5,
-};
-
 struct v8_position v8_position_unpack(uint64_t packed)
 {
 	bool is_in_cxx = packed & 1; // Only in V8's own code.
@@ -126,13 +117,13 @@ uint64_t v8_safepoints_size(const struct v8_layout *layout, bool is_maglev, stru
 
 static int compare_offsets(const void *left, const void *right)
 {
-	const struct v8_offset_row *a = left, *b = right;
+	const struct v8_exit *a = left, *b = right;
 
 	return COMPARE(a->offset, b->offset);
 }
 
 bool v8_decode_exits(const struct v8_layout *layout, bool is_maglev, struct bytes safepoints,
-		     v8_offset_list *out)
+		     v8_exit_list *out)
 {
 	struct safepoint_format format = safepoint_format(layout, is_maglev, safepoints);
 	struct cursor cursor = cursor_over(safepoints);
@@ -141,52 +132,13 @@ bool v8_decode_exits(const struct v8_layout *layout, bool is_maglev, struct byte
 	for (uint64_t i = 0; i < format.count && !cursor.overrun; i++) {
 		struct cursor entry = cursor_over(cursor_bytes(&cursor, format.entry));
 		uint32_t return_offset = cursor_integer(&entry, format.offset_size);
-
-		cursor_bytes(&entry, format.index_size);
-
+		uint32_t index_plus_one = cursor_integer(&entry, format.index_size);
 		uint32_t exit_plus_one = cursor_integer(&entry, format.offset_size);
 
 		if (exit_plus_one)
-			vector_push(out,
-				    (struct v8_offset_row){ exit_plus_one - 1, return_offset });
+			vector_push(out, (struct v8_exit){ exit_plus_one - 1, return_offset,
+							   index_plus_one - 1 });
 	}
 	vector_sort(out, compare_offsets);
 	return !cursor.overrun;
-}
-
-// A byte has a tag in its low two bits, and above them a step in the code. With the tag 3 it has a
-// mode there, and the step follows; then so does a value, for some modes.
-bool v8_decode_exit_positions(const struct v8_layout *layout, struct bytes relocations,
-			      v8_position_list *out)
-{
-	AUTO(free) uint8_t *reversed = mem_array(relocations.size + 1, 1);
-	struct cursor cursor = cursor_over((struct bytes){ reversed, relocations.size });
-	uint64_t offset = 0;
-	int32_t character = -1;
-
-	for (size_t i = 0; i < relocations.size; i++) // They are written from the end.
-		reversed[i] = relocations.data[relocations.size - 1 - i];
-	while (cursor_left(&cursor) && offset <= INT32_MAX) {
-		uint8_t first = cursor_u8(&cursor);
-		int mode = (first >> 2) - layout->version.exit_position_mode;
-
-		if ((first & 3) != 3) {
-			offset += first >> 2;
-			continue;
-		}
-		if (mode == MODE_LONG_STEP) {
-			offset += (uint64_t)(uint32_t)cursor_varint(&cursor) << 6;
-			continue;
-		}
-		offset += cursor_u8(&cursor);
-		if (mode < MODE_CONSTANT_POOL)
-			continue;
-		int32_t value = (int32_t)cursor_integer(&cursor, mode == MODE_REASON ? 1 : 4);
-
-		if (mode == MODE_CHARACTER)
-			character = value;
-		if (mode == MODE_INLINED)
-			vector_push(out, (struct v8_position_row){ offset, { character, value } });
-	}
-	return offset <= INT32_MAX && !cursor.overrun;
 }

@@ -20,6 +20,14 @@ struct v8_offset_row {
 	uint32_t offset, value;
 };
 
+// When V8 gives up optimized code, it points the return addresses on the stack at exits.
+struct v8_exit {
+	uint32_t offset;
+	uint32_t return_offset; // The one that it replaces.
+	uint32_t index; // In the code's data.
+};
+
+typedef VECTOR(struct v8_exit) v8_exit_list;
 typedef VECTOR(struct v8_position_row) v8_position_list;
 typedef VECTOR(struct v8_offset_row) v8_offset_list;
 
@@ -38,10 +46,5 @@ enum {
 
 // From its header. 0 if it has nothing for the next function.
 uint64_t v8_safepoints_size(const struct v8_layout *layout, bool is_maglev, struct bytes header);
-// When V8 gives up optimized code, it points the return addresses on the stack at exits. This
-// gives, for the offset of each exit, that of the return address which it replaces.
 bool v8_decode_exits(const struct v8_layout *layout, bool is_maglev, struct bytes safepoints,
-		     v8_offset_list *out);
-// Maglev's code has no table of positions, but its relocations give the position of each exit.
-bool v8_decode_exit_positions(const struct v8_layout *layout, struct bytes relocations,
-			      v8_position_list *out);
+		     v8_exit_list *out);

@@ -35,6 +35,7 @@ module.exports = function readStacks(path) {
   const text = (values) => profile[6][values[0] ?? 0].toString();
   const byId = (list) => new Map(list.map(fieldsOf).map((item) => [item[1][0], item]));
   const [mappings, locations, functions] = [3, 4, 5].map((number) => byId(profile[number]));
+  const countIndex = profile[1].findIndex((type) => text(fieldsOf(type)[2]) === 'count');
   const frames = new Map();
 
   for (const [id, location] of locations) {
@@ -45,7 +46,7 @@ module.exports = function readStacks(path) {
     }));
   }
   return profile[2].map(fieldsOf).map((sample) => ({
-    count: numbers(sample[2])[0],
+    count: numbers(sample[2])[countIndex],
     frames: numbers(sample[1]).flatMap((id) => frames.get(id)).reverse(),
   }));
 };
