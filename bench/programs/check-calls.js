@@ -51,7 +51,7 @@ function isFalse(frame, next) {
 
 const totals = { samples: 0, complete: 0, withLine: 0, false: 0 };
 
-for (const { count, frames } of require('../../tests/programs/pprof_stacks.js')(profile)) {
+for (const { count, frames } of require('../../tests/programs/node/pprof.js')(profile)) {
   const scripted = frames.filter((frame) => !frame.object && frame.file);
   const isUnnamed = (frame) => frame.name === '[unknown]' && !frame.object;
   const isCut = (frame) => /^\[(truncated|missing frames)/.test(frame.name);
