@@ -40,6 +40,9 @@ void v8_builtins_init(struct v8_builtins *builtins, struct binary *binary)
 	vector_each (symbol, &binary->symbols.list) {
 		const struct function *function = &symbol->function;
 
+		if (text_starts_with(function->name, "_ZN2v88internal11GCExtension2GCE") &&
+		    function->size > builtins->gc.size)
+			builtins->gc = (struct function){ function->start, .size = function->size };
 		if (function->start >= builtins->start && function->start < builtins->end)
 			vector_push(&builtins->ranges,
 				    (struct builtin_range){ function->start,
@@ -64,4 +67,10 @@ enum v8_builtin v8_builtin_at(const struct v8_builtins *builtins, const struct c
 	const struct builtin_range *range = count ? &builtins->ranges.items[count - 1] : NULL;
 
 	return range && address < range->end ? range->kind : V8_BUILTIN_UNNAMED;
+}
+
+bool v8_is_in_gc_call(const struct v8_builtins *builtins, const struct code *code, uint64_t address)
+{
+	return address - code->bias - builtins->gc.start < builtins->gc.size && !code->is_generated &&
+	       code->rules && rules_file(code->rules) == builtins->file;
 }

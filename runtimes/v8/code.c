@@ -89,6 +89,7 @@ static bool read_outermost(struct reader *reader, uint64_t shared)
 		return false;
 	reader->code->shared = shared;
 	reader->code->function = reader->outermost.function;
+	reader->code->script_seen_at = reader->outermost.script_seen_at;
 	// Addresses are used again, but a script's id never is.
 	return mark(reader, reader->outermost.script_address, V8_SCRIPT_ID, V8_SCRIPT_ID + V8_WORD);
 }

@@ -44,6 +44,7 @@ struct v8_code {
 	uint64_t shared; // The function's SharedFunctionInfo, unless this is baseline code.
 	uint64_t bytecode; // Of baseline code.
 	const struct script_function *function;
+	uint64_t script_seen_at;
 
 	VECTOR(struct v8_site_row) sites;
 	VECTOR(struct v8_site) calls;

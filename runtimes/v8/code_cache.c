@@ -9,9 +9,18 @@
 //
 // Code that has gone, with a collection or with the process, still stands for the samples from
 // before it was missed, if they have the same two addresses as the last one that was believed.
+//
+// Two addresses can be given away together, by a program that makes script after script and collects
+// after each, since every round then allocates alike. Where there are signs of that, a new script's
+// code needs both grounds: its script was seen before the sample, and the frame agrees.
 #include "runtimes/v8/code_cache.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
+
+#define CHURN_TIME (10 * NS_PER_SECOND) // For which a sign of it counts.
+#define NEW_SCRIPT_TIME (2 * NS_PER_SECOND)
 
 enum {
 	MAX_CACHE_SIZE = 64 << 20
@@ -36,6 +45,11 @@ void v8_code_cache_trim(struct v8_code_cache *cache)
 		    cache->failures.count * sizeof(struct failed_read) >
 	    MAX_CACHE_SIZE)
 		v8_code_cache_clear(cache);
+}
+
+void v8_code_cache_note_collection(struct v8_code_cache *cache, uint64_t time)
+{
+	cache->functions.churn_at = MAX(cache->functions.churn_at, time);
 }
 
 static struct cached_code keep(struct v8_code_cache *cache, struct v8_code *code, uint64_t read_at)
@@ -75,60 +89,77 @@ static bool agrees(struct v8_heap *heap, const struct v8_code *code, struct v8_f
 	       v8_field(heap, frame.closure, heap->layout.closure_shared) == code->shared;
 }
 
-static bool has_agreed_before(const struct cached_code *cached, struct v8_frame frame)
+static bool is_in_doubt(const struct v8_code_cache *cache, const struct v8_code *code, uint64_t time)
 {
-	if (!cached || frame.time > cached->gone_at)
+	uint64_t churn_at = cache->functions.churn_at;
+
+	return code->shared && churn_at && time < churn_at + CHURN_TIME &&
+	       time < code->script_seen_at + NEW_SCRIPT_TIME;
+}
+
+static bool has_agreed_before(const struct v8_code_cache *cache, const struct cached_code *cached,
+			      struct v8_frame frame)
+{
+	if (!cached || frame.time > cached->gone_at || is_in_doubt(cache, cached->code, frame.time))
 		return false;
 	if (cached->code->kind == V8_CODE_BASELINE)
 		return frame.bytecode == cached->code->bytecode;
 	return frame.closure && frame.closure == cached->closure;
 }
 
-static const struct v8_code *believe(struct cached_code *cached, struct v8_frame frame)
+// For code that was there after the sample.
+static const struct v8_code *believe(struct v8_code_cache *cache, struct cached_code *cached,
+				     struct v8_frame frame, bool has_grounds)
 {
-	if (frame.time < cached->since)
-		cached->since = frame.time;
+	struct v8_heap *heap = cache->functions.heap;
+	const struct v8_code *code = cached->code;
+
+	if (is_in_doubt(cache, code, frame.time)) {
+		if (frame.time < code->script_seen_at || !agrees(heap, code, frame) ||
+		    !v8_code_is_unchanged(heap, code))
+			return NULL;
+	} else if (!has_grounds && !agrees(heap, code, frame)) {
+		return NULL;
+	}
+	cached->since = MIN(cached->since, frame.time);
 	cached->closure = frame.closure ?: cached->closure;
-	return cached->code;
+	return code;
 }
 
 // A dead function is not wiped, so its marks can outlast it if bytecode just like its own takes the
 // place of that. Then the closure tells.
-static bool belongs_to_another(struct v8_heap *heap, const struct v8_code *code,
-			       struct v8_frame frame)
+static bool is_still_its_own(struct v8_heap *heap, struct cached_code *cached, struct v8_frame frame)
 {
-	return !agrees(heap, code, frame) &&
-	       v8_closure_bytecode(heap, frame.closure) == code->start;
+	if (frame.time <= cached->until && frame.closure == cached->closure)
+		return true;
+	return is_there_after(heap, cached, frame.time) &&
+	       (agrees(heap, cached->code, frame) ||
+		v8_closure_bytecode(heap, frame.closure) != frame.bytecode);
 }
 
 const struct v8_code *v8_find_bytecode(struct v8_code_cache *cache, struct v8_frame frame)
 {
-	struct v8_heap *heap = cache->functions.heap;
 	uint32_t id = intern_find(&cache->bytecode, frame.bytecode);
 	struct cached_code *cached = id == INTERN_NONE ? NULL : &cache->bytecode.items[id];
-	bool is_as_checked =
-		cached && frame.time <= cached->until && frame.closure == cached->closure;
 
-	if (is_as_checked || (cached && is_there_after(heap, cached, frame.time) &&
-			      !belongs_to_another(heap, cached->code, frame)))
-		return believe(cached, frame);
+	if (cached && is_still_its_own(cache->functions.heap, cached, frame))
+		return believe(cache, cached, frame, cached->since <= frame.time);
 
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct v8_code *code =
-		v8_code_of_bytecode(&cache->functions, frame.bytecode, frame.closure);
-	bool may_be_old = has_agreed_before(cached, frame);
+	struct v8_code *code = v8_code_of_bytecode(&cache->functions, frame.bytecode, frame.closure);
+	bool may_be_old = has_agreed_before(cache, cached, frame);
 
+	if (!code)
+		return may_be_old ? cached->code : NULL;
 	// If both addresses were given to another function, the sample may be of either.
-	if (may_be_old && code && code->function != cached->code->function) {
+	if (may_be_old && code->function != cached->code->function) {
 		v8_code_destroy(code);
 		return NULL;
 	}
-	if (!code)
-		return may_be_old ? cached->code : NULL;
 	cached = intern_item(&cache->bytecode, frame.bytecode);
 	discard(cache, cached);
 	*cached = keep(cache, code, now);
-	return believe(cached, frame);
+	return believe(cache, cached, frame, true);
 }
 
 static struct cached_code *machine_code_at(struct v8_code_cache *cache, uint64_t address)
@@ -179,16 +210,16 @@ const struct v8_code *v8_find_machine_code(struct v8_code_cache *cache, struct v
 	struct cached_code *cached = machine_code_at(cache, address);
 
 	if (!cached || !is_there_after(heap, cached, frame.time)) {
-		if (has_agreed_before(cached, frame))
+		if (has_agreed_before(cache, cached, frame))
 			return cached->code;
 		cached = read_machine_code(cache, frame.time, address);
 	}
 	if (!cached)
 		return NULL;
-	bool needs_proof = frame.time < cached->since ||
-			   (cached->code->kind == V8_CODE_BASELINE && frame.bytecode);
+	// It costs nothing to see that a frame has its baseline code's bytecode.
+	bool has_bytecode = cached->code->kind == V8_CODE_BASELINE && frame.bytecode;
 
-	return !needs_proof || agrees(heap, cached->code, frame) ? believe(cached, frame) : NULL;
+	return believe(cache, cached, frame, cached->since <= frame.time && !has_bytecode);
 }
 
 const struct v8_code *v8_last_machine_code(struct v8_code_cache *cache, uint64_t time,

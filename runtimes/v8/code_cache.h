@@ -37,6 +37,9 @@ void v8_code_cache_clear(struct v8_code_cache *cache); // It can be used again.
 // Clears it if it has grown large, which ends the loans below.
 void v8_code_cache_trim(struct v8_code_cache *cache);
 
+// For a sample in which the program calls gc().
+void v8_code_cache_note_collection(struct v8_code_cache *cache, uint64_t time);
+
 // Samples must come in order of time. Each lends the code until the next call to the same function,
 // or gives NULL if it cannot be proven.
 const struct v8_code *v8_find_bytecode(struct v8_code_cache *cache, struct v8_frame frame);

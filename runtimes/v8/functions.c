@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 enum {
@@ -36,6 +37,7 @@ struct line_end {
 
 struct v8_script {
 	char *file;
+	uint64_t seen_at;
 	int32_t line_offset;
 	VECTOR(struct line_end) line_ends; // Empty if the source is out of reach.
 };
@@ -54,7 +56,10 @@ void v8_functions_clear(struct v8_functions *functions)
 {
 	vector_each (entry, &functions->scripts)
 		script_destroy(entry->script);
+	vector_each (script, &functions->replaced)
+		script_destroy(*script);
 	intern_free(&functions->scripts);
+	vector_free(&functions->replaced);
 	functions->size = 0;
 }
 
@@ -96,6 +101,7 @@ static struct v8_script *read_script(struct v8_heap *heap, uint64_t address)
 	    source != v8_field(heap, address, SCRIPT_SOURCE) ||
 	    name != v8_field(heap, address, SCRIPT_NAME))
 		return NULL;
+	script->seen_at = clock_ns(CLOCK_MONOTONIC);
 	turn_url_into_path(script->file);
 	for (size_t i = 0; result == V8_TEXT_READ && i <= text.count; i++) {
 		if (i == text.count || ends_line(&text, i))
@@ -110,9 +116,14 @@ static const struct v8_script *find_script(struct v8_functions *functions, uint6
 
 	if (!v8_is(heap, address, V8_SCRIPT))
 		return NULL;
-	struct script_entry *entry = intern_item(
-		&functions->scripts, { address, v8_field(heap, address, V8_SCRIPT_ID) });
+	uint64_t id = v8_field(heap, address, V8_SCRIPT_ID);
+	struct script_entry *entry = intern_item(&functions->scripts, address);
 
+	if (entry->script && entry->id != id) {
+		vector_push(&functions->replaced, TAKE(entry->script));
+		functions->churn_at = clock_ns(CLOCK_MONOTONIC);
+	}
+	entry->id = id;
 	if (!entry->script) {
 		entry->script = read_script(heap, address);
 		functions->size += sizeof(*entry);
@@ -204,6 +215,7 @@ bool v8_function_read(struct v8_functions *functions, uint64_t shared, struct v8
 
 	if (!out->script || !name)
 		return false;
+	out->script_seen_at = out->script->seen_at;
 	out->function = script_functions_add(functions->known, name, out->script->file,
 					     v8_script_line(out->script, v8_integer(scope.start)));
 	return true;

@@ -9,13 +9,10 @@ enum {
 
 struct v8_script;
 
-struct script_key {
-	uint64_t address, id;
-};
-
 struct script_entry {
-	struct script_key key;
-	struct v8_script *script;
+	uint64_t key; // Its address.
+	uint64_t id;
+	struct v8_script *script; // NULL if it could not be read.
 };
 
 // The owner sets the first two. The rest starts as zero.
@@ -23,6 +20,8 @@ struct v8_functions {
 	struct v8_heap *heap;
 	struct script_functions *known;
 	INTERN(struct script_entry) scripts;
+	VECTOR(struct v8_script *) replaced; // Kept, since they may still be lent.
+	uint64_t churn_at; // When a script was last found in the place of another; or 0.
 	size_t size; // Of the scripts, in bytes.
 };
 
@@ -30,6 +29,7 @@ struct v8_function {
 	const struct script_function *function;
 	const struct v8_script *script; // Lent until v8_functions_clear.
 	uint64_t script_address;
+	uint64_t script_seen_at; // When its script was first read.
 };
 
 void v8_functions_clear(struct v8_functions *functions); // It can be used again.

@@ -178,6 +178,8 @@ static enum step step_out(struct v8 *v8, const struct runtime_sample *sample, bo
 	if (code.is_generated && !code.rules)
 		return is_return ? follow_link(target, slots, registers)
 				 : leave_generated_code(v8, sample, registers);
+	if (v8_is_in_gc_call(&v8->builtins, &code, address))
+		v8_code_cache_note_collection(&v8->cache, sample->time);
 	if (!v8_builtin_at(&v8->builtins, &code, address))
 		return STEP_UNSUPPORTED;
 	// A frame that was interrupted has all its registers, and one that is to be resumed has
