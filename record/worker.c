@@ -16,6 +16,9 @@ static void *work(void *argument)
 		} else if (observed->kind == OBSERVED_MAPPING) {
 			fd_close(&(int){ observed->mapping.fd });
 		}
+		if (observed->kind == OBSERVED_NOTHING)
+			queue_set_hurry(worker->queue,
+					pipeline_is_in_hurry(recording->pipeline, observed->time));
 	}
 	return NULL;
 }

@@ -208,6 +208,13 @@ void pipeline_report_stack_tops(struct pipeline *pipeline, struct stack_tops *to
 	pipeline->walker.tops = tops;
 }
 
+bool pipeline_is_in_hurry(const struct pipeline *pipeline, uint64_t time)
+{
+	uint64_t last = pipeline->walker.new_function_at;
+
+	return last && time < last + 2 * NS_PER_SECOND;
+}
+
 const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline)
 {
 	return &pipeline->diagnostics;

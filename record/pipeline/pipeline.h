@@ -38,6 +38,10 @@ DEFINE_AUTO(struct pipeline *, pipeline_destroy);
 // From now on, keeps that table up to date. Borrows it.
 void pipeline_report_stack_tops(struct pipeline *pipeline, struct stack_tops *tops);
 
+// Whether a language runtime has lately found new functions, whose names are in its memory only for
+// as long as they live.
+bool pipeline_is_in_hurry(const struct pipeline *pipeline, uint64_t time);
+
 // For warnings that the trace should keep.
 const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline);
 

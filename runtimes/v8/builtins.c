@@ -71,6 +71,6 @@ enum v8_builtin v8_builtin_at(const struct v8_builtins *builtins, const struct c
 
 bool v8_is_in_gc_call(const struct v8_builtins *builtins, const struct code *code, uint64_t address)
 {
-	return address - code->bias - builtins->gc.start < builtins->gc.size && !code->is_generated &&
-	       code->rules && rules_file(code->rules) == builtins->file;
+	return address - code->bias - builtins->gc.start < builtins->gc.size &&
+	       !code->is_generated && code->rules && rules_file(code->rules) == builtins->file;
 }

@@ -31,4 +31,5 @@ void v8_builtins_deinit(struct v8_builtins *builtins);
 // V8 may map them a second time, near its other code, so a mapping's own bias is needed.
 enum v8_builtin v8_builtin_at(const struct v8_builtins *builtins, const struct code *code,
 			      uint64_t address);
-bool v8_is_in_gc_call(const struct v8_builtins *builtins, const struct code *code, uint64_t address);
+bool v8_is_in_gc_call(const struct v8_builtins *builtins, const struct code *code,
+		      uint64_t address);

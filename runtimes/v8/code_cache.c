@@ -10,9 +10,9 @@
 // Code that has gone, with a collection or with the process, still stands for the samples from
 // before it was missed, if they have the same two addresses as the last one that was believed.
 //
-// Two addresses can be given away together, by a program that makes script after script and collects
-// after each, since every round then allocates alike. Where there are signs of that, a new script's
-// code needs both grounds: its script was seen before the sample, and the frame agrees.
+// Two addresses can be given away together, by a program that makes script after script and
+// collects after each, since every round then allocates alike. Where there are signs of that, a new
+// script's code needs both grounds: its script was seen before the sample, and the frame agrees.
 #include "runtimes/v8/code_cache.h"
 
 #include <sys/param.h>
@@ -89,7 +89,8 @@ static bool agrees(struct v8_heap *heap, const struct v8_code *code, struct v8_f
 	       v8_field(heap, frame.closure, heap->layout.closure_shared) == code->shared;
 }
 
-static bool is_in_doubt(const struct v8_code_cache *cache, const struct v8_code *code, uint64_t time)
+static bool is_in_doubt(const struct v8_code_cache *cache, const struct v8_code *code,
+			uint64_t time)
 {
 	uint64_t churn_at = cache->functions.churn_at;
 
@@ -128,7 +129,8 @@ static const struct v8_code *believe(struct v8_code_cache *cache, struct cached_
 
 // A dead function is not wiped, so its marks can outlast it if bytecode just like its own takes the
 // place of that. Then the closure tells.
-static bool is_still_its_own(struct v8_heap *heap, struct cached_code *cached, struct v8_frame frame)
+static bool is_still_its_own(struct v8_heap *heap, struct cached_code *cached,
+			     struct v8_frame frame)
 {
 	if (frame.time <= cached->until && frame.closure == cached->closure)
 		return true;
@@ -146,7 +148,8 @@ const struct v8_code *v8_find_bytecode(struct v8_code_cache *cache, struct v8_fr
 		return believe(cache, cached, frame, cached->since <= frame.time);
 
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct v8_code *code = v8_code_of_bytecode(&cache->functions, frame.bytecode, frame.closure);
+	struct v8_code *code =
+		v8_code_of_bytecode(&cache->functions, frame.bytecode, frame.closure);
 	bool may_be_old = has_agreed_before(cache, cached, frame);
 
 	if (!code)
