@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/guard.h"
 
@@ -47,6 +48,15 @@ struct quantity units_size(uint64_t bytes)
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
 
 	return scaled(bytes, 1024, units, ARRAY_SIZE(units));
+}
+
+struct quantity units_in(const char *unit, double amount)
+{
+	uint64_t whole = fmin(amount + 0.5, 0x1p63);
+
+	if (strcmp(unit, "ns") == 0)
+		return units_duration(amount);
+	return strcmp(unit, "bytes") == 0 ? units_size(whole) : units_count(whole);
 }
 
 struct quantity units_percent(double percent)

@@ -11,6 +11,7 @@ struct quantity {
 struct quantity units_count(uint64_t count); // 1,234,567
 struct quantity units_duration(double nanoseconds); // 12.3 ms
 struct quantity units_size(uint64_t bytes); // 45.6 KiB
+struct quantity units_in(const char *unit, double amount); // "ns", "bytes", or else a count.
 struct quantity units_percent(double percent); // 12.30%
 // For programs: ten significant digits, or more if that is what the whole part takes.
 struct quantity units_real(double number);

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/targets.h"
 #include "compare/measures.h"
+#include "record/plan.h"
 #include "report/diff/callers.h"
 #include "report/diff/print.h"
 #include "report/diff/stopping.h"
@@ -56,6 +57,9 @@ static void add_options(struct request *request, struct options *options)
 		  &request->with_noise },
 		{ "freq", 'F', "HZ", "Samples a second for each thread (1999)", option_rate,
 		  &setup->recording.frequency },
+		{ "heap", 0, "[=BYTES]",
+		  "Compare the bytes allocated, or with --event\npeak, live or allocations",
+		  option_heap, &setup->recording },
 		{ "sampler", 0, "NAME", "perf, ptrace, or auto: ptrace where perf is refused",
 		  option_sampler, &setup->recording.sampler },
 	};
@@ -70,6 +74,15 @@ static bool is_of_wall_time(const struct request *request)
 	return event && strcmp(event, ELAPSED_EVENT) == 0;
 }
 
+static bool is_heap_event(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(heap_event_names); i++) {
+		if (strcmp(name, heap_event_names[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 // --event says what to record as well as what to compare.
 static struct error *choose_recording(struct request *request)
 {
@@ -78,6 +91,14 @@ static struct error *choose_recording(struct request *request)
 
 	recording->repeat = 1;
 	recording->call_graph = CALL_GRAPH_UNWIND;
+	if (event && is_heap_event(event) && !recording->heap_interval)
+		TRY(option_heap(recording, NULL));
+	if (recording->heap_interval && event && !is_heap_event(event))
+		return error_usage("with --heap, --event is allocated, peak, live or allocations");
+	if (recording->heap_interval) {
+		recording->frequency = 0;
+		return NULL;
+	}
 	recording->off_cpu = event && strcmp(event, OFF_CPU_EVENT) == 0;
 	// Side by side, each would spend half of its time waiting for the other.
 	request->setup.is_serial |= recording->off_cpu || is_of_wall_time(request);
@@ -250,7 +271,8 @@ static struct error *report(struct comparison *comparison, int *status)
 	diff_print_comparison(&diffing->diff, &layout, &measures, request->with_noise);
 	reading_warn(&diffing->reading);
 	run_sets_warn_of_differences(&diffing->run_sets, true, &all_diagnostics);
-	pairs_warn(pairs, is_wall_time);
+	if (!request->setup.recording.heap_interval) // The warnings are about time.
+		pairs_warn(pairs, is_wall_time);
 	say_why_it_stopped(comparison);
 	if (diffing_has_gate(diffing))
 		*status = diffing_report_gate(diffing, true);
@@ -301,6 +323,7 @@ const struct command compare_command = {
 	.examples = "  hwprof compare 'old/app in' 'new/app in'\n"
 		    "  hwprof compare --fail-above 2 --format markdown old/app new/app\n"
 		    "  hwprof compare --precision 0.3 --max-time 10m old/app new/app\n"
+		    "  hwprof compare --event peak --fail-above 5 old/app new/app\n"
 		    "  hwprof compare --serial --event elapsed './build -j1' './build -j4'\n",
 	.run_for_status = run,
 };

@@ -21,7 +21,6 @@
 #define SHORTEST_PERIOD (100 * NS_PER_MS)
 
 enum {
-	MAX_HEAP_INTERVAL = 1 << 30,
 	MAX_RING_SIZE = 1 << 30
 };
 
@@ -113,19 +112,6 @@ static struct error *option_keep(void *target, const char *value)
 		keep->size = amount;
 	else
 		return error_usage("'%s' is not a size such as 2G, or a time such as 7d", value);
-	return NULL;
-}
-
-static struct error *option_heap(void *target, const char *value)
-{
-	struct record_settings *settings = target;
-
-	settings->heap_interval = DEFAULT_HEAP_INTERVAL;
-	settings->thins_heap_samples = !value;
-	if (value)
-		TRY(option_size(&settings->heap_interval, value));
-	if (!settings->heap_interval || settings->heap_interval > MAX_HEAP_INTERVAL)
-		return error_usage("'%s' is not from 1, for every allocation, to 1G", value);
 	return NULL;
 }
 

@@ -68,3 +68,16 @@ struct error *option_sampler(void *target, const char *value)
 	*(enum sampler_choice *)target = index;
 	return NULL;
 }
+
+struct error *option_heap(void *target, const char *value)
+{
+	struct record_settings *settings = target;
+
+	settings->heap_interval = DEFAULT_HEAP_INTERVAL;
+	settings->thins_heap_samples = !value;
+	if (value)
+		TRY(option_size(&settings->heap_interval, value));
+	if (!settings->heap_interval || settings->heap_interval > 1 << 30)
+		return error_usage("'%s' is not from 1, for every allocation, to 1G", value);
+	return NULL;
+}

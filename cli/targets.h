@@ -10,3 +10,4 @@ void target_add_options(struct target *target, struct options *options);
 option_handler option_events; // event_list
 option_handler option_repeat; // uint64_t
 option_handler option_sampler; // enum sampler_choice
+struct error *option_heap(void *target, const char *value); // A struct record_settings.

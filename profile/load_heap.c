@@ -22,7 +22,8 @@ struct block {
 	bool is_in_use, is_selected;
 	uint32_t run, thread, stack;
 	uint64_t serial; // Its place among the allocations.
-	uint64_t time, size, bytes; // It stands for `bytes`.
+	uint64_t time, size;
+	uint64_t bytes, count; // What it stands for.
 };
 
 struct heap_replay {
@@ -79,6 +80,8 @@ static void add_sample(struct heap_replay *replay, enum heap_event kind, const s
 	uint64_t time = MAX(block->time, profile->runs.items[block->run].row.start);
 
 	weight_add(&profile->buckets.items[bucket].weight, weight);
+	if (kind == LIVE)
+		*vector_slot(&profile->live_blocks, bucket) += block->count;
 	if (replay->keeps_samples)
 		vector_push(&profile->samples, (struct profile_sample){ .time = time,
 									.period = period,
@@ -154,6 +157,7 @@ static void allocate(struct loader *loader, const struct trace_heap_change *row)
 		.serial = replay->serials++,
 		.time = row->time,
 		.size = row->size,
+		.count = row->count,
 	};
 
 	shrink(replay, slot, 0); // In case the row that freed it is lost.

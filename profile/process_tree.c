@@ -43,7 +43,7 @@ static uint32_t choose_event(const struct profile *profile, const struct run *ru
 	uint32_t chosen = NO_ID;
 
 	vector_each (event, &run->events) {
-		if (profile->events.items[event->key].flags & EVENT_OFF_CPU)
+		if (profile->events.items[event->key].flags & (EVENT_OFF_CPU | EVENTS_OF_HEAP))
 			continue;
 		if (counts_time(profile, event->key))
 			return event->key;

@@ -26,6 +26,7 @@ void profile_deinit(struct profile *profile)
 		vector_free(&history->freed);
 	}
 	vector_free(&profile->heaps);
+	vector_free(&profile->live_blocks);
 	heap_replay_destroy(profile->heap_replay);
 	strings_free(&profile->strings);
 	vector_free(&profile->inputs);
@@ -81,7 +82,8 @@ static void count_failed_stacks(struct profile *profile)
 		uint32_t stack = bucket->key.stack;
 
 		if (profile->stacks.items[stack].root == ROOT_UNWIND_FAILED &&
-		    objects[stack] != NO_ID)
+		    objects[stack] != NO_ID &&
+		    !event_repeats_samples(&profile->events.items[bucket->key.event]))
 			profile->totals.failed_by_object.items[objects[stack]] +=
 				bucket->weight.samples;
 	}
@@ -107,6 +109,8 @@ void profile_count_samples(struct profile *profile)
 		if (!thread || memcmp(&thread->key, &key, sizeof(key)) != 0)
 			thread = intern_item(&totals->by_thread, key);
 		weight_add(&thread->weight, bucket->weight);
+		if (event_repeats_samples(&profile->events.items[bucket->key.event]))
+			continue;
 		totals->by_root[stack->root] += bucket->weight.samples;
 		if (stack->location != NO_ID) {
 			uint32_t function = profile->locations.items[stack->location].function;
@@ -192,7 +196,7 @@ bool profile_has_stacks(const struct profile *profile)
 		if (root != ROOT_NOT_ASKED && profile->totals.by_root[root])
 			return true;
 	}
-	return false;
+	return profile_has_heap(profile);
 }
 
 bool run_is_imported(const struct run *run)

@@ -77,6 +77,12 @@ static inline bool event_has_waits(const struct profile_event *event)
 	return event->flags & (EVENT_OFF_CPU | EVENT_WALL);
 }
 
+// Its samples are those of `allocated` again, or some of them.
+static inline bool event_repeats_samples(const struct profile_event *event)
+{
+	return event->flags & (EVENTS_OF_HEAP & ~EVENT_ALLOCATED);
+}
+
 static inline bool event_is_cpu_time(const struct profile_event *event)
 {
 	return event->flags & EVENT_COUNTS_NANOSECONDS && !event_has_waits(event);
@@ -291,6 +297,7 @@ struct profile {
 	struct sample_totals totals;
 	VECTOR(struct heap_history) heaps; // Complete after profile_count_samples.
 	struct heap_replay *heap_replay; // Until then.
+	VECTOR(uint64_t) live_blocks; // By bucket of `live`: how many allocations it stands for.
 	bool shares_cpus; // Its runs were made to, so their idle time says nothing.
 };
 

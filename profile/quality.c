@@ -26,6 +26,8 @@ static void count_losses(const struct profile *profile, struct quality *quality)
 		add_saturating(quality->losses[LOSS_SAMPLES], quality->losses[LOSS_DROPPED]);
 	vector_each (input, &profile->inputs) {
 		quality->lost = add_saturating(quality->lost, input->damage.rows[TRACE_SAMPLES]);
+		quality->lost =
+			add_saturating(quality->lost, input->damage.rows[TRACE_HEAP_CHANGES]);
 		quality->lost = add_saturating(quality->lost, input->unusable_samples);
 	}
 }
@@ -40,7 +42,7 @@ struct quality quality_of(const struct profile *profile)
 		quality.damaged |= input_is_damaged(input);
 	}
 	vector_each (event, &profile->events)
-		quality.samples += event->total.samples;
+		quality.samples += event_repeats_samples(event) ? 0 : event->total.samples;
 	memcpy(quality.by_root, profile->totals.by_root, sizeof(quality.by_root));
 	for (size_t root = ROOT_STACK_TRUNCATED; root < FIRST_STACK_ID; root++)
 		quality.truncated += root == ROOT_LOST ? 0 : quality.by_root[root];

@@ -25,11 +25,13 @@ static inline struct trace_event plan_off_cpu_row(void)
 				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
 }
 
+// In the order of their flags.
+static const char *const heap_event_names[] = { "allocated", "peak", "live", "allocations" };
+
 static inline void plan_add_heap_rows(struct record_plan *plan, uint64_t interval)
 {
-	static const char *const names[] = { "allocated", "peak", "live", "allocations" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		vector_push(&plan->rows, (struct trace_event){ names[i], EVENT_ALLOCATED << i,
-							       .period = interval });
+	for (size_t i = 0; i < ARRAY_SIZE(heap_event_names); i++)
+		vector_push(&plan->rows,
+			    (struct trace_event){ heap_event_names[i], EVENT_ALLOCATED << i,
+						  .period = interval });
 }

@@ -100,7 +100,11 @@ static char *describe_sampling(const struct profile *profile, const struct run *
 		const char *name = profile_event_name(profile, event->key);
 		AUTO(free) char *part = NULL;
 
-		if (event->frequency)
+		if (event_repeats_samples(&profile->events.items[event->key]))
+			continue;
+		if (profile->events.items[event->key].flags & EVENT_ALLOCATED)
+			part = mem_printf("the heap every %s", units_size(event->period).text);
+		else if (event->frequency)
 			part = mem_printf("%s at %" PRIu64 " Hz", name, event->frequency);
 		else if (event->period)
 			part = mem_printf("%s every %" PRIu64, name, event->period);
@@ -188,11 +192,10 @@ static void add_events(struct printer *printer, const struct profile *profile)
 	printer_add_columns(printer, columns);
 	for (uint32_t id = 0; id < profile->events.count; id++) {
 		struct weight total = profile->events.items[id].total;
-		bool is_time = profile->events.items[id].flags & EVENT_COUNTS_NANOSECONDS;
-		struct quantity time = units_duration(total.period);
+		struct quantity amount = units_in(profile_event_unit(profile, id), total.period);
 
 		printer_add_row(printer, total.samples, idle ? CELL(idle[id]) : NO_CELL,
-				SHOWN_AS(total.period, is_time ? time.text : NULL),
+				SHOWN_AS(total.period, amount.text),
 				profile_event_unit(profile, id), profile_event_name(profile, id));
 	}
 	printer_end_table(printer);

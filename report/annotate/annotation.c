@@ -174,7 +174,8 @@ static bool has_skid(const struct profile *profile, uint32_t event)
 		if (id != NO_ID && run->events.items[id].field_format)
 			return false;
 	}
-	return !(profile->events.items[event].flags & EVENT_OFF_CPU) && !strstr(name, "faults") &&
+	return !(profile->events.items[event].flags & (EVENT_OFF_CPU | EVENTS_OF_HEAP)) &&
+	       !strstr(name, "faults") &&
 	       !(modifiers && strstr(modifiers, "pp") && may_be_precise(profile) &&
 		 !event_is_cpu_time(&profile->events.items[event]));
 }

@@ -12,9 +12,7 @@ char *cost_text(const char *unit, double cost, bool with_sign)
 
 	if (fabs(cost) < 0.5)
 		return mem_strdup("0");
-	if (strcmp(unit, "ns") == 0)
-		return mem_printf("%s%s", sign, units_duration(fabs(cost)).text);
-	return mem_printf("%s%s", sign, units_count(fmin(fabs(cost) + 0.5, 0x1p63)).text);
+	return mem_printf("%s%s", sign, units_in(unit, fabs(cost)).text);
 }
 
 void change_texts_free(struct change_texts *texts)

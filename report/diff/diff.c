@@ -64,6 +64,24 @@ static void sum_rows(const struct diff *diff, struct costs *costs)
 	}
 }
 
+// The period of samples that would vary as much as the heap's do, whose weights differ. A row may
+// be all small blocks though the total is of large and certain ones, so it is at least the
+// interval.
+static double heap_period(const struct diff *diff, struct weight sum)
+{
+	const struct profile *profile = diff->run_sets->profile;
+	uint32_t event = diff->run_sets->event;
+	double period = fmax(sum.period ? sum.variance / sum.period : 0, 1);
+
+	vector_each (run, &profile->runs) {
+		uint32_t id = intern_find(&run->events, event);
+
+		if (id != NO_ID && profile->events.items[event].flags & EVENTS_OF_BYTES)
+			period = fmax(period, run->events.items[id].period);
+	}
+	return period;
+}
+
 static struct experiment experiment_of(const struct diff *diff)
 {
 	const struct run_sets *run_sets = diff->run_sets;
@@ -81,6 +99,8 @@ static struct experiment experiment_of(const struct diff *diff)
 
 		experiment.runs[side] = run_sets->run_count[side];
 		experiment.period[side] = sum.samples ? (double)sum.period / sum.samples : 0;
+		if (run_sets_are_of_heap(diff->run_sets))
+			experiment.period[side] = heap_period(diff, sum);
 	}
 	return experiment;
 }
@@ -122,6 +142,9 @@ static struct change significance_of_samples(struct diff *diff, const struct cos
 	}
 	struct weight all = diff->view->profile->events.items[diff->run_sets->event].total;
 
+	if (run_sets_are_of_heap(
+		    diff->run_sets)) // Even the number of all its samples is a matter of chance.
+		return significance_of_total(&diff->experiment, totals, 0);
 	diff->total_is_from_kernel =
 		event->total.period == all.period && use_accounted_time(diff, totals);
 	return significance_of_total(

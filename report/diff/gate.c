@@ -138,7 +138,7 @@ char *gate_sentence(const struct gate *gate, bool is_markdown)
 				  gate->percent);
 	AUTO(free) char *change = cost_text(gate->unit, gate->change.change, false);
 
-	return mem_printf(
-		"failed: regression: %s is slower by %s, more than %g%% of the earlier total", name,
-		change, gate->percent);
+	return mem_printf("failed: regression: %s is %s by %s, more than %g%% of the earlier total",
+			  name, run_sets_are_of_heap(gate->run_sets) ? "higher" : "slower", change,
+			  gate->percent);
 }

@@ -44,8 +44,17 @@ static char *what_was_measured(const struct diff *diff, const struct output *out
 	return strcmp(event, "cpu-clock") == 0 ? mem_strdup("CPU time") : name_for(output, event);
 }
 
-static char *verdict_in_words(const struct change *total, bool can_confirm)
+// Programs get the same words for every event.
+static const char *verdict_for_people(const struct diff *diff, enum verdict verdict)
 {
+	if (run_sets_are_of_heap(diff->run_sets) && verdict >= VERDICT_SLOWER)
+		return verdict == VERDICT_SLOWER ? "higher" : "lower";
+	return verdict_name(verdict);
+}
+
+static char *verdict_in_words(const struct diff *diff)
+{
+	const struct change *total = &diff->total;
 	double percent = 100 * total->change / total->before;
 	double margin = 100 * change_margin(total) / total->before;
 	int digits = margin < 0.095 ? 2 : 1;
@@ -54,8 +63,8 @@ static char *verdict_in_words(const struct change *total, bool can_confirm)
 		return mem_strdup("No samples before the change");
 	if (change_is_confirmed(total))
 		return mem_printf("%.*f%% ±%.*f%% %s", digits, fabs(percent), digits, margin,
-				  verdict_name(total->verdict));
-	if (!can_confirm)
+				  verdict_for_people(diff, total->verdict));
+	if (!diff->run_sets->can_confirm)
 		return mem_printf("Too few runs for a verdict (%+.1f%% so far)", percent);
 	return mem_printf("No change found (%+.*f%% ±%.*f%%)", digits, percent, digits, margin);
 }
@@ -64,7 +73,7 @@ static void show_headline(const struct diff *diff, const struct output *output)
 {
 	const struct run_sets *run_sets = diff->run_sets;
 	bool is_markdown = output->format == FORMAT_MARKDOWN;
-	AUTO(free) char *verdict = verdict_in_words(&diff->total, run_sets->can_confirm);
+	AUTO(free) char *verdict = verdict_in_words(diff);
 	AUTO(free) char *measured = what_was_measured(diff, output);
 	AUTO(free) char *before = cost_text(diff_unit(diff), diff->total.before, false);
 	AUTO(free) char *after = cost_text(diff_unit(diff), diff->total.after, false);
@@ -122,7 +131,9 @@ static void add_change(struct printer *printer, const struct diff *diff,
 		texts.change = cost_text(diff_unit(diff), change->change, true);
 		texts.margin = mem_printf("±%s", margin);
 	}
-	changes_add_cells(printer, change, &texts, verdict_name(change->verdict));
+	changes_add_cells(printer, change, &texts,
+			  printer_is_for_people(printer) ? verdict_for_people(diff, change->verdict)
+							 : verdict_name(change->verdict));
 }
 
 static void add_total(struct printer *printer, const struct diff *diff)

@@ -27,6 +27,12 @@ MUST_USE struct error *run_sets_init(struct run_sets *run_sets, const struct pro
 				     const struct diagnostics *diagnostics);
 void run_sets_deinit(struct run_sets *run_sets);
 
+static inline bool run_sets_are_of_heap(const struct run_sets *run_sets)
+{
+	return run_sets->event != NO_ID &&
+	       run_sets->profile->events.items[run_sets->event].flags & EVENTS_OF_HEAP;
+}
+
 enum side side_of_run(const struct run_sets *run_sets, uint32_t run);
 const struct job *run_sets_run(const struct run_sets *run_sets, enum side side, size_t index);
 

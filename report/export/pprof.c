@@ -30,6 +30,15 @@ struct written_function {
 	} key;
 };
 
+struct sample_type {
+	uint32_t event;
+	enum sample_value {
+		VALUE_PERIOD,
+		VALUE_SAMPLES,
+		VALUE_BLOCKS
+	} value;
+};
+
 struct encoder {
 	const struct view *view;
 	const struct profile *profile;
@@ -41,6 +50,8 @@ struct encoder {
 	INTERN(struct written_location) locations;
 	INTERN(struct written_function) functions;
 	VECTOR(byte_buffer) labels; // By thread: fields for each of its samples.
+
+	VECTOR(struct sample_type) types;
 
 	frame_location_list stack;
 	byte_buffer sample, numbers;
@@ -55,6 +66,7 @@ static void encoder_deinit(struct encoder *encoder)
 	vector_each (labels, &encoder->labels)
 		vector_free(labels);
 	vector_free(&encoder->labels);
+	vector_free(&encoder->types);
 	vector_free(&encoder->stack);
 	vector_free(&encoder->sample);
 	vector_free(&encoder->numbers);
@@ -161,6 +173,18 @@ static const byte_buffer *labels_of(struct encoder *encoder, uint32_t id)
 	return labels;
 }
 
+static uint64_t value_of(const struct encoder *encoder, const struct sample_type *type,
+			 const struct view_bucket *shown)
+{
+	const struct profile_bucket *bucket = view_bucket_of(encoder->view, shown);
+
+	if (type->event != bucket->key.event)
+		return 0;
+	if (type->value == VALUE_BLOCKS)
+		return encoder->profile->live_blocks.items[shown->bucket];
+	return type->value == VALUE_PERIOD ? bucket->weight.period : bucket->weight.samples;
+}
+
 static void write_sample(struct encoder *encoder, const struct view_bucket *shown)
 {
 	const struct view *view = encoder->view;
@@ -173,13 +197,8 @@ static void write_sample(struct encoder *encoder, const struct view_bucket *show
 			      add_location(encoder, &locations->items[i], bucket->key.thread));
 	protobuf_nest(&encoder->sample, SAMPLE_LOCATIONS, &encoder->numbers);
 
-	for (uint32_t event = view->first_event; event < view->end_event; event++) {
-		struct weight weight =
-			event == bucket->key.event ? bucket->weight : (struct weight){ 0 };
-
-		buffer_varint(&encoder->numbers, weight.period);
-		buffer_varint(&encoder->numbers, weight.samples);
-	}
+	vector_each (type, &encoder->types)
+		buffer_varint(&encoder->numbers, value_of(encoder, type, shown));
 	protobuf_nest(&encoder->sample, SAMPLE_VALUES, &encoder->numbers);
 
 	const byte_buffer *labels = labels_of(encoder, bucket->key.thread);
@@ -188,16 +207,17 @@ static void write_sample(struct encoder *encoder, const struct view_bucket *show
 	pprof_message(&encoder->stream, PROFILE_SAMPLE, &encoder->sample);
 }
 
-static void write_sample_type(struct encoder *encoder, const char *name, const char *unit,
-			      bool is_default)
+static void write_sample_type(struct encoder *encoder, struct sample_type type, const char *name,
+			      const char *unit, bool is_default)
 {
+	vector_push(&encoder->types, type);
 	pprof_value_type(&encoder->stream, PROFILE_SAMPLE_TYPE, name, unit);
 	if (is_default)
 		pprof_number(&encoder->stream, PROFILE_DEFAULT_TYPE,
 			     pprof_string(&encoder->stream, name));
 }
 
-static void write_event(struct encoder *encoder, uint32_t event)
+static void write_event_types(struct encoder *encoder, uint32_t event)
 {
 	const char *name = profile_event_name(encoder->profile, event);
 	AUTO(free) char *count_name = mem_printf("%s_samples", name);
@@ -205,13 +225,48 @@ static void write_event(struct encoder *encoder, uint32_t event)
 	bool is_first = event == encoder->view->first_event;
 	bool by_samples = encoder->options->weigh_by_samples;
 
-	write_sample_type(encoder, name, is_time ? "nanoseconds" : "count",
-			  is_first && !by_samples);
-	write_sample_type(encoder, count_name, "count", is_first && by_samples);
-	vector_each (bucket, &encoder->view->events[event].buckets) {
-		if (export_keeps(encoder->view, bucket))
-			write_sample(encoder, bucket);
+	write_sample_type(encoder, (struct sample_type){ event, VALUE_PERIOD }, name,
+			  is_time ? "nanoseconds" : "count", is_first && !by_samples);
+	write_sample_type(encoder, (struct sample_type){ event, VALUE_SAMPLES }, count_name,
+			  "count", is_first && by_samples);
+}
+
+// The first four are those of Go's heap profiles, in their order.
+static void write_heap_types(struct encoder *encoder)
+{
+	static const struct {
+		const char *name, *unit;
+		uint32_t flag;
+		enum sample_value value;
+	} types[] = {
+		{ "alloc_objects", "count", EVENT_ALLOCATIONS, VALUE_PERIOD },
+		{ "alloc_space", "bytes", EVENT_ALLOCATED, VALUE_PERIOD },
+		{ "inuse_objects", "count", EVENT_LIVE, VALUE_BLOCKS },
+		{ "inuse_space", "bytes", EVENT_LIVE, VALUE_PERIOD },
+		{ "peak_space", "bytes", EVENT_PEAK, VALUE_PERIOD },
+	};
+	const struct view *view = encoder->view;
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		uint32_t event = profile_event_with_flag(encoder->profile, types[i].flag);
+
+		if (event >= view->first_event && event < view->end_event)
+			write_sample_type(encoder, (struct sample_type){ event, types[i].value },
+					  types[i].name, types[i].unit,
+					  event == view->first_event &&
+						  types[i].value == VALUE_PERIOD);
 	}
+}
+
+static void write_sample_types(struct encoder *encoder)
+{
+	const struct view *view = encoder->view;
+
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		if (!(encoder->profile->events.items[event].flags & EVENTS_OF_HEAP))
+			write_event_types(encoder, event);
+	}
+	write_heap_types(encoder);
 }
 
 static void write_mapping(struct encoder *encoder, const struct written_mapping *mapping)
@@ -280,8 +335,13 @@ void export_pprof(const struct view *view, const struct export_options *options,
 	encoder.process_mappings = process_mappings_of(view->profile);
 	pprof_begin(&encoder.stream, out);
 	write_runs(&encoder);
-	for (uint32_t event = view->first_event; event < view->end_event; event++)
-		write_event(&encoder, event);
+	write_sample_types(&encoder);
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		vector_each (bucket, &view->events[event].buckets) {
+			if (export_keeps(view, bucket))
+				write_sample(&encoder, bucket);
+		}
+	}
 	write_mappings(&encoder);
 	pprof_end(&encoder.stream);
 }

@@ -129,10 +129,11 @@ static void lay_out_boxes(struct picture *picture)
 static struct quantity cost_of(const struct picture *picture, uint64_t weight)
 {
 	const struct view *view = picture->view;
-	bool is_time = !picture->options->weigh_by_samples &&
-		       strcmp(profile_event_unit(view->profile, view->first_event), "ns") == 0;
 
-	return is_time ? units_duration(weight) : units_count(weight);
+	return units_in(picture->options->weigh_by_samples
+				? "count"
+				: profile_event_unit(view->profile, view->first_event),
+			weight);
 }
 
 static void write_label(const char *name, size_t characters, FILE *out)

@@ -4,6 +4,7 @@
 
 #include "base/elide.h"
 #include "base/text.h"
+#include "report/table/heap_columns.h"
 
 enum {
 	SHARE_WIDTH = 12, // Wider than a row's first column, so that trees are indented.
@@ -20,6 +21,7 @@ struct fork {
 struct drawing {
 	const struct view *view;
 	const struct output *output;
+	const struct profile_event *event;
 	struct weight whole;
 	VECTOR(struct fork) forks; // Those that the current branch lies beneath.
 };
@@ -74,7 +76,10 @@ static void draw_line(struct drawing *drawing, const struct branch *branch, size
 		drawing->forks.count--;
 	if (starts_fork(branch))
 		vector_push(&drawing->forks, (struct fork){ branch->depth, !branch->is_last });
-	if (with_share)
+	if (with_share && drawing->event->flags & EVENTS_OF_HEAP)
+		fprintf(out, "%*s ", SHARE_WIDTH,
+			heap_amount_text(drawing->event, branch->weight.period).text);
+	else if (with_share)
 		fprintf(out, "%*.2f%% ", SHARE_WIDTH - 1,
 			weight_percent(branch->weight, drawing->whole));
 	else
@@ -92,10 +97,11 @@ static bool continues_chain(const struct branch *branch)
 	return !starts_fork(branch) && branch->weight.samples == branch[-1].weight.samples;
 }
 
-size_t tree_draw(const call_tree *tree, const struct view *view, struct weight whole,
+size_t tree_draw(const call_tree *tree, const struct view *view, uint32_t event,
 		 const struct output *output)
 {
-	struct drawing drawing = { .view = view, .output = output, .whole = whole };
+	struct drawing drawing = { view, output, &view->profile->events.items[event],
+				   .whole = view->events[event].total };
 	size_t lines = 0;
 
 	for (size_t at = 0; at < tree->count; lines++) {

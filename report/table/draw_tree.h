@@ -6,5 +6,5 @@
 #include "profile/tree.h"
 
 // Returns the number of lines. Shares are of `whole`.
-size_t tree_draw(const call_tree *tree, const struct view *view, struct weight whole,
+size_t tree_draw(const call_tree *tree, const struct view *view, uint32_t event,
 		 const struct output *output);

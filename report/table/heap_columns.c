@@ -4,20 +4,21 @@
 
 #define NORMAL_QUANTILE 1.96
 
-enum {
-	ORDER_AMOUNT = ORDER_FIRST - 1
-};
-
-double heap_error(struct weight weight)
+uint64_t heap_error(struct weight weight)
 {
-	return round(NORMAL_QUANTILE * sqrt(weight.variance));
+	return llround(fmin(NORMAL_QUANTILE * sqrt(weight.variance), 0x1p62));
 }
 
-struct quantity heap_amount_text(const struct profile_event *event, double amount)
+struct quantity heap_amount_text(const struct profile_event *event, uint64_t amount)
 {
-	uint64_t whole = fmin(amount, 0x1p63);
+	return event->flags & EVENTS_OF_BYTES ? units_size(amount) : units_count(amount);
+}
 
-	return event->flags & EVENTS_OF_BYTES ? units_size(whole) : units_count(whole);
+char *heap_error_text(const struct profile_event *event, struct weight weight)
+{
+	uint64_t error = heap_error(weight);
+
+	return error ? mem_printf("±%s", heap_amount_text(event, error).text) : mem_strdup("");
 }
 
 static const char *meaning_of(const struct profile_event *event)
@@ -31,24 +32,21 @@ static const char *meaning_of(const struct profile_event *event)
 
 char *heap_describe_total(const struct profile_event *event, struct weight total)
 {
-	double error = heap_error(total);
+	AUTO(free) char *error = heap_error_text(event, total);
 
-	if (!total.samples)
-		return mem_printf("nothing seen of what was %s", event->flags & EVENT_ALLOCATIONS
-									 ? "allocated"
-									 : meaning_of(event));
+	if (!total.samples) // Which is not the same as none.
+		return mem_printf("%s: not seen", meaning_of(event));
 	return mem_printf("%s%s%s %s", heap_amount_text(event, total.period).text,
-			  error ? " ±" : "", error ? heap_amount_text(event, error).text : "",
-			  meaning_of(event));
+			  *error ? " " : "", error, meaning_of(event));
 }
 
 void heap_columns_add(struct printer *printer, const struct profile_event *event)
 {
-	bool is_heap = event && event->flags & EVENTS_OF_HEAP;
-	const char *title = is_heap && event->flags & EVENTS_OF_BYTES ? "Size" : "Count";
+	bool is_heap = event->flags & EVENTS_OF_HEAP;
 	const struct printer_column columns[] = {
-		{ NULL, is_heap ? title : NULL, TYPE_WORD, .order = ORDER_AMOUNT },
-		{ "error", is_heap ? "Error" : NULL, TYPE_COUNT, .order = ORDER_AMOUNT },
+		{ NULL, is_heap ? heap_amount_title(event) : NULL, TYPE_WORD,
+		  .order = ORDER_FIRST },
+		{ "error", is_heap ? "Error" : NULL, TYPE_COUNT, .order = ORDER_FIRST },
 	};
 
 	printer_add_columns(printer, columns);
@@ -58,14 +56,11 @@ void heap_columns_add(struct printer *printer, const struct profile_event *event
 void heap_columns_fill(struct printer *printer, const struct profile_event *event,
 		       struct weight shown, struct weight own)
 {
-	if (!(event->flags & EVENTS_OF_HEAP)) {
-		printer_add_cells(printer, NO_CELL, NO_CELL);
-		return;
-	}
-	struct quantity amount = heap_amount_text(event, shown.period);
-	AUTO(free) char *error = mem_printf("±%s", heap_amount_text(event, heap_error(shown)).text);
+	AUTO(free) char *error = heap_error_text(event, shown);
 
-	printer_add_cells(
-		printer, amount.text,
-		SHOWN_AS((uint64_t)fmin(heap_error(own), 0x1p62), heap_error(shown) ? error : ""));
+	if (event->flags & EVENTS_OF_HEAP)
+		printer_add_cells(printer, heap_amount_text(event, shown.period).text,
+				  SHOWN_AS(heap_error(own), error));
+	else
+		printer_add_cells(printer, NO_CELL, NO_CELL);
 }

@@ -6,8 +6,16 @@
 #include "profile/profile.h"
 
 // Half the width of the period's 95% confidence interval.
-double heap_error(struct weight weight);
-struct quantity heap_amount_text(const struct profile_event *event, double amount); // 45.6 KiB
+uint64_t heap_error(struct weight weight);
+struct quantity heap_amount_text(const struct profile_event *event, uint64_t amount); // 45.6 KiB
+char *heap_error_text(const struct profile_event *event,
+		      struct weight weight); // "" if it is exact.
+
+static inline const char *heap_amount_title(const struct profile_event *event)
+{
+	return event->flags & EVENTS_OF_BYTES ? "Size" : "Count";
+}
+
 // "1.2 GiB ±12.0 MiB in use at the peak", or the like for the other three events.
 char *heap_describe_total(const struct profile_event *event, struct weight total);
 

@@ -114,7 +114,8 @@ static void print_table(struct printer *printer, const struct imbalance *imbalan
 	const struct view *view = imbalance->view;
 	const struct output *output = printer->output;
 	uint32_t event = imbalance->event;
-	bool is_time = view->profile->events.items[event].flags & EVENT_COUNTS_NANOSECONDS;
+	uint32_t flags = view->profile->events.items[event].flags;
+	enum cell_type type = flags & EVENTS_OF_BYTES ? TYPE_BYTES : TYPE_COUNT;
 	size_t limit = report_line_limit(output, view->end_event - view->first_event), count = 0;
 
 	if (output_is_for_people(output)) {
@@ -125,7 +126,8 @@ static void print_table(struct printer *printer, const struct imbalance *imbalan
 	}
 	report_begin_event(printer, view->profile, event);
 	printer_field(printer, "ranks", NULL, TYPE_COUNT, imbalance->ranks);
-	begin_table(printer, imbalance->order, is_time ? TYPE_DURATION : TYPE_COUNT);
+	begin_table(printer, imbalance->order,
+		    flags & EVENT_COUNTS_NANOSECONDS ? TYPE_DURATION : type);
 	vector_each (row, &imbalance->rows) {
 		if (count == limit)
 			break;

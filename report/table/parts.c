@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "profile/quality.h"
+#include "report/table/heap_chart.h"
 #include "report/table/print.h"
 #include "report/table/summary.h"
 
@@ -31,6 +32,7 @@ void report_end(struct printer *printer, const struct profile *profile)
 		printer_field(printer, "finished", NULL, TYPE_BOOL, quality.finished);
 		printer_field(printer, "damaged", NULL, TYPE_BOOL, quality.damaged);
 		printer_end_record(printer);
+		heap_chart_write(profile, printer);
 	}
 	printer_end(printer);
 }

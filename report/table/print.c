@@ -13,6 +13,8 @@
 #include "base/units.h"
 #include "report/table/detail_columns.h"
 #include "report/table/draw_tree.h"
+#include "report/table/heap_chart.h"
+#include "report/table/heap_columns.h"
 #include "report/table/metrics.h"
 #include "report/table/summary.h"
 #include "report/table/wait_columns.h"
@@ -34,7 +36,10 @@ struct overhead {
 	members; // The others. Every table has their columns, as CSV has one header.
 	bool has_wait_columns; // Likewise.
 
+	bool has_heap_columns;
+
 	// The current table.
+	const struct profile_event *event;
 	struct group_rows group;
 	struct table_metrics metrics;
 	struct weight whole;
@@ -122,6 +127,8 @@ static void begin_table(struct overhead *report, const char *share_title)
 	if (report->has_wait_columns)
 		wait_columns_add(printer,
 				 report->wait_lengths ? report->group.histograms.items : NULL);
+	if (report->has_heap_columns)
+		heap_columns_add(printer, report->event);
 }
 
 // Replaces the tree with that of the threads that ended the row's waits. False if there is none.
@@ -243,6 +250,9 @@ static void add_csv_tree(struct overhead *report, size_t row)
 			printer_add_cells(&report->printer, NO_CELL);
 		if (report->has_wait_columns)
 			wait_columns_fill(&report->printer, 0, NULL);
+		if (report->has_heap_columns)
+			heap_columns_fill(&report->printer, report->event, branch->weight,
+					  branch->weight);
 		printer_end_row(&report->printer);
 	}
 }
@@ -268,6 +278,10 @@ static void add_row(struct overhead *report, size_t row)
 				? &report->wait_lengths[leader -
 							report->group.histograms.items->rows.items]
 				: NULL);
+	if (report->has_heap_columns)
+		heap_columns_fill(printer, report->event,
+				  histogram_weight(report->group.histograms.items, leader),
+				  leader->own);
 	if (has_tree)
 		group_rows_build_tree(&report->group, row, &report->options->tree, &report->tree);
 	if (has_tree && printer->output->format == FORMAT_JSON)
@@ -296,11 +310,13 @@ static size_t show_rows(struct overhead *report, size_t count, size_t line_limit
 		printer_show_row(&report->printer, row);
 		had_tree = report->tree.count;
 		if (had_tree)
-			lines += 1 + tree_draw(&report->tree, report->view, report->whole, output);
+			lines += 1 + tree_draw(&report->tree, report->view,
+					       report->group.events.items[0], output);
 		if (build_waker_tree(report, row)) {
 			fprintf(output->file, "%s%12s%s\n", output->faint, "woken by",
 				output->plain);
-			lines += 1 + tree_draw(&report->tree, report->view, report->whole, output);
+			lines += 1 + tree_draw(&report->tree, report->view,
+					       report->group.events.items[0], output);
 			had_tree = true;
 		}
 	}
@@ -355,7 +371,9 @@ static void show_table(struct overhead *report)
 			report->whole.samples ? "rows" : "samples");
 		return;
 	}
-	begin_table(report, group->events.count > 1 ? leader : "Overhead");
+	begin_table(report, group->events.count > 1		    ? leader
+			    : report->event->flags & EVENTS_OF_HEAP ? "Share"
+								    : "Overhead");
 	for (size_t row = 0; row < count; row++)
 		add_row(report, row);
 	show_rest(report, show_rows(report, count, line_limit));
@@ -391,6 +409,8 @@ static void write_table(struct overhead *report)
 	report_begin_event(printer, report->view->profile, report->group.events.items[0]);
 	printer_field(printer, "samples", NULL, TYPE_COUNT, report->whole.samples);
 	printer_field(printer, "period", NULL, TYPE_COUNT, report->whole.period);
+	if (report->event->flags & EVENTS_OF_HEAP)
+		printer_field(printer, "error", NULL, TYPE_COUNT, heap_error(report->whole));
 	if (is_json && report->metrics.shown.count)
 		write_metric_legend(report);
 	if (is_json) // The rows that only members have are in their own tables.
@@ -422,6 +442,7 @@ static void print_table(struct overhead *report, uint32_t event)
 	table_metrics_init(&report->metrics, &report->formulas, &report->group);
 	if (group_leader_of(view, event) != event)
 		report->metrics.shown.count = 0; // Only a leader has metrics.
+	report->event = &view->profile->events.items[event];
 	report->whole = view->events[event].total;
 	if (printer_is_for_people(&report->printer))
 		show_table(report);
@@ -453,8 +474,12 @@ void report_print(const struct view *view, const struct report_options *options,
 		else
 			vector_push(&report.members, event);
 		report.has_wait_columns |= has_single_waits(view, event);
+		report.has_heap_columns |=
+			(view->profile->events.items[event].flags & EVENTS_OF_HEAP) != 0;
 	}
 	report_begin(&report.printer, view->profile, output);
+	if (report.has_heap_columns)
+		heap_chart_draw(view->profile, output);
 	vector_each (leader, &report.leaders)
 		print_table(&report, *leader);
 	if (!report.leaders.count && output->format == FORMAT_CSV) { // It still has a header.

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "profile/jobs.h"
 #include "profile/quality.h"
+#include "report/table/heap_columns.h"
 
 enum {
 	LABEL_WIDTH = 9
@@ -120,8 +121,33 @@ static void print_idle_share(const struct view *view, uint32_t event, const stru
 			   units_share(idle.period, shown->total.period).text);
 }
 
+// Such as ", 1.20 s into the run", if there is one run to tell it of.
+static char *describe_peak_time(const struct profile *profile, const struct profile_event *event)
+{
+	if (!(event->flags & EVENT_PEAK) || profile->heaps.count != 1 || !event->total.samples)
+		return mem_strdup("");
+	return mem_printf(", %s after the start",
+			  units_duration(profile->heaps.items[0].peak_time).text);
+}
+
+static void print_heap_event(const struct view *view, uint32_t event, const struct output *output)
+{
+	const struct profile_event *row = &view->profile->events.items[event];
+	struct weight kept = view->events[event].total;
+	AUTO(free) char *total = heap_describe_total(row, kept);
+	AUTO(free) char *time = describe_peak_time(view->profile, row);
+
+	print_fact(output, "Heap", "%s%s; %s sample%s%s", total, time,
+		   units_count(kept.samples).text, units_plural(kept.samples),
+		   kept.samples == row->total.samples ? "" : " within the filters");
+}
+
 void summary_print_event(const struct view *view, uint32_t event, const struct output *output)
 {
+	if (view->profile->events.items[event].flags & EVENTS_OF_HEAP) {
+		print_heap_event(view, event, output);
+		return;
+	}
 	const struct profile_event *row = &view->profile->events.items[event];
 	const char *name = profile_event_name(view->profile, event);
 	struct weight kept = view->events[event].total;

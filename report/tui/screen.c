@@ -6,6 +6,7 @@
 #include "base/elide.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/table/heap_columns.h"
 
 enum {
 	MARK_WIDTH = 2,
@@ -26,17 +27,44 @@ static char *describe_zoom(const struct view_state *view_state)
 	return mem_printf("%s%s%s", thread ?: "", object ?: "", search ?: "");
 }
 
+// The event that is shown, if it is one of the heap's.
+static const struct profile_event *heap_event_of(const struct browser *browser)
+{
+	const struct profile *profile = browser->view->profile;
+	uint32_t event = browser->view_state.event;
+
+	if (event >= profile->events.count ||
+	    !(profile->events.items[event].flags & EVENTS_OF_HEAP))
+		return NULL;
+	return &profile->events.items[event];
+}
+
+static void add_heap_cells(struct table *table, const struct profile_event *event,
+			   struct weight weight)
+{
+	AUTO(free) char *error = heap_error_text(event, weight);
+
+	table_add_cell(table, heap_amount_text(event, weight.period).text);
+	table_add_cell(table, error);
+}
+
 static void draw_title(const struct browser *browser, const char *ending, text_page *out)
 {
 	const struct view_state *view_state = &browser->view_state;
 	uint64_t samples = browser->tree_rows.histogram.event->total.samples;
 	const char *status = browser->is_paused ? "paused" : browser->status;
 	AUTO(free) char *zoom = describe_zoom(view_state);
+	AUTO(free)
+	char *total =
+		heap_event_of(browser)
+			? heap_describe_total(heap_event_of(browser),
+					      browser->tree_rows.histogram.event->total)
+			: mem_printf("%s sample%s of %s", units_count(samples).text,
+				     units_plural(samples),
+				     profile_event_name(browser->view->profile, view_state->event));
 
-	page_add(out, STYLE_PLAIN, "%s sample%s of %s%s%s%s%s", units_count(samples).text,
-		 units_plural(samples),
-		 profile_event_name(browser->view->profile, view_state->event), zoom,
-		 status ? "; " : "", status ?: "", ending);
+	page_add(out, STYLE_PLAIN, "%s%s%s%s%s", total, zoom, status ? "; " : "", status ?: "",
+		 ending);
 }
 
 static void fill_table(const struct browser *browser, const struct entry *first,
@@ -48,16 +76,24 @@ static void fill_table(const struct browser *browser, const struct entry *first,
 	bool by_children = browser->view_state.by_children;
 	bool has_both = browser->tree_rows.has_stacks && browser->width >= ROOM_FOR_BOTH_SHARES &&
 			browser->options->children != CHILDREN_OFF;
+	const struct profile_event *heap = first_key ? NULL : heap_event_of(browser);
+	const char *own = heap_event_of(browser) ? "Share" : "Overhead";
 
-	table_add_column(table, by_children ? "Children" : "Overhead", COLUMN_NUMBER);
+	if (heap) {
+		table_add_column(table, heap_amount_title(heap), COLUMN_NUMBER);
+		table_add_column(table, "Error", COLUMN_NUMBER);
+	}
+	table_add_column(table, by_children ? "Children" : own, COLUMN_NUMBER);
 	if (has_both)
-		table_add_column(table, by_children ? "Overhead" : "Children", COLUMN_NUMBER);
+		table_add_column(table, by_children ? own : "Children", COLUMN_NUMBER);
 	if (browser->options->show_samples)
 		table_add_column(table, "Samples", COLUMN_NUMBER);
 	report_add_key_columns(table, &order, first_key);
 	for (const struct entry *entry = first; entry < end; entry++) {
 		if (entry->depth)
 			continue;
+		if (heap)
+			add_heap_cells(table, heap, histogram_weight(histogram, entry->row));
 		report_add_share(table, histogram, histogram_weight(histogram, entry->row));
 		if (has_both)
 			report_add_share(table, histogram,
@@ -97,11 +133,15 @@ static char *describe_branch(const struct browser *browser, const struct entry *
 {
 	bool is_link = entry->is_open && !entry->has_siblings;
 	const char *suffix = entry->frame->key.kind == FRAME_INLINED ? " (inlined)" : "";
+	const struct profile_event *heap = heap_event_of(browser);
+	struct quantity amount =
+		heap ? heap_amount_text(heap, entry->weight.period)
+		     : units_percent(weight_percent(entry->weight,
+						    browser->tree_rows.histogram.event->total));
 	AUTO(free)
-	char *start = mem_printf(
-		"%*s%s %6.2f%%  ", (int)MIN(2 * entry->indent + 3, browser->width / 3), "",
-		is_link ? "│" : mark_of(entry),
-		weight_percent(entry->weight, browser->tree_rows.histogram.event->total));
+	char *start = mem_printf("%*s%s %*s  ", (int)MIN(2 * entry->indent + 3, browser->width / 3),
+				 "", is_link ? "│" : mark_of(entry),
+				 (int)strlen(heap ? "1,000,000" : "100.00%"), amount.text);
 	AUTO(free) char *label = text_printable(view_text(browser->view, entry->frame->key.label));
 	size_t left = browser->width - MIN(browser->width, width_of(start) + strlen(suffix));
 	AUTO(free) char *name = text_elided(label, MAX(left, NARROWEST_NAME));
