@@ -36,15 +36,22 @@ struct event event_copy(const struct event *event)
 	return copy;
 }
 
-void events_free(event_list *events)
+void events_truncate(event_list *events, size_t count)
 {
-	vector_each (event, events) {
+	while (events->count > count) {
+		struct event *event = &events->items[--events->count];
+
 		free(event->name);
 		free(event->field_format);
 		free(event->pmu);
 		free(event->unit);
 		vector_free(&event->cpus);
 	}
+}
+
+void events_free(event_list *events)
+{
+	events_truncate(events, 0);
 	vector_free(events);
 }
 

@@ -39,6 +39,7 @@ MUST_USE struct error *events_parse(const char *text, event_list *out);
 struct event *events_add(event_list *events, const char *name); // Its attr is still to be set.
 void event_rename(struct event *event, char *name); // Takes the name.
 struct event event_copy(const struct event *event);
+void events_truncate(event_list *events, size_t count); // Frees those after the first `count`.
 void events_free(event_list *events);
 
 char *event_spell(const struct perf_event_attr *attr); // A name for an event that was given none.

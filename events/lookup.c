@@ -19,6 +19,7 @@ struct request {
 void lookup_deinit(struct event_lookup *lookup)
 {
 	pmus_free(&lookup->pmus);
+	listed_events_free(&lookup->listed);
 	vendor_close(lookup->vendor);
 }
 
@@ -100,12 +101,64 @@ static struct error *add_generic(struct event_lookup *lookup, struct request req
 	return out->count ? NULL : add_encoded(request, &attr, NULL, out);
 }
 
+// Adds PMU/NAME,TERMS/ if the user's lists have that name for that PMU.
+static struct error *find_listed_on(struct event_lookup *lookup, const struct pmu *pmu,
+				    const char *terms, event_list *out)
+{
+	size_t length = strcspn(terms, ",");
+
+	if (!lookup->has_listed)
+		TRY(event_lists_load(&lookup->listed));
+	lookup->has_listed = true;
+	vector_each (listed, &lookup->listed) {
+		if (strncasecmp(listed->name, terms, length) != 0 || listed->name[length] ||
+		    !listed_event_is_on(listed, pmu))
+			continue;
+		if (!listed->terms)
+			return error_new("it needs a register that hwprof cannot set");
+		AUTO(free) char *all = mem_printf("%s%s", listed->terms, terms + length);
+		struct event *event = add_as_typed(out, (struct request){ pmu->name, terms });
+
+		TRY(pmu_adopt(pmu, event));
+		return terms_apply(all, pmu, event);
+	}
+	return NULL;
+}
+
+static struct error *find_listed(struct event_lookup *lookup, struct request request,
+				 event_list *out)
+{
+	const pmu_list *pmus = pmus_of(lookup);
+	AUTO(free) char *terms = as_terms(request);
+
+	vector_each (pmu, pmus)
+		TRY(find_listed_on(lookup, pmu, terms, out));
+	if (out->count == 1 && !out->items->cpus.count && !request.terms)
+		event_rename(out->items, mem_strdup(request.name));
+	return NULL;
+}
+
+// Whether the first term can only be the name of a listed event.
+static bool is_foreign_name(const struct pmu *pmu, const char *terms)
+{
+	AUTO(free) char *first = mem_copy(terms, strcspn(terms, ","));
+
+	return *first && !strchr(first, '=') && !pmu_has_alias(pmu, first) &&
+	       !generic_find(first, &(struct perf_event_attr){ 0 });
+}
+
 static struct error *find_pmu(struct event_lookup *lookup, struct request request, event_list *out)
 {
 	const pmu_list *pmus = pmus_of(lookup);
 
 	vector_each (pmu, pmus) {
-		if (request.terms && pmu_answers_to(pmu, request.name))
+		size_t before = out->count;
+
+		if (!request.terms || !pmu_answers_to(pmu, request.name))
+			continue;
+		if (is_foreign_name(pmu, request.terms))
+			TRY(find_listed_on(lookup, pmu, request.terms, out));
+		if (out->count == before)
 			TRY(add_in_pmu(pmu, request.terms, out));
 	}
 	return NULL;
@@ -182,6 +235,8 @@ static void gather_names(struct event_lookup *lookup, struct request request, na
 	}
 	if (may_be_tracepoint(request.name))
 		error_free(tracepoints_match("*:*", out));
+	vector_each (listed, &lookup->listed)
+		vector_push(out, mem_strdup(listed->name));
 	if (lookup->vendor)
 		vendor_events(lookup->vendor, &vendors);
 	vector_each (event, &vendors)
@@ -234,6 +289,9 @@ static struct error *find_qualified(struct event_lookup *lookup, struct request 
 
 	if (out->count)
 		return TAKE(tracefs_failure);
+	TRY(find_listed(lookup, request, out));
+	if (out->count)
+		return NULL;
 	AUTO(error_free) struct error *vendor_failure = need_vendor(lookup);
 
 	if (!vendor_failure && vendor_knows(lookup->vendor, request.name))

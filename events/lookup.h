@@ -1,13 +1,14 @@
 // events/lookup.h: finds what one entry of an event list stands for on this machine.
 #pragma once
 
-#include "events/pmu.h"
+#include "events/lists.h"
 #include "events/vendor.h"
 
 // Caches what is known of the machine, each part from its first use. Starts as all zeros.
 struct event_lookup {
 	pmu_list pmus;
-	bool has_pmus;
+	listed_event_list listed;
+	bool has_pmus, has_listed;
 	struct vendor *vendor;
 };
 

@@ -83,6 +83,13 @@ long pmu_type(const struct pmu *pmu)
 	return file_read_number(path, -1);
 }
 
+long pmu_slots(const struct pmu *pmu)
+{
+	AUTO(free) char *text = read_line(pmu, "caps/slots");
+
+	return text ? (uint8_t)strtol(text, NULL, 0) : 0;
+}
+
 struct error *pmu_adopt(const struct pmu *pmu, struct event *event)
 {
 	long type = pmu_type(pmu);
@@ -160,6 +167,13 @@ void pmu_aliases(const struct pmu *pmu, name_list *out)
 char *pmu_alias_terms(const struct pmu *pmu, const char *alias)
 {
 	return is_side_file(alias) ? NULL : read_line(pmu, "events/%s", alias);
+}
+
+bool pmu_has_alias(const struct pmu *pmu, const char *alias)
+{
+	AUTO(free) char *terms = pmu_alias_terms(pmu, alias);
+
+	return terms;
 }
 
 char *pmu_generic_terms(const struct pmu *pmu, const char *name)

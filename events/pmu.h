@@ -22,6 +22,7 @@ bool pmu_answers_to(const struct pmu *pmu, const char *name);
 // Sets the event's type, PMU and CPUs.
 MUST_USE struct error *pmu_adopt(const struct pmu *pmu, struct event *event);
 long pmu_type(const struct pmu *pmu); // Or -1.
+long pmu_slots(const struct pmu *pmu); // The operations that an Arm core starts in a cycle, or 0.
 
 void pmu_fields(const struct pmu *pmu, name_list *out);
 char *pmu_field_layout(const struct pmu *pmu, const char *field); // "config:0-7,32-35", or NULL.
@@ -30,6 +31,7 @@ MUST_USE struct error *pmu_layout_store(const char *layout, uint64_t value,
 					struct perf_event_attr *attr);
 
 void pmu_aliases(const struct pmu *pmu, name_list *out);
+bool pmu_has_alias(const struct pmu *pmu, const char *alias);
 char *pmu_alias_terms(const struct pmu *pmu, const char *alias); // "event=0x3c", or NULL.
 // The same for a generic event such as `cycles`, on one kind of an Arm CPU's several kinds of core.
 // Before Linux 6.6, a generic event cannot be told which of them it is for.

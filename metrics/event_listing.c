@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "events/generic.h"
+#include "events/lists.h"
 #include "events/open.h"
 #include "events/pmu.h"
 #include "events/tracepoints.h"
@@ -134,9 +135,21 @@ static struct error *list_vendor(struct listing_query *query)
 {
 	AUTO(vendor_close) struct vendor *vendor = NULL;
 	SCOPED(vendor_events_free) vendor_event_list events = { 0 };
+	SCOPED(listed_events_free) listed_event_list listed = { 0 };
 
 	// libpfm4 goes by the CPU's model, even where a hypervisor hides the counters.
 	TRY(need_core_pmu(query));
+	TRY(event_lists_load(&listed));
+	vector_each (event, &listed) {
+		bool is_here = false;
+
+		vector_each (pmu, &query->pmus)
+			is_here |= event->terms && listed_event_is_on(event, pmu);
+		if (is_here)
+			offer(query, event->name, event->description);
+	}
+	if (listed.count)
+		return NULL;
 	TRY(vendor_open(&vendor));
 	vendor_events(vendor, &events);
 	vector_each (event, &events) {
@@ -146,7 +159,9 @@ static struct error *list_vendor(struct listing_query *query)
 		if (!unusable)
 			offer(query, event->name, event->description ? event->description : "");
 	}
-	return events.count ? NULL : error_new("libpfm4 does not know this CPU; a newer one may");
+	return events.count ? NULL
+			    : error_new("libpfm4 does not know this CPU; set " EVENT_LISTS_VARIABLE
+					" to a folder of perf's or the vendor's JSON event lists");
 }
 
 static const struct kind {

@@ -19,6 +19,7 @@ typedef VECTOR(struct line) line_list;
 struct reading {
 	struct metric_machine machine;
 	struct metric_file *file;
+	const char *family; // The one whose lines apply, or NULL.
 	// Some `for` line names this CPU's family, so `for other` does not apply.
 	bool names_family;
 	bool is_skipping;
@@ -81,7 +82,7 @@ static bool is_keyword(const struct line *line, const char *keyword)
 static struct error *choose_families(struct reading *reading, const struct line *line)
 {
 	AUTO(free) char *words = mem_strdup(line->rest);
-	const char *family = reading->machine.family;
+	const char *family = reading->family;
 	char *rest = words;
 
 	if (!*words)
@@ -172,18 +173,33 @@ static struct error *read_line(struct reading *reading, const struct line *line)
 	return NULL;
 }
 
+// Takes the most exact of this CPU's families that the file names.
+static struct error *find_family(struct reading *reading, const char *path, const line_list *lines)
+{
+	const struct metric_machine *machine = &reading->machine;
+	const char *choices[] = { machine->family, cpu_family_base(machine->family),
+				  machine->family_by_aliases };
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices) && !reading->names_family; i++) {
+		reading->family = choices[i];
+		vector_each (line, lines) {
+			if (is_keyword(line, "for"))
+				TRY(error_wrap(choose_families(reading, line), "%s:%u", path,
+					       line->number));
+		}
+	}
+	return NULL;
+}
+
 static struct error *read_lines(struct reading *reading, const char *path, const line_list *lines)
 {
 	const struct line smt = { 0, "let", reading->machine.has_smt ? "smt = 1" : "smt = 0" };
+	AUTO(free) char *slots = mem_printf("pmu_slots = %ld", reading->machine.slots);
 
-	// `for other` may come before the line that names this family.
-	vector_each (line, lines) {
-		if (is_keyword(line, "for"))
-			TRY(error_wrap(choose_families(reading, line), "%s:%u", path,
-				       line->number));
-	}
+	TRY(find_family(reading, path, lines));
 	reading->is_skipping = false;
 	TRY(add_statement(reading, &smt));
+	TRY(add_statement(reading, &(struct line){ 0, "let", slots }));
 	vector_each (line, lines)
 		TRY(error_wrap(read_line(reading, line), "%s:%u", path, line->number));
 	return NULL;

@@ -31,6 +31,8 @@ struct metric_file {
 struct metric_machine {
 	const char *family; // Or NULL.
 	bool has_smt;
+	const char *family_by_aliases; // Or NULL.
+	long slots; // In each cycle, if the kernel says; or 0.
 };
 
 // `path` is for errors. `out` must be all zeros, and needs metric_file_deinit even after a failure.

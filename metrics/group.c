@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "metrics/catalog.h"
 #include "metrics/cpu_family.h"
+#include "os/cpu_identity.h"
 
 // An event that has been looked up, but not yet grouped with the others of its set.
 struct candidate {
@@ -24,11 +25,28 @@ char *metric_event_spelling(const char *written, const pmu_list *pmus)
 
 	for (char *at = text; *at && *at != ':' && at != last_slash; at++)
 		*at = (char)tolower((unsigned char)*at);
-	vector_each (pmu, pmus) {
-		if (pmu->is_core && !pmu->is_hybrid && text_starts_with(text, "cpu/"))
-			return mem_printf("%s%s", pmu->name, text + strlen("cpu"));
-	}
+	if (main_core_pmu(pmus) && text_starts_with(text, "cpu/"))
+		return mem_printf("%s%s", main_core_pmu(pmus)->name, text + strlen("cpu"));
 	return TAKE(text);
+}
+
+// A group with events of the performance cores must not count its generic ones on the others too.
+static void keep_main_core(const struct metric_group *group, const pmu_list *pmus,
+			   event_list *found, size_t first)
+{
+	const struct pmu *core = main_core_pmu(pmus);
+	bool names_core = false;
+
+	vector_each (input, &group->file.formulas.inputs)
+		names_core |= strncasecmp(input->event, "cpu/", strlen("cpu/")) == 0;
+	for (size_t i = first; core && names_core && i < found->count; i++) {
+		if (!found->items[i].pmu || strcmp(found->items[i].pmu, core->name) != 0)
+			continue;
+		struct event kept = event_copy(&found->items[i]);
+
+		events_truncate(found, first);
+		vector_push(found, kept);
+	}
 }
 
 static bool repeats_a_name(const event_list *events, size_t index)
@@ -52,13 +70,16 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 	if (text_starts_with(text, "cpu/"))
 		TRY(error_advise(pmus_need_core(pmus), "the group `os` needs none"));
 	TRY(events_parse(text, found));
+	keep_main_core(group, pmus, found, first);
 	for (size_t i = first; i < found->count; i++) {
 		struct event *event = &found->items[i];
 
 		// Numeric terms say nothing to a reader, and a trace tells events apart by name.
 		if (!strchr(text, '=') && !repeats_a_name(found, i))
 			continue;
-		event_rename(event, found->count > first + 1 && event->pmu
+		bool is_on_one_kind = event->cpus.count && !event->is_system_wide;
+
+		event_rename(event, (found->count > first + 1 || is_on_one_kind) && event->pmu
 					    ? mem_printf("%s/%s/", event->pmu, name)
 					    : mem_strdup(name));
 		event->has_chosen_name = true;
@@ -86,19 +107,17 @@ static void group_sets(struct metric_group *group, const candidate_list *candida
 	}
 }
 
-static struct error *find_events(struct metric_group *group)
+static struct error *find_events(struct metric_group *group, const pmu_list *pmus)
 {
 	const struct metric_file *file = &group->file;
-	SCOPED(pmus_free) pmu_list pmus = { 0 };
 	SCOPED(events_free) event_list found = { 0 };
 	SCOPED(vector_free) candidate_list candidates = { 0 };
 
-	pmus_load(&pmus);
 	for (size_t input = 0; input < file->positions.count; input++) {
 		struct metric_input_position position = file->positions.items[input];
 		size_t first = found.count;
 
-		TRY(error_wrap(look_up(group, input, &pmus, &found), "%s:%u", group->path,
+		TRY(error_wrap(look_up(group, input, pmus, &found), "%s:%u", group->path,
 			       position.line));
 		for (size_t i = first; i < found.count; i++) {
 			const struct event *event = &found.items[i];
@@ -115,20 +134,45 @@ static struct error *find_events(struct metric_group *group)
 	return NULL;
 }
 
+static struct metric_machine this_machine(const pmu_list *pmus)
+{
+	const struct pmu *core = main_core_pmu(pmus);
+
+	return (struct metric_machine){ cpu_family_detect(), cpu_cores_are_shared(),
+					cpu_family_by_aliases(pmus), core ? pmu_slots(core) : 0 };
+}
+
+static struct error *no_events(const char *path, const char *family, const pmu_list *pmus)
+{
+	struct cpu_identity cpu;
+	AUTO(free) char *model = cpu_identify(&cpu) ? cpu_identity_text(&cpu) : mem_strdup("it");
+
+	TRY(error_advise(pmus_need_core(pmus), "the group `os` needs none"));
+	if (family)
+		return error_new(
+			"%s has no events for this CPU (family %s); see `hwprof list groups`", path,
+			family);
+	return error_new("%s has no events for this CPU, as hwprof does not know %s; see `hwprof "
+			 "list groups`",
+			 path, model);
+}
+
 struct error *metric_group_load(const char *name, struct metric_group *out)
 {
-	struct metric_machine machine = { cpu_family_detect(), cpu_cores_are_shared() };
 	SCOPED(vector_free) byte_buffer content = { 0 };
+	SCOPED(pmus_free) pmu_list pmus = { 0 };
+
+	pmus_load(&pmus);
+
+	struct metric_machine machine = this_machine(&pmus);
 
 	TRY(metric_catalog_read(name, &out->path, &content));
 	TRY(metric_file_parse(out->path, buffer_bytes(&content), machine, &out->file));
 	if (metric_group_is_system_wide(out))
 		return NULL;
 	if (!out->file.positions.count)
-		return error_new(
-			"%s has no events for this CPU (family %s); see `hwprof list groups`",
-			out->path, machine.family ? machine.family : "other");
-	return find_events(out);
+		return no_events(out->path, machine.family, &pmus);
+	return find_events(out, &pmus);
 }
 
 void metric_group_deinit(struct metric_group *group)

@@ -74,7 +74,7 @@ static struct error *read_text(const char *text, const char *family, struct metr
 {
 	struct bytes content = { (const uint8_t *)text, strlen(text) };
 
-	return metric_file_parse("my.group", content, (struct metric_machine){ family, false },
+	return metric_file_parse("my.group", content, (struct metric_machine){ .family = family },
 				 out);
 }
 

@@ -17,10 +17,13 @@
 	"cpu/events/topdown-fe-bound=umask=0x82 cpu/events/topdown-be-bound=umask=0x83 "       \
 	"cpu/events/topdown-heavy-ops=umask=0x84 cpu/events/topdown-br-mispredict=umask=0x85 " \
 	"cpu/events/topdown-fetch-lat=umask=0x86 cpu/events/topdown-mem-bound=umask=0x87"
-#define AMD_PMU                                                                      \
-	"cpu/type=4 cpu/format/event=config:0-7,32-35 cpu/format/umask=config:8-15 " \
-	"cpu/format/cmask=config:24-31"
-#define ARM_PMU "armv8_pmuv3_0/type=8 armv8_pmuv3_0/cpus=0-3 armv8_pmuv3_0/format/event=config:0-15"
+#define AMD_PMU                                                                        \
+	"cpu/type=4 cpu/format/event=config:0-7,32-35 cpu/format/umask=config:8-15 "   \
+	"cpu/format/cmask=config:24-31 cpu/events/stalled-cycles-frontend=event=0xa9 " \
+	"cpu/events/stalled-cycles-backend=event=0x87"
+#define ARM_PMU                                                                               \
+	"armv8_pmuv3_0/type=8 armv8_pmuv3_0/cpus=0-3 armv8_pmuv3_0/format/event=config:0-15 " \
+	"armv8_pmuv3_0/caps/slots=0x00000004"
 
 static const struct machine {
 	const char *family, *libpfm_name, *identity, *pmu;
@@ -29,12 +32,22 @@ static const struct machine {
 	{ "skylake", "skx", INTEL("0055") },
 	{ "icelake", "icx", INTEL("006A") },
 	{ "sapphirerapids", "spr", INTEL("008F") },
+	{ "skylake_client", "skl", INTEL("009E") },
+	{ "icelake_client", "icl", INTEL("008C") },
 	{ "zen2", "amd64_fam17h_zen2", AMD("0017mod0031") },
 	{ "zen3", "amd64_fam19h_zen3", AMD("0019mod0001") },
 	{ "zen4", "amd64_fam19h_zen4", AMD("0019mod0011") },
 	{ "graviton2", NULL, ARM("413fd0c1") },
 	{ "graviton3", NULL, ARM("411fd401") },
 	{ "graviton4", NULL, ARM("410fd4f1") },
+	{ "neoverse_n2", NULL, ARM("410fd493") },
+	{ "neoverse_n2_early", NULL, ARM("410fd490") },
+	{ "ampereone", NULL, ARM("c00fac30") },
+	{ "graniterapids", NULL, INTEL("00AD") },
+	{ "sierraforest", NULL, INTEL("00AF") },
+	{ "alderlake", NULL, INTEL("00B7") },
+	{ "arrowlake", NULL, INTEL("00C6") },
+	{ "zen5", NULL, AMD("001Amod0002") },
 	{ "other", NULL, INTEL("00FE") },
 };
 
@@ -84,7 +97,7 @@ TEST(every_group_loads_on_every_family)
 			struct error *err = metric_group_load(hardware_groups[i], &group);
 
 			if (strcmp(hardware_groups[i], "flops") == 0 &&
-			    strstr("graviton2 other", at->family)) {
+			    strstr("graviton2 ampereone other", at->family)) {
 				assert_error(err, "no events for this CPU");
 				continue;
 			}
@@ -269,6 +282,51 @@ TEST(topdown_on_amd_and_arm_names_the_bottleneck)
 	derive("topdown", ARM_COUNTS, "frontend=39 backend=7 speculation=9 retiring=45");
 }
 
+TEST(newer_cores_have_their_own_widths)
+{
+	become("zen5");
+	derive("topdown",
+	       "cycles=1000 frontend_slots=800 backend_slots=1600 dispatched=5600 retired=4800 "
+	       "starved=50",
+	       "frontend=10 backend=20 speculation=10 retiring=60 fetch_latency=5");
+	become("neoverse_n2");
+	derive("topdown", ARM_COUNTS, "frontend=63 backend=13 speculation=6 retiring=18");
+	become("neoverse_n2_early");
+	derive("topdown", ARM_COUNTS, "frontend=43 backend=13 speculation=8 retiring=36");
+	become("ampereone");
+	derive("topdown", "cycles=1000 backend_slots=800 retired=2000 issued=2400",
+	       "frontend=20 backend=20 speculation=10 retiring=50");
+}
+
+TEST(an_unknown_cpu_takes_the_kernels_aliases_or_says_so)
+{
+	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
+	const char *counts = "retiring_slots=40 bad_slots=10 frontend_slots=20 backend_slots=30";
+
+	become("other");
+	derive("topdown", counts, "frontend=20 backend=30");
+	shell("rm " DEVICES "cpu/events/slots");
+	derive("topdown", counts, "frontend=20 backend=30");
+	shell("rm -r " DEVICES "cpu/events");
+	assert_error(metric_group_load("topdown", &group), "does not know GenuineIntel-6-FE");
+}
+
+TEST(a_group_keeps_to_the_performance_cores_unless_it_is_generic)
+{
+	SCOPED(metric_group_deinit) struct metric_group cache = { 0 };
+	SCOPED(metric_group_deinit) struct metric_group branch = { 0 };
+
+	become("alderlake");
+	shell("cd " DEVICES " && cp -r cpu cpu_atom && mv cpu cpu_core");
+	synthetic_plant(DEVICES, "cpu_core/cpus=0-1 cpu_atom/cpus=2-3 cpu_atom/type=10");
+	assert_no_error(metric_group_load("cache", &cache));
+	assert_int_equal(cache.events.count, 8);
+	vector_each (event, &cache.events)
+		assert_contains(event->name, "cpu_core/");
+	assert_no_error(metric_group_load("branch", &branch));
+	assert_int_equal(branch.events.count, 2 * 4);
+}
+
 TEST(an_event_of_several_pmus_is_their_scaled_sum)
 {
 	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
@@ -298,6 +356,9 @@ int main(int argc, char **argv)
 		IN_SCRATCH(ratios_and_rates_come_out),
 		IN_SCRATCH(topdown_on_intel_names_the_bottleneck),
 		IN_SCRATCH(topdown_on_amd_and_arm_names_the_bottleneck),
+		IN_SCRATCH(newer_cores_have_their_own_widths),
+		IN_SCRATCH(an_unknown_cpu_takes_the_kernels_aliases_or_says_so),
+		IN_SCRATCH(a_group_keeps_to_the_performance_cores_unless_it_is_generic),
 		IN_SCRATCH(an_event_of_several_pmus_is_their_scaled_sum),
 	};
 

@@ -54,13 +54,6 @@ struct error *branch_filter_parse(const char *list, uint64_t *out)
 	return NULL;
 }
 
-static bool has_alias(const struct pmu *pmu, const char *alias)
-{
-	AUTO(free) char *terms = pmu_alias_terms(pmu, alias);
-
-	return terms;
-}
-
 PRINTF_LIKE(2) static void add_to_list(char **list, const char *format, ...)
 {
 	AUTO(free) char *item = FORMATTED(format);
@@ -77,11 +70,11 @@ struct error *memory_events_of_cpu(char **out)
 		const char *name = pmu->name;
 
 		// From Golden Cove on, the kernel takes mem-loads only in a group with this event.
-		if (has_alias(pmu, "mem-loads-aux"))
+		if (pmu_has_alias(pmu, "mem-loads-aux"))
 			add_to_list(out, "{%s/mem-loads-aux/,%s/mem-loads/}:P", name, name);
-		else if (has_alias(pmu, "mem-loads"))
+		else if (pmu_has_alias(pmu, "mem-loads"))
 			add_to_list(out, "%s/mem-loads/P", name);
-		if (has_alias(pmu, "mem-stores"))
+		if (pmu_has_alias(pmu, "mem-stores"))
 			add_to_list(out, "%s/mem-stores/P", name);
 		if (strcmp(name, "ibs_op") == 0)
 			add_to_list(out, "ibs_op//");
