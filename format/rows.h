@@ -259,6 +259,7 @@ enum trace_loss_kind {
 	LOSS_RECORDS, // Mappings, names or forks: later samples may lack names.
 	LOSS_THROTTLES, // Times that the kernel paused an event.
 	LOSS_DROPPED, // Samples that the recorder had no room for.
+	LOSS_NO_RING, // Samples on a CPU that had yet to be given a ring.
 	LOSS_KIND_LIMIT,
 };
 

@@ -1,6 +1,6 @@
 # `make bench`, `make bench-wild` and `make bench-scale`. docs/reference/benchmarks.md has the method.
 
-.PHONY: bench bench-wild bench-scale
+.PHONY: bench bench-ranks bench-wild bench-scale
 
 bench: $(BUILD)/hwprof ## Measure sizes and speed beside perf
 	@BUILD=$(BUILD) bench/speed
@@ -11,5 +11,8 @@ bench-wild: $(BUILD)/hwprof ## Count complete stacks on packaged programs, besid
 bench-scale: $(BUILD)/hwprof $(BUILD)/bench/programs/resample ## Measure time and memory on large jobs
 	@BUILD=$(BUILD) bench/scale
 
-$(BUILD)/bench/programs/resample: $(BUILD)/bench/programs/resample.o $(BUILD)/modules.a
+bench-ranks: $(BUILD)/hwprof $(BUILD)/bench/programs/copy_ranks ## Record 32 MPI ranks, and merge 1,000
+	@BUILD=$(BUILD) bench/ranks
+
+$(BUILD)/bench/programs/%: $(BUILD)/bench/programs/%.o $(BUILD)/modules.a
 	$(LINK)

@@ -1,5 +1,7 @@
 #include "os/cpus.h"
 
+#include <sched.h>
+
 #include "base/file.h"
 #include "base/ranges.h"
 #include "os/sysfs.h"
@@ -49,6 +51,18 @@ struct error *cpus_online(cpu_list *out)
 	AUTO(free) char *line = file_read_line(path);
 
 	return line ? cpus_parse(line, out) : error_new("cannot read %s; mount /sys", path);
+}
+
+void cpus_own(cpu_list *out)
+{
+	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+
+	if (sched_getaffinity(0, sizeof(sets), sets))
+		return;
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(sets), sets))
+			vector_push(out, cpu);
+	}
 }
 
 bool cpus_allow(const cpu_list *cpus, int cpu)

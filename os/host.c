@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -28,7 +29,7 @@ static int find_field(const char *text, const char *name, const char **value)
 	return strcspn(*value, "\n");
 }
 
-static bool may_lock_large_rings(unsigned cpu_count)
+static uint64_t own_locking_limit(void)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
@@ -36,8 +37,24 @@ static bool may_lock_large_rings(unsigned cpu_count)
 
 	syscall(SYS_capget, &header, sets);
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	return sets[0].effective & 1U << CAP_IPC_LOCK || limit.rlim_cur / LARGE_RING > cpu_count ||
-	       file_read_number("/proc/sys/kernel/perf_event_paranoid", 0) < 0;
+	if (sets[0].effective & 1U << CAP_IPC_LOCK ||
+	    file_read_number("/proc/sys/kernel/perf_event_paranoid", 0) < 0)
+		return UINT64_MAX;
+	return limit.rlim_cur;
+}
+
+uint64_t lockable_share(uint64_t of_user, uint64_t of_process, size_t recorders)
+{
+	if (recorders > 1 || of_process > UINT64_MAX - of_user)
+		return MAX(of_user / recorders, of_process);
+	return of_user + of_process;
+}
+
+uint64_t host_lockable_memory(size_t cpu_count, size_t recorders)
+{
+	uint64_t per_cpu = file_read_number("/proc/sys/kernel/perf_event_mlock_kb", 0) * 1024;
+
+	return lockable_share(per_cpu * cpu_count, own_locking_limit(), recorders);
 }
 
 void host_describe(struct host *out)
@@ -49,8 +66,9 @@ void host_describe(struct host *out)
 	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
 	out->usable_cpus = sched_getaffinity(0, sizeof(usable), &usable) ? 0 : CPU_COUNT(&usable);
 	uname(&out->names);
-	out->rights = (geteuid() ? 0 : RIGHTS_ROOT) |
-		      (may_lock_large_rings(out->cpu_count) ? 0 : RIGHTS_LIMITED_LOCKING);
+	out->rights =
+		(geteuid() ? 0 : RIGHTS_ROOT) |
+		(own_locking_limit() / LARGE_RING > out->cpu_count ? 0 : RIGHTS_LIMITED_LOCKING);
 	out->max_frequency = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
 
 	int model_length = find_field(text, "\nmodel name", &model);

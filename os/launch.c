@@ -16,9 +16,8 @@ enum {
 
 static sigset_t awaited_signals(void)
 {
-	static const int numbers[] = {
-		SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2
-	};
+	static const int numbers[] = { SIGCHLD, SIGIO,	SIGINT,	 SIGQUIT,
+				       SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
 	sigset_t set;
 
 	sigemptyset(&set);
@@ -136,7 +135,7 @@ void launch_wait(struct launch *launch, uint64_t deadline)
 
 	if (number == SIGCHLD) {
 		reap(launch);
-	} else if (number > 0) {
+	} else if (number > 0 && number != SIGIO) {
 		// What is typed at a terminal has reached the command already.
 		if (launch->pid && (info.si_code != SI_KERNEL || number == SIGHUP))
 			kill(launch->pid, number);

@@ -45,8 +45,8 @@ MUST_USE struct error *launch_prepare(char *const *argv, const struct inherited_
 				      bool output_to_stderr, struct launch *out);
 // If the command cannot start, its exit code is the shell's 126 or 127.
 MUST_USE struct error *launch_release(struct launch *launch);
-// Waits for one signal, or until the deadline. SIGCHLD makes it reap the command. Any other is
-// forwarded to the command, unless the terminal has sent it there too.
+// Waits for one signal, or until the deadline. SIGCHLD makes it reap the command, and SIGIO
+// only wakes it. Any other is forwarded to the command, unless the terminal has sent it there too.
 void launch_wait(struct launch *launch, uint64_t deadline);
 // Waits for the command to end. One that was never released exits without running.
 void launch_deinit(struct launch *launch);

@@ -15,6 +15,12 @@ bool input_is_damaged(const struct input *input)
 	return input->damage.bytes || input->damage.chunks || input->unusable_samples;
 }
 
+uint64_t samples_lost(const uint64_t losses[LOSS_KIND_LIMIT])
+{
+	return add_saturating(add_saturating(losses[LOSS_SAMPLES], losses[LOSS_DROPPED]),
+			      losses[LOSS_NO_RING]);
+}
+
 static void count_losses(const struct profile *profile, struct quality *quality)
 {
 	vector_each (run, &profile->runs) {
@@ -22,8 +28,7 @@ static void count_losses(const struct profile *profile, struct quality *quality)
 			quality->losses[kind] =
 				add_saturating(quality->losses[kind], run->losses[kind]);
 	}
-	quality->lost =
-		add_saturating(quality->losses[LOSS_SAMPLES], quality->losses[LOSS_DROPPED]);
+	quality->lost = samples_lost(quality->losses);
 	vector_each (input, &profile->inputs) {
 		quality->lost = add_saturating(quality->lost, input->damage.rows[TRACE_SAMPLES]);
 		quality->lost =

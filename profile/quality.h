@@ -36,5 +36,6 @@ struct quality quality_of(const struct profile *profile);
 struct timing timing_of(const struct profile *profile);
 // Returns an array with the samples of thread 0 in each event, or NULL if there are none.
 uint64_t *idle_samples_of(const struct profile *profile);
+uint64_t samples_lost(const uint64_t losses[LOSS_KIND_LIMIT]);
 bool input_is_finished(const struct input *input);
 bool input_is_damaged(const struct input *input);

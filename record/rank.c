@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -12,12 +13,12 @@
 // An MPI launcher comes before the scheduler that it runs under. A batch script has SLURM_PROCID
 // too, but only srun sets the size of the step.
 static const struct launcher {
-	const char *rank, *size;
+	const char *rank, *size, *local_size;
 } launchers[] = {
-	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
-	{ "PMI_RANK", "PMI_SIZE" },
-	{ "FLUX_TASK_RANK", "FLUX_JOB_SIZE" },
-	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS" },
+	{ "FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE" },
 };
 
 static long number_in(const char *variable)
@@ -44,6 +45,33 @@ long rank_of_process(void)
 	const struct launcher *launcher = find_launcher();
 
 	return launcher ? number_in(launcher->rank) : NO_RANK;
+}
+
+// Slurm lists all the nodes, as in 64(x3),32.
+static long largest_in(const char *variable)
+{
+	long largest = 0;
+
+	for (const char *at = variable ? getenv(variable) : NULL; at; at = strchr(at, ',')) {
+		long count = strtol(at += *at == ',', NULL, 10);
+
+		largest = MAX(largest, count);
+	}
+	return largest;
+}
+
+size_t ranks_on_this_machine(void)
+{
+	const struct launcher *launcher = find_launcher();
+	long local = 0;
+
+	if (!launcher)
+		return 1;
+	// srun sets PMI_RANK too, but only its own count for each node.
+	for (const struct launcher *at = launcher; !local && at < launchers + ARRAY_SIZE(launchers);
+	     at++)
+		local = largest_in(at->local_size);
+	return MAX(MIN(local ?: sysconf(_SC_NPROCESSORS_ONLN), number_in(launcher->size)), 1);
 }
 
 static char *value_of(char letter)

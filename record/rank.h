@@ -10,6 +10,9 @@ enum {
 // What mpirun, srun or flux told this process, or NO_RANK.
 long rank_of_process(void);
 
+// How many ranks of the job share this machine, or at most do. 1 outside a job.
+size_t ranks_on_this_machine(void);
+
 // Inserts the text before the file name's extension.
 char *rank_insert(const char *path, const char *rank);
 

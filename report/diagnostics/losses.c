@@ -5,6 +5,7 @@
 
 // It is not known how many samples a lost record or a pause affects.
 #define WEIGHT_OF_UNKNOWN_LOSS 0.1
+#define USUAL_LOSS_IN_MOVES 0.01 // `info` still counts them.
 
 static char *remedy_for(const struct recording_setup *setup, enum trace_loss_kind kind)
 {
@@ -14,6 +15,8 @@ static char *remedy_for(const struct recording_setup *setup, enum trace_loss_kin
 	if (setup->used_timers || setup_has_only_heap(setup))
 		return mem_strdup(
 			"; hwprof was suspended, or lacked a CPU or a reader for its trace");
+	if (kind == LOSS_NO_RING)
+		return mem_strdup("; bind hwprof to the CPUs that the program uses, and no others");
 	if (kind == LOSS_RECORDS)
 		return mem_printf("; record with %s", rings);
 	if (kind == LOSS_SAMPLES)
@@ -33,6 +36,7 @@ void check_losses(const struct recording_setup *setup, const uint64_t losses[LOS
 		[LOSS_THROTTLES] = { "times that the kernel paused sampling",
 				     ", so busy spells are under-counted" },
 		[LOSS_DROPPED] = { "samples were lost as the recorder fell behind" },
+		[LOSS_NO_RING] = { "samples were lost as the program moved to other CPUs" },
 	};
 
 	for (size_t kind = 0; kind < LOSS_KIND_LIMIT; kind++) {
@@ -41,6 +45,8 @@ void check_losses(const struct recording_setup *setup, const uint64_t losses[LOS
 		AUTO(free) char *remedy = remedy_for(setup, kind);
 		double share = share_of(losses[kind], add_saturating(losses[kind], samples_kept));
 
+		if (kind == LOSS_NO_RING && share < USUAL_LOSS_IN_MOVES)
+			continue;
 		findings_add(out, kinds[kind].effect ? WEIGHT_OF_UNKNOWN_LOSS : share,
 			     "%s: %s, beside %s samples kept%s%s", kinds[kind].what,
 			     units_count(losses[kind]).text, units_count(samples_kept).text,

@@ -90,7 +90,7 @@ static char *reason_to_leave_out(const struct run_sets *run_sets, const struct r
 
 static bool is_whole(const struct run_sets *run_sets, const struct run *run)
 {
-	uint64_t lost = add_saturating(run->losses[LOSS_SAMPLES], run->losses[LOSS_DROPPED]);
+	uint64_t lost = samples_lost(run->losses);
 
 	if (run_sets->event == NO_ID)
 		return true;

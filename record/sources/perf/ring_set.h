@@ -1,11 +1,11 @@
-// record/sources/perf/ring_set.h: a ring for each CPU, and the thread that drains them.
+// record/sources/perf/ring_set.h: rings, and the thread that drains them. Rings may be added and
+// removed while it runs.
 //
 // The rings belong to dummy events on hwprof itself, and real events are pointed at them. So they
 // outlive any profiled thread, and their size is settled before the events that depend on it.
 #pragma once
 
 #include "base/error.h"
-#include "os/cpus.h"
 #include "record/sources/perf/ring.h"
 
 // Called on the draining thread.
@@ -22,17 +22,20 @@ struct drain_handler {
 
 struct ring_set;
 
-// The thread is woken when a ring holds `wake_at` bytes. An error's code is EPERM or ENOMEM if
-// rings of that size cannot be locked in memory.
-MUST_USE struct error *ring_set_create(const cpu_list *cpus, size_t size, size_t wake_at,
-				       struct ring_set **out);
+// The thread is woken by every record if it `is_eager`, and else when a ring is a quarter full.
+MUST_USE struct error *ring_set_create(bool is_eager, struct ring_set **out);
 void ring_set_destroy(struct ring_set *set);
 DEFINE_AUTO(struct ring_set *, ring_set_destroy);
 
-size_t ring_set_ring_size(const struct ring_set *set);
+// Lends the descriptor at which to point events. An error's code is EPERM or ENOMEM if a ring of
+// that size cannot be locked in memory.
+MUST_USE struct error *ring_set_add(struct ring_set *set, int cpu, size_t size, int *out);
+// Its events then write nowhere. False, and does nothing, if it has yet to be drained.
+bool ring_set_remove(struct ring_set *set, int fd);
 
-// Sends an event's records to the ring at this index in the list of CPUs. Sets errno.
-MUST_USE bool ring_set_connect(struct ring_set *set, size_t index, int event);
+// Keeps on_record from being called meanwhile.
+void ring_set_lock(struct ring_set *set);
+void ring_set_unlock(struct ring_set *set);
 
 MUST_USE struct error *ring_set_start(struct ring_set *set, const struct drain_handler *handler);
 void ring_set_stop(struct ring_set *set); // After one last pass. Does nothing unless started.

@@ -5,15 +5,17 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "os/host.h"
+#include "record/rank.h"
 
 enum {
 	RING_SPAN_MS = 100, // How long the draining thread may be kept off the CPU without a loss.
 	SAMPLE_OVERHEAD = 512,
-	LEAST_SAMPLES_PER_RING = 16,
-	SMALLEST_RING = 64 << 10,
-	USUAL_RING = 512 << 10,
+	LEAST_SAMPLES_PER_RING = 8,
 	LARGEST_RING = 32 << 20,
-	ALL_RINGS = 512 << 20,
+	ALL_RINGS = 512 << 20, // Of a machine.
+	ALL_RINGS_LEFT_RUNNING = 48 << 20,
+	LEAST_FOR_A_RANK = 12 << 20,
 	RATE_OF_A_PERIOD = 5000, // A guess, where the rate depends on the program.
 };
 
@@ -46,23 +48,9 @@ static size_t wanted_size(const struct record_settings *settings, const struct r
 	uint64_t needed = MAX(bytes_per_second * RING_SPAN_MS / 1000,
 			      program->control ? CAPTURE_LEAST_RING : 0);
 
-	return power_of_two_from(
-		MAX(MIN(needed, MIN(LARGEST_RING, ALL_RINGS / 2 / cpu_count)), USUAL_RING));
-}
+	uint64_t share = (settings->rotate ? ALL_RINGS_LEFT_RUNNING : ALL_RINGS) / 2 / cpu_count;
 
-// The other records are a thousandth of the size of a sample with its stack, so when the recorder
-// is held up, their rings are the last to fill.
-static struct error *try_size(struct channel *channels, const cpu_list *cpus, size_t size,
-			      bool with_switches)
-{
-	size_t other_size = power_of_two_from(MIN(size / 2, MAX(size / 16, USUAL_RING / 2)));
-
-	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
-		ring_set_destroy(TAKE(channels[kind].rings));
-	TRY(ring_set_create(cpus, other_size, 1, &channels[TRACKING].rings));
-	if (with_switches)
-		TRY(ring_set_create(cpus, other_size, other_size / 4, &channels[SWITCHES].rings));
-	return ring_set_create(cpus, size, size / 4, &channels[SAMPLES].rings);
+	return power_of_two_from(MAX(MIN(needed, MIN(LARGEST_RING, share)), USUAL_RING));
 }
 
 // An ordinary user's `ulimit -l` is usually at its hard limit already.
@@ -87,28 +75,69 @@ static void explain_small_rings(const struct record_settings *settings, size_t s
 		     units_size(size).text, units_size(cut_copy).text, remedy);
 }
 
-struct error *create_rings(struct channel *channels, const cpu_list *cpus,
-			   const struct record_settings *settings, const struct record_plan *plan,
-			   const struct capture_program *program, uint32_t *stack_copy,
-			   const struct diagnostics *diagnostics)
+// A command starts with our own affinity.
+static void list_usable(const struct target *target, const cpu_list *online, cpu_list *out)
 {
-	size_t wanted = wanted_size(settings, plan, program, cpus->count, *stack_copy),
-	       size = wanted;
+	SCOPED(vector_free) cpu_list own = { 0 };
 
-	for (struct error *err; (err = try_size(channels, cpus, size, settings->off_cpu));
-	     size /= 2) {
-		if (err->code != EPERM && err->code != ENOMEM)
-			return err;
-		if (size <= SMALLEST_RING)
-			return error_advise(err, "%s, or end this user's other recordings",
-					    way_to_lock_more());
-		error_free(err);
+	if (target_is_command(target))
+		cpus_own(&own);
+	vector_each (cpu, online) {
+		if (cpus_allow(&own, *cpu))
+			vector_push(out, *cpu);
 	}
+}
 
+static uint64_t allowance_of(const struct record_settings *settings, size_t online, size_t ranks)
+{
+	uint64_t lockable = host_lockable_memory(online, ranks);
+
+	if (ranks == 1 || settings->ring_size)
+		return lockable;
+	return MIN(lockable, MAX(ALL_RINGS / ranks, LEAST_FOR_A_RANK));
+}
+
+struct error *create_rings(struct cpu_rings *rings, struct channel *channels,
+			   const cpu_list *online, const struct record_settings *settings,
+			   const struct record_plan *plan, const struct capture_program *program,
+			   uint32_t *stack_copy, const struct diagnostics *diagnostics)
+{
+	SCOPED(vector_free) cpu_list usable = { 0 };
+	size_t ranks = target_is_command(&settings->target) ? ranks_on_this_machine() : 1;
+
+	list_usable(&settings->target, online, &usable);
+
+	struct ring_request request = {
+		.wanted = wanted_size(settings, plan, program, MAX(usable.count, 1), *stack_copy),
+		.page = getpagesize(),
+		.online = online->count,
+		.usable = usable.count,
+		.ranks = ranks,
+		.has_switches = settings->off_cpu,
+		.allowance = allowance_of(settings, online->count, ranks),
+	};
+	struct error *err = cpu_rings_create(rings, channels, online, &usable, request);
+
+	if (err && err->code == EPERM)
+		return error_advise(err, "%s, or end this user's other recordings",
+				    way_to_lock_more());
+	TRY(err);
+
+	size_t size = rings->layout.first.samples;
 	bool cuts_copy = *stack_copy > size / LEAST_SAMPLES_PER_RING;
 
 	if (cuts_copy)
 		*stack_copy = size / LEAST_SAMPLES_PER_RING;
-	explain_small_rings(settings, size, wanted, cuts_copy ? *stack_copy : 0, diagnostics);
+	explain_small_rings(settings, size, request.wanted, cuts_copy ? *stack_copy : 0,
+			    diagnostics);
 	return NULL;
+}
+
+void warn_of_missing_rings(const struct cpu_rings *rings, const struct diagnostics *diagnostics)
+{
+	if (rings->lacked_memory)
+		note(diagnostics, NOTE_WARNING,
+		     "the command used more CPUs at once than there was locked memory for, so "
+		     "samples were lost; bind hwprof to those that it will use, or %s",
+		     way_to_lock_more());
 }

@@ -96,8 +96,7 @@ static struct error *check_worker(void *context, uint64_t now, uint64_t *wake_at
 {
 	const struct perf_run *perf = context;
 
-	(void)now;
-	*wake_at = NO_DEADLINE;
+	*wake_at = sampler_follow_cpus(perf->sampler, now);
 	if (!perf->worker.has_failed)
 		return NULL;
 	return recording_abandon(perf->recording, error_copy(perf->worker.failure));

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "events/open.h"
@@ -13,8 +14,11 @@
 #include "record/sources/perf/counters.h"
 #include "record/sources/perf/decode.h"
 #include "record/sources/perf/dedup.h"
+#include "record/sources/perf/hotplug.h"
 #include "record/sources/perf/ring_sizes.h"
 #include "record/sources/perf/tracker.h"
+
+#define RING_RETRY_INTERVAL (50 * NS_PER_MS)
 
 enum {
 	// A thread that is created by one that has not been reached yet shows up in the next scan.
@@ -29,6 +33,9 @@ struct sampler {
 	cpu_list cpus;
 	uint32_t stack_copy;
 	struct channel channels[CHANNEL_KINDS];
+	struct cpu_rings rings;
+	struct hotplug hotplug;
+	bool is_on;
 	struct perf_event_attr switch_attr;
 	struct tracker tracker;
 	event_id_table ids;
@@ -82,21 +89,25 @@ static struct error *bpf_failure(int code, const char *what)
 }
 
 // These events count nothing, and write only what the program gives them.
+static struct error *open_output(struct sampler *sampler, int cpu)
+{
+	struct event_scope scope = { -1, false, cpu, -1 };
+	int fd = channel_open(&sampler->channels[SAMPLES], sampler->output_attr, &scope,
+			      output_index(sampler));
+
+	if (fd < 0 || !capture_program_set_output(&sampler->program, cpu, fd))
+		return bpf_failure(errno, "the rings");
+	return identify(sampler, fd, output_index(sampler));
+}
+
 static struct error *open_outputs(struct sampler *sampler)
 {
 	sampler->output_attr = capture_output_attr();
 	sampler->output_attr.read_format = sampler->plan->read_format;
 	capture_program_set_sizes(&sampler->program, sampler->stack_copy,
-				  ring_set_ring_size(sampler->channels[SAMPLES].rings));
-	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
-		struct event_scope scope = { -1, false, sampler->cpus.items[ring], ring, -1 };
-		int fd = channel_open(&sampler->channels[SAMPLES], sampler->output_attr, &scope,
-				      output_index(sampler));
-
-		if (fd < 0 || !capture_program_set_output(&sampler->program, scope.cpu, fd))
-			return bpf_failure(errno, "the rings");
-		TRY(identify(sampler, fd, output_index(sampler)));
-	}
+				  sampler->rings.layout.later.samples);
+	vector_each (cpu, &sampler->cpus)
+		TRY(open_output(sampler, *cpu));
 	return NULL;
 }
 
@@ -150,17 +161,21 @@ static struct error *open_trackers(struct sampler *sampler, const struct open_op
 	return NULL;
 }
 
+static struct error *open_on_cpu(struct sampler *sampler, struct open_options options, int cpu)
+{
+	struct event_scope scope = { options.task, options.is_cgroup, cpu, -1 };
+
+	TRY(open_trackers(sampler, &options, scope));
+	return cpus_allow(&sampler->settings->target.cpus, cpu)
+		       ? open_samplers(sampler, &options, scope)
+		       : NULL;
+}
+
 // An inherited event can only have a ring if it is tied to a CPU.
 static struct error *open_on_each_cpu(struct sampler *sampler, struct open_options options)
 {
-	for (size_t ring = 0; ring < sampler->cpus.count; ring++) {
-		struct event_scope scope = { options.task, options.is_cgroup,
-					     sampler->cpus.items[ring], ring, -1 };
-
-		TRY(open_trackers(sampler, &options, scope));
-		if (cpus_allow(&sampler->settings->target.cpus, scope.cpu))
-			TRY(open_samplers(sampler, &options, scope));
-	}
+	vector_each (cpu, &sampler->cpus)
+		TRY(open_on_cpu(sampler, options, *cpu));
 	return NULL;
 }
 
@@ -310,8 +325,8 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	sampler->tops = queue_stack_tops(queue);
 	sampler->bpf_use = capture_program_load(&sampler->program, settings, plan);
 	TRY(cpus_online(&sampler->cpus));
-	TRY(create_rings(channels, &sampler->cpus, settings, plan, &sampler->program,
-			 &sampler->stack_copy, diagnostics));
+	TRY(create_rings(&sampler->rings, channels, &sampler->cpus, settings, plan,
+			 &sampler->program, &sampler->stack_copy, diagnostics));
 	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
 		channels[kind].producer = queue_add_producer(queue);
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
@@ -321,6 +336,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	// Opening may take a while, and a target that already runs makes records meanwhile.
 	TRY(ring_set_start(channels[TRACKING].rings, &handlers[TRACKING]));
 	TRY(open_on_target(sampler, command));
+	cpu_rings_watch(&sampler->rings);
 	TRY(ring_set_start(channels[SAMPLES].rings, &handlers[SAMPLES]));
 	if (settings->off_cpu)
 		TRY(ring_set_start(channels[SWITCHES].rings, &handlers[SWITCHES]));
@@ -334,6 +350,8 @@ void sampler_destroy(struct sampler *sampler)
 		return;
 	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
 		channel_deinit(&sampler->channels[kind]);
+	cpu_rings_deinit(&sampler->rings);
+	hotplug_deinit(&sampler->hotplug);
 	tracker_deinit(&sampler->tracker);
 	capture_program_unload(&sampler->program);
 	captures_deinit(&sampler->captures);
@@ -360,16 +378,64 @@ enum trace_bpf sampler_bpf_use(const struct sampler *sampler)
 }
 
 // The order ensures that no context switch is recorded without its sample.
-void sampler_switch(const struct sampler *sampler, bool is_on)
+void sampler_switch(struct sampler *sampler, bool is_on)
 {
+	sampler->is_on = is_on;
 	channel_switch(&sampler->channels[is_on ? SAMPLES : SWITCHES], is_on);
 	channel_switch(&sampler->channels[is_on ? SWITCHES : SAMPLES], is_on);
+}
+
+static struct error *reopen_cpu(struct sampler *sampler, int cpu)
+{
+	const struct target *target = &sampler->settings->target;
+	SCOPED(fd_close) int cgroup = -1;
+
+	if (target->cgroup)
+		TRY(cgroup_open(target->cgroup, &cgroup));
+	if (sampler->bpf_use == BPF_USE_ACTIVE)
+		TRY(open_output(sampler, cpu));
+	return open_on_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 }, cpu);
+}
+
+static void close_cpu(struct sampler *sampler, int cpu)
+{
+	for (size_t kind = 0; kind < CHANNEL_KINDS; kind++)
+		channel_close_cpu(&sampler->channels[kind], cpu);
+}
+
+// A failure is not reported: the CPU may have gone again, and the next check finds it if not.
+static void restart_cpu(struct sampler *sampler, int cpu)
+{
+	AUTO(error_free) struct error *err = cpu_rings_add(&sampler->rings, cpu);
+
+	close_cpu(sampler, cpu);
+	ring_set_lock(sampler->channels[SAMPLES].rings); // Its thread looks up the events' ids.
+	err = err ?: reopen_cpu(sampler, cpu);
+	ring_set_unlock(sampler->channels[SAMPLES].rings);
+	if (err)
+		close_cpu(sampler, cpu);
+	else
+		sampler->channels[TRACKING].missed++;
+}
+
+uint64_t sampler_follow_cpus(struct sampler *sampler, uint64_t now)
+{
+	SCOPED(vector_free) cpu_list stopped = { 0 };
+
+	if (target_is_cpus(&sampler->settings->target))
+		hotplug_check(&sampler->hotplug, &sampler->channels[TRACKING], now, &stopped);
+	vector_each (cpu, &stopped)
+		restart_cpu(sampler, *cpu);
+	if (stopped.count)
+		sampler_switch(sampler, sampler->is_on);
+	return cpu_rings_follow(&sampler->rings, now) ? NO_DEADLINE : now + RING_RETRY_INTERVAL;
 }
 
 void sampler_finish(struct sampler *sampler)
 {
 	sampler_switch(sampler, false);
 	channel_switch(&sampler->channels[TRACKING], false);
+	cpu_rings_count_missed(&sampler->rings);
 	for (size_t kind = 0; kind < CHANNEL_KINDS && sampler->channels[kind].rings; kind++)
 		channel_close(&sampler->channels[kind]);
 }
@@ -407,5 +473,6 @@ static void warn_of_sharing(const struct sampler *sampler, const struct diagnost
 void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics)
 {
 	warn_of_sharing(sampler, diagnostics);
+	warn_of_missing_rings(&sampler->rings, diagnostics);
 	captures_note_limits(&sampler->captures, diagnostics);
 }
