@@ -188,6 +188,7 @@ static int record_and_summarise(struct record_settings *settings, const char *al
 	if (!settings->command[0] && target_is_command(&settings->target))
 		return exit_status_of(error_usage("name a command to record, as in `hwprof record "
 						  "-g ./app`, or a target with -p or -a"));
+	settings->off_cpu |= settings->every_wait;
 	if (settings->frequency && settings->period)
 		return exit_status_of(error_usage("-F and -c both set the rate; give one of them"));
 	if ((settings->off_cpu || settings->heap_interval) &&
@@ -245,6 +246,8 @@ static int run(int argc, char **argv)
 		{ "heap", 0, "[=BYTES]",
 		  "Sample allocations, once in so many bytes (512K);\nwith -e or -F, the CPU too",
 		  option_heap, &settings },
+		{ "every-wait", 0, NULL, "The same, without sampling frequent short waits",
+		  option_set, &settings.every_wait },
 		{ "duration", 0, "TIME", "Stop and end the command after this, in s or as 2m",
 		  option_duration, &settings.duration },
 		{ "delay", 'D', "TIME", "Begin this late, in ms or as 2s", option_milliseconds,

@@ -34,6 +34,7 @@ struct record_settings {
 	const char *metrics; // Formulas over those events, or NULL.
 	uint64_t frequency, period; // At most one of them is set.
 	bool off_cpu;
+	bool every_wait; // Frequent short ones are not sampled.
 	uint64_t heap_interval; // Mean bytes between two samples of the heap, or 0 for none.
 	bool thins_heap_samples; // Where they would come too fast.
 	enum trace_call_graph call_graph;

@@ -61,7 +61,7 @@ TEST(a_wait_that_outlasts_the_recording_counts_up_to_its_end)
 
 TEST(thousands_of_switches_a_second_lose_nothing)
 {
-	assert_lacks(record_waits("./waits trade 1500 500"), "warning");
+	assert_lacks(record_waits("--every-wait ./waits trade 1500 500"), "warning");
 	assert_int_equal(lost(), 0);
 	assert_true(
 		json_member(json_array_get(json_object_get(hwprof_json("report --event off-cpu"),
@@ -73,13 +73,14 @@ TEST(thousands_of_switches_a_second_lose_nothing)
 TEST(very_many_switches_get_a_warning)
 {
 	// Across CPUs, each process would wait behind other programs, and switch too seldom.
-	assert_contains(record_waits(ON_ONE_CPU "./waits trade 20000 0"), "slows the program");
+	assert_contains(record_waits("--every-wait " ON_ONE_CPU "./waits trade 20000 0"),
+			"slows the program");
 }
 
 TEST(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack)
 {
 	// On one CPU, as each has a ring of its own to fill.
-	record_waits("-m 256K " ON_ONE_CPU "sh -c 'kill -STOP "
+	record_waits("--every-wait -m 256K " ON_ONE_CPU "sh -c 'kill -STOP "
 		     "$PPID; ./waits trade 100 0; ./waits naps; kill -CONT $PPID' & wait $!");
 	assert_true(weight_of(folded("--event off-cpu"), "waits;[lost]") > 0.3e9);
 	assert_true(weight_of(folded("--event off-cpu"), "trade") < 0.15e9);

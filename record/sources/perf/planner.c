@@ -178,6 +178,8 @@ static struct error *add_default(struct planner *planner)
 		return add_memory_events(planner);
 	if (planner->settings->branch_filter)
 		return add_and_plan(planner, "cycles");
+	if (planner->settings->off_cpu) // Only time can be added to the waits.
+		return add_and_plan(planner, "cpu-clock");
 
 	AUTO(error_free) struct error *refusal = add_and_plan(planner, "cycles");
 
