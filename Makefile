@@ -10,9 +10,9 @@ TEST_LIBRARIES := cmocka jansson
 
 # Debian's and Ubuntu's names. The tests need the last line.
 PACKAGES := gcc clang libc6-dev make pkgconf \
-	libbpf-dev libcapstone-dev libcurl4-openssl-dev libhwloc-dev libmd-dev libncurses-dev \
+	libbpf-dev libcapstone-dev libcurl4-openssl-dev libhwloc-dev libjansson-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev \
-	g++ libc6-dbg libcmocka-dev libjansson-dev
+	g++ libc6-dbg libcmocka-dev
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)

@@ -207,6 +207,27 @@ TEST(stat_splits_a_group_that_is_too_large)
 	assert_contains(shell(STAT "-e %s true", group).err, "so it is split");
 }
 
+// The emulator counts only cycles and instructions, and a real PMU more.
+TEST(the_check_passes_and_catches_a_broken_group)
+{
+	need_pmu();
+	const char *csv = try_shell("\"$HWPROF\" machine --check --format csv | paste -sd' '").out;
+
+	assert_contains(csv, "checks,2,result,ok");
+	assert_contains(csv, "checks,2,name,instructions");
+	assert_contains(csv, "name,ipc.ipc");
+	shell("mkdir -p hwprof/groups && printf '%%s\\n' 'event instructions = instructions' "
+	      "'event branches = cycles' 'metric branch_share \"B\" = 100 * branches / "
+	      "instructions' "
+	      "> hwprof/groups/branch.group");
+	struct outcome broken = try_shell("XDG_CONFIG_HOME=$PWD \"$HWPROF\" machine --check");
+
+	print_message("%s", broken.out);
+	assert_int_equal(broken.status, 1);
+	assert_contains(broken.out, "WRONG   branch.branch_share");
+	assert_lacks(broken.out, "WRONG   instructions");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +242,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_module_is_named),
 		IN_SCRATCH(paranoid_3_is_named_to_an_ordinary_user),
 		IN_SCRATCH(at_paranoid_3_an_ordinary_user_gets_a_profile_through_ptrace),
+		IN_SCRATCH(the_check_passes_and_catches_a_broken_group),
 		IN_SCRATCH(stat_counts_a_known_loop),
 		IN_SCRATCH(stat_scales_multiplexed_events),
 		IN_SCRATCH(stat_splits_a_group_that_is_too_large),
