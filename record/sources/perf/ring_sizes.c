@@ -113,7 +113,8 @@ struct error *create_rings(struct cpu_rings *rings, struct channel *channels,
 		.online = online->count,
 		.usable = usable.count,
 		.ranks = ranks,
-		.has_switches = settings->off_cpu,
+		.has_switches = settings->off_cpu &&
+				!(program->control && program->control->waits.sees_resumption),
 		.allowance = allowance_of(settings, online->count, ranks),
 	};
 	struct error *err = cpu_rings_create(rings, channels, online, &usable, request);

@@ -96,7 +96,7 @@ static struct error *check_worker(void *context, uint64_t now, uint64_t *wake_at
 {
 	const struct perf_run *perf = context;
 
-	*wake_at = sampler_follow_cpus(perf->sampler, now);
+	*wake_at = sampler_poll(perf->sampler, now);
 	if (!perf->worker.has_failed)
 		return NULL;
 	return recording_abandon(perf->recording, error_copy(perf->worker.failure));

@@ -17,6 +17,7 @@
 #include "record/sources/perf/hotplug.h"
 #include "record/sources/perf/ring_sizes.h"
 #include "record/sources/perf/tracker.h"
+#include "record/sources/perf/waiting_threads.h"
 
 #define RING_RETRY_INTERVAL (50 * NS_PER_MS)
 
@@ -30,6 +31,7 @@ enum {
 struct sampler {
 	const struct record_settings *settings;
 	const struct record_plan *plan;
+	pid_t command;
 	cpu_list cpus;
 	uint32_t stack_copy;
 	struct channel channels[CHANNEL_KINDS];
@@ -42,7 +44,9 @@ struct sampler {
 	bool may_overlap;
 	enum trace_bpf bpf_use;
 	struct capture_program program;
-	struct perf_event_attr output_attr;
+	struct perf_event_attr output_attr, wait_output_attr;
+	struct wait_programs wait_programs;
+	struct waiting_threads waiting; // Only with --off-cpu.
 	const struct stack_tops *tops;
 
 	struct counters counters; // These three are for the thread that drains samples.
@@ -82,6 +86,25 @@ static uint32_t output_index(const struct sampler *sampler)
 	return sampler->plan->events.count;
 }
 
+// With --off-cpu.
+static uint32_t wait_index(const struct sampler *sampler)
+{
+	return sampler->plan->events.count - 1;
+}
+
+static uint32_t wait_output_index(const struct sampler *sampler)
+{
+	return output_index(sampler) + 1;
+}
+
+static const struct perf_event_attr *attr_of(const struct sampler *sampler, uint32_t index)
+{
+	if (index == wait_output_index(sampler))
+		return &sampler->wait_output_attr;
+	return index == output_index(sampler) ? &sampler->output_attr
+					      : &sampler->plan->events.items[index].attr;
+}
+
 static struct error *bpf_failure(int code, const char *what)
 {
 	return error_advise(error_system(code, "cannot connect the BPF program to %s", what),
@@ -89,26 +112,49 @@ static struct error *bpf_failure(int code, const char *what)
 }
 
 // These events count nothing, and write only what the program gives them.
-static struct error *open_output(struct sampler *sampler, int cpu)
+static struct error *open_output(struct sampler *sampler, int cpu, uint32_t index)
 {
+	bool is_of_waits = index == wait_output_index(sampler);
 	struct event_scope scope = { -1, false, cpu, -1 };
-	int fd = channel_open(&sampler->channels[SAMPLES], sampler->output_attr, &scope,
+	int fd = channel_open(&sampler->channels[SAMPLES], *attr_of(sampler, index), &scope,
 			      output_index(sampler));
 
-	if (fd < 0 || !capture_program_set_output(&sampler->program, cpu, fd))
+	if (fd < 0 || !(is_of_waits ? wait_programs_set_output(&sampler->wait_programs, cpu, fd)
+				    : capture_program_set_output(&sampler->program, cpu, fd)))
 		return bpf_failure(errno, "the rings");
-	return identify(sampler, fd, output_index(sampler));
+	return identify(sampler, fd, index);
+}
+
+static struct error *open_outputs_on(struct sampler *sampler, int cpu)
+{
+	if (sampler->bpf_use == BPF_USE_ACTIVE)
+		TRY(open_output(sampler, cpu, output_index(sampler)));
+	return sampler->wait_programs.loaded ? open_output(sampler, cpu, wait_output_index(sampler))
+					     : NULL;
 }
 
 static struct error *open_outputs(struct sampler *sampler)
 {
+	struct perf_event_attr *of_waits = &sampler->wait_output_attr;
+
 	sampler->output_attr = capture_output_attr();
 	sampler->output_attr.read_format = sampler->plan->read_format;
+	*of_waits = wait_output_attr(attr_of(sampler, wait_index(sampler)));
+	of_waits->sample_stack_user =
+		capture_program_kernel_copy(&sampler->program, of_waits, sampler->stack_copy);
 	capture_program_set_sizes(&sampler->program, sampler->stack_copy,
 				  sampler->rings.layout.later.samples);
 	vector_each (cpu, &sampler->cpus)
-		TRY(open_output(sampler, *cpu));
+		TRY(open_outputs_on(sampler, *cpu));
 	return NULL;
+}
+
+static bool attach_program(const struct sampler *sampler, uint32_t index, int event)
+{
+	if (sampler->wait_programs.loaded && index == wait_index(sampler))
+		return wait_programs_attach_event(&sampler->wait_programs, event);
+	return !capture_program_serves(&sampler->program, attr_of(sampler, index)) ||
+	       capture_program_attach(&sampler->program, event);
 }
 
 static struct error *open_samplers(struct sampler *sampler, const struct open_options *options,
@@ -136,8 +182,7 @@ static struct error *open_samplers(struct sampler *sampler, const struct open_op
 					     scope.is_cgroup ? -1 : scope.task);
 		leader = leader < 0 ? fd : leader;
 		TRY(identify(sampler, fd, index));
-		if (capture_program_serves(&sampler->program, &attr) &&
-		    !capture_program_attach(&sampler->program, fd))
+		if (!attach_program(sampler, index, fd))
 			return bpf_failure(errno, event->name);
 	}
 	return NULL;
@@ -155,7 +200,7 @@ static struct error *open_trackers(struct sampler *sampler, const struct open_op
 	if (channel_open(&sampler->channels[TRACKING], attr, &scope, 0) < 0)
 		return event_refusal(errno, sampler->plan->events.items[0].name, &attr, scope.task);
 	attr = as_opened(sampler, sampler->switch_attr, options);
-	if (sampler->settings->off_cpu &&
+	if (sampler->channels[SWITCHES].rings &&
 	    channel_open(&sampler->channels[SWITCHES], attr, &scope, 0) < 0)
 		return event_refusal(errno, OFF_CPU_EVENT, &attr, scope.task);
 	return NULL;
@@ -243,8 +288,8 @@ static void on_sample_record(void *context, struct bytes record)
 	uint32_t known = intern_find(&sampler->ids, id);
 	uint32_t index = known == INTERN_NONE ? 0 : sampler->ids.items[known].index;
 	bool is_output = index == output_index(sampler);
-	const struct perf_event_attr *attr =
-		is_output ? &sampler->output_attr : &events[index].attr;
+	bool is_wait_output = index == wait_output_index(sampler);
+	const struct perf_event_attr *attr = attr_of(sampler, index);
 	struct observation observed;
 
 	if (!perf_record_decode(record, attr, &observed))
@@ -257,11 +302,12 @@ static void on_sample_record(void *context, struct bytes record)
 		observed = (struct observation){ OBSERVED_LOSS, .time = observed.time,
 						 .loss = { .kind = LOSS_SAMPLES, .count = 1 } };
 	if (observed.kind == OBSERVED_SAMPLE) {
-		observed.sample.event = index;
+		observed.sample.event = is_wait_output ? wait_index(sampler) : index;
 		if (capture_program_serves(&sampler->program, attr))
 			add_capture(sampler, &observed);
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
-		if (sampler->may_overlap && !dedup_admits(&sampler->dedup, &observed, id))
+		if (sampler->may_overlap && !is_wait_output &&
+		    !dedup_admits(&sampler->dedup, &observed, id))
 			return;
 		// In a container, a process from outside has the pid of the idle task.
 		if (!observed.tid && (observed.sample.mode == MODE_USER ||
@@ -316,6 +362,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 			MIN(1000 / plan->rows.items[0].frequency, MOST_PAUSE_MS);
 	sampler->settings = settings;
 	sampler->plan = plan;
+	sampler->command = command;
 	sampler->tracker.attr.mmap_data = settings->data_addresses;
 	sampler->tracker.attr.cgroup = plan->has_cgroups;
 	sampler->switch_attr = tracker_dummy_attr();
@@ -324,6 +371,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
 	sampler->tops = queue_stack_tops(queue);
 	sampler->bpf_use = capture_program_load(&sampler->program, settings, plan);
+	wait_programs_attach(&sampler->wait_programs, &sampler->program, settings->every_wait);
 	TRY(cpus_online(&sampler->cpus));
 	TRY(create_rings(&sampler->rings, channels, &sampler->cpus, settings, plan,
 			 &sampler->program, &sampler->stack_copy, diagnostics));
@@ -331,14 +379,17 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 		channels[kind].producer = queue_add_producer(queue);
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
 	}
-	if (sampler->bpf_use == BPF_USE_ACTIVE)
+	if (sampler->program.control)
 		TRY(open_outputs(sampler));
+	if (settings->off_cpu)
+		waiting_threads_init(&sampler->waiting, &sampler->wait_programs,
+				     queue_add_producer(queue), wait_index(sampler));
 	// Opening may take a while, and a target that already runs makes records meanwhile.
 	TRY(ring_set_start(channels[TRACKING].rings, &handlers[TRACKING]));
 	TRY(open_on_target(sampler, command));
 	cpu_rings_watch(&sampler->rings);
 	TRY(ring_set_start(channels[SAMPLES].rings, &handlers[SAMPLES]));
-	if (settings->off_cpu)
+	if (channels[SWITCHES].rings)
 		TRY(ring_set_start(channels[SWITCHES].rings, &handlers[SWITCHES]));
 	*out = TAKE(sampler);
 	return NULL;
@@ -353,6 +404,8 @@ void sampler_destroy(struct sampler *sampler)
 	cpu_rings_deinit(&sampler->rings);
 	hotplug_deinit(&sampler->hotplug);
 	tracker_deinit(&sampler->tracker);
+	waiting_threads_deinit(&sampler->waiting);
+	wait_programs_detach(&sampler->wait_programs);
 	capture_program_unload(&sampler->program);
 	captures_deinit(&sampler->captures);
 	counters_deinit(&sampler->counters);
@@ -380,9 +433,14 @@ enum trace_bpf sampler_bpf_use(const struct sampler *sampler)
 // The order ensures that no context switch is recorded without its sample.
 void sampler_switch(struct sampler *sampler, bool is_on)
 {
+	bool begins = is_on && !sampler->is_on;
+
 	sampler->is_on = is_on;
 	channel_switch(&sampler->channels[is_on ? SAMPLES : SWITCHES], is_on);
 	channel_switch(&sampler->channels[is_on ? SWITCHES : SAMPLES], is_on);
+	if (begins && sampler->settings->off_cpu)
+		waiting_threads_begin(&sampler->waiting, &sampler->settings->target,
+				      sampler->command);
 }
 
 static struct error *reopen_cpu(struct sampler *sampler, int cpu)
@@ -392,8 +450,7 @@ static struct error *reopen_cpu(struct sampler *sampler, int cpu)
 
 	if (target->cgroup)
 		TRY(cgroup_open(target->cgroup, &cgroup));
-	if (sampler->bpf_use == BPF_USE_ACTIVE)
-		TRY(open_output(sampler, cpu));
+	TRY(open_outputs_on(sampler, cpu));
 	return open_on_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 }, cpu);
 }
 
@@ -418,7 +475,8 @@ static void restart_cpu(struct sampler *sampler, int cpu)
 		sampler->channels[TRACKING].missed++;
 }
 
-uint64_t sampler_follow_cpus(struct sampler *sampler, uint64_t now)
+// Keeps rings and events on the CPUs that need them.
+static uint64_t follow_cpus(struct sampler *sampler, uint64_t now)
 {
 	SCOPED(vector_free) cpu_list stopped = { 0 };
 
@@ -431,8 +489,21 @@ uint64_t sampler_follow_cpus(struct sampler *sampler, uint64_t now)
 	return cpu_rings_follow(&sampler->rings, now) ? NO_DEADLINE : now + RING_RETRY_INTERVAL;
 }
 
+uint64_t sampler_poll(struct sampler *sampler, uint64_t now)
+{
+	uint64_t for_cpus = follow_cpus(sampler, now);
+	uint64_t for_waits = sampler->settings->off_cpu
+				     ? waiting_threads_poll(&sampler->waiting, now)
+				     : NO_DEADLINE;
+
+	return MIN(for_cpus, for_waits);
+}
+
 void sampler_finish(struct sampler *sampler)
 {
+	if (sampler->settings->off_cpu)
+		waiting_threads_finish(&sampler->waiting);
+	wait_programs_detach(&sampler->wait_programs);
 	sampler_switch(sampler, false);
 	channel_switch(&sampler->channels[TRACKING], false);
 	cpu_rings_count_missed(&sampler->rings);
@@ -475,4 +546,6 @@ void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *
 	warn_of_sharing(sampler, diagnostics);
 	warn_of_missing_rings(&sampler->rings, diagnostics);
 	captures_note_limits(&sampler->captures, diagnostics);
+	if (sampler->settings->off_cpu)
+		waiting_threads_note_gaps(&sampler->waiting, diagnostics);
 }

@@ -25,9 +25,8 @@ uint32_t sampler_stack_copy(const struct sampler *sampler); // Bytes asked for w
 const struct capture_program *sampler_program(const struct sampler *sampler);
 enum trace_bpf sampler_bpf_use(const struct sampler *sampler);
 
-// Keeps rings and events on the CPUs that need them. Returns when to call it again at the latest.
-uint64_t sampler_follow_cpus(struct sampler *sampler, uint64_t now);
 void sampler_switch(struct sampler *sampler, bool is_on);
+uint64_t sampler_poll(struct sampler *sampler, uint64_t now); // Returns when to call it again.
 void sampler_finish(struct sampler *sampler); // Drains the rings, and closes the producers.
 // Afterwards: says so if an event had to share its counter, or if deep stacks cost too much.
 void sampler_note_gaps(const struct sampler *sampler, const struct diagnostics *diagnostics);
