@@ -13,8 +13,28 @@ enum {
 	WORD = 8,
 	MAX_BUILTIN_PATH = 128, // In instructions.
 	MAX_FUNCTION_PATH = 32, // Longer than a prologue or an epilogue.
+	MAX_PATHS = 4,
 	WINDOW_SIZE = 256,
 	MAX_RULES = 1 << 16,
+};
+
+// DWARF's numbers.
+enum {
+	RCX = 2,
+	X2 = 2,
+	X17 = 17,
+};
+
+struct path {
+	uint64_t address;
+	struct state state;
+};
+
+struct search {
+	struct listing *listing;
+	uint64_t prologue_end;
+	size_t path_count;
+	struct path paths[MAX_PATHS];
 };
 
 // The instructions from the sampled address on.
@@ -59,56 +79,104 @@ static bool shifts_arguments(const struct listing *listing, uint64_t address)
 	       (code[3] & 0xc7) == 0xc4;
 }
 
-static struct leaf_rule rule_of_record(const struct state *state, struct value record)
+// V8 jumps to a function or to the next handler through these, and through others within a switch.
+static bool is_tail_call(const struct arch *arch, const struct instruction *jump)
 {
-	return (struct leaf_rule){ .status = STEP_DONE,
-				   .return_address = state_load(state, value_plus(record, WORD)),
-				   .fp = state_load(state, record) };
+	if (arch->elf_machine == EM_X86_64)
+		return jump->target_register == RCX;
+	return jump->target_register == X2 || jump->target_register == X17;
 }
 
-static struct leaf_rule follow_path(struct listing *listing, uint64_t address,
-				    uint64_t prologue_end)
+static struct leaf_rule rule_of(struct value return_address, struct value fp)
 {
+	return (struct leaf_rule){ .status = STEP_DONE,
+				   .return_address = return_address,
+				   .fp = fp };
+}
+
+// For code that has no frame when sp has this value.
+static struct leaf_rule frameless_rule(const struct state *state, struct value sp)
+{
+	const struct arch *arch = state->arch;
+
+	return rule_of(arch->has_link_register ? state->registers[arch->return_address]
+					       : state_load(state, sp),
+		       state->registers[arch->fp]);
+}
+
+// Returns whether the path has decided the rule. It may add other paths.
+static bool follow_path(struct search *search, struct path *path, struct leaf_rule *out)
+{
+	struct listing *listing = search->listing;
 	const struct arch *arch = listing->arch;
-	struct state state;
+	struct state *state = &path->state;
+	struct value fixed_sp = VALUE_UNKNOWN; // Before a register was subtracted from it.
 
-	for (state_init(&state, arch);;) {
+	for (;;) {
+		uint64_t address = path->address;
 		struct instruction instruction = listing_at(listing, address);
-		struct value sp = state.registers[arch->sp];
+		struct value sp = state->registers[arch->sp];
 
-		if (value_equal(sp, value_of_register(arch->sp)) &&
-		    shifts_arguments(listing, address))
-			return (struct leaf_rule){ .status = STEP_FAILED };
-		if (instruction.flow == FLOW_CALL && address < prologue_end &&
-		    !arch->has_link_register)
-			return (struct leaf_rule){ .status = STEP_DONE,
-						   .return_address = state_load(&state, sp),
-						   .fp = state.registers[arch->fp] };
-		state_apply(&state, &instruction, address);
+		if (value_is_register_plus_constant(sp))
+			fixed_sp = sp;
+		if (shifts_arguments(listing, address)) {
+			*out = frameless_rule(state,
+					      value_equal(sp, fixed_sp) ? VALUE_UNKNOWN : fixed_sp);
+			return true;
+		}
+		if (instruction.flow == FLOW_CALL) {
+			if (address < search->prologue_end && !arch->has_link_register)
+				*out = frameless_rule(state, sp);
+			return true;
+		}
+		state_apply(state, &instruction, address);
+		path->address += instruction.size;
 
-		struct value fp = state.registers[arch->fp];
+		struct value fp = state->registers[arch->fp];
 
-		if (fp.base == arch->sp && value_is_register_plus_constant(fp))
-			return rule_of_record(&state, fp);
+		if (fp.base == arch->sp && value_is_register_plus_constant(fp)) {
+			*out = rule_of(state_load(state, value_plus(fp, WORD)),
+				       state_load(state, fp));
+			return true;
+		}
 		switch (instruction.flow) {
 		case FLOW_RETURN:
-			return (struct leaf_rule){
-				.status = STEP_DONE,
-				.return_address = state.registers[instruction.target_register],
-				.fp = fp
-			};
-		case FLOW_JUMP:
-			address = instruction.target;
-			break;
-		case FLOW_NEXT:
-		case FLOW_PADDING:
+			*out = rule_of(state->registers[instruction.target_register], fp);
+			return true;
+		case FLOW_INDIRECT_JUMP:
+			if (!is_tail_call(arch, &instruction))
+				return false;
+			*out = frameless_rule(state, sp);
+			return true;
 		case FLOW_BRANCH:
-			address += instruction.size;
+			if (search->path_count < MAX_PATHS)
+				search->paths[search->path_count++] =
+					(struct path){ instruction.target, *state };
 			break;
+		case FLOW_JUMP:
+			path->address = instruction.target;
+			break;
+		case FLOW_STOP:
+			return false;
 		default:
-			return (struct leaf_rule){ .status = STEP_UNSUPPORTED };
+			break;
 		}
 	}
+}
+
+// Its status is STEP_UNSUPPORTED if the code makes a call first, or if no path tells.
+static struct leaf_rule derive(struct listing *listing, uint64_t address, uint64_t prologue_end)
+{
+	struct leaf_rule rule = { .status = STEP_UNSUPPORTED };
+	struct search search = { listing, prologue_end, .path_count = 1 };
+
+	search.paths[0].address = address;
+	state_init(&search.paths[0].state, listing->arch);
+	for (size_t i = 0; i < search.path_count; i++) {
+		if (follow_path(&search, &search.paths[i], &rule))
+			break;
+	}
+	return rule;
 }
 
 // For a register, or a word of the stack that one points near. *sp is raised past that word.
@@ -160,7 +228,7 @@ enum step v8_leave_builtin(struct v8_leaves *leaves, const struct unwind_target 
 		listing->context = (void *)rules_file(code->rules);
 		if (!listing_begin(listing, MAX_BUILTIN_PATH))
 			return STEP_UNSUPPORTED;
-		*rule = follow_path(listing, address, 0);
+		*rule = derive(listing, address, 0);
 		rule->key = address;
 		rule->was_derived = true;
 	}
@@ -180,13 +248,11 @@ enum step v8_leave_function(struct v8_leaves *leaves, const struct unwind_target
 	listing->read = read_window;
 	listing->context = &window;
 
-	struct leaf_rule rule = follow_path(listing, registers->pc, prologue_end);
+	struct leaf_rule rule = derive(listing, registers->pc, prologue_end);
 	struct value fp = value_of_register(target->arch->fp);
 
 	listing->context = NULL;
 	if (rule.status == STEP_UNSUPPORTED) // It is in the function's body.
-		rule = (struct leaf_rule){ .status = STEP_DONE,
-					   .return_address = value_at(value_plus(fp, WORD)),
-					   .fp = value_at(fp) };
+		rule = rule_of(value_at(value_plus(fp, WORD)), value_at(fp));
 	return apply(target, &rule, registers);
 }
