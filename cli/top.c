@@ -155,8 +155,9 @@ static void print_table(const struct top *top, const struct view *view, uint64_t
 		printf("No samples yet.\n\n");
 		return;
 	}
-	for (; browser.view_state.event < view->end_event; browser.view_state.event++) {
-		browser_show(&browser, view);
+	browser_show(&browser, view);
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		browser_choose_event(&browser, event);
 		screen_print(&browser, top->entries, stdout);
 	}
 }

@@ -140,10 +140,13 @@ TEST(a_switch_leaves_only_the_frames_of_scripts)
 			&sketch, add_frame(&sketch, sort, OBJECT_SCRIPT, "[python]", "Row.key"), 6);
 	}
 	sketch_finish(&sketch);
-	page_export("");
+	page_export("--with-source");
 	browser_press(browser, "n");
 	assert_contains(page_rows("functions"),
 			"30.0% 90.0% <module> [python],10.0% 10.0% [native code]");
+	page_choose("functions", "<module>");
+	browser_press(browser, "s");
+	assert_contains(page_text("source"), "6 samples, 6.00 ms");
 	assert_agrees("native=false", "--no-native");
 	assert_agrees("", "");
 }
@@ -263,7 +266,7 @@ TEST(the_heap_is_drawn_over_time_and_what_was_live_follows_the_selection)
 	assert_agrees("event=2", "--event peak");
 	assert_agrees("event=3", "--event live");
 	assert_agrees("event=3&from=0&to=50000000", "--event live --time 0,50ms");
-	assert_contains(page_rows("functions"), "75.0% 75.0% cache");
+	assert_contains(page_rows("functions"), "75.0% 75.0% 3.00 MiB cache");
 	assert_agrees("event=3&from=15000000&to=50000000", "--event live --time 15ms,50ms");
 }
 

@@ -207,6 +207,33 @@ TEST(a_row_of_namesakes_annotates_the_hottest)
 	assert_contains(after(&fixture, "a"), "busy");
 }
 
+TEST(waits_come_first_and_lead_to_their_wakers)
+{
+	SCOPED(fixture_deinit) struct fixture fixture = { .filter.query.keep_waits = true };
+	struct sketch sketch = sketch_begin("trace");
+	struct trace_event waiting = { "off-cpu",
+				       .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
+
+	sketch_samples(&sketch, "main;rebuild;libc.so.6!unlock", 10);
+	sketch.next.waker_stack = sketch.next.stack;
+	sketch.next.event = writer_add(sketch.writer, &waiting);
+	sketch.next.wait = WAIT_LOCK;
+	sketch.next.waker = WAKER_THREAD;
+	sketch_samples(&sketch, "serve;lookup;libc.so.6!lock;[kernel]!schedule", 3);
+	sketch.next.waker_stack = 0;
+	sketch.next.waker = WAKER_TIMER;
+	sketch_samples(&sketch, "serve;nap", 1);
+	sketch_finish(&sketch);
+	assert_no_error(sort_order_parse(WAIT_ORDER, &fixture.options.wait_order));
+	browse_trace(&fixture, "dso,sym");
+	assert_contains(after(&fixture, ""), "75.00%  3.00 ms  1.00 ms  lock  lookup");
+	assert_contains(after(&fixture, "\n"), "75.00%  serve");
+	assert_contains(after(&fixture, "c"), "75.00%  rebuild");
+	assert_contains(after(&fixture, "G\n"), "No thread is known to have woken it");
+	assert_contains(after(&fixture, "k"), "e cpu-clock");
+	assert_contains(after(&fixture, "e"), "unlock");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +244,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(samples_fade_and_only_one_segment_is_kept),
 		IN_SCRATCH(a_view_ignores_threads_and_events_that_came_after_it),
 		IN_SCRATCH(a_row_of_namesakes_annotates_the_hottest),
+		IN_SCRATCH(waits_come_first_and_lead_to_their_wakers),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

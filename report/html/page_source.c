@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "profile/waits.h"
 #include "report/annotate/annotation.h"
 
 #define LEAST_PERCENT 0.1
@@ -34,9 +35,8 @@ static void rank_functions(const struct view *view, uint32_t event, hot_function
 
 		while (view_frame_at(view, node)->key.kind == FRAME_INLINED)
 			node = view->nodes.items[node].parent;
-		if (export_keeps(view, shown))
-			weight_add(&intern_item(out, view->nodes.items[node].frame)->weight,
-				   view_bucket_of(view, shown)->weight);
+		weight_add(&intern_item(out, view->nodes.items[node].frame)->weight,
+			   view_bucket_of(view, shown)->weight);
 	}
 	vector_sort(out, compare_hot_functions); // Nothing is looked up in it from here on.
 }
@@ -95,13 +95,13 @@ static void write_instructions(struct document *document, const struct annotatio
 }
 
 static void write_annotation(struct document *document, const struct page_tree *tree,
-			     uint32_t event, const struct frame *frame)
+			     const struct view *view, uint32_t event, const struct frame *frame)
 {
 	SCOPED(annotation_deinit) struct annotation annotation = { 0 };
 	SCOPED(note_log_deinit) struct note_log log = { 0 };
 	struct diagnostics diagnostics = note_log_diagnostics(&log);
 	struct annotation_request request = {
-		.view = document->view,
+		.view = view,
 		.event = event,
 		.frame = frame,
 		.keep_mangled = document->options->keep_mangled,
@@ -124,18 +124,58 @@ static void write_annotation(struct document *document, const struct page_tree *
 	json_end_object(json);
 }
 
-void page_source_write(struct document *document, const struct page_tree *tree, uint32_t event)
+// For each node, the innermost frame of a script on its path, or ROOT_NODE.
+static uint32_t *script_nodes_of(const struct view *view)
 {
-	const struct view *view = document->view;
-	SCOPED(intern_free) hot_function_table functions = { 0 };
+	uint32_t *nodes = mem_array(view->nodes.count, sizeof(*nodes));
 
-	rank_functions(view, event, &functions);
-	document_begin_packed(document);
+	for (uint32_t node = ROOT_NODE + 1; node < view->nodes.count; node++)
+		nodes[node] = view_frame_at(view, node)->key.kind == FRAME_SCRIPT
+				      ? node
+				      : nodes[view->nodes.items[node].parent];
+	return nodes;
+}
+
+// `charged` gives the node that gets each node's samples, as --charge-to would; NULL keeps them.
+static void write_hottest(struct document *document, const struct page_tree *tree, uint32_t event,
+			  const uint32_t *charged, bool of_scripts)
+{
+	AUTO(free) struct view_event *events = mem_array(event + 1, sizeof(*events));
+	SCOPED(intern_free) hot_function_table functions = { 0 };
+	struct view view = *document->view;
+
+	events[event].total = view.events[event].total;
+	vector_each (shown, &view.events[event].buckets) {
+		uint32_t node = charged ? charged[shown->node] : shown->node;
+
+		if (export_keeps(&view, shown) && node != ROOT_NODE &&
+		    (view_frame_at(&view, node)->key.kind == FRAME_SCRIPT) == of_scripts)
+			vector_push(&events[event].buckets,
+				    (struct view_bucket){ shown->bucket, node, node });
+	}
+	view.events = events;
+	rank_functions(&view, event, &functions);
 	for (size_t i = 0; i < MIN(functions.count, MOST_FUNCTIONS); i++) {
 		const struct hot_function *hot = &functions.items[i];
 
-		if (weight_percent(hot->weight, view->events[event].total) >= LEAST_PERCENT)
-			write_annotation(document, tree, event, &view->frames.items[hot->key]);
+		if (weight_percent(hot->weight, events[event].total) >= LEAST_PERCENT)
+			write_annotation(document, tree, &view, event,
+					 &view.frames.items[hot->key]);
 	}
+	vector_free(&events[event].buckets);
+}
+
+// A script's line takes in the native code that it calls, and a wait is shown at the program's
+// call.
+void page_source_write(struct document *document, const struct page_tree *tree, uint32_t event)
+{
+	const struct view *view = document->view;
+	bool is_waiting = view->profile->events.items[event].flags & EVENT_OFF_CPU;
+	AUTO(free) uint32_t *script_nodes = script_nodes_of(view);
+	AUTO(free) uint32_t *own_nodes = is_waiting ? view_own_nodes(view) : NULL;
+
+	document_begin_packed(document);
+	write_hottest(document, tree, event, script_nodes, true);
+	write_hottest(document, tree, event, own_nodes, false);
 	document_end_packed(document, "annotations");
 }

@@ -1,12 +1,13 @@
 #include "report/html/profile_page.h"
 
-#include <sys/param.h>
-
 #include "profile/waits.h"
+#include "report/diagnostics/wakers.h"
 #include "report/html/facts.h"
 #include "report/html/page_samples.h"
 #include "report/html/page_source.h"
 #include "report/html/page_tasks.h"
+#include "report/opening_event.h"
+#include "report/table/heap_columns.h"
 
 enum {
 	MOST_SAMPLES = 600000 // Of all events. Each takes about ten bytes.
@@ -50,21 +51,6 @@ static void write_wait_names(struct json *json)
 	for (uint32_t wait = 0; wait <= WAIT_LIMIT; wait++)
 		json_text(json, NULL, wait_name(wait));
 	json_end_array(json);
-}
-
-// Waits and the heap are recorded only on request, so they are what the user came for.
-static uint32_t opening_event(const struct view *view)
-{
-	uint32_t chosen = NO_ID;
-
-	for (uint32_t id = view->first_event; id < view->end_event; id++) {
-		if (!view->events[id].total.samples)
-			continue;
-		if (view->profile->events.items[id].flags & (EVENT_OFF_CPU | EVENTS_OF_HEAP))
-			return id;
-		chosen = MIN(chosen, id);
-	}
-	return chosen == NO_ID ? view->first_event : chosen;
 }
 
 static void write_heaps(struct document *document)
@@ -117,6 +103,16 @@ static bool find_wall(const struct view *view, struct page_event *out)
 	return clock != NO_ID && waits != NO_ID;
 }
 
+static void write_heap_total(struct document *document, uint32_t event)
+{
+	const struct view *view = document->view;
+	AUTO(free)
+	char *text =
+		heap_describe_total(&view->profile->events.items[event], view->events[event].total);
+
+	json_text(&document->json, "heapTotal", text);
+}
+
 static void write_event(struct document *document, const struct page_tree *tree,
 			const struct page_tasks *tasks, struct page_event event,
 			size_t most_samples)
@@ -136,6 +132,8 @@ static void write_event(struct document *document, const struct page_tree *tree,
 	json_count(json, "recorded", recorded);
 	json_bool(json, "isLive", flags & EVENT_LIVE);
 	json_bool(json, "isPeak", flags & EVENT_PEAK);
+	if (flags & EVENTS_OF_HEAP)
+		write_heap_total(document, event.parts[0]);
 	page_samples_write(document, tree, tasks, event, most_samples);
 	if (document->options->with_source && !is_wall)
 		page_source_write(document, tree, event.parts[0]);
@@ -162,6 +160,16 @@ static void write_events(struct document *document, const struct page_tree *tree
 	json_end_array(json);
 }
 
+static void write_warnings(struct document *document)
+{
+	SCOPED(note_log_deinit) struct note_log log = { 0 };
+	struct diagnostics diagnostics = note_log_diagnostics(&log);
+
+	if (profile_event_with_waits(document->view->profile) != NO_ID)
+		warn_of_unknown_wakers(document->view->profile, &diagnostics);
+	document_warnings(document, &log);
+}
+
 void export_html(const struct view *view, const struct export_options *options, FILE *out)
 {
 	const struct profile *profile = view->profile;
@@ -179,7 +187,7 @@ void export_html(const struct view *view, const struct export_options *options, 
 			     profile->runs.items);
 	facts_of_quality(&document);
 	json_end_array(&document.json);
-	document_warnings(&document, &(struct note_log){ 0 });
+	write_warnings(&document);
 	page_tree_write(&tree, &document);
 	json_begin_object(&document.json, "profile");
 	page_tasks_write(&document);

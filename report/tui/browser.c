@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "report/diagnostics/warnings.h"
+#include "report/opening_event.h"
 #include "report/tui/pages.h"
 
 enum {
@@ -87,6 +88,7 @@ void browser_show(struct browser *browser, const struct view *view)
 	struct diagnostics diagnostics = page_diagnostics(&browser->warnings);
 
 	if (view_state->direction == TREE_NONE) {
+		view_state->event = opening_event(view);
 		view_state->by_children = browser->options->children == CHILDREN_FIRST;
 		view_state->direction = browser->options->tree.direction
 						?: (view_state->by_children ? TREE_DOWN : TREE_UP);
@@ -101,6 +103,19 @@ void browser_show(struct browser *browser, const struct view *view)
 	}
 	warn_of_idle_patterns(view, browser->filter, &diagnostics);
 	sum_again(browser);
+}
+
+void browser_choose_event(struct browser *browser, uint32_t event)
+{
+	browser->view_state.event = event;
+	sum_again(browser);
+}
+
+uint32_t browser_next_event(const struct browser *browser)
+{
+	uint32_t next = browser->view_state.event + 1;
+
+	return next < browser->view->end_event ? next : browser->view->first_event;
 }
 
 void browser_resize(struct browser *browser, size_t width, size_t height)
@@ -124,20 +139,32 @@ static void say(struct browser *browser, const char *message)
 	browser->message = mem_strdup(message);
 }
 
+static void explain_if_no_tree(struct browser *browser)
+{
+	const struct tree_rows *tree_rows = &browser->tree_rows;
+	const struct entry *entry = current(browser);
+
+	if (!entry->is_open || (entry != vector_last(&tree_rows->entries) && entry[1].depth))
+		return;
+	if (entry->row->key.context == tree_rows->histogram.idle_context)
+		say(browser, "These threads hardly ran; --sort " WAIT_ORDER " lists them");
+	else if (tree_rows_show_wakers(tree_rows, &browser->view_state))
+		say(browser, "No thread is known to have woken it; --sort waker says what did");
+	else
+		say(browser, browser->view_state.direction == TREE_UP ? "It has no callers"
+								      : "It has no callees");
+}
+
 static void toggle(struct browser *browser, const struct entry *entry)
 {
 	if (!browser->tree_rows.has_stacks)
 		say(browser, "There are no call stacks; record with -g");
 	if (!entry->can_open)
 		return;
-	size_t count = browser->tree_rows.entries.count;
-
 	browser->selected = entry->id;
 	view_state_toggle(&browser->view_state, entry->id);
 	list_again(browser);
-	if (browser->tree_rows.entries.count == count && current(browser)->is_open)
-		say(browser, browser->view_state.direction == TREE_UP ? "It has no callers"
-								      : "It has no callees");
+	explain_if_no_tree(browser);
 }
 
 static void close_or_climb(struct browser *browser, const struct entry *entry)
@@ -156,15 +183,23 @@ static void close_or_climb(struct browser *browser, const struct entry *entry)
 
 static void turn(struct browser *browser, const struct entry *entry)
 {
+	struct view_state *view_state = &browser->view_state;
+	bool had_wakers = tree_rows_show_wakers(&browser->tree_rows, view_state);
+
 	while (entry->depth)
 		entry--;
-	browser->view_state.direction =
-		browser->view_state.direction == TREE_UP ? TREE_DOWN : TREE_UP;
+	// From callers to wakers, if there can be any, and on to callees.
+	view_state->of_wakers = !had_wakers && view_state->direction == TREE_UP;
+	view_state->of_wakers = tree_rows_show_wakers(&browser->tree_rows, view_state);
+	if (!view_state->of_wakers)
+		view_state->direction = view_state->direction == TREE_UP ? TREE_DOWN : TREE_UP;
 	browser->selected = entry->id;
-	if (entry->is_open)
-		list_again(browser);
-	else
+	if (!entry->is_open) {
 		toggle(browser, entry);
+		return;
+	}
+	list_again(browser);
+	explain_if_no_tree(browser);
 }
 
 static void zoom_thread(struct browser *browser, const struct entry *entry)
@@ -185,7 +220,7 @@ static void zoom_object(struct browser *browser, const struct entry *entry)
 	if (view_state->object)
 		free(TAKE(view_state->object));
 	else if (entry && entry->frame &&
-		 (entry->depth || sort_order_has(&browser->options->order, "dso")))
+		 (entry->depth || sort_order_has(browser->tree_rows.histogram.order, "dso")))
 		view_state->object =
 			mem_strdup(view_text(browser->view, entry->frame->key.object_name));
 	else
@@ -199,9 +234,7 @@ static void next_event(struct browser *browser)
 
 	if (view->end_event - view->first_event == 1)
 		say(browser, "There is only this event");
-	if (++browser->view_state.event == view->end_event)
-		browser->view_state.event = view->first_event;
-	sum_again(browser);
+	browser_choose_event(browser, browser_next_event(browser));
 }
 
 static void widen(struct browser *browser)

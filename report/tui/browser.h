@@ -57,6 +57,8 @@ struct browser {
 
 // Borrows the view, in place of any earlier one, and keeps what the user has chosen.
 void browser_show(struct browser *browser, const struct view *view);
+void browser_choose_event(struct browser *browser, uint32_t event);
+uint32_t browser_next_event(const struct browser *browser); // After the last, the first.
 void browser_resize(struct browser *browser, size_t width, size_t height);
 void browser_handle_key(struct browser *browser, int key);
 void browser_deinit(struct browser *browser);

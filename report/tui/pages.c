@@ -41,7 +41,7 @@ void pages_open_help(struct browser *browser)
 	static const char *const lines[] = {
 		"↑ ↓ j k     Move; also PgUp, PgDn, Home and End",
 		"Enter → ←   Open or close a row's tree, or a branch",
-		"c           Switch trees between callers and callees",
+		"c           Switch trees between callers, callees and wakers",
 		"a           Annotate: source lines and instructions",
 		"n N         There, go to the next cooler or hotter instruction",
 		"i           Show the whole name",
@@ -89,7 +89,7 @@ void pages_open_names(struct browser *browser, const struct entry *entry)
 		add_wrapped(browser, view_text(browser->view, entry->frame->key.label));
 		return;
 	}
-	for (size_t key = 0; key < browser->options->order.count; key++)
+	for (size_t key = 0; key < browser->tree_rows.histogram.order->count; key++)
 		add_wrapped(browser,
 			    histogram_text(&browser->tree_rows.histogram, entry->row, key));
 }
@@ -135,7 +135,7 @@ void pages_open_annotation(struct browser *browser, const struct entry *entry)
 	};
 	AUTO(error_free)
 	struct error *err =
-		entry->depth || sort_order_has(&browser->options->order, "sym")
+		entry->depth || sort_order_has(browser->tree_rows.histogram.order, "sym")
 			? annotation_build(&request, &annotation)
 			: error_new("this row is not one function's; put sym in --sort");
 

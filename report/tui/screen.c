@@ -48,6 +48,13 @@ static void add_heap_cells(struct table *table, const struct profile_event *even
 	table_add_cell(table, error);
 }
 
+static void add_wait_cells(struct table *table, const struct row *row,
+			   const struct wait_lengths *lengths)
+{
+	table_add_cell(table, units_duration(row->own.period).text);
+	table_add_cell(table, lengths->count ? units_duration(lengths->longest).text : "");
+}
+
 static void draw_title(const struct browser *browser, const char *ending, text_page *out)
 {
 	const struct view_state *view_state = &browser->view_state;
@@ -71,11 +78,19 @@ static void fill_table(const struct browser *browser, const struct entry *first,
 		       const struct entry *end, struct table *table)
 {
 	const struct histogram *histogram = &browser->tree_rows.histogram;
-	struct sort_order order = browser->options->order;
-	size_t first_key = browser->width < ROOM_FOR_ALL_KEYS ? order.count - 1 : 0;
+	struct sort_order order = *histogram->order;
+	bool is_narrow = browser->width < ROOM_FOR_ALL_KEYS;
+
+	// The last key of the usual table of waits is the thread's name, which says least.
+	if (is_narrow && order.gathers_idle)
+		order.count--;
+
+	size_t first_key = is_narrow && !order.gathers_idle ? order.count - 1 : 0;
+	const struct wait_lengths *lengths = is_narrow ? NULL : browser->tree_rows.wait_lengths;
 	bool by_children = browser->view_state.by_children;
 	bool has_both = browser->tree_rows.has_stacks && browser->width >= ROOM_FOR_BOTH_SHARES &&
-			browser->options->children != CHILDREN_OFF;
+			browser->options->children != CHILDREN_OFF &&
+			sort_order_uses_frames(&order);
 	const struct profile_event *heap = first_key ? NULL : heap_event_of(browser);
 	const char *own = heap_event_of(browser) ? "Share" : "Overhead";
 
@@ -88,6 +103,10 @@ static void fill_table(const struct browser *browser, const struct entry *first,
 		table_add_column(table, by_children ? own : "Children", COLUMN_NUMBER);
 	if (browser->options->show_samples)
 		table_add_column(table, "Samples", COLUMN_NUMBER);
+	if (lengths) {
+		table_add_column(table, "Time", COLUMN_NUMBER);
+		table_add_column(table, "Longest", COLUMN_NUMBER);
+	}
 	report_add_key_columns(table, &order, first_key);
 	for (const struct entry *entry = first; entry < end; entry++) {
 		if (entry->depth)
@@ -100,6 +119,9 @@ static void fill_table(const struct browser *browser, const struct entry *first,
 					 by_children ? entry->row->own : entry->row->total);
 		if (browser->options->show_samples)
 			table_add_cell(table, units_count(entry->row->own.samples).text);
+		if (lengths)
+			add_wait_cells(table, entry->row,
+				       &lengths[entry->row - histogram->rows.items]);
 		for (size_t key = first_key; key < order.count; key++)
 			table_add_cell(table, histogram_text(histogram, entry->row, key));
 	}
@@ -149,14 +171,22 @@ static char *describe_branch(const struct browser *browser, const struct entry *
 	return mem_printf("%s%s%s", start, name, suffix);
 }
 
+static const char *describe_trees(const struct browser *browser)
+{
+	if (!browser->tree_rows.has_stacks)
+		return "";
+	if (tree_rows_show_wakers(&browser->tree_rows, &browser->view_state))
+		return "; trees show wakers";
+	return browser->view_state.direction == TREE_UP ? "; trees show callers"
+							: "; trees show callees";
+}
+
 static void draw_table(const struct browser *browser, text_page *out)
 {
 	const struct tree_rows *tree_rows = &browser->tree_rows;
 	size_t room = MAX(browser->height, TABLE_MARGIN + 1) - TABLE_MARGIN;
-	bool is_up = browser->view_state.direction == TREE_UP;
-	const char *trees = is_up ? "; trees show callers" : "; trees show callees";
 
-	draw_title(browser, tree_rows->has_stacks ? trees : "", out);
+	draw_title(browser, describe_trees(browser), out);
 	if (!tree_rows->entries.count) {
 		page_add(out, STYLE_PLAIN, "No rows to show.");
 		return;
@@ -192,8 +222,20 @@ static void draw_page(const struct browser *browser, text_page *out)
 	}
 }
 
+// Names the next event, so that the user knows that there are others.
+static char *hint_at_events(const struct browser *browser)
+{
+	const struct view *view = browser->view;
+
+	if (!view || view->end_event - view->first_event < 2)
+		return mem_strdup("");
+	return mem_printf("e %s  ", profile_event_name(view->profile, browser_next_event(browser)));
+}
+
 static void draw_hints(const struct browser *browser, text_page *out)
 {
+	AUTO(free) char *events = hint_at_events(browser);
+
 	if (browser->message)
 		page_add(out, STYLE_BOLD, "%s", browser->message);
 	else if (browser->is_searching)
@@ -203,9 +245,10 @@ static void draw_hints(const struct browser *browser, text_page *out)
 			 browser->page_is_code ? "n hottest instruction, then the next  " : "");
 	else
 		page_add(out, STYLE_FAINT,
-			 "? help  q quit  %s%sEnter open  c callers/callees  a annotate  / search",
+			 "? help  q quit  %s%s%sEnter open  c %s  a annotate  / search",
 			 browser->warnings.count ? "w WARNINGS  " : "",
-			 browser->output && browser->output->count ? "o output  " : "");
+			 browser->output && browser->output->count ? "o output  " : "", events,
+			 browser->tree_rows.has_waits ? "callers/wakers" : "callers/callees");
 }
 
 void screen_draw(const struct browser *browser, text_page *out)

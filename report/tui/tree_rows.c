@@ -29,6 +29,7 @@ void tree_rows_deinit(struct tree_rows *tree_rows)
 		vector_free(&tree_rows->view.events[tree_rows->view.first_event].buckets);
 		histogram_deinit(&tree_rows->histogram);
 	}
+	free(tree_rows->wait_lengths);
 	free(tree_rows->view.events);
 	free(tree_rows->view.frames.items);
 	vector_free(&tree_rows->group_frames);
@@ -84,13 +85,22 @@ static void choose_group_frames(struct tree_rows *tree_rows)
 void tree_rows_sum(struct tree_rows *tree_rows, const struct view *view,
 		   const struct report_options *options, const struct view_state *view_state)
 {
+	const struct profile *profile = view->profile;
+	bool has_waits = view_state->event < profile->events.count &&
+			 event_has_waits(&profile->events.items[view_state->event]);
+	const struct sort_order *order =
+		has_waits && options->wait_order.count ? &options->wait_order : &options->order;
+
 	tree_rows_deinit(tree_rows);
+	tree_rows->has_waits = has_waits;
 	narrow_view(&tree_rows->view, view, view_state);
 	tree_rows->has_stacks = profile_has_stacks(view->profile);
-	histogram_init(&tree_rows->histogram, &tree_rows->view, view_state->event, &options->order,
+	histogram_init(&tree_rows->histogram, &tree_rows->view, view_state->event, order,
 		       view_state->by_children ? CHILDREN_FIRST : CHILDREN_SHOWN);
 	vector_resize(&tree_rows->group_frames, tree_rows->histogram.frame_groups.count);
-	if (sort_order_uses_frames(&options->order))
+	if (has_waits && has_single_waits(view, view_state->event))
+		tree_rows->wait_lengths = wait_lengths_by_row(&tree_rows->histogram);
+	if (sort_order_uses_frames(order))
 		choose_group_frames(tree_rows);
 	tree_rows_list(tree_rows, options, view_state);
 }
@@ -100,13 +110,20 @@ static uint64_t extend_id(uint64_t id, const char *text)
 	return XXH3_64bits_withSeed(text, strlen(text), id);
 }
 
+bool tree_rows_show_wakers(const struct tree_rows *tree_rows, const struct view_state *view_state)
+{
+	return view_state->of_wakers && tree_rows->has_waits && tree_rows->histogram.own_nodes;
+}
+
 static void add_branches(struct tree_rows *tree_rows, const struct view_state *view_state,
 			 struct entry root)
 {
 	SCOPED(vector_free) call_tree tree = { 0 };
 	SCOPED(vector_free) VECTOR(struct entry) path = { 0 }; // The open entries above a branch.
+	bool of_wakers = tree_rows_show_wakers(tree_rows, view_state);
 	struct tree_options options = {
-		.direction = view_state->direction,
+		.direction = of_wakers ? TREE_UP : view_state->direction,
+		.of_wakers = of_wakers,
 		.percent_limit = LEAST_BRANCH_PERCENT,
 		.limit_is_of_row = true,
 		.max_depth = UINT64_MAX,
@@ -159,7 +176,7 @@ void tree_rows_list(struct tree_rows *tree_rows, const struct report_options *op
 				       .can_open = tree_rows->has_stacks };
 		bool matches = false;
 
-		for (size_t key = 0; key < options->order.count; key++) {
+		for (size_t key = 0; key < histogram->order->count; key++) {
 			const char *text = histogram_text(histogram, row, key);
 
 			entry.id = extend_id(entry.id, text);

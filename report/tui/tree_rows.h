@@ -3,7 +3,7 @@
 // Entries are known by a hash of their names, so what is open outlasts the view.
 #pragma once
 
-#include "report/table/print.h"
+#include "report/table/wait_columns.h"
 
 struct toggle {
 	uint64_t key; // An entry's id.
@@ -14,6 +14,7 @@ struct toggle {
 struct view_state {
 	uint32_t event;
 	enum tree_direction direction;
+	bool of_wakers; // Trees show those in place of the direction, if the event has waits.
 	bool by_children;
 	bool has_thread;
 	uint32_t tid;
@@ -37,7 +38,8 @@ struct tree_rows {
 	struct histogram histogram;
 	VECTOR(const struct frame *) group_frames;
 	VECTOR(struct entry) entries;
-	bool has_stacks;
+	struct wait_lengths *wait_lengths; // By row, if single waits are known.
+	bool has_stacks, has_waits;
 };
 
 void view_state_toggle(struct view_state *view_state, uint64_t id);
@@ -51,5 +53,6 @@ void tree_rows_list(struct tree_rows *tree_rows, const struct report_options *op
 		    const struct view_state *view_state);
 void tree_rows_deinit(struct tree_rows *tree_rows);
 
+bool tree_rows_show_wakers(const struct tree_rows *tree_rows, const struct view_state *view_state);
 const struct profile_thread *tree_rows_busiest_thread(struct tree_rows *tree_rows,
 						      const struct row *row);

@@ -42,7 +42,8 @@ function decodeVarints(bytes) {
     for (let scale = 128; bytes[at] >= 128; scale *= 128) value += (bytes[++at] & 127) * scale;
     numbers[count++] = value;
   }
-  return numbers.subarray(0, count); }
+  return numbers.subarray(0, count);
+}
 
 /**
  * Turns differences, whose sign is their lowest bit, back into values.

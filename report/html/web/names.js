@@ -30,7 +30,10 @@ function wordAt(list, at) {
   let start = at;
   let end = at;
   while (at - start < LONGEST_ARGUMENT && isLetter(start - 1)) start--;
-  while (end - at < LONGEST_ARGUMENT && isLetter(end)) end++;
+  const [namespaces] = /^(?:(?:std|__cxx11|__1)::)*/.exec(list.slice(start)) || [""];
+  start += namespaces.length;
+  end = Math.max(start, end);
+  while (end - start < LONGEST_ARGUMENT && isLetter(end)) end++;
   const word = list.slice(start, end);
   return word ? `${start ? "…" : ""}${word}${end < list.length ? "…" : ""}` : "…";
 }

@@ -96,6 +96,14 @@ class ProfileMode {
       this.shareColumn("Total", (/** @type {FunctionRow} */ row) => row.total),
       ...nameColumns("Function", functions),
     ];
+    /** @type {Column<FunctionRow>} */
+    const size = textColumn(
+      "Own size",
+      "number",
+      (row) => row.own,
+      (row) => this.estimate(costText(row.own, "bytes")),
+    );
+    this.heapColumns = [...this.columns.slice(0, 2), size, ...this.columns.slice(2)];
     this.details = new Details(functions, this.neighbourColumns.bind(this), update);
     this.waits = new WaitPanel(profile.waits, this, update);
     this.addEventButtons(update);
@@ -222,7 +230,8 @@ class ProfileMode {
     const rows = this.rowsOf(this.allRowsOf(this.costs), matches);
     this.renderSummary();
     this.renderTimeline(state);
-    this.table.show(this.columns, rows, state.sort || "Self", ({ func }) => func === state.func);
+    const columns = this.samples.unit === "bytes" ? this.heapColumns : this.columns;
+    this.table.show(columns, rows, state.sort || "Self", ({ func }) => func === state.func);
     this.details.show(this.costs, state.func);
     this.waits.show(state);
     if (state.view === "source")
@@ -234,18 +243,27 @@ class ProfileMode {
       );
   }
 
+  showsProcesses() {
+    const { tasks, state } = this;
+    return tasks.hasChart && (state.chart ? state.chart === "processes" : tasks.isBuild);
+  }
+
   /** What a reader has to know about the selection. */
   caveats() {
-    const { isLive, isPeak } = this.samples;
+    const { heapTotal, isLive, isPeak } = this.samples;
     const { estimatedFrom } = this.sums;
     const hasRange = this.state.to > this.state.from;
     return [
+      heapTotal && !hasRange && `In all, ${heapTotal}.`,
       hasRange &&
         isLive &&
         "These blocks were allocated in the selected time, and in use at its end.",
       hasRange &&
         isPeak &&
         "These blocks of the whole recording's peak were allocated in the selected time.",
+      this.showsProcesses() &&
+        !this.tasks.hasCommands &&
+        "For command lines, export with --with-args.",
       estimatedFrom &&
         `≈ marks estimates from ${counted(estimatedFrom, "sample")}, as a page cannot hold all. ` +
           "For exact figures of this selection, export with --time or --tid.",
@@ -269,8 +287,7 @@ class ProfileMode {
   /** @param {State} state */
   renderTimeline(state) {
     const { tasks } = this;
-    const showsProcesses =
-      tasks.hasChart && (state.chart ? state.chart === "processes" : tasks.isBuild);
+    const showsProcesses = this.showsProcesses();
     showPressed("show-threads", !showsProcesses);
     showPressed("show-processes", showsProcesses);
     byId("timeline").classList.toggle("is-tall", showsProcesses || tasks.heaps.length > 0);

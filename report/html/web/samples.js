@@ -20,6 +20,7 @@ async function unpackSamples(data) {
     name: data.name,
     unit: data.unit,
     recorded: data.recorded,
+    heapTotal: data.heapTotal || "",
     isLive: data.isLive,
     isPeak: data.isPeak,
     hasWaits: data.wakers.length > 0,

@@ -126,7 +126,7 @@ function machineCodeListing(annotation) {
 function annotationFor({ annotations, stacks }, tree, chosen) {
   if (!annotations || chosen < 0) return annotations ? annotations[0] : undefined;
   const costs = new Float64Array(tree.functions.length);
-  stacks.nodes.forEach((node, stack) => {
+  stacks.ownNodes.forEach((node, stack) => {
     let holdsChosen = tree.func[node] === chosen;
     while (tree.isInlined[node]) {
       node = tree.parent[node];
@@ -134,6 +134,7 @@ function annotationFor({ annotations, stacks }, tree, chosen) {
     }
     if (holdsChosen) costs[tree.func[node]] += stacks.costs[stack];
   });
+  for (const { func, cost } of annotations) if (func === chosen) costs[func] = cost;
   return annotations
     .filter(({ func }) => costs[func])
     .sort((a, b) => costs[b.func] - costs[a.func])[0];
@@ -167,7 +168,8 @@ function showSource(samples, hasSource, tree, chosen) {
     ...(isHost ? [say(`${tree.functions[chosen].brief} is inlined here.`)] : []),
     say(
       `${counted(annotation.samples, "sample")}, ${costText(annotation.cost, samples.unit)}. ` +
-        "Shares are of this function, for all threads and the whole time.",
+        `Shares are of this function${func.kind === "script" ? " with its native callees" : ""}, ` +
+        "for all threads and the whole time.",
     ),
     ...(func.kind === "script" ? scriptListing(annotation) : machineCodeListing(annotation)),
     ...annotation.notes.map((note) => say(`Note: ${note}`)),

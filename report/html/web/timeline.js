@@ -117,11 +117,11 @@ class Timeline {
   drawAxis(y) {
     const { context } = this.surface;
     const { plot } = this;
-    const least = Math.max(((plot.to - plot.from) * 84) / plot.width, 1);
+    const least = Math.max(((plot.to - plot.from) * 66) / plot.width, 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
     context.fillStyle = themeColour("faint");
-    for (let tick = Math.ceil(plot.from / step); tick * step < plot.to - least * 0.6; tick++) {
+    for (let tick = Math.ceil(plot.from / step); tick * step < plot.to - least * 0.7; tick++) {
       const x = Math.round(plot.xOf(tick * step));
       context.fillRect(x, y + 5, 1, 11);
       context.fillText(costText(tick * step, "ns", step), x + 4, y + 11);

@@ -69,6 +69,7 @@ class Tasks {
     this.processes = processes;
     this.hasRuns = threads.some((thread) => thread.run > 0);
     this.hasChart = processes.filter((process) => process.start !== undefined).length > 1;
+    this.hasCommands = processes.some((process) => process.command);
     this.isBuild =
       processes.length >= LEAST_PROCESSES_OF_A_BUILD &&
       processes.some((process) => process.isCritical && process.depth);

@@ -72,6 +72,8 @@ interface EventData {
   unit: string;
   /** The number of samples before any filter. */
   recorded: number;
+  /** In words, with its sampling error. */
+  heapTotal?: string;
   /** If so, a sample with a duration is a block that was freed. */
   isLive: boolean;
   isPeak: boolean;
@@ -160,6 +162,7 @@ interface Samples {
   name: string;
   unit: string;
   recorded: number;
+  heapTotal: string;
   isLive: boolean;
   isPeak: boolean;
   hasWaits: boolean;
