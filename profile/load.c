@@ -134,7 +134,7 @@ static void hand_over_segment(struct loader *loader)
 		profile_count_samples(profile);
 	}
 	profile->stacks.count = FIRST_STACK_ID;
-	intern_clear(&profile->buckets);
+	buckets_clear(&profile->buckets);
 }
 
 static void start_segment(struct loader *loader, const struct trace_chunk *first)

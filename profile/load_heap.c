@@ -73,10 +73,11 @@ static void add_sample(struct heap_replay *replay, enum heap_event kind, const s
 	if (!block->is_selected)
 		return;
 
-	uint32_t bucket = intern_id(&profile->buckets, { .run = block->run,
-							 .event = event,
-							 .thread = block->thread,
-							 .stack = block->stack });
+	uint32_t bucket =
+		buckets_add(&profile->buckets, &(struct sample_key){ .run = block->run,
+								     .event = event,
+								     .thread = block->thread,
+								     .stack = block->stack });
 	uint64_t time = MAX(block->time, profile->runs.items[block->run].row.start);
 
 	weight_add(&profile->buckets.items[bucket].weight, weight);
@@ -180,11 +181,11 @@ static void allocate(struct loader *loader, const struct trace_heap_change *row)
 
 static void keep_freed(struct heap_replay *replay, const struct block *block, uint64_t bytes)
 {
-	uint32_t bucket =
-		intern_find(&replay->profile->buckets, { .run = block->run,
-							 .event = replay->events[ALLOCATED],
-							 .thread = block->thread,
-							 .stack = block->stack });
+	uint32_t bucket = buckets_find(&replay->profile->buckets,
+				       &(struct sample_key){ .run = block->run,
+							     .event = replay->events[ALLOCATED],
+							     .thread = block->thread,
+							     .stack = block->stack });
 
 	if (bucket != NO_ID && bytes && block->time >= replay->from && block->time < replay->now)
 		vector_push(&history_of(replay)->freed,

@@ -156,7 +156,7 @@ void load_sample(struct loader *loader, const struct trace_sample *row, struct s
 	if (!select_sample(loader, key.event, &selected))
 		return;
 
-	uint32_t bucket = intern_id(&profile->buckets, key);
+	uint32_t bucket = buckets_add(&profile->buckets, &key);
 
 	weight_add(&profile->buckets.items[bucket].weight, weight_of_sample(&selected));
 	if (loader->query->keep_samples ||
@@ -223,7 +223,7 @@ void load_samples(struct loader *loader, const struct trace_sample *rows, size_t
 			prefetch_id(loader, TRACE_STACKS, rows[i].stack);
 		for (size_t i = 0; i < batch; i++)
 			keys[i] = key_of(loader, &rows[first + i]);
-		intern_prefetch(&loader->profile->buckets, keys, batch);
+		buckets_prefetch(&loader->profile->buckets, keys, batch);
 		for (size_t i = 0; i < batch; i++)
 			add_row(loader, &rows[first + i], keys[i]);
 	}

@@ -47,7 +47,7 @@ void profile_deinit(struct profile *profile)
 
 void profile_forget_samples(struct profile *profile)
 {
-	intern_free(&profile->buckets);
+	buckets_free(&profile->buckets);
 	vector_free(&profile->samples);
 	vector_free(&profile->totals.by_function);
 	vector_free(&profile->totals.failed_by_object);

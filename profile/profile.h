@@ -253,6 +253,29 @@ struct profile_bucket {
 	struct weight weight;
 };
 
+// All zeros is an empty table. The vector macros that only read work on it.
+struct buckets {
+	INTERN(struct profile_bucket); // The index lacks each stack's first.
+	VECTOR(uint32_t) first_plus_one; // By stack.
+	size_t first_count;
+};
+
+uint32_t buckets_add(struct buckets *buckets, const struct sample_key *key); // Unless it is there.
+uint32_t buckets_find(const struct buckets *buckets, const struct sample_key *key); // Or NO_ID.
+// For up to INTERN_BATCH keys that are about to be added.
+void buckets_prefetch(const struct buckets *buckets, const struct sample_key *keys, size_t count);
+void buckets_drop_index(struct buckets *buckets); // Once nothing more will be looked up.
+void buckets_clear(struct buckets *buckets);
+void buckets_free(struct buckets *buckets);
+
+static inline void buckets_add_weight(struct buckets *buckets, const struct sample_key *key,
+				      struct weight weight)
+{
+	uint32_t id = buckets_add(buckets, key);
+
+	weight_add(&buckets->items[id].weight, weight);
+}
+
 struct profile_sample {
 	uint64_t time, period;
 	uint32_t bucket;
@@ -289,7 +312,7 @@ struct profile {
 	struct child_index stack_child_index;
 	bool merges_code; // Until then, neither locations nor stacks have an index.
 	INTERN(struct profile_source) sources;
-	INTERN(struct profile_bucket) buckets;
+	struct buckets buckets;
 	INTERN(struct { struct wait_detail key; }) wait_details;
 	INTERN(struct { struct sample_detail key; }) details;
 	INTERN(struct branch_count) branch_counts; // Only if they were asked for.

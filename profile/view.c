@@ -156,9 +156,9 @@ static void sum_buckets(struct view_builder *builder)
 			weights[count] = bucket->weight;
 			count += sum_key_of(builder, bucket, &keys[count]);
 		}
-		intern_prefetch(&builder->view->sums, keys, count);
+		buckets_prefetch(&builder->view->sums, keys, count);
 		for (size_t i = 0; i < count; i++)
-			weight_add(&intern_item(&builder->view->sums, keys[i])->weight, weights[i]);
+			buckets_add_weight(&builder->view->sums, &keys[i], weights[i]);
 	}
 }
 
@@ -364,7 +364,7 @@ struct error *view_builder_finish(struct view_builder *builder)
 
 	TRY(check_details(view));
 	TRY(choose_events(view, builder->filter));
-	intern_drop_index(&view->sums);
+	buckets_drop_index(&view->sums);
 	vector_resize(&view->stack_nodes, profile->stacks.count);
 	view->buckets = keeps_stacks ? profile->buckets.items : view->sums.items;
 	for (size_t id = 0; id < (keeps_stacks ? profile->buckets.count : view->sums.count); id++)
@@ -394,7 +394,7 @@ void view_deinit(struct view *view)
 	intern_free(&view->frames);
 	vector_free(&view->nodes);
 	vector_free(&view->stack_nodes);
-	intern_free(&view->sums);
+	buckets_free(&view->sums);
 }
 
 static bool is_inlined(const struct view *view, uint32_t node)

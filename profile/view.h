@@ -63,8 +63,7 @@ struct view {
 	enum inlining inlining;
 	enum view_detail detail;
 	const struct profile_bucket *buckets; // The profile's for VIEW_STACKS, or else `sums`.
-	INTERN(struct profile_bucket)
-	sums; // A key's stack is a root, or else FIRST_STACK_ID plus a node.
+	struct buckets sums; // A key's stack is a root, or else FIRST_STACK_ID plus a node.
 	VECTOR(uint32_t) stack_nodes; // By stack.
 	uint32_t thread_count, event_count; // A live profile may have gained more since.
 	uint32_t *thread_names;

@@ -174,7 +174,7 @@ static void weigh_samples(struct segment *segment, uint64_t now, uint64_t half_l
 		struct weight weight = { 1, .period = llround(sample->period *
 							      exp2(LIVE_HALF_LIVES - age)) };
 
-		weight_add(&intern_item(&profile->buckets, sample->key)->weight, weight);
+		buckets_add_weight(&profile->buckets, &sample->key, weight);
 		weight_add(&profile->events.items[sample->key.event].total, weight);
 	}
 	profile_count_samples(profile);
