@@ -12,7 +12,7 @@ TEST_LIBRARIES := cmocka jansson
 PACKAGES := gcc clang libc6-dev make pkgconf \
 	libbpf-dev libcapstone-dev libcurl4-openssl-dev libhwloc-dev libjansson-dev libmd-dev libncurses-dev \
 	libdebuginfod-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libpfm4-dev libunwind-dev libxxhash-dev libzstd-dev libzydis-dev zlib1g-dev \
-	g++ libc6-dbg libcmocka-dev
+	g++ libc6-dbg libcmocka-dev libpython3-dev python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)

@@ -14,9 +14,8 @@ const struct known_runtime known_runtimes[RUNTIME_COUNT] = {
 			   "root; otherwise run java with `-XX:+PreserveFramePointer "
 			   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`" },
 	[RUNTIME_PYTHON] = { "Python", NULL, NULL, "_PyEval_EvalFrameDefault",
-			     "record -g with `python -X perf`, which needs Python 3.12 or later; "
-			     "older ones cannot "
-			     "publish names" },
+			     "for those of CPython 3.9 to 3.15, record with -g, and either as root "
+			     "or with `--sampler ptrace`" },
 };
 
 unsigned runtime_signs_of_name(const char *name)

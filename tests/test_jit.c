@@ -95,22 +95,6 @@ TEST(java_with_frame_pointers)
 	assert_between(share_of(folded("--no-inline"), "JavaMain;long Hot.leaf(long)"), 0.5, 1);
 }
 
-// $PYTHON chooses another than the one on the path.
-TEST(python_with_trampolines)
-{
-	need_perf_events();
-	skip_unless("${PYTHON:-python3} -X perf -c 'import sys; assert "
-		    "sys.is_stack_trampoline_active()'",
-		    "Python 3.12 or later");
-	shell("cp \"$TESTS/programs/hot.py\" . && " RECORD "${PYTHON:-python3} -X perf hot.py");
-
-	const char *folder = until_test_ends(get_current_dir_name());
-	const char *frames = until_test_ends(
-		mem_printf("_start;py::outer:%s/hot.py;py::leaf:%s/hot.py", folder, folder));
-
-	assert_between(share_of(folded("--no-inline"), frames), 0.7, 1);
-}
-
 static const char *name_at(struct jit_file *file, uint64_t address, uint64_t time)
 {
 	const struct jit_load *load = jit_history_find(&file->history, address, time);
@@ -201,7 +185,6 @@ int main(int argc, char **argv)
 		IN_SCRATCH(symlinks_fifos_and_old_files_are_not_believed),
 		IN_SCRATCH(another_users_map_is_not_believed),
 		IN_SCRATCH(java_with_frame_pointers),
-		IN_SCRATCH(python_with_trampolines),
 		IN_SCRATCH(a_map_is_read_as_it_grows_and_when_it_is_rewritten),
 		IN_SCRATCH(the_history_agrees_with_a_plain_search),
 		IN_SCRATCH(damaged_files_give_only_loads_within_the_limits),

@@ -6,6 +6,8 @@
 
 #include "base/file.h"
 #include "record/pipeline/objects.h"
+#include "runtimes/python/build.h"
+#include "runtimes/python/eval_loop.h"
 #include "symbolize/cache/folder.h"
 #include "tests/fuzz/support.h"
 #include "unwind/unwinder.h"
@@ -71,6 +73,15 @@ static void walk_from(struct object *object, const struct arch *arch, const offs
 	unwind_stack(&target, registers, &frames);
 }
 
+static void read_as_python(struct binary *binary)
+{
+	SCOPED(vector_free) eval_loop_parts parts = { 0 };
+
+	python_is_in(binary->file);
+	error_free(python_build_read(binary->file, &(struct python_target){ 0 }));
+	eval_loop_find(binary, BASE, &parts);
+}
+
 static void read_as_recorder(int fd, const struct arch *arch, uint64_t seed)
 {
 	// The seeds' debug links and .dwo files lead to files in this folder.
@@ -86,8 +97,10 @@ static void read_as_recorder(int fd, const struct arch *arch, uint64_t seed)
 	struct function function;
 
 	objects_load(objects, object);
-	if (object->binary)
+	if (object->binary) {
+		read_as_python(object->binary);
 		choose_places(object->binary->file, seed, &places);
+	}
 	for (size_t i = 0; i < places.count; i++) {
 		if (object_find_function(object, places.items[i], &function) && function.name)
 			REQUIRE(strlen(function.name) < SIZE_MAX / 2); // Reads all of it.

@@ -10,7 +10,7 @@ machine=$(realpath "$2")/machine
 programs=$(realpath "$2")/programs
 
 rm -rf "$seeds" "$machine" "$programs"
-mkdir -p "$seeds"/{elf,events,go_table,group,hotspot,jit_dump,jit_map,perf_data,trace,tracepoint} "$programs"
+mkdir -p "$seeds"/{elf,events,go_table,group,hotspot,jit_dump,jit_map,perf_data,python,trace,tracepoint} "$programs"
 cd "$programs"
 export HOME=$PWD XDG_CACHE_HOME=$PWD
 # Static, or each input would spend its time on the debug data of libc.
@@ -66,6 +66,8 @@ seed_elf() {
 	local target compiler=(clang -fuse-ld=lld -fexceptions -O2 -fPIC -shared -nostdlib
 		'-Wl,-z,max-page-size=16,-z,norelro,--build-id' "$root/tests/fuzz/seed.c")
 
+	"${compiler[@]}" -o python.elf -xc - <<<'long _PyRuntime[64] = { 0x7970677562656478, 0x30e00f0 };
+		int _PyEval_EvalFrameDefault(void) { return 0; }'
 	for target in x86_64 aarch64 i386; do
 		"${compiler[@]}" --target=$target-linux-gnu -o $target.elf
 		"${compiler[@]}" --target=$target-linux-gnu -fno-exceptions -s \

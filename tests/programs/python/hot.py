@@ -7,7 +7,7 @@ def leaf():
 
 
 def outer():
-    while time.process_time() < 0.6:
+    while time.process_time() < 0.25:
         leaf()
 
 

@@ -1,0 +1,17 @@
+// Exports what marks a file as CPython, of the version VERSION.
+#include "../burn.h"
+
+const unsigned long Py_Version = VERSION;
+char _PyRuntime[4096];
+void PyEval_EvalFrameEx(void);
+
+FRAME void PyEval_EvalFrameEx(void)
+{
+	BURN(50);
+}
+
+int main(void)
+{
+	PyEval_EvalFrameEx();
+	return 0;
+}
