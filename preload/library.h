@@ -97,8 +97,9 @@ struct library {
 extern struct library library;
 extern THREAD_LOCAL struct thread_memory *own_memory;
 
-// Only the build of the library that samples the heap has this (heap/heap.h).
-__attribute__((weak, visibility("hidden"))) void heap_start(void);
+// Only the build of the library that samples the heap has these (heap/heap.h).
+__attribute__((weak, visibility("hidden"))) void heap_prepare(char **variables);
+__attribute__((weak, visibility("hidden"))) void heap_start(char **variables);
 
 static inline bool library_has_timers(void)
 {

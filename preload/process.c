@@ -273,7 +273,9 @@ static void start_sampling(int count, char **arguments, char **variables)
 __attribute__((constructor)) static void start(int count, char **arguments, char **variables)
 {
 	next_functions_find();
+	if (heap_prepare)
+		heap_prepare(variables);
 	start_sampling(count, arguments, variables);
 	if (heap_start)
-		heap_start();
+		heap_start(variables);
 }

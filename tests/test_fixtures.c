@@ -23,6 +23,8 @@ static const struct fixture {
 	{ "1.0/counts.data", "info", " 40058 " },
 	{ "1.1/run.data", "report --format csv --sort sym", "cpu-clock,host,37,148000000," },
 	{ "1.1/run.data", "info", "Run delay     5.86 ms" },
+	{ "1.1/heap.data", "report --format csv --sort sym", "peak,large,1,3310550," },
+	{ "1.1/heap.data", "report --format csv --sort sym", "live,medium,31,32559765," },
 	{ "1.1/run.data", "info", "BPF stacks    used" },
 };
 

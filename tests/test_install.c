@@ -30,6 +30,8 @@ TEST(the_installed_program_finds_the_library_that_it_preloads)
 	make("install");
 	assert_contains(shell(ON_PATH "hwprof record --sampler ptrace cat /proc/self/maps").out,
 			"/my tools/lib/hwprof/libhwprof-preload.so");
+	assert_contains(shell(ON_PATH "hwprof record --heap cat /proc/self/maps").out,
+			"/my tools/lib/hwprof/libhwprof-heap.so");
 }
 
 TEST(a_program_builds_and_runs_with_the_installed_markers)

@@ -32,7 +32,7 @@ struct heap {
 		EACH_HEAP_FUNCTION(DECLARE_NEXT)
 	} next;
 	struct object_range allocator; // The object that has the next malloc.
-	bool has_own_allocator, has_sanitizer;
+	bool has_own_allocator, has_sanitizer, has_python;
 	bool is_sampled;
 	atomic_bool has_mapped; // The program has, anonymously.
 	struct site sites[SITE_COUNT];
@@ -95,32 +95,4 @@ static inline void heap_before_free(void *block)
 {
 	if (__builtin_expect(is_marked(block), false))
 		heap_report_free(block);
-}
-
-// Whether the old block is gone is known only after the call, when another thread may have it.
-struct resize {
-	void *old;
-	bool was_marked;
-	uint64_t began, bytes_before;
-};
-
-static inline struct resize heap_begin_resize(void *old)
-{
-	struct resize resize = { old, is_marked(old), .bytes_before = heap_counter.bytes };
-
-	if (__builtin_expect(resize.was_marked, false)) {
-		resize.began = heap_now();
-		mark_clear(old);
-	}
-	return resize;
-}
-
-static inline void *heap_end_resize(struct resize resize, void *block, size_t size)
-{
-	if (resize.was_marked && !block && size)
-		mark_set(resize.old);
-	else if (resize.was_marked)
-		heap_report_release(MESSAGE_FREED, (struct heap_range){ (uintptr_t)resize.old, 0 },
-				    resize.began);
-	return heap_count_block(block, size, resize.bytes_before);
 }

@@ -1,5 +1,5 @@
-// The allocation functions that only some processes have: C++'s operators, and those of jemalloc
-// and of C23.
+// The allocation functions that only some processes have: C++'s operators, and the sized forms of
+// free.
 //
 // A wrapper with nothing behind it must not be found: programs test whether these functions exist,
 // and a plugin brings along a C++ library that this one cannot reach. So such a wrapper is taken
@@ -15,21 +15,19 @@
 // clang-format off
 #define EACH_ALLOCATOR(DO) \
 	DO(_Znwm) DO(_ZnwmRKSt9nothrow_t) DO(_ZnwmSt11align_val_t) DO(_ZnwmSt11align_val_tRKSt9nothrow_t) \
-	DO(_Znam) DO(_ZnamRKSt9nothrow_t) DO(_ZnamSt11align_val_t) DO(_ZnamSt11align_val_tRKSt9nothrow_t) \
-	DO(mallocx)
+	DO(_Znam) DO(_ZnamRKSt9nothrow_t) DO(_ZnamSt11align_val_t) DO(_ZnamSt11align_val_tRKSt9nothrow_t)
 #define EACH_DEALLOCATOR(DO) \
 	DO(_ZdlPv) DO(_ZdlPvm) DO(_ZdlPvRKSt9nothrow_t) DO(_ZdlPvSt11align_val_t) \
 	DO(_ZdlPvmSt11align_val_t) DO(_ZdlPvSt11align_val_tRKSt9nothrow_t) \
 	DO(_ZdaPv) DO(_ZdaPvm) DO(_ZdaPvRKSt9nothrow_t) DO(_ZdaPvSt11align_val_t) \
 	DO(_ZdaPvmSt11align_val_t) DO(_ZdaPvSt11align_val_tRKSt9nothrow_t) \
-	DO(dallocx) DO(sdallocx) DO(free_sized) DO(free_aligned_sized)
-#define EACH_OPTIONAL(DO) EACH_ALLOCATOR(DO) EACH_DEALLOCATOR(DO) DO(rallocx)
+	DO(sdallocx) DO(free_sized) DO(free_aligned_sized)
+#define EACH_OPTIONAL(DO) EACH_ALLOCATOR(DO) EACH_DEALLOCATOR(DO)
 // clang-format on
 
 // Each takes a size or a block, and up to two more words that are only passed on.
 typedef void *allocator(size_t size, long second, long third);
 typedef void deallocator(void *block, long second, long third);
-typedef void *reallocator(void *old, size_t size, int flags);
 
 static struct {
 	EACH_OPTIONAL(DECLARE_NEXT)
@@ -46,20 +44,21 @@ static struct {
 		RETURN_COUNTED(size, ((allocator *)OPTIONAL_NEXT(name))(size, second, third)); \
 	}
 
-#define WRAP_DEALLOCATOR(name)                                              \
-	static void wrap_##name(void *block, long second, long third)       \
-	{                                                                   \
-		heap_before_free(block);                                    \
-		((deallocator *)OPTIONAL_NEXT(name))(block, second, third); \
-	}
-
-static void *wrap_rallocx(void *old, size_t size, int flags)
+// A weak reference is bound before a wrapper can be withdrawn, so there may be nothing behind it.
+static inline void deallocate(deallocator *function, void *block, long second, long third)
 {
-	struct resize resize = heap_begin_resize(old);
-
-	return heap_end_resize(resize, ((reallocator *)OPTIONAL_NEXT(rallocx))(old, size, flags),
-			       size);
+	heap_before_free(block);
+	if (function)
+		function(block, second, third);
+	else
+		free(block);
 }
+
+#define WRAP_DEALLOCATOR(name)                                         \
+	static void wrap_##name(void *block, long second, long third)  \
+	{                                                              \
+		deallocate(OPTIONAL_NEXT(name), block, second, third); \
+	}
 
 EACH_ALLOCATOR(WRAP_ALLOCATOR)
 EACH_DEALLOCATOR(WRAP_DEALLOCATOR)

@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "preload/heap/heap.h"
 #include "preload/message.h"
@@ -25,20 +27,22 @@ static bool has_earlier_malloc(void)
 	       !object_range_has(object_range_of(&heap), first);
 }
 
-#define FIND(name) found.name = dlsym(RTLD_NEXT, #name);
+#define FIND(name) heap.next.name = dlsym(RTLD_NEXT, #name);
 
 // A dlsym that fails allocates its message, and does without if it must. The allocator is not
-// called for that: it could start up before there is an environment to read its settings from.
+// called for that if it can be helped, so that it starts up no sooner than it would alone.
 static void find_functions(void)
 {
-	struct heap_functions found;
+	EACH_HEAP_FUNCTION(FIND)
 
-	heap.next.malloc = heap.next.calloc = heap.next.realloc = heap.next.free = refuse_memory;
+	struct heap_functions found = heap.next;
+
+	heap.allocator = object_range_of(found.malloc);
+	heap.next.malloc = heap.next.calloc = refuse_memory;
 	heap_find_optional_functions();
 	heap.has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
-	heap.has_own_allocator = has_earlier_malloc();
-	EACH_HEAP_FUNCTION(FIND) // These succeed, which leaves no error for dlerror.
-	heap.allocator = object_range_of(found.malloc);
+	heap.has_python = dlsym(RTLD_DEFAULT, "PyObject_Malloc");
+	heap.has_own_allocator = has_earlier_malloc(); // It succeeds, which leaves dlerror empty.
 	heap.next = found;
 }
 
@@ -57,14 +61,31 @@ static void draw_again(void)
 	heap_counter.next_sample = 0;
 }
 
-void heap_start(void)
+// Python takes its small objects from pools, unless it is told not to.
+static bool has_python_pools(char *const *variables)
 {
+	const char *choice = environment_find(variables, "PYTHONMALLOC");
+
+	return heap.has_python && !(choice && strstr(choice, "malloc") == choice);
+}
+
+// Before any call that a sanitizer would start up in, as it then calls the wrappers.
+void heap_prepare(char **variables)
+{
+	// The C library has yet to set this, and an allocator in the program may be called first.
+	environ = environ ?: variables;
 	heap_find_functions();
+}
+
+void heap_start(char **variables)
+{
 	if (!library.is_active)
 		return;
 	if (heap.has_sanitizer || heap.has_own_allocator)
 		message_send_omission(
 			heap.has_sanitizer ? OMITTED_SANITIZER : OMITTED_OWN_ALLOCATOR, NULL);
+	else if (has_python_pools(variables))
+		message_send_omission(OMITTED_PYTHON_POOLS, NULL);
 	heap.is_sampled = !heap.has_sanitizer;
 	pthread_atfork(NULL, NULL, draw_again);
 	draw_again();

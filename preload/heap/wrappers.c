@@ -41,11 +41,28 @@ EXPORTED void *calloc(size_t count, size_t size)
 	RETURN_COUNTED(count * size, HEAP_NEXT(calloc)(count, size));
 }
 
+// Whether the old block is gone is known only after the call, when another thread may have it.
+__attribute__((noinline)) static void *reallocate_marked(void *old, size_t size)
+{
+	uint64_t began = heap_now(), before = heap_counter.bytes;
+	struct heap_range range = { (uintptr_t)old, 0 };
+
+	mark_clear(old);
+
+	void *block = HEAP_NEXT(realloc)(old, size);
+
+	if (!block && size)
+		mark_set((void *)range.address);
+	else
+		heap_report_release(MESSAGE_FREED, range, began);
+	return heap_count_block(block, size, before);
+}
+
 EXPORTED void *realloc(void *old, size_t size)
 {
-	struct resize resize = heap_begin_resize(old);
-
-	return heap_end_resize(resize, HEAP_NEXT(realloc)(old, size), size);
+	if (__builtin_expect(is_marked(old), false))
+		return reallocate_marked(old, size);
+	RETURN_COUNTED(size, HEAP_NEXT(realloc)(old, size));
 }
 
 // glibc's does the same. Another allocator's would not pass through realloc.

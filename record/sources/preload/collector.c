@@ -181,6 +181,8 @@ static void *collect(void *argument)
 			sweep(collector);
 	}
 	read_messages(collector);
+	if (has_heap)
+		poll_resident_sizes(collector);
 	collector->inbox->region->is_closed = true;
 	read_messages_and_mappings(collector);
 	warn_of_lost_frees(collector);

@@ -42,6 +42,10 @@ static const char *const texts[OMISSION_LIMIT] = {
 	[OMITTED_OWN_ALLOCATOR] =
 		"has a malloc of its own, so its allocations are not seen, only the memory that it "
 		"maps; link the allocator dynamically",
+	[OMITTED_PYTHON_POOLS] =
+		"takes small objects from Python's pools, so only new pools are seen, and count "
+		"for "
+		"whoever needed one; record with PYTHONMALLOC=malloc to see each object",
 	[OMITTED_SANITIZER] = "is built with a sanitizer, which has its own allocator, so none of "
 			      "its allocations is seen; record a build without it",
 	[OMITTED_COSTLY_SAMPLES] =
