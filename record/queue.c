@@ -12,6 +12,8 @@ enum {
 	BLOCK_SIZE = 1 << 18,
 	LEAST_OBSERVATIONS_PER_BLOCK = 3, // Or much of it would stay empty.
 	SHORT_STACK = 8 << 10,
+	KEPT_BLOCKS = 8,
+	SHRINK_INTERVAL = 250 * 1000 * 1000, // In nanoseconds.
 };
 
 // Observations are packed into blocks, which are reused: a warm recorder allocates nothing.
@@ -54,6 +56,7 @@ struct queue {
 	entry_list sorted; // Only the consumer uses the fields from here on.
 	size_t next;
 	uint64_t watermark;
+	uint64_t shrunk_at;
 	bool has_ticked;
 	struct block *lent;
 	struct observation tick;
@@ -275,6 +278,12 @@ static void await_watermark(struct queue *queue)
 	vector_each (entry, &queue->inbox)
 		vector_push(sorted, *entry);
 	queue->inbox.count = 0;
+	// What a burst has needed is given back, slowly.
+	if (queue->spare_blocks.count > KEPT_BLOCKS &&
+	    queue->watermark - queue->shrunk_at > SHRINK_INTERVAL) {
+		free(queue->spare_blocks.items[--queue->spare_blocks.count]);
+		queue->shrunk_at = queue->watermark;
+	}
 	pthread_mutex_unlock(&queue->lock);
 
 	vector_sort(sorted, compare_entries);

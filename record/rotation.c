@@ -1,6 +1,7 @@
 #include "record/rotation.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -114,6 +115,7 @@ static void rotate(struct rotation *rotation, struct pipeline *pipeline, uint64_
 	run->wall_start = time + clock_offset(CLOCK_MONOTONIC, CLOCK_REALTIME);
 	begin_file(rotation);
 	pipeline_begin_period(pipeline, run);
+	malloc_trim(0); // Or the worst moment would set the recorder's size for good.
 	if (rotation->unwritten_samples)
 		tell_readers_of_gap(rotation);
 }

@@ -140,7 +140,7 @@ void jit_history_prune(struct jit_history *history, uint64_t time)
 				    .was_misled = history->was_misled };
 
 	if (history->is_full ||
-	    history->loads.count < 2 * history->count_after_pruning + LEAST_TO_PRUNE)
+	    history->loads.count < history->count_after_pruning * 5 / 4 + LEAST_TO_PRUNE)
 		return;
 	AUTO(free) bool *is_overwritten = mem_array(history->loads.count, sizeof(bool));
 
@@ -150,6 +150,8 @@ void jit_history_prune(struct jit_history *history, uint64_t time)
 		if (!note_overlaps(history, load, time, is_overwritten))
 			return;
 	}
+	intern_free(&history->buckets);
+	vector_free(&history->links);
 	vector_each (load, &history->loads) {
 		struct jit_load copy = *load;
 

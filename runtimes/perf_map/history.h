@@ -56,7 +56,7 @@ struct jit_history {
 
 void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
 void jit_history_free(struct jit_history *history);
-// Once it has doubled, forgets the loads that others had overwritten by that time.
+// Once it has grown by a quarter, forgets the loads that others had overwritten by that time.
 void jit_history_prune(struct jit_history *history, uint64_t time);
 
 // Lends the load until the next addition. NULL if there is none, or if it is ambiguous.
