@@ -11,7 +11,8 @@
 // agree, only one address is tried.
 //
 // `perf record --call-graph dwarf` leaves the callchain out. Then there is only the precise
-// address, and the stack is dropped if the call that it leads to is of another function.
+// address. The stack is dropped if the call that it leads to is of another function, and gets a gap
+// if that call's target is not known.
 #include "record/pipeline/precise.h"
 
 #include <sys/param.h>
@@ -20,10 +21,15 @@
 #include "base/text.h"
 #include "record/pipeline/walker.h"
 
+#define STUB_SUFFIX "@plt"
+
 enum {
 	FEWEST_VOTES = 8,
 	WINNING_RATIO = 4,
 	CODE_TO_SEARCH = 8192,
+	LONGEST_SKID = 512, // In bytes of code.
+	MOST_LATER_CALLS = 4,
+	FEWEST_FRAMES = 4, // Of a stack that ends in no known root, as Go's do.
 	// x86's opcodes.
 	CALL = 0xe8,
 	JUMP = 0xe9,
@@ -35,7 +41,8 @@ enum {
 
 enum fit {
 	FIT_REFUTED,
-	FIT_UNSURE,
+	FIT_UNSURE, // As after a call through a pointer.
+	FIT_LIKELY,
 	FIT_CONFIRMED,
 };
 
@@ -99,8 +106,16 @@ static bool find_direct_callee(struct walker *walker, uint64_t return_address, s
 		       sizeof(code) &&
 	       walker->code.arch->ends_with_direct_call((struct bytes){ code, sizeof(code) },
 							&distance) &&
-	       walker_find_function(walker, return_address + distance, out) &&
-	       !(out->name && text_ends_with(out->name, "@plt"));
+	       walker_find_function(walker, return_address + distance, out);
+}
+
+// The C library has variants, as __strlen_avx2 is of strlen, and serves memcpy with memmove.
+static bool is_stub_of(const char *stub, const char *function)
+{
+	AUTO(free) char *name = mem_copy(stub, strlen(stub) - strlen(STUB_SUFFIX));
+
+	return strstr(function, name) ||
+	       (strcmp(name, "memcpy") == 0 && strstr(function, "memmove"));
 }
 
 // Whether the first caller that was found can have called the innermost frame.
@@ -112,16 +127,20 @@ static enum fit fit_of(struct walker *walker, const struct stack_frame *frames, 
 	if (!count || !walker_find_function(walker, frames[0].address, &innermost))
 		return FIT_UNSURE;
 	if (count < 2)
-		return root == ROOT_UNWIND_FAILED ? FIT_REFUTED : FIT_UNSURE;
+		return root == ROOT_STACK_TRUNCATED ? FIT_UNSURE : FIT_REFUTED;
 	if (!frames[1].is_return)
-		return FIT_UNSURE;
-	// A function that seems to call itself through a pointer has most likely called another.
-	if (!find_direct_callee(walker, frames[1].address, &callee))
-		return holds(&innermost, stack_frame_code(&frames[1])) ? FIT_REFUTED : FIT_UNSURE;
-	if (callee.start == innermost.start)
+		return FIT_LIKELY;
+	bool is_direct = find_direct_callee(walker, frames[1].address, &callee);
+
+	if (is_direct && callee.start == innermost.start)
 		return FIT_CONFIRMED;
-	return branches_to(walker, &callee, callee.start, &innermost, false) ? FIT_UNSURE
-									     : FIT_REFUTED;
+	if (is_direct && !(callee.name && text_ends_with(callee.name, STUB_SUFFIX)))
+		return branches_to(walker, &callee, callee.start, &innermost, false) ? FIT_LIKELY
+										     : FIT_REFUTED;
+	if (is_direct && innermost.name && is_stub_of(callee.name, innermost.name))
+		return FIT_LIKELY;
+	// A function that seems to call itself through a pointer has most likely called another.
+	return holds(&innermost, stack_frame_code(&frames[1])) ? FIT_REFUTED : FIT_UNSURE;
 }
 
 struct attempt {
@@ -189,21 +208,41 @@ static uint64_t choose_pc(struct walker *walker, const struct unwind_target *tar
 	return have_same_callers(&early.frames, &late.frames) ? interrupt_pc : 0;
 }
 
-// The sampled function may have returned, and its caller have called the interrupted one since.
-// That one is then no caller of it.
-static void drop_later_call(struct walker *walker, stack_frame_list *frames)
+static bool may_be_later_call(struct walker *walker, const struct function *sampled,
+			      const struct stack_frame *frame)
 {
-	struct function sampled, interrupted;
+	uint64_t address = stack_frame_code(frame);
+	struct function function;
 
-	if (frames->count < 2 ||
-	    !walker_find_function(walker, walker->observed->sample.ip, &sampled) ||
-	    holds(&sampled, frames->items[0].address) ||
-	    holds(&sampled, stack_frame_code(&frames->items[1])))
+	return !holds(sampled, address) && walker_find_function(walker, address, &function) &&
+	       address - function.start < LONGEST_SKID &&
+	       !branches_to(walker, &function, address, sampled, true);
+}
+
+// By the interrupt, the sampled function may have returned, and its caller have called others.
+// Those are no callers of it.
+static void drop_later_calls(struct walker *walker, stack_frame_list *frames)
+{
+	struct function sampled;
+	size_t later = 0;
+
+	if (!walker_find_function(walker, walker->observed->sample.ip, &sampled))
 		return;
-	if (walker_find_function(walker, frames->items[0].address, &interrupted) &&
-	    branches_to(walker, &interrupted, frames->items[0].address, &sampled, true))
-		return;
-	memmove(frames->items, frames->items + 1, --frames->count * sizeof(*frames->items));
+	while (later < MOST_LATER_CALLS && later + 1 < frames->count &&
+	       may_be_later_call(walker, &sampled, &frames->items[later]))
+		later++;
+	frames->count -= later;
+	if (later)
+		memmove(frames->items, frames->items + later,
+			frames->count * sizeof(*frames->items));
+}
+
+// Above the innermost frame, which may have returned before the stack was taken.
+static void insert_gap(stack_frame_list *frames)
+{
+	vector_resize(frames, frames->count + 1);
+	memmove(frames->items + 2, frames->items + 1, (frames->count - 2) * sizeof(*frames->items));
+	frames->items[1] = (struct stack_frame){ .kind = STACK_FRAME_GAP };
 }
 
 static enum trace_root cut(struct walker *walker, stack_frame_list *out)
@@ -227,10 +266,18 @@ enum trace_root precise_unwind(struct walker *walker, const struct unwind_target
 	enum trace_root root = unwind_stack(target, *registers, out);
 
 	if (registers->pc != precise_pc)
-		drop_later_call(walker, out);
+		drop_later_calls(walker, out);
+	if (registers->pc == interrupt_pc || (out->count < 2 && root != ROOT_COMPLETE))
+		return root;
+
 	// Even where the registers agree with each other, the stack was copied later.
-	if (registers->pc != interrupt_pc && out->count > 1 &&
-	    fit_of(walker, out->items, out->count, root) == FIT_REFUTED)
-		return cut(walker, out);
-	return root;
+	enum fit fit = fit_of(walker, out->items, out->count, root);
+
+	// A zero where a return address should be looks like the end of the stack.
+	if (root == ROOT_COMPLETE && out->count < FEWEST_FRAMES && out->count &&
+	    !vector_last(out)->is_thread_root)
+		fit = FIT_REFUTED;
+	if (fit == FIT_UNSURE && !interrupt_pc && out->count > 1)
+		insert_gap(out);
+	return fit == FIT_REFUTED ? cut(walker, out) : root;
 }

@@ -27,6 +27,14 @@ static struct detail_sums sums_of(const struct histogram *histogram, const struc
 	return sums;
 }
 
+bool detail_columns_suit(const struct view *view, uint32_t event)
+{
+	uint32_t flags = view->profile->events.items[event].flags;
+
+	return (!(view->details & FIELD_BRANCH) || flags & EVENT_HAS_BRANCHES) &&
+	       (!(view->details & FIELDS_OF_ACCESS) || flags & EVENT_HAS_ACCESSES);
+}
+
 void detail_columns_add(struct printer *printer, const struct view *view, int order)
 {
 	bool of_branches = view->details & FIELD_BRANCH;

@@ -9,6 +9,8 @@ enum {
 	DETAIL_COLUMN_COUNT = 2
 };
 
+// False for an event without the branches or accesses that the rows are of.
+bool detail_columns_suit(const struct view *view, uint32_t event);
 // `order` places them among the columns that people see.
 void detail_columns_add(struct printer *printer, const struct view *view, int order);
 void detail_columns_add_cells(struct printer *printer, const struct histogram *histogram,

@@ -469,6 +469,8 @@ void report_print(const struct view *view, const struct report_options *options,
 	AUTO(error_free) struct error *unusable = profile_formulas(view->profile, &report.formulas);
 
 	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		if (!detail_columns_suit(view, event))
+			continue;
 		if (output->format == FORMAT_JSON || group_leader_of(view, event) == event)
 			vector_push(&report.leaders, event);
 		else
