@@ -21,6 +21,6 @@ $(BUILD)/tests/fuzz/trace_to_recipe: $(BUILD)/tests/fuzz/trace_to_recipe.o $(BUI
 
 # For the make above, whose BUILD is the instrumented build.
 $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/tests/fuzz/support.o \
-		$(BUILD)/tests/support/jvm_image.o \
+		$(BUILD)/tests/support/jvm_image.o $(BUILD)/tests/support/v8_image.o \
 		$(filter-out %/main.o,$(call objects_in,cli)) $(BUILD)/modules.a
 	$(LINK) -fsanitize=fuzzer

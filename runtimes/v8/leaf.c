@@ -82,9 +82,10 @@ static bool shifts_arguments(const struct listing *listing, uint64_t address)
 // V8 jumps to a function or to the next handler through these, and through others within a switch.
 static bool is_tail_call(const struct arch *arch, const struct instruction *jump)
 {
-	if (arch->elf_machine == EM_X86_64)
-		return jump->target_register == RCX;
-	return jump->target_register == X2 || jump->target_register == X17;
+	bool is_copied = jump->effect_count && jump->effects[0].kind == EFFECT_SET;
+	unsigned reg = is_copied ? jump->effects[0].base : jump->target_register;
+
+	return arch->elf_machine == EM_X86_64 ? reg == RCX : reg == X2 || reg == X17;
 }
 
 static struct leaf_rule rule_of(struct value return_address, struct value fp)
@@ -127,6 +128,8 @@ static bool follow_path(struct search *search, struct path *path, struct leaf_ru
 		if (instruction.flow == FLOW_CALL) {
 			if (address < search->prologue_end && !arch->has_link_register)
 				*out = frameless_rule(state, sp);
+			else
+				out->makes_call = true;
 			return true;
 		}
 		state_apply(state, &instruction, address);
@@ -213,8 +216,16 @@ static enum step apply(const struct unwind_target *target, const struct leaf_rul
 	return STEP_DONE;
 }
 
+static enum step leave_frame(const struct unwind_target *target, struct registers *registers)
+{
+	struct value fp = value_of_register(target->arch->fp);
+	struct leaf_rule rule = rule_of(value_at(value_plus(fp, WORD)), value_at(fp));
+
+	return apply(target, &rule, registers);
+}
+
 enum step v8_leave_builtin(struct v8_leaves *leaves, const struct unwind_target *target,
-			   const struct code *code, struct registers *registers)
+			   const struct code *code, bool is_marked, struct registers *registers)
 {
 	struct listing *listing = &leaves->listing;
 	uint64_t address = registers->pc - code->bias;
@@ -232,7 +243,9 @@ enum step v8_leave_builtin(struct v8_leaves *leaves, const struct unwind_target 
 		rule->key = address;
 		rule->was_derived = true;
 	}
-	return apply(target, rule, registers);
+	// The one that makes calls without a frame, the deoptimizer's, has a function's frame.
+	return rule->makes_call && is_marked ? leave_frame(target, registers)
+					     : apply(target, rule, registers);
 }
 
 enum step v8_leave_function(struct v8_leaves *leaves, const struct unwind_target *target,
@@ -249,10 +262,8 @@ enum step v8_leave_function(struct v8_leaves *leaves, const struct unwind_target
 	listing->context = &window;
 
 	struct leaf_rule rule = derive(listing, registers->pc, prologue_end);
-	struct value fp = value_of_register(target->arch->fp);
 
 	listing->context = NULL;
-	if (rule.status == STEP_UNSUPPORTED) // It is in the function's body.
-		rule = rule_of(value_at(value_plus(fp, WORD)), value_at(fp));
-	return apply(target, &rule, registers);
+	return rule.status == STEP_UNSUPPORTED ? leave_frame(target, registers)
+					       : apply(target, &rule, registers);
 }

@@ -8,7 +8,7 @@
 // The caller's registers in terms of the sampled ones.
 struct leaf_rule {
 	uint64_t key; // An address in the file.
-	bool was_derived;
+	bool was_derived, makes_call;
 	enum step status;
 	struct value return_address, fp;
 };
@@ -21,9 +21,10 @@ struct v8_leaves {
 
 void v8_leaves_deinit(struct v8_leaves *leaves);
 
-// STEP_UNSUPPORTED leaves it to the unwinder's own analysis.
+// STEP_UNSUPPORTED leaves it to the unwinder's own analysis. `is_marked` says that the frame
+// pointer points at one of V8's own frames, and not at a function's.
 enum step v8_leave_builtin(struct v8_leaves *leaves, const struct unwind_target *target,
-			   const struct code *code, struct registers *registers);
+			   const struct code *code, bool is_marked, struct registers *registers);
 // For a compiled function. Baseline code calls a builtin to make its frame, before `prologue_end`;
 // for other code that is 0.
 enum step v8_leave_function(struct v8_leaves *leaves, const struct unwind_target *target,

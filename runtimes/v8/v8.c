@@ -185,7 +185,8 @@ static enum step step_out(struct v8 *v8, const struct runtime_sample *sample, bo
 	// A frame that was interrupted has all its registers, and one that is to be resumed has
 	// not.
 	if (!is_return && registers_have(registers, v8->heap.layout.closure_register))
-		return v8_leave_builtin(&v8->leaves, target, &code, registers);
+		return v8_leave_builtin(&v8->leaves, target, &code,
+					marker_of(slots) > LAST_ENTRY_MARKER, registers);
 	if (!is_return || marker_of(slots) > LAST_ENTRY_MARKER ||
 	    is_interpreted(v8, registers->pc, slots))
 		return follow_link(target, slots, registers);
