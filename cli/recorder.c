@@ -47,6 +47,8 @@ void recorder_add_options(struct recorder *recorder, struct options *options)
 	struct record_settings *settings = &recorder->settings;
 	const struct option_spec specs[] = {
 		{ NULL, 'g', NULL, "Record call stacks", option_set, &recorder->wants_stacks },
+		{ "off-cpu", 0, NULL, "Show where threads wait, and where they run", option_set,
+		  &settings->off_cpu },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
 		  option_events, &settings->events },
 		{ "freq", 'F', "HZ", "Samples a second for each thread (999)", option_rate,
@@ -97,7 +99,8 @@ struct error *recorder_start(struct recorder *recorder, char *const *command,
 	SCOPED(fd_close) int output = -1;
 
 	settings->command = command;
-	settings->call_graph = recorder->wants_stacks ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE;
+	settings->call_graph =
+		recorder->wants_stacks || settings->off_cpu ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE;
 	settings->target.all_cpus |= !command[0] && target_is_command(&settings->target);
 	TRY(target_check(&settings->target));
 	TRY(open_pipe(&recorder->trace, &trace));
@@ -108,6 +111,11 @@ struct error *recorder_start(struct recorder *recorder, char *const *command,
 	if (!recorder->pid)
 		run_child(recorder, trace, output);
 	return recorder->pid < 0 ? error_system(errno, "cannot start the recorder") : NULL;
+}
+
+bool recorder_has_waits(const struct recorder *recorder)
+{
+	return recorder->settings.off_cpu;
 }
 
 int recorder_trace_fd(const struct recorder *recorder)

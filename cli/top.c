@@ -77,13 +77,20 @@ static void add_top_options(struct top *top, const char **sort, struct options *
 static struct error *parse(struct top *top, struct reading *reading, struct options *options,
 			   int argc, char **argv)
 {
-	const char *sort = "comm,dso,sym";
+	const char *sort = NULL;
 
 	recorder_add_options(top->recorder, options);
 	add_top_options(top, &sort, options);
 	reading_add_name_options(reading, options);
 	options_parse(options, &top_command, argc, argv);
-	TRY(sort_order_parse(sort, &top->report.order));
+	bool has_waits = recorder_has_waits(top->recorder);
+
+	TRY(sort_order_parse(sort
+				     ?: has_waits ? "comm,wait,caller"
+						  : "comm,dso,sym",
+			     &top->report.order));
+	reading->filter.query.keep_waits =
+		sort_order_fields(&top->report.order) & FIELDS_OF_BOTH_SIDES;
 	if (sort_order_fields(&top->report.order) & FIELDS_OF_DETAIL)
 		return error_usage("top cannot sort by core, branch or memory access; use `hwprof "
 				   "record` and `hwprof report`");
@@ -206,6 +213,8 @@ static struct error *browse(const struct top *top)
 				break;
 			free(status);
 			browser.status = status = describe(top, view);
+			if (view && !browser.view && recorder_has_waits(top->recorder))
+				browser.view_state.event = profile_event_with_waits(view->profile);
 			if (view)
 				browser_show(&browser, view);
 			due = has_ended ? UINT64_MAX : now + top->interval;
@@ -268,6 +277,7 @@ const struct command top_command = {
 	.usage = "[OPTIONS] [--] [COMMAND [ARGUMENTS]]",
 	.examples = "  hwprof top                             The whole machine\n"
 		    "  hwprof top -g -p 4711                  A process, with callers and callees\n"
+		    "  hwprof top --off-cpu -p 4711           Where its threads wait\n"
 		    "  hwprof top ./app input.txt             A command, which ends when you quit\n"
 		    "  hwprof top --iterations 5 >hot.txt     Five tables, a second apart\n",
 	.run_for_status = run,

@@ -133,6 +133,15 @@ TEST(sampled_short_waits_keep_their_totals_and_hide_no_long_one)
 		"rare_nap=5");
 }
 
+TEST(top_shows_a_wait_while_it_lasts)
+{
+	prepare();
+	assert_contains(shell("$HWPROF top --off-cpu --interval 0.5 ./wakers deadlock | timeout 20 "
+			      "grep -m1 'lock .*take_both'")
+				.out,
+			"wakers");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -144,6 +153,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_wait_that_never_ends_is_one_wait),
 		IN_SCRATCH(a_frame_of_no_fixed_size_is_not_guessed_at),
 		IN_SCRATCH(sampled_short_waits_keep_their_totals_and_hide_no_long_one),
+		IN_SCRATCH(top_shows_a_wait_while_it_lasts),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

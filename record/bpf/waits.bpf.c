@@ -6,8 +6,9 @@
 // has a CPU again. Its stack is then still the one with which it waited, and the wait's length is
 // known: so a stack is taken only of a wait that is worth it.
 //
-// Waits are put in classes by their length, and each class may keep a certain number a second. Past
-// that, one in n is kept, at random, and stands for n. Unusual waits are therefore all kept.
+// Frequent waits are put in classes by their length. In each class, one wait is chosen at random
+// from each group of n in a row, and stands for n. The more waits a class has, the larger its n, so
+// those of unusual lengths are all kept.
 //
 // Before Linux 6.16 nothing runs as a thread resumes. Every wait's stack is then taken as it
 // begins, and the kernel's switch records give its length.
@@ -16,10 +17,13 @@
 enum {
 	SHORTEST_CLASS_BITS = 12, // The first class ends at 4 µs, and each is four times as long.
 	LENGTH_CLASSES = 8, // Waits of over 67 ms are in none, and are all kept.
-	// For each class and CPU: 80 a second, after a burst of 500. For each 16 more, n doubles.
-	NS_PER_WAIT_KEPT = 12500000,
-	FREE_WAITS = 500,
-	WAITS_PER_DOUBLING = 16,
+	// Waits are frequent on a CPU past 500 a second, after a burst, and for a while afterwards.
+	NS_PER_FREE_WAIT = 2000000,
+	FREE_WAITS = 1000,
+	FREQUENT_FOR_NS = 100000000,
+	// Each class may then keep 25 a second. For each 32 more, its groups become twice as large.
+	NS_PER_WAIT_KEPT = 40000000,
+	WAITS_PER_DOUBLING = 32,
 	MOST_DOUBLINGS = 20,
 
 	// A woken thread that gets no CPU for this long has a second wait, for that.
@@ -27,9 +31,14 @@ enum {
 	TASK_RUNNING = 0,
 };
 
-// When each class's allowance will have covered what has been kept.
+struct length_class {
+	__u64 paid_until; // When its allowance will have covered what it has kept.
+	__u32 size, left, chosen; // Of the current group.
+};
+
 struct allowances {
-	__u64 paid_until[2][LENGTH_CLASSES]; // Of blocked threads, and of ready ones.
+	__u64 paid_until, frequent_until;
+	struct length_class classes[2][LENGTH_CLASSES]; // Of blocked threads, and of ready ones.
 };
 
 struct {
@@ -53,26 +62,48 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } wait_outputs SEC(".maps");
 
+// Charges for one more, and returns for how many the allowance was behind.
+static __u64 charge_allowance(__u64 *paid_until, __u64 now, __u64 price)
+{
+	__u64 owed = *paid_until > now ? *paid_until - now : 0;
+
+	*paid_until = now + owed + price;
+	return owed / price;
+}
+
+static bool are_waits_frequent(struct allowances *allowed, __u64 now)
+{
+	if (allowed->paid_until > now + FREE_WAITS * (__u64)NS_PER_FREE_WAIT) {
+		allowed->frequent_until = now + FREQUENT_FOR_NS;
+		return true;
+	}
+	charge_allowance(&allowed->paid_until, now, NS_PER_FREE_WAIT);
+	return now < allowed->frequent_until;
+}
+
 // Returns how many waits this one is to stand for, or 0 if it is to be left out.
 static __u32 draw_wait(const struct wait_control *settings, bool is_ready, __u64 length, __u64 now)
 {
-	__u32 first = 0, class = 0;
+	__u32 first = 0, index = 0;
 	struct allowances *allowed = bpf_map_lookup_elem(&allowances, &first);
 
-	while (class < LENGTH_CLASSES && length >> (SHORTEST_CLASS_BITS + 2 * class))
-		class ++;
-	if (!allowed || class >= LENGTH_CLASSES || settings->keeps_all)
+	while (index < LENGTH_CLASSES && length >> (SHORTEST_CLASS_BITS + 2 * index))
+		index++;
+	if (!allowed || index >= LENGTH_CLASSES || settings->keeps_all ||
+	    !are_waits_frequent(allowed, now))
 		return 1;
 
-	__u64 *paid_until = &allowed->paid_until[is_ready][class];
-	__u64 owed = *paid_until > now ? (*paid_until - now) / NS_PER_WAIT_KEPT : 0;
-	__u64 doublings = owed > FREE_WAITS ? (owed - FREE_WAITS) / WAITS_PER_DOUBLING : 0;
-	__u32 one_in = 1u << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+	struct length_class *class = &allowed->classes[is_ready][index];
 
-	if (bpf_get_prandom_u32() & (one_in - 1))
-		return 0;
-	*paid_until = (*paid_until > now ? *paid_until : now) + NS_PER_WAIT_KEPT;
-	return one_in;
+	if (!class->left) {
+		__u64 doublings = charge_allowance(&class->paid_until, now, NS_PER_WAIT_KEPT) /
+				  WAITS_PER_DOUBLING;
+
+		class->size = 1u << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+		class->left = class->size;
+		class->chosen = bpf_get_prandom_u32() & (class->size - 1);
+	}
+	return --class->left == class->chosen ? class->size : 0;
 }
 
 static void write_with_stack(void *context, struct wait_record *record)

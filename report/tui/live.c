@@ -83,6 +83,8 @@ static void add_chunk(struct live *live, const struct trace_chunk *chunk)
 	     row++) {
 		struct recent_sample sample = { .time = row->time, .period = row->period };
 
+		if (row->wait) // It ages from its end.
+			sample.time += row->period / (row->stands_for ?: 1);
 		if (!loader_identify(segment->loader, row, &sample.key))
 			continue;
 		vector_push(&segment->samples, sample);
