@@ -1,5 +1,7 @@
 // The page of a profile: the selected samples, coloured by kind of code, and their functions.
 
+const LONGEST_EVENT_NAME = 32;
+
 /** @typedef {{func: number, own: number, total: number}} FunctionRow */
 
 /** @param {PageData} data @param {ProfileData} profile @param {CallTree} tree @param {Update} update */
@@ -10,8 +12,10 @@ async function loadProfile(data, profile, tree, update) {
     Promise.all(profile.heaps.map(unpackHeap)),
     Promise.all(profile.events.map(unpackSamples)),
   ]);
-  if (!events.length)
-    throw new PageProblem("The trace ends before its first event. Record it again.");
+  if (!events.length) {
+    const reasons = data.warnings.map((warning) => ` Note: ${warning}.`).join("");
+    throw new PageProblem(`The trace has no events, so there is nothing to show.${reasons}`);
+  }
   return new ProfileMode(data, profile, tree, new Tasks(threads, processes, heaps), events, update);
 }
 
@@ -113,7 +117,8 @@ class ProfileMode {
   addEventButtons(update) {
     const buttons = this.events.map(({ name, unit, stacks, hasWaits }, event) => {
       const total = element("span", "hint", ` ${costText(sumOf(stacks.costs), unit)}`);
-      const button = element("button", "", name, total);
+      const button = element("button", "", cutMiddle(name, LONGEST_EVENT_NAME), total);
+button.title = name;
       button.onclick = () => {
         const leavesWakers = this.state.view === "wakers" && !hasWaits;
         update({ event, ...ALL_WAITS, ...(leavesWakers ? { view: "", zoom: "" } : {}) });
@@ -218,7 +223,7 @@ class ProfileMode {
       return "No sampled block was still in use at the end of the selected time.";
     if (!recorded)
       return `Nothing was sampled of ${name}. The program may have ended too soon, or the event never happened.`;
-    if (!stacks.counts.length)
+    if (!sumOf(stacks.counts))
       return `The filters of the export left none of the ${counted(recorded, "sample")} of ${name}.`;
     if (this.state.view === "wakers" && this.costs.totals[0][0])
       return "No thread is known to have ended these waits. The table of wakers says what did.";

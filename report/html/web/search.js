@@ -13,6 +13,7 @@ const NO_SEARCH = { matches: null, remark: "" };
  * @param {MessageEvent<{query: string, items: string[][]}>} message
  */
 function matchExpression({ data: { query, items } }) {
+  postMessage(null); // The clock starts only now, as a busy machine is slow to start a worker.
   const expression = new RegExp(query);
   const isMatch = (/** @type {string} */ name) => name === query || expression.test(name);
   postMessage(Uint8Array.from(items, (names) => Number(names.some(isMatch))));
@@ -76,14 +77,17 @@ class Search {
       this.render();
     };
     const tooSlow = { matches: null, remark: "that expression takes too long" };
-    const timer = setTimeout(finish, SEARCH_PATIENCE_MS, tooSlow);
+    let timer = 0;
     this.stop = () => {
       clearTimeout(timer);
       worker.onmessage = null;
       worker.terminate();
       URL.revokeObjectURL(code);
     };
-    worker.onmessage = ({ data }) => finish({ matches: data, remark: "" });
+    worker.onmessage = ({ data }) => {
+      if (data) finish({ matches: data, remark: "" });
+      else timer = setTimeout(finish, SEARCH_PATIENCE_MS, tooSlow);
+    };
     worker.postMessage({ query, items: this.items.map(({ names, object }) => [...names, object]) });
     return { matches: null, remark: "searching…" };
   }

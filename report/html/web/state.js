@@ -73,6 +73,7 @@ class StateHistory {
 
   /** @param {boolean} isStep */
   write(isStep) {
-    history[isStep ? "pushState" : "replaceState"]("visited", "", `#${this.fragment()}`);
+    const url = `${location.href.split("#")[0]}#${this.fragment()}`;
+    history[isStep ? "pushState" : "replaceState"]("visited", "", url);
   }
 }
