@@ -33,6 +33,20 @@ function costText(cost, unit, detail = Infinity) {
   return value.toFixed(Math.min(Math.max(usual, needed), 3 * power)) + names[power];
 }
 
+/**
+ * A cost with a word for its unit, even if it is a count.
+ * @param {number} cost
+ * @param {string} unit
+ */
+function amountText(cost, unit) {
+  return costText(cost, unit) + (unit !== "count" ? "" : cost === 1 ? " event" : " events");
+}
+
+/** @param {string} text @param {boolean} isEstimate */
+function marked(text, isEstimate) {
+  return isEstimate ? `≈${text}` : text;
+}
+
 /** @param {number} from @param {number} to */
 function rangeText(from, to) {
   const [start, end] = [from, to].map((time) => costText(time, "ns", (to - from) / 10));

@@ -1,6 +1,6 @@
 // The page of a profile: the selected samples, coloured by kind of code, and their functions.
 
-const LONGEST_EVENT_NAME = 32;
+const LONGEST_EVENT_NAME = 40;
 
 /** @typedef {{func: number, own: number, total: number}} FunctionRow */
 
@@ -52,7 +52,7 @@ class ProfileMode {
     this.state = DEFAULT_STATE;
     this.samples = events[0];
     /** @type {Sums} */
-    this.sums = { ...events[0].stacks, byThread: new Float64Array(), estimatedFrom: 0 };
+    this.sums = { ...events[0].stacks, byThread: new Float64Array(), isEstimate: false, kept: 0 };
     this.costs = new Costs(tree, []);
 
     const hasInlined = tree.isInlined.includes(1);
@@ -118,7 +118,7 @@ class ProfileMode {
     const buttons = this.events.map(({ name, unit, stacks, hasWaits }, event) => {
       const total = element("span", "hint", ` ${costText(sumOf(stacks.costs), unit)}`);
       const button = element("button", "", cutMiddle(name, LONGEST_EVENT_NAME), total);
-button.title = name;
+      button.title = name;
       button.onclick = () => {
         const leavesWakers = this.state.view === "wakers" && !hasWaits;
         update({ event, ...ALL_WAITS, ...(leavesWakers ? { view: "", zoom: "" } : {}) });
@@ -133,7 +133,7 @@ button.title = name;
    * @param {string} text
    */
   estimate(text) {
-    return this.sums.estimatedFrom ? `≈${text}` : text;
+    return marked(text, this.sums.isEstimate);
   }
 
   /** @param {number} cost */
@@ -206,7 +206,7 @@ button.title = name;
   /** @param {Box} box */
   describe(box) {
     const [cost, count] = box.values;
-    const parts = [this.figure(box), costText(cost, this.samples.unit), counted(count, "sample")];
+    const parts = [this.figure(box), amountText(cost, this.samples.unit), counted(count, "sample")];
     if (box.parent)
       parts.push(`${box.isInlined ? "inlined" : this.tree.functions[box.func].kind} code`);
     return parts.join(", ");
@@ -214,7 +214,9 @@ button.title = name;
 
   /** @param {Costs} costs @param {Uint8Array} matches */
   describeMatches({ tree, totals }, matches) {
-    return `${this.share(tree.matchedWeight(totals[0], matches))} matched`;
+    const hidesFrames = tree !== this.tree || (this.samples.hasWaits && !this.state.system);
+    const share = this.share(tree.matchedWeight(totals[0], matches));
+    return `${share} matched${hidesFrames ? " in the frames shown" : ""}`;
   }
 
   whyEmpty() {
@@ -256,7 +258,7 @@ button.title = name;
   /** What a reader has to know about the selection. */
   caveats() {
     const { heapTotal, isLive, isPeak } = this.samples;
-    const { estimatedFrom } = this.sums;
+    const { isEstimate, kept } = this.sums;
     const hasRange = this.state.to > this.state.from;
     return [
       heapTotal && !hasRange && `In all, ${heapTotal}.`,
@@ -269,8 +271,8 @@ button.title = name;
       this.showsProcesses() &&
         !this.tasks.hasCommands &&
         "For command lines, export with --with-args.",
-      estimatedFrom &&
-        `≈ marks estimates from ${counted(estimatedFrom, "sample")}, as a page cannot hold all. ` +
+      isEstimate &&
+        `≈ marks estimates from ${counted(kept, "sample")}, as a page cannot hold all. ` +
           "For exact figures of this selection, export with --time or --tid.",
     ].filter(Boolean);
   }
@@ -280,8 +282,9 @@ button.title = name;
     const [cost, count] = this.costs.totals.map((totals) => totals[0]);
     const part = count < recorded && !isLive ? `${countText(count)} of ` : "";
     const filtered = sumOf(stacks.counts) < recorded ? ", filtered at export" : "";
-    byId("summary").textContent =
-      `${part}${counted(isLive ? count : recorded, "sample")}, ${costText(cost, unit)}${filtered}`;
+    byId("summary").textContent = this.estimate(
+      `${part}${counted(isLive ? count : recorded, "sample")}, ${amountText(cost, unit)}${filtered}`,
+    );
     byId("caveat").textContent = this.caveats().join(" ");
     byId("caveat").hidden = !byId("caveat").textContent;
     Array.from(byId("events").children, (button, i) =>
@@ -297,6 +300,7 @@ button.title = name;
     showPressed("show-processes", showsProcesses);
     byId("timeline").classList.toggle("is-tall", showsProcesses || tasks.heaps.length > 0);
     byId("chain").hidden = !showsProcesses || !tasks.processes.some(({ isCritical }) => isCritical);
+    byId("states").hidden = showsProcesses || this.samples.name !== "wall";
     const memory = tasks.heaps.flatMap((history) =>
       memoryTracks(history, state, tasks.heaps.length > 1),
     );

@@ -28,6 +28,10 @@ async function unpackSamples(data) {
     stacks,
     timed,
     starts,
+    isMerged: Array.from(
+      timed.lengths,
+      (length, thread) => sumOf(timed.counts.subarray(starts[thread], starts[thread + 1])) > length,
+    ),
     annotations,
   };
 }
@@ -70,14 +74,13 @@ function costWithin({ unit, isLive, timed: { times, durations, costs } }, i, fro
  * @returns {Sums}
  */
 function sumSamples(samples, isChosen, from, to) {
-  const { stacks, timed, starts } = samples;
+  const { stacks, timed, starts, isMerged } = samples;
   const byThread = new Float64Array(starts.length - 1);
   if (to <= from) [from, to] = [0, Infinity];
   const isAll = !isChosen && to === Infinity;
   const costs = isAll ? stacks.costs : new Float64Array(stacks.costs.length);
   const counts = isAll ? stacks.counts : new Float64Array(stacks.costs.length);
   let kept = 0;
-  let merged = 0;
 
   for (let thread = 0; thread < byThread.length; thread++) {
     const isSummed = !isAll && (!isChosen || isChosen[thread]);
@@ -89,10 +92,11 @@ function sumSamples(samples, isChosen, from, to) {
       costs[timed.stacks[i]] += cost;
       counts[timed.stacks[i]] += timed.counts[i];
       kept++;
-      merged += timed.counts[i];
     }
   }
-  return { costs, counts, byThread, estimatedFrom: merged > kept ? kept : 0 };
+  const isEstimate =
+    !isAll && isMerged.some((flag, thread) => flag && (!isChosen || isChosen[thread]));
+  return { costs, counts, byThread, isEstimate, kept };
 }
 
 /**

@@ -128,20 +128,22 @@ class Tasks {
   threadTracks(samples, { byThread }, state) {
     const { ranked, drawAll } = this.busiestFirst(samples);
     const isChosen = this.chosenThreads(state.thread, state.process);
+    const hasRange = state.to > state.from;
     /** @type {Track[]} */
     const tracks = ranked.map(({ id, draw }) => {
       const { process = -1 } = this.threads[id];
       const owner = this.processes[process];
+      const figure = marked(costText(byThread[id], samples.unit), hasRange && samples.isMerged[id]);
       return {
         name: this.nameOf(id),
         depth: 0,
-        figure: costText(byThread[id], samples.unit),
+        figure,
         choice: { thread: id },
         isChosen: id === state.thread,
         isLeftOut: !!isChosen && !isChosen[id],
         describe: () => [
           this.nameOf(id),
-          `${costText(byThread[id], samples.unit)}${state.to > state.from ? " in the selected time" : ""}`,
+          hasRange ? `${figure} in the selected time` : figure,
           owner ? `Process ${owner.pid}: ${owner.command || owner.name}` : "",
         ],
         draw,
@@ -151,7 +153,10 @@ class Tasks {
     const all = {
       ...PLAIN_TRACK,
       name: `All ${countText(tracks.length)} threads`,
-      figure: costText(sumOf(byThread), samples.unit),
+      figure: marked(
+        costText(sumOf(byThread), samples.unit),
+        hasRange && samples.isMerged.includes(true),
+      ),
       describe: () => ["The sum of all threads"],
       draw: drawAll,
     };

@@ -171,6 +171,8 @@ interface Samples {
   timed: Record<SampleColumn, Float64Array>;
   /** Where each thread's samples start in `timed`, and where the last one's end. */
   starts: number[];
+  /** By thread. */
+  isMerged: boolean[];
   annotations: Annotation[] | null;
 }
 
@@ -179,8 +181,9 @@ interface Sums {
   costs: Float64Array;
   counts: Float64Array;
   byThread: Float64Array;
-  /** How many samples stand for the rest, or 0 if the sums are exact. */
-  estimatedFrom: number;
+  isEstimate: boolean;
+  /** How many samples an estimate rests on. */
+  kept: number;
 }
 
 /** Which waits count: any for -1. `isWhole` keeps their frames in the kernel and the C library. */
