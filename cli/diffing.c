@@ -65,6 +65,7 @@ struct error *diffing_check_options(struct diffing *diffing)
 struct error *diffing_load(struct diffing *diffing)
 {
 	filter_use_fields(&diffing->reading.filter, sort_order_fields(&diffing->order) | FIELD_RUN);
+	diffing->reading.filter.query.keeps_periods_apart = true;
 	return reading_load(&diffing->reading, &(struct options){ 0 });
 }
 

@@ -66,6 +66,7 @@ struct query {
 	// Fill it with the waits at least, and tell those apart by their waker and futex. Not for
 	// profile_load_segments.
 	bool keep_waits;
+	bool keeps_periods_apart; // Otherwise that joins a wait that goes on in the next period.
 };
 
 static inline bool query_selects_waits(const struct query *query)

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "profile/joined_waits.h"
 #include "profile/loader.h"
 
 static bool is_wait(const struct loader *loader, uint32_t event, const struct trace_sample *row)
@@ -40,15 +41,11 @@ static uint64_t bound_in_run(const struct loader *loader, uint64_t bound)
 }
 
 // A wait counts as far as it lies within the span, so that may cut *row.
-static bool select_sample(const struct loader *loader, uint32_t event, struct trace_sample *row)
+static bool is_in_span(const struct loader *loader, uint32_t event, struct trace_sample *row)
 {
 	const struct query *query = loader->query;
 	const struct run *run = current_run(loader);
 
-	if (query->cpus.count && !ranges_allow(&query->cpus, row->cpu_plus_one - 1))
-		return false;
-	if (query_selects_waits(query) && !is_chosen_wait(query, row))
-		return false;
 	if (!query->by_time && !query->span.since && !query->span.until)
 		return true;
 
@@ -69,6 +66,43 @@ static bool select_sample(const struct loader *loader, uint32_t event, struct tr
 		return false;
 	row->time += early;
 	row->period = (MIN(length, until - since_start) - early) * stands_for(row);
+	return true;
+}
+
+static bool is_chosen(const struct query *query, const struct trace_sample *row)
+{
+	return (!query->cpus.count || ranges_allow(&query->cpus, row->cpu_plus_one - 1)) &&
+	       (!query_selects_waits(query) || is_chosen_wait(query, row));
+}
+
+static bool select_sample(const struct loader *loader, uint32_t event, struct trace_sample *row)
+{
+	return is_chosen(loader->query, row) && is_in_span(loader, event, row);
+}
+
+// Returns false if it is a whole wait, or none.
+static bool join_across_periods(struct loader *loader, const struct trace_sample *row,
+				struct sample_key key)
+{
+	const struct query *query = loader->query;
+
+	if (!row->wait || !query->keep_waits || query->keeps_periods_apart ||
+	    loader->pass != PASS_ONLY || !(current_run(loader)->row.flags & RUN_ROTATED) ||
+	    stands_for(row) > 1)
+		return false;
+
+	struct trace_sample whole = *row, part = *row;
+	uint64_t before = joined_wait_so_far(loader->profile, key.thread, row->time);
+	bool is_selected = is_in_span(loader, key.event, &part);
+
+	if (!before && row->waker != WAKER_NOT_YET)
+		return false;
+	whole.period += before;
+	joined_waits_add(loader->profile,
+			 (struct wait_piece){ key, row->time, row->period, part.time,
+					      is_selected ? part.period : 0,
+					      row->waker != WAKER_NOT_YET,
+					      is_chosen(query, &whole) });
 	return true;
 }
 
@@ -153,7 +187,7 @@ void load_sample(struct loader *loader, const struct trace_sample *row, struct s
 		run->sampled_time = add_saturating(run->sampled_time, row->period);
 	if (loader->query->keep_load)
 		add_to_load(profile, run, key.event, row);
-	if (!select_sample(loader, key.event, &selected))
+	if (join_across_periods(loader, row, key) || !select_sample(loader, key.event, &selected))
 		return;
 
 	uint32_t bucket = buckets_add(&profile->buckets, &key);

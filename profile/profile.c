@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/suggest.h"
 #include "profile/cpu_time.h"
+#include "profile/joined_waits.h"
 #include "profile/runtime_signs.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 
 void profile_deinit(struct profile *profile)
 {
+	joined_waits_finish(profile);
 	vector_each (run, &profile->runs) {
 		intern_free(&run->events);
 		intern_free(&run->processes);
@@ -97,6 +99,7 @@ void profile_count_samples(struct profile *profile)
 	uint64_t failed_before = totals->by_root[ROOT_UNWIND_FAILED];
 
 	heap_replay_finish(profile);
+	joined_waits_finish(profile);
 	vector_resize(&totals->by_function, profile->functions.count);
 	vector_each (bucket, &profile->buckets) {
 		const struct profile_stack *stack = &profile->stacks.items[bucket->key.stack];

@@ -69,6 +69,33 @@ static struct profile_type wall_type(const struct profile *profile, uint32_t wai
 	return type;
 }
 
+// As Go's are. What is in use is so at the end of the trace. The server has no type for the peak.
+static struct profile_type memory_type(const struct profile *profile, uint32_t allocated)
+{
+	static const uint32_t flags[MAX_VALUES] = { EVENT_ALLOCATIONS, EVENT_ALLOCATED,
+						    EVENT_LIVE };
+	struct profile_type type = {
+		.period_type = { "space", "bytes" },
+		.period = sampling_of(profile, allocated).period,
+		.values = { { "alloc_objects", "count" },
+			    { "alloc_space", "bytes" },
+			    { "inuse_space", "bytes" } },
+		.value_count = MAX_VALUES,
+	};
+
+	for (unsigned value = 0; value < MAX_VALUES; value++) {
+		uint32_t event = 0;
+
+		while (event < profile->events.count &&
+		       !(profile->events.items[event].flags & flags[value]))
+			event++;
+		if (event < profile->events.count)
+			type.sources[type.source_count++] =
+				(struct value_source){ event, .value = value };
+	}
+	return type;
+}
+
 // The server takes only what could be the name of a metric.
 static struct profile_type counted_type(struct profile *profile, uint32_t event)
 {
@@ -98,7 +125,9 @@ profile_type_list profile_types_of(struct profile *profile)
 							cpu_time));
 		else if (profile->events.items[event].flags & EVENT_OFF_CPU)
 			vector_push(&types, wall_type(profile, event, cpu_time));
-		else
+		else if (profile->events.items[event].flags & EVENT_ALLOCATED)
+			vector_push(&types, memory_type(profile, event));
+		else if (!(profile->events.items[event].flags & EVENTS_OF_HEAP))
 			vector_push(&types, counted_type(profile, event));
 	}
 	return types;

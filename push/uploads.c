@@ -237,6 +237,7 @@ struct error *uploads_make(int trace, const char *name, const char *service,
 
 	filter_use_fields(&maker.filter, FIELD_RUN | FIELD_PROCESS | FIELD_CGROUP | FIELD_WAIT);
 	TRY(profile_load(profile, trace, name, &maker.filter.query));
+	profile_count_samples(profile);
 	warn_of_damage(profile, diagnostics);
 	if (!profile->runs.count || !profile->runs.items[0].row.wall_start)
 		return error_new("%s does not say when it was recorded", name);
