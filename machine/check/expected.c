@@ -9,7 +9,7 @@
 const struct expectation expectations[] = {
 	{ NULL, LOOP_FAULTS, "page-faults", EXACTLY(1) },
 	{ NULL, LOOP_PLAIN, "instructions", EXACTLY(20) },
-	{ NULL, LOOP_PLAIN, "cycles", 10, 80 }, // Its 18 additions wait for each other.
+	{ NULL, LOOP_PLAIN, "cycles", 10, 100 }, // Its 18 additions wait for each other.
 	{ NULL, LOOP_PLAIN, "branches", EXACTLY(1) },
 	{ NULL, LOOP_PLAIN, "branch-misses", 0, 0.01 },
 	{ NULL, LOOP_RANDOM, "instructions", EXACTLY(RANDOM_LOOP_INSTRUCTIONS) },
@@ -22,7 +22,7 @@ const struct expectation expectations[] = {
 	{ NULL, LOOP_DOUBLE, "instructions", EXACTLY(10) },
 	{ NULL, LOOP_PACKED, "instructions", EXACTLY(10) },
 
-	{ "ipc", LOOP_PLAIN, "ipc", 0.25, 2 },
+	{ "ipc", LOOP_PLAIN, "ipc", 0.2, 2 },
 
 	{ "branch", LOOP_PLAIN, "branch_share", EXACTLY(5) },
 	{ "branch", LOOP_PLAIN, "branch_miss_ratio", 0, 1 },

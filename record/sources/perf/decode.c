@@ -48,6 +48,8 @@ static uint32_t detail_flags(const struct perf_event_attr *attr)
 	uint64_t access = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE;
 	bool has_all = perf_has_branches(attr) && attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
 
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
+		return 0;
 	return (perf_has_branches(attr) ? EVENT_HAS_BRANCHES : 0) |
 	       (has_all ? EVENT_HAS_ALL_BRANCHES : 0) |
 	       (attr->sample_type & access ? EVENT_HAS_ACCESSES : 0);

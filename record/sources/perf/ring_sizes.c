@@ -11,6 +11,7 @@
 enum {
 	RING_SPAN_MS = 100, // How long the draining thread may be kept off the CPU without a loss.
 	SAMPLE_OVERHEAD = 512,
+	USUAL_BRANCHES = 32,
 	LEAST_SAMPLES_PER_RING = 8,
 	LARGEST_RING = 32 << 20,
 	ALL_RINGS = 512 << 20, // Of a machine.
@@ -38,8 +39,11 @@ static size_t wanted_size(const struct record_settings *settings, const struct r
 		return power_of_two_from(MAX(settings->ring_size, SMALLEST_RING));
 	vector_each (event, &plan->events) {
 		const struct perf_event_attr *attr = &event->attr;
-		uint64_t size =
-			capture_program_kernel_copy(program, attr, stack_copy) + SAMPLE_OVERHEAD;
+		uint64_t size = capture_program_kernel_copy(program, attr, stack_copy) +
+				SAMPLE_OVERHEAD +
+				(attr->branch_sample_type
+					 ? USUAL_BRANCHES * sizeof(struct perf_branch_entry)
+					 : 0);
 
 		if (attr->sample_period)
 			bytes_per_second +=
