@@ -4,6 +4,7 @@
 const unsigned long Py_Version = VERSION;
 char _PyRuntime[4096];
 void PyEval_EvalFrameEx(void);
+__asm__(".text; .skip 8192"); // No interpreter is smaller than a page.
 
 FRAME void PyEval_EvalFrameEx(void)
 {
