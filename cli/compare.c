@@ -99,7 +99,8 @@ static struct error *choose_recording(struct request *request)
 		recording->frequency = 0;
 		return NULL;
 	}
-	recording->off_cpu = event && strcmp(event, OFF_CPU_EVENT) == 0;
+	recording->off_cpu =
+		event && (strcmp(event, OFF_CPU_EVENT) == 0 || strcmp(event, WALL_EVENT) == 0);
 	// Side by side, each would spend half of its time waiting for the other.
 	request->setup.is_serial |= recording->off_cpu || is_of_wall_time(request);
 	if (!recording->frequency && recording->sampler != SAMPLER_PTRACE)

@@ -17,6 +17,7 @@
 #include "profile/sources.h"
 #include "profile/waits.h"
 #include "record/rank.h"
+#include "record/settings.h"
 #include "record/sources/import/import.h"
 #include "report/diagnostics/warnings.h"
 
@@ -97,7 +98,18 @@ static struct error *option_event(void *target, const char *value)
 
 static struct error *option_wait(void *target, const char *value)
 {
-	return wait_kinds_parse(value, target);
+	struct filter *filter = target;
+
+	filter->event = filter->event ?: OFF_CPU_EVENT;
+	return wait_kinds_parse(value, &filter->query.wait_kinds);
+}
+
+static struct error *option_longer_than(void *target, const char *value)
+{
+	struct filter *filter = target;
+
+	filter->event = filter->event ?: OFF_CPU_EVENT;
+	return option_milliseconds(&filter->query.longer_than, value);
 }
 
 static struct error *option_inline(void *target, const char *value)
@@ -195,9 +207,9 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		{ "wait", 0, "KINDS",
 		  "Only these waits: lock, poll, network, pipe,\ndisk, io, sleep, child, "
 		  "preempted, other",
-		  option_wait, &filter->query.wait_kinds },
+		  option_wait, filter },
 		{ "longer-than", 0, "TIME", "Only waits longer than this, in ms or as 2s",
-		  option_milliseconds, &filter->query.longer_than },
+		  option_longer_than, filter },
 		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,

@@ -200,8 +200,8 @@ static uint32_t first_of_group(struct loader *loader, uint32_t id)
 {
 	const struct profile_thread *thread = &loader->profile->threads.items[id];
 
-	// Whether a thread is idle depends on its own waits.
-	if (loader->query->keep_waits && profile_event_with_waits(loader->profile) != NO_ID)
+	// The pieces of a wait are joined by their thread.
+	if (profile_event_with_waits(loader->profile) != NO_ID)
 		return id;
 	// A thread without a name may yet get one, or else is shown by its id.
 	if (!(loader->query->unused_fields & FIELD_THREAD) || !thread->key.name)

@@ -217,9 +217,10 @@ void close_open_waits(struct loader *loader)
 }
 
 // A long wait is written in pieces. They become one, with all else as the last piece has it.
-static void add_piece_of_wait(struct loader *loader, struct trace_sample row)
+static void add_piece_of_wait(struct loader *loader, struct trace_sample row, uint32_t thread)
 {
-	struct open_wait *wait = intern_item(&loader->open_waits, row.thread);
+	struct open_wait *wait =
+		intern_item(&loader->open_waits, loader->profile->threads.items[thread].key.tid);
 	uint64_t period;
 
 	if (wait->is_open && wait->row.time + wait->row.period == row.time &&
@@ -238,8 +239,9 @@ static void add_piece_of_wait(struct loader *loader, struct trace_sample row)
 
 static void add_row(struct loader *loader, const struct trace_sample *row, struct sample_key key)
 {
-	if (row->wait && (row->waker == WAKER_NOT_YET || loader->open_waits.count))
-		add_piece_of_wait(loader, *row);
+	if (row->wait && is_usable(key) &&
+	    (row->waker == WAKER_NOT_YET || loader->open_waits.count))
+		add_piece_of_wait(loader, *row, key.thread);
 	else if (loader->query->details || (loader->query->counts_branches && row->branches.size))
 		load_detailed_sample(loader, *row, key);
 	else

@@ -30,7 +30,7 @@ struct thread_group {
 
 // The rows so far of a wait that a later row may continue.
 struct open_wait {
-	uint32_t key; // The segment's id of its thread.
+	uint32_t key; // Its thread's tid, which outlasts a change of name or cgroup.
 	bool is_open;
 	struct trace_sample row;
 };

@@ -100,6 +100,7 @@ bool syscalls_can_show(const struct profile *profile, uint32_t event)
 uint32_t *name_syscalls(struct profile *profile, uint32_t event)
 {
 	static const struct clue gap = { .in_kernel = true, .is_nameless = true };
+	bool is_of_waits = profile->events.items[event].flags & EVENT_OFF_CPU;
 	uint32_t unknown = strings_add(&profile->strings, UNKNOWN_NAME);
 	uint32_t none = syscalls_can_show(profile, event) ? strings_add(&profile->strings, "[none]")
 							  : unknown;
@@ -122,6 +123,14 @@ uint32_t *name_syscalls(struct profile *profile, uint32_t event)
 		stages[i] = advance(stages[parent], clue, parent != ROOT_NOT_ASKED, &names[i]);
 		if (stages[i] != NAMED)
 			names[i] = stages[i] == OUTSIDE ? none : unknown;
+	}
+	// A wait that was read from /proc has no kernel frames, whatever call it is in.
+	for (size_t i = FIRST_STACK_ID; is_of_waits && i < profile->stacks.count; i++) {
+		uint32_t location = profile->stacks.items[i].location;
+
+		if (location != NO_ID &&
+		    !clues[profile->locations.items[location].function].in_kernel)
+			names[i] = unknown;
 	}
 	return names;
 }

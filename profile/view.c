@@ -340,18 +340,13 @@ static struct error *check_details(const struct view *view)
 
 static struct error *choose_events(struct view *view, const struct filter *filter)
 {
-	uint32_t with_waits = profile_event_with_waits(view->profile);
-
 	if (filter->query.makes_wall)
 		TRY(check_wall(view->profile));
-	if (query_selects_waits(&filter->query) && with_waits == NO_ID)
+	if (query_selects_waits(&filter->query) && profile_event_with_waits(view->profile) == NO_ID)
 		return error_new("the trace has no waits to choose from; record with --off-cpu");
-	if (filter->event)
-		TRY(profile_find_event(view->profile, filter->event, &view->first_event));
-	else if (query_selects_waits(&filter->query))
-		view->first_event = with_waits;
-	else
+	if (!filter->event)
 		return NULL;
+	TRY(profile_find_event(view->profile, filter->event, &view->first_event));
 	view->end_event = view->first_event + 1;
 	return NULL;
 }

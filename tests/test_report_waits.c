@@ -50,6 +50,7 @@ static void write_contention(const char *path)
 	sketch.next.waker = WAKER_NOT_YET;
 	add_wait(&sketch, WAIT_LOCK, "request", 400, 100);
 	add_wait(&sketch, WAIT_LOCK, "request", 500, 100);
+	sketch_thread(&sketch, "app", 100, 100); // Another row for the same thread.
 	set_waker(&sketch, "main;reload;libc.so.6!pthread_mutex_unlock");
 	add_wait(&sketch, WAIT_LOCK, "main;request" IN_MUTEX, 600, 100);
 	sketch.next = (struct trace_sample){ .thread = sketch.next.thread,

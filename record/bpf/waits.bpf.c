@@ -21,9 +21,9 @@ enum {
 	NS_PER_FREE_WAIT = 2000000,
 	FREE_WAITS = 1000,
 	FREQUENT_FOR_NS = 100000000,
-	// Each class may then keep 25 a second. For each 32 more, its groups become twice as large.
-	NS_PER_WAIT_KEPT = 40000000,
-	WAITS_PER_DOUBLING = 32,
+	// Each class may then keep 16 a second. For each 24 more, its groups become twice as large.
+	NS_PER_WAIT_KEPT = 62500000,
+	WAITS_PER_DOUBLING = 24,
 	MOST_DOUBLINGS = 20,
 
 	// A woken thread that gets no CPU for this long has a second wait, for that.

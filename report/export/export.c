@@ -74,8 +74,9 @@ timeline export_timeline(const struct view *view, uint32_t end_event)
 		const struct view_bucket *bucket = kept[sample->bucket];
 
 		if (bucket)
-			vector_push(&samples, (struct timed_sample){ sample->time, sample->period,
-								     bucket, sample->fields });
+			vector_push(&samples,
+				    (struct timed_sample){ sample->time, sample->period, bucket,
+							   sample->fields, sample->stands_for });
 	}
 	vector_sort(&samples, compare_times);
 	return samples;

@@ -32,7 +32,7 @@ char *export_escape(const char *text, bool starts_like_syntax);
 struct timed_sample {
 	uint64_t time, period;
 	const struct view_bucket *bucket;
-	uint32_t fields; // As in struct profile_sample.
+	uint32_t fields, stands_for; // As in struct profile_sample.
 };
 
 typedef VECTOR(struct timed_sample) timeline;

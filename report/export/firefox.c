@@ -174,7 +174,8 @@ static void write_markers(struct json *json, const struct view *view, const stru
 
 		begin_row(json, i);
 		fprintf(json->out, "%zu,%s,%s,%d,%d,", tables->frames.count + MIN(kind, WAIT_LIMIT),
-			milliseconds(start).text, milliseconds(start + wait->period).text,
+			milliseconds(start).text,
+			milliseconds(start + wait->period / wait->stands_for).text,
 			MARKER_PHASE_INTERVAL, MARKER_CATEGORY);
 		fprintf(json->out,
 			"{\"type\":\"Wait\",\"stack\":{\"tid\":%" PRIu32 ",\"samples\":{"
