@@ -7,7 +7,9 @@
 
 const struct known_runtime known_runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_JAVASCRIPT] = { "JavaScript", "node", "libnode.so", "Builtins_Interpreter",
-				 "run node with `--perf-basic-prof "
+				 "hwprof reads them with -g from node 18 to 24 while it runs, as "
+				 "its user or as root; "
+				 "otherwise run node with `--perf-basic-prof "
 				 "--interpreted-frames-native-stack`" },
 	[RUNTIME_JAVA] = { "Java", "java", "libjvm.so", NULL,
 			   "hwprof reads them from a running HotSpot 11 to 25, as its user or as "

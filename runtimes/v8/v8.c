@@ -24,7 +24,6 @@ enum {
 
 	LAST_ENTRY_MARKER = 4, // Those up to it are of the frames by which C++ calls JavaScript.
 	MARKER_LIMIT = 128,
-	BUILTIN_ALIGNMENT = 32,
 	MAX_INTERPRETER_ADDRESSES = 1 << 16,
 };
 
@@ -99,14 +98,20 @@ static struct v8_frame frame_in(struct slots slots)
 				  slot(slots, SLOT_BYTECODE) };
 }
 
-// A builtin's frame may have these words too, left by an earlier frame, but not the closure to
-// match.
+static bool has_bytecode_offset(struct slots slots)
+{
+	uint64_t offset = slot(slots, SLOT_OFFSET);
+
+	return !marker_of(slots) && v8_is_object(slot(slots, SLOT_BYTECODE)) && offset &&
+	       v8_is_integer(offset);
+}
+
+// A builtin's frame may have those words too, left by an earlier frame, but no closure to match.
 static bool is_interpreted(struct v8 *v8, uint64_t address, struct slots slots)
 {
 	struct v8_frame frame = frame_in(slots);
-	uint64_t offset = slot(slots, SLOT_OFFSET);
 
-	if (marker_of(slots) || !v8_is_object(frame.bytecode) || !offset || !v8_is_integer(offset))
+	if (!has_bytecode_offset(slots))
 		return false;
 	if (intern_find(&v8->interpreter, address) != INTERN_NONE)
 		return true;
@@ -140,14 +145,13 @@ static uint64_t register_value(const struct registers *registers, unsigned numbe
 	return registers_have(registers, number) ? registers->value[number] : 0;
 }
 
-// The frames that replace deoptimized code return to the start of a builtin that resumes them.
-static bool is_builtin_entry(const struct v8 *v8, const struct unwind_target *target,
-			     uint64_t address)
+// The frames that replace deoptimized code return to places in builtins that follow no call.
+static bool resumes_in_builtin(const struct v8 *v8, const struct unwind_target *target,
+			       uint64_t address)
 {
 	struct code code;
 
-	return address % BUILTIN_ALIGNMENT == 0 &&
-	       target->find_code(target->context, address, &code) &&
+	return target->find_code(target->context, address, &code) &&
 	       v8_builtin_at(&v8->builtins, &code, address) &&
 	       !rules_find(code.rules, address - code.bias, true)->was_called;
 }
@@ -198,7 +202,7 @@ static enum step step(void *runtime, const struct runtime_sample *sample, bool i
 {
 	enum step status = step_out(runtime, sample, is_return, registers);
 
-	return status == STEP_DONE && is_builtin_entry(runtime, sample->target, registers->pc)
+	return status == STEP_DONE && resumes_in_builtin(runtime, sample->target, registers->pc)
 		       ? STEP_DONE_TO_ENTRY
 		       : status;
 }
@@ -319,21 +323,22 @@ static void add_frame(struct v8 *v8, const struct runtime_sample *sample,
 	bool is_generated =
 		frame.kind == STACK_FRAME_JIT && !is_named_by_file(sample->target, &frame);
 
-	if (builtin || is_generated) {
-		// Code that has made no frame, or has taken it down, has its caller's frame
-		// pointer.
-		bool has_frame = caller ? caller->fp != frame.fp : frame.is_return;
-		struct slots slots = { sample, has_frame ? frame.fp : 0, frame.sp };
+	// Code that has made no frame, or has taken it down, has its caller's frame pointer.
+	bool has_frame = caller ? caller->fp != frame.fp : frame.is_return;
+	struct slots slots = { sample, has_frame ? frame.fp : 0, frame.sp };
 
-		if (is_generated && add_compiled_frames(v8, &frame, slots))
-			return;
-		if (builtin != V8_BUILTIN_HANDLER && builtin != V8_BUILTIN_NAMED &&
-		    is_interpreted(v8, frame.address, slots)) {
-			add_bytecode_frame(v8, frame_in(slots), bytecode_offset(v8, slots, callee));
-			frame.is_interpreter = true;
-		}
+	if (is_generated && add_compiled_frames(v8, &frame, slots))
+		return;
+	if ((builtin == V8_BUILTIN_DISPATCH && has_bytecode_offset(slots)) ||
+	    ((builtin == V8_BUILTIN_UNNAMED || is_generated) &&
+	     is_interpreted(v8, frame.address, slots))) {
+		add_bytecode_frame(v8, frame_in(slots), bytecode_offset(v8, slots, callee));
+		frame.is_interpreter = true;
+	} else if (builtin > V8_BUILTIN_NAMED && follows_script_frame(&v8->edited)) {
+		// What may be the frame of a function that has no name must stay in sight.
+		frame.is_interpreter = frame.fp && (!has_frame || marker_of(slots) ||
+						    frame.address == sample->registers.pc);
 	}
-	frame.is_interpreter |= builtin > V8_BUILTIN_NAMED && follows_script_frame(&v8->edited);
 	vector_push(&v8->edited, frame);
 }
 

@@ -10,7 +10,7 @@ machine=$(realpath "$2")/machine
 programs=$(realpath "$2")/programs
 
 rm -rf "$seeds" "$machine" "$programs"
-mkdir -p "$seeds"/{elf,events,go_table,group,hotspot,jit_dump,jit_map,perf_data,python,trace,tracepoint} "$programs"
+mkdir -p "$seeds"/{elf,events,go_table,group,hotspot,jit_dump,jit_map,perf_data,python,trace,tracepoint,v8} "$programs"
 cd "$programs"
 export HOME=$PWD XDG_CACHE_HOME=$PWD
 # Static, or each input would spend its time on the debug data of libc.
