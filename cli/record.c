@@ -115,21 +115,6 @@ static struct error *option_keep(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *check_heap(const struct record_settings *settings)
-{
-	if (!settings->heap_interval)
-		return NULL;
-	if (!target_is_command(&settings->target) || settings->target.cpus.count)
-		return error_usage(
-			"--heap loads a library into a program as it starts, so it needs "
-			"a command, and neither running processes nor CPUs");
-	if (settings->target.excludes_children)
-		return error_usage(
-			"--heap always follows children; choose processes in the report, "
-			"with --pid or --comms");
-	return NULL;
-}
-
 static struct error *check_rotation(const struct record_settings *settings)
 {
 	if (!settings->rotate && (settings->keep.size || settings->keep.time))
@@ -282,7 +267,7 @@ static int run(int argc, char **argv)
 	AUTO(free) char *all_ranks = rank_match_outputs(settings.output);
 	AUTO(free) char *output = NULL;
 	AUTO(free) char *formulas = NULL;
-	int status = exit_status_of(check_heap(&settings) ?: check_rotation(&settings)
+	int status = exit_status_of(check_heap_target(&settings) ?: check_rotation(&settings)
 					    ?: rank_name_output(settings.output, &output));
 
 	if (status == STATUS_DONE && group)

@@ -49,6 +49,8 @@ void recorder_add_options(struct recorder *recorder, struct options *options)
 		{ NULL, 'g', NULL, "Record call stacks", option_set, &recorder->wants_stacks },
 		{ "off-cpu", 0, NULL, "Show where threads wait, and where they run", option_set,
 		  &settings->off_cpu },
+		{ "heap", 0, "[=BYTES]", "Show who allocated the memory that is in use now",
+		  option_heap, settings },
 		{ "event", 'e', "EVENTS", "What to sample (cycles, or else cpu-clock)",
 		  option_events, &settings->events },
 		{ "freq", 'F', "HZ", "Samples a second for each thread (999)", option_rate,
@@ -100,9 +102,14 @@ struct error *recorder_start(struct recorder *recorder, char *const *command,
 
 	settings->command = command;
 	settings->call_graph =
-		recorder->wants_stacks || settings->off_cpu ? CALL_GRAPH_UNWIND : CALL_GRAPH_NONE;
+		recorder->wants_stacks || settings->off_cpu || settings->heap_interval
+			? CALL_GRAPH_UNWIND
+			: CALL_GRAPH_NONE;
 	settings->target.all_cpus |= !command[0] && target_is_command(&settings->target);
 	TRY(target_check(&settings->target));
+	TRY(check_heap_target(settings));
+	if (settings->heap_interval && !settings_ask_only_for_heap(settings))
+		return error_usage("top --heap shows nothing else; drop -e, -F and --off-cpu");
 	TRY(open_pipe(&recorder->trace, &trace));
 	if (terminal_is_in_use)
 		TRY(output_tail_open(&recorder->output, &output));
@@ -116,6 +123,11 @@ struct error *recorder_start(struct recorder *recorder, char *const *command,
 bool recorder_has_waits(const struct recorder *recorder)
 {
 	return recorder->settings.off_cpu;
+}
+
+bool recorder_has_heap(const struct recorder *recorder)
+{
+	return recorder->settings.heap_interval;
 }
 
 int recorder_trace_fd(const struct recorder *recorder)

@@ -17,6 +17,7 @@ void recorder_add_options(struct recorder *recorder, struct options *options);
 MUST_USE struct error *recorder_start(struct recorder *recorder, char *const *command,
 				      bool terminal_is_in_use);
 bool recorder_has_waits(const struct recorder *recorder);
+bool recorder_has_heap(const struct recorder *recorder);
 int recorder_trace_fd(const struct recorder *recorder);
 int recorder_output_fd(const struct recorder *recorder); // Or -1.
 // Reads any pending output of the command and the recorder, and lends the latest part.

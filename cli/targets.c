@@ -81,3 +81,18 @@ struct error *option_heap(void *target, const char *value)
 		return error_usage("'%s' is not from 1, for every allocation, to 1G", value);
 	return NULL;
 }
+
+struct error *check_heap_target(const struct record_settings *settings)
+{
+	if (!settings->heap_interval)
+		return NULL;
+	if (!target_is_command(&settings->target) || settings->target.cpus.count)
+		return error_usage(
+			"--heap loads a library into a program as it starts, so it needs "
+			"a command, and neither running processes nor CPUs");
+	if (settings->target.excludes_children)
+		return error_usage(
+			"--heap always follows children; choose processes in the report, "
+			"with --pid or --comms");
+	return NULL;
+}

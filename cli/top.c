@@ -85,10 +85,11 @@ static struct error *parse(struct top *top, struct reading *reading, struct opti
 	options_parse(options, &top_command, argc, argv);
 	bool has_waits = recorder_has_waits(top->recorder);
 
-	TRY(sort_order_parse(sort
-				     ?: has_waits ? "comm,wait,caller"
-						  : "comm,dso,sym",
-			     &top->report.order));
+	if (recorder_has_heap(top->recorder))
+		reading->filter.event = "live";
+	if (!sort)
+		sort = has_waits ? "comm,wait,caller" : "comm,dso,sym";
+	TRY(sort_order_parse(sort, &top->report.order));
 	reading->filter.query.keep_waits =
 		sort_order_fields(&top->report.order) & FIELDS_OF_BOTH_SIDES;
 	if (sort_order_fields(&top->report.order) & FIELDS_OF_DETAIL)
@@ -139,7 +140,14 @@ static char *describe(const struct top *top, const struct view *view)
 	uint64_t lost = view ? quality_of(view->profile).lost : 0;
 	AUTO(free) char *losses = lost ? mem_printf(", %s lost", units_count(lost).text) : NULL;
 
-	return mem_printf("%s, half-life %g s%s", live_has_ended(top->live) ? "ended" : "live",
+	const char *state = live_has_ended(top->live) ? "ended" : "live";
+
+	if (recorder_has_heap(top->recorder))
+		return mem_printf("%s%s%s", state,
+				  live_has_started_afresh(top->live) ? ", without the older blocks"
+								     : "",
+				  losses ?: "");
+	return mem_printf("%s, half-life %g s%s", state,
 			  (double)top->settings.half_life / NS_PER_SECOND, losses ?: "");
 }
 
@@ -191,6 +199,17 @@ static struct error *print_tables(const struct top *top)
 	return NULL;
 }
 
+// The waits come first, even if none has been reported yet.
+static void show(struct browser *browser, const struct view *view)
+{
+	bool is_first = !browser->view;
+	uint32_t waits = profile_event_with_waits(view->profile);
+
+	browser_show(browser, view);
+	if (is_first && waits != NO_ID)
+		browser_choose_event(browser, waits);
+}
+
 // The last view stays up after the recording has ended, until the user quits.
 static struct error *browse(const struct top *top)
 {
@@ -213,10 +232,8 @@ static struct error *browse(const struct top *top)
 				break;
 			free(status);
 			browser.status = status = describe(top, view);
-			if (view && !browser.view && recorder_has_waits(top->recorder))
-				browser.view_state.event = profile_event_with_waits(view->profile);
 			if (view)
-				browser_show(&browser, view);
+				show(&browser, view);
 			due = has_ended ? UINT64_MAX : now + top->interval;
 			is_stale = true;
 		}
@@ -278,6 +295,7 @@ const struct command top_command = {
 	.examples = "  hwprof top                             The whole machine\n"
 		    "  hwprof top -g -p 4711                  A process, with callers and callees\n"
 		    "  hwprof top --off-cpu -p 4711           Where its threads wait\n"
+		    "  hwprof top --heap ./app                Who holds its memory\n"
 		    "  hwprof top ./app input.txt             A command, which ends when you quit\n"
 		    "  hwprof top --iterations 5 >hot.txt     Five tables, a second apart\n",
 	.run_for_status = run,

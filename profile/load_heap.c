@@ -250,8 +250,25 @@ void heap_replay_destroy(struct heap_replay *replay)
 	free(replay);
 }
 
+// Only here does a replay that is followed add samples, since a view holds on to the buckets.
+static void add_blocks_in_use(struct heap_replay *replay)
+{
+	replay->profile->live_blocks.count = 0;
+	replay->events[LIVE] = profile_event_with_flag(replay->profile, EVENT_LIVE);
+	vector_each (block, &replay->blocks) {
+		if (block->is_in_use)
+			add_sample(replay, LIVE, block, block->bytes);
+	}
+	replay->events[LIVE] = NO_ID;
+}
+
 void heap_replay_finish(struct profile *profile)
 {
+	if (profile->follows_heap && profile->heap_replay) {
+		add_blocks_in_use(profile->heap_replay);
+		return;
+	}
+
 	struct heap_replay *replay = TAKE(profile->heap_replay);
 
 	if (!replay)
@@ -290,12 +307,18 @@ static void start_history(struct loader *loader)
 	struct profile *profile = loader->profile;
 	struct heap_replay *replay = mem_zalloc(sizeof(*replay));
 
-	heap_replay_finish(profile);
+	if (profile->follows_heap)
+		heap_replay_destroy(profile->heap_replay);
+	else
+		heap_replay_finish(profile);
 	vector_push(&profile->heaps, (struct heap_history){ .run = loader->run });
 	*replay = (struct heap_replay){ profile, .keeps_samples = loader->query->keep_samples };
 	choose_span(replay, current_run(loader), loader->query);
 	for (unsigned kind = 0; kind < HEAP_EVENT_COUNT; kind++)
-		replay->events[kind] = profile_event_with_flag(profile, EVENT_ALLOCATED << kind);
+		replay->events[kind] =
+			profile->follows_heap
+				? NO_ID
+				: profile_event_with_flag(profile, EVENT_ALLOCATED << kind);
 	profile->heap_replay = replay;
 }
 

@@ -320,6 +320,7 @@ struct profile {
 	struct sample_totals totals;
 	VECTOR(struct heap_history) heaps; // Complete after profile_count_samples.
 	struct heap_replay *heap_replay; // Until then.
+	bool follows_heap; // The replay goes on. Each count adds what is in use then, as `live`.
 	struct joined_waits *joined_waits; // Until the samples are counted.
 	VECTOR(uint64_t) live_blocks; // By bucket of `live`: how many allocations it stands for.
 	bool shares_cpus; // Its runs were made to, so their idle time says nothing.

@@ -300,10 +300,12 @@ TEST(a_finger_scrolls_the_threads_and_selects_nothing)
 	sketch_many_threads();
 	page_open("page.html#from=444000000000&to=444100000000", PHONE);
 	assert_string_equal(page_text("range"), "444.00 s to 444.10 s (100 ms)");
-	for (const double *x = (const double[]){ 0.1, 0.7, 0 }; *x; x++) {
+	for (int on_plot = 0; on_plot <= 1; on_plot++) {
+		double x = on_plot ? 0.7 : 0.1;
+
 		browser_point(browser, FINGER_DRAG,
-			      browser_locate(browser, "#timeline", *x, TRACK(4)),
-			      browser_locate(browser, "#timeline", *x, TRACK(1)));
+			      browser_locate(browser, "#timeline", x, TRACK(4)),
+			      browser_locate(browser, "#timeline", x, TRACK(1)));
 		assert_string_equal(page_text("range"), "444.00 s to 444.10 s (100 ms)");
 	}
 	page_assert_quiet();

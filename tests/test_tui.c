@@ -177,6 +177,32 @@ TEST(samples_fade_and_only_one_segment_is_kept)
 	assert_int_equal(view_at(live, 3 + LIVE_HALF_LIVES)->profile->buckets.count, 0);
 }
 
+TEST(a_live_heap_has_the_blocks_in_use_at_their_full_size)
+{
+	struct sketch sketch = sketch_begin("trace");
+	struct trace_heap_change change = { SKETCH_START, HEAP_ALLOCATED, .size = 1000, .count = 1,
+					    .thread = sketch.next.thread };
+
+	sketch_samples(&sketch, "main", 0);
+	change.stack = sketch.next.stack;
+	writer_add(sketch.writer, &(struct trace_event){ "allocated", .flags = EVENT_ALLOCATED });
+	writer_add(sketch.writer, &(struct trace_event){ "live", .flags = EVENT_LIVE });
+	for (change.block = 1; change.block <= 3; change.block++)
+		writer_add(sketch.writer, &change);
+	writer_add(sketch.writer,
+		   &(struct trace_heap_change){ SKETCH_START, HEAP_FREED, .block = 2 });
+	sketch_finish(&sketch);
+
+	SCOPED(fd_close) int fd = open("trace", O_RDONLY);
+	struct filter filter = { .event = "live" };
+	struct live_settings settings = { &filter, NULL, NS_PER_SECOND };
+	AUTO(live_destroy) struct live *live = live_create(fd, &settings);
+	const struct view *view = view_at(live, 100);
+
+	assert_int_equal(view->events[view->first_event].total.period, 2000);
+	assert_int_equal(view->profile->buckets.count, 1);
+}
+
 TEST(a_view_ignores_threads_and_events_that_came_after_it)
 {
 	SCOPED(fixture_deinit) struct fixture fixture = { 0 };
@@ -242,6 +268,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_cursor_and_open_rows_outlast_the_view),
 		IN_SCRATCH(any_keys_fit_any_window),
 		IN_SCRATCH(samples_fade_and_only_one_segment_is_kept),
+		IN_SCRATCH(a_live_heap_has_the_blocks_in_use_at_their_full_size),
 		IN_SCRATCH(a_view_ignores_threads_and_events_that_came_after_it),
 		IN_SCRATCH(a_row_of_namesakes_annotates_the_hottest),
 		IN_SCRATCH(waits_come_first_and_lead_to_their_wakers),

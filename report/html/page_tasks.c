@@ -171,7 +171,10 @@ static void write_threads(struct document *document, const process_index_table *
 	document_begin_packed(document);
 	for (uint32_t id = 0; id < view->thread_count; id++) {
 		const struct profile_thread *thread = &view->profile->threads.items[id];
-		uint32_t process = intern_find(indexes, { thread->key.run, thread->key.process });
+		uint32_t process =
+			indexes->count
+				? intern_find(indexes, { thread->key.run, thread->key.process })
+				: NO_ID;
 
 		json_begin_object(json, NULL);
 		document_text(document, "name", view_text(view, view->thread_names[id]));

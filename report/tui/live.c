@@ -33,6 +33,7 @@ struct live {
 	struct segment *newest, *shown; // They may be the same.
 	struct view view; // Of the one that is shown.
 	struct error *failure;
+	size_t segment_count;
 	bool has_ended;
 };
 
@@ -51,6 +52,8 @@ static void start_segment(struct live *live)
 	if (live->newest != live->shown)
 		segment_destroy(live->newest);
 	live->newest = mem_zalloc(sizeof(*live->newest));
+	live->newest->profile.follows_heap = true;
+	live->segment_count++;
 	live->newest->loader = loader_create(&live->newest->profile, "the recorder's stream",
 					     &live->settings.filter->query);
 }
@@ -75,6 +78,7 @@ static void add_chunk(struct live *live, const struct trace_chunk *chunk)
 
 	if (chunk->table != TRACE_SAMPLES) {
 		loader_add_chunk(segment->loader, chunk);
+		segment->has_had_samples |= chunk->table == TRACE_HEAP_CHANGES;
 		return;
 	}
 	if (segment->samples.count > MAX_SAMPLES) // As when the display is paused.
@@ -162,6 +166,11 @@ bool live_has_ended(const struct live *live)
 	return live->has_ended;
 }
 
+bool live_has_started_afresh(const struct live *live)
+{
+	return live->segment_count > 1;
+}
+
 // Periods are scaled up, so that one of 1 can still fade.
 static void weigh_samples(struct segment *segment, uint64_t now, uint64_t half_life)
 {
@@ -188,6 +197,11 @@ struct error *live_refresh(struct live *live, uint64_t now, const struct view **
 
 	*out = NULL;
 	TRY(TAKE(live->failure));
+	// Nothing is in use once the program has ended, so the view before that stays.
+	if (live->has_ended && live->view.profile && profile_has_heap(live->view.profile)) {
+		*out = &live->view;
+		return NULL;
+	}
 	view_deinit(&live->view);
 	live->view = (struct view){ 0 };
 	if (live->newest != live->shown && live->newest->has_had_samples) {

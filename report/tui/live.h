@@ -28,7 +28,8 @@ struct pollfd;
 // As poll(2). Reading goes on only during this call.
 void live_poll(struct live *live, struct pollfd *fds, size_t count, int milliseconds);
 bool live_has_ended(const struct live *live);
+bool live_has_started_afresh(const struct live *live); // With another segment.
 
 // Weighs the samples as of `now`. Lends a view until the next call; NULL until there are samples.
-// Its periods are good only for shares.
+// Its periods are good only for shares. Of the heap it has only `live`: the bytes in use now.
 MUST_USE struct error *live_refresh(struct live *live, uint64_t now, const struct view **out);
