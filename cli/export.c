@@ -102,6 +102,17 @@ static struct error *check_request(const struct exporter *exporter, const char *
 	return NULL;
 }
 
+// Most formats take the first event, which may be one that never fires, as mem-loads-aux is.
+static void skip_empty_events(struct view *view)
+{
+	for (uint32_t event = view->first_event; event < view->end_event; event++) {
+		if (view->profile->events.items[event].total.samples) {
+			view->first_event = event;
+			return;
+		}
+	}
+}
+
 static struct error *run(int argc, char **argv)
 {
 	SCOPED(options_deinit) struct options options = { 0 };
@@ -145,6 +156,7 @@ static struct error *run(int argc, char **argv)
 	reading.filter.line_detail = exporter->has_lines ? DETAIL_LINE : DETAIL_NONE;
 	reading_choose_inlining(&reading, INLINING_SHOWN);
 	TRY(reading_load_view(&reading, &options));
+	skip_empty_events(&reading.view);
 	if (strcmp(path, "-") == 0) {
 		exporter->write(&reading.view, &settings, stdout);
 	} else {

@@ -105,7 +105,10 @@ static void add_report_options(struct request *request, struct options *options)
 		  "comm, cmdline, pid, tid, cpu, core, rank, host,\n"
 		  "cgroup, unit, container, wait, caller,\n"
 		  "waker, waker_comm, futex,\n"
-		  "syscall, dso, sym, srcfile, srcline",
+		  "syscall, dso, sym, srcfile, srcline,\n"
+		  "dso_from, symbol_from, dso_to, symbol_to,\n"
+		  "mispredict, cycles, mem, snoop, tlb, latency,\n"
+		  "symbol_daddr, dso_daddr, dcacheline",
 		  option_text, &request->sort },
 		{ "children", 0, NULL, "Order rows by their share with all they call",
 		  option_children, &report->children },
@@ -124,14 +127,10 @@ static void add_report_options(struct request *request, struct options *options)
 		  option_set, &request->wants_imbalance },
 		{ "longest", 0, "N", "List the N longest waits, with their wakers", option_positive,
 		  &request->longest },
-		{ "branch-stack", 'b', NULL,
-		  "Count branches, after `record -b`. More keys:\n"
-		  "dso_from, symbol_from, dso_to, symbol_to,\nmispredict, cycles",
-		  option_set, &request->wants_branches },
-		{ "mem-mode", 0, NULL,
-		  "Weigh loads by latency, after `record -d`. More\n"
-		  "keys: mem, snoop, tlb, latency, symbol_daddr,\ndso_daddr, dcacheline",
-		  option_set, &request->wants_latencies },
+		{ "branch-stack", 'b', NULL, "Count branches, after `record -b`", option_set,
+		  &request->wants_branches },
+		{ "mem-mode", 0, NULL, "Weigh loads by latency, after `record -d`", option_set,
+		  &request->wants_latencies },
 		{ "sharing", 0, NULL, "The cache lines that threads fight over", option_set,
 		  &request->wants_sharing },
 		{ "depth", 0, "N", "Cut trees after N frames", option_positive,

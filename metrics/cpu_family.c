@@ -55,7 +55,9 @@ static const struct {
 	{ "other_topdown", { "topdown-retiring", "topdown-be-bound" }, false },
 	{ "other_stall_slots", { "stall_slot", "op_retired" }, false },
 	{ "other_stalls", { "stall_frontend", "stall_backend" }, true },
-	{ "other_stalls", { "stalled-cycles-frontend", "stalled-cycles-backend" }, true },
+	{ "other_stalls",
+	  { "stalled-cycles-frontend", "cpu-cycles" },
+	  true }, // AMD has no back end's.
 };
 
 static bool includes(const struct family *family, const struct cpu_identity *cpu)

@@ -77,6 +77,7 @@ struct observed_access {
 	uint64_t address;
 	uint64_t source; // Linux's union perf_mem_data_src.
 	uint32_t latency;
+	bool is_by_breakpoint; // On x86 the sample is then taken after the instruction.
 };
 
 // Memory that has been allocated, or freed, or both. An address of 0 stands for none.

@@ -152,7 +152,11 @@ TEST(breakpoints_show_false_and_true_sharing)
 		shell("$HWPROF report --sharing --format csv | sed 1d | cut -d, -f3,5,8,12,13").out,
 		"false,0,300,hits,count_reads\nfalse,8,200,hits,count_writes\n"
 		"true,0,1,total,count_reads\ntrue,0,1,total,count_writes\n");
-	assert_contains(shell("$HWPROF report --sharing").out, "counters.c:");
+	const char *line =
+		shell("grep -n 'hits.0.++' $TESTS/programs/counters.c | cut -d: -f1").out;
+
+	assert_contains(shell("$HWPROF report --sharing").out,
+			until_test_ends(mem_printf("counters.c:%s", line)));
 	assert_contains(try_shell("$HWPROF record -e mem:8/3 true").err, "1, 2, 4 or 8");
 }
 
@@ -162,6 +166,33 @@ TEST(the_fixture_keeps_opening)
 	assert_string_equal(report_rows("-b", "symbol_to", "samples"), "main=7 other=1");
 	assert_string_equal(report_rows("--event mem-loads -s mem", "mem", "weight"),
 			    "L1 hit=10 L3 hit=90 Local RAM hit=300");
+}
+
+TEST(any_bytes_in_the_two_columns_are_survived)
+{
+	static const char *const commands[] = {
+		"report -b -s symbol_to,dso_to,cycles,srcline",
+		"report --mem-mode -s mem,snoop,tlb,latency,symbol_daddr", "report --sharing",
+		"annotate"
+	};
+	struct sketch sketch = sketch_begin("hwprof.data");
+	uint32_t flags = EVENT_HAS_BRANCHES | EVENT_HAS_ALL_BRANCHES | EVENT_HAS_ACCESSES;
+	uint64_t seed = 1;
+
+	sketch.next.event =
+		writer_add(sketch.writer, &(struct trace_event){ "cycles", .flags = flags });
+	for (int i = 0; i < 2000; i++) {
+		uint8_t bytes[48];
+
+		for (size_t at = 0; at < sizeof(bytes); at++)
+			bytes[at] = random_next(&seed) % (i % 2 ? 256 : 24);
+		sketch.next.branches = (struct bytes){ bytes, random_next(&seed) % sizeof(bytes) };
+		sketch.next.access = (struct bytes){ bytes, random_next(&seed) % sizeof(bytes) };
+		sketch_samples(&sketch, "main;leaf", 1);
+	}
+	sketch_finish(&sketch);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		assert_non_null(hwprof_json(commands[i]));
 }
 
 TEST(a_deferred_chain_joins_its_samples)
@@ -239,6 +270,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_running_process_has_them_too),
 		IN_SCRATCH(breakpoints_show_false_and_true_sharing),
 		IN_SCRATCH(the_fixture_keeps_opening),
+		IN_SCRATCH(any_bytes_in_the_two_columns_are_survived),
 		IN_SCRATCH(a_deferred_chain_joins_its_samples),
 		IN_SCRATCH(the_kernels_mapping_may_hold_its_build_id),
 		IN_SCRATCH(time_takes_the_timestamps_of_script),

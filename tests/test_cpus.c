@@ -82,6 +82,18 @@ TEST(only_the_same_named_event_of_two_kinds_is_merged)
 	assert_string_equal(event_names(), "cpu_core/event=1/\ncpu_atom/event=1/\n");
 }
 
+TEST(an_export_passes_over_an_event_that_never_fired)
+{
+	FILE *pipe = perf_pipe_open("perf.data");
+
+	perf_pipe_event(pipe, 1, "mem-loads-aux", (struct perf_event_attr){ 0 });
+	perf_pipe_event(pipe, 2, "mem-loads", (struct perf_event_attr){ 0 });
+	perf_pipe_record(pipe, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+			 WORDS(2, 0, PIPE_TASK(7), 0));
+	fclose(pipe);
+	assert_contains(folded("perf.data"), " 1000\n");
+}
+
 static void write_runs(const char *path, unsigned samples)
 {
 	struct sketch sketch = sketch_begin(path);
@@ -285,6 +297,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(one_name_covers_both_kinds_of_core),
 		IN_SCRATCH(only_the_same_named_event_of_two_kinds_is_merged),
+		IN_SCRATCH(an_export_passes_over_an_event_that_never_fired),
 		IN_SCRATCH(a_gate_without_samples_does_not_pass),
 		IN_SCRATCH(arms_drivers_get_what_they_take),
 		IN_SCRATCH(a_group_keeps_its_precision_where_it_cannot_be_read),

@@ -20,7 +20,7 @@
 #define AMD_PMU                                                                        \
 	"cpu/type=4 cpu/format/event=config:0-7,32-35 cpu/format/umask=config:8-15 "   \
 	"cpu/format/cmask=config:24-31 cpu/events/stalled-cycles-frontend=event=0xa9 " \
-	"cpu/events/stalled-cycles-backend=event=0x87"
+	"cpu/events/cpu-cycles=event=0x76"
 #define ARM_PMU                                                                               \
 	"armv8_pmuv3_0/type=8 armv8_pmuv3_0/cpus=0-3 armv8_pmuv3_0/format/event=config:0-15 " \
 	"armv8_pmuv3_0/caps/slots=0x00000004"

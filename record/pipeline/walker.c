@@ -226,6 +226,17 @@ static struct stack_frame user_leaf(struct process *process, uint64_t address)
 				     .kind = is_generated ? STACK_FRAME_JIT : STACK_FRAME_NATIVE };
 }
 
+// x86 stops after the instruction that hit a data breakpoint, so the address is like a return
+// address. At a function's start, that instruction was a call and is elsewhere.
+static void point_at_access(struct walker *walker, struct stack_frame *leaf)
+{
+	struct function function;
+
+	leaf->is_return = walker->code.arch == &arch_x86_64 &&
+			  walker_find_function(walker, leaf->address, &function) &&
+			  function.start != leaf->address;
+}
+
 void walker_walk(struct walker *walker, struct process *process, const struct observation *observed,
 		 struct walked_stack *out)
 {
@@ -249,6 +260,8 @@ void walker_walk(struct walker *walker, struct process *process, const struct ob
 	out->root = add_user_frames(walker, &target, &out->frames);
 	if (sample->mode == MODE_USER)
 		set_leaf(walker, user_leaf(process, sample->ip), &out->frames);
+	if (sample->mode == MODE_USER && sample->access.is_by_breakpoint)
+		point_at_access(walker, out->frames.items);
 	if (runtimes_add_frames(process, &walker->sample, &out->frames))
 		walker->new_function_at = observed->time;
 	if (out->frames.count > TRACE_MAX_DEPTH) {

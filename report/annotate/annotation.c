@@ -162,7 +162,7 @@ static bool may_be_precise(const struct profile *profile)
 	return true;
 }
 
-// Faults, tracepoints and waits happen at their instruction; :pp asks the CPU for the same.
+// Faults, breakpoints, tracepoints and waits are at their instruction; :pp asks the CPU for that.
 static bool has_skid(const struct profile *profile, uint32_t event)
 {
 	const char *name = profile_event_name(profile, event);
@@ -175,7 +175,7 @@ static bool has_skid(const struct profile *profile, uint32_t event)
 			return false;
 	}
 	return !(profile->events.items[event].flags & (EVENT_OFF_CPU | EVENTS_OF_HEAP)) &&
-	       !strstr(name, "faults") &&
+	       !strstr(name, "faults") && !text_starts_with(name, "mem:") &&
 	       !(modifiers && strstr(modifiers, "pp") && may_be_precise(profile) &&
 		 !event_is_cpu_time(&profile->events.items[event]));
 }

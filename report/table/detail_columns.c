@@ -29,10 +29,13 @@ static struct detail_sums sums_of(const struct histogram *histogram, const struc
 
 bool detail_columns_suit(const struct view *view, uint32_t event)
 {
-	uint32_t flags = view->profile->events.items[event].flags;
+	const struct profile_event *row = &view->profile->events.items[event];
 
-	return (!(view->details & FIELD_BRANCH) || flags & EVENT_HAS_BRANCHES) &&
-	       (!(view->details & FIELDS_OF_ACCESS) || flags & EVENT_HAS_ACCESSES);
+	if (!(view->details & (FIELD_BRANCH | FIELDS_OF_ACCESS)))
+		return true;
+	return row->total.samples &&
+	       row->flags &
+		       (view->details & FIELD_BRANCH ? EVENT_HAS_BRANCHES : EVENT_HAS_ACCESSES);
 }
 
 void detail_columns_add(struct printer *printer, const struct view *view, int order)

@@ -48,8 +48,6 @@ static uint32_t detail_flags(const struct perf_event_attr *attr)
 	uint64_t access = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE;
 	bool has_all = perf_has_branches(attr) && attr->branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
 
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
-		return 0;
 	return (perf_has_branches(attr) ? EVENT_HAS_BRANCHES : 0) |
 	       (has_all ? EVENT_HAS_ALL_BRANCHES : 0) |
 	       (attr->sample_type & access ? EVENT_HAS_ACCESSES : 0);
@@ -213,7 +211,9 @@ static void read_access(struct cursor *cursor, const struct perf_event_attr *att
 	// Of a struct of weights, the first is the latency.
 	out->latency = word_if(cursor, attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE);
 	out->source = word_if(cursor, attr->sample_type & PERF_SAMPLE_DATA_SRC);
-	if (out->address && attr->type == PERF_TYPE_BREAKPOINT && attr->bp_type == HW_BREAKPOINT_W)
+	out->is_by_breakpoint =
+		attr->type == PERF_TYPE_BREAKPOINT && attr->bp_type & HW_BREAKPOINT_RW;
+	if (out->address && out->is_by_breakpoint && attr->bp_type == HW_BREAKPOINT_W)
 		out->source = PERF_MEM_S(OP, STORE);
 }
 
