@@ -101,6 +101,15 @@ extern THREAD_LOCAL struct thread_memory *own_memory;
 __attribute__((weak, visibility("hidden"))) void heap_prepare(char **variables);
 __attribute__((weak, visibility("hidden"))) void heap_start(char **variables);
 
+__attribute__((weak)) void __tsan_init(void); // NOLINT(bugprone-reserved-identifier)
+
+// In a program built by clang, the functions that it stands in front of crash until then.
+static inline void start_thread_sanitizer(void)
+{
+	if (__tsan_init)
+		__tsan_init();
+}
+
 static inline bool library_has_timers(void)
 {
 	return library.region->settings.interval;

@@ -275,6 +275,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	next_functions_find();
 	if (heap_prepare)
 		heap_prepare(variables);
+	start_thread_sanitizer();
 	start_sampling(count, arguments, variables);
 	if (heap_start)
 		heap_start(variables);

@@ -9,6 +9,8 @@ enum {
 };
 
 _Atomic(mark_word *) mark_bitmaps[BITMAP_COUNT];
+atomic_uint
+	mark_counts[MARK_COUNTS]; // In a child of fork they are too high, which only costs time.
 
 static mark_word *add_bitmap(const void *block)
 {
@@ -31,12 +33,15 @@ bool mark_set(const void *block)
 {
 	mark_word *bitmap = atomic_load(mark_bitmap_of(block)) ?: add_bitmap(block);
 
-	if (bitmap)
-		*mark_word_of(bitmap, block) |= mark_bit_of(block);
-	return bitmap;
+	if (!bitmap)
+		return false;
+	++*mark_count_of(block);
+	*mark_word_of(bitmap, block) |= mark_bit_of(block);
+	return true;
 }
 
 void mark_clear(const void *block)
 {
 	*mark_word_of(*mark_bitmap_of(block), block) &= ~mark_bit_of(block);
+	--*mark_count_of(block);
 }

@@ -1,5 +1,6 @@
 #include "preload/heap/object_range.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/param.h>
 
@@ -32,6 +33,7 @@ struct object_range object_range_of(const void *address)
 {
 	struct search search = { .address = address };
 
-	dl_iterate_phdr(try_object, &search);
+	// Not the one in the program: ThreadSanitizer's crashes until it has started up.
+	((typeof(dl_iterate_phdr) *)dlsym(RTLD_NEXT, "dl_iterate_phdr"))(try_object, &search);
 	return search.found;
 }

@@ -39,6 +39,7 @@ static void find_functions(void)
 
 	heap.allocator = object_range_of(found.malloc);
 	heap.next.malloc = heap.next.calloc = refuse_memory;
+	start_thread_sanitizer();
 	heap_find_optional_functions();
 	heap.has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
 	heap.has_python = dlsym(RTLD_DEFAULT, "PyObject_Malloc");

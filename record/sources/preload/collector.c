@@ -14,12 +14,13 @@
 #define POLL_INTERVAL (5 * NS_PER_MS) // For blocked threads.
 #define SWEEP_INTERVAL (200 * NS_PER_MS)
 #define MAX_INTERVAL (500 * NS_PER_MS)
-#define HEAP_ROUND_INTERVAL (20 * NS_PER_MS) // Without timers.
+#define LONGEST_HEAP_ROUND (100 * NS_PER_MS)
 #define MAX_WORKER_WAIT (3 * NS_PER_SECOND)
 
 enum {
 	MOST_BACKLOG = QUEUE_BUDGET / 8, // With a full region, still too little to have stacks cut.
 	WORKER_POLL_US = 2000,
+	AGE_PER_HEAP_ROUND = 16,
 	INTERVAL_PER_COST = 10, // So each job takes at most a tenth of the time.
 };
 
@@ -31,6 +32,7 @@ struct collector {
 	pthread_t thread;
 	atomic_bool should_stop;
 
+	uint64_t start;
 	uint64_t round_start; // Messages from before this time have been read.
 	uint64_t next_snapshots, next_poll, next_resident, next_sweep;
 	bool is_worker_stuck;
@@ -109,7 +111,8 @@ static void sweep(struct collector *collector)
 {
 	preloaded_sweep(&collector->translator.tasks, collector->round_start);
 	inbox_reclaim(collector->inbox);
-	count_queued_signals(collector->inbox->region);
+	if (collector->translator.setup.period)
+		count_queued_signals(collector->inbox->region);
 	collector->next_sweep = collector->round_start + SWEEP_INTERVAL;
 }
 
@@ -156,18 +159,29 @@ static void warn_of_lost_frees(const struct collector *collector)
 						    .warning = text });
 }
 
+// The heap alone gives few messages, and waking up would be most of its cost. A short run still
+// needs frequent readings of its resident size.
+static uint64_t round_interval(const struct collector *collector)
+{
+	const struct translator_setup *setup = &collector->translator.setup;
+	uint64_t age = collector->round_start - collector->start;
+
+	if (setup->period)
+		return setup->settings->off_cpu ? POLL_INTERVAL : ROUND_INTERVAL;
+	return MIN(MAX(age / AGE_PER_HEAP_ROUND, ROUND_INTERVAL), LONGEST_HEAP_ROUND);
+}
+
 static void *collect(void *argument)
 {
 	struct collector *collector = argument;
 	const struct translator *translator = &collector->translator;
 	bool polls = translator->setup.settings->off_cpu && translator->setup.period;
 	bool has_heap = translator->setup.settings->heap_interval;
-	uint64_t interval = translator->setup.period ? ROUND_INTERVAL : HEAP_ROUND_INTERVAL;
 
 	while (!collector->should_stop) {
 		if (has_heap)
 			wait_for_worker(collector);
-		inbox_wait(collector->inbox, polls ? POLL_INTERVAL : interval);
+		inbox_wait(collector->inbox, round_interval(collector));
 		if (has_heap && clock_ns(CLOCK_MONOTONIC) >= collector->next_resident)
 			poll_resident_sizes(collector);
 		if (clock_ns(CLOCK_MONOTONIC) >= collector->next_snapshots)
@@ -205,7 +219,8 @@ struct error *collector_start(const struct translator_setup *setup, struct inbox
 
 	collector->inbox = inbox;
 	translator_init(&collector->translator, setup);
-	collector->translator.watermark = collector->round_start = clock_ns(CLOCK_MONOTONIC);
+	collector->start = clock_ns(CLOCK_MONOTONIC);
+	collector->translator.watermark = collector->round_start = collector->start;
 	count_queued_signals(inbox->region);
 
 	int code = pthread_create(&collector->thread, NULL, collect, collector);
