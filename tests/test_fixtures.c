@@ -29,6 +29,9 @@ static const struct fixture {
 	{ "1.1/heap.data", "report --format csv --sort sym", "peak,large,1,3310550," },
 	{ "1.1/heap.data", "report --format csv --sort sym", "live,medium,31,32559765," },
 	{ "1.1/run.data", "info", "BPF stacks    used" },
+	{ "1.1/wakers.data", "report --format csv --sort wait,waker,waker_comm,futex",
+	  "off-cpu,lock,release_lock,wakers,0x561955761140 in 31320,1,100335182," },
+	{ "1.1/wakers.data", "report --format csv --sort wait", ",9948,76603,469971,100222340" },
 };
 
 TEST(each_gives_what_it_gave)

@@ -5,6 +5,7 @@
 
 #include <fts.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -152,6 +153,14 @@ static void list_threads(const struct target *target, pid_t command, task_list *
 	}
 }
 
+// False for a kernel thread, and for one that is gone. Anyone may read this.
+static bool has_memory(pid_t tid)
+{
+	AUTO(free) char *path = mem_printf("/proc/%d/statm", tid);
+
+	return file_read_number(path, 0) > 0;
+}
+
 void waiting_threads_begin(struct waiting_threads *threads, const struct target *target,
 			   pid_t command)
 {
@@ -166,7 +175,7 @@ void waiting_threads_begin(struct waiting_threads *threads, const struct target 
 		if (blocked_read_place(&threads->files, *tid, *tid, &call))
 			wait_programs_add(threads->programs, *tid, since);
 		else if (!*thread_files_read(&threads->files, *tid, *tid, THREAD_CALL))
-			threads->unreadable += blocked_slices(&threads->files, *tid, *tid) > 0;
+			threads->unreadable += has_memory(*tid);
 		thread_files_close(&threads->files, *tid);
 		if (!wait_programs_time_waits(threads->programs))
 			report(&scan, (struct blocked_thread){ *tid, since });
@@ -238,8 +247,9 @@ void waiting_threads_note_gaps(const struct waiting_threads *threads,
 	if (threads->unreadable)
 		note(diagnostics, NOTE_WARNING,
 		     "%s thread%s may not be inspected, so waits that began before the recording "
-		     "are missing there; use sudo",
-		     units_count(threads->unreadable).text, units_plural(threads->unreadable));
+		     "are missing there%s",
+		     units_count(threads->unreadable).text, units_plural(threads->unreadable),
+		     geteuid() ? "; use sudo" : "");
 	if (loaded && loaded->control->waits.overflows)
 		note(diagnostics, NOTE_WARNING,
 		     "over %s threads were off the CPU at once, so %s waits are missing or have no "
