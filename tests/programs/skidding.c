@@ -2,14 +2,14 @@
 // `left` calls only `small` and `large`, and `right` only `middle`, which calls `tiny`.
 #include <signal.h>
 
-#define FUNCTION(name, words, body)                   \
-	__attribute__((noipa)) static void name(void) \
-	{                                             \
-		volatile long frame[words];           \
-                                                      \
-		frame[0] = 1;                         \
-		body;                                 \
-		frame[(words)-1] = frame[0];          \
+#define FUNCTION(name, words, body)                      \
+	__attribute__((noinline)) static void name(void) \
+	{                                                \
+		volatile long frame[words];              \
+                                                         \
+		frame[0] = 1;                            \
+		body;                                    \
+		frame[(words)-1] = frame[0];             \
 	}
 
 FUNCTION(small, 1, )
