@@ -2,14 +2,20 @@
 // `left` calls only `small` and `large`, and `right` only `middle`, which calls `tiny`.
 #include <signal.h>
 
-#define FUNCTION(name, words, body)                      \
-	__attribute__((noinline)) static void name(void) \
-	{                                                \
-		volatile long frame[words];              \
-                                                         \
-		frame[0] = 1;                            \
-		body;                                    \
-		frame[(words)-1] = frame[0];             \
+#ifdef __clang__
+#define APART __attribute__((noinline))
+#else
+#define APART __attribute__((noipa)) // Or GCC makes one function of two that are alike.
+#endif
+
+#define FUNCTION(name, words, body)          \
+	APART static void name(void)         \
+	{                                    \
+		volatile long frame[words];  \
+                                             \
+		frame[0] = 1;                \
+		body;                        \
+		frame[(words)-1] = frame[0]; \
 	}
 
 FUNCTION(small, 1, )
