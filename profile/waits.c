@@ -37,7 +37,8 @@ static struct error *add_kind(const char *word, unsigned *bits)
 		word = kinds[WAIT_CHILD].option;
 	for (unsigned kind = 0; kind < WAIT_LIMIT; kind++) {
 		suggestion_offer(&nearest, kinds[kind].option);
-		if (strcasecmp(word, kinds[kind].option) && strcasecmp(word, kinds[kind].name))
+		if (strcasecmp(word, kinds[kind].option) != 0 &&
+		    strcasecmp(word, kinds[kind].name) != 0)
 			continue;
 		*bits |= 1u << kind;
 		if (kind == WAIT_IO)

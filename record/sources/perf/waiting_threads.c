@@ -54,7 +54,7 @@ void waiting_threads_init(struct waiting_threads *threads, const struct wait_pro
 void waiting_threads_deinit(struct waiting_threads *threads)
 {
 	vector_free(&threads->files.text);
-	vector_free(&threads->stacks.memory);
+	stack_reader_deinit(&threads->stacks);
 	intern_free(&threads->reported);
 }
 
