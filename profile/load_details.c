@@ -130,12 +130,12 @@ void load_detailed_sample(struct loader *loader, struct trace_sample row, struct
 
 	if (query->details & FIELD_CORE && key.event != NO_ID)
 		detail.core = loader->event_kinds.items[row.event].core;
+	if (query->counts_branches)
+		count_branches(loader, &row);
 	if (query->details & FIELD_BRANCH) {
 		load_branches(loader, row, key, detail);
 		return;
 	}
-	if (query->counts_branches)
-		count_branches(loader, &row);
 	if (query->weighs_by_latency)
 		row.period = access.latency;
 	describe_access(loader, &access, &detail);
