@@ -25,6 +25,7 @@ struct loader *loader_create(struct profile *profile, const char *name, const st
 
 	loader->profile = profile;
 	loader->query = query;
+	loader->first_location = profile->locations.count;
 	for (uint32_t root = profile->stacks.count; root < FIRST_STACK_ID; root++)
 		vector_push(&profile->stacks, (struct profile_stack){ NO_ID, NO_ID, .root = root });
 	loader->input = vector_push(&profile->inputs,
@@ -65,8 +66,9 @@ static uint32_t add_anonymous_run(struct loader *loader)
 
 	if (loader->pass == PASS_SEGMENTS && loader->next_run < profile->runs.count)
 		return loader->next_run++;
-	vector_push(&profile->runs,
-		    (struct run){ .input = profile->inputs.count - 1, .span_until = UINT64_MAX });
+	vector_push(&profile->runs, (struct run){ .input = profile->inputs.count - 1,
+						  .first_input = profile->inputs.count - 1,
+						  .span_until = UINT64_MAX });
 	loader->input->runs++;
 	return profile->runs.count - 1;
 }
@@ -90,6 +92,8 @@ static uint32_t add_run(struct loader *loader, struct trace_run row)
 
 	run->row = row;
 	run->described = true;
+	if (id && run_is_later_period(run, run - 1))
+		run->first_input = run[-1].first_input;
 	run->span_from = span.since - MIN(span.since, row.wall_start);
 	run->span_until = span.until ? span.until - MIN(span.until, row.wall_start) : UINT64_MAX;
 	loader->input->planned_runs = MAX(loader->input->planned_runs, row.planned);

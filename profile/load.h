@@ -66,7 +66,8 @@ struct query {
 	// Fill it with the waits at least, and tell those apart by their waker and futex. Not for
 	// profile_load_segments.
 	bool keep_waits;
-	bool keeps_periods_apart; // Otherwise that joins a wait that goes on in the next period.
+	// Otherwise the heap, and with `keep_waits` a wait, go on from one period to the next.
+	bool keeps_periods_apart;
 };
 
 static inline bool query_selects_waits(const struct query *query)

@@ -19,7 +19,7 @@ uint32_t load_object(struct loader *loader, const struct trace_object *row)
 		object.key.scope = loader->run;
 		object.key.process = row->process;
 	} else if (object_is_kernel(&object)) {
-		object.key.scope = current_run(loader)->input; // The kernel moves with each boot.
+		object.key.scope = current_run(loader)->first_input; // It moves with each boot.
 	}
 
 	struct profile_object *known = intern_item(&loader->profile->objects, object.key);
@@ -205,7 +205,8 @@ void apply_late_names(struct loader *loader)
 {
 	if (!loader->late_names.items)
 		return;
-	vector_each (location, &loader->profile->locations) {
+	for (size_t id = loader->first_location; id < loader->profile->locations.count; id++) {
+		struct profile_location *location = &loader->profile->locations.items[id];
 		const struct profile_function *old =
 			&loader->profile->functions.items[location->function];
 		uint32_t late =

@@ -281,13 +281,6 @@ void heap_replay_finish(struct profile *profile)
 	heap_replay_destroy(replay);
 }
 
-// The ids of a rotated recording's runs count up from a random one.
-static bool is_later_period(const struct run *run, const struct run *earlier)
-{
-	return run->row.flags & earlier->row.flags & RUN_ROTATED &&
-	       run->row.id - earlier->row.id - 1 < UINT32_MAX;
-}
-
 // The span counts from the first period, so that it can reach over several.
 static void choose_span(struct heap_replay *replay, const struct run *run,
 			const struct query *query)
@@ -338,7 +331,8 @@ void load_heap_changes(struct loader *loader, const struct trace_heap_change *ro
 	struct profile *profile = loader->profile;
 	struct heap_replay *replay = profile->heap_replay;
 
-	if (replay && is_later_period(current_run(loader), &profile->runs.items[replay->run]))
+	if (replay && !loader->query->keeps_periods_apart &&
+	    run_is_later_period(current_run(loader), &profile->runs.items[replay->run]))
 		start_period(replay, current_run(loader)->row.start);
 	else if (!replay || replay->run != loader->run)
 		start_history(loader);

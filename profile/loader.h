@@ -54,6 +54,7 @@ struct loader {
 	struct input *input;
 	INTERN(struct run_by_id) runs;
 	INTERN(struct late_name) late_names;
+	size_t first_location; // Generated code is of one run, so no earlier one gets such a name.
 	INTERN(struct thread_group) thread_groups;
 
 	bool has_interpreter; // Among the locations so far.

@@ -53,6 +53,7 @@ void profile_forget_samples(struct profile *profile)
 	vector_free(&profile->samples);
 	vector_free(&profile->totals.by_function);
 	vector_free(&profile->totals.failed_by_object);
+	vector_free(&profile->totals.signs_by_function);
 	intern_free(&profile->totals.by_thread);
 	profile->totals = (struct sample_totals){ 0 };
 }

@@ -123,6 +123,7 @@ enum wall_part {
 
 struct run {
 	uint32_t input;
+	uint32_t first_input; // Of its rotating recording, or else its own.
 	bool described, ended; // Whether `row` and `end` were found.
 	struct trace_run row;
 	struct trace_end end;
@@ -297,6 +298,9 @@ struct sample_totals {
 	VECTOR(uint64_t) by_function; // The innermost one.
 	VECTOR(uint64_t) failed_by_object; // Of ROOT_UNWIND_FAILED, by the outermost frame's.
 	INTERN(struct thread_total) by_thread;
+	// For runtime_signs_of_stacks, which is called for each segment.
+	VECTOR(unsigned) signs_by_function;
+	unsigned all_signs;
 };
 
 struct profile {
@@ -411,6 +415,13 @@ bool profile_has_sampler(const struct profile *profile, const char *sampler);
 // Whether the event's name limits it to one of the two, as :u and :k do.
 bool profile_event_excludes_kernel(const struct profile *profile, uint32_t event);
 bool profile_event_excludes_user(const struct profile *profile, uint32_t event);
+
+// The ids of a rotated recording's runs count up from a random one.
+static inline bool run_is_later_period(const struct run *run, const struct run *earlier)
+{
+	return run->row.flags & earlier->row.flags & RUN_ROTATED &&
+	       run->row.id - earlier->row.id - 1 < UINT32_MAX;
+}
 
 bool run_is_imported(const struct run *run);
 bool run_used_timers(const struct run *run); // The unprivileged sampler's, and no perf events.

@@ -59,21 +59,21 @@ static unsigned signs_of_function(const struct profile *profile,
 	return 0;
 }
 
-unsigned *runtime_signs_of_stacks(const struct profile *profile)
+unsigned *runtime_signs_of_stacks(struct profile *profile)
 {
-	AUTO(free) unsigned *by_function = mem_array(profile->functions.count, sizeof(unsigned));
-	unsigned all_signs = 0;
+	struct sample_totals *totals = &profile->totals;
 
-	for (size_t i = 0; i < profile->functions.count; i++) {
-		by_function[i] = signs_of_function(profile, &profile->functions.items[i]);
-		all_signs |= by_function[i];
+	for (size_t i = totals->signs_by_function.count; i < profile->functions.count; i++) {
+		const struct profile_function *function = &profile->functions.items[i];
+		unsigned own = signs_of_function(profile, function);
+
+		totals->all_signs |= own;
+		vector_push(&totals->signs_by_function, own ?: signs_of_object(profile, function));
 	}
-	if (!(all_signs & SIGN_UNNAMED_CODE))
+	if (!(totals->all_signs & SIGN_UNNAMED_CODE))
 		return NULL;
-	for (size_t i = 0; i < profile->functions.count; i++)
-		by_function[i] =
-			by_function[i] ?: signs_of_object(profile, &profile->functions.items[i]);
 
+	const unsigned *by_function = totals->signs_by_function.items;
 	unsigned *signs = mem_array(profile->stacks.count, sizeof(*signs));
 
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {

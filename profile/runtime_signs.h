@@ -27,4 +27,4 @@ enum runtime_sign {
 
 unsigned runtime_signs_of_name(const char *name); // Of a program or a library.
 // Returns an array with the signs of all the frames of each stack; NULL if no code lacks names.
-unsigned *runtime_signs_of_stacks(const struct profile *profile);
+unsigned *runtime_signs_of_stacks(struct profile *profile);

@@ -12,9 +12,17 @@
 #include "profile/quality.h"
 
 enum {
+	MOST_FILES = 8,
 	MOST_PROCESSES = 40, // For people; programs get them all.
 	MOST_INDENTS = 12,
 };
+
+// A folder of periods or ranks may hold thousands of files.
+static bool is_shown(const struct printer *printer, size_t input, size_t count)
+{
+	return !printer_is_for_people(printer) || count <= MOST_FILES || !input ||
+	       input == count - 1;
+}
 
 static void add_file(struct printer *printer, const struct profile *profile,
 		     const struct input *input)
@@ -335,13 +343,18 @@ static void add_processes(struct printer *printer, const struct profile *profile
 		{ "critical", has_chain ? "Chain" : NULL, .type = TYPE_BOOL },
 	};
 	bool for_people = printer_is_for_people(printer), has_estimates = false;
-	size_t hidden = 0;
+	size_t hidden = 0, shown_runs = 0;
+
+	vector_each (run, &profile->runs)
+		shown_runs += is_shown(printer, run->input, profile->inputs.count);
 
 	printer_begin_table(printer, "processes");
 	printer_add_columns(printer, columns);
 	for (size_t run = 0; run < profile->runs.count; run++) {
-		size_t most = for_people ? MAX(MOST_PROCESSES / profile->runs.count, 1) : SIZE_MAX;
+		size_t most = for_people ? MAX(MOST_PROCESSES / shown_runs, 1) : SIZE_MAX;
 
+		if (!is_shown(printer, profile->runs.items[run].input, profile->inputs.count))
+			continue;
 		has_estimates |= trees[run].timing == TIMING_ESTIMATED;
 		vector_each (entry, &trees[run].entries) {
 			if (entry->rank < most || is_long_step(entry, &profile->runs.items[run]))
@@ -390,13 +403,17 @@ void info_print(const struct profile *profile, const struct output *output)
 
 	printer_begin_sections(&printer, output);
 	printer_begin_list(&printer, "files");
-	vector_each (input, &profile->inputs)
-		add_file(&printer, profile, input);
+	vector_each (input, &profile->inputs) {
+		if (is_shown(&printer, input - profile->inputs.items, profile->inputs.count))
+			add_file(&printer, profile, input);
+	}
 	printer_end_list(&printer);
 
 	printer_begin_list(&printer, "runs");
-	vector_each (run, &profile->runs)
-		add_run(&printer, profile, run, &trees[run - profile->runs.items]);
+	vector_each (run, &profile->runs) {
+		if (is_shown(&printer, run->input, profile->inputs.count))
+			add_run(&printer, profile, run, &trees[run - profile->runs.items]);
+	}
 	printer_end_list(&printer);
 
 	add_quality(&printer, profile);
@@ -406,5 +423,10 @@ void info_print(const struct profile *profile, const struct output *output)
 	add_objects(&printer, profile);
 	add_processes(&printer, profile, trees);
 	printer_end(&printer);
+	if (!is_shown(&printer, 1, profile->inputs.count))
+		fprintf(output->file,
+			"(Of %s files, only the first and last are described; --format csv has "
+			"all)\n",
+			units_count(profile->inputs.count).text);
 	process_trees_destroy(profile, trees);
 }

@@ -105,10 +105,10 @@ TEST(a_wait_that_spans_files_is_one)
 	assert_string_equal(
 		report_rows("traces --longer-than 2.5s --sort waker", "waker", "longest"),
 		"[timer]=3e+09");
-	assert_string_equal(
-		report_rows("traces --since @1700000000.5 --until @1700000001.25 --wait sleep --sort wait",
-			    "wait", "period"),
-		"sleep=7.5e+08");
+	assert_string_equal(report_rows("traces --since @1700000000.5 --until @1700000001.25 "
+					"--wait sleep --sort wait",
+					"wait", "period"),
+			    "sleep=7.5e+08");
 }
 
 static void assert_instant(const char *text, int64_t since_start_ms)

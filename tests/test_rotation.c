@@ -52,20 +52,43 @@ TEST(each_file_names_generated_code_by_itself)
 				"done | wc -l") >= 3);
 }
 
+TEST(a_block_that_outlives_its_period_is_in_each_file_and_counted_once)
+{
+	shell("echo '#include <stdlib.h>\n#include <unistd.h>\nvoid *volatile kept;\n"
+	      "int main(void) { kept = malloc(20 << 20); return usleep(600000); }' | cc -x c -o "
+	      "keep - && "
+	      "$HWPROF record --heap --rotate 100ms -o traces ./keep");
+	assert_string_equal(
+		report_rows("traces --event allocated -S main --sort sym", "sym", "samples"),
+		"main=1");
+
+	const char *middle =
+		shell("for file in traces/*; do $HWPROF report --event live --format csv $file | "
+		      "grep -q ,20971520, && printf '%%s ' $file; done | cut -d ' ' -f 2,3 | "
+		      "tr -d '\n'")
+			.out;
+	json_t *diff =
+		hwprof_json(until_test_ends(mem_printf("diff --event live -S main %s", middle)));
+	json_t *total = json_object_get(diff, "total");
+
+	assert_int_equal(json_number_value(json_object_get(total, "before")), 20 << 20);
+	assert_int_equal(json_number_value(json_object_get(total, "after")), 20 << 20);
+}
+
 TEST(only_its_own_oldest_files_are_removed)
 {
 	need_perf_events();
-	shell(
-		"$HWPROF record true && mkdir traces && cd traces && cp ../hwprof.data saved.data "
-		"&& "
-		"cp saved.data " OLD_NAME(1) " && echo text >" OLD_NAME(
-			2) " && ln -s saved.data " OLD_NAME(3) " && "
-							       "mkdir " OLD_NAME(4) " && "
-										    "touch"
-										    " " OLD_NAME(5) " " OLD_NAME(
-											    5) ".ke"
-											       "p"
-											       "t");
+	shell("$HWPROF record true && mkdir traces && cd traces && cp ../hwprof.data saved.data "
+	      "&& "
+	      "cp saved.data " OLD_NAME(1) " && echo text >" OLD_NAME(
+		      2) " && ln -s saved.data " OLD_NAME(3) " && "
+							     "mkdir " OLD_NAME(
+								     4) " && "
+									"touch"
+									" " OLD_NAME(5) " " OLD_NAME(
+										5) ".ke"
+										   "p"
+										   "t");
 	shell(RECORD "--rotate 100ms --keep 200ms sleep 0.8");
 	assert_string_equal(shell("ls traces | grep -v 100ms").out,
 			    OLD_NAME(2) "\n" OLD_NAME(3) "\n" OLD_NAME(4) "\n" OLD_NAME(
@@ -199,6 +222,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(every_event_is_in_exactly_one_file),
 		IN_SCRATCH(each_file_names_generated_code_by_itself),
+		IN_SCRATCH(a_block_that_outlives_its_period_is_in_each_file_and_counted_once),
 		IN_SCRATCH(only_its_own_oldest_files_are_removed),
 		IN_SCRATCH(a_second_recorder_is_refused_and_a_restart_goes_on),
 		IN_SCRATCH(a_full_disk_costs_only_the_periods_in_which_it_is_full),

@@ -3,6 +3,10 @@
 #include <math.h>
 #include <sys/param.h>
 
+struct factors {
+	double of_costs, of_levels;
+};
+
 void periods_join_short(job_list *jobs)
 {
 	uint64_t longest = 0;
@@ -28,7 +32,7 @@ void periods_join_short(job_list *jobs)
 
 uint64_t periods_equalise(struct profile *profile, const struct run_sets *run_sets)
 {
-	AUTO(free) double *factors = mem_array(profile->runs.count, sizeof(*factors));
+	AUTO(free) struct factors *factors = mem_array(profile->runs.count, sizeof(*factors));
 	uint64_t length = 0;
 
 	vector_each (run, &profile->runs)
@@ -36,16 +40,20 @@ uint64_t periods_equalise(struct profile *profile, const struct run_sets *run_se
 	vector_each (job, &run_sets->runs) {
 		vector_each (run, &(*job)->runs)
 			factors[*run - profile->runs.items] =
-				(double)length / MAX((*job)->end.elapsed, 1);
+				(struct factors){ (double)length / MAX((*job)->end.elapsed, 1),
+						  (double)(*job)->ranks / (*job)->runs.count };
 	}
 	vector_each (bucket, &profile->buckets) {
-		uint64_t *total = &profile->events.items[bucket->key.event].total.period;
+		struct profile_event *event = &profile->events.items[bucket->key.event];
+		uint64_t *total = &event->total.period;
+		double factor = event->flags & (EVENT_LIVE | EVENT_PEAK)
+					? factors[bucket->key.run].of_levels
+					: factors[bucket->key.run].of_costs;
 
 		// As in the loader, the bound on an event's total bounds every other sum.
 		*total -= bucket->weight.period;
 		bucket->weight.period =
-			MIN((uint64_t)fmin(round(bucket->weight.period * factors[bucket->key.run]),
-					   0x1p62),
+			MIN((uint64_t)fmin(round(bucket->weight.period * factor), 0x1p62),
 			    INT64_MAX - *total);
 		*total += bucket->weight.period;
 	}

@@ -200,7 +200,7 @@ int channel_publish(struct channel *channel, uint64_t pass_start)
 			       : channel->sleep_ms * 5 / 4;
 
 	if (producer_should_hurry(channel->producer))
-		sleep_ms = SHORTEST_SLEEP_MS;
+		sleep_ms = channel->hurried_sleep_ms;
 	pass_on_missed(channel);
 	channel->watermark = pass_start - SETTLING_TIME;
 	producer_publish(channel->producer, channel->watermark);

@@ -26,6 +26,7 @@ struct channel {
 	// The owner sets these.
 	struct producer *producer;
 	enum trace_loss_kind loss_kind;
+	int hurried_sleep_ms; // While the queue is in a hurry; or 0 for the shortest.
 
 	struct ring_set *rings;
 	VECTOR(struct channel_event) events;

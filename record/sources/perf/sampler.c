@@ -377,6 +377,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 			 &sampler->program, &sampler->stack_copy, diagnostics));
 	for (size_t kind = 0; kind < CHANNEL_KINDS && channels[kind].rings; kind++) {
 		channels[kind].producer = queue_add_producer(queue);
+		channels[kind].hurried_sleep_ms = 3 * handlers[TRACKING].pause_ms;
 		channels[kind].loss_kind = kind == SAMPLES ? LOSS_SAMPLES : LOSS_RECORDS;
 	}
 	if (sampler->program.control)
