@@ -18,8 +18,9 @@ void process_runtimes_destroy(struct process_runtime *first)
 static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
 {
 	const struct process_runtime *runtime = context;
+	size_t got = procfs_read_memory(runtime->tid, address, out, size);
 
-	return procfs_read_memory(runtime->tid, address, out, size);
+	return got ?: procfs_read_memory(runtime->pid, address, out, size);
 }
 
 static void attach(const struct runtime_finder *finder, struct process *process,
@@ -40,6 +41,7 @@ static void attach(const struct runtime_finder *finder, struct process *process,
 					     .functions = { type->object_name },
 					     .object = object->serial,
 					     .bias = bias,
+					     .pid = process->pid,
 					     .tid = process->pid,
 					     .next = process->runtimes };
 	process->runtimes = runtime;

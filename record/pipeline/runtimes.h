@@ -13,7 +13,7 @@ struct process_runtime {
 	struct script_functions functions;
 	uint32_t object; // A serial.
 	uint64_t bias;
-	uint32_t tid; // Through which memory is read: the first thread may have ended.
+	uint32_t pid, tid; // Memory is read through either, since one of the two may have ended.
 	struct process_runtime *next;
 };
 
