@@ -45,14 +45,13 @@ def read_stacks(path):
     """Yields each stack's count and its frames, outermost first, as (name, line, is_java)."""
     profile = message(gzip.open(path).read())
     texts = [text.decode() for text in profile[6]]
-    java = [m[1] for m in map(message, profile[3]) if m[5] and texts[m[5][0]] == "[java]"]
     names = {f[1][0]: texts[f[2][0]].split(" (")[0] for f in map(message, profile[5])}
-    locations = {
-        place[1][0]: [(names[line[1][0]], sum(line[2]), place[2] in java) for line in map(message, place[4])]
+    locations = {  # Only native code has a mapping.
+        place[1][0]: [(names[line[1][0]], sum(line[2]), not place[2]) for line in map(message, place[4])]
         for place in map(message, profile[4])
     }
     for sample in map(message, profile[2]):
-        yield next(numbers(sample[2])), [f for id in numbers(sample[1]) for f in locations[id]][::-1]
+        yield list(numbers(sample[2]))[-1], [f for id in numbers(sample[1]) for f in locations[id]][::-1]
 
 
 def read_calls(javap, classes):
@@ -88,8 +87,7 @@ def find_false_frame(frames, calls):
 
 
 def main(path, javap):
-    stacks = [(count, frames) for count, frames in read_stacks(path)
-              if any(is_java for _, _, is_java in frames) or frames[0][0] == "[truncated]"]
+    stacks = [(count, frames) for count, frames in read_stacks(path) if any(is_java for _, _, is_java in frames)]
     methods = {name for _, frames in stacks for name, _, is_java in frames if is_java and "." in name}
     calls = read_calls(javap, {name.rsplit(".", 1)[0] for name in methods if "Lambda" not in name})
     totals = collections.Counter()
@@ -98,8 +96,7 @@ def main(path, javap):
         if false:
             print(f"false: {false}", file=sys.stderr)
         totals["all"] += count
-        totals["complete"] += count * all(name not in ("[truncated]", "[unknown]", "[missing frames]") or
-                                          (name == "[unknown]" and not is_java) for name, _, is_java in frames)
+        totals["complete"] += count * (not any(is_java and name.startswith("[") for name, _, is_java in frames))
         totals["checked"] += count * sum(is_java and bool(calls.get(name)) for name, _, is_java in frames)
         totals["false"] += count * bool(false)
     print(*(totals[kind] for kind in ("all", "complete", "checked", "false")))

@@ -186,7 +186,7 @@ static enum step step(void *context, const struct runtime_sample *sample, bool i
 	if (status != STEP_DONE)
 		return status;
 	registers->pc = arch->strip_signature(registers->pc);
-	return registers->pc && registers->value[arch->sp] >= frame.sp + is_return &&
+	return registers->pc && (!is_return || registers->value[arch->sp] > frame.sp) &&
 			       may_be_caller(hotspot, registers->pc, sample->time, is_java)
 		       ? STEP_DONE
 		       : STEP_FAILED;

@@ -6,6 +6,7 @@
 #include "runtimes/hotspot/interpreter.h"
 
 #include <elf.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "runtimes/hotspot/emulation.h"
@@ -147,9 +148,12 @@ struct frame_slots {
 static enum step step_by_slots(const struct arch *arch, const struct frame_slots *slots,
 			       struct registers *registers)
 {
-	if (slots->caller_sp - slots->fp > MAX_CALLER_DISTANCE)
+	// On Arm a frame is built over the unused part of an interpreted caller's.
+	uint64_t sp = MAX(slots->caller_sp, slots->fp + 16);
+
+	if (slots->caller_sp - slots->fp + MAX_CALLER_DISTANCE > 2 * MAX_CALLER_DISTANCE)
 		return STEP_FAILED;
-	set_caller(arch, slots->return_address, slots->caller_sp, slots->link, registers);
+	set_caller(arch, slots->return_address, sp, slots->link, registers);
 	return STEP_DONE;
 }
 
