@@ -8,13 +8,13 @@
 
 #define RECORD "\"$HWPROF\" record -g "
 #define QUIET " -XX:CompileCommand=quiet "
-#define STACKS QUIET "-XX:CompileCommand=exclude,Stacks::interpreted Stacks "
+#define STACKS QUIET "-XX:CompileCommand=exclude,Stacks::interpreted Linger Stacks "
 
 static void compile(const char *class)
 {
 	need_program("javac");
 	shell("javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --release 11 -d . "
-	      "\"$TESTS/programs/%s.java\"",
+	      "\"$TESTS/programs/%s.java\" \"$TESTS/programs/Linger.java\"",
 	      class);
 }
 
@@ -25,6 +25,21 @@ static void compile_stacks(void)
 	shell("jdk=$(dirname \"$(realpath \"$(command -v javac)\")\")/.. && "
 	      "cc -O2 -shared -fPIC -I\"$jdk/include\" -I\"$jdk/include/linux\" -o libstacks.so "
 	      "\"$TESTS/programs/stacks_jni.c\"");
+}
+
+// The arguments run Linger. `meanwhile` is a command, with the recorder's pid in $!.
+static const char *record_with(const char *options, const char *java, const char *arguments,
+			       const char *meanwhile)
+{
+	return shell(RECORD "%s sh -c '\"%s\" %s & until test -e done; do kill -0 $! || exit; "
+			    "sleep 0.1; done' & %s; wait $!; status=$?; rm done; exit $status",
+		     options, java, arguments, meanwhile)
+		.out;
+}
+
+static const char *record(const char *java, const char *arguments)
+{
+	return record_with("-F 4000", java, arguments, "true");
 }
 
 // One a line.
@@ -166,13 +181,13 @@ TEST(compiled_stacks_are_as_java_reports)
 {
 	need_perf_events();
 	compile_stacks();
-	shell(RECORD "-F 4000 java" STACKS "700");
+	record("java", STACKS "700");
 	assert_as_java_reports();
 	assert_has_every_kind_of_call();
 	assert_true(weight_of(folded(""), "start_thread;CompileBroker::compiler_thread_loop") > 0);
 
 	// Every call is then a real one, with a prologue and an epilogue.
-	shell(RECORD "-F 4000 java -XX:TieredStopAtLevel=1 -XX:-Inline" STACKS "500");
+	record("java", "-XX:TieredStopAtLevel=1 -XX:-Inline" STACKS "500");
 	assert_as_java_reports();
 }
 
@@ -180,7 +195,7 @@ TEST(interpreted_stacks_are_as_java_reports)
 {
 	need_perf_events();
 	compile_stacks();
-	shell(RECORD "-F 4000 java -Xint" STACKS "500");
+	record("java", "-Xint" STACKS "500");
 	assert_as_java_reports();
 	assert_lacks(folded("--focus Stacks.round"), ";Interpreter_[j]");
 	assert_true(weight_of(folded("--interpreter-frames"), "Stacks.round;Interpreter") > 0);
@@ -192,7 +207,7 @@ TEST(the_unprivileged_sampler_has_the_same_stacks)
 {
 	need_ptrace();
 	compile_stacks();
-	shell(RECORD "--sampler ptrace java" STACKS "1200");
+	record_with("--sampler ptrace", "java", STACKS "1200", "true");
 	assert_as_java_reports();
 }
 
@@ -207,12 +222,12 @@ TEST(other_versions_have_the_same_stacks)
 			strtoul(strchr(shell("\"%s\" --version", java).out, ' '), NULL, 10);
 
 		print_message("%s\n", java);
-		shell(RECORD "-F 4000 \"%s\"" STACKS "700", java);
+		record(java, STACKS "700");
 		assert_as_java_reports();
 		assert_has_every_kind_of_call();
 		if (version < 21)
 			continue;
-		shell(RECORD "-F 4000 \"%s\"" STACKS "500 virtual", java);
+		record(java, STACKS "500 virtual");
 		assert_as_java_reports();
 		assert_true(weight_of(folded(""), "start_thread;java.lang.VirtualThread.run;"
 						  "Stacks.round") > 0);
@@ -226,11 +241,9 @@ static void assert_unloaded_classes_lend_no_names(const char *java)
 						{ "tan", "Tan" },
 						{ "sky", "Sky" } };
 
-	shell(RECORD
-	      "\"%s\" -Xbatch -Xmx32m Changing unload & "
-	      "while sleep 0.1 && kill -STOP $! 2>/dev/null; do sleep 0.1; kill -CONT $!; done; "
-	      "wait $!",
-	      java);
+	record_with("", java, "-Xbatch -Xmx32m Linger Changing unload",
+		    "while sleep 0.1 && test ! -e done && kill -STOP $!; do sleep 0.1; kill -CONT "
+		    "$!; done");
 
 	const char *stacks = folded("");
 	double named = 0;
@@ -277,14 +290,16 @@ TEST(frames_are_followed_while_they_are_deoptimised_or_thrown_away)
 {
 	need_perf_events();
 	compile("Changing");
-	shell(RECORD "java -Xbatch" QUIET "-XX:CompileCommand=dontinline,Changing::spoil "
-		     "-XX:+PrintCompilation Changing deoptimise | "
-		     "grep ' 4 .*Changing::hopeful.*made not entrant'");
+	assert_contains(
+		record("java",
+		       "-Xbatch -XX:-TieredCompilation -XX:+PrintCompilation" QUIET
+		       "-XX:CompileCommand=dontinline,Changing::spoil Linger Changing deoptimise"),
+		"Changing::hopeful (13 bytes)   made not entrant");
 	assert_between(share_of(folded("--focus applyAsLong"),
 				"Changing.main;Changing.hopeful;Changing.inlined;Changing.spoil"),
 		       0.97, 1);
 
-	shell(RECORD "-F 4000 java Changing throw");
+	record("java", "Linger Changing throw");
 	assert_between(complete_share("Changing.fall|exception_handler"), 0.97, 1);
 }
 

@@ -35,7 +35,7 @@ public class Changing {
     static void unload() throws Exception {
         String template = Files.readString(Paths.get("Changing$Xxx.class"), StandardCharsets.ISO_8859_1);
         Random random = new Random(1);
-        for (int i = 0; i < 16; i++) {
+        for (int i = 0; i < 12; i++) {
             switch (random.nextInt(3)) {
             case 0: red(new Loader().make(template, "Red")); break;
             case 1: tan(new Loader().make(template, "Tan")); break;
@@ -43,6 +43,8 @@ public class Changing {
             }
             System.gc();
         }
+        LongUnaryOperator last = new Loader().make(template, "Red");
+        for (int i = 0; i < 10; i++) red(last);
     }
 
     static class Base { long step(long x) { return x + 1; } }
