@@ -145,6 +145,7 @@ static void describe_access(const cs_insn *decoded, const cs_arm64_op *memory,
 	add_set(out, SCRATCH_REGISTER, base, memory->mem.disp);
 	for (const cs_arm64_op *operand = detail->operands; operand < memory; operand++) {
 		access.reg = enclosing_register(operand);
+		access.offset = (operand - detail->operands) * WORD;
 		if (access.reg == NO_REGISTER)
 			continue;
 		if (is_indexed && entry_size(decoded))
@@ -157,7 +158,6 @@ static void describe_access(const cs_insn *decoded, const cs_arm64_op *memory,
 			instruction_add(out, access);
 		else if (is_load)
 			instruction_overwrite(out, access.reg);
-		access.offset += WORD;
 	}
 	if (increment && increment->type != ARM64_OP_IMM)
 		instruction_overwrite(out, base);
