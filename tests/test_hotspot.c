@@ -28,16 +28,15 @@ static void compile_stacks(void)
 }
 
 // The arguments run Linger. `meanwhile` is a command, with the recorder's pid in $!.
-static const char *record_with(const char *options, const char *java, const char *arguments,
-			       const char *meanwhile)
+static struct outcome record_with(const char *options, const char *java, const char *arguments,
+				  const char *meanwhile)
 {
 	return shell(RECORD "%s sh -c '\"%s\" %s & until test -e done; do kill -0 $! || exit; "
 			    "sleep 0.1; done' & %s; wait $!; status=$?; rm done; exit $status",
-		     options, java, arguments, meanwhile)
-		.out;
+		     options, java, arguments, meanwhile);
 }
 
-static const char *record(const char *java, const char *arguments)
+static struct outcome record(const char *java, const char *arguments)
 {
 	return record_with("-F 4000", java, arguments, "true");
 }
@@ -293,7 +292,8 @@ TEST(frames_are_followed_while_they_are_deoptimised_or_thrown_away)
 	assert_contains(
 		record("java",
 		       "-Xbatch -XX:-TieredCompilation -XX:+PrintCompilation" QUIET
-		       "-XX:CompileCommand=dontinline,Changing::spoil Linger Changing deoptimise"),
+		       "-XX:CompileCommand=dontinline,Changing::spoil Linger Changing deoptimise")
+			.out,
 		"Changing::hopeful (13 bytes)   made not entrant");
 	assert_between(share_of(folded("--focus applyAsLong"),
 				"Changing.main;Changing.hopeful;Changing.inlined;Changing.spoil"),
@@ -338,12 +338,11 @@ TEST(compiled_methods_are_named_without_stacks)
 // Runs Hot on a copy of the JVM's library in which one text is replaced by another.
 static const char *record_altered(const char *substitution)
 {
-	return shell("jdk=$(dirname \"$(realpath \"$(command -v java)\")\")/.. && rm -rf jdk && "
-		     "cp -rs \"$jdk\" jdk && cp --remove-destination \"$jdk/bin/java\" jdk/bin && "
-		     "LC_ALL=C sed -i -E '%s' jdk/lib/server/libjvm.so && " RECORD
-		     "jdk/bin/java Hot 1000",
-		     substitution)
-		.err;
+	shell("jdk=$(dirname \"$(realpath \"$(command -v java)\")\")/.. && rm -rf jdk && "
+	      "cp -rs \"$jdk\" jdk && cp --remove-destination \"$jdk/bin/java\" jdk/bin && "
+	      "LC_ALL=C sed -i -E '%s' jdk/lib/server/libjvm.so",
+	      substitution);
+	return record("jdk/bin/java", "Linger Hot 500").err;
 }
 
 static void assert_one_note(const char *messages, const char *note)
