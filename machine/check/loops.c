@@ -101,7 +101,8 @@ static void read_lines(const volatile char *memory, uint64_t count)
 		(void)memory[i * LINE_SIZE];
 }
 
-static void write_pages(volatile char *memory, uint64_t count)
+// A sanitizer would touch pages of its own.
+__attribute__((no_sanitize_address)) static void write_pages(volatile char *memory, uint64_t count)
 {
 	for (uint64_t i = 0; i < count; i++)
 		memory[i * getpagesize()] = 1;
