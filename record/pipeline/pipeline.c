@@ -311,7 +311,8 @@ static void set_name(struct pipeline *pipeline, const struct observation *observ
 		known == INTERN_NONE ? NULL : &processes->threads.items[known];
 
 	if (thread && thread->id && !thread->name[0])
-		trace_tables_name_earlier(pipeline->tables, thread, observed->name.text);
+		trace_tables_name_earlier(pipeline->tables, thread, observed->name.text,
+					  cgroup_names_find(&pipeline->cgroups, thread->cgroup));
 	if (observed->name.is_exec)
 		processes_exec(processes, observed->pid, observed->time);
 	processes_rename(processes, (struct task){ observed->pid, observed->tid },

@@ -148,11 +148,11 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 }
 
 void trace_tables_name_earlier(struct trace_tables *tables, const struct thread *thread,
-			       const char *name)
+			       const char *name, const char *cgroup)
 {
 	writer_add(tables->writer,
 		   &(struct trace_thread){ thread->process, thread->pid, thread->key,
-					   THREAD_NAMES_EARLIER, .name = name });
+					   THREAD_NAMES_EARLIER, name, cgroup });
 }
 
 static uint32_t flags_of(const struct binary *binary)

@@ -33,7 +33,7 @@ uint32_t trace_tables_thread(struct trace_tables *tables, struct process *proces
 			     struct thread *thread, const char *cgroup);
 // After a thread that has been written without a name is given its first one.
 void trace_tables_name_earlier(struct trace_tables *tables, const struct thread *thread,
-			       const char *name);
+			       const char *name, const char *cgroup);
 uint32_t trace_tables_location(struct trace_tables *tables, const struct code_location *where);
 uint32_t trace_tables_script_location(struct trace_tables *tables,
 				      const struct script_function *function, uint32_t line);
