@@ -1,6 +1,6 @@
 // Works in many kinds of call, in each of V8's tiers and in a second thread. Wherever it works, it
 // appends V8's own account of its stack to the file "expected". Then it makes the file "done", and
-// stays for a minute, so that its memory can be read however far behind the recorder is.
+// stays for some minutes, so that its memory can be read however far behind the recorder is.
 // Usage: node --allow-natives-syntax --min-semi-space-size=64 stacks.js [FILE TO WAIT FOR]
 'use strict';
 const fs = require('fs');
@@ -144,7 +144,7 @@ function work() {
 }
 
 %NeverOptimizeFunction(spin);
-setTimeout(() => process.exit(), 60000);
+setTimeout(() => process.exit(), 300000);
 if (isMainThread) {
   const waiting = setInterval(() => {
     if (process.argv[2] && !fs.existsSync(process.argv[2])) return;
