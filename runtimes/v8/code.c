@@ -256,7 +256,7 @@ static bool read_optimized(struct reader *reader, uint64_t object, bool is_magle
 }
 
 // Machine code lies in an object, so the nearest header of that type before an address is its own.
-static uint64_t find_instructions(struct v8_heap *heap, uint64_t address)
+uint64_t v8_find_instructions(struct v8_heap *heap, uint64_t address)
 {
 	uint64_t words[PAGE / V8_WORD];
 
@@ -276,13 +276,13 @@ static uint64_t find_instructions(struct v8_heap *heap, uint64_t address)
 	return 0;
 }
 
-struct v8_code *v8_code_around(struct v8_functions *functions, uint64_t address)
+struct v8_code *v8_code_of_instructions(struct v8_functions *functions, uint64_t instructions)
 {
 	SCOPED(reader_deinit) struct reader reader = reader_for(functions);
 	struct v8_heap *heap = functions->heap;
 	const struct v8_version *version = &heap->layout.version;
 	struct v8_code *code = reader.code;
-	uint64_t instructions = find_instructions(heap, address), object = instructions;
+	uint64_t object = instructions;
 	uint32_t flags;
 
 	if (version->code_instructions) {
@@ -296,7 +296,7 @@ struct v8_code *v8_code_around(struct v8_functions *functions, uint64_t address)
 	    !v8_is(heap, object, V8_CODE) ||
 	    !v8_read(heap, object, version->code_flags, &flags, sizeof(flags)) ||
 	    !v8_read(heap, object, version->code_size, &code->size, sizeof(code->size)) ||
-	    code->size > MAX_CODE_SIZE || address - code->start >= code->size)
+	    code->size > MAX_CODE_SIZE || !code->size)
 		return NULL;
 	int64_t tier = (int64_t)(flags & CODE_KIND_MASK) - heap->layout.baseline_kind;
 

@@ -58,11 +58,14 @@ struct v8_code {
 	unsigned mark_count;
 };
 
+// The last object of machine code that starts before the address, or 0.
+uint64_t v8_find_instructions(struct v8_heap *heap, uint64_t address);
+
 // Each gives NULL unless all of it could be read.
 // Nothing leads from bytecode to its function, so this needs a closure that has this bytecode.
 struct v8_code *v8_code_of_bytecode(struct v8_functions *functions, uint64_t bytecode,
 				    uint64_t closure);
-struct v8_code *v8_code_around(struct v8_functions *functions, uint64_t address);
+struct v8_code *v8_code_of_instructions(struct v8_functions *functions, uint64_t instructions);
 void v8_code_destroy(struct v8_code *code);
 DEFINE_AUTO(struct v8_code *, v8_code_destroy);
 

@@ -23,7 +23,8 @@
 #define NEW_SCRIPT_TIME (2 * NS_PER_SECOND)
 
 enum {
-	MAX_CACHE_SIZE = 64 << 20
+	MAX_CACHE_SIZE = 64 << 20,
+	REGION_SIZE = 256 << 10, // That of a page of the heap.
 };
 
 void v8_code_cache_clear(struct v8_code_cache *cache)
@@ -190,19 +191,32 @@ static struct cached_code *add_machine_code(struct v8_code_cache *cache, struct 
 	return &list->items[first];
 }
 
+static bool has_failed(const struct v8_code_cache *cache, uint64_t key, uint64_t time)
+{
+	uint32_t id = intern_find(&cache->failures, key);
+
+	return id != INTERN_NONE && time <= cache->failures.items[id].until;
+}
+
 static struct cached_code *read_machine_code(struct v8_code_cache *cache, uint64_t time,
 					     uint64_t address)
 {
-	uint32_t failure = intern_find(&cache->failures, address);
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct v8_heap *heap = cache->functions.heap;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), region = address | (REGION_SIZE - 1);
 
-	if (failure != INTERN_NONE && time <= cache->failures.items[failure].time)
+	if (has_failed(cache, address, time) || has_failed(cache, region, time))
 		return NULL;
-	struct v8_code *code = v8_code_around(&cache->functions, address);
+	uint64_t instructions = v8_find_instructions(heap, address);
+	AUTO(v8_code_destroy)
+	struct v8_code *code = v8_code_of_instructions(&cache->functions, instructions);
 
-	if (code)
-		return add_machine_code(cache, keep(cache, code, now));
-	intern_item(&cache->failures, address)->time = now;
+	if (code && address - code->start < code->size)
+		return add_machine_code(cache, keep(cache, TAKE(code), now));
+	// WebAssembly's code is in no object, which takes a long search to find out.
+	if (!instructions && runtime_read(heap->memory, address, &(uint8_t){ 0 }, 1))
+		intern_item(&cache->failures, region)->until = now + NS_PER_SECOND;
+	else
+		intern_item(&cache->failures, address)->until = now;
 	return NULL;
 }
 

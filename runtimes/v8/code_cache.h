@@ -20,8 +20,8 @@ struct cached_code {
 };
 
 struct failed_read {
-	uint64_t key; // An address in machine code.
-	uint64_t time;
+	uint64_t key; // An address in machine code, or the last one of a region.
+	uint64_t until; // It is not tried again for samples up to this time.
 };
 
 // The owner sets up `functions`. The rest starts as zero.
