@@ -119,7 +119,7 @@ static uint64_t add_script(struct v8_image *image)
 	uint64_t name = OBJECT(image, TYPE_JOINED, INTEGER(24), folder, file);
 
 	return OBJECT(image, TYPE(V8_SCRIPT), source, name, 0, 0, 0, 0, 0,
-		      INTEGER(++image->script_id));
+		      INTEGER(image->script_id));
 }
 
 // Its bytecode has two operations of one byte. Sets image->bytecode.
@@ -172,6 +172,7 @@ void v8_image_replace_script(struct v8_image *image, const char *name)
 {
 	memset(image->maps, 0, sizeof(image->maps));
 	image->used = 0;
+	image->script_id++;
 	map_of(image, TYPE(V8_MAP));
 
 	uint64_t script = add_script(image);
