@@ -155,6 +155,14 @@ TEST(an_embedded_python_may_be_shared_loaded_later_or_static)
 		"-no-pie -l:libpython$(pkg-config --modversion python3-embed).a -lm -lz -lexpat");
 }
 
+TEST(a_second_copy_of_the_interpreter_changes_nothing)
+{
+	need_both_samplers();
+	skip_unless("pkg-config python3-embed", "libpython3-dev");
+	assert_scenes(WITH_BPF, PYTHON, BRIEFLY "second_copy");
+	assert_scenes(WITH_TRACER, PYTHON, LONGER "second_copy");
+}
+
 // Each has ended before the recorder gets to its samples.
 TEST(short_processes_keep_their_names)
 {
@@ -302,6 +310,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(an_older_version_may_be_stripped),
 		IN_SCRATCH(a_frame_that_a_perf_map_names_shows_once),
 		IN_SCRATCH(an_embedded_python_may_be_shared_loaded_later_or_static),
+		IN_SCRATCH(a_second_copy_of_the_interpreter_changes_nothing),
 		IN_SCRATCH(short_processes_keep_their_names),
 		IN_SCRATCH(a_stack_past_the_limit_keeps_its_inner_frames_and_says_so),
 		IN_SCRATCH(waits_have_their_frames),

@@ -66,8 +66,14 @@ static void make_capture(const char *script, byte_buffer *out)
 										 : 0 };
 		if (frame.code && *script != 'X')
 			describe(out, *script);
-		add_piece(out, (struct python_piece){ PYTHON_PIECE_FRAMES, 0, sizeof(frame) },
-			  &frame);
+
+		struct {
+			uint64_t runtime;
+			struct python_frame frame;
+		} piece = { 0, frame };
+
+		add_piece(out, (struct python_piece){ PYTHON_PIECE_FRAMES, 0, sizeof(piece) },
+			  &piece);
 	}
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "record/bpf/program.h"
+#include "record/proc_maps.h"
 
 void bpf_pythons_deinit(struct bpf_pythons *pythons)
 {
@@ -29,6 +30,20 @@ static void set(const struct capture_program *program, const struct observation 
 		bpf_map_delete_elem(program->pythons, &observed->pid);
 }
 
+// The process has either mapped a second Python, or made an exec whose record is still to come.
+static void settle_conflict(struct bpf_pythons *pythons, const struct observation *observed,
+			    struct python_target *target)
+{
+	struct capture_python entry;
+
+	if (bpf_map_lookup_elem(pythons->program->pythons, &observed->pid, &entry) ||
+	    entry.target.runtime == target->runtime)
+		return;
+	AUTO(free) char *maps = proc_maps_read(observed->tid);
+
+	python_finder_in_maps(&pythons->finder, observed->tid, maps, target);
+}
+
 static void on_mapping(struct bpf_pythons *pythons, const struct observation *observed)
 {
 	struct capture_control *control = pythons->program->control;
@@ -40,6 +55,7 @@ static void on_mapping(struct bpf_pythons *pythons, const struct observation *ob
 		return;
 	if (!control->pid_namespace && stat("/proc/self/ns/pid", &namespace) == 0)
 		control->pid_namespace = namespace.st_ino;
+	settle_conflict(pythons, observed, &target);
 	set(pythons->program, observed, &target);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "os/procfs.h"
 #include "record/mapped_file.h"
 #include "record/proc_maps.h"
 #include "runtimes/python/build.h"
@@ -74,19 +75,37 @@ bool python_finder_in_mapping(struct python_finder *finder, const struct observa
 	return finder->examined.items[id].has_python;
 }
 
+static bool has_started(uint32_t tid, const struct python_target *target)
+{
+	uint64_t interpreters = 0;
+
+	procfs_read_memory(tid, target->runtime + target->layout.runtime_interpreters,
+			   &interpreters, sizeof(interpreters));
+	return interpreters;
+}
+
 bool python_finder_in_maps(struct python_finder *finder, uint32_t tid, const char *maps,
 			   struct python_target *out)
 {
 	struct observation observed = { OBSERVED_MAPPING, tid, tid,
 					.time = clock_ns(CLOCK_MONOTONIC) };
 	AUTO(free) char *text = mem_strdup(maps);
+	struct python_target target;
+	bool is_found = false;
 
 	for (char *rest = text; rest;) {
 		const char *line = strsep(&rest, "\n");
 
-		if (proc_maps_is_executable(line) && proc_maps_parse(line, &observed.mapping) &&
-		    python_finder_in_mapping(finder, &observed, out))
-			return true;
+		if (!proc_maps_is_executable(line) || !proc_maps_parse(line, &observed.mapping) ||
+		    !python_finder_in_mapping(finder, &observed, &target))
+			continue;
+		bool is_running = has_started(tid, &target);
+
+		if (is_running || !is_found)
+			*out = target;
+		is_found = true;
+		if (is_running)
+			break;
 	}
-	return false;
+	return is_found;
 }

@@ -25,6 +25,7 @@ void python_finder_deinit(struct python_finder *finder);
 // These are false unless there is a build that hwprof knows. A file is read only the first time.
 bool python_finder_in_mapping(struct python_finder *finder, const struct observation *mapping,
 			      struct python_target *out);
-// `maps` is the text of the thread's file in /proc.
+// `maps` is the text of the thread's file in /proc. An extension module may bring in libpython
+// beside the interpreter that runs, so of several this gives one that has been started.
 bool python_finder_in_maps(struct python_finder *finder, uint32_t tid, const char *maps,
 			   struct python_target *out);

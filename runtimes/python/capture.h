@@ -11,13 +11,13 @@
 #define PYTHON_CAPTURE_ADDRESS (UINT64_C(1) << 63)
 
 enum {
-	PYTHON_MAX_PIECE = 1024, // Bytes after the header.
+	PYTHON_MAX_PIECE = 1024, // Bytes of a text, of a part of a line table, or of frames.
 	PYTHON_MAX_FRAMES = 2048,
 	PYTHON_MAX_LINE_TABLE = 128 << 10,
 };
 
 enum python_piece_kind {
-	PYTHON_PIECE_FRAMES, // Several of struct python_frame, innermost first.
+	PYTHON_PIECE_FRAMES, // The address of _PyRuntime, then several frames, innermost first.
 	PYTHON_PIECE_NAME,
 	PYTHON_PIECE_FILE,
 	PYTHON_PIECE_LINES,

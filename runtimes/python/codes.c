@@ -72,13 +72,16 @@ static void add_code(struct python_codes *codes, const struct description *descr
 	codes->line_count += code->lines.count;
 }
 
-static void add_frames(struct bytes piece, python_frame_list *out)
+// A process may have mapped a second interpreter, which is given the same capture.
+static void add_frames(const struct python_codes *codes, struct bytes piece, python_frame_list *out)
 {
+	struct cursor cursor = cursor_over(piece);
 	struct python_frame frame;
 
-	for (size_t at = 0; at + sizeof(frame) <= piece.size && out->count < PYTHON_MAX_FRAMES;
-	     at += sizeof(frame)) {
-		memcpy(&frame, piece.data + at, sizeof(frame));
+	if (cursor_le64(&cursor) != codes->target.runtime)
+		return;
+	while (cursor_left(&cursor) >= sizeof(frame) && out->count < PYTHON_MAX_FRAMES) {
+		memcpy(&frame, cursor_bytes(&cursor, sizeof(frame)).data, sizeof(frame));
 		vector_push(out, frame);
 	}
 }
@@ -92,7 +95,7 @@ static void read_pieces(struct python_codes *codes, struct bytes capture, python
 		struct bytes piece = cursor_bytes(&cursor, cursor_le32(&cursor));
 
 		if (kind == PYTHON_PIECE_FRAMES) {
-			add_frames(piece, out);
+			add_frames(codes, piece, out);
 		} else if (kind == PYTHON_PIECE_NAME) {
 			description.file.count = description.lines.count = 0;
 			read_text(piece, character_size, &description.name);

@@ -71,6 +71,7 @@ struct python_state {
 	} piece;
 	struct {
 		struct python_piece header;
+		uint64_t runtime;
 		struct python_frame items[PYTHON_FRAMES_PER_PIECE];
 	} frames;
 };
@@ -278,8 +279,9 @@ static inline void python_describe(const struct python_walk *walk)
 
 static inline void python_write_frames(const struct python_walk *walk, uint32_t count)
 {
-	uint32_t size = count * sizeof(struct python_frame);
+	uint32_t size = sizeof(uint64_t) + count * sizeof(struct python_frame);
 
+	walk->state->frames.runtime = walk->target->runtime;
 	walk->state->frames.header = (struct python_piece){ PYTHON_PIECE_FRAMES, .size = size };
 	python_write(walk, &walk->state->frames, sizeof(struct python_piece) + size);
 }

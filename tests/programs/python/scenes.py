@@ -187,10 +187,15 @@ def far_lines():
     names["long"](0)
 
 
+def second_copy():
+    """As for an extension module that links with libpython. Only some installations have that."""
+    ctypes.CDLL("libpython{}.{}.so".format(*sys.version_info))
+    spin()
+
+
 SCENES = [methods, specialised, recursion, generators, tasks, callback, foreign_thread, handler, forked,
           spawned, threads, reuse, rare_paths, far_lines]
 
 if __name__ == "__main__":
-    for scene in SCENES:
-        if scene.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            scene()
+    for scene in [globals()[name] for name in sys.argv[2:]] or SCENES:
+        scene()
