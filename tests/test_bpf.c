@@ -162,14 +162,15 @@ static void add_word(struct captures *captures, uint32_t cpu, uint32_t serial, u
 	struct {
 		struct capture_memory memory;
 		uint64_t word;
-	} record = { { { CAPTURE_MEMORY, serial }, address, sizeof(record.word) }, address };
+	} record = { { { CAPTURE_MEMORY, serial * STATE_SLOTS }, address, sizeof(record.word) },
+		     address };
 
 	add_record(captures, cpu, &record, sizeof(record));
 }
 
 static void add_end(struct captures *captures, uint32_t cpu, uint32_t serial)
 {
-	struct capture_end end = { .header = { CAPTURE_END, serial }, .weight = 1 };
+	struct capture_end end = { .header = { CAPTURE_END, serial * STATE_SLOTS }, .weight = 1 };
 
 	add_record(captures, cpu, &end, sizeof(end));
 }
@@ -180,7 +181,7 @@ static struct stack_copy complete(struct captures *captures, uint32_t cpu, uint3
 					.sample = { .cpu_plus_one = cpu + 1,
 						    .user.kind = USER_STACK_COPY } };
 
-	captures_complete(captures, &observed);
+	captures_complete(captures, &observed, STATE_OF_SAMPLES);
 	return observed.sample.user.copy;
 }
 

@@ -40,14 +40,22 @@ static void add_memory(struct capture *capture, struct bytes record)
 	buffer_append(&capture->bytes, record.data + sizeof(memory), memory.size);
 }
 
+static struct capture *capture_at(struct captures *captures, const struct observation *observed,
+				  uint32_t slot)
+{
+	return vector_slot(&captures->by_cpu,
+			   (size_t)observed->sample.cpu_plus_one * STATE_SLOTS + slot);
+}
+
 void captures_add(struct captures *captures, const struct observation *record)
 {
-	struct capture *capture = vector_slot(&captures->by_cpu, record->sample.cpu_plus_one);
 	struct bytes fields = record->sample.fields;
 	struct capture_header header;
 
 	if (!read_struct(fields, &header, sizeof(header)))
 		return;
+	struct capture *capture = capture_at(captures, record, header.serial % STATE_SLOTS);
+
 	if (header.serial != capture->serial) {
 		capture->serial = header.serial;
 		capture->tid = record->tid;
@@ -72,10 +80,11 @@ static void lend_ranges(struct capture *capture, struct stack_copy *copy)
 	copy->range_count = capture->ranges.count;
 }
 
-const struct capture_end *captures_complete(struct captures *captures, struct observation *observed)
+const struct capture_end *captures_complete(struct captures *captures, struct observation *observed,
+					    enum state_slot slot)
 {
 	struct observed_sample *sample = &observed->sample;
-	struct capture *capture = vector_slot(&captures->by_cpu, sample->cpu_plus_one);
+	struct capture *capture = capture_at(captures, observed, slot);
 	bool is_its_own = capture->has_ended && capture->tid == observed->tid;
 
 	capture->has_ended = false;

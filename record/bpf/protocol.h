@@ -15,10 +15,13 @@ enum {
 	CAPTURE_ROOT_SLOTS = 1024,
 };
 
-// A sample may interrupt a tracepoint's program, so each has a state of its own on every CPU.
+// A sample or a wake-up may interrupt a tracepoint's program, so each has a state of its own on
+// every CPU, and their records may be mixed. A capture's serial, modulo STATE_SLOTS, says whose it
+// is.
 enum state_slot {
 	STATE_OF_SAMPLES,
-	STATE_OF_TRACEPOINTS,
+	STATE_OF_WAKERS,
+	STATE_OF_WAITERS,
 	STATE_SLOTS,
 };
 

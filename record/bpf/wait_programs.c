@@ -62,6 +62,15 @@ struct perf_event_attr wait_output_attr(const struct perf_event_attr *switches)
 	return attr;
 }
 
+enum state_slot wait_output_slot(const struct observed_sample *sample)
+{
+	struct wait_record record = { 0 };
+
+	if (sample->fields.size >= sizeof(record))
+		memcpy(&record, sample->fields.data, sizeof(record));
+	return record.woken_tid ? STATE_OF_WAKERS : STATE_OF_WAITERS;
+}
+
 void wait_programs_add(const struct wait_programs *programs, uint32_t tid, uint64_t since)
 {
 	if (programs->loaded &&

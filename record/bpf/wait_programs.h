@@ -3,6 +3,7 @@
 
 #include "base/intern.h"
 #include "record/bpf/program.h"
+#include "record/observation.h"
 
 struct wait_programs {
 	const struct capture_program *loaded; // NULL unless they are attached.
@@ -27,6 +28,8 @@ MUST_USE bool wait_programs_set_output(const struct wait_programs *programs, int
 
 // Samples like the context-switch event's, with a struct wait_record as their raw data.
 struct perf_event_attr wait_output_attr(const struct perf_event_attr *switches);
+
+enum state_slot wait_output_slot(const struct observed_sample *sample); // For one of those.
 
 // Enters a thread that was blocked before the programs could see it.
 void wait_programs_add(const struct wait_programs *programs, uint32_t tid, uint64_t since);

@@ -108,7 +108,7 @@ static __u32 draw_wait(const struct wait_control *settings, bool is_ready, __u64
 
 static void write_with_stack(void *context, struct wait_record *record)
 {
-	if (capture(context, NULL, STATE_OF_TRACEPOINTS, false))
+	if (capture(context, NULL, record->woken_tid ? STATE_OF_WAKERS : STATE_OF_WAITERS, false))
 		bpf_perf_event_output(context, &wait_outputs, BPF_F_CURRENT_CPU, record,
 				      sizeof(*record));
 }

@@ -269,9 +269,11 @@ static struct error *open_on_target(struct sampler *sampler, pid_t command)
 	return open_on_each_cpu(sampler, (struct open_options){ cgroup, .is_cgroup = cgroup >= 0 });
 }
 
-static void add_capture(struct sampler *sampler, struct observation *observed)
+static void add_capture(struct sampler *sampler, struct observation *observed, bool is_wait_output)
 {
-	const struct capture_end *end = captures_complete(&sampler->captures, observed);
+	const struct capture_end *end = captures_complete(
+		&sampler->captures, observed,
+		is_wait_output ? wait_output_slot(&observed->sample) : STATE_OF_SAMPLES);
 	const struct stack_top *top = &sampler->tops->by_tid[observed->tid % STACK_TOP_SLOTS];
 
 	// The program's thread ids differ from hwprof's if that runs in a container.
@@ -304,7 +306,7 @@ static void on_sample_record(void *context, struct bytes record)
 	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = is_wait_output ? wait_index(sampler) : index;
 		if (capture_program_serves(&sampler->program, attr))
-			add_capture(sampler, &observed);
+			add_capture(sampler, &observed, is_wait_output);
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
 		if (sampler->may_overlap && !is_wait_output &&
 		    !dedup_admits(&sampler->dedup, &observed, id))
