@@ -178,7 +178,7 @@ TEST(a_cpu_gets_its_ring_when_the_program_moves_there)
 {
 	need_perf_events();
 	need_two_cpus();
-	build_program("moves", "");
+	build_program("moves", "-D_GNU_SOURCE");
 	assert_string_equal(shell(AS_RANK "taskset -c 0 " RECORD "./moves").out, "1 2 ");
 
 	double missed = lost_samples() * 1e9 / 999;

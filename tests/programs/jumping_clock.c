@@ -1,9 +1,9 @@
 // A library that sets the wall clock of the process back by a day, once the file `jump` exists.
-#define _GNU_SOURCE
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
 	int result = syscall(SYS_clock_gettime, clock, now);

@@ -1,5 +1,4 @@
 // Works on CPU 0, then on CPU 1. After each it prints how many large rings its parent has.
-#define _GNU_SOURCE
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
