@@ -81,7 +81,11 @@ static void add_frames(const struct python_codes *codes, struct bytes piece, pyt
 	if (cursor_le64(&cursor) != codes->target.runtime)
 		return;
 	while (cursor_left(&cursor) >= sizeof(frame) && out->count < PYTHON_MAX_FRAMES) {
-		memcpy(&frame, cursor_bytes(&cursor, sizeof(frame)).data, sizeof(frame));
+		frame.code = cursor_le64(&cursor);
+		frame.fingerprint = cursor_le64(&cursor);
+		frame.call = cursor_le64(&cursor);
+		frame.offset = (int32_t)cursor_le32(&cursor);
+		frame.flags = cursor_le32(&cursor);
 		vector_push(out, frame);
 	}
 }
@@ -123,10 +127,11 @@ void python_codes_read(struct python_codes *codes, struct bytes capture, python_
 static void describe_late(struct python_codes *codes, uint64_t address)
 {
 	SCOPED(vector_free) byte_buffer capture = { 0 };
+	SCOPED(vector_free) python_frame_list no_frames = { 0 };
 
 	python_remote_describe(&(struct python_remote){ &codes->target, codes->memory, &capture },
 			       address);
-	read_pieces(codes, buffer_bytes(&capture), NULL);
+	read_pieces(codes, buffer_bytes(&capture), &no_frames);
 }
 
 struct stack_frame python_codes_name(struct python_codes *codes, const struct python_frame *frame)
