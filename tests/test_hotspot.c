@@ -70,12 +70,12 @@ static const char *own_name(const struct own_stacks *own, const struct trace_fun
 		       : NULL;
 }
 
-static struct own_stack extend(const struct own_stacks *own, const struct trace_stack *row)
+static struct own_stack extend(struct own_stacks *own, const struct trace_stack *row)
 {
 	struct own_stack stack = row->parent < FIRST_STACK_ID
 					 ? (struct own_stack){ "", row->parent == ROOT_COMPLETE }
-					 : own->stacks.items[row->parent];
-	const char *frame = row->location ? own->locations.items[row->location] : "";
+					 : *vector_slot(&own->stacks, row->parent);
+	const char *frame = row->location ? *vector_slot(&own->locations, row->location) : "";
 
 	if (frame && *frame)
 		stack.frames = until_test_ends(mem_printf("%s%s;", stack.frames, frame));
@@ -92,7 +92,7 @@ static void add_row(struct own_stacks *own, const struct trace_chunk *chunk, uin
 	} else if (chunk->table == TRACE_FUNCTIONS) {
 		*vector_slot(&own->functions, id) = own_name(own, &chunk->functions[i]);
 	} else if (chunk->table == TRACE_LOCATIONS) {
-		const char *name = own->functions.items[chunk->locations[i].function];
+		const char *name = *vector_slot(&own->functions, chunk->locations[i].function);
 		unsigned line = chunk->locations[i].offset;
 
 		*vector_slot(&own->locations, id) =
@@ -102,7 +102,7 @@ static void add_row(struct own_stacks *own, const struct trace_chunk *chunk, uin
 
 		*vector_slot(&own->stacks, id) = stack;
 	} else if (chunk->table == TRACE_SAMPLES && chunk->samples[i].stack >= FIRST_STACK_ID) {
-		vector_push(&own->samples, own->stacks.items[chunk->samples[i].stack]);
+		vector_push(&own->samples, *vector_slot(&own->stacks, chunk->samples[i].stack));
 	}
 }
 
