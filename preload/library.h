@@ -99,7 +99,7 @@ extern THREAD_LOCAL struct thread_memory *own_memory;
 
 // Only the build of the library that samples the heap has these (heap/heap.h).
 __attribute__((weak, visibility("hidden"))) void heap_prepare(char **variables);
-__attribute__((weak, visibility("hidden"))) void heap_start(char **variables);
+__attribute__((weak, visibility("hidden"))) void heap_start(void);
 
 __attribute__((weak)) void __tsan_init(void); // NOLINT(bugprone-reserved-identifier)
 

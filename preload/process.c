@@ -278,5 +278,5 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	start_thread_sanitizer();
 	start_sampling(count, arguments, variables);
 	if (heap_start)
-		heap_start(variables);
+		heap_start();
 }

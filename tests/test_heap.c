@@ -260,6 +260,41 @@ TEST(what_cannot_be_seen_is_named)
 		assert_says("./sanitized", "sanitized is built with a sanitizer");
 }
 
+TEST(an_allocator_under_other_names_is_named)
+{
+	shell("echo '#include <sys/mman.h>\n__attribute__((noipa)) int _rjem_map(void) "
+	      "{ return !mmap(0, 1 << 24, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }\n"
+	      "int main(void) { return _rjem_map(); }' >app.c; cc -o app app.c");
+	shell(RECORD "--heap ./app");
+	assert_contains(shell("\"$HWPROF\" report").err, "app has an allocator linked in");
+}
+
+TEST(a_runtime_with_its_own_heap_is_named)
+{
+	need_program("node");
+	assert_says("node --version", "node keeps its objects in a heap of its own");
+}
+
+TEST(python_has_its_frames_and_is_told_of_its_pools)
+{
+	need_program("python3");
+	shell("printf 'import time\\ndef hoard(): return [bytes(5000) for _ in range(4000)]\\n"
+	      "time.sleep(0.2)\\nhoard()\\n' >app.py");
+	assert_contains(shell(RECORD "--heap=16K python3 app.py").err, "PYTHONMALLOC=malloc");
+	assert_between(weight_of(folded("--event peak --no-native"), "hoard"), 16e6, 25e6);
+	assert_lacks(shell("PYTHONMALLOC=malloc " RECORD "--heap python3 -c pass").err, "pools");
+}
+
+TEST(rust_starts_at_the_caller_of_its_allocator)
+{
+	need_program("rustc");
+	shell("echo '#[inline(never)] fn grow(v: &mut Vec<u8>) { v.reserve_exact(12345) }\n"
+	      "fn main() { let mut v = Vec::new(); grow(&mut v); println!(\"{:p}\", v.as_ptr()) }' "
+	      ">app.rs; rustc -O app.rs");
+	shell(RECORD "--heap=1 ./app");
+	assert_int_equal(own("allocated", "app::grow"), 12345);
+}
+
 TEST(taking_the_address_of_malloc_is_no_malloc_of_its_own)
 {
 	shell("echo '#include <stdlib.h>\nint main(void) { void *(*volatile f)(size_t) = malloc; "
@@ -308,6 +343,10 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_stopped_recorder_does_not_stop_the_program_and_losses_are_counted),
 		IN_SCRATCH(the_program_outlives_a_killed_recorder),
 		IN_SCRATCH(what_cannot_be_seen_is_named),
+		IN_SCRATCH(an_allocator_under_other_names_is_named),
+		IN_SCRATCH(a_runtime_with_its_own_heap_is_named),
+		IN_SCRATCH(python_has_its_frames_and_is_told_of_its_pools),
+		IN_SCRATCH(rust_starts_at_the_caller_of_its_allocator),
 		IN_SCRATCH(taking_the_address_of_malloc_is_no_malloc_of_its_own),
 		IN_SCRATCH(compare_finds_the_function_that_holds_more),
 		IN_SCRATCH(bad_requests_are_refused),

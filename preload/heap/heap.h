@@ -32,7 +32,7 @@ struct heap {
 		EACH_HEAP_FUNCTION(DECLARE_NEXT)
 	} next;
 	struct object_range allocator; // The object that has the next malloc.
-	bool has_own_allocator, has_sanitizer, has_python;
+	enum omission unseen; // What the wrappers miss in this program, or OMISSION_LIMIT.
 	bool is_sampled;
 	atomic_bool has_mapped; // The program has, anonymously.
 	struct site sites[SITE_COUNT];

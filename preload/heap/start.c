@@ -27,6 +27,31 @@ static bool has_earlier_malloc(void)
 	       !object_range_has(object_range_of(&heap), first);
 }
 
+// Python takes its small objects from pools, unless it is told not to.
+static bool has_python_pools(void)
+{
+	const char *choice = environment_find(environ, "PYTHONMALLOC");
+
+	return !(choice && strstr(choice, "malloc") == choice) &&
+	       dlsym(RTLD_DEFAULT, "PyObject_Malloc");
+}
+
+// It ends with a dlsym that succeeds, which leaves dlerror empty.
+static enum omission find_what_is_unseen(void)
+{
+	if (dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size"))
+		return OMITTED_SANITIZER;
+	// Java's launcher, a JVM in another program, and node.
+	if (dlsym(RTLD_DEFAULT, "JLI_Launch") || dlsym(RTLD_DEFAULT, "JNI_CreateJavaVM") ||
+	    dlsym(RTLD_DEFAULT, "napi_create_object"))
+		return OMITTED_RUNTIME_HEAP;
+	bool has_pools = has_python_pools();
+
+	if (has_earlier_malloc())
+		return OMITTED_OWN_ALLOCATOR;
+	return has_pools ? OMITTED_PYTHON_POOLS : OMISSION_LIMIT;
+}
+
 #define FIND(name) heap.next.name = dlsym(RTLD_NEXT, #name);
 
 // A dlsym that fails allocates its message, and does without if it must. The allocator is not
@@ -41,9 +66,7 @@ static void find_functions(void)
 	heap.next.malloc = heap.next.calloc = refuse_memory;
 	start_thread_sanitizer();
 	heap_find_optional_functions();
-	heap.has_sanitizer = dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
-	heap.has_python = dlsym(RTLD_DEFAULT, "PyObject_Malloc");
-	heap.has_own_allocator = has_earlier_malloc(); // It succeeds, which leaves dlerror empty.
+	heap.unseen = find_what_is_unseen();
 	heap.next = found;
 }
 
@@ -62,14 +85,6 @@ static void draw_again(void)
 	heap_counter.next_sample = 0;
 }
 
-// Python takes its small objects from pools, unless it is told not to.
-static bool has_python_pools(char *const *variables)
-{
-	const char *choice = environment_find(variables, "PYTHONMALLOC");
-
-	return heap.has_python && !(choice && strstr(choice, "malloc") == choice);
-}
-
 // Before any call that a sanitizer would start up in, as it then calls the wrappers.
 void heap_prepare(char **variables)
 {
@@ -78,16 +93,13 @@ void heap_prepare(char **variables)
 	heap_find_functions();
 }
 
-void heap_start(char **variables)
+void heap_start(void)
 {
 	if (!library.is_active)
 		return;
-	if (heap.has_sanitizer || heap.has_own_allocator)
-		message_send_omission(
-			heap.has_sanitizer ? OMITTED_SANITIZER : OMITTED_OWN_ALLOCATOR, NULL);
-	else if (has_python_pools(variables))
-		message_send_omission(OMITTED_PYTHON_POOLS, NULL);
-	heap.is_sampled = !heap.has_sanitizer;
+	if (heap.unseen != OMISSION_LIMIT)
+		message_send_omission(heap.unseen, NULL);
+	heap.is_sampled = heap.unseen != OMITTED_SANITIZER;
 	pthread_atfork(NULL, NULL, draw_again);
 	draw_again();
 }

@@ -1,7 +1,9 @@
 // report/diagnostics/heap.c: what a profile of the heap does not show.
+#include <string.h>
+
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "profile/runtime_signs.h"
 #include "report/diagnostics/checks.h"
 
 #define WEIGHT_OF_OWN_HEAP 0.5
@@ -10,20 +12,6 @@ enum {
 	NOTABLE_SIZE = 64 << 20, // Less may well be code and stacks.
 	FEW_HEAP_SAMPLES = 20,
 };
-
-static const char *language_with_own_heap(const struct profile *profile)
-{
-	unsigned signs = 0;
-
-	vector_each (object, &profile->objects) {
-		if (object->key.kind == OBJECT_FILE)
-			signs |= runtime_signs_of_name(
-				path_base(profile_text(profile, object->key.path)));
-	}
-	if (signs & 1 << RUNTIME_JAVA)
-		return known_runtimes[RUNTIME_JAVA].language;
-	return signs & 1 << RUNTIME_JAVASCRIPT ? known_runtimes[RUNTIME_JAVASCRIPT].language : NULL;
-}
 
 static void check_resident_size(const struct profile *profile, finding_list *out)
 {
@@ -67,20 +55,36 @@ static void check_heap_sample_count(const struct checked_profile *checked, findi
 			     units_size(interval).text);
 }
 
+// One that is linked in under names of its own shows only by the memory that it maps.
+static void check_linked_allocator(const struct profile *profile, finding_list *out)
+{
+	static const char *const prefixes[] = { "_rjem_", "je_", "_mi_os_", "_ZN8tcmalloc" };
+
+	vector_each (function, &profile->functions) {
+		uint32_t path = profile->objects.items[function->key.object].key.path;
+		const char *object = path_base(profile_text(profile, path));
+
+		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+			if (!text_starts_with(profile_text(profile, function->key.name),
+					      prefixes[i]) ||
+			    strstr(object, "malloc"))
+				continue;
+			findings_add(
+				out, WEIGHT_OF_OWN_HEAP,
+				"%s has an allocator linked in, so only the memory that this maps "
+				"is seen, and not what it hands out; build with the system's "
+				"allocator",
+				object);
+			return;
+		}
+	}
+}
+
 void check_heap(const struct checked_profile *checked, finding_list *out)
 {
 	if (!checked->setup.heap_interval)
 		return;
-	const char *language = language_with_own_heap(checked->profile);
-
 	check_heap_sample_count(checked, out);
-	if (language)
-		findings_add(out, WEIGHT_OF_OWN_HEAP,
-			     "%s keeps its objects in a heap of its own, so they are not seen: "
-			     "only what "
-			     "its runtime allocates and maps is; use the runtime's heap profiler "
-			     "for them",
-			     language);
-	else
-		check_resident_size(checked->profile, out);
+	check_linked_allocator(checked->profile, out);
+	check_resident_size(checked->profile, out);
 }

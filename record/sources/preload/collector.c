@@ -14,7 +14,7 @@
 #define POLL_INTERVAL (5 * NS_PER_MS) // For blocked threads.
 #define SWEEP_INTERVAL (200 * NS_PER_MS)
 #define MAX_INTERVAL (500 * NS_PER_MS)
-#define LONGEST_HEAP_ROUND (100 * NS_PER_MS)
+#define LONGEST_HEAP_ROUND (250 * NS_PER_MS)
 #define MAX_WORKER_WAIT (3 * NS_PER_SECOND)
 
 enum {

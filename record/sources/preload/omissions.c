@@ -46,6 +46,9 @@ static const char *const texts[OMISSION_LIMIT] = {
 		"takes small objects from Python's pools, so only new pools are seen, and count "
 		"for "
 		"whoever needed one; record with PYTHONMALLOC=malloc to see each object",
+	[OMITTED_RUNTIME_HEAP] = "keeps its objects in a heap of its own, so they are not seen, "
+				 "only what the runtime "
+				 "allocates and maps; use the runtime's heap profiler for them",
 	[OMITTED_SANITIZER] = "is built with a sanitizer, which has its own allocator, so none of "
 			      "its allocations is seen; record a build without it",
 	[OMITTED_COSTLY_SAMPLES] =

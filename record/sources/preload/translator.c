@@ -1,12 +1,10 @@
 #include "record/sources/preload/translator.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 
 #define MAX_CPU_TIME (1000000 * NS_PER_SECOND) // In one message.
-#define MAX_BLOCK_SIZE (UINT64_C(1) << 56)
 
 enum {
 	SKIPPED_SAMPLES_TO_WARN = 25,
@@ -108,52 +106,9 @@ static void start_program(struct translator *translator, const struct received_m
 					      .arguments = { received->body, translator->time } });
 }
 
-static struct stack_copy stack_of(struct translator *translator,
-				  const struct received_message *received, uint64_t sp)
-{
-	struct stack_copy copy = { 0 };
-
-	translator->ranges.count = 0;
-	for (size_t i = 0; i < received->range_count; i++) {
-		struct memory_range range = received->ranges[i];
-		uint64_t below = sp - range.start;
-
-		if (!copy.from_sp.size && below < range.bytes.size) {
-			copy.from_sp = (struct bytes){ range.bytes.data + below,
-						       range.bytes.size - below };
-			range.bytes.size = below;
-		}
-		vector_push(&translator->ranges, range);
-	}
-	copy.ranges = translator->ranges.items;
-	copy.range_count = translator->ranges.count;
-	copy.was_cut = received->message.is_cut;
-	return copy;
-}
-
 static bool has_stacks(const struct translator *translator)
 {
 	return translator->setup.settings->call_graph != CALL_GRAPH_NONE;
-}
-
-static struct observed_sample sample_of(struct translator *translator,
-					const struct received_message *received)
-{
-	const struct arch *arch = &ARCH_NATIVE;
-	const struct message *message = &received->message;
-	struct observed_sample sample = {
-		.registers = { arch->perf_mask,
-			       { (const uint8_t *)message->registers,
-				 __builtin_popcountll(arch->perf_mask) * sizeof(uint64_t) } },
-	};
-	struct registers registers = observed_registers(&sample, arch);
-
-	sample.ip = registers.pc;
-	if (has_stacks(translator))
-		sample.user = (struct user_stack){ USER_STACK_COPY,
-						   .copy = stack_of(translator, received,
-								    registers.value[arch->sp]) };
-	return sample;
 }
 
 static void add_sample(struct translator *translator, const struct message_context *context,
@@ -161,7 +116,8 @@ static void add_sample(struct translator *translator, const struct message_conte
 {
 	if (translator->time < translator->enabled_at)
 		return;
-	struct observed_sample sample = sample_of(translator, context->received);
+	struct observed_sample sample =
+		message_sample(context->received, has_stacks(translator), &translator->ranges);
 
 	sample.period = weight;
 	context->process->needs_snapshot_of = context->message->tid;
@@ -169,40 +125,21 @@ static void add_sample(struct translator *translator, const struct message_conte
 		(struct observation){ OBSERVED_SAMPLE, .sample = sample });
 }
 
-static void add_heap_change(struct translator *translator, const struct received_message *received)
-{
-	const struct message *message = &received->message;
-	const struct heap_change *change = &message->heap;
-	struct observation observed = { OBSERVED_HEAP, .sample = { 0 } };
-
-	if (change->thinning)
-		observed = (struct observation){ OBSERVED_SAMPLE,
-						 .sample = sample_of(translator, received) };
-	observed.sample.heap = &(struct observed_heap){
-		.address = change->block.address,
-		.size = change->block.size,
-		.old_address = change->old.address,
-		.old_size = roundup(change->old.size, getpagesize()),
-		.sequence = message->sequence,
-		.began = change->began,
-		.thinning = change->thinning,
-		.is_mapping = message->kind == MESSAGE_MAPPED || message->kind == MESSAGE_UNMAPPED,
-	};
-	observe(translator, message, observed);
-}
-
 // A child of fork is left out until it allocates: one of vfork would count its parent's memory
 // again.
 static void read_for_heap(struct translator *translator, const struct received_message *received)
 {
 	const struct message *message = &received->message;
+	struct observed_heap change;
+	struct observation observed;
 
 	if (message->kind == MESSAGE_PROCESS_END)
 		resident_forget(&translator->resident, message->pid);
 	else if (message->kind == MESSAGE_PROGRAM || message->heap.block.address)
 		resident_watch(&translator->resident, message->pid);
-	if (message->kind >= MESSAGE_ALLOCATED)
-		add_heap_change(translator, received);
+	if (message->kind >= MESSAGE_ALLOCATED &&
+	    message_heap_change(received, &translator->ranges, &change, &observed))
+		observe(translator, message, observed);
 }
 
 // As early as it can have been, so that its heap is not added to that of what came next.
@@ -370,11 +307,6 @@ static struct preloaded_process *process_of(struct translator *translator,
 	return process;
 }
 
-static bool is_possible_range(struct heap_range range)
-{
-	return range.size < MAX_BLOCK_SIZE && range.address < UINT64_MAX - 2 * MAX_BLOCK_SIZE;
-}
-
 static bool is_possible(const struct translator *translator, const struct message *message)
 {
 	enum message_kind kind = message->kind;
@@ -382,8 +314,7 @@ static bool is_possible(const struct translator *translator, const struct messag
 			    kind == MESSAGE_ADOPT || kind == MESSAGE_ADOPT_CHILD ||
 			    kind == MESSAGE_CANCEL_ADOPTION;
 
-	if ((needs_timers && !translator->setup.period) ||
-	    !is_possible_range(message->heap.block) || !is_possible_range(message->heap.old))
+	if (needs_timers && !translator->setup.period)
 		return false;
 	return message->pid - 1 < MAX_TASK_ID && message->tid - 1 < MAX_TASK_ID &&
 	       message->cpu_time < MAX_CPU_TIME && message->unseen_time < MAX_CPU_TIME;

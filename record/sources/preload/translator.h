@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/sources/preload/inbox.h"
+#include "record/sources/preload/message_samples.h"
 #include "record/sources/preload/omissions.h"
 #include "record/sources/preload/resident.h"
 #include "record/sources/preload/tasks.h"
@@ -27,7 +28,7 @@ struct translator {
 		struct program_balance running;
 		struct program_balance loading;
 	}) balances;
-	VECTOR(struct memory_range) ranges;
+	memory_range_list ranges;
 
 	_Atomic uint64_t enabled_at; // Earlier samples are left out. Any thread may set it.
 	uint64_t watermark; // The owner keeps it as the producer's.
