@@ -61,6 +61,10 @@ static struct error *print_hottest(const struct reading *reading,
 	fflush(stdout);
 	vector_each (remark, &remarks)
 		note(&all_diagnostics, NOTE_INFO, "%s", remark->text);
+	if (annotation.is_script && reading->filter.query.frames != FRAMES_OF_SCRIPTS)
+		note(&all_diagnostics, NOTE_INFO,
+		     "this leaves out the time in native code that these lines call; --no-native "
+		     "adds it");
 	note_other_matches(reading);
 	return NULL;
 }

@@ -127,6 +127,7 @@ TEST(annotate_shows_the_source)
 			" 30.00%       2      cells = text.split()\n"
 			"              3      # Slow.\n"
 			" 70.00%       4      return sum(cells)\n");
+	assert_contains(shell("$HWPROF annotate parse_row").err, "--no-native adds it");
 	assert_contains(shell("$HWPROF annotate --no-native --format csv").out, "9,9000000,56.25");
 }
 

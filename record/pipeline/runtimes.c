@@ -1,5 +1,7 @@
 #include "record/pipeline/runtimes.h"
 
+#include <sys/param.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "os/procfs.h"
@@ -63,6 +65,23 @@ static const struct runtime_type *runtime_in(const struct elf_file *file)
 	return *type;
 }
 
+// Segments may share the pages at a mapping's ends, so this takes the one that fills most of it.
+static bool find_bias(const struct elf_file *file, const struct mapping *mapping, uint64_t *out)
+{
+	uint64_t end = mapping_offset_of(mapping, mapping->end), most = 0;
+
+	vector_each (load, &file->loads) {
+		uint64_t from = MAX(load->offset, mapping->offset);
+		uint64_t until = MIN(load->offset + load->size, end);
+
+		if (until <= from || until - from <= most)
+			continue;
+		most = until - from;
+		*out = mapping->start - mapping->offset + load->offset - load->address;
+	}
+	return most;
+}
+
 void runtimes_examine(const struct runtime_finder *finder, struct process *process,
 		      const struct mapping *mapping)
 {
@@ -79,12 +98,10 @@ void runtimes_examine(const struct runtime_finder *finder, struct process *proce
 		if (known->object == object->serial)
 			return;
 	}
-	// A mapping starts and ends at a page, but its middle lies within a segment.
-	uint64_t middle = mapping->start + (mapping->end - mapping->start) / 2;
-	struct code code = object_code_at(object, middle, mapping_offset_of(mapping, middle));
+	uint64_t bias = 0;
 
-	if (code.rules)
-		attach(finder, process, object, code.bias);
+	if (find_bias(object->binary->file, mapping, &bias))
+		attach(finder, process, object, bias);
 }
 
 static bool has_name_of_runtime(const char *path)
