@@ -116,7 +116,7 @@ TEST(pprof_has_its_usual_types)
 	need_program("go");
 	shell("\"$HWPROF\" export -o heap.pb.gz");
 	assert_contains(shell("go tool pprof -raw heap.pb.gz").out,
-			"alloc_objects/count alloc_space/bytes inuse_objects/count "
+			"alloc_objects/count alloc_space/bytes[dflt] inuse_objects/count "
 			"inuse_space/bytes peak_space/bytes");
 	assert_contains(shell("go tool pprof -inuse_space -top heap.pb.gz").out, "of 350B total");
 	assert_contains(shell("go tool pprof -inuse_objects -top heap.pb.gz").out, "of 3 total");
