@@ -19,19 +19,19 @@ enum sample_field {
 	FIELD_FUNCTION = 1 << 7,
 	FIELD_FILE = 1 << 8,
 	FIELD_LINE = 1 << 9,
-	FIELD_CORE = 1 << 10, // Its kind.
+	FIELD_CORE = 1 << 10, // The kind of core, on a CPU that has several.
 	FIELD_BRANCH = 1 << 11, // Each of a sample's branches then counts in its place.
 	FIELD_BRANCH_CYCLES = 1 << 12,
-	FIELD_ADDRESS = 1 << 13, // Of the data. Each of these four brings the latency along.
+	FIELD_ADDRESS = 1 << 13, // Of the data. Any of these four also keeps the latency.
 	FIELD_CACHE_LINE = 1 << 14,
 	FIELD_DATA_SOURCE = 1 << 15,
 	FIELD_DATA_NAMES = 1 << 16,
 	FIELDS_OF_ACCESS = FIELD_ADDRESS | FIELD_CACHE_LINE | FIELD_DATA_SOURCE | FIELD_DATA_NAMES,
 	FIELDS_OF_DETAIL = FIELD_CORE | FIELD_BRANCH | FIELD_BRANCH_CYCLES | FIELDS_OF_ACCESS,
-	FIELD_CGROUP = 1 << 19,
-	FIELD_CALLER = 1 << 20, // The innermost function outside the kernel and the C library.
-	FIELD_WAKER = 1 << 21,
-	FIELD_FUTEX = 1 << 22,
+	FIELD_CGROUP = 1 << 17,
+	FIELD_CALLER = 1 << 18, // The innermost function outside the kernel and the C library.
+	FIELD_WAKER = 1 << 19,
+	FIELD_FUTEX = 1 << 20,
 	FIELDS_OF_BOTH_SIDES = FIELD_CALLER | FIELD_WAKER | FIELD_FUTEX, // They need VIEW_STACKS.
 };
 
@@ -46,8 +46,8 @@ enum frame_choice {
 struct query {
 	bool by_time;
 	uint64_t from, until; // Nanoseconds since the start of the sample's run.
-	bool has_timestamps; // Those two are on the samples' clock, unless they precede the first
-			     // run.
+	// `from` and `until` are on the samples' clock instead, unless they precede the first run.
+	bool has_timestamps;
 	struct wall_span span;
 	range_list cpus;
 	unsigned wait_kinds; // A bit for each enum trace_wait to take, or 0 for all.
@@ -58,13 +58,13 @@ struct query {
 	unsigned unused_fields;
 	unsigned details; // The FIELDS_OF_DETAIL to keep. Unlike the others, none is by default.
 	bool keeps_cores_apart; // An event has a name for each kind of core.
-	bool weighs_by_latency; // Which takes the place of each sample's period.
+	bool weighs_by_latency; // A sample's latency takes the place of its period.
 	bool counts_branches; // Also fill profile->branch_counts.
 	enum frame_choice frames;
 	bool keep_load; // Also fill each run's `load`.
 	bool keep_samples; // Also fill profile->samples.
-	// Fill it with the waits at least, and tell those apart by their waker and futex. Not for
-	// profile_load_segments.
+	// Put at least the waits in profile->samples, and tell them apart by their waker and futex.
+	// Not for profile_load_segments.
 	bool keep_waits;
 	// Otherwise the heap, and with `keep_waits` a wait, go on from one period to the next.
 	bool keeps_periods_apart;

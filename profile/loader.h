@@ -103,6 +103,18 @@ static inline uint32_t add_bytes(struct loader *loader, struct bytes bytes)
 	return strings_add_bytes(&loader->profile->strings, bytes);
 }
 
+// In load_runs.c. Those that return an id give the profile's.
+uint32_t load_run(struct loader *loader, struct trace_run row);
+uint32_t load_anonymous_run(struct loader *loader); // For a segment that does not describe its run.
+uint32_t load_event(struct loader *loader, struct trace_event row);
+void join_event_groups(struct loader *loader); // Once the segment's events are all loaded.
+void load_process(struct loader *loader, struct trace_process row);
+// Gives the thread that its samples are summed under, which may be another.
+uint32_t load_thread(struct loader *loader, const struct trace_thread *row);
+void load_loss(struct loader *loader, const struct trace_loss *row);
+void load_count(struct loader *loader, const struct trace_count *row);
+void load_end(struct loader *loader, const struct trace_end *row);
+
 // In load_code.c. Those that return an id give the profile's, or NO_ID.
 uint32_t load_object(struct loader *loader, const struct trace_object *row);
 void load_mapping(struct loader *loader, const struct trace_mapping *row);

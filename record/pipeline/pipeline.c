@@ -2,42 +2,13 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "record/pipeline/allocators.h"
-#include "record/pipeline/cgroup_names.h"
-#include "record/pipeline/data_names.h"
-#include "record/pipeline/details.h"
-#include "record/pipeline/heap.h"
-#include "record/pipeline/mappings.h"
-#include "record/pipeline/stacks.h"
-#include "record/pipeline/waits.h"
+#include "record/pipeline/pipeline_state.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.
 
 enum {
 	DEFAULT_SEGMENT_SIZE = 1 << 20
-};
-
-struct pipeline {
-	struct pipeline_setup setup;
-	struct diagnostics diagnostics; // To the user, and into the trace.
-	struct processes processes;
-	struct cgroup_names cgroups;
-	struct objects *objects;
-	struct trace_tables *tables;
-	struct jits *jits;
-	struct runtime_finder runtimes;
-	struct mappings mappings;
-	struct kernel_space kernel;
-	struct walker walker;
-	struct walked_stack walked;
-	struct stack_builder stacks;
-	struct detail_buffers details;
-	struct waits waits;
-	struct heap_tracker heap;
-	uint32_t off_cpu_event; // An index, or past the last.
-	struct run_totals totals;
-	uint64_t flushed_at, swept_at;
 };
 
 static void keep_note(void *context, enum note_kind kind, const char *text)
@@ -50,7 +21,7 @@ static void keep_note(void *context, enum note_kind kind, const char *text)
 }
 
 // A system-wide trace describes only the processes that were sampled.
-static void describe_process(struct pipeline *pipeline, struct process *process)
+void pipeline_describe_process(struct pipeline *pipeline, struct process *process)
 {
 	if (process->was_sampled || !(pipeline->setup.run.flags & RUN_SYSTEM_WIDE))
 		trace_tables_process(pipeline->tables, process);
@@ -60,7 +31,7 @@ static void on_process_end(void *context, struct process *process)
 {
 	struct pipeline *pipeline = context;
 
-	describe_process(pipeline, process);
+	pipeline_describe_process(pipeline, process);
 	jits_on_end(pipeline->jits, process);
 	if (process->end)
 		heap_on_process_end(&pipeline->heap, process, process->end);
@@ -78,9 +49,8 @@ static void start_segment(struct pipeline *pipeline)
 		writer_add(setup->writer, &setup->events[i]);
 }
 
-// A sample's row, without its event and period.
-static struct trace_sample describe_sample(struct pipeline *pipeline, struct task task,
-					   uint64_t time, const struct walked_stack *stack)
+struct trace_sample pipeline_describe_sample(struct pipeline *pipeline, struct task task,
+					     uint64_t time, const struct walked_stack *stack)
 {
 	struct process *process = processes_get(&pipeline->processes, task.pid);
 	struct thread *thread = processes_thread(&pipeline->processes, task.pid, task.tid);
@@ -95,24 +65,24 @@ static struct trace_sample describe_sample(struct pipeline *pipeline, struct tas
 	return row;
 }
 
-static void count_sample(struct pipeline *pipeline, enum trace_root root)
+void pipeline_count_sample(struct pipeline *pipeline, enum trace_root root)
 {
 	pipeline->totals.samples++;
 	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
 	pipeline->totals.shortened_stacks += root == ROOT_OVERLOAD;
 }
 
-static void write_sample(struct pipeline *pipeline, const struct trace_sample *row,
-			 enum trace_root root)
+void pipeline_write_sample(struct pipeline *pipeline, const struct trace_sample *row,
+			   enum trace_root root)
 {
 	writer_add(pipeline->setup.writer, row);
-	count_sample(pipeline, root);
+	pipeline_count_sample(pipeline, root);
 }
 
 static struct trace_sample describe_wait(void *pipeline, struct task task, uint64_t time,
 					 const struct walked_stack *stack)
 {
-	return describe_sample(pipeline, task, time, stack);
+	return pipeline_describe_sample(pipeline, task, time, stack);
 }
 
 static void write_wait(void *context, struct trace_sample *row, enum trace_root root, bool is_new)
@@ -121,7 +91,7 @@ static void write_wait(void *context, struct trace_sample *row, enum trace_root 
 
 	row->event = pipeline->off_cpu_event + 1;
 	if (is_new)
-		write_sample(pipeline, row, root);
+		pipeline_write_sample(pipeline, row, root);
 	else
 		writer_add(pipeline->setup.writer, row);
 }
@@ -220,198 +190,6 @@ const struct diagnostics *pipeline_diagnostics(struct pipeline *pipeline)
 	return &pipeline->diagnostics;
 }
 
-static void catch_up(struct pipeline *pipeline, struct task task, uint64_t time)
-{
-	if (mappings_catch_up(&pipeline->mappings, task, time))
-		stack_builder_forget(&pipeline->stacks);
-}
-
-// Returns true if a mapping that the sample's walk has used was not what it seemed.
-static bool correct_mappings(struct pipeline *pipeline, struct process *process,
-			     const struct observation *observed)
-{
-	bool has_changed = mappings_check_used(&pipeline->mappings, process, observed);
-
-	if (has_changed)
-		stack_builder_forget(&pipeline->stacks);
-	return has_changed;
-}
-
-static void add_sample(struct pipeline *pipeline, const struct observation *observed)
-{
-	const struct observed_sample *sample = &observed->sample;
-	struct observed_member only = { sample->period, sample->event };
-	const struct observed_member *members =
-		sample->has_members ? (const void *)sample->members.data : &only;
-	size_t count = sample->has_members ? sample->members.size / sizeof(only) : 1;
-	struct process *process = processes_get(&pipeline->processes, observed->pid);
-
-	do
-		walker_walk(&pipeline->walker, process, observed, &pipeline->walked);
-	while (correct_mappings(pipeline, process, observed));
-
-	struct trace_sample row =
-		describe_sample(pipeline, (struct task){ observed->pid, observed->tid },
-				observed->time, &pipeline->walked);
-
-	row.cpu_plus_one = sample->cpu_plus_one;
-
-	struct trace_sample sampled = row; // The others of its group were only read.
-
-	sampled.fields = sample->fields;
-	details_describe(&pipeline->details, &pipeline->stacks, process, observed, &sampled);
-	for (size_t i = 0; i < count; i++) {
-		struct trace_sample *member = members[i].event == sample->event ? &sampled : &row;
-
-		member->event = members[i].event + 1;
-		member->period = members[i].period;
-		write_sample(pipeline, member, pipeline->walked.root);
-	}
-}
-
-static void add_allocation(struct pipeline *pipeline, const struct observation *observed)
-{
-	struct process *process = processes_get(&pipeline->processes, observed->pid);
-	struct walked_stack *stack = &pipeline->walked;
-
-	if (!heap_apply(&pipeline->heap, process, observed))
-		return;
-	do
-		walker_walk(&pipeline->walker, process, observed, stack);
-	while (correct_mappings(pipeline, process, observed));
-	allocators_drop_frames(process, &stack->frames);
-
-	struct trace_sample row = describe_sample(
-		pipeline, (struct task){ observed->pid, observed->tid }, observed->time, stack);
-
-	heap_add_block(&pipeline->heap, process, observed,
-		       (struct heap_origin){
-			       processes_thread(&pipeline->processes, observed->pid, observed->tid),
-			       stack, row.thread, row.stack });
-	count_sample(pipeline, stack->root);
-}
-
-static void set_arguments(struct pipeline *pipeline, const struct observation *observed)
-{
-	struct process *process = processes_get(&pipeline->processes, observed->pid);
-	struct bytes words = observed->arguments.words;
-
-	if (process->start > observed->arguments.read_since || process->arguments.count)
-		return;
-	buffer_append(&process->arguments, words.data, words.size);
-	process->segment = 0;
-	describe_process(pipeline, process);
-}
-
-static void set_name(struct pipeline *pipeline, const struct observation *observed)
-{
-	struct processes *processes = &pipeline->processes;
-	uint32_t known = intern_find(&processes->threads, observed->tid);
-	const struct thread *thread =
-		known == INTERN_NONE ? NULL : &processes->threads.items[known];
-
-	if (thread && thread->id && !thread->name[0])
-		trace_tables_name_earlier(pipeline->tables, thread, observed->name.text,
-					  cgroup_names_find(&pipeline->cgroups, thread->cgroup));
-	if (observed->name.is_exec)
-		processes_exec(processes, observed->pid, observed->time);
-	processes_rename(processes, (struct task){ observed->pid, observed->tid },
-			 observed->name.text);
-}
-
-static void add_loss(struct pipeline *pipeline, const struct observation *observed)
-{
-	if (observed->loss.kind == LOSS_RECORDS)
-		waits_on_loss(&pipeline->waits);
-	pipeline->totals.losses[observed->loss.kind] += observed->loss.count;
-	writer_add(
-		pipeline->setup.writer,
-		&(struct trace_loss){ observed->time, observed->loss.count, observed->loss.kind });
-}
-
-static void apply(struct pipeline *pipeline, const struct observation *observed)
-{
-	struct task task = { observed->pid, observed->tid };
-	const struct observed_fork *fork = &observed->fork;
-	struct task parent = { fork->parent_pid, fork->parent_tid };
-
-	switch (observed->kind) {
-	case OBSERVED_NOTHING:
-		break;
-	case OBSERVED_SAMPLE:
-		if (!observed->sample.heap && observed->sample.event == pipeline->off_cpu_event) {
-			waits_on_sample(&pipeline->waits, observed);
-			break;
-		}
-		catch_up(pipeline, task, observed->time);
-		processes_set_cgroup(&pipeline->processes, task, observed->sample.cgroup);
-		if (observed->sample.heap)
-			add_allocation(pipeline, observed);
-		else
-			add_sample(pipeline, observed);
-		break;
-	case OBSERVED_HEAP:
-		heap_apply(&pipeline->heap, processes_get(&pipeline->processes, task.pid),
-			   observed);
-		break;
-	case OBSERVED_RESIDENT_SIZE:
-		heap_set_resident_size(&pipeline->heap, observed->resident_size, observed->time);
-		break;
-	case OBSERVED_SWITCH:
-		if (pipeline->off_cpu_event < pipeline->setup.event_count)
-			waits_on_switch(&pipeline->waits, observed);
-		break;
-	case OBSERVED_MAPPING:
-		catch_up(pipeline, task, observed->time);
-		mappings_add(&pipeline->mappings, observed);
-		stack_builder_forget(&pipeline->stacks);
-		break;
-	case OBSERVED_DATA_MAPPING:
-		// A record from the time of a loss may be followed by one that was lost.
-		if (observed->time >= pipeline->mappings.lost_until)
-			data_names_add_mapping(pipeline->objects,
-					       processes_get(&pipeline->processes, task.pid),
-					       observed);
-		break;
-	case OBSERVED_KERNEL_MAPPING:
-		kernel_space_map(&pipeline->kernel, &observed->mapping);
-		break;
-	case OBSERVED_NAME:
-		set_name(pipeline, observed);
-		break;
-	case OBSERVED_ARGUMENTS:
-		set_arguments(pipeline, observed);
-		break;
-	case OBSERVED_RUNNING:
-		processes_adopt(&pipeline->processes, fork->parent_pid, task.pid, observed->time);
-		break;
-	case OBSERVED_FORK:
-		catch_up(pipeline, parent, observed->time);
-		processes_fork(&pipeline->processes, parent, task, observed->time);
-		runtimes_on_fork(&pipeline->runtimes,
-				 processes_get(&pipeline->processes, parent.pid),
-				 processes_get(&pipeline->processes, task.pid));
-		break;
-	case OBSERVED_EXIT:
-		processes_exit(&pipeline->processes, task, observed->time);
-		break;
-	case OBSERVED_CGROUP:
-		cgroup_names_add(&pipeline->cgroups, observed->cgroup.id, observed->cgroup.path);
-		break;
-	case OBSERVED_OVERFLOW:
-		pipeline->mappings.lost_until = observed->overflow_end;
-		vector_each (entry, &pipeline->processes.by_pid)
-			address_space_clear(&entry->process->data);
-		break;
-	case OBSERVED_LOSS:
-		add_loss(pipeline, observed);
-		break;
-	case OBSERVED_WARNING:
-		note(pipeline_diagnostics(pipeline), NOTE_WARNING, "%s", observed->warning);
-		break;
-	}
-}
-
 // Keeps memory and descriptors steady however many processes come and go.
 static void sweep(struct pipeline *pipeline)
 {
@@ -428,7 +206,7 @@ static void sweep(struct pipeline *pipeline)
 
 struct error *pipeline_observe(struct pipeline *pipeline, const struct observation *observed)
 {
-	apply(pipeline, observed);
+	pipeline_apply(pipeline, observed);
 	if (observed->kind != OBSERVED_NOTHING)
 		return NULL;
 	if (observed->time >= pipeline->swept_at + SWEEP_INTERVAL) {
@@ -456,7 +234,7 @@ void pipeline_end_period(struct pipeline *pipeline, uint64_t time)
 	pipeline_end_waits(pipeline, time);
 	vector_each (entry, &pipeline->processes.by_pid) {
 		if (!entry->process->end)
-			describe_process(pipeline, entry->process);
+			pipeline_describe_process(pipeline, entry->process);
 		entry->process->was_sampled = false;
 		jits_add_late_names(pipeline->jits, entry->process);
 	}
