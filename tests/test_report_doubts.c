@@ -142,11 +142,13 @@ static unsigned add_random_rows(struct writer *writer, uint64_t *seed, uint32_t 
 		writer_add(writer, &(struct trace_stack){ below(seed, FIRST_STACK_ID + round),
 							  below(seed, ids) });
 
-	writer_add(writer, &(struct trace_thread){ 1, 1, below(seed, 3), below(seed, 4), name });
+	writer_add(writer,
+		   &(struct trace_thread){ 1, 1, below(seed, 3), below(seed, 4), .name = name });
 	writer_add(writer, &(struct trace_object){ below(seed, 8), below(seed, 8), .path = name });
 	writer_add(writer, &(struct trace_function){ below(seed, ids), below(seed, 4),
 						     below(seed, 2), name, name });
-	writer_add(writer, &(struct trace_location){ below(seed, ids), below(seed, 4), 0 });
+	writer_add(writer, &(struct trace_location){ below(seed, ids), below(seed, 4),
+						     .is_interpreter = below(seed, 2) });
 	writer_add(writer, &(struct trace_late_name){ below(seed, ids), below(seed, 4) });
 
 	unsigned count = below(seed, 8);

@@ -81,7 +81,8 @@ TEST(late_names_reach_earlier_segments)
 					    .name = "_Z1f;.cold" };
 	writer_add(sketch.writer,
 		   &(struct trace_late_name){ writer_add(sketch.writer, &function), 4 });
-	writer_add(sketch.writer, &(struct trace_thread){ 7, 7, 8, THREAD_NAMES_EARLIER, "vm" });
+	writer_add(sketch.writer,
+		   &(struct trace_thread){ 7, 7, 8, THREAD_NAMES_EARLIER, .name = "vm" });
 	sketch_finish(&sketch);
 	assert_string_equal(shell("$HWPROF export --weight samples").out,
 			    "vm;_Z1f:.cold_[j] 2\n:9;main 1\n");

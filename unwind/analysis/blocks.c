@@ -3,7 +3,10 @@
 #include <sys/param.h>
 
 enum {
-	MAX_REGION_SIZE = 1 << 20,
+	USUAL_REGION_SIZE = 1 << 20,
+	// A browser has 200 MiB of code without unwind data, and samples fall all over it.
+	LARGE_GAP = 16 << 20,
+	REGION_SIZE_IN_LARGE_GAP = 32 << 10,
 	BYTES_PER_BUDGET = 32, // Decoding in order is that much cheaper than following a path.
 	MAX_BLOCKS = 1 << 21,
 };
@@ -125,16 +128,18 @@ const struct region *regions_find(struct regions *regions, struct listing *listi
 				  uint64_t address)
 {
 	SCOPED(vector_free) edge_list edges = { 0 };
-	uint64_t aligned = address - address % MAX_REGION_SIZE;
 	struct unwind_entry gap;
 
 	if (!listing->binary || !listing->budget ||
 	    !binary_find_gap(listing->binary, address, &gap))
 		return NULL;
+	uint64_t size =
+		gap.end - gap.start > LARGE_GAP ? REGION_SIZE_IN_LARGE_GAP : USUAL_REGION_SIZE;
+	uint64_t aligned = address - address % size;
 	struct region *region = intern_item(&regions->table, MAX(gap.start, aligned));
 
 	if (!region->end) {
-		region->end = aligned + MIN(gap.end - aligned, MAX_REGION_SIZE);
+		region->end = aligned + MIN(gap.end - aligned, size);
 		listing->budget -=
 			MIN(listing->budget, (region->end - region->key) / BYTES_PER_BUDGET);
 		find_blocks(region, listing, &edges);
