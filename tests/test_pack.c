@@ -133,6 +133,45 @@ TEST(a_member_keeps_its_leader_when_an_event_is_lost)
 	assert_string_equal(shell(titles, "packed").out, shell(titles, "flawed").out);
 }
 
+TEST(a_wait_keeps_its_waker_when_other_rows_are_lost)
+{
+	static const char wakers[] =
+		"$HWPROF report --event off-cpu -s waker,waker_comm --format csv %s";
+	struct sketch sketch = sketch_begin("flawed");
+	struct trace_event event = { .name = "off-cpu",
+				     .flags = EVENT_COUNTS_NANOSECONDS | EVENT_OFF_CPU };
+	uint64_t ends_of_lost[2];
+
+	sketch.next.event = writer_add(sketch.writer, &event);
+	assert_no_error(writer_flush(sketch.writer));
+	writer_add(sketch.writer, &(struct trace_thread){ .pid = 7, .tid = 7, .name = "lost" });
+	assert_no_error(writer_flush(sketch.writer));
+	ends_of_lost[0] = writer_size(sketch.writer);
+	writer_add(sketch.writer, &(struct trace_stack){ ROOT_COMPLETE, 0 });
+	assert_no_error(writer_flush(sketch.writer));
+	ends_of_lost[1] = writer_size(sketch.writer);
+
+	sketch_samples(&sketch, "unlock", 0);
+	sketch.next.wait = WAIT_LOCK;
+	sketch.next.waker = WAKER_THREAD;
+	sketch.next.waker_stack = sketch.next.stack;
+	sketch.next.waker_thread = writer_add(
+		sketch.writer, &(struct trace_thread){ .pid = 8, .tid = 8, .name = "holder" });
+	writer_add(sketch.writer, &(struct trace_thread){ .pid = 9, .tid = 9, .name = "other" });
+	sketch_samples(&sketch, "lock", 1);
+	sketch_finish(&sketch);
+
+	struct bytes whole = read_whole("flawed");
+	AUTO(free) uint8_t *copy = mem_copy(whole.data, whole.size);
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends_of_lost); i++)
+		copy[ends_of_lost[i] - 1] ^= 0xff;
+	write_whole("flawed", (struct bytes){ copy, whole.size });
+	shell("$HWPROF pack flawed -o packed");
+	assert_contains(shell(wakers, "flawed").out, "unlock,holder");
+	assert_contains(shell(wakers, "packed").out, "unlock,holder");
+}
+
 TEST(a_packed_trace_is_private_whatever_it_replaces)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -151,6 +190,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(source_rows_are_not_trusted),
 		IN_SCRATCH(levels_cannot_multiply_stacks_without_limit),
 		IN_SCRATCH(a_member_keeps_its_leader_when_an_event_is_lost),
+		IN_SCRATCH(a_wait_keeps_its_waker_when_other_rows_are_lost),
 		IN_SCRATCH(a_packed_trace_is_private_whatever_it_replaces),
 	};
 

@@ -24,6 +24,8 @@ static const struct reference {
 	{ TRACE_SAMPLES, TRACE_THREADS, offsetof(struct trace_sample, thread) },
 	{ TRACE_SAMPLES, TRACE_EVENTS, offsetof(struct trace_sample, event) },
 	{ TRACE_SAMPLES, TRACE_STACKS, offsetof(struct trace_sample, stack) },
+	{ TRACE_SAMPLES, TRACE_THREADS, offsetof(struct trace_sample, waker_thread) },
+	{ TRACE_SAMPLES, TRACE_STACKS, offsetof(struct trace_sample, waker_stack) },
 	{ TRACE_HEAP_CHANGES, TRACE_THREADS, offsetof(struct trace_heap_change, thread) },
 	{ TRACE_HEAP_CHANGES, TRACE_STACKS, offsetof(struct trace_heap_change, stack) },
 	{ TRACE_LATE_NAMES, TRACE_FUNCTIONS, offsetof(struct trace_late_name, function) },
