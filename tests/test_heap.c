@@ -60,6 +60,7 @@ static void assert_functions_are_right(void)
 	assert_int_equal(own("live", "by_malloc"), 100);
 	assert_int_equal(own("live", "medium"), 4000);
 	assert_int_equal(own("live", "small"), 0);
+	assert_int_equal(own("live", "after_failures"), 333);
 	assert_int_equal(own("allocations", "of_nothing"), 2);
 }
 

@@ -10,7 +10,11 @@ __attribute__((noinline)) static void *allocate_and_report(size_t size)
 {
 	void *block = HEAP_NEXT(malloc)(size);
 
-	heap_report_allocation(block, size);
+	// Absurd sizes would make the count wrap around, and never reach the next sample.
+	if (block)
+		heap_report_allocation(block, size);
+	else
+		heap_counter.bytes -= size + 1;
 	return block;
 }
 

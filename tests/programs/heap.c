@@ -41,6 +41,7 @@ TAKER(small, malloc(48))
 TAKER(medium, malloc(4000))
 TAKER(large, malloc(3 * MB))
 TAKER(in_child, malloc(2 * MB))
+TAKER(after_failures, malloc(333))
 TAKER(before_main, malloc(111))
 TAKER(after_main, malloc(222))
 TAKER(by_mmap, mmap(NULL, 4 * MB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
@@ -53,6 +54,11 @@ FRAME void *by_posix_memalign(void)
 
 	CHECK(posix_memalign(&block, 64, 800) == 0);
 	return block;
+}
+
+FRAME void *of_size(size_t size)
+{
+	return malloc(size);
 }
 
 FRAME void grow(void *old, size_t size)
@@ -82,6 +88,8 @@ static void functions(void)
 		takers[i]();
 	}
 	CHECK(!realloc(medium(), too_much)); /* So the block stays. */
+	CHECK(!of_size(too_much) && !of_size(too_much));
+	after_failures();
 	if (sdallocx) /* As BoringSSL does. */
 		sdallocx(small(), 48, 0);
 	errno = EDOM;
