@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_BRACKET_LEVELS = 2
+	MAX_BRACKET_LEVELS = 2
 };
 
 // Moves past one character, and returns its width on a terminal.
@@ -69,7 +69,7 @@ size_t print_elided(const char *text, size_t width, FILE *out)
 	AUTO(free) char *shorter = NULL;
 	int fewest_levels = *text == '<'; // As in Rust's <Type as Trait>::method.
 
-	for (int levels = MOST_BRACKET_LEVELS; levels >= fewest_levels && width_of(text) > width;
+	for (int levels = MAX_BRACKET_LEVELS; levels >= fewest_levels && width_of(text) > width;
 	     levels--) {
 		char *next = with_bracket_levels(text, levels);
 

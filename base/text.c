@@ -90,7 +90,7 @@ char *text_printable(const char *text)
 }
 
 enum {
-	MOST_UNPADDED_END = 3 // A last argument may be empty or a space.
+	MAX_UNPADDED_END = 3 // A last argument may be empty or a space.
 };
 
 static void append_quoted(byte_buffer *out, const char *word)
@@ -117,7 +117,7 @@ char *text_command_line(struct bytes arguments)
 	// A server that writes its state over its arguments pads that with spaces or NULs.
 	while (used && (!words[used - 1] || words[used - 1] == ' '))
 		used--;
-	if (arguments.size - used > MOST_UNPADDED_END) {
+	if (arguments.size - used > MAX_UNPADDED_END) {
 		words[used] = '\0';
 		if (strlen(words) == used)
 			return TAKE(words);

@@ -18,7 +18,7 @@
 
 enum {
 	LARGE_TRACE = 48 << 10,
-	MOST_BYTES_READ_AT_ONCE = 2 << 20, // Such a trace takes about 50 MB with all its stacks.
+	MAX_BYTES_READ_AT_ONCE = 2 << 20, // Such a trace takes about 50 MB with all its stacks.
 };
 
 void reading_deinit(struct reading *reading)
@@ -205,7 +205,7 @@ static bool is_worth_two_passes(const struct reading *reading)
 			return false;
 		size += status.st_size;
 	}
-	return size > MOST_BYTES_READ_AT_ONCE;
+	return size > MAX_BYTES_READ_AT_ONCE;
 }
 
 static struct error *load_definitions(struct reading *reading)

@@ -10,6 +10,7 @@
 
 #include "base/library.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "events/list_files.h"
 
 // clang-format off
@@ -206,14 +207,12 @@ static void add_events(struct list_reader *reader, json_t *root)
 
 static struct error *read_list(struct list_reader *reader, const struct list_file *file)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	SCOPED(vector_free) byte_buffer content = { 0 };
 	json_error_t failure;
 
 	TRY(file_read(file->path, MAX_LIST_SIZE, &content));
 
-	size_t skipped =
-		content.count >= 3 && memcmp(content.items, byte_order_mark, 3) == 0 ? 3 : 0;
+	size_t skipped = utf8_bom_length(content.items, content.count);
 	json_t *root = reader->json.json_loadb((const char *)content.items + skipped,
 					       content.count - skipped, 0, &failure);
 

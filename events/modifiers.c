@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 enum {
-	MOST_PRECISE = 3
+	MAX_PRECISION = 3
 };
 
 static const char known[] = "ukhpPGHSD";
@@ -27,7 +27,7 @@ static struct error *unknown_modifier(const char *letters)
 			*letter = isupper(typed) ? tolower(typed) : toupper(typed);
 	}
 	// A word such as "user" or "kernel" stands for its first letter.
-	if (!modifiers_are_known(corrected) && strlen(letters) > MOST_PRECISE)
+	if (!modifiers_are_known(corrected) && strlen(letters) > MAX_PRECISION)
 		corrected[1] = '\0';
 	if (modifiers_are_known(corrected))
 		return error_advise(err, "did you mean '%s'?", corrected);
@@ -47,7 +47,7 @@ static struct error *check(const char *letters)
 {
 	if (*letters && !modifiers_are_known(letters))
 		return unknown_modifier(letters);
-	if (precision_of(letters) > MOST_PRECISE)
+	if (precision_of(letters) > MAX_PRECISION)
 		return error_usage("no event is more precise than ppp");
 	return NULL;
 }
@@ -72,7 +72,7 @@ struct error *modifiers_apply(const char *own, const char *shared, struct event 
 	event->wants_most_precise = strchr(all, 'P');
 	attr->precise_ip = MAX(precision_of(own), precision_of(shared));
 	if (event->wants_most_precise)
-		attr->precise_ip = MOST_PRECISE;
+		attr->precise_ip = MAX_PRECISION;
 
 	if (event->follows_leader && strpbrk(own, "SD"))
 		return error_usage("S and D apply to a whole group; put them after its '}'");

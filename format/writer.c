@@ -11,7 +11,7 @@
 enum {
 	COMPRESSION_LEVEL = 5,
 	FLUSH_SIZE = 1 << 22, // Leaves room under CHUNK_MAX_SIZE for the largest row.
-	LEAST_BLOCK = 128, // A smaller block would not pay for its own entropy table.
+	MIN_BLOCK = 128, // A smaller block would not pay for its own entropy table.
 };
 
 struct pending_table {
@@ -107,7 +107,7 @@ static void compress_columns(struct writer *writer)
 	writer->payload.count = 0;
 	ZSTD_CCtx_setPledgedSrcSize(writer->compressor, size);
 	vector_each (boundary, &writer->boundaries) {
-		if (*boundary - in.pos >= LEAST_BLOCK && size - *boundary >= LEAST_BLOCK)
+		if (*boundary - in.pos >= MIN_BLOCK && size - *boundary >= MIN_BLOCK)
 			compress_up_to(writer, &in, *boundary, ZSTD_e_flush);
 	}
 	compress_up_to(writer, &in, size, ZSTD_e_end);

@@ -7,7 +7,7 @@
 #include "os/cpu_identity.h"
 
 enum {
-	MOST_RANGES = 8,
+	MAX_RANGES = 8,
 	// Until r0p3, Neoverse N2 counts a stalled slot too many in each cycle.
 	FIRST_MENDED_N2 = 3,
 };
@@ -19,7 +19,7 @@ static const struct family {
 	const char *name, *base;
 	enum cpu_maker maker;
 	unsigned number;
-	unsigned models[MOST_RANGES][2]; // The first and the last; or only one.
+	unsigned models[MAX_RANGES][2]; // The first and the last; or only one.
 } families[] = {
 	{ "broadwell", NULL, INTEL, { { 0x4f }, { 0x56 } } },
 	{ "skylake", NULL, INTEL, { { 0x55 } } },
@@ -65,7 +65,7 @@ static bool includes(const struct family *family, const struct cpu_identity *cpu
 	if (cpu->maker != family->maker || cpu->family != family->number ||
 	    (strcmp(family->name, "neoverse_n2") == 0 && cpu->revision < FIRST_MENDED_N2))
 		return false;
-	for (size_t i = 0; i < MOST_RANGES; i++) {
+	for (size_t i = 0; i < MAX_RANGES; i++) {
 		unsigned first = family->models[i][0], last = family->models[i][1] ?: first;
 
 		if (last && cpu->model >= first && cpu->model <= last)

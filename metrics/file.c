@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "metrics/cpu_family.h"
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct line {
 	unsigned number;
@@ -61,8 +61,7 @@ static void normalise_spacing(char *text)
 
 static void split_lines(char *text, line_list *out)
 {
-	if (text_starts_with(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	text += utf8_bom_length(text, strlen(text));
 	for (unsigned number = 1; text; number++) {
 		char *keyword = trim(strsep(&text, "\n"));
 		char *end = keyword + strcspn(keyword, BLANKS);

@@ -12,8 +12,8 @@
 #include "os/procfs.h"
 
 enum {
-	MOST_NAMED = 5, // Of the processes that an ambiguous name matches.
-	MOST_NAMED_BYTES = 60,
+	MAX_NAMED = 5, // Of the processes that an ambiguous name matches.
+	MAX_NAMED_BYTES = 60,
 };
 
 struct found_process {
@@ -95,21 +95,21 @@ static struct error *refuse_ambiguous(const char *name, const task_list *pids)
 {
 	AUTO(free) char *list = NULL;
 
-	for (size_t i = 0; i < pids->count && i < MOST_NAMED; i++) {
+	for (size_t i = 0; i < pids->count && i < MAX_NAMED; i++) {
 		SCOPED(vector_free) byte_buffer arguments = { 0 };
 
 		procfs_read_arguments(pids->items[i], &arguments);
 
 		AUTO(free) char *line = text_command_line(buffer_bytes(&arguments));
 		AUTO(free)
-		char *item = mem_printf("%d (%.*s)", pids->items[i], MOST_NAMED_BYTES, line);
+		char *item = mem_printf("%d (%.*s)", pids->items[i], MAX_NAMED_BYTES, line);
 
 		text_append(&list, ", ", item);
 	}
 	return error_new(
 		"%zu unrelated processes are named '%s': %s%s; give the pids of those that "
 		"you mean",
-		pids->count, name, list, pids->count > MOST_NAMED ? " and more" : "");
+		pids->count, name, list, pids->count > MAX_NAMED ? " and more" : "");
 }
 
 struct error *process_find_named(const char *name, pid_t *out)

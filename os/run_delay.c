@@ -8,8 +8,8 @@
 #include "base/file.h"
 
 enum {
-	MOST_THREADS = 64,
-	MOST_CHILDREN_TEXT = 8 * MOST_THREADS,
+	MAX_THREADS = 64,
+	MAX_CHILDREN_TEXT = 8 * MAX_THREADS,
 };
 
 // Counted as undelayed, so that one unlucky wake-up does not set the proportion for a whole run.
@@ -18,7 +18,7 @@ enum {
 static void add_children(pid_t pid, pid_t tid, task_list *processes)
 {
 	AUTO(free) char *path = mem_printf("/proc/%d/task/%d/children", pid, tid);
-	AUTO(free) char *text = file_read_text(path, MOST_CHILDREN_TEXT);
+	AUTO(free) char *text = file_read_text(path, MAX_CHILDREN_TEXT);
 
 	for (char *at = text, *end;; at = end) {
 		pid_t child = strtol(at, &end, 10);
@@ -52,13 +52,13 @@ void run_delay_read(struct run_delay *delay, const pid_t *processes, size_t coun
 	*delay = (struct run_delay){ .ran = earlier.ran, .delayed = earlier.delayed };
 	for (size_t i = 0; i < count; i++)
 		vector_push(&tree, processes[i]);
-	for (size_t i = 0; i < tree.count && delay->threads.count < MOST_THREADS; i++) {
+	for (size_t i = 0; i < tree.count && delay->threads.count < MAX_THREADS; i++) {
 		AUTO(free) char *folder = mem_printf("/proc/%d/task", tree.items[i]);
 		SCOPED(vector_free) task_list threads = { 0 };
 
 		tasks_in_folder(folder, &threads);
 		vector_each (tid, &threads) {
-			if (delay->threads.count == MOST_THREADS ||
+			if (delay->threads.count == MAX_THREADS ||
 			    intern_find(&delay->threads, *tid) != INTERN_NONE)
 				break;
 			read_thread(delay, &earlier, *tid);

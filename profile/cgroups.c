@@ -10,7 +10,7 @@
 enum {
 	CONTAINER_ID_LENGTH = 64,
 	SHORT_ID_LENGTH = 12,
-	LEAST_TYPED_ID_LENGTH = 4,
+	MIN_TYPED_ID_LENGTH = 4,
 };
 
 // Gives each name in the path to `find`, and returns the last thing that it finds.
@@ -85,7 +85,7 @@ static bool is_container(const char *path, const char *wanted)
 	AUTO(free) char *name = cgroup_container(path);
 
 	return (name && strcmp(name, wanted) == 0) ||
-	       (id && strlen(wanted) >= LEAST_TYPED_ID_LENGTH && text_starts_with(id, wanted));
+	       (id && strlen(wanted) >= MIN_TYPED_ID_LENGTH && text_starts_with(id, wanted));
 }
 
 bool cgroup_matches(const char *path, const char *wanted)

@@ -7,8 +7,8 @@
 #define SHORTEST_INTERVAL (50 * NS_PER_MS) // A dozen samples even at the kernel's tick.
 
 enum {
-	MOST_INTERVALS = 1024,
-	MOST_SPREAD = 16, // Intervals that one sample may reach over.
+	MAX_INTERVALS = 1024,
+	MAX_SPREAD = 16, // Intervals that one sample may reach over.
 };
 
 static uint64_t interval_of(const struct cpu_load *load)
@@ -28,12 +28,12 @@ static void double_interval(struct cpu_load *load)
 
 void cpu_load_add(struct cpu_load *load, uint64_t end, uint64_t cpu_time)
 {
-	while (end / interval_of(load) >= MOST_INTERVALS)
+	while (end / interval_of(load) >= MAX_INTERVALS)
 		double_interval(load);
 
 	uint64_t interval = interval_of(load);
 
-	for (int i = 0; i < MOST_SPREAD && cpu_time && end; i++) {
+	for (int i = 0; i < MAX_SPREAD && cpu_time && end; i++) {
 		uint64_t part = MIN(cpu_time, (end - 1) % interval + 1);
 
 		*vector_slot(&load->busy, (end - 1) / interval) += part;

@@ -11,5 +11,5 @@ struct cpu_load {
 
 // A sample stands for the CPU time that ended when it was taken. Times count from the run's start.
 void cpu_load_add(struct cpu_load *load, uint64_t end, uint64_t cpu_time);
-// For how long, of `elapsed`, less than half a CPU was free among so many.
+// The part of `elapsed` in which, out of `cpus` CPUs, less than half of one was free.
 uint64_t cpu_load_time_saturated(const struct cpu_load *load, double cpus, uint64_t elapsed);

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 
 enum {
-	BUSY_PERCENT =
-		80 // A parent that ran for this much of its life was not waiting for children.
+	// A parent that ran for this much of its life was not waiting for children.
+	BUSY_PERCENT = 80
 };
 
 struct link {
@@ -39,7 +39,7 @@ static link_list links_of(const struct process_tree *tree)
 	return links;
 }
 
-// Parents come before their children, and each parent's children from the last to end.
+// Parents come before their children. Among siblings, the one that ended last comes first.
 static int compare_links(const void *left, const void *right)
 {
 	const struct link *a = left, *b = right;

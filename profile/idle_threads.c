@@ -1,7 +1,7 @@
 // A thread is idle if it spent nearly the whole run asleep, polling or awaiting a condition, and
 // was seldom woken. One that is stuck on a lock has also hardly run, and must not be hidden, nor
-// must its holder. Locks and conditions both wait on a futex, so the names on the stack have to
-// tell them apart, and in doubt it is a lock.
+// must the lock's holder. Locks and conditions both wait on a futex, so they are told apart by the
+// function names on the stack. A wait that could be either counts as a lock.
 #include "profile/idle_threads.h"
 
 #include <string.h>
@@ -10,12 +10,12 @@
 #include "base/clock.h"
 #include "profile/wait_lengths.h"
 
-#define LEAST_IDLE_SHARE 0.9 // Of the run.
-#define LEAST_WAITING_SHARE 0.99 // Of the time from its first wait to its last.
-#define LEAST_OTHER_SHARE 0.001 // The other threads' waits, against one idle thread's.
+#define MIN_IDLE_SHARE 0.9 // Of the run.
+#define MIN_WAITING_SHARE 0.99 // Of the time from its first wait to its last.
+#define MIN_OTHER_SHARE 0.001 // The other threads' waits, against one idle thread's.
 
 enum {
-	MOST_WAITS_PER_SECOND = 25
+	MAX_WAITS_PER_SECOND = 25
 };
 
 enum sign {
@@ -30,7 +30,7 @@ struct span {
 struct thread_waits {
 	struct span span;
 	double total, idle, ready, count;
-	bool is_stuck, has_held_others;
+	bool is_stuck, has_blocked_others;
 };
 
 static unsigned signs_in_name(const char *name)
@@ -95,10 +95,10 @@ static bool is_idle(const struct thread_waits *thread, struct span run)
 {
 	double own_time = thread->span.end - thread->span.start;
 
-	return !thread->is_stuck && !thread->has_held_others &&
-	       thread->idle >= LEAST_IDLE_SHARE * (run.end - run.start) &&
-	       thread->idle + thread->ready >= LEAST_WAITING_SHARE * own_time &&
-	       thread->count <= MOST_WAITS_PER_SECOND * (1 + own_time / NS_PER_SECOND);
+	return !thread->is_stuck && !thread->has_blocked_others &&
+	       thread->idle >= MIN_IDLE_SHARE * (run.end - run.start) &&
+	       thread->idle + thread->ready >= MIN_WAITING_SHARE * own_time &&
+	       thread->count <= MAX_WAITS_PER_SECOND * (1 + own_time / NS_PER_SECOND);
 }
 
 bool *find_idle_threads(const struct view *view, uint32_t event, size_t *count)
@@ -122,7 +122,7 @@ bool *find_idle_threads(const struct view *view, uint32_t event, size_t *count)
 			 detail.waker != WAKER_NOT_YET);
 		if (key->wait == WAIT_LOCK && own_signs != SIGN_OF_CONDITION &&
 		    detail.waker == WAKER_THREAD && detail.thread != NO_ID)
-			threads[detail.thread].has_held_others = true;
+			threads[detail.thread].has_blocked_others = true;
 	}
 	*count = 0;
 	for (uint32_t id = 0; id < view->thread_count; id++) {
@@ -134,7 +134,7 @@ bool *find_idle_threads(const struct view *view, uint32_t event, size_t *count)
 		else
 			other_time += threads[id].total;
 	}
-	if (other_time < LEAST_OTHER_SHARE * idle_time / MAX(*count, 1)) {
+	if (other_time < MIN_OTHER_SHARE * idle_time / MAX(*count, 1)) {
 		memset(idle, 0, view->thread_count * sizeof(*idle));
 		*count = 0;
 	}

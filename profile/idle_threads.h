@@ -4,6 +4,6 @@
 
 #include "profile/view.h"
 
-// Returns an array that says it of each thread, and sets *count. If the other threads have next to
-// no waits, none is marked: those of the idle ones are then all there is to see.
+// Returns an array that says whether each thread is idle, and sets *count to how many are. If the
+// other threads hardly wait, none is marked, as hiding the idle ones would leave nothing to see.
 bool *find_idle_threads(const struct view *view, uint32_t event, size_t *count);

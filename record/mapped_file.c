@@ -24,7 +24,7 @@
 #define RECENT_TIME (2 * NS_PER_SECOND) // An open file keeps its file system from being unmounted.
 
 enum {
-	MOST_RECENT_FILES = 64
+	MAX_RECENT_FILES = 64
 };
 
 static bool stat_agrees(int fd, const struct observed_mapping *mapping)
@@ -201,7 +201,7 @@ int recent_files_open(struct recent_files *files, struct observation *observed)
 
 	// Where stat gives another device, the two numbers may not be unique.
 	if (fd < 0 || mapping->version.device != mapping->device ||
-	    files->list.count == MOST_RECENT_FILES)
+	    files->list.count == MAX_RECENT_FILES)
 		return fd;
 	vector_each (file, &files->list) {
 		if (file->inode == mapping->inode)

@@ -10,7 +10,7 @@
 
 enum {
 	BLOCK_SIZE = 1 << 18,
-	LEAST_OBSERVATIONS_PER_BLOCK = 3, // Or much of it would stay empty.
+	MIN_OBSERVATIONS_PER_BLOCK = 3, // Or much of it would stay empty.
 	SHORT_STACK = 8 << 10,
 	KEPT_BLOCKS = 8,
 	SHRINK_INTERVAL = 250 * 1000 * 1000, // In nanoseconds.
@@ -75,7 +75,7 @@ struct queue *queue_create(size_t budget)
 
 static struct block *acquire_block(struct queue *queue, size_t observation_size)
 {
-	size_t size = roundup(LEAST_OBSERVATIONS_PER_BLOCK * observation_size, BLOCK_SIZE);
+	size_t size = roundup(MIN_OBSERVATIONS_PER_BLOCK * observation_size, BLOCK_SIZE);
 	struct block *block = NULL;
 
 	pthread_mutex_lock(&queue->lock);

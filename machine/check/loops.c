@@ -9,8 +9,8 @@ enum {
 	LINE_SIZE = 64,
 	CACHED_SIZE = 4096,
 	FAULTS = 1000,
-	LEAST_LARGE_SIZE = 128 << 20,
-	MOST_LARGE_SIZE = 1 << 30,
+	MIN_LARGE_SIZE = 128 << 20,
+	MAX_LARGE_SIZE = 1 << 30,
 };
 
 #define REPEAT(count, code) ".rept " #count "\n" code "\n.endr\n"
@@ -63,7 +63,7 @@ static struct error *map_small_pages(size_t size, struct membench_buffer *out)
 static struct error *prepare_large(struct loop_memory *memory)
 {
 	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-	size_t size = MIN(MAX(4 * cache, LEAST_LARGE_SIZE), MOST_LARGE_SIZE);
+	size_t size = MIN(MAX(4 * cache, MIN_LARGE_SIZE), MAX_LARGE_SIZE);
 
 	if (memory->large_chain.at)
 		return NULL;

@@ -24,7 +24,7 @@ enum {
 	// Each class may then keep 16 a second. For each 24 more, its groups become twice as large.
 	NS_PER_WAIT_KEPT = 62500000,
 	WAITS_PER_DOUBLING = 24,
-	MOST_DOUBLINGS = 20,
+	MAX_DOUBLINGS = 20,
 
 	// A woken thread that gets no CPU for this long has a second wait, for that.
 	NOTABLE_DELAY_NS = 1000000,
@@ -99,7 +99,7 @@ static __u32 draw_wait(const struct wait_control *settings, bool is_ready, __u64
 		__u64 doublings = charge_allowance(&class->paid_until, now, NS_PER_WAIT_KEPT) /
 				  WAITS_PER_DOUBLING;
 
-		class->size = 1u << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+		class->size = 1u << (doublings < MAX_DOUBLINGS ? doublings : MAX_DOUBLINGS);
 		class->left = class->size;
 		class->chosen = bpf_get_prandom_u32() & (class->size - 1);
 	}

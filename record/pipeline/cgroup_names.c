@@ -3,7 +3,7 @@
 #include "os/cgroups.h"
 
 enum {
-	MOST_SPARE_NAMES = 1024
+	MAX_SPARE_NAMES = 1024
 };
 
 void cgroup_names_deinit(struct cgroup_names *names)
@@ -43,7 +43,7 @@ const char *cgroup_names_find(struct cgroup_names *names, uint64_t id)
 void cgroup_names_sweep(struct cgroup_names *names)
 {
 	bool is_crowded =
-		names->is_live && names->by_id.count > names->count_after_search + MOST_SPARE_NAMES;
+		names->is_live && names->by_id.count > names->count_after_search + MAX_SPARE_NAMES;
 	struct cgroup_names kept = { .is_live = true };
 
 	vector_each (name, &names->by_id) {

@@ -45,7 +45,8 @@ static bool find_segment(const struct elf_file *file, uint64_t address, GElf_Phd
 	return false;
 }
 
-// What is added to the file's addresses. Segments may share a page, so only code's will do.
+// The bias is what loading added to the file's addresses. Segments may share a page, so the mapping
+// is matched only with an executable segment.
 static bool find_bias(const struct elf_file *file, const struct mapping *code, uint64_t *out)
 {
 	GElf_Phdr segment;

@@ -24,12 +24,12 @@
 #define STUB_SUFFIX "@plt"
 
 enum {
-	FEWEST_VOTES = 8,
+	MIN_VOTES = 8,
 	WINNING_RATIO = 4,
 	CODE_TO_SEARCH = 8192,
 	LONGEST_SKID = 512, // In bytes of code.
-	MOST_LATER_CALLS = 4,
-	FEWEST_FRAMES = 4, // Of a stack that ends in no known root, as Go's do.
+	MAX_LATER_CALLS = 4,
+	MIN_FRAMES = 4, // Of a stack that ends in no known root, as Go's do.
 	// x86's opcodes.
 	CALL = 0xe8,
 	JUMP = 0xe9,
@@ -40,7 +40,7 @@ enum {
 };
 
 enum fit {
-	FIT_REFUTED,
+	FIT_REJECTED,
 	FIT_UNSURE, // As after a call through a pointer.
 	FIT_LIKELY,
 	FIT_CONFIRMED,
@@ -74,8 +74,8 @@ static size_t distance_size(const uint8_t *code, size_t at, bool is_call)
 	return code[at] == SHORT_JUMP || (code[at] & 0xf0) == SHORT_CONDITIONAL;
 }
 
-// Whether the function calls the other, or jumps to it, near that address. Any byte is taken for an
-// opcode, so a jump that is short must lead to the very start.
+// Whether `from` calls `to`, or jumps to it, near that address. The code is not decoded: any byte
+// may pass for an opcode. To limit false matches, a short jump must lead to the start of `to`.
 static bool branches_to(struct walker *walker, const struct function *from, uint64_t near,
 			const struct function *to, bool is_call)
 {
@@ -127,7 +127,7 @@ static enum fit fit_of(struct walker *walker, const struct stack_frame *frames, 
 	if (!count || !walker_find_function(walker, frames[0].address, &innermost))
 		return FIT_UNSURE;
 	if (count < 2)
-		return root == ROOT_STACK_TRUNCATED ? FIT_UNSURE : FIT_REFUTED;
+		return root == ROOT_STACK_TRUNCATED ? FIT_UNSURE : FIT_REJECTED;
 	if (!frames[1].is_return)
 		return FIT_LIKELY;
 	bool is_direct = find_direct_callee(walker, frames[1].address, &callee);
@@ -136,11 +136,11 @@ static enum fit fit_of(struct walker *walker, const struct stack_frame *frames, 
 		return FIT_CONFIRMED;
 	if (is_direct && !(callee.name && text_ends_with(callee.name, STUB_SUFFIX)))
 		return branches_to(walker, &callee, callee.start, &innermost, false) ? FIT_LIKELY
-										     : FIT_REFUTED;
+										     : FIT_REJECTED;
 	if (is_direct && innermost.name && is_stub_of(callee.name, innermost.name))
 		return FIT_LIKELY;
 	// A function that seems to call itself through a pointer has most likely called another.
-	return holds(&innermost, stack_frame_code(&frames[1])) ? FIT_REFUTED : FIT_UNSURE;
+	return holds(&innermost, stack_frame_code(&frames[1])) ? FIT_REJECTED : FIT_UNSURE;
 }
 
 struct attempt {
@@ -178,7 +178,7 @@ static bool have_same_callers(const stack_frame_list *a, const stack_frame_list 
 
 static bool wins(uint64_t votes, uint64_t others)
 {
-	return votes >= FEWEST_VOTES && votes >= WINNING_RATIO * others;
+	return votes >= MIN_VOTES && votes >= WINNING_RATIO * others;
 }
 
 // Returns the address that belongs to the other registers, or 0 if that cannot be told.
@@ -197,11 +197,11 @@ static uint64_t choose_pc(struct walker *walker, const struct unwind_target *tar
 	SCOPED(attempt_deinit)
 	struct attempt late = attempt_from(walker, *target, registers, interrupt_pc);
 
-	if (early.fit == FIT_CONFIRMED && late.fit == FIT_REFUTED) {
+	if (early.fit == FIT_CONFIRMED && late.fit == FIT_REJECTED) {
 		state->votes_for_precise++;
 		return registers.pc;
 	}
-	if (late.fit == FIT_CONFIRMED && early.fit == FIT_REFUTED) {
+	if (late.fit == FIT_CONFIRMED && early.fit == FIT_REJECTED) {
 		state->votes_for_interrupt++;
 		return interrupt_pc;
 	}
@@ -219,8 +219,8 @@ static bool may_be_later_call(struct walker *walker, const struct function *samp
 	       !branches_to(walker, &function, address, sampled, true);
 }
 
-// By the interrupt, the sampled function may have returned, and its caller have called others.
-// Those are no callers of it.
+// Before the interrupt came, the sampled function may have returned, and its caller may have called
+// other functions. Their frames are on the stack, but they did not call the sampled one.
 static void drop_later_calls(struct walker *walker, stack_frame_list *frames)
 {
 	struct function sampled;
@@ -228,7 +228,7 @@ static void drop_later_calls(struct walker *walker, stack_frame_list *frames)
 
 	if (!walker_find_function(walker, walker->observed->sample.ip, &sampled))
 		return;
-	while (later < MOST_LATER_CALLS && later + 1 < frames->count &&
+	while (later < MAX_LATER_CALLS && later + 1 < frames->count &&
 	       may_be_later_call(walker, &sampled, &frames->items[later]))
 		later++;
 	frames->count -= later;
@@ -237,7 +237,8 @@ static void drop_later_calls(struct walker *walker, stack_frame_list *frames)
 			frames->count * sizeof(*frames->items));
 }
 
-// Above the innermost frame, which may have returned before the stack was taken.
+// The gap goes between the innermost frame and its callers, as the innermost function may have
+// returned before the stack was copied.
 static void insert_gap(stack_frame_list *frames)
 {
 	vector_resize(frames, frames->count + 1);
@@ -245,7 +246,7 @@ static void insert_gap(stack_frame_list *frames)
 	frames->items[1] = (struct stack_frame){ .kind = STACK_FRAME_GAP };
 }
 
-static enum trace_root cut(struct walker *walker, stack_frame_list *out)
+static enum trace_root drop_stack(struct walker *walker, stack_frame_list *out)
 {
 	walker->precise.cut_stacks++;
 	out->count = 0;
@@ -261,7 +262,7 @@ enum trace_root precise_unwind(struct walker *walker, const struct unwind_target
 	if (interrupt_pc && interrupt_pc != precise_pc)
 		registers->pc = choose_pc(walker, target, *registers, interrupt_pc);
 	if (!registers->pc)
-		return cut(walker, out);
+		return drop_stack(walker, out);
 
 	enum trace_root root = unwind_stack(target, *registers, out);
 
@@ -274,10 +275,10 @@ enum trace_root precise_unwind(struct walker *walker, const struct unwind_target
 	enum fit fit = fit_of(walker, out->items, out->count, root);
 
 	// A zero where a return address should be looks like the end of the stack.
-	if (root == ROOT_COMPLETE && out->count < FEWEST_FRAMES && out->count &&
+	if (root == ROOT_COMPLETE && out->count < MIN_FRAMES && out->count &&
 	    !vector_last(out)->is_thread_root)
-		fit = FIT_REFUTED;
+		fit = FIT_REJECTED;
 	if (fit == FIT_UNSURE && !interrupt_pc && out->count > 1)
 		insert_gap(out);
-	return fit == FIT_REFUTED ? cut(walker, out) : root;
+	return fit == FIT_REJECTED ? drop_stack(walker, out) : root;
 }

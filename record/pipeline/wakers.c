@@ -10,7 +10,7 @@
 #define OUTSIDER_READ_INTERVAL (5 * NS_PER_SECOND)
 
 enum {
-	MOST_TRACING_FRAMES = 8
+	MAX_TRACING_FRAMES = 8
 };
 
 // Empty if the kernel does not say.
@@ -34,7 +34,7 @@ void drop_tracing_frames(struct kernel_space *kernel, struct walked_stack *stack
 	struct stack_frame *frames = stack->frames.items;
 	size_t count = 0;
 
-	for (size_t i = 0; i < stack->frames.count && i < MOST_TRACING_FRAMES; i++) {
+	for (size_t i = 0; i < stack->frames.count && i < MAX_TRACING_FRAMES; i++) {
 		if (frames[i].kind == STACK_FRAME_KERNEL &&
 		    contains_any(name_at(kernel, frames[i].address), tracing))
 			count = i + 1;

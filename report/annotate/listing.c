@@ -12,7 +12,7 @@
 
 enum {
 	CONTEXT = 4, // Instructions on each side of a hot one.
-	MOST_HOT_LINES = 10,
+	MAX_HOT_LINES = 10,
 	BOLD_PERCENT = 5,
 	NARROWEST_NAME = 30,
 	WIDEST_LINE = 160, // Even in a file, a template's name must not bury the code.
@@ -108,7 +108,7 @@ static void write_hot_lines(const struct lister *lister)
 {
 	AUTO(free) struct code_line *lines = listing_rank_lines(lister->annotation);
 
-	for (size_t i = 0; i < MIN(lister->annotation->lines.count, MOST_HOT_LINES); i++) {
+	for (size_t i = 0; i < MIN(lister->annotation->lines.count, MAX_HOT_LINES); i++) {
 		AUTO(free) char *text = describe_line(lister, &lines[i]);
 
 		if (!lines[i].weight.samples)

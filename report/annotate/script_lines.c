@@ -7,7 +7,7 @@
 #include "report/annotate/source_files.h"
 
 enum {
-	MOST_UNSAMPLED_LINES = 200, // In a row. A longer stretch is left out.
+	MAX_UNSAMPLED_LINES = 200, // In a row. A longer stretch is left out.
 };
 
 // A trace may be a stranger's, and must not be able to show just any file of this machine.
@@ -83,7 +83,7 @@ void script_lines_add(struct annotation *annotation, const struct annotation_req
 	vector_each (hit, &annotation->hits) {
 		uint32_t line = script_line(hit->key.offset);
 
-		if (!next || line > next + MOST_UNSAMPLED_LINES)
+		if (!next || line > next + MAX_UNSAMPLED_LINES)
 			next = line;
 		for (; next < line; next++)
 			intern_id(&annotation->lines, { function.key.file, next, 0 });

@@ -8,7 +8,7 @@
 #include "report/diagnostics/checks.h"
 
 enum {
-	LEAST_COVERED_PERCENT = 70
+	MIN_COVERED_PERCENT = 70
 };
 
 #define NOTABLE_TIME (100 * NS_PER_MS)
@@ -118,7 +118,7 @@ static bool check_unsampled_time(const struct checked_profile *checked, finding_
 		 covered = profile->events.items[id].total.period;
 	const char *rate = remedy_for_higher_rate(&checked->setup);
 
-	if (time < NOTABLE_TIME || covered >= time / 100 * LEAST_COVERED_PERCENT)
+	if (time < NOTABLE_TIME || covered >= time / 100 * MIN_COVERED_PERCENT)
 		return false;
 	findings_add(out, 1 - share_of(covered, time),
 		     "the samples of %s cover only %s of the %s of CPU time, as when %s%s%s",

@@ -3,7 +3,7 @@
 #include "report/diagnostics/checks.h"
 
 enum {
-	MOST_WARNINGS = 4
+	MAX_WARNINGS = 4
 };
 
 struct recorder_note {
@@ -51,7 +51,7 @@ static void warn_of_heaviest(const struct profile *profile, size_t most,
 
 void warn_of_problems(const struct profile *profile, const struct diagnostics *diagnostics)
 {
-	warn_of_heaviest(profile, MOST_WARNINGS, diagnostics);
+	warn_of_heaviest(profile, MAX_WARNINGS, diagnostics);
 }
 
 void warn_of_all_problems(const struct profile *profile, const struct diagnostics *diagnostics)

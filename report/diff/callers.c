@@ -5,9 +5,9 @@
 #include "base/text.h"
 
 enum {
-	MOST_ROWS = 10,
+	MAX_ROWS = 10,
 	MOST_STEPS = 4, // Up the stack.
-	MOST_CALLERS_OF_ONE = 3,
+	MAX_CALLERS_OF_ONE = 3,
 };
 
 // Some of a row's samples, followed up their stack as far as one node.
@@ -46,7 +46,7 @@ static void step_up(const struct view *view, path_list *paths)
 
 // Gives the labels of the callers under which the cost has changed in the row's direction.
 static size_t changed_callers(const struct diff *diff, const path_list *paths, enum verdict verdict,
-			      uint32_t out[MOST_CALLERS_OF_ONE + 1])
+			      uint32_t out[MAX_CALLERS_OF_ONE + 1])
 {
 	size_t run_count = diff->run_sets->runs.count, found = 0;
 	SCOPED(intern_free) INTERN(struct caller) callers = { 0 };
@@ -63,7 +63,7 @@ static size_t changed_callers(const struct diff *diff, const path_list *paths, e
 		costs[id * run_count + path->column] += path->cost;
 	}
 	significance_of_rows(&diff->experiment, costs, callers.count, changes);
-	for (size_t id = 0; id < callers.count && found <= MOST_CALLERS_OF_ONE; id++) {
+	for (size_t id = 0; id < callers.count && found <= MAX_CALLERS_OF_ONE; id++) {
 		if (changes[id].verdict == verdict)
 			out[found++] = callers.items[id].key;
 	}
@@ -84,7 +84,7 @@ static void keep_only(const struct view *view, path_list *paths, uint32_t label)
 // "parse < load < main", and at a fork "parse < load, reload". NULL if no caller stands out.
 static char *follow_up(const struct diff *diff, path_list *paths, enum verdict verdict)
 {
-	uint32_t labels[MOST_CALLERS_OF_ONE + 1];
+	uint32_t labels[MAX_CALLERS_OF_ONE + 1];
 	char *text = NULL;
 
 	for (int step = 0; step < MOST_STEPS; step++) {
@@ -94,8 +94,8 @@ static char *follow_up(const struct diff *diff, path_list *paths, enum verdict v
 
 		for (size_t i = 0; i < count; i++)
 			text_append(&text, i ? ", " : " < ",
-				    i < MOST_CALLERS_OF_ONE ? view_text(diff->view, labels[i])
-							    : "and others");
+				    i < MAX_CALLERS_OF_ONE ? view_text(diff->view, labels[i])
+							   : "and others");
 		if (count != 1 || strcmp(view_text(diff->view, labels[0]), "main") == 0)
 			break;
 		keep_only(diff->view, paths, labels[0]);
@@ -132,7 +132,7 @@ void diff_find_callers(struct diff *diff)
 
 	histogram_init(&histogram, diff->view, diff->run_sets->event, diff->order, CHILDREN_OFF);
 	vector_each (changed, &diff->rows) {
-		if (!change_is_confirmed(&changed->change) || done++ >= MOST_ROWS)
+		if (!change_is_confirmed(&changed->change) || done++ >= MAX_ROWS)
 			continue;
 		vector_each (row, &histogram.rows) {
 			struct row_key key = histogram_key(&histogram, row);

@@ -11,7 +11,7 @@
 
 #define NOTABLE_LOAD 0.3
 #define NOTABLE_SHARE_OF_CPUS 0.1
-#define LEAST_TIME_FOR_LOAD NS_PER_SECOND // The machine's time is counted in ticks.
+#define MIN_TIME_FOR_LOAD NS_PER_SECOND // The machine's time is counted in ticks.
 
 enum {
 	TOLERATED_LOSS_PERCENT = 1
@@ -351,7 +351,7 @@ static double load_beside(const struct run_sets *run_sets, enum side side)
 		others += (double)end->machine_time - own;
 		elapsed += end->elapsed;
 	}
-	return elapsed < LEAST_TIME_FOR_LOAD ? NAN : fmax(others / elapsed, 0);
+	return elapsed < MIN_TIME_FOR_LOAD ? NAN : fmax(others / elapsed, 0);
 }
 
 // Neighbours slow a program through its caches and cores, even in CPU time.

@@ -18,8 +18,8 @@
 #define DRIFT_ALLOWANCE 0.02
 
 enum {
-	FEWEST_SAMPLES_TO_TEST = 10, // Over all runs. Less could never be beyond sampling error.
-	FEWEST_SAMPLES_FOR_SLOWNESS = 10, // In each run, for a row to say how fast the machine was.
+	MIN_SAMPLES_TO_TEST = 10, // Over all runs. Less could never be beyond sampling error.
+	MIN_SAMPLES_FOR_SLOWNESS = 10, // In each run, for a row to say how fast the machine was.
 	PAIRS_AT_FULL_RISK =
 		20, // Later tests of a total risk less and less, so that the sum is bounded.
 	RISK_LEVELS = 32,
@@ -178,7 +178,7 @@ static bool is_worth_testing(const struct experiment *experiment, const double *
 {
 	return samples_per_run(experiment, costs, BEFORE) * experiment->runs[BEFORE] +
 		       samples_per_run(experiment, costs, AFTER) * experiment->runs[AFTER] >=
-	       FEWEST_SAMPLES_TO_TEST;
+	       MIN_SAMPLES_TO_TEST;
 }
 
 // How slow the machine was in each run: the median of its rows' ratios to the average run.
@@ -192,8 +192,8 @@ static double *slowness_of_runs(const struct experiment *experiment, const doubl
 	for (size_t row = 0; row < row_count; row++) {
 		const double *costs = rows + row * run_count;
 
-		if (samples_per_run(experiment, costs, BEFORE) >= FEWEST_SAMPLES_FOR_SLOWNESS &&
-		    samples_per_run(experiment, costs, AFTER) >= FEWEST_SAMPLES_FOR_SLOWNESS)
+		if (samples_per_run(experiment, costs, BEFORE) >= MIN_SAMPLES_FOR_SLOWNESS &&
+		    samples_per_run(experiment, costs, AFTER) >= MIN_SAMPLES_FOR_SLOWNESS)
 			vector_push(&steady, costs);
 	}
 	AUTO(free) double *ratios = mem_array(steady.count, sizeof(*ratios));

@@ -5,7 +5,7 @@
 #define DEFAULT_PRECISION 1.0
 
 enum {
-	FEWEST_PAIRS = 6 // Fewer can agree with each other by luck.
+	MIN_PAIRS = 6 // Fewer can agree with each other by luck.
 };
 
 static bool is_within(const struct change *total, double percent)
@@ -23,7 +23,7 @@ static bool is_promising(const struct interim_result *result)
 
 bool stopping_rule_is_met(const struct stopping_rule *rule, const struct interim_result *result)
 {
-	if (result->pairs < FEWEST_PAIRS)
+	if (result->pairs < MIN_PAIRS)
 		return false;
 	if (rule->has_gate && result->gate != GATE_UNDECIDED)
 		return true;

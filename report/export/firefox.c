@@ -16,8 +16,8 @@ enum {
 	GECKO_VERSION = 24,
 	MARKER_PHASE_INTERVAL = 1,
 	MARKER_CATEGORY = FRAME_TRUNCATED, // The grey one.
-	FEWEST_WAIT_SAMPLES = 1000,
-	MOST_WAIT_SAMPLES = 200000,
+	MIN_WAIT_SAMPLES = 1000,
+	MAX_WAIT_SAMPLES = 200000,
 };
 
 // The profiler takes the grey one for its default, so there must be one.
@@ -67,7 +67,7 @@ static uint64_t wait_interval_of(const struct view *view)
 {
 	uint64_t total = view->events[view->first_event].total.period;
 
-	return MAX(MIN(total / FEWEST_WAIT_SAMPLES, NS_PER_MS), total / MOST_WAIT_SAMPLES) ?: 1;
+	return MAX(MIN(total / MIN_WAIT_SAMPLES, NS_PER_MS), total / MAX_WAIT_SAMPLES) ?: 1;
 }
 
 static void json_null(struct json *json, const char *key)

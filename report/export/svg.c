@@ -21,7 +21,7 @@ enum {
 
 #define CHARACTER_WIDTH 6.7
 #define NARROWEST_BOX 0.25
-#define FEWEST_CHARACTERS 4
+#define MIN_CHARACTERS 4
 
 #define STYLE                                                                  \
 	"text{font:11px ui-monospace,Menlo,Consolas,monospace;fill:#16191d}\n" \
@@ -165,7 +165,7 @@ static void draw_box(const struct picture *picture, uint32_t node)
 		"fill=\"%s\"/>",
 		x, y, width - MIN(width / 4, 1), ROW - 1,
 		code_kind_colour(code_kind_of(view, frame)));
-	if (characters >= FEWEST_CHARACTERS) {
+	if (characters >= MIN_CHARACTERS) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + PADDING, y + ROW - 6);
 		write_label(view_text(view, frame->key.label), characters, out);
 		fputs("</text>", out);

@@ -12,7 +12,7 @@
 
 enum {
 	PID_LIMIT = 1 << 22, // The kernel's.
-	MOST_FRAMES = 32,
+	MAX_FRAMES = 32,
 };
 
 struct track {
@@ -181,8 +181,8 @@ static void write_stack(struct timeline_writer *writer, uint32_t node)
 		if (frame->key.kind == FRAME_KERNEL)
 			continue;
 		json_text(&writer->json, NULL,
-			  count < MOST_FRAMES ? view_text(view, frame->key.label) : "…");
-		if (count++ == MOST_FRAMES)
+			  count < MAX_FRAMES ? view_text(view, frame->key.label) : "…");
+		if (count++ == MAX_FRAMES)
 			break;
 	}
 	json_end_array(&writer->json);

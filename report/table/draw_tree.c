@@ -10,7 +10,7 @@ enum {
 	SHARE_WIDTH = 12, // Wider than a row's first column, so that trees are indented.
 	FORK_WIDTH = 3,
 	NARROWEST_NAME = 24,
-	MOST_FORKS = 32,
+	MAX_FORKS = 32,
 };
 
 struct fork {
@@ -36,7 +36,7 @@ static size_t draw_forks(const struct drawing *drawing, bool at_fork)
 {
 	size_t width = drawing->output->width;
 	size_t room = (width - MIN(width, SHARE_WIDTH + 1 + NARROWEST_NAME)) / FORK_WIDTH;
-	size_t shown = MIN(drawing->forks.count, MIN(MAX(room, 2), MOST_FORKS));
+	size_t shown = MIN(drawing->forks.count, MIN(MAX(room, 2), MAX_FORKS));
 	size_t first = drawing->forks.count - shown;
 
 	fputs(drawing->output->faint, drawing->output->file);

@@ -13,7 +13,7 @@
 
 enum {
 	INDENT = 12,
-	MOST_FRAMES_SHOWN = 8, // To people.
+	MAX_FRAMES_SHOWN = 8, // To people.
 };
 
 struct listing {
@@ -58,7 +58,7 @@ static void show_stack(const struct listing *listing, const char *label, uint32_
 
 	node = listing->own_nodes[node] ?: node;
 	for (size_t shown = 0; node != ROOT_NODE; node = view->nodes.items[node].parent) {
-		if (shown++ == MOST_FRAMES_SHOWN) {
+		if (shown++ == MAX_FRAMES_SHOWN) {
 			show_line(output, "", "…");
 			break;
 		}

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define LEAST_BRANCH_PERCENT 0.1 // Of its row.
+#define MIN_BRANCH_PERCENT 0.1 // Of its row.
 
 void view_state_toggle(struct view_state *view_state, uint64_t id)
 {
@@ -124,7 +124,7 @@ static void add_branches(struct tree_rows *tree_rows, const struct view_state *v
 	struct tree_options options = {
 		.direction = of_wakers ? TREE_UP : view_state->direction,
 		.of_wakers = of_wakers,
-		.percent_limit = LEAST_BRANCH_PERCENT,
+		.percent_limit = MIN_BRANCH_PERCENT,
 		.limit_is_of_row = true,
 		.max_depth = UINT64_MAX,
 		.by_children = true, // However the rows are ordered.

@@ -312,7 +312,7 @@ bool blob_has_call_before(const struct jvm *jvm, const struct blob *blob, uint64
 	if (blob->is_nmethod)
 		return jvm->arch->ends_with_call(
 			(struct bytes){ blob->copy.items, address - blob->start });
-	// It is believed if the JVM has gone.
+	// If the JVM has exited, its code cannot be read, and a call is assumed.
 	return !runtime_read(jvm->memory, address - sizeof(call), call, sizeof(call)) ||
 	       jvm->arch->ends_with_call((struct bytes){ call, sizeof(call) });
 }

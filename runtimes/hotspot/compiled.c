@@ -27,7 +27,7 @@ bool compiled_is_return_address(const struct jvm *jvm, const struct blob *blob, 
 void compiled_name(const struct java_walk *walk, struct blob *blob, uint64_t address,
 		   bool is_return)
 {
-	// Without the place, it is only the blob's own method.
+	// An address in the stubs has no scope, so it is named after the blob's own method alone.
 	scopes_name(walk, blob, address < blob->nmethod.stubs ? address : blob->code_end,
 		    is_return);
 }
@@ -66,7 +66,7 @@ static enum step step_by_emulation(const struct java_walk *walk, const struct bl
 		       : STEP_FAILED;
 }
 
-// These lead on to a method that this one has called.
+// A call stub jumps on to a method that this one has called.
 static enum step step_in_call_stub(const struct java_walk *walk, const struct blob *blob,
 				   struct registers *registers)
 {

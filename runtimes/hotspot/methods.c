@@ -148,7 +148,8 @@ const struct method *methods_find(struct methods *methods, struct jvm *jvm, uint
 		if (!read_method(methods, jvm, &fresh))
 			return NULL;
 		unloading_poll(jvm);
-		// It takes two collections to put another there and then the same one again.
+		// It takes two collections for another method to take this address, and for this
+		// one to get it back. So after only one, the same name means the same method.
 		bool has_stayed = fresh.function == known->function &&
 				  known->ran_at >= jvm->unloading.one_collection_since;
 

@@ -10,7 +10,7 @@ enum {
 	LEVELS = 6,
 	MAX_VISITS = 1 << 12,
 	MAX_NAME_BYTES = 1 << 26,
-	LEAST_TO_PRUNE = 1 << 12,
+	MIN_TO_PRUNE = 1 << 12,
 };
 
 // Yields the loads that hold an address, newest first.
@@ -140,7 +140,7 @@ void jit_history_prune(struct jit_history *history, uint64_t time)
 				    .was_misled = history->was_misled };
 
 	if (history->is_full ||
-	    history->loads.count < history->count_after_pruning * 5 / 4 + LEAST_TO_PRUNE)
+	    history->loads.count < history->count_after_pruning * 5 / 4 + MIN_TO_PRUNE)
 		return;
 	AUTO(free) bool *is_overwritten = mem_array(history->loads.count, sizeof(bool));
 

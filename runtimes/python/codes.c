@@ -1,6 +1,7 @@
 #include "runtimes/python/codes.h"
 
 #include "base/cursor.h"
+#include "base/utf8.h"
 
 enum {
 	// A program can make code without end. What is forgotten is read again when it is needed.
@@ -30,15 +31,12 @@ void python_codes_deinit(struct python_codes *codes)
 	codes->line_count = 0;
 }
 
-static void append_utf8(byte_buffer *out, uint32_t character)
+static void append_character(byte_buffer *out, uint32_t character)
 {
-	static const uint8_t first_bytes[] = { 0, 0xc0, 0xe0, 0xf0 };
-	bool is_byte = character < 0x80 || character >> 8 == ESCAPED_BYTES >> 8;
-	unsigned rest = is_byte ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-
-	vector_push(out, first_bytes[rest] | character >> 6 * rest);
-	while (rest--)
-		vector_push(out, 0x80 | (character >> 6 * rest & 0x3f));
+	if (character >> 8 == ESCAPED_BYTES >> 8)
+		vector_push(out, character & 0xff);
+	else
+		utf8_append(out, character);
 }
 
 static void read_text(struct bytes characters, size_t size, byte_buffer *out)
@@ -47,7 +45,7 @@ static void read_text(struct bytes characters, size_t size, byte_buffer *out)
 
 	out->count = 0;
 	while (size && size <= sizeof(uint32_t) && cursor_left(&cursor))
-		append_utf8(out, cursor_integer(&cursor, size));
+		append_character(out, cursor_integer(&cursor, size));
 	vector_push(out, '\0');
 }
 

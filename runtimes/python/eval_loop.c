@@ -10,7 +10,7 @@
 enum {
 	MAX_LOOP_SIZE = 1 << 20,
 	JUMP_SIZE = 6, // On x86-64: 0f, 80 to 8f for the condition, and a distance.
-	LEAST_JUMPS_TO_COLD_PART = 32,
+	MIN_JUMPS_TO_COLD_PART = 32,
 };
 
 // A compiler moves the rare paths to a function of their own, whose symbol is lost in stripping.
@@ -37,7 +37,7 @@ static bool find_cold_part(struct binary *binary, const struct function *loop, s
 
 		if (target - loop->start >= loop->size &&
 		    binary_find_function(binary, target, out) && !out->name &&
-		    ++intern_item(&targets, out->start)->jumps == LEAST_JUMPS_TO_COLD_PART)
+		    ++intern_item(&targets, out->start)->jumps == MIN_JUMPS_TO_COLD_PART)
 			return true;
 	}
 	return false;

@@ -4,7 +4,7 @@
 #include "unwind/rules.h"
 
 enum {
-	LEAST_SIZE = 512 << 10, // Of all builtins together.
+	MIN_SIZE = 512 << 10, // Of all builtins together.
 };
 
 // No symbol marks them in a stripped build, but nothing else that is so large lacks unwind data.
@@ -15,9 +15,9 @@ static void find_extent(struct v8_builtins *builtins, struct binary *binary)
 
 	if (!elf_file_section(binary->file, ".text", &text) || text.sh_size > UINT32_MAX)
 		return;
-	for (uint64_t at = 0; at < text.sh_size; at += LEAST_SIZE) {
+	for (uint64_t at = 0; at < text.sh_size; at += MIN_SIZE) {
 		if (binary_find_gap(binary, text.sh_addr + at, &gap) &&
-		    gap.end - gap.start >= LEAST_SIZE &&
+		    gap.end - gap.start >= MIN_SIZE &&
 		    gap.end - gap.start > builtins->end - builtins->start) {
 			builtins->start = gap.start;
 			builtins->end = gap.end;

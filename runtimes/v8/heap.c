@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/utf8.h"
+
 enum {
 	WEAK_TAG = 2,
 	MAP_TYPE = 12,
@@ -201,16 +203,6 @@ enum v8_text_result v8_read_text(struct v8_heap *heap, uint64_t string, size_t l
 	return append(&reader, string, (struct span){ 0, header.length });
 }
 
-static void append_utf8(byte_buffer *out, uint32_t character)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	unsigned more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	vector_push(out, leads[more] | character >> 6 * more);
-	while (more--)
-		vector_push(out, 0x80 | (character >> 6 * more & 0x3f));
-}
-
 char *v8_read_name(struct v8_heap *heap, uint64_t string)
 {
 	SCOPED(vector_free) v8_text text = { 0 };
@@ -227,7 +219,7 @@ char *v8_read_name(struct v8_heap *heap, uint64_t string)
 		if (is_pair)
 			character =
 				0x10000 + ((character & 0x3ff) << 10 | (text.items[++i] & 0x3ff));
-		append_utf8(&name, character ?: 0xfffd);
+		utf8_append(&name, character ?: 0xfffd);
 	}
 	vector_push(&name, '\0');
 	return (char *)name.items;

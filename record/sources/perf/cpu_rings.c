@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 
-#define LEAST_IDLE_TIME (10 * NS_PER_MS) // Before a CPU's rings may be taken from it.
+#define MIN_IDLE_TIME (10 * NS_PER_MS) // Before a CPU's rings may be taken from it.
 
 static bool is_out_of_memory(const struct error *err)
 {
@@ -112,7 +112,7 @@ static bool free_idlest(struct cpu_rings *rings, uint64_t now)
 	struct watched_cpu *idlest = NULL;
 
 	vector_each (watched, &rings->cpus) {
-		if (watched->has_rings && watched->used_at + LEAST_IDLE_TIME < now &&
+		if (watched->has_rings && watched->used_at + MIN_IDLE_TIME < now &&
 		    (!idlest || watched->used_at < idlest->used_at))
 			idlest = watched;
 	}

@@ -12,11 +12,11 @@ enum {
 	RING_SPAN_MS = 100, // How long the draining thread may be kept off the CPU without a loss.
 	SAMPLE_OVERHEAD = 512,
 	USUAL_BRANCHES = 32,
-	LEAST_SAMPLES_PER_RING = 8,
+	MIN_SAMPLES_PER_RING = 8,
 	LARGEST_RING = 32 << 20,
 	ALL_RINGS = 512 << 20, // Of a machine.
 	ALL_RINGS_LEFT_RUNNING = 48 << 20,
-	LEAST_FOR_A_RANK = 12 << 20,
+	MIN_FOR_A_RANK = 12 << 20,
 	RATE_OF_A_PERIOD = 5000, // A guess, where the rate depends on the program.
 };
 
@@ -98,7 +98,7 @@ static uint64_t allowance_of(const struct record_settings *settings, size_t onli
 
 	if (ranks == 1 || settings->ring_size)
 		return lockable;
-	return MIN(lockable, MAX(ALL_RINGS / ranks, LEAST_FOR_A_RANK));
+	return MIN(lockable, MAX(ALL_RINGS / ranks, MIN_FOR_A_RANK));
 }
 
 struct error *create_rings(struct cpu_rings *rings, struct channel *channels,
@@ -129,10 +129,10 @@ struct error *create_rings(struct cpu_rings *rings, struct channel *channels,
 	TRY(err);
 
 	size_t size = rings->layout.first.samples;
-	bool cuts_copy = *stack_copy > size / LEAST_SAMPLES_PER_RING;
+	bool cuts_copy = *stack_copy > size / MIN_SAMPLES_PER_RING;
 
 	if (cuts_copy)
-		*stack_copy = size / LEAST_SAMPLES_PER_RING;
+		*stack_copy = size / MIN_SAMPLES_PER_RING;
 	explain_small_rings(settings, size, request.wanted, cuts_copy ? *stack_copy : 0,
 			    diagnostics);
 	return NULL;

@@ -10,8 +10,8 @@
 #define RING_RETRY_INTERVAL (50 * NS_PER_MS)
 
 enum {
-	MIN_RUNNING_PERCENT =
-		90, // An event that has a counter for less of the time gets a warning.
+	// An event that has a counter for less of the time gets a warning.
+	MIN_RUNNING_PERCENT = 90,
 	MAX_PAUSE_MS = 20,
 };
 
