@@ -6,8 +6,8 @@
 #include "report/info_parts.h"
 
 enum {
-	MOST_PROCESSES = 40, // For people; programs get them all.
-	MOST_INDENTS = 12,
+	MAX_PROCESSES = 40, // For people; programs get them all.
+	MAX_INDENTS = 12,
 };
 
 static void add_cpu_time(struct printer *printer, uint64_t ns, enum process_timing timing)
@@ -33,7 +33,7 @@ static void add_process(struct printer *printer, const struct profile *profile,
 	uint64_t run_start = profile->runs.items[run].row.start;
 	AUTO(free) char *arguments = text_command_line(entry->row->arguments);
 	const char *command = *arguments ? arguments : entry->row->name;
-	int indent = 2 * MIN(entry->depth, MOST_INDENTS);
+	int indent = 2 * MIN(entry->depth, MAX_INDENTS);
 	AUTO(free) char *indented = mem_printf("%*s%s", indent, "", command);
 
 	printer_add_cells(printer, run + 1, entry->depth);
@@ -50,7 +50,7 @@ static void add_process(struct printer *printer, const struct profile *profile,
 // A step of the chain may matter although it took no CPU time.
 static bool is_long_step(const struct process_tree_entry *entry, const struct run *run)
 {
-	return entry->is_critical && length_of(entry) > run->end.elapsed / MOST_PROCESSES;
+	return entry->is_critical && length_of(entry) > run->end.elapsed / MAX_PROCESSES;
 }
 
 static bool has_critical_child(const struct profile *profile, const struct process_tree *trees)
@@ -86,11 +86,12 @@ void info_add_processes(struct printer *printer, const struct profile *profile,
 	vector_each (run, &profile->runs)
 		shown_runs += info_shows_input(printer, run->input, profile->inputs.count);
 
+	// The files that are shown may all be without a run.
+	size_t most = for_people ? MAX(MAX_PROCESSES / MAX(shown_runs, 1), 1) : SIZE_MAX;
+
 	printer_begin_table(printer, "processes");
 	printer_add_columns(printer, columns);
 	for (size_t run = 0; run < profile->runs.count; run++) {
-		size_t most = for_people ? MAX(MOST_PROCESSES / shown_runs, 1) : SIZE_MAX;
-
 		if (!info_shows_input(printer, profile->runs.items[run].input,
 				      profile->inputs.count))
 			continue;

@@ -77,6 +77,15 @@ TEST(parents_in_a_circle_do_no_harm)
 	assert_int_equal(json_array_size(json_object_get(hwprof_json("info"), "processes")), 3);
 }
 
+TEST(many_files_may_begin_and_end_with_empty_ones)
+{
+	struct sketch sketch = sketch_begin("a");
+
+	sketch_build(&sketch, 1);
+	shell("head -c 16 a > empty");
+	assert_contains(shell("$HWPROF info empty a a a a a a a empty").out, "Of 9 files");
+}
+
 TEST(system_calls_are_named_by_their_entry_points)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -109,7 +118,7 @@ TEST(a_silent_runtime_gets_its_flag)
 {
 	assert_contains(warnings_for("node", "main;[JIT]!"), "--perf-basic-prof");
 	assert_contains(warnings_for("app", "libjvm.so!run;[JIT]!"), "-XX:+DumpPerfMapAtExit");
-	assert_contains(warnings_for("app", "_PyEval_EvalFrameDefault;malloc"), "-X perf");
+	assert_contains(warnings_for("app", "_PyEval_EvalFrameDefault;malloc"), "--sampler ptrace");
 	assert_string_equal(warnings_for("node", "main;[JIT]!JS:*hot"), "");
 	assert_string_equal(warnings_for("app", "[JIT]!py::f;_PyEval_EvalFrameDefault"), "");
 	assert_string_equal(warnings_for("java", "main"), "");
@@ -122,6 +131,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_large_build_gets_a_short_tree),
 		IN_SCRATCH(time_from_another_event_is_an_estimate),
 		IN_SCRATCH(parents_in_a_circle_do_no_harm),
+		IN_SCRATCH(many_files_may_begin_and_end_with_empty_ones),
 		IN_SCRATCH(system_calls_are_named_by_their_entry_points),
 		IN_SCRATCH(a_silent_runtime_gets_its_flag),
 	};
