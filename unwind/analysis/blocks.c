@@ -150,6 +150,20 @@ const struct region *regions_find(struct regions *regions, struct listing *listi
 	return region;
 }
 
+bool regions_have_call_to(struct regions *regions, struct listing *listing, uint64_t address)
+{
+	struct unwind_entry gap;
+
+	// There the regions are too small to hold many callers, and are not worth decoding for
+	// this.
+	if (!binary_find_gap(listing->binary, address, &gap) || gap.end - gap.start > LARGE_GAP)
+		return false;
+	const struct region *region = regions_find(regions, listing, address);
+	const struct block *block = region ? region_block_at(region, address) : NULL;
+
+	return block && block->start == address && block->is_called;
+}
+
 void regions_free(struct regions *regions)
 {
 	vector_each (region, &regions->table)

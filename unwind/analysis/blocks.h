@@ -28,6 +28,8 @@ struct regions {
 // in code. Its blocks stay where they are until one of the next two is called.
 const struct region *regions_find(struct regions *regions, struct listing *listing,
 				  uint64_t address);
+// Whether a direct call in its region goes to the address.
+bool regions_have_call_to(struct regions *regions, struct listing *listing, uint64_t address);
 void regions_free(struct regions *regions);
 void regions_bound_memory(struct regions *regions); // Frees them if there are too many.
 

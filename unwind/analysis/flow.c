@@ -68,10 +68,7 @@ static bool is_known_start(struct flow_graph *graph, uint64_t address)
 		return false;
 	if (binary_find_function(graph->listing.binary, address, &function))
 		return function.start == address;
-	const struct region *region = regions_find(&graph->regions, &graph->listing, address);
-	const struct block *block = region ? region_block_at(region, address) : NULL;
-
-	return block && block->start == address && block->is_called;
+	return regions_have_call_to(&graph->regions, &graph->listing, address);
 }
 
 // The C and C++ libraries' functions whose code is out of sight, or ends in an indirect jump.
