@@ -1,10 +1,8 @@
 // cli/report.c: `hwprof report`.
-#include <ctype.h>
-#include <string.h>
-
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "cli/report_options.h"
 #include "profile/jobs.h"
 #include "profile/syscalls.h"
 #include "report/diagnostics/wakers.h"
@@ -15,156 +13,8 @@
 
 #define DEFAULT_BRANCH_PERCENT 0.5
 
-struct request {
-	struct report_options report;
-	const char *sort, *callers_of, *callees_of;
-	bool wants_trees, wants_imbalance, wants_browser;
-	bool wants_branches, wants_latencies, wants_sharing;
-	double percent_limit;
-	uint64_t longest; // How many waits to list, or 0.
-};
-
-enum graph_word {
-	WORD_CALLER,
-	WORD_CALLEE,
-	WORD_NONE,
-	WORD_FRACTAL,
-	WORD_GRAPH, // From here on, perf's words for what hwprof does anyway.
-};
-
-static const char *const graph_words[] = {
-	"caller", "callee", "none", "fractal", "graph", "function", "percent",
-};
-
-// perf's list also takes a threshold, and then a limit on the branches that hwprof does without.
-static struct error *apply_graph_word(struct request *request, const char *word)
-{
-	struct tree_options *tree = &request->report.tree;
-	double number;
-	size_t index;
-
-	if (isdigit((unsigned char)*word) || *word == '.')
-		return option_percent(tree->percent_limit < 0 ? &tree->percent_limit : &number,
-				      word);
-	TRY(choose_word(word, "mode", graph_words, ARRAY_SIZE(graph_words), &index));
-	if (index == WORD_CALLER || index == WORD_CALLEE)
-		tree->direction = index == WORD_CALLER ? TREE_DOWN : TREE_UP;
-	else if (index == WORD_NONE)
-		request->wants_trees = false;
-	else if (index == WORD_FRACTAL)
-		return error_usage(
-			"shares are always of the whole, as in perf's 'graph'; use that");
-	return NULL;
-}
-
-static struct error *option_graph(void *target, const char *value)
-{
-	struct request *request = target;
-	AUTO(free) char *list = value ? mem_strdup(value) : NULL;
-
-	request->wants_trees = true;
-	for (char *rest = list; rest;)
-		TRY(apply_graph_word(request, strsep(&rest, ",")));
-	return NULL;
-}
-
-// Tells what follows -g from the name of a file.
-static bool is_graph_mode(const char *word)
-{
-	size_t length = strcspn(word, ",");
-
-	for (size_t i = 0; i < ARRAY_SIZE(graph_words); i++) {
-		if (strlen(graph_words[i]) == length && strncmp(word, graph_words[i], length) == 0)
-			return true;
-	}
-	if (strncmp(word, "flat,", 5) == 0 || strncmp(word, "folded,", 7) == 0)
-		return true;
-	return word[length] == ',' && strspn(word, "0123456789.%") == length;
-}
-
-static struct error *option_children(void *target, const char *value)
-{
-	(void)value;
-	*(enum children_mode *)target = CHILDREN_FIRST;
-	return NULL;
-}
-
-static struct error *option_no_children(void *target, const char *value)
-{
-	(void)value;
-	*(enum children_mode *)target = CHILDREN_OFF;
-	return NULL;
-}
-
-static void add_report_options(struct request *request, struct options *options)
-{
-	struct report_options *report = &request->report;
-	const struct option_spec specs[] = {
-		{ "sort", 's', "KEYS",
-		  "One row for each value of these (comm,dso,sym):\n"
-		  "comm, cmdline, pid, tid, cpu, core, rank, host,\n"
-		  "cgroup, unit, container, wait, caller,\n"
-		  "waker, waker_comm, futex,\n"
-		  "syscall, dso, sym, srcfile, srcline,\n"
-		  "dso_from, symbol_from, dso_to, symbol_to,\n"
-		  "mispredict, cycles, mem, snoop, tlb, latency,\n"
-		  "symbol_daddr, dso_daddr, dcacheline",
-		  option_text, &request->sort },
-		{ "children", 0, NULL, "Order rows by their share with all they call",
-		  option_children, &report->children },
-		{ "no-children", 0, NULL, "Leave out the Children column", option_no_children,
-		  &report->children },
-		{ "call-graph", 'g', "[MODE]",
-		  "A tree under each row: callee (its callers),\n"
-		  "caller (from the root down) or none",
-		  option_graph, request },
-		{ "callers", 0, "SYMBOL", "Show who calls this function", option_text,
-		  &request->callers_of },
-		{ "callees", 0, "SYMBOL", "Show what this function calls", option_text,
-		  &request->callees_of },
-		{ "imbalance", 0, NULL,
-		  "Each row's least, mean and greatest cost over\nthe ranks of a parallel job",
-		  option_set, &request->wants_imbalance },
-		{ "longest", 0, "N", "List the N longest waits, with their wakers", option_positive,
-		  &request->longest },
-		{ "branch-stack", 'b', NULL, "Count branches, after `record -b`", option_set,
-		  &request->wants_branches },
-		{ "mem-mode", 0, NULL, "Weigh loads by latency, after `record -d`", option_set,
-		  &request->wants_latencies },
-		{ "sharing", 0, NULL, "The cache lines that threads fight over", option_set,
-		  &request->wants_sharing },
-		{ "depth", 0, "N", "Cut trees after N frames", option_positive,
-		  &report->tree.max_depth },
-		{ "percent-limit", 0, "P",
-		  "Hide rows and branches below P percent\n(rows 0, branches 0.5)", option_percent,
-		  &request->percent_limit },
-		{ "show-nr-samples", 'n', NULL, "Add a column of sample counts", option_set,
-		  &report->show_samples },
-		{ "tui", 0, NULL, "Browse on the terminal; ? lists the keys", option_set,
-		  &request->wants_browser },
-		{ "stdio", 0, NULL, NULL, option_clear, &request->wants_browser },
-		PERF_ONLY("max-stack", 0, "use --depth N"),
-		PERF_ONLY("inverted", 'G', "use -g caller"),
-		PERF_ONLY("header", 0, "use `hwprof info`"),
-		PERF_ONLY("header-only", 0, "use `hwprof info`"),
-		PERF_ONLY("show-info", 'I', "use `hwprof info`"),
-		PERF_ONLY("stats", 0, "use `hwprof info`"),
-		PERF_ONLY("field-separator", 't', "use --format csv"),
-		PERF_ONLY("fields", 'F', "use --sort and -n, or --format csv"),
-		PERF_ONLY("show-total-period", 0, "--format csv and --format json give periods"),
-		PERF_ONLY("parent", 'p', "use --focus REGEX or --charge-to REGEX"),
-		PERF_ONLY("symbol-filter", 0, "use --symbols NAMES or --focus REGEX"),
-		PERF_ONLY("threads", 'T', "use --sort tid,comm"),
-		PERF_ONLY("hierarchy", 0, "use --sort with fewer keys, then --comms or --dsos"),
-		PERF_ONLY("vmlinux", 'k', "kernel names are stored while recording"),
-		PERF_ONLY("kallsyms", 0, "kernel names are stored while recording"),
-	};
-
-	options_add(options, specs);
-}
-
 // --callers and --callees are a report by children, with trees, of one function's rows.
-static struct error *single_out(struct request *request, struct filter *filter)
+static struct error *choose_single_function(struct report_request *request, struct filter *filter)
 {
 	const char *symbol = request->callers_of ? request->callers_of : request->callees_of;
 
@@ -182,7 +32,7 @@ static struct error *single_out(struct request *request, struct filter *filter)
 	return NULL;
 }
 
-static struct error *fill_in_defaults(struct request *request)
+static struct error *fill_in_defaults(struct report_request *request)
 {
 	struct report_options *report = &request->report;
 	struct tree_options *tree = &report->tree;
@@ -202,7 +52,7 @@ static struct error *fill_in_defaults(struct request *request)
 	return sort_order_parse(request->sort, &report->order);
 }
 
-static struct error *choose_hardware_view(struct request *request, struct query *query)
+static struct error *choose_hardware_view(struct report_request *request, struct query *query)
 {
 	if (request->wants_branches + request->wants_latencies + request->wants_sharing > 1)
 		return error_usage("give only one of -b, --mem-mode and --sharing");
@@ -225,7 +75,7 @@ static struct error *choose_hardware_view(struct request *request, struct query 
 }
 
 // Options that go by the innermost function keep the rows that have one.
-static struct error *choose_wait_order(struct request *request, const struct filter *filter)
+static struct error *choose_wait_order(struct report_request *request, const struct filter *filter)
 {
 	struct report_options *report = &request->report;
 
@@ -241,7 +91,7 @@ static struct error *choose_wait_order(struct request *request, const struct fil
 	return sort_order_parse(WAIT_ORDER, &report->wait_order);
 }
 
-static struct error *check_imbalance(const struct request *request)
+static struct error *check_imbalance(const struct report_request *request)
 {
 	if (request->wants_imbalance && request->wants_trees)
 		return error_usage("--imbalance draws no trees; with --children, a row's cost "
@@ -252,7 +102,8 @@ static struct error *check_imbalance(const struct request *request)
 }
 
 // The least that the report can be made from.
-static enum view_detail view_detail_for(const struct request *request, const struct filter *filter)
+static enum view_detail view_detail_for(const struct report_request *request,
+					const struct filter *filter)
 {
 	if (request->wants_browser || sort_order_fields(&request->report.order) & FIELD_SYSCALL)
 		return VIEW_STACKS;
@@ -265,7 +116,7 @@ static enum view_detail view_detail_for(const struct request *request, const str
 	return VIEW_FLAT;
 }
 
-static void choose_detail(const struct request *request, struct reading *reading)
+static void choose_detail(const struct report_request *request, struct reading *reading)
 {
 	struct filter *filter = &reading->filter;
 
@@ -312,8 +163,7 @@ static void warn_of_hidden_syscalls(const struct view *view)
 		if (!syscalls_can_show(view->profile, event))
 			note(&all_diagnostics, NOTE_WARNING,
 			     "%s has no kernel frames to tell system calls by; record as root, "
-			     "with "
-			     "-g and neither :u nor `--sampler ptrace`",
+			     "with -g and neither :u nor `--sampler ptrace`",
 			     profile_event_name(view->profile, event));
 	}
 }
@@ -325,7 +175,8 @@ static void warn_of_ranks(const struct profile *profile)
 	warn_of_odd_ranks(&jobs, &all_diagnostics);
 }
 
-static struct error *check_browser(const struct request *request, const struct output *output)
+static struct error *check_browser(const struct report_request *request,
+				   const struct output *output)
 {
 	if (request->wants_browser && (request->wants_imbalance || output->format != FORMAT_TABLE))
 		return error_usage("--tui goes with neither --imbalance nor --format");
@@ -345,21 +196,22 @@ static struct error *browse(const struct reading *reading, const struct report_o
 
 static struct error *run(int argc, char **argv)
 {
-	SCOPED(options_deinit) struct options options = { .is_optional_value = is_graph_mode };
+	SCOPED(options_deinit)
+	struct options options = { .is_optional_value = report_is_graph_mode };
 	SCOPED(reading_deinit) struct reading reading = { 0 };
 	struct output output = standard_output();
-	struct request request = {
+	struct report_request request = {
 		.report.children = CHILDREN_SHOWN,
 		.report.tree = { .percent_limit = NOT_GIVEN, .max_depth = UINT64_MAX },
 		.percent_limit = NOT_GIVEN,
 	};
 
 	reading_add_input_option(&reading, &options);
-	add_report_options(&request, &options);
+	report_add_options(&request, &options);
 	output_add_format_option(&output, &options);
 	reading_add_filter_options(&reading, &options);
 	options_parse(&options, &report_command, argc, argv);
-	TRY(single_out(&request, &reading.filter));
+	TRY(choose_single_function(&request, &reading.filter));
 	TRY(choose_hardware_view(&request, &reading.filter.query));
 	TRY(choose_wait_order(&request, &reading.filter));
 	TRY(fill_in_defaults(&request));

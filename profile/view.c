@@ -32,8 +32,8 @@ struct view_builder {
 	struct child_index child_index;
 	VECTOR(struct path_match) matches; // By node; empty if no filter looks at paths.
 	uint32_t *leaf_nodes; // By location plus one, in a flat view.
-	uint32_t
-		*shown_threads; // What each thread is summed under, or NO_ID if it is filtered out.
+	// What each thread is summed under, or NO_ID if it is filtered out.
+	uint32_t *shown_threads;
 };
 
 static void match_path(struct view_builder *builder, uint32_t node)
@@ -179,7 +179,6 @@ static bool thread_passes(const struct view_builder *builder, uint32_t id)
 	const struct profile_thread *thread = &builder->profile->threads.items[id];
 	const char *name = view_text(builder->view, builder->view->thread_names[id]);
 	pattern_list *comms = &builder->filter->patterns[FILTER_COMMS];
-
 	pattern_list *cgroups = &builder->filter->patterns[FILTER_CGROUPS];
 	bool is_in_cgroup = !cgroups->count;
 
@@ -196,18 +195,21 @@ static struct thread_class class_of(const struct view_builder *builder, uint32_t
 {
 	const struct profile_thread *thread = &builder->profile->threads.items[id];
 	unsigned used = ~builder->filter->query.unused_fields;
+	struct thread_class class = { 0 };
 
-	return (struct thread_class){ .key = {
-					      .run = used & FIELD_RUN ? thread->key.run : 0,
-					      .process = used & FIELD_PROCESS ? thread->key.process
-									      : 0,
-					      .pid = used & FIELD_PROCESS ? thread->key.pid : 0,
-					      .tid = used & FIELD_THREAD ? thread->key.tid : 0,
-					      .name = builder->view->thread_names[id],
-					      .cgroup =
-						      used & FIELD_CGROUP ? thread->key.cgroup : 0,
-					      .is_idle = !thread->key.tid,
-				      } };
+	class.key.name = builder->view->thread_names[id];
+	class.key.is_idle = !thread->key.tid;
+	if (used & FIELD_RUN)
+		class.key.run = thread->key.run;
+	if (used & FIELD_PROCESS) {
+		class.key.process = thread->key.process;
+		class.key.pid = thread->key.pid;
+	}
+	if (used & FIELD_THREAD)
+		class.key.tid = thread->key.tid;
+	if (used & FIELD_CGROUP)
+		class.key.cgroup = thread->key.cgroup;
+	return class;
 }
 
 static void add_threads(struct view_builder *builder)
@@ -390,43 +392,4 @@ void view_deinit(struct view *view)
 	vector_free(&view->nodes);
 	vector_free(&view->stack_nodes);
 	buckets_free(&view->sums);
-}
-
-static bool is_inlined(const struct view *view, uint32_t node)
-{
-	return view_frame_at(view, node)->key.kind == FRAME_INLINED;
-}
-
-// A stack has one node for its real function, and beneath that one for each inlined function.
-bool frame_iterator_next(struct frame_iterator *iterator, struct frame_location *out)
-{
-	const struct view *view = iterator->view;
-	const struct profile_stack *stack = &view->profile->stacks.items[iterator->stack];
-	uint32_t node = iterator->node;
-
-	if (node == ROOT_NODE)
-		return false;
-	if (iterator->depth) {
-		iterator->depth--;
-	} else {
-		for (uint32_t at = node; is_inlined(view, at); at = view->nodes.items[at].parent)
-			iterator->depth++;
-	}
-	*out = (struct frame_location){ view_frame_at(view, node), stack->location,
-					iterator->depth };
-	iterator->node = view->nodes.items[node].parent;
-	if (!iterator->depth && iterator->stack >= FIRST_STACK_ID)
-		iterator->stack = stack->parent;
-	return true;
-}
-
-struct frame_iterator view_frames_of(const struct view *view, const struct view_bucket *bucket)
-{
-	uint32_t stack = view_bucket_of(view, bucket)->key.stack;
-	struct frame_iterator iterator = { view, view->stack_nodes.items[stack], .stack = stack };
-	struct frame_location cut_off; // By --charge-to.
-
-	while (iterator.node != bucket->node)
-		frame_iterator_next(&iterator, &cut_off);
-	return iterator;
 }
