@@ -18,8 +18,8 @@
 #define DEFAULT_BUDGET (60 * NS_PER_SECOND)
 
 enum {
-	COMPARE_FREQUENCY =
-		1999, // Twice `record`'s, as a small change is only a few samples a run.
+	// Twice `record`'s, as a small change is only a few samples a run.
+	COMPARE_FREQUENCY = 1999,
 	RUNNING_PER_ANALYSIS = 12, // How much more time goes to running than to interim analyses.
 };
 

@@ -232,8 +232,7 @@ void pairs_warn(const struct pairs *pairs, bool is_wall_time)
 	if (mostly_waits(&alone[idler]))
 		note(diagnostics, NOTE_WARNING,
 		     "'%s' mostly waits (%s of CPU time in %s), and only CPU time was compared; "
-		     "for "
-		     "wall time, use --serial --event elapsed",
+		     "for wall time, use --serial --event elapsed",
 		     pairs->setup->commands[idler], units_duration(alone[idler].cpu_time).text,
 		     units_duration(alone[idler].elapsed).text);
 	else if (cpus_used(&alone[!idler]) >

@@ -175,9 +175,9 @@ static void warn_of_short_calls(const struct regions *regions,
 	}
 	if (worst)
 		note(diagnostics, NOTE_WARNING,
-		     "region '%s' takes only %s a call, and its counts include %s of the markers' "
-		     "own "
-		     "work in each; put the markers around more work, such as the whole loop",
+		     "region '%s' takes only %s a call, and its counts include %s of the "
+		     "markers' own work in each; put the markers around more work, such as the "
+		     "whole loop",
 		     strings_text(&regions->names, worst->key.name),
 		     units_duration((double)worst->time / worst->calls).text,
 		     units_duration((double)most_excess / worst->calls).text);

@@ -107,8 +107,8 @@ void captures_note_limits(const struct captures *captures, const struct diagnost
 	if (captures->cut)
 		note(diagnostics, NOTE_WARNING,
 		     "%s deep stacks were cut at 64 KiB, as they came too often to be copied "
-		     "whole; "
-		     "--off-cpu, a period of 1 and :S need every sample, so record without them",
+		     "whole; --off-cpu, a period of 1 and :S need every sample, so record "
+		     "without them",
 		     units_count(captures->cut).text);
 	if (captures->skipped)
 		note(diagnostics, NOTE_INFO,

@@ -155,9 +155,8 @@ static void watch_rate(struct waits *waits, uint64_t time)
 	waits->has_warned = true;
 	note(waits->diagnostics, NOTE_WARNING,
 	     "over 10,000 context switches a second: recording each one slows the program. Take "
-	     "the "
-	     "times on the CPU from a run without --off-cpu, or record as root on Linux 6.16 or "
-	     "later, without --every-wait");
+	     "the times on the CPU from a run without --off-cpu, or record as root on Linux 6.16 "
+	     "or later, without --every-wait");
 }
 
 // The stack gets its id now, as the waker may have run another program by the end of the wait.

@@ -99,8 +99,7 @@ static const char *explain_nameless(const struct checked_profile *checked, struc
 		return "no copy of that build is here; give --symfs DIR";
 	if (object->flags & OBJECT_UNREADABLE)
 		return "the recorder could not read the file, or prove that it was the one that "
-		       "ran; "
-		       "keep it readable and unchanged until the recording ends";
+		       "ran; keep it readable and unchanged until the recording ends";
 	if (object->flags & OBJECT_STRIPPED)
 		return explain_stripped(checked->profile, object);
 	return "no symbol covers that code";

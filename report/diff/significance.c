@@ -20,8 +20,8 @@
 enum {
 	MIN_SAMPLES_TO_TEST = 10, // Over all runs. Less could never be beyond sampling error.
 	MIN_SAMPLES_FOR_SLOWNESS = 10, // In each run, for a row to say how fast the machine was.
-	PAIRS_AT_FULL_RISK =
-		20, // Later tests of a total risk less and less, so that the sum is bounded.
+	// Later tests of a total risk less and less, so that the sum is bounded.
+	PAIRS_AT_FULL_RISK = 20,
 	RISK_LEVELS = 32,
 	DEGREE_STEPS = 4, // Critical values are computed for quarters of a degree of freedom.
 };
