@@ -150,6 +150,23 @@ static uint64_t resolution_of(uint64_t file_time)
 	return file_time % NS_PER_SECOND ? 2 * timespec_ns(tick) : NS_PER_SECOND;
 }
 
+// A stamp in whole seconds is not worth the wait.
+void mapped_file_wait_if_new(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !status.st_ctim.tv_nsec)
+		return;
+	uint64_t changed = timespec_ns(status.st_ctim), now = clock_ns(CLOCK_REALTIME);
+	uint64_t old_at = changed + resolution_of(changed);
+
+	if (changed <= now && now < old_at) {
+		struct timespec rest = timespec_of(old_at - now);
+
+		nanosleep(&rest, NULL);
+	}
+}
+
 static bool is_unwritten_since_mapped(const struct observation *observed)
 {
 	const struct file_version *version = &observed->mapping.version;

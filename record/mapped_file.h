@@ -11,6 +11,10 @@ int mapped_file_open(struct observation *observed);
 // Opens a path only if it leads to the mapping's inode, on its device. Returns -1 if not.
 int mapped_file_open_path(const char *path, const struct observed_mapping *mapping);
 
+// For a program that is about to be started. If it has only just been written, waits until its time
+// stamp proves that this came first, in case it ends before it is opened. At most two clock ticks.
+void mapped_file_wait_if_new(const char *path);
+
 struct recent_file {
 	uint64_t device, inode, opened_at;
 	int fd;

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "preload/program.h"
 #include "record/bpf/program.h"
+#include "record/mapped_file.h"
 #include "record/python/expected.h"
 #include "record/sources/perf/run.h"
 #include "record/sources/preload/run.h"
@@ -168,9 +170,19 @@ static struct error *record_runs(struct recording *recording)
 	return NULL;
 }
 
+static void wait_if_command_is_new(const struct record_settings *settings)
+{
+	char buffer[PATH_MAX];
+	const char *path = *settings->command ? program_search(*settings->command, buffer) : NULL;
+
+	if (path)
+		mapped_file_wait_if_new(path);
+}
+
 static struct error *record_all(struct recording *recording)
 {
 	TRY(choose_sampler(recording));
+	wait_if_command_is_new(recording->settings);
 	TRY(record_runs(recording));
 	if (recording->rotation)
 		return NULL;

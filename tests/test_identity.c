@@ -1,7 +1,9 @@
 // Names come only from the code that ran. In each test `real` runs, and `fake` is a trap.
 #include <fcntl.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "record/mapped_file.h"
 #include "symbolize/file_version.h"
 #include "tests/support/stacks.h"
 
@@ -127,6 +129,18 @@ TEST(a_binary_that_is_deleted_or_linked_keeps_its_names)
 	assert_named(0.7);
 }
 
+TEST(a_new_program_is_given_time_to_prove_its_age)
+{
+	SCOPED(fd_close) int fd = open("app", O_WRONLY | O_CREAT, 0700);
+	uint64_t changed = file_version_without_ends(fd).changed;
+	struct timespec tick;
+
+	mapped_file_wait_if_new("app");
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	assert_true(changed % NS_PER_SECOND == 0 ||
+		    clock_ns(CLOCK_REALTIME) >= changed + 2 * timespec_ns(tick));
+}
+
 TEST(a_version_outlasts_a_link_but_no_write)
 {
 	shell("head -c 20000 /dev/zero >file && touch -d 2020-01-01 file");
@@ -230,6 +244,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_binary_that_is_overwritten_after_it_ran_lends_no_names),
 		IN_SCRATCH(two_binaries_of_one_size_and_time_have_their_own_names),
 		IN_SCRATCH(a_binary_that_is_deleted_or_linked_keeps_its_names),
+		IN_SCRATCH(a_new_program_is_given_time_to_prove_its_age),
 		IN_SCRATCH(a_version_outlasts_a_link_but_no_write),
 		IN_SCRATCH(a_library_that_was_swapped_during_a_loss_gets_its_own_names),
 		IN_SCRATCH(during_a_loss_only_the_program_keeps_its_names),
