@@ -41,8 +41,8 @@ static const struct {
 	{ "lock", "use `hwprof record --off-cpu`" },
 	{ "sched", "use `hwprof record --off-cpu`" },
 	{ "trace", "use `hwprof record -g`, then `hwprof report --sort syscall`" },
-	{ "mem", "hwprof samples no data addresses; `hwprof record -M cache` finds the misses" },
-	{ "c2c", "hwprof samples no data addresses; `hwprof record -M cache` finds the misses" },
+	{ "mem", "use `hwprof record -d -W`, then `hwprof report --mem-mode`" },
+	{ "c2c", "use `hwprof record -d -W`, then `hwprof report --sharing`" },
 };
 
 static int print_overview(void)

@@ -71,9 +71,11 @@ TEST(a_gate_fails_passes_or_stays_undecided)
 TEST(the_two_share_a_cpu_at_the_same_time_unless_serial)
 {
 	need_perf_events();
-	shell("echo 'echo start $1 $(nproc) >> log; sleep 0.3; echo end >> log' > job");
-	assert_contains(shell(COMPARE_TWO "--runs 1 --prepare ': > log' 'sh job a' 'sh job b'").err,
-			"--serial --event elapsed");
+	shell("echo 'echo start $1 $(nproc) >> log; sleep ${2:-0.3}; echo end >> log' > job");
+	// The sleep must be far longer than other programs could have kept it from the CPU.
+	assert_contains(
+		shell(COMPARE_TWO "--runs 1 --prepare ': > log' 'sh job a 1.5' 'sh job b 1.5'").err,
+		"--serial --event elapsed");
 	assert_string_equal(shell("sed 's/ [ab]//' log").out, "start 1\nstart 1\nend\nend\n");
 	shell(COMPARE_TWO "--serial --runs 1 --prepare 'echo ready >> log' 'sh job a' 'sh job b'");
 	assert_string_equal(shell("tail -6 log | cut -d' ' -f1").out,

@@ -51,7 +51,7 @@ field_of() {
 # The words of a clause such as "table (the default), csv or json", if the text has one.
 choices_in() {
 	printf '%s\n' "$1" | sed -E 's/ ?[[(][^])]*[])]//g; s/[:;] /\n/g; s/,? or /, /g' |
-		grep -Ex -m 1 '[a-z0-9]+(, [a-z0-9]+)+' | tr -s ', ' '\n'
+		grep -Ex -m 1 '[a-z0-9_-]+(, [a-z0-9_-]+)+' | tr -s ', ' '\n'
 }
 
 # Usage: listed events|groups PATTERN
