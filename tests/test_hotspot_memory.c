@@ -30,6 +30,19 @@ TEST(names_are_those_of_the_source)
 	assert_and_free(java_source_path("com/shop/Cart", ""), "");
 }
 
+// The code after a call may be that of a branch which never enters the inlined method.
+TEST(a_call_that_was_jumped_over_lends_no_frames)
+{
+	AUTO(jvm_image_destroy) struct jvm_image *image = jvm_image_create(17, &arch_x86_64);
+
+	jvm_image_skip_call(image, true);
+	assert_string_equal(jvm_image_stack(image, now()),
+			    "call_stub;shop.Main.main:10;shop.Main.outer");
+	jvm_image_skip_call(image, false);
+	assert_string_equal(jvm_image_stack(image, now()),
+			    "call_stub;shop.Main.main:10;shop.Main.outer");
+}
+
 TEST(a_sample_from_before_a_class_was_replaced_has_no_names)
 {
 	for (unsigned version = 17; version <= 25; version += 8) {
@@ -90,6 +103,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(names_are_those_of_the_source),
+		IN_SCRATCH(a_call_that_was_jumped_over_lends_no_frames),
 		IN_SCRATCH(a_sample_from_before_a_class_was_replaced_has_no_names),
 		IN_SCRATCH(a_class_that_came_back_lends_no_name),
 		IN_SCRATCH(what_was_read_outlasts_the_jvm),

@@ -148,9 +148,18 @@ static const struct pc_desc *desc_of_trap(const struct search *search, uint64_t 
 	return NULL;
 }
 
-static void follow_path(struct search *search, uint64_t address)
+// A call's desc is at the address after it. A path that starts there may not have made the call:
+// that address can be the target of a jump, and after a trap it always is.
+static const struct pc_desc *desc_at_path_start(const struct search *search, uint64_t address)
 {
 	const struct pc_desc *desc = desc_at(search->blob, address);
+
+	return desc && !blob_has_call_before(search->jvm, search->blob, address) ? desc : NULL;
+}
+
+static void follow_path(struct search *search, uint64_t address)
+{
+	const struct pc_desc *desc = desc_at_path_start(search, address);
 
 	while (!desc && search->steps++ < MAX_SEARCHED) {
 		struct instruction instruction = flow_at(search, address);
@@ -185,8 +194,8 @@ static void find_scopes(const struct jvm *jvm, const struct blob *blob, uint64_t
 	out->scopes[0] = (struct scope){ blob->nmethod.method, is_prologue ? 0 : -1 };
 	if (is_prologue || !blob->nmethod.pc_descs.count)
 		return;
-	// Then each place stands for all the instructions since the one before.
-	if (jvm->has_dense_scopes) {
+	// With dense scopes, each place stands for all the instructions since the one before.
+	if (jvm->has_dense_scopes || (is_return && scopes_know(blob, address))) {
 		decode(jvm, &blob->nmethod, desc_from(blob, address + !is_return), out);
 		return;
 	}

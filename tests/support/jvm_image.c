@@ -250,9 +250,9 @@ static void make_code(struct jvm_image *image, bool has_offsets)
 	static const char *const names[] = { "StubRoutines", "Interpreter", "nmethod" };
 	// call; push %rbp; mov %rsp, %rbp; leave; ret
 	static const uint8_t other[] = { 0xe8, 1, 1, 1, 1, 0x55, 0x48, 0x89, 0xe5, 0xc9, 0xc3 };
-	// push %rbp; sub $16, %rsp; nop; call; add $16, %rsp; pop %rbp; ret
-	static const uint8_t compiled[] = { 0x55, 0x48, 0x83, 0xec, 16,	  0x90, 0xe8, 1,   1,
-					    1,	  1,	0x48, 0x83, 0xc4, 16,	0x5d, 0xc3 };
+	// push %rbp; sub $16, %rsp; nop; call; 1: add $16, %rsp; pop %rbp; ret; jmp 1b
+	static const uint8_t compiled[] = { 0x55, 0x48, 0x83, 0xec, 16, 0x90, 0xe8, 1,	  1,   1,
+					    1,	  0x48, 0x83, 0xc4, 16, 0x5d, 0xc3, 0xeb, 0xf8 };
 	struct memory *memory = &image->memory;
 	struct block *last = &memory->blocks[2];
 	uint8_t least = has_offsets;
@@ -408,6 +408,11 @@ void jvm_image_replace_class(struct jvm_image *image, const char *name)
 void jvm_image_exit(struct jvm_image *image)
 {
 	image->has_exited = true;
+}
+
+void jvm_image_skip_call(struct jvm_image *image, bool is_at_jump)
+{
+	image->memory.pc = is_at_jump ? AT(blocks[2].code[17]) : AT(blocks[2].code[11]);
 }
 
 static bool find_code(void *context, uint64_t address, struct code *out)

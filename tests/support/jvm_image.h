@@ -18,6 +18,8 @@ void jvm_image_damage(struct jvm_image *image, struct bytes changes);
 // Puts a class of another name in its place, with new code at the same address.
 void jvm_image_replace_class(struct jvm_image *image, const char *name);
 void jvm_image_exit(struct jvm_image *image);
+// Moves the sample to the instruction after the call in `inner`, or to a jump there.
+void jvm_image_skip_call(struct jvm_image *image, bool is_at_jump);
 
 // Unwinds the sample, as if it was taken at that time. Lends the text until the next call.
 const char *jvm_image_stack(struct jvm_image *image, uint64_t time);
