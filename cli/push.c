@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/utf8.h"
 #include "cli/options.h"
 
 #define TOKEN_VARIABLE "HWPROF_PUSH_TOKEN"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 
 enum {
@@ -52,8 +52,7 @@ static struct error *read_token(const char *path, char **out)
 	AUTO(free)
 	char *text =
 		path ? mem_copy(file.items, file.count) : mem_strdup(getenv(TOKEN_VARIABLE) ?: "");
-	char *start =
-		text + (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *start = text + utf8_bom_length(text, strlen(text));
 
 	start += strspn(start, BLANKS);
 

@@ -14,8 +14,8 @@
 enum {
 	MAX_INTERPRETERS = 5, // The kernel's limit for scripts that are run by scripts.
 	FIRST_LINE_SIZE = 256,
-	LEAST_ADDRESS_SPACE =
-		512 << 20, // Below this, the program would miss what the region takes.
+	// Below this, the program would miss what the region takes.
+	MIN_ADDRESS_SPACE = 512 << 20,
 	MAX_NOTES = 16,
 	MAX_DYNAMIC_ENTRIES = 512,
 };
@@ -184,7 +184,7 @@ static bool can_load_library(const char *library, const struct library_needs *ne
 	struct rlimit memory = { RLIM_INFINITY, RLIM_INFINITY };
 
 	KERNEL(prlimit64, 0, RLIMIT_AS, 0, (long)&memory);
-	if (memory.rlim_cur < LEAST_ADDRESS_SPACE || KERNEL(geteuid) != needs->user ||
+	if (memory.rlim_cur < MIN_ADDRESS_SPACE || KERNEL(geteuid) != needs->user ||
 	    !is_file(library, needs->library))
 		return false;
 	// A sandbox may forbid this though `access` allows it.

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 
 enum {
-	MOST_POINTS = 1024
+	MAX_POINTS = 1024
 };
 
 static struct memory_point higher(struct memory_point a, struct memory_point b)
@@ -27,7 +27,7 @@ void heap_history_add(struct heap_history *history, uint64_t time, struct memory
 		      struct memory_point after)
 {
 	history->step = history->step ?: NS_PER_MS;
-	while (time / history->step >= MOST_POINTS)
+	while (time / history->step >= MAX_POINTS)
 		double_step(history);
 	while (history->points.count <= time / history->step)
 		vector_push(&history->points, before);

@@ -14,8 +14,8 @@
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 enum {
-	MAX_NAME_PART =
-		256 // Of text from a trace. Escaped, it is within the server's limit of 2048.
+	// Of text from a trace. Escaped, it is within the server's limit of 2048.
+	MAX_NAME_PART = 256
 };
 
 struct error *ingest_check_label(const char *label)

@@ -15,7 +15,7 @@
 
 enum {
 	LINE_SIZE = 34,
-	LEAST_TO_COMPACT = 64,
+	MIN_TO_COMPACT = 64,
 };
 
 static int open_locked(const char *path)
@@ -106,7 +106,7 @@ void journal_compact(struct journal *journal, bool (*is_gone)(void *context, uin
 			intern_id(&kept.deliveries,
 				  journal_has(journal, whole) ? whole : delivery->key);
 	}
-	if (journal->deliveries.count < 2 * kept.deliveries.count + LEAST_TO_COMPACT)
+	if (journal->deliveries.count < 2 * kept.deliveries.count + MIN_TO_COMPACT)
 		return;
 	kept.fd = open_locked(kept.path);
 

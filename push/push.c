@@ -26,7 +26,7 @@
 #define FOLLOW_INTERVAL NS_PER_SECOND
 
 enum {
-	TELLING_BYTES = 4096, // They hold the first run's random id.
+	HASHED_BYTES = 4096, // At a trace's start. They hold its first run's random id.
 	IS_BY_CONTENT = 1, // The lowest bit of a trace's hash.
 };
 
@@ -77,7 +77,7 @@ static void pause_for(const struct pusher *pusher, uint64_t time)
 	poll(&(struct pollfd){ pusher->signals, .events = POLLIN }, 1, time / NS_PER_MS);
 }
 
-static struct reply try_once(struct pusher *pusher, const char *query, const struct upload *upload)
+static struct reply post_once(struct pusher *pusher, const char *query, const struct upload *upload)
 {
 	struct error *no_room = journal_reserve(&pusher->journal);
 
@@ -95,14 +95,14 @@ static uint64_t with_jitter(uint64_t time)
 	return time - XXH3_64bits(&now, sizeof(now)) % (time / 2);
 }
 
-static struct reply try_patiently(struct pusher *pusher, const char *query,
-				  const struct upload *upload)
+static struct reply post_with_retries(struct pusher *pusher, const char *query,
+				      const struct upload *upload)
 {
 	const struct push_settings *settings = pusher->settings;
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
 	for (uint64_t backoff = FIRST_BACKOFF;; backoff = MIN(2 * backoff, LONGEST_BACKOFF)) {
-		struct reply reply = try_once(pusher, query, upload);
+		struct reply reply = post_once(pusher, query, upload);
 		uint64_t spent = clock_ns(CLOCK_MONOTONIC) - start;
 		uint64_t delay = MAX(with_jitter(backoff), reply.retry_after);
 
@@ -154,7 +154,7 @@ static struct error *send_uploads(struct pusher *pusher, const char *path, uint6
 			return NULL;
 		if (journal_has(&pusher->journal, delivery))
 			continue;
-		struct reply reply = try_patiently(pusher, query, upload);
+		struct reply reply = post_with_retries(pusher, query, upload);
 
 		if (reply.verdict == REPLY_ACCEPTED) {
 			pusher->result->profiles++;
@@ -182,7 +182,8 @@ static struct error *send_uploads(struct pusher *pusher, const char *path, uint6
 	return journal_add(&pusher->journal, (struct delivery){ trace, WHOLE_TRACE });
 }
 
-// A period's name is never used again, which spares opening it. Another name may be.
+// A period's name is never reused, so the name alone identifies it. Any other file is identified by
+// its size and first bytes.
 static uint64_t hash_of_trace(const char *path)
 {
 	const char *name = path_base(path);
@@ -191,7 +192,7 @@ static uint64_t hash_of_trace(const char *path)
 
 	if (period_parse_name(name, &(struct period){ 0 }))
 		return XXH3_64bits(name, strlen(name)) & ~(uint64_t)IS_BY_CONTENT;
-	error_free(file_read(path, TELLING_BYTES, &start));
+	error_free(file_read(path, HASHED_BYTES, &start));
 	if (stat(path, &status) || !start.count)
 		buffer_append(&start, name, strlen(name));
 	return XXH3_64bits_withSeed(start.items, start.count, status.st_size) | IS_BY_CONTENT;

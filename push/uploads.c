@@ -219,7 +219,7 @@ static void add_uploads(struct maker *maker, const struct profile_type *type)
 	}
 }
 
-// It shows that the command was idle, rather than that the recorder was down.
+// An empty profile shows that the command was idle, rather than that the recorder was down.
 static void add_empty_upload(struct maker *maker, const struct profile_type *type)
 {
 	AUTO(free) char *command = service_of_command(maker->profile.runs.items);

@@ -74,8 +74,8 @@ static struct error *use_ptrace_for_python(struct recording *recording, const ch
 	TRY(use_sampler(recording, &ptrace_sampler));
 	note(recording->diagnostics, NOTE_INFO,
 	     "sampling with ptrace to capture Python's frames, so with no kernel frames and at "
-	     "most "
-	     "%" PRIu64 " Hz: perf events need BPF for them, %s; `--sampler perf` records native "
+	     "most %" PRIu64
+	     " Hz: perf events need BPF for them, %s; `--sampler perf` records native "
 	     "frames only",
 	     recording->plan.rows.items[0].frequency, obstacle);
 	return NULL;

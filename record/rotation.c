@@ -48,7 +48,7 @@ void rotation_destroy(struct rotation *rotation)
 }
 
 // Takes over the error, which may be NULL.
-static void check(struct rotation *rotation, struct error *err)
+static void note_if_failed(struct rotation *rotation, struct error *err)
 {
 	rotation->failure = error_first(rotation->failure, err);
 	if (!rotation->failure || rotation->has_warned)
@@ -65,15 +65,17 @@ static void begin_file(struct rotation *rotation)
 
 	period_folder_trim(&rotation->folder, rotation->settings->keep,
 			   earlier && (earlier->code == ENOSPC || earlier->code == EDQUOT));
-	check(rotation, period_folder_begin_file(&rotation->folder, rotation->run.wall_start,
-						 rotation->settings->rotate));
+	note_if_failed(rotation,
+		       period_folder_begin_file(&rotation->folder, rotation->run.wall_start,
+						rotation->settings->rotate));
 	writer_restart(rotation->writer, rotation->folder.file);
 }
 
 static void end_file(struct rotation *rotation)
 {
-	check(rotation, writer_flush(rotation->writer));
-	check(rotation, period_folder_end_file(&rotation->folder, writer_size(rotation->writer)));
+	note_if_failed(rotation, writer_flush(rotation->writer));
+	note_if_failed(rotation,
+		       period_folder_end_file(&rotation->folder, writer_size(rotation->writer)));
 	rotation->size += writer_size(rotation->writer);
 	if (rotation->failure) {
 		rotation->unwritten_samples += writer_unwritten_samples(rotation->writer);
@@ -115,7 +117,7 @@ static void rotate(struct rotation *rotation, struct pipeline *pipeline, uint64_
 	run->wall_start = time + clock_offset(CLOCK_MONOTONIC, CLOCK_REALTIME);
 	begin_file(rotation);
 	pipeline_begin_period(pipeline, run);
-	malloc_trim(0); // Or the worst moment would set the recorder's size for good.
+	malloc_trim(0); // Otherwise the recorder would stay at its peak size.
 	if (rotation->unwritten_samples)
 		tell_readers_of_gap(rotation);
 }
@@ -139,7 +141,7 @@ void rotation_observe(struct rotation *rotation, struct pipeline *pipeline,
 	if (observed->kind == OBSERVED_NOTHING && observed->time > run->start &&
 	    has_clock_jumped(run))
 		rotate(rotation, pipeline, observed->time);
-	check(rotation, pipeline_observe(pipeline, observed));
+	note_if_failed(rotation, pipeline_observe(pipeline, observed));
 }
 
 struct error *rotation_finish(struct rotation *rotation, struct pipeline *pipeline,
@@ -149,7 +151,7 @@ struct error *rotation_finish(struct rotation *rotation, struct pipeline *pipeli
 	struct trace_end last = { (end->flags & END_HAS_STATUS) | END_HAS_ELAPSED, end->exit_code,
 				  end->signal, .elapsed = time - MIN(time, rotation->run.start) };
 
-	check(rotation, pipeline_finish(pipeline, &last, totals));
+	note_if_failed(rotation, pipeline_finish(pipeline, &last, totals));
 	end_file(rotation);
 	return error_copy(rotation->failure);
 }

@@ -99,7 +99,7 @@ static uint32_t choose_thinning(size_t size)
 	return 1 + MAX(count, site->earlier_count) / SAMPLES_PER_SITE;
 }
 
-// The allocation stands for how many of those that were due for a sample; 0 if it is left out.
+// Returns how many samples this allocation is to count as, or 0 if it is not sampled.
 static uint32_t choose(size_t size)
 {
 	uint32_t thinning = passes_sample_point(size) ? choose_thinning(size) : 0;

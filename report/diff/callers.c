@@ -6,7 +6,7 @@
 
 enum {
 	MAX_ROWS = 10,
-	MOST_STEPS = 4, // Up the stack.
+	MAX_STEPS_UP = 4, // Up the stack.
 	MAX_CALLERS_OF_ONE = 3,
 };
 
@@ -87,7 +87,7 @@ static char *follow_up(const struct diff *diff, path_list *paths, enum verdict v
 	uint32_t labels[MAX_CALLERS_OF_ONE + 1];
 	char *text = NULL;
 
-	for (int step = 0; step < MOST_STEPS; step++) {
+	for (int step = 0; step < MAX_STEPS_UP; step++) {
 		step_up(diff->view, paths);
 
 		size_t count = changed_callers(diff, paths, verdict, labels);

@@ -8,10 +8,10 @@
 #include "profile/waits.h"
 #include "report/annotate/annotation.h"
 
-#define LEAST_PERCENT 0.1
+#define MIN_PERCENT 0.1
 
 enum {
-	MOST_FUNCTIONS = 50
+	MAX_FUNCTIONS = 50
 };
 
 struct hot_function {
@@ -155,10 +155,10 @@ static void write_hottest(struct document *document, const struct page_tree *tre
 	}
 	view.events = events;
 	rank_functions(&view, event, &functions);
-	for (size_t i = 0; i < MIN(functions.count, MOST_FUNCTIONS); i++) {
+	for (size_t i = 0; i < MIN(functions.count, MAX_FUNCTIONS); i++) {
 		const struct hot_function *hot = &functions.items[i];
 
-		if (weight_percent(hot->weight, events[event].total) >= LEAST_PERCENT)
+		if (weight_percent(hot->weight, events[event].total) >= MIN_PERCENT)
 			write_annotation(document, tree, &view, event,
 					 &view.frames.items[hot->key]);
 	}

@@ -10,7 +10,7 @@
 #include "report/table/heap_columns.h"
 
 enum {
-	MOST_SAMPLES = 600000 // Of all events. Each takes about ten bytes.
+	MAX_SAMPLES = 600000 // Of all events. Each takes about ten bytes.
 };
 
 static struct page_event page_event_of(const struct profile *profile, uint32_t id)
@@ -154,9 +154,9 @@ static void write_events(struct document *document, const struct page_tree *tree
 	json_begin_array(json, "events");
 	for (uint32_t id = view->first_event; id < view->end_event; id++)
 		write_event(document, tree, tasks, page_event_of(view->profile, id),
-			    MOST_SAMPLES / count);
+			    MAX_SAMPLES / count);
 	if (has_wall)
-		write_event(document, tree, tasks, wall, MOST_SAMPLES / count);
+		write_event(document, tree, tasks, wall, MAX_SAMPLES / count);
 	json_end_array(json);
 }
 

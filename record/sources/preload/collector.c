@@ -18,7 +18,7 @@
 #define MAX_WORKER_WAIT (3 * NS_PER_SECOND)
 
 enum {
-	MOST_BACKLOG = QUEUE_BUDGET / 8, // With a full region, still too little to have stacks cut.
+	MAX_BACKLOG = QUEUE_BUDGET / 8, // With a full region, still too little to have stacks cut.
 	WORKER_POLL_US = 2000,
 	AGE_PER_HEAP_ROUND = 16,
 	INTERVAL_PER_COST = 10, // So each job takes at most a tenth of the time.
@@ -131,11 +131,11 @@ static void wait_for_worker(struct collector *collector)
 	struct producer *producer = collector->translator.setup.producer;
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + MAX_WORKER_WAIT;
 
-	if (producer_backlog(producer) > MOST_BACKLOG)
+	if (producer_backlog(producer) > MAX_BACKLOG)
 		collector->next_snapshots = 0; // Until then, the worker cannot have the samples.
 	else
 		collector->is_worker_stuck = false;
-	while (!collector->is_worker_stuck && producer_backlog(producer) > MOST_BACKLOG &&
+	while (!collector->is_worker_stuck && producer_backlog(producer) > MAX_BACKLOG &&
 	       producer_is_ahead(producer)) {
 		inbox_wake_writers(collector->inbox);
 		usleep(WORKER_POLL_US);

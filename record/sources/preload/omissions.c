@@ -44,8 +44,7 @@ static const char *const texts[OMISSION_LIMIT] = {
 		"maps; link the allocator dynamically",
 	[OMITTED_PYTHON_POOLS] =
 		"takes small objects from Python's pools, so only new pools are seen, and count "
-		"for "
-		"whoever needed one; record with PYTHONMALLOC=malloc to see each object",
+		"for whoever needed one; record with PYTHONMALLOC=malloc to see each object",
 	[OMITTED_RUNTIME_HEAP] = "keeps its objects in a heap of its own, so they are not seen, "
 				 "only what the runtime "
 				 "allocates and maps; use the runtime's heap profiler for them",
