@@ -15,7 +15,7 @@
 
 // The milliseconds that each scene runs. The ptrace sampler needs several of the kernel's ticks.
 #define BRIEFLY "12 "
-#define LONGER "40 "
+#define LONGER "90 "
 #define LONGEST "150 " // The tracer lowers its rate where its samples are costly.
 
 static void prepare(void)

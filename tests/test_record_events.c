@@ -72,9 +72,11 @@ TEST(thousands_of_switches_a_second_lose_nothing)
 
 TEST(very_many_switches_get_a_warning)
 {
-	// Across CPUs, each process would wait behind other programs, and switch too seldom.
-	assert_contains(record_waits("--every-wait " ON_ONE_CPU "./waits trade 20000 0"),
-			"slows the program");
+	// Across CPUs, each process would wait behind other programs, and switch too seldom. Where
+	// the user may, nice also keeps those from taking most of the one CPU.
+	assert_contains(
+		record_waits("--every-wait " ON_ONE_CPU "nice -n -15 ./waits trade 20000 0"),
+		"slows the program");
 }
 
 TEST(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack)
