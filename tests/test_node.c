@@ -5,7 +5,12 @@
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "
 #define PROGRAMS "\"$TESTS\"/programs/node/"
 #define STACKS " --allow-natives-syntax --min-semi-space-size=64 " PROGRAMS "stacks.js "
+#define CHURN " --allow-natives-syntax --expose-gc --no-compilation-cache " PROGRAMS "churn.js 700 "
 #define UNTIL_DONE "until test -e done; do kill -0 $(cat pid) || exit; sleep 0.02; done"
+// Waits until the recorder, which is $!, has written a frame of the function %s.
+#define UNTIL_NAMED                                                                  \
+	"until \"$HWPROF\" script -i hwprof.data* 2>/dev/null | grep -q ' %s '; do " \
+	"kill -0 $! || exit; sleep 0.1; done"
 
 static void need_node(void)
 {
@@ -127,11 +132,10 @@ TEST(the_last_samples_keep_their_names)
 	need_node();
 	shell(RECORD
 	      "-o hwprof.data node --no-opt --no-sparkplug --min-semi-space-size=64 " PROGRAMS
-	      "last.js & "
-	      "until \"$HWPROF\" script -i hwprof.data* 2>/dev/null | grep -q ' work '; do "
-	      "kill -0 $! || exit; sleep 0.1; done; kill -STOP $!; : >stop; "
+	      "last.js & " UNTIL_NAMED "; kill -STOP $!; : >stop; "
 	      "until grep -qs zombie /proc/$(cat pid)/status; do sleep 0.02; done; "
-	      "kill -CONT $!; wait $!");
+	      "kill -CONT $!; wait $!",
+	      "work");
 
 	const char *stacks = described_stacks();
 
@@ -139,13 +143,20 @@ TEST(the_last_samples_keep_their_names)
 	assert_lacks(stacks, "step@last.js:16;[unknown]");
 }
 
+// A program that calls gc() has names only in scripts that the recorder saw before the sample. So
+// node begins when the recorder has seen churn.js, however long that takes, and outlives it.
+static void record_churn(const char *node)
+{
+	shell("rm -f go done hwprof.data*; " RECORD "-F 2000 -o hwprof.data sh -c '%s" CHURN
+	      ">/dev/null 2>errors & echo $! >pid; " UNTIL_DONE "' & "
+	      "trap 'kill $(cat pid); cat errors >&2' EXIT; " UNTIL_NAMED "; : >go; wait $!",
+	      node, "waitForGo");
+}
+
 // Each function is as many frames deeper than the first as its name says.
 static void assert_collected_code_lends_no_names(const char *node)
 {
-	shell(RECORD
-	      "-F 2000 %s --allow-natives-syntax --expose-gc --no-compilation-cache " PROGRAMS
-	      "churn.js 700",
-	      node);
+	record_churn(node);
 
 	char *stacks = described_stacks();
 	long first_depth = -1;
