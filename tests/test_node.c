@@ -5,6 +5,8 @@
 #define RECORD "\"$HWPROF\" record -g -e cpu-clock "
 #define PROGRAMS "\"$TESTS\"/programs/node/"
 #define STACKS " --allow-natives-syntax --min-semi-space-size=64 " PROGRAMS "stacks.js "
+// The ring has room for all samples of stacks.js, so a recorder that is held up loses none.
+#define EVERY_STACK "-F 2000 -m 32M"
 #define CHURN " --allow-natives-syntax --expose-gc --no-compilation-cache " PROGRAMS "churn.js 700 "
 #define UNTIL_DONE "until test -e done; do kill -0 $(cat pid) || exit; sleep 0.02; done"
 // Waits until the recorder, which is $!, has written a frame of the function %s.
@@ -81,7 +83,7 @@ static void record_stacks(const char *node, const char *options)
 
 static void assert_stacks_are_as_v8_tells(const char *node)
 {
-	record_stacks(node, "-F 2000");
+	record_stacks(node, EVERY_STACK);
 	assert_between(compare_with_v8(), 1, 1);
 
 	const char *stacks = folded("");
@@ -120,8 +122,8 @@ TEST(a_running_node_is_attached_to)
 {
 	need_node();
 	need_attaching();
-	shell("node" STACKS "go & echo $! >pid; " RECORD
-	      "-F 2000 -p $! -- sh -c ': >go; " UNTIL_DONE
+	shell("node" STACKS "go & echo $! >pid; " RECORD EVERY_STACK
+	      " -p $! -- sh -c ': >go; " UNTIL_DONE
 	      "'; status=$?; kill $(cat pid) && exit $status");
 	assert_between(compare_with_v8(), 1, 1);
 }
