@@ -64,6 +64,9 @@ TEST(a_class_that_came_back_lends_no_name)
 	AUTO(jvm_image_destroy) struct jvm_image *image = jvm_image_create(17, &arch_x86_64);
 
 	jvm_image_stack(image, now());
+	// The JVM is read during the first collection, which then looks like an earlier one.
+	jvm_image_start_collection(image);
+	jvm_image_stack(image, now());
 	jvm_image_replace_class(image, "Other");
 
 	uint64_t meanwhile = now();

@@ -29,6 +29,8 @@ static uint64_t find_class_counter(const struct jvm *jvm)
 	return start + at - COUNTER_HEADER_SIZE + member_of(&counters, at - 4, 4);
 }
 
+// A collection is counted as it starts, and unloads classes later. So any collection since the last
+// unloading may have had a part in this one, even if an earlier poll saw it counted.
 static void note_classes(struct unloading *last, uint64_t classes, uint64_t collections,
 			 uint64_t now)
 {
@@ -37,6 +39,7 @@ static void note_classes(struct unloading *last, uint64_t classes, uint64_t coll
 	last->one_collection_since =
 		collections - last->collections > 1 ? now : last->classes_kept_since;
 	last->classes_kept_since = now;
+	last->collections = collections;
 }
 
 // Until Java 19 a sweeper frees code. What has run survives its next pass, but not the one after.
@@ -75,7 +78,6 @@ void unloading_poll(struct jvm *jvm)
 		note_code(last, passes, variables[VAR_SWEEPS], now);
 	}
 	last->polled_at = started_at;
-	last->collections = collections;
 	last->classes = classes;
 	last->code_passes = passes;
 }

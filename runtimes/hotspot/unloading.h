@@ -15,7 +15,8 @@ struct unloading {
 	uint64_t one_collection_since; // Only one has unloaded classes since then.
 
 	uint64_t class_counter; // Its address, or 0.
-	uint64_t collections, classes, code_passes; // As last read.
+	uint64_t classes, code_passes; // As last read.
+	uint64_t collections; // As read when `classes` last changed.
 	uint64_t sweep_seen_at;
 };
 

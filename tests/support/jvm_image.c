@@ -400,9 +400,13 @@ void jvm_image_replace_class(struct jvm_image *image, const char *name)
 
 	set_symbol(&memory->symbols[0], name);
 	memory->blocks[2].blob.compile_id++;
-	memory->collections++;
-	memory->counter.value++;
+	memory->collections = ++memory->counter.value;
 	memory->code_passes += 2;
+}
+
+void jvm_image_start_collection(struct jvm_image *image)
+{
+	image->memory.collections++;
 }
 
 void jvm_image_exit(struct jvm_image *image)

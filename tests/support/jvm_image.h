@@ -17,6 +17,8 @@ DEFINE_AUTO(struct jvm_image *, jvm_image_destroy);
 void jvm_image_damage(struct jvm_image *image, struct bytes changes);
 // Puts a class of another name in its place, with new code at the same address.
 void jvm_image_replace_class(struct jvm_image *image, const char *name);
+// Counts a collection, which the next jvm_image_replace_class() ends.
+void jvm_image_start_collection(struct jvm_image *image);
 void jvm_image_exit(struct jvm_image *image);
 // Moves the sample to the instruction after the call in `inner`, or to a jump there.
 void jvm_image_skip_call(struct jvm_image *image, bool is_at_jump);
