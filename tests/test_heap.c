@@ -308,7 +308,7 @@ TEST(compare_finds_the_function_that_holds_more)
 {
 	build_heap("");
 
-	struct outcome outcome = try_shell("\"$HWPROF\" compare --event live --heap=16K --runs 3 "
+	struct outcome outcome = try_shell("\"$HWPROF\" compare --event live --heap=16K --runs 8 "
 					   "--fail-above 5 './heap functions' './heap sizes'");
 
 	assert_int_equal(outcome.status, 3);

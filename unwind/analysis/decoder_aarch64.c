@@ -149,10 +149,11 @@ static void describe_access(const cs_insn *decoded, const cs_arm64_op *memory,
 		if (access.reg == NO_REGISTER)
 			continue;
 		if (is_indexed && entry_size(decoded))
-			instruction_add(out, (struct effect){ EFFECT_LOAD_ENTRY, access.reg, base,
-							      .scale = entry_size(decoded),
-							      .is_signed = decoded->id ==
-									   ARM64_INS_LDRSW });
+			instruction_add(
+				out,
+				(struct effect){ EFFECT_LOAD_ENTRY, access.reg, base,
+						 .index = NO_REGISTER, .scale = entry_size(decoded),
+						 .is_signed = decoded->id == ARM64_INS_LDRSW });
 		else if (!is_indexed && moves_plain_words(decoded) &&
 			 access.reg == whole_register(operand))
 			instruction_add(out, access);

@@ -104,8 +104,12 @@ static struct value table_entry(const struct state *state, struct value table,
 {
 	if (table.base != BASE_ZERO || table.offset != (uint32_t)table.offset)
 		return VALUE_UNKNOWN;
+	// If the index came from another table, the bound that was checked is that table's.
+	bool is_second_level = effect->index < MAX_REGISTERS &&
+			       state->registers[effect->index].base == BASE_TABLE_ENTRY;
+
 	return (struct value){ .base = BASE_TABLE_ENTRY,
-			       .table = { table.offset, state->table_count },
+			       .table = { table.offset, is_second_level ? 0 : state->table_count },
 			       .entry.size = effect->scale,
 			       .entry.scale = 1,
 			       .entry.is_signed = effect->is_signed };
