@@ -73,10 +73,10 @@ void unloading_poll(struct jvm *jvm)
 	// The counts only rise. They read as 0 once the JVM has gone.
 	if (classes < last->classes || passes < last->code_passes)
 		return;
-	if (last->polled_at) {
-		note_classes(last, classes, collections, now);
+	// Also at the first poll, which may come long after the first sample.
+	note_classes(last, classes, collections, now);
+	if (last->polled_at)
 		note_code(last, passes, variables[VAR_SWEEPS], now);
-	}
 	last->polled_at = started_at;
 	last->classes = classes;
 	last->code_passes = passes;
