@@ -102,8 +102,11 @@ char *elide_command(struct word_counts *counts, const char *line, size_t width)
 
 	if (whole <= width)
 		return mem_strdup(line);
-	for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
-		if (*word || !words.count)
+	char *rest = copy;
+
+	vector_push(&words, (struct word){ .text = strsep(&rest, " ") }); // The program stays.
+	for (char *word; (word = strsep(&rest, " "));) {
+		if (*word)
 			vector_push(&words, (struct word){ word, count_of(counts, word),
 							   text_starts_with(word, "/tmp/cc") });
 	}

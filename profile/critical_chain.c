@@ -24,7 +24,7 @@ static link_list links_of(const struct process_tree *tree)
 	link_list links = { 0 };
 
 	vector_each (entry, &tree->entries) {
-		uint32_t parent = entry->depth ? by_depth.items[entry->depth - 1] : NO_ID;
+		uint32_t parent = entry->depth ? *vector_slot(&by_depth, entry->depth - 1) : NO_ID;
 		bool is_exec =
 			parent != NO_ID && tree->entries.items[parent].row->pid == entry->row->pid;
 
