@@ -29,6 +29,10 @@ lint-scripts:
 
 lint-tidy: $(TIDY_STAMPS)
 
+# Their tests give these on the command line.
+$(BUILD)/lint/tests/programs/v8_version.ok: SOURCE_FLAGS += -DMAJOR=0 -DMINOR=0
+$(BUILD)/lint/tests/programs/python/other_version.ok: SOURCE_FLAGS += -DVERSION=0
+
 $(BUILD)/lint/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<

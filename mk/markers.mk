@@ -16,10 +16,10 @@ LINK_SHARED = $(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) $(CPPFLAGS) $
 
 ifneq ($(wildcard $(JDK)/include/jni.h),)
 MARKERS += $(BUILD)/lib/hwprof.jar $(BUILD)/lib/libhwprof-jni.so
-$(BUILD)/lint/markers/java/jni.ok: SOURCE_FLAGS += $(JNI_FLAGS)
+$(addprefix $(BUILD)/lint/,markers/java/jni.ok tests/programs/stacks_jni.ok): SOURCE_FLAGS += $(JNI_FLAGS)
 $(BUILD)/lint/markers/java/jni.ok: $(JNI_HEADER)
 else
-UNTIDIED_FILES := markers/java/jni.c
+UNTIDIED_FILES := markers/java/jni.c tests/programs/stacks_jni.c
 endif
 
 $(addprefix $(BUILD)/lint/tests/programs/,marked.ok marked_likwid.ok short_regions.ok): \

@@ -12,6 +12,7 @@
 
 #include "scenario.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses,clang-diagnostic-unknown-attributes): it is built by gcc.
 #define FRAME static __attribute__((noipa))
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define TAKER(name, call)           \
@@ -236,3 +237,4 @@ int main(int argc, char **argv)
 
 	return play_scenario(scenarios, argc > 1 ? argv[1] : NULL);
 }
+// NOLINTEND(bugprone-macro-parentheses,clang-diagnostic-unknown-attributes)

@@ -2,7 +2,7 @@
 #include "../burn.h"
 
 const unsigned long Py_Version = VERSION;
-char _PyRuntime[4096];
+char _PyRuntime[4096]; // NOLINT(bugprone-reserved-identifier): CPython's own name.
 void PyEval_EvalFrameEx(void);
 __asm__(".text; .skip 8192"); // No interpreter is smaller than a page.
 
