@@ -217,6 +217,10 @@ static __always_inline int capture(void *context, const struct bpf_perf_event_da
 				   .root_slot = finder->root_slot };
 
 	find_regions(&search);
+	// The waker may be any task that an interrupt came upon. Its deep stack must not fill the
+	// ring, so it gets only the kernel's copy.
+	if (slot == STATE_OF_WAKERS && finder->page_count > CHEAP_PAGES)
+		forget_regions(finder);
 
 	may_skip &= settings->may_skip_samples != 0;
 

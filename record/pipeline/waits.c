@@ -9,7 +9,7 @@
 #include "record/pipeline/wakers.h"
 
 enum {
-	COSTLY_SWITCH_RATE = 4000, // A stack for each then takes a tenth of a CPU or more.
+	COSTLY_SWITCH_RATE = 10000,
 	CONTENDED_MUTEX = 2, // What glibc's locks hold while they are waited for.
 	FEW_THREADS = 2000,
 };
@@ -154,7 +154,7 @@ static void watch_rate(struct waits *waits, uint64_t time)
 		return;
 	waits->has_warned = true;
 	note(waits->diagnostics, NOTE_WARNING,
-	     "over 4,000 context switches a second: recording each one slows the program. Take "
+	     "over 10,000 context switches a second: recording each one slows the program. Take "
 	     "the times on the CPU from a run without --off-cpu, or record as root on Linux 6.16 "
 	     "or later, without --every-wait");
 }
