@@ -32,6 +32,10 @@ static const struct fixture {
 	{ "1.1/wakers.data", "report --format csv --sort wait,waker,waker_comm,futex",
 	  "off-cpu,lock,release_lock,wakers,0x561955761140 in 31320,1,100335182," },
 	{ "1.1/wakers.data", "report --format csv --sort wait", ",9948,76603,469971,100222340" },
+	{ "1.1/scripts.data", "report --format csv -s sym", "add_up,31," },
+	{ "1.1/scripts.data", "report --format csv -s sym --interpreter-frames",
+	  "_PyEval_EvalFrameDefault,31," },
+	{ "1.1/scripts.data", "report --format csv -s srcline --no-native", "job.py:4,48," },
 };
 
 TEST(each_gives_what_it_gave)
