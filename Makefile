@@ -92,6 +92,7 @@ help: ## List the targets
 
 include mk/preload.mk
 include mk/arm64.mk
+include mk/asan.mk
 include mk/bench.mk
 include mk/bpf.mk
 include mk/fuzz.mk
