@@ -153,8 +153,17 @@ TEST(the_program_runs_on_if_hwprof_is_killed)
 	shell("test -e done");
 }
 
+// ThreadSanitizer makes each sample so costly that the sampler takes too few to measure by.
+static void need_quick_samples(void)
+{
+#ifdef __SANITIZE_THREAD__
+	skip_if(true, "a build without ThreadSanitizer");
+#endif
+}
+
 TEST(attaching_harms_nothing_and_leaves_no_timers)
 {
+	need_quick_samples();
 	need_attaching();
 	struct outcome outcome =
 		with_service("./service", RECORD
@@ -182,6 +191,7 @@ TEST(blocked_time_is_seen_without_stopping_anything)
 
 TEST(a_costly_program_is_sampled_less_often)
 {
+	need_quick_samples();
 	assert_contains(undisturbed("mappings"), "rate was lowered");
 	assert_between(weight_of(folded(""), "") / cpu_time(), 0.75, 1.15);
 }
