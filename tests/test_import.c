@@ -225,6 +225,20 @@ static void assert_rows(const json_t *ours, const json_t *expected)
 	assert_int_equal(matched, json_object_size(expected));
 }
 
+// perf lists a hybrid CPU's event once for each kind of core, and hwprof once in all. No public
+// recording has samples on its efficiency cores, so there is nothing to add up.
+static void drop_efficiency_cores(json_t *events)
+{
+	for (size_t i = json_array_size(events); i-- > 0;) {
+		const json_t *event = json_array_get(events, i);
+
+		if (strstr(json_string_value(json_object_get(event, "name")), "cpu_atom/")) {
+			assert_int_equal(json_member(event, "samples"), 0);
+			json_array_remove(events, i);
+		}
+	}
+}
+
 // Each FILE.data has perf's answers in FILE.json.
 TEST(public_recordings_give_perfs_rows)
 {
@@ -244,6 +258,7 @@ TEST(public_recordings_give_perfs_rows)
 			"report -s dso --no-children '%.*sdata'", (int)strlen(path) - 4, path));
 		json_t *events = json_object_get(hwprof_json(command), "events");
 
+		drop_efficiency_cores(expected);
 		assert_int_equal(json_array_size(events), json_array_size(expected));
 		for (size_t event = 0; event < json_array_size(events); event++)
 			assert_rows(json_array_get(events, event),
