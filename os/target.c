@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/intern.h"
 
 struct error *tasks_parse(const char *text, task_list *out)
 {
@@ -104,10 +105,23 @@ void target_describe(const struct target *target, byte_buffer *out)
 	}
 }
 
+// A task that is named twice, or by both -p and -t, must not be measured twice.
+static void remove_repeats(task_list *tasks)
+{
+	SCOPED(intern_free) INTERN(struct { pid_t key; }) distinct = { 0 };
+
+	vector_each (id, tasks)
+		intern_id(&distinct, *id);
+	tasks->count = 0;
+	vector_each (task, &distinct)
+		vector_push(tasks, task->key);
+}
+
 size_t target_list_processes(const struct target *target, task_list *out)
 {
 	vector_each (pid, &target->processes)
 		vector_push(out, *pid);
+	remove_repeats(out);
 	if (!out->count || target->excludes_children)
 		return 0;
 	return processes_add_descendants(out, target->own_pid);
@@ -125,6 +139,7 @@ void target_list_threads(const struct target *target, task_list *out)
 	}
 	vector_each (tid, &target->threads)
 		vector_push(out, *tid);
+	remove_repeats(out);
 }
 
 void target_warn_of_refusals(const struct target *target, const struct diagnostics *diagnostics)

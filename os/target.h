@@ -57,8 +57,9 @@ void target_deinit(struct target *target);
 // Its options, as NUL-terminated words.
 void target_describe(const struct target *target, byte_buffer *out);
 
-// Each fills an empty list with the tasks that exist now, children included. The first returns how
-// many of those this user may not measure, and the last says so.
+// Both fill an empty list with the tasks that exist now, children included, each once. The first
+// returns how many children it has left out because this user may not measure them.
 size_t target_list_processes(const struct target *target, task_list *out);
 void target_list_threads(const struct target *target, task_list *out);
+// Warns of those children.
 void target_warn_of_refusals(const struct target *target, const struct diagnostics *diagnostics);

@@ -155,6 +155,22 @@ TEST(a_threads_name_cannot_add_a_field)
 	assert_contains(said, "'=a_b-");
 }
 
+// Each socket, and the number of its counters.
+static const char *counters_of(const char *target)
+{
+	return shell("sleep 30 & " STAT "-x, -o - --per-socket -e page-faults %s --duration 0.01 | "
+		     "cut -d, -f1,2; kill $!",
+		     target)
+		.out;
+}
+
+TEST(a_thread_that_is_named_twice_is_counted_once)
+{
+	need_perf_events();
+	assert_contains(counters_of("-p $!"), "S");
+	assert_string_equal(counters_of("-p $!,$! -t $!"), counters_of("-p $!"));
+}
+
 TEST(without_a_command_the_machine_is_counted_until_interrupted)
 {
 	need_whole_machine();
@@ -276,6 +292,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(intervals_and_cpus_add_up_to_the_whole),
 		IN_SCRATCH(a_delay_leaves_out_the_start),
 		IN_SCRATCH(a_threads_name_cannot_add_a_field),
+		IN_SCRATCH(a_thread_that_is_named_twice_is_counted_once),
 		IN_SCRATCH(without_a_command_the_machine_is_counted_until_interrupted),
 		IN_SCRATCH(a_sockets_event_is_opened_only_on_its_own_cpu),
 		IN_SCRATCH(an_ordinary_user_gets_no_false_zero),
