@@ -16,13 +16,16 @@ enum {
 
 static sigset_t awaited_signals(void)
 {
-	static const int numbers[] = { SIGCHLD, SIGIO,	SIGINT,	 SIGQUIT,
-				       SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 };
+	static const int numbers[] = { SIGCHLD, SIGIO, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+	struct sigaction on_hangup;
 	sigset_t set;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		sigaddset(&set, numbers[i]);
+	// nohup has it ignored, but a signal that is blocked would arrive all the same.
+	if (sigaction(SIGHUP, NULL, &on_hangup) || on_hangup.sa_handler != SIG_IGN)
+		sigaddset(&set, SIGHUP);
 	return set;
 }
 

@@ -1,5 +1,6 @@
 // The group llc and the life of its resctrl groups, through the real binary on a synthetic tree.
 #include <math.h>
+#include <signal.h>
 
 #include "tests/support/synthetic.h"
 
@@ -83,6 +84,7 @@ TEST(signals_and_failures_remove_the_group)
 {
 	static const char *const signals[] = { "INT", "TERM", "HUP", "QUIT" };
 
+	signal(SIGHUP, SIG_DFL); // The tests may run under nohup.
 	mount_resctrl();
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		shell(START_WATCHING "test -d " GROUPS "/hwprof-$! && kill -%s $! && wait $!",

@@ -171,6 +171,18 @@ TEST(a_thread_that_is_named_twice_is_counted_once)
 	assert_string_equal(counters_of("-p $!,$! -t $!"), counters_of("-p $!"));
 }
 
+// The count is still going on if it prints more intervals after the signal.
+TEST(a_hangup_is_ignored_under_nohup)
+{
+	need_perf_events();
+	shell("sleep 60 & target=$!; touch counts; "
+	      "nohup " STAT "-x, -I 10 -e page-faults -o counts -p $target >/dev/null 2>&1 & "
+	      "await() { until test $(wc -l <counts) -ge $1 || ! kill -0 $!; do sleep 0.01; done; "
+	      "}; "
+	      "await 1; kill -HUP $!; wanted=$(($(wc -l <counts) + 5)); await $wanted; "
+	      "kill $target; wait $! && test $(wc -l <counts) -ge $wanted");
+}
+
 TEST(without_a_command_the_machine_is_counted_until_interrupted)
 {
 	need_whole_machine();
@@ -293,6 +305,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_delay_leaves_out_the_start),
 		IN_SCRATCH(a_threads_name_cannot_add_a_field),
 		IN_SCRATCH(a_thread_that_is_named_twice_is_counted_once),
+		IN_SCRATCH(a_hangup_is_ignored_under_nohup),
 		IN_SCRATCH(without_a_command_the_machine_is_counted_until_interrupted),
 		IN_SCRATCH(a_sockets_event_is_opened_only_on_its_own_cpu),
 		IN_SCRATCH(an_ordinary_user_gets_no_false_zero),
