@@ -1,7 +1,9 @@
 #include "events/event.h"
-#include "events/generic.h"
 
 #include <inttypes.h>
+
+#include "base/text.h"
+#include "events/generic.h"
 
 static char *copy_text(const char *text)
 {
@@ -20,6 +22,15 @@ void event_rename(struct event *event, char *name)
 {
 	free(event->name);
 	event->name = name;
+	event->name_has_modifiers = false;
+}
+
+void event_append_modifiers(struct event *event, const char *letters)
+{
+	bool needs_colon = !event->name_has_modifiers && !text_ends_with(event->name, "/");
+
+	event_rename(event, mem_printf("%s%s%s", event->name, needs_colon ? ":" : "", letters));
+	event->name_has_modifiers = true;
 }
 
 struct event event_copy(const struct event *event)

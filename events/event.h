@@ -25,6 +25,7 @@ struct event {
 	char *unit; // Or NULL.
 	bool is_level; // A reading, such as a temperature, whose differences mean nothing.
 	bool has_chosen_name; // By a name= term.
+	bool name_has_modifiers;
 };
 
 typedef VECTOR(struct event) event_list;
@@ -38,6 +39,7 @@ enum {
 MUST_USE struct error *events_parse(const char *text, event_list *out);
 struct event *events_add(event_list *events, const char *name); // Its attr is still to be set.
 void event_rename(struct event *event, char *name); // Takes the name.
+void event_append_modifiers(struct event *event, const char *letters); // To its name only.
 struct event event_copy(const struct event *event);
 void events_truncate(event_list *events, size_t count); // Frees those after the first `count`.
 void events_free(event_list *events);

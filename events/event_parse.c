@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "events/breakpoint.h"
 #include "events/event.h"
 #include "events/lookup.h"
@@ -86,9 +85,7 @@ static void name_modifiers(struct event *event, const char *own, const char *sha
 	}
 	*end = '\0';
 	if (*letters && !event->has_chosen_name)
-		event_rename(event,
-			     mem_printf("%s%s%s", event->name,
-					text_ends_with(event->name, "/") ? "" : ":", letters));
+		event_append_modifiers(event, letters);
 }
 
 // `shared` is the modifiers of the entry's group, or NULL if it is in none.

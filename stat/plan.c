@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "events/open.h"
 #include "stat/totals.h"
 
@@ -204,9 +203,7 @@ static struct error *settle(struct probe *probe, struct event *event, struct cou
 	if (code)
 		return explain(code, event->name, &asked, probe_task(probe, event));
 	if (attr->exclude_kernel && !asked.exclude_kernel) {
-		const char *colon = text_ends_with(event->name, "/") ? "" : ":";
-
-		event_rename(event, mem_printf("%s%su", event->name, colon));
+		event_append_modifiers(event, "u");
 		plan->is_user_only = true;
 	}
 	return NULL;

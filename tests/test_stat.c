@@ -228,6 +228,19 @@ TEST(an_ordinary_user_gets_no_false_zero)
 	assert_contains(said, "perf_event_paranoid=1");
 }
 
+TEST(an_added_u_joins_the_modifiers_that_were_typed)
+{
+	need_perf_events();
+	need_root_and_paranoid(2);
+	const char *names =
+		shell("cp \"$HWPROF\" . && setpriv --reuid=65534 --regid=65534 "
+		      "--clear-groups ./hwprof stat -x, -o - "
+		      "-e faults:H,software/config=2/H,software/config=2/ true | cut -d, -f3")
+			.out;
+
+	assert_string_equal(names, "faults:Hu\nsoftware/config=2/Hu\nsoftware/config=2/u\n");
+}
+
 TEST(a_metric_without_its_count_is_unknown)
 {
 	need_perf_events();
@@ -309,6 +322,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(without_a_command_the_machine_is_counted_until_interrupted),
 		IN_SCRATCH(a_sockets_event_is_opened_only_on_its_own_cpu),
 		IN_SCRATCH(an_ordinary_user_gets_no_false_zero),
+		IN_SCRATCH(an_added_u_joins_the_modifiers_that_were_typed),
 		IN_SCRATCH(a_metric_without_its_count_is_unknown),
 		IN_SCRATCH(saved_repeats_get_verdicts_and_can_fail_a_diff),
 		IN_SCRATCH(single_runs_get_no_verdict),
