@@ -241,6 +241,13 @@ TEST(an_added_u_joins_the_modifiers_that_were_typed)
 	assert_string_equal(names, "faults:Hu\nsoftware/config=2/Hu\nsoftware/config=2/u\n");
 }
 
+TEST(a_gauges_source_may_be_in_capitals)
+{
+	shell("printf '%%s\\n' 'needs nothing' 'gauge n = Topology:CPUs' "
+	      "'metric one \"One\" = n / n' > own");
+	assert_contains(shell(STAT "-a -x, -M ./own true").err, "all,all,own.one,1.000000");
+}
+
 TEST(a_metric_without_its_count_is_unknown)
 {
 	need_perf_events();
@@ -323,6 +330,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_sockets_event_is_opened_only_on_its_own_cpu),
 		IN_SCRATCH(an_ordinary_user_gets_no_false_zero),
 		IN_SCRATCH(an_added_u_joins_the_modifiers_that_were_typed),
+		IN_SCRATCH(a_gauges_source_may_be_in_capitals),
 		IN_SCRATCH(a_metric_without_its_count_is_unknown),
 		IN_SCRATCH(saved_repeats_get_verdicts_and_can_fail_a_diff),
 		IN_SCRATCH(single_runs_get_no_verdict),

@@ -1,5 +1,6 @@
 #include "stat/system/connect.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -18,8 +19,10 @@ static void count_cpus(struct monitor *monitor, size_t input)
 static struct error *connect_source(struct monitor *monitor, size_t input,
 				    const struct gauge_source *source, struct resctrl *resctrl)
 {
-	const char *spelling = source->spelling;
+	AUTO(free) char *spelling = mem_strdup(source->spelling);
 
+	for (char *letter = spelling; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
 	if (text_starts_with(spelling, "resctrl:"))
 		return sensors_from_resctrl(monitor, input, strchr(spelling, ':') + 1, resctrl);
 	if (text_starts_with(spelling, "powercap:"))
