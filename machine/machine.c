@@ -1,5 +1,6 @@
 #include "machine/machine.h"
 
+#include <string.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
@@ -51,6 +52,21 @@ static void print_clock(const struct topology *topology, const struct cpuinfo *c
 	printer_field(printer, "max_clock_mhz", "Highest MHz", TYPE_INTEGER, figure(highest));
 }
 
+static const char *model_name(const struct cpuinfo *cpu)
+{
+	static const char *const arm_cores[][2] = {
+		{ "implementer 0x41 part 0xd0c", "Neoverse N1" },
+		{ "implementer 0x41 part 0xd40", "Neoverse V1" },
+		{ "implementer 0x41 part 0xd4f", "Neoverse V2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(arm_cores); i++) {
+		if (strcmp(cpu->model, arm_cores[i][0]) == 0)
+			return arm_cores[i][1];
+	}
+	return *cpu->model ? cpu->model : "unknown";
+}
+
 static void print_summary(const struct topology *topology, const struct cpuinfo *cpu,
 			  const struct dmi *dmi, struct printer *printer)
 {
@@ -62,7 +78,7 @@ static void print_summary(const struct topology *topology, const struct cpuinfo 
 	printer_text(printer, "kernel", "Kernel", names.release);
 	printer_text(printer, "architecture", "Architecture",
 		     *topology->architecture ? topology->architecture : names.machine);
-	printer_text(printer, "model", "CPU model", *cpu->model ? cpu->model : "unknown");
+	printer_text(printer, "model", "CPU model", model_name(cpu));
 	print_clock(topology, cpu, dmi, printer);
 	printer_field(printer, "sockets", "Sockets", TYPE_INTEGER, figure(topology->sockets));
 	printer_field(printer, "nodes", "NUMA nodes", TYPE_INTEGER, figure(topology->nodes.count));

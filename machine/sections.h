@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/printer.h"
-#include "machine/cpuinfo.h"
 #include "machine/topology.h"
+#include "os/cpuinfo.h"
 
 void topology_print(const struct topology *topology, struct printer *printer);
 void tuning_print(const struct topology *topology, const struct cpuinfo *cpu,

@@ -2,11 +2,8 @@
 
 #include <string.h>
 
+#include "os/cpuinfo.h"
 #include "os/sysfs.h"
-
-enum {
-	FIRST_CPU_INFO = 1024 // The stepping is among its first lines.
-};
 
 static char *read_cpu_file(const char *name)
 {
@@ -29,22 +26,14 @@ static bool take_field(const char **at, const char *label, unsigned long *out)
 	return true;
 }
 
-static unsigned long read_stepping(void)
-{
-	AUTO(free) char *path = sysroot_path("/proc/cpuinfo");
-	AUTO(free) char *text = file_read_text(path, FIRST_CPU_INFO);
-	const char *line = strstr(text, "\nstepping");
-
-	return line ? strtoul(line + strcspn(line, "0123456789"), NULL, 10) : 0;
-}
-
 // "cpu:type:x86,ven0000fam0006mod0055:feature:..."
 static bool identify_x86(struct cpu_identity *out)
 {
 	AUTO(free) char *alias = read_cpu_file("modalias");
+	SCOPED(cpuinfo_deinit) struct cpuinfo info = cpuinfo_load();
 	const char *at = alias;
 
-	*out = (struct cpu_identity){ .revision = read_stepping() };
+	*out = (struct cpu_identity){ .revision = info.stepping };
 	return at && take_field(&at, "cpu:type:x86,ven", &out->maker) &&
 	       take_field(&at, "fam", &out->family) && take_field(&at, "mod", &out->model);
 }

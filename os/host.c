@@ -1,9 +1,7 @@
 #include "os/host.h"
 
 #include <linux/capability.h>
-#include <sched.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -13,21 +11,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "os/cpuinfo.h"
+#include "os/cpus.h"
 
 enum {
-	FIRST_CPU_SIZE = 1024, // The kernel is slow to describe every CPU.
 	LARGE_RING = 64 << 20,
 };
-
-// The length of a field's value in /proc/cpuinfo, or 0.
-static int find_field(const char *text, const char *name, const char **value)
-{
-	const char *line = strstr(text, name);
-
-	*value = line ? line + strcspn(line, ":") : "";
-	*value += strspn(*value, ": ");
-	return strcspn(*value, "\n");
-}
 
 static uint64_t own_locking_limit(void)
 {
@@ -59,27 +48,18 @@ uint64_t host_lockable_memory(size_t cpu_count, size_t recorders)
 
 void host_describe(struct host *out)
 {
-	AUTO(free) char *text = file_read_text("/proc/cpuinfo", FIRST_CPU_SIZE);
-	const char *model, *maker, *part;
-	cpu_set_t usable;
+	SCOPED(cpuinfo_deinit) struct cpuinfo cpu = cpuinfo_load();
+	SCOPED(vector_free) cpu_list usable = { 0 };
 
 	*out = (struct host){ .cpu_count = sysconf(_SC_NPROCESSORS_ONLN) };
-	out->usable_cpus = sched_getaffinity(0, sizeof(usable), &usable) ? 0 : CPU_COUNT(&usable);
+	snprintf(out->cpu_model, sizeof(out->cpu_model), "%s", cpu.model);
+	cpus_own(&usable);
+	out->usable_cpus = usable.count;
 	uname(&out->names);
 	out->rights =
 		(geteuid() ? 0 : RIGHTS_ROOT) |
 		(own_locking_limit() / LARGE_RING > out->cpu_count ? 0 : RIGHTS_LIMITED_LOCKING);
 	out->max_frequency = file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
-
-	int model_length = find_field(text, "\nmodel name", &model);
-	int maker_length = find_field(text, "\nCPU implementer", &maker);
-	int part_length = find_field(text, "\nCPU part", &part);
-
-	if (part_length)
-		snprintf(out->cpu_model, sizeof(out->cpu_model), "implementer %.*s part %.*s",
-			 maker_length, maker, part_length, part);
-	else
-		snprintf(out->cpu_model, sizeof(out->cpu_model), "%.*s", model_length, model);
 }
 
 struct trace_run host_begin_run(const struct host *host)

@@ -27,7 +27,7 @@ static struct error *run_stream(kernel_loop *const *loops, struct bandwidth *out
 	SCOPED(vector_free) cpu_list cpus = { 0 };
 	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
 
-	TRY(cpus_usable(&cpus));
+	cpus_own(&cpus);
 	TRY(membench_buffer_map(stream_memory_size(ARRAY_BYTES), ANY_NODE, &buffer));
 	cpus.count = cpus.count < 3 ? cpus.count : 3;
 	struct stream_job job = { &cpus, loops, KERNEL_COPY, buffer.data, ARRAY_BYTES, NS_PER_MS };
@@ -118,7 +118,7 @@ TEST(a_thread_group_is_pinned_and_runs_whole_or_not_at_all)
 {
 	SCOPED(vector_free) cpu_list cpus = { 0 };
 
-	assert_no_error(cpus_usable(&cpus));
+	cpus_own(&cpus);
 	int *seen = until_test_ends(mem_array(cpus.count + 1, sizeof(*seen)));
 
 	assert_no_error(thread_group_run(&cpus, note_cpu, seen));

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "machine/membench/thread_group.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define MIN_DEFAULT_SIZE (256 * MIB) // A virtual machine may not be told of all its caches.
@@ -75,7 +74,7 @@ static struct error *choose_cpus(const char *wanted, struct membench_plan *plan)
 	SCOPED(vector_free) cpu_list usable = { 0 };
 	int last_core = -1;
 
-	TRY(cpus_usable(&usable));
+	cpus_own(&usable);
 	if (wanted) {
 		TRY(cpus_parse(wanted, &plan->cpus));
 		vector_each (cpu, &plan->cpus) {

@@ -1,15 +1,10 @@
 #include "machine/membench/thread_group.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
 #include "base/clock.h"
-
-struct cpu_mask {
-	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
-};
 
 struct thread_group {
 	size_t size;
@@ -59,12 +54,12 @@ static void *run_member(void *argument)
 
 static struct error *start_member(struct member *member, int cpu)
 {
-	struct cpu_mask mask = { 0 };
+	cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = { 0 };
 	pthread_attr_t attributes;
 
-	CPU_SET_S(cpu, sizeof(mask), mask.sets);
+	CPU_SET_S(cpu, sizeof(mask), mask);
 	pthread_attr_init(&attributes);
-	int code = pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask.sets);
+	int code = pthread_attr_setaffinity_np(&attributes, sizeof(mask), mask);
 
 	if (!code)
 		code = pthread_create(&member->thread, &attributes, run_member, member);
@@ -99,17 +94,4 @@ struct error *thread_group_run(const cpu_list *cpus, thread_group_work *work, vo
 struct error *thread_group_run_alone(int cpu, thread_group_work *work, void *context)
 {
 	return thread_group_run(&(cpu_list){ .items = &cpu, .count = 1 }, work, context);
-}
-
-struct error *cpus_usable(cpu_list *out)
-{
-	struct cpu_mask mask;
-
-	if (sched_getaffinity(0, sizeof(mask), mask.sets))
-		return error_system(errno, "cannot learn which CPUs may be used");
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (CPU_ISSET_S(cpu, sizeof(mask), mask.sets))
-			vector_push(out, cpu);
-	}
-	return NULL;
 }

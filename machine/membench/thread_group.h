@@ -15,6 +15,3 @@ MUST_USE struct error *thread_group_run(const cpu_list *cpus, thread_group_work 
 MUST_USE struct error *thread_group_run_alone(int cpu, thread_group_work *work, void *context);
 // Waits for the other threads. Returns the time at which the last arrived, the same in all.
 uint64_t thread_group_barrier(struct thread_group *group);
-
-// The CPUs that this process may use.
-MUST_USE struct error *cpus_usable(cpu_list *out);

@@ -1,8 +1,7 @@
-#include "machine/cpuinfo.h"
+#include "os/cpuinfo.h"
 
 #include <string.h>
 
-#include "base/file.h"
 #include "os/sysfs.h"
 
 enum {
@@ -25,26 +24,13 @@ static long number_field(const char *text, const char *name)
 	return strtol(value, NULL, 10);
 }
 
-// Arm's CPUs have implementer and part numbers, but no name.
 static char *model_of(const char *text)
 {
-	static const struct {
-		const char *part, *name;
-	} arm_cores[] = {
-		{ "0xd0c", "Neoverse N1" },
-		{ "0xd40", "Neoverse V1" },
-		{ "0xd4f", "Neoverse V2" },
-	};
 	AUTO(free) char *maker = text_field(text, "\nCPU implementer");
 	AUTO(free) char *part = text_field(text, "\nCPU part");
 
-	if (!*part)
-		return text_field(text, "\nmodel name");
-	for (size_t i = 0; i < ARRAY_SIZE(arm_cores); i++) {
-		if (strcmp(maker, "0x41") == 0 && strcmp(part, arm_cores[i].part) == 0)
-			return mem_strdup(arm_cores[i].name);
-	}
-	return mem_printf("implementer %s part %s", maker, part);
+	return *part ? mem_printf("implementer %s part %s", maker, part)
+		     : text_field(text, "\nmodel name");
 }
 
 struct cpuinfo cpuinfo_load(void)
@@ -56,6 +42,7 @@ struct cpuinfo cpuinfo_load(void)
 		.model = model_of(text),
 		.vendor = text_field(text, "\nvendor_id"),
 		.family = number_field(text, "\ncpu family"),
+		.stepping = number_field(text, "\nstepping"),
 		.mhz = number_field(text, "\ncpu MHz"),
 	};
 }
