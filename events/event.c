@@ -93,3 +93,14 @@ bool event_happens_only_in_kernel(const struct perf_event_attr *attr)
 	       attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
 	       attr->config == PERF_COUNT_SW_CGROUP_SWITCHES;
 }
+
+bool event_may_exclude_kernel(const struct event *event)
+{
+	return !event->attr.exclude_kernel && !event->has_chosen_scope &&
+	       !event_happens_only_in_kernel(&event->attr);
+}
+
+bool event_is_slot_counter(const struct event *event)
+{
+	return text_ends_with(event->name, "/slots/");
+}

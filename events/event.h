@@ -47,3 +47,7 @@ void events_free(event_list *events);
 char *event_spell(const struct perf_event_attr *attr); // A name for an event that was given none.
 bool event_counts_nanoseconds(const struct perf_event_attr *attr);
 bool event_happens_only_in_kernel(const struct perf_event_attr *attr);
+// Whether hwprof may add :u, for a user who may not count in the kernel.
+bool event_may_exclude_kernel(const struct event *event);
+// Intel's top-down events open only in a group that this one leads. It cannot sample.
+bool event_is_slot_counter(const struct event *event);

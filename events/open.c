@@ -96,13 +96,16 @@ static struct error *explain_denial(int code, const struct perf_event_attr *attr
 			    "or AppArmor denial");
 }
 
+bool event_is_denied(int code)
+{
+	return code == EACCES || code == EPERM || code == ENOSYS;
+}
+
 static struct error *explain(int code, const struct perf_event_attr *attr, pid_t task)
 {
-	switch (code) {
-	case EACCES:
-	case EPERM:
-	case ENOSYS:
+	if (event_is_denied(code))
 		return explain_denial(code, attr, task);
+	switch (code) {
 	case ENOENT:
 	case ENODEV:
 		return error_new(

@@ -13,6 +13,8 @@ int event_open_in_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu
 int event_probe(const struct perf_event_attr *attr);
 int event_probe_on_cpu(const struct perf_event_attr *attr, int cpu);
 
+// Whether an errno of these forbids the call, as opposed to finding fault with the event.
+bool event_is_denied(int code);
 // Names the real cause of a refusal, and the narrowest remedy. `task` is as for event_open.
 MUST_USE struct error *event_refusal(int code, const char *name, const struct perf_event_attr *attr,
 				     pid_t task);

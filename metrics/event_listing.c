@@ -36,11 +36,6 @@ static void offer(struct listing_query *query, const char *name, const char *des
 	vector_push(&query->listing->entries, entry);
 }
 
-static struct error *need_core_pmu(const struct listing_query *query)
-{
-	return pmus_need_core(&query->pmus);
-}
-
 // 0 if some kind of core counts it, or else an errno.
 static int probe(const char *name)
 {
@@ -74,7 +69,7 @@ static struct error *list_generic(struct listing_query *query, uint32_t type)
 		const char *other = generic_other_name(*name);
 		AUTO(free) char *description = other ? mem_printf("Also %s", other) : NULL;
 
-		if (code == EACCES || code == EPERM || code == ENOSYS) {
+		if (event_is_denied(code)) {
 			attr.exclude_kernel = true;
 			return event_refusal(code, *name, &attr, 0);
 		}
@@ -87,13 +82,13 @@ static struct error *list_generic(struct listing_query *query, uint32_t type)
 
 static struct error *list_hardware(struct listing_query *query)
 {
-	TRY(need_core_pmu(query));
+	TRY(pmus_need_core(&query->pmus));
 	return list_generic(query, PERF_TYPE_HARDWARE);
 }
 
 static struct error *list_caches(struct listing_query *query)
 {
-	TRY(need_core_pmu(query));
+	TRY(pmus_need_core(&query->pmus));
 	return list_generic(query, PERF_TYPE_HW_CACHE);
 }
 
@@ -138,7 +133,7 @@ static struct error *list_vendor(struct listing_query *query)
 	SCOPED(listed_events_free) listed_event_list listed = { 0 };
 
 	// libpfm4 goes by the CPU's model, even where a hypervisor hides the counters.
-	TRY(need_core_pmu(query));
+	TRY(pmus_need_core(&query->pmus));
 	TRY(event_lists_load(&listed));
 	vector_each (event, &listed) {
 		bool is_here = false;

@@ -102,13 +102,6 @@ static struct error *choose_families(struct reading *reading, const struct line 
 	return NULL;
 }
 
-static void append_words(char **text, const char *words)
-{
-	AUTO(free) char *before = *text;
-
-	*text = before ? mem_printf("%s %s", before, words) : mem_strdup(words);
-}
-
 static struct error *add_statement(struct reading *reading, const struct line *line)
 {
 	struct metric_file *file = reading->file;
@@ -158,11 +151,11 @@ static struct error *read_line(struct reading *reading, const struct line *line)
 	if (is_keyword(line, "gauge"))
 		return add_gauge(reading->file, line);
 	if (is_keyword(line, "needs"))
-		append_words(&reading->file->needs, line->rest);
+		text_append(&reading->file->needs, " ", line->rest);
 	else if (is_keyword(line, "summary"))
-		append_words(&reading->file->summary, line->rest);
+		text_append(&reading->file->summary, " ", line->rest);
 	else if (is_keyword(line, "about"))
-		append_words(&reading->file->about, line->rest);
+		text_append(&reading->file->about, " ", line->rest);
 	else if (!is_keyword(line, "set"))
 		return add_statement(reading, line);
 	else if (*line->rest)
@@ -213,8 +206,7 @@ struct error *metric_file_parse(const char *path, struct bytes content,
 	if (content.size > MAX_METRIC_FILE)
 		return error_usage("%s: a group file holds at most %d bytes", path,
 				   MAX_METRIC_FILE);
-	AUTO(free)
-	char *text = mem_copy(content.data, content.size);
+	AUTO(free) char *text = mem_copy(content.data, content.size);
 
 	if (strlen(text) != content.size)
 		return error_usage("%s: it holds NUL bytes; save it as UTF-8 text", path);

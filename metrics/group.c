@@ -193,27 +193,23 @@ const char *metric_group_evaluate(const struct metric_group *group, const double
 	return formula_set_evaluate(&group->file.formulas, inputs, elapsed_seconds, values);
 }
 
-static void append_text(byte_buffer *buffer, const char *before, const char *text)
-{
-	buffer_append(buffer, before, strlen(before));
-	buffer_append(buffer, text, strlen(text));
-}
-
 char *metric_group_formulas(const struct metric_group *group)
 {
 	const struct formula_set *formulas = &group->file.formulas;
-	SCOPED(vector_free) byte_buffer text = { 0 };
+	const byte_buffer *derivations = &group->file.derivations;
+	AUTO(free) char *rest = mem_copy(derivations->items, derivations->count);
+	char *text = NULL;
 
 	for (size_t input = 0; input < formulas->inputs.count; input++) {
-		append_text(&text, "event ",
-			    formulas->names.items[formulas->inputs.items[input].slot]);
-		append_text(&text, " ", "=");
+		const char *name = formulas->names.items[formulas->inputs.items[input].slot];
+		AUTO(free) char *line = mem_printf("event %s =", name);
+
 		for (size_t i = 0; i < group->events.count; i++) {
 			if (group->input_of.items[i] == input)
-				append_text(&text, " ", group->events.items[i].name);
+				text_append(&line, " ", group->events.items[i].name);
 		}
-		vector_push(&text, '\n');
+		text_append(&text, "\n", line);
 	}
-	buffer_append(&text, group->file.derivations.items, group->file.derivations.count);
-	return mem_copy(text.items, text.count);
+	text_append(&text, "\n", rest);
+	return text;
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "events/open.h"
 
 static struct error *probe(const struct event *event)
@@ -16,17 +15,11 @@ static struct error *probe(const struct event *event)
 		return code ? event_refusal(code, event->name, &attr, -1) : NULL;
 	}
 	code = event_probe(&attr);
-	if (code == EACCES && !event->has_chosen_scope && !event_happens_only_in_kernel(&attr)) {
+	if (code == EACCES && event_may_exclude_kernel(event)) {
 		attr.exclude_kernel = attr.exclude_hv = true;
 		code = event_probe(&attr);
 	}
 	return code ? event_refusal(code, event->name, &attr, 0) : NULL;
-}
-
-// Intel's top-down events open only in a group that this one leads, and it cannot sample.
-static bool is_slot_counter(const struct event *event)
-{
-	return text_ends_with(event->name, "/slots/");
 }
 
 struct error *metric_group_probe(const struct metric_group *group, bool *is_known)
@@ -42,7 +35,7 @@ struct error *metric_group_probe(const struct metric_group *group, bool *is_know
 		if (!event->follows_leader)
 			leader = event;
 		AUTO(error_free)
-		struct error *err = probe(is_slot_counter(leader) ? leader : event);
+		struct error *err = probe(event_is_slot_counter(leader) ? leader : event);
 
 		has_input[group->input_of.items[i]] &= !err;
 		if (!first)
@@ -73,10 +66,10 @@ static void sample_set(const struct metric_group *group, size_t leader,
 	for (size_t i = leader, end = find_set_end(&group->events, leader); i < end; i++) {
 		const struct event *event = &group->events.items[i];
 		AUTO(error_free) struct error *err = i == leader ? NULL : probe(event);
-		AUTO(error_free) struct error *for_all = err ? probe(set.items) : NULL;
+		AUTO(error_free) struct error *of_leader = err ? probe(set.items) : NULL;
 
 		// If the leader fails for the same reason, the recorder reports that, once.
-		if (err && !for_all) {
+		if (err && !of_leader) {
 			note(diagnostics, NOTE_WARNING, "%s", err->message);
 			continue;
 		}
@@ -104,7 +97,7 @@ struct error *metric_group_sample(const struct metric_group *group,
 	for (size_t i = 0; i < group->events.count; i = find_set_end(&group->events, i)) {
 		const struct event *leader = &group->events.items[i];
 
-		if (!leader->is_system_wide && !is_slot_counter(leader))
+		if (!leader->is_system_wide && !event_is_slot_counter(leader))
 			sample_set(group, i, diagnostics, out);
 	}
 	if (out->count == before)

@@ -133,19 +133,8 @@ static bool probe_join(struct probe *probe, const struct event *event)
 	return true;
 }
 
-static bool may_narrow(const struct event *event)
-{
-	return !event->attr.exclude_kernel && !event->has_chosen_scope &&
-	       !event_happens_only_in_kernel(&event->attr);
-}
-
-static void narrow(struct event *event)
-{
-	event->attr.exclude_kernel = event->attr.exclude_hv = true;
-}
-
-// Retries with less until the kernel accepts the event, but never drops what the user asked for by
-// name. Returns 0 or an errno.
+// Leaves out the kernel, or lowers the precision of :P, until the event opens. What the user chose
+// is never changed. Returns 0 or an errno.
 static int probe_event(struct probe *probe, struct event *event)
 {
 	int denial = 0;
@@ -159,8 +148,9 @@ static int probe_event(struct probe *probe, struct event *event)
 			vector_push(&probe->group, fd);
 			break;
 		}
-		if (code == EACCES && probe_task(probe, event) == 0 && may_narrow(event)) {
-			narrow(event);
+		if (code == EACCES && probe_task(probe, event) == 0 &&
+		    event_may_exclude_kernel(event)) {
+			event->attr.exclude_kernel = event->attr.exclude_hv = true;
 			denial = code;
 		} else if (event->wants_most_precise && event->attr.precise_ip) {
 			event->attr.precise_ip--;
@@ -170,11 +160,6 @@ static int probe_event(struct probe *probe, struct event *event)
 		}
 	}
 	return 0;
-}
-
-static bool is_denial(int code)
-{
-	return code == EACCES || code == EPERM || code == ENOSYS;
 }
 
 static struct error *explain(int code, const char *name, const struct perf_event_attr *attr,
@@ -188,7 +173,7 @@ static struct error *explain(int code, const char *name, const struct perf_event
 	return event_refusal(code, name, attr, task);
 }
 
-static struct error *settle(struct probe *probe, struct event *event, struct count_plan *plan)
+static struct error *plan_event(struct probe *probe, struct event *event, struct count_plan *plan)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -209,12 +194,12 @@ static struct error *settle(struct probe *probe, struct event *event, struct cou
 	return NULL;
 }
 
-static void settle_all(struct probe *probe, const struct diagnostics *diagnostics,
-		       struct count_plan *plan)
+static void plan_events(struct probe *probe, const struct diagnostics *diagnostics,
+			struct count_plan *plan)
 {
 	vector_each (event, &plan->events) {
 		bool had_group = event->follows_leader && probe->leader;
-		struct error *refusal = settle(probe, event, plan);
+		struct error *refusal = plan_event(probe, event, plan);
 
 		vector_push(&plan->refusals, refusal);
 		if (event != probe->leader)
@@ -235,7 +220,7 @@ static struct error *check_access(const struct count_plan *plan)
 	vector_each (refusal, &plan->refusals) {
 		if (!*refusal)
 			return NULL;
-		if (!denial && is_denial((*refusal)->code))
+		if (!denial && event_is_denied((*refusal)->code))
 			denial = *refusal;
 	}
 	return error_copy(denial);
@@ -254,7 +239,7 @@ struct error *count_plan_make(const struct stat_settings *settings,
 	struct probe probe = { .target = &settings->target,
 			       .first_cpu = online.count ? online.items[0] : 0 };
 
-	settle_all(&probe, diagnostics, out);
+	plan_events(&probe, diagnostics, out);
 	return check_access(out);
 }
 

@@ -167,7 +167,7 @@ static bool is_same_cause(const struct error *a, const struct error *b)
 }
 
 // Consecutive events that were refused for the same reason share one note.
-static void explain_refusals(const struct count_plan *plan, const struct diagnostics *diagnostics)
+void stat_explain_refusals(const struct count_plan *plan, const struct diagnostics *diagnostics)
 {
 	struct error *const *refusals = plan->refusals.items;
 
@@ -195,7 +195,7 @@ void stat_explain_counts(const struct results *results, const struct diagnostics
 {
 	bool is_scaled = false, was_starved = false, was_idle = false, lacks_metric = false;
 
-	explain_refusals(results->plan, diagnostics);
+	stat_explain_refusals(results->plan, diagnostics);
 	vector_each (result, &results->counts) {
 		bool is_missing = result->counters && isnan(result->value.mean);
 

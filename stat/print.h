@@ -12,5 +12,7 @@ void stat_print_heading(const char *subject, unsigned runs, FILE *out);
 void stat_print_times(const struct results *results, const struct trace_end *last_end,
 		      bool is_attached, FILE *out);
 
-// Why counts are missing or estimated: a note for each cause.
+// Why some events cannot be counted.
+void stat_explain_refusals(const struct count_plan *plan, const struct diagnostics *diagnostics);
+// That, and why other counts are missing or estimated: a note for each cause.
 void stat_explain_counts(const struct results *results, const struct diagnostics *diagnostics);

@@ -142,7 +142,7 @@ void regions_explain(const struct regions *regions, const struct diagnostics *di
 	const struct count_plan *plan = regions->plan;
 	bool is_scaled = false;
 
-	stat_explain_counts(&(struct results){ .plan = plan }, diagnostics);
+	stat_explain_refusals(plan, diagnostics);
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const char *cause = NULL;
 

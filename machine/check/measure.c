@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "events/open.h"
 #include "stat/system/connect.h"
 
@@ -91,7 +90,7 @@ static struct error *measure_own_group(const struct trial *trial, const struct m
 		struct loop_count count = { .value = NAN };
 
 		if (!event->follows_leader)
-			leader = text_ends_with(event->name, "/slots/") ? event : NULL;
+			leader = event_is_slot_counter(event) ? event : NULL;
 		if (!cpus_allow(&event->cpus, trial->cpu))
 			continue;
 		failure =
