@@ -16,8 +16,8 @@ struct parser {
 	size_t room; // How many more events may be looked up.
 };
 
-// One entry of a group. If it is bound, each of its events belongs to one PMU. If not, as with a
-// software event, it can join a group on any PMU.
+// One entry of a group. It is bound if its events can be opened only on their PMU's CPUs, as on a
+// hybrid CPU. An unbound one, such as a software event, can join a group on any PMU.
 struct member {
 	event_list events;
 	bool is_bound;

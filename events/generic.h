@@ -10,7 +10,7 @@ bool generic_find_raw(const char *name, struct perf_event_attr *attr); // r1a8
 
 void generic_names(name_list *out);
 const char *generic_name_of(const struct perf_event_attr *attr); // Or NULL.
-const char *generic_other_name(const char *name); // Or NULL.
+const char *generic_other_name(const char *name); // "cs" for "context-switches"; or NULL.
 
 // Directs a hardware, cache or raw event to one kind of core.
 void generic_pin(uint32_t pmu_type, struct perf_event_attr *attr);

@@ -1,5 +1,6 @@
 // A line of a mapfile.csv is a pattern for CPUs, a version, a path and a kind. In perf's, the path
-// is a folder, and the first line that matches holds. In Intel's it is a file, and all do.
+// is a folder, and only the first line that matches is used. In Intel's it is a file, and every
+// line that matches is used.
 #include "events/list_files.h"
 
 #include <regex.h>

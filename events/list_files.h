@@ -6,7 +6,7 @@
 struct list_file {
 	char *path;
 	const char *pmu; // The kind of core that its events are for, or NULL.
-	bool is_dictionary; // It only defines the events that other files name.
+	bool is_dictionary; // It defines events that the other files refer to by name.
 };
 
 typedef VECTOR(struct list_file) list_file_list;

@@ -55,7 +55,7 @@ static const char *text_of(const struct list_reader *reader, const json_t *event
 	return reader->json.json_string_value(reader->json.json_object_get(event, key));
 }
 
-// Of several, as in "0x2A,0x2B", the first.
+// If there are several, as in "0x2A,0x2B", it takes the first.
 static uint64_t number_of(const struct list_reader *reader, const json_t *event, const char *key)
 {
 	const char *text = text_of(reader, event, key);
@@ -85,7 +85,7 @@ static void add_code(const struct list_reader *reader, const json_t *event, cons
 {
 	uint64_t code = number_of(reader, event, "EventCode") | number_of(reader, event, "code") |
 			number_of(reader, event, "ExtSel") << 8;
-	// An uncore event's longer mask repeats these two.
+	// If an uncore event has either of these, UMaskExt only repeats their bits.
 	bool has_masks = number_of(reader, event, "PortMask") || number_of(reader, event, "FCMask");
 	uint64_t mask = number_of(reader, event, "UMask") |
 			(has_masks ? 0 : number_of(reader, event, "UMaskExt") << 8);
@@ -158,7 +158,7 @@ static char *pmu_of_unit(const char *unit)
 	return name;
 }
 
-// perf's lists for Arm only name the events that the architecture defines.
+// perf's lists for Arm give only the name of an architectural event. A dictionary has its code.
 static void add_standard_event(struct list_reader *reader, const char *name)
 {
 	vector_each (known, &reader->dictionary) {

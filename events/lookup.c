@@ -138,8 +138,8 @@ static struct error *find_listed(struct event_lookup *lookup, struct request req
 	return NULL;
 }
 
-// Whether the first term can only be the name of a listed event.
-static bool is_foreign_name(const struct pmu *pmu, const char *terms)
+// Whether the first term is a bare word that names no alias and no generic event.
+static bool may_be_listed_name(const struct pmu *pmu, const char *terms)
 {
 	AUTO(free) char *first = mem_copy(terms, strcspn(terms, ","));
 
@@ -156,7 +156,7 @@ static struct error *find_pmu(struct event_lookup *lookup, struct request reques
 
 		if (!request.terms || !pmu_answers_to(pmu, request.name))
 			continue;
-		if (is_foreign_name(pmu, request.terms))
+		if (may_be_listed_name(pmu, request.terms))
 			TRY(find_listed_on(lookup, pmu, request.terms, out));
 		if (out->count == before)
 			TRY(add_in_pmu(pmu, request.terms, out));
@@ -195,7 +195,7 @@ static struct error *find_plain(struct event_lookup *lookup, struct request requ
 	TRY(find_pmu(lookup, request, out));
 	if (!out->count)
 		TRY(find_alias(lookup, request, out));
-	// Last, as an alias such as `read` is also an r and hexadecimal digits.
+	// Raw events come last, because an alias such as `read` also looks like one: r, 0xead.
 	if (!out->count && generic_find_raw(request.name, &attr))
 		return add_generic(lookup, request, attr, out);
 	return NULL;

@@ -9,11 +9,11 @@
 // Returns -1 with errno set. `group` is the leader's descriptor, or -1.
 int event_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 int event_open_in_cgroup(const struct perf_event_attr *attr, int cgroup, int cpu, int group);
-// 0 if the event opens on this thread, or for all that runs on the CPU; or else the errno.
+// Open the event and close it again: on this thread, or for a whole CPU. They return 0 or an errno.
 int event_probe(const struct perf_event_attr *attr);
 int event_probe_on_cpu(const struct perf_event_attr *attr, int cpu);
 
-// Whether an errno of these forbids the call, as opposed to finding fault with the event.
+// Whether the errno means a lack of permission, and not a fault in the event.
 bool event_is_denied(int code);
 // Names the real cause of a refusal, and the narrowest remedy. `task` is as for event_open.
 MUST_USE struct error *event_refusal(int code, const char *name, const struct perf_event_attr *attr,

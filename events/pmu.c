@@ -145,7 +145,7 @@ struct error *pmu_layout_store(const char *layout, uint64_t value, struct perf_e
 	return NULL;
 }
 
-// Files such as energy-pkg.scale describe an alias, and are none themselves.
+// Files such as energy-pkg.scale describe an alias, and are not aliases themselves.
 static bool is_side_file(const char *name)
 {
 	return text_ends_with(name, ".scale") || text_ends_with(name, ".unit") ||

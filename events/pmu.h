@@ -33,8 +33,8 @@ MUST_USE struct error *pmu_layout_store(const char *layout, uint64_t value,
 void pmu_aliases(const struct pmu *pmu, name_list *out);
 bool pmu_has_alias(const struct pmu *pmu, const char *alias);
 char *pmu_alias_terms(const struct pmu *pmu, const char *alias); // "event=0x3c", or NULL.
-// The same for a generic event such as `cycles`, on one kind of an Arm CPU's several kinds of core.
-// Before Linux 6.6, a generic event cannot be told which of them it is for.
+// On a hybrid Arm CPU, the terms of the alias that stands for a generic event such as `cycles`; or
+// NULL. Before Linux 6.6, a generic event cannot be directed to one kind of Arm core.
 char *pmu_generic_terms(const struct pmu *pmu, const char *name);
 // Sets the event's scale, unit and is_level.
 MUST_USE struct error *pmu_alias_measure(const struct pmu *pmu, const char *alias,

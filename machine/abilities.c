@@ -142,8 +142,7 @@ static struct error *probe_locked_memory(void)
 	return NULL;
 }
 
-// A PMU with one of these prefixes must exist, and the user must be allowed to count for whole
-// CPUs.
+// Needs a PMU with one of these prefixes, and the right to count whole CPUs.
 static struct error *probe_pmu(const char *const *prefixes, const char *remedy)
 {
 	SCOPED(pmus_free) pmu_list pmus = { 0 };

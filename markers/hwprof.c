@@ -85,7 +85,7 @@ static void add_difference(struct shared_region_count *total,
 // A recursion is one call, from its outermost start to the matching stop.
 static void stop_region(struct marked_thread *thread, struct region *region)
 {
-	struct shared_region_tally *totals = region->totals;
+	struct shared_region_totals *totals = region->totals;
 
 	if (!totals->depth) {
 		totals->stray_stops++;
@@ -142,7 +142,7 @@ static void mark(const char *name, marker_action *action)
 	errno = saved_errno;
 }
 
-static struct shared_region_tally *find_totals(const char *name)
+static struct shared_region_totals *find_totals(const char *name)
 {
 	int saved_errno = errno;
 	struct marked_thread *thread = shared_region && name ? this_thread() : NULL;
@@ -171,7 +171,7 @@ void hwprof_region_stop(const char *name)
 
 void hwprof_region_reset(const char *name)
 {
-	struct shared_region_tally *totals = find_totals(name);
+	struct shared_region_totals *totals = find_totals(name);
 
 	if (!totals)
 		return;
@@ -183,7 +183,7 @@ void hwprof_region_reset(const char *name)
 size_t hwprof_region_read(const char *name, uint64_t *calls, double *seconds, double *counts,
 			  size_t capacity)
 {
-	const struct shared_region_tally *totals = find_totals(name);
+	const struct shared_region_totals *totals = find_totals(name);
 
 	if (calls)
 		*calls = totals ? totals->calls : 0;

@@ -43,7 +43,7 @@ struct shared_region_count {
 };
 
 // The totals of one marked region in one thread, which alone writes them. Times are nanoseconds.
-struct shared_region_tally {
+struct shared_region_totals {
 	_Atomic uint64_t is_ready;
 	uint64_t thread; // A serial number, as tids are reused.
 	uint64_t tid;
@@ -63,10 +63,10 @@ struct shared_region {
 
 	uint64_t event_count;
 	_Atomic uint64_t processes, threads, setup_time;
-	_Atomic uint64_t tallies; // Claimed, so possibly more than fit.
+	_Atomic uint64_t totals_claimed; // Possibly more than fit.
 	_Atomic uint64_t bad_names, dropped; // Markers that were ignored.
 	struct shared_region_event events[SHARED_REGION_MAX_EVENTS];
-	// The tallies follow.
+	// An array of struct shared_region_totals follows.
 };
 
 // The count, scaled up if it was multiplexed, or NAN.
@@ -82,21 +82,21 @@ static inline double shared_region_estimate(const struct shared_region_event *ev
 	return (double)count->value * count->enabled / count->running;
 }
 
-static inline size_t shared_region_tally_size(size_t event_count)
+static inline size_t shared_region_totals_size(size_t event_count)
 {
-	return sizeof(struct shared_region_tally) +
+	return sizeof(struct shared_region_totals) +
 	       event_count * sizeof(struct shared_region_count);
 }
 
 static inline size_t shared_region_capacity(size_t event_count)
 {
 	return (SHARED_REGION_SIZE - sizeof(struct shared_region)) /
-	       shared_region_tally_size(event_count);
+	       shared_region_totals_size(event_count);
 }
 
-static inline struct shared_region_tally *shared_region_tally(struct shared_region *shared_region,
-							      size_t event_count, size_t index)
+static inline struct shared_region_totals *
+shared_region_totals_at(struct shared_region *shared_region, size_t event_count, size_t index)
 {
-	return (struct shared_region_tally *)((char *)(shared_region + 1) +
-					      index * shared_region_tally_size(event_count));
+	return (struct shared_region_totals *)((char *)(shared_region + 1) +
+					       index * shared_region_totals_size(event_count));
 }

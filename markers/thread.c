@@ -66,16 +66,16 @@ struct marked_thread *thread_create(struct shared_region *shared_region)
 struct region *thread_add_region(struct marked_thread *thread, const char *name)
 {
 	size_t event_count = thread->counters.event_count;
-	struct shared_region_tally *totals;
+	struct shared_region_totals *totals;
 	struct region *region;
 	uint64_t index;
 
 	if (2 * thread->region_count >= thread->slot_count && !grow_slots(thread))
 		return NULL;
-	index = thread->shared_region->tallies++;
+	index = thread->shared_region->totals_claimed++;
 	if (index >= shared_region_capacity(event_count))
 		return NULL;
-	totals = shared_region_tally(thread->shared_region, event_count, index);
+	totals = shared_region_totals_at(thread->shared_region, event_count, index);
 	region = malloc(sizeof(*region) + event_count * sizeof(region->start_counts[0]));
 	if (!region)
 		return NULL;

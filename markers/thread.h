@@ -6,7 +6,7 @@
 #include "markers/counters.h"
 
 struct region {
-	struct shared_region_tally *totals;
+	struct shared_region_totals *totals;
 	// As of the outermost start.
 	uint64_t start_time;
 	struct shared_region_count start_counts[];

@@ -9,7 +9,7 @@
 enum {
 	MAX_RANGES = 8,
 	// Until r0p3, Neoverse N2 counts a stalled slot too many in each cycle.
-	FIRST_MENDED_N2 = 3,
+	FIRST_FIXED_N2_REVISION = 3,
 };
 
 #define INTEL MAKER_INTEL, 6
@@ -19,7 +19,7 @@ static const struct family {
 	const char *name, *base;
 	enum cpu_maker maker;
 	unsigned number;
-	unsigned models[MAX_RANGES][2]; // The first and the last; or only one.
+	unsigned models[MAX_RANGES][2]; // Each is a range of models, or one model.
 } families[] = {
 	{ "broadwell", NULL, INTEL, { { 0x4f }, { 0x56 } } },
 	{ "skylake", NULL, INTEL, { { 0x55 } } },
@@ -46,7 +46,7 @@ static const struct family {
 };
 // clang-format on
 
-// The first whose aliases the kernel has is taken.
+// For a CPU that is not listed above: the first row whose two aliases its PMU has.
 static const struct {
 	const char *name, *aliases[2];
 	bool is_generic; // Its events need no main core PMU, which big.LITTLE lacks.
@@ -55,15 +55,14 @@ static const struct {
 	{ "other_topdown", { "topdown-retiring", "topdown-be-bound" }, false },
 	{ "other_stall_slots", { "stall_slot", "op_retired" }, false },
 	{ "other_stalls", { "stall_frontend", "stall_backend" }, true },
-	{ "other_stalls",
-	  { "stalled-cycles-frontend", "cpu-cycles" },
-	  true }, // AMD has no back end's.
+	// AMD's CPUs lack stalled-cycles-backend.
+	{ "other_stalls", { "stalled-cycles-frontend", "cpu-cycles" }, true },
 };
 
 static bool includes(const struct family *family, const struct cpu_identity *cpu)
 {
 	if (cpu->maker != family->maker || cpu->family != family->number ||
-	    (strcmp(family->name, "neoverse_n2") == 0 && cpu->revision < FIRST_MENDED_N2))
+	    (strcmp(family->name, "neoverse_n2") == 0 && cpu->revision < FIRST_FIXED_N2_REVISION))
 		return false;
 	for (size_t i = 0; i < MAX_RANGES; i++) {
 		unsigned first = family->models[i][0], last = family->models[i][1] ?: first;

@@ -7,10 +7,11 @@
 const char *cpu_family_detect(void);
 // The family whose events also hold for this one, unless a group says otherwise; or NULL.
 const char *cpu_family_base(const char *family);
-// Stands for any CPU with the same top-down or stall events in the kernel; or NULL.
+// A family such as other_topdown, chosen by the events that the kernel names in sysfs; or NULL.
 const char *cpu_family_by_aliases(const pmu_list *pmus);
 
-// The PMU that a group's `cpu` means: the only one, or the performance cores'. Or NULL.
+// The PMU that `cpu/` means in a group file: the only core PMU, or that of the performance cores.
+// NULL if there is neither.
 const struct pmu *main_core_pmu(const pmu_list *pmus);
 bool cpu_cores_are_shared(void); // By several hardware threads.
 

@@ -1,5 +1,4 @@
-// metrics/event_listing.h: the events and metric groups that this machine has, and why it lacks
-// any.
+// metrics/event_listing.h: this machine's events and metric groups, and why some are missing.
 #pragma once
 
 #include "metrics/group.h"
@@ -9,6 +8,7 @@ struct event_listing_entry {
 	char *name, *description;
 };
 
+// Why there are no events of one kind.
 struct event_listing_gap {
 	const char *kind;
 	char *reason;
@@ -17,8 +17,8 @@ struct event_listing_gap {
 struct event_listing_group {
 	char *name;
 	struct metric_group group; // As far as it could be loaded.
-	bool is_available; // Some of its metrics can be had.
-	char *obstacle; // Why not all can, or NULL.
+	bool is_available; // At least one of its metrics can be measured.
+	char *obstacle; // Why some or all cannot be, or NULL.
 	bool is_undecided; // It is system-wide, so system_check_groups must decide.
 };
 

@@ -22,8 +22,7 @@ struct metric_file {
 	VECTOR(struct metric_input_position) positions; // By input.
 	byte_buffer derivations; // The let, metric and verdict lines.
 
-	// A system-wide group says what it needs of a machine, and has gauges in position of
-	// events.
+	// A system-wide group says what it needs of a machine, and has gauges instead of events.
 	char *needs; // Or NULL.
 	VECTOR(struct gauge_line) gauges; // By input.
 };
@@ -32,7 +31,7 @@ struct metric_machine {
 	const char *family; // Or NULL.
 	bool has_smt;
 	const char *family_by_aliases; // Or NULL.
-	long slots; // In each cycle, if the kernel says; or 0.
+	long slots; // As pmu_slots gives it.
 };
 
 // `path` is for errors. `out` must be all zeros, and needs metric_file_deinit even after a failure.

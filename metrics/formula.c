@@ -27,7 +27,7 @@ enum {
 	LOOSEST = 1,
 	TIGHTEST = 6,
 	MAX_OPERANDS = 3,
-	// Each level of nesting holds back all but one operand of one operation.
+	// While one operand is being computed, the earlier ones of its operation wait on the stack.
 	STACK_SIZE = (MAX_OPERANDS - 1) * MAX_FORMULA_DEPTH + MAX_OPERANDS,
 };
 

@@ -53,6 +53,6 @@ void formula_set_deinit(struct formula_set *set);
 const char *formula_set_evaluate(const struct formula_set *set, const double *counts,
 				 double elapsed_seconds, double *values);
 
-// Whether a metric needs only the inputs that are marked, and `elapsed` only if there is that.
+// Whether a metric can be computed from the inputs that are marked, with or without `elapsed`.
 bool formula_set_can_derive(const struct formula_set *set, size_t metric, const bool *has_input,
 			    bool has_elapsed);

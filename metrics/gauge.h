@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-// The smallest part of the machine that gets figures from it.
+// The smallest part of the machine for which a gauge has a figure of its own.
 enum gauge_granularity {
 	GRANULARITY_SOCKET,
 	GRANULARITY_CORE,
 	GRANULARITY_PMU_INSTANCE, // A channel or a link: each PMU, or each event of a series.
 };
 
-// How several readings make one.
+// How the readings of several parts are combined.
 enum gauge_pooling {
 	POOL_SUM,
 	POOL_MEAN,

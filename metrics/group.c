@@ -30,7 +30,8 @@ char *metric_event_spelling(const char *written, const pmu_list *pmus)
 	return TAKE(text);
 }
 
-// A group with events of the performance cores must not count its generic ones on the others too.
+// On a hybrid CPU, cpu/.../ counts only on the performance cores. If a group has such an event, its
+// generic events are kept to those cores too, or its ratios would mix the two kinds.
 static void keep_main_core(const struct metric_group *group, const pmu_list *pmus,
 			   event_list *found, size_t first)
 {
@@ -74,7 +75,8 @@ static struct error *look_up(struct metric_group *group, size_t index, const pmu
 	for (size_t i = first; i < found->count; i++) {
 		struct event *event = &found->items[i];
 
-		// Numeric terms say nothing to a reader, and a trace tells events apart by name.
+		// It takes the input's name if its own is numeric terms, which tell a reader
+		// nothing, or is already in use, since a trace tells events apart by name.
 		if (!strchr(text, '=') && !repeats_a_name(found, i))
 			continue;
 		bool is_on_one_kind = event->cpus.count && !event->is_system_wide;

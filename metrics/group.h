@@ -24,7 +24,7 @@ struct metric_group {
 MUST_USE struct error *metric_group_load(const char *name, struct metric_group *out);
 void metric_group_deinit(struct metric_group *group);
 
-// It then has no events. stat/system/ opens its file's gauges.
+// Such a group has no events, but gauges, which stat/system/ reads.
 static inline bool metric_group_is_system_wide(const struct metric_group *group)
 {
 	return group->file.needs;
@@ -35,7 +35,6 @@ static inline size_t metric_group_size(const struct metric_group *group)
 	return group->file.formulas.metrics.count;
 }
 
-// Its name, label and unit.
 static inline const struct metric *metric_group_metric(const struct metric_group *group,
 						       size_t index)
 {

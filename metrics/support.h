@@ -4,11 +4,11 @@
 #include "base/diagnostics.h"
 #include "metrics/group.h"
 
-// Returns why the first event that cannot be counted cannot, or NULL if all can. Sets
-// is_known[i] to whether metric i has all its events.
+// Opens each event, and returns the first failure, or NULL. Sets is_known[i] to whether all the
+// events of metric i can be counted.
 MUST_USE struct error *metric_group_probe(const struct metric_group *group, bool *is_known);
 
-// Appends the sets from which a metric can be derived per row of a report, each as a group whose
-// samples read its members.
+// Appends the events to sample for metrics per function. Each set that gives a metric by itself
+// becomes a group, whose leader's samples read the other members.
 MUST_USE struct error *metric_group_sample(const struct metric_group *group,
 					   const struct diagnostics *diagnostics, event_list *out);

@@ -15,6 +15,7 @@ void tasks_in_folder(const char *path, task_list *out);
 // a server is found by its first process.
 MUST_USE struct error *process_find_named(const char *name, pid_t *out);
 
-// Appends the descendants of the processes in the list, parents first, apart from `own` and this
-// process and theirs. Returns how many it has left out because this user may not examine them.
+// Appends the descendants of the processes in the list, parents first. It skips this process,
+// `own`, and the descendants of both. Returns how many others it left out, as this user may not
+// examine them.
 size_t processes_add_descendants(task_list *processes, pid_t own);

@@ -12,7 +12,8 @@ enum {
 	MAX_CHILDREN_TEXT = 8 * MAX_THREADS,
 };
 
-// Counted as undelayed, so that one unlucky wake-up does not set the proportion for a whole run.
+// This much undelayed time is added to what was seen, so that one unlucky wake-up does not set the
+// proportion for a whole run.
 #define ASSUMED_RUN_TIME (10 * NS_PER_MS)
 
 static void add_children(pid_t pid, pid_t tid, task_list *processes)

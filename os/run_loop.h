@@ -21,7 +21,7 @@ struct measurer_ops {
 	// Called whenever `open` was, even after an error. The command may still be running.
 	struct error *(*stop)(void *context);
 
-	// It may have been chosen because a seccomp filter punishes calls of perf_event_open.
+	// The loop must not call perf_event_open either, as a seccomp filter may kill the caller.
 	bool avoids_perf_events;
 };
 

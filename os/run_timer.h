@@ -21,7 +21,7 @@ enum run_timer_change {
 // The CPU time used so far, in nanoseconds.
 struct cpu_usage {
 	uint64_t machine; // Or 0.
-	// The target is processes. The times below are theirs.
+	// The target is whole processes, which could all be read. The rest is about them.
 	bool has_processes;
 	uint64_t latest_start; // Of those that were there when measuring began.
 	size_t first_count; // How many of these there are now.

@@ -15,9 +15,9 @@ static int topology_id(int cpu, const char *name)
 	return MAX(id, 0);
 }
 
-static struct aggregate_key key_of(enum aggregation_mode aggregation_mode, pid_t task, int cpu)
+static struct aggregate_key key_of(enum aggregation_mode mode, pid_t task, int cpu)
 {
-	switch (aggregation_mode) {
+	switch (mode) {
 	case AGGREGATE_BY_CPU:
 		return (struct aggregate_key){ -1, -1, cpu };
 	case AGGREGATE_BY_CORE:
@@ -43,9 +43,9 @@ static char *thread_label(pid_t task)
 	return mem_printf("%s-%d", name ?: "", task);
 }
 
-static char *label_of(enum aggregation_mode aggregation_mode, struct aggregate_key key)
+static char *label_of(enum aggregation_mode mode, struct aggregate_key key)
 {
-	switch (aggregation_mode) {
+	switch (mode) {
 	case AGGREGATE_BY_CPU:
 		return mem_printf("CPU%d", key.unit);
 	case AGGREGATE_BY_CORE:
@@ -59,7 +59,7 @@ static char *label_of(enum aggregation_mode aggregation_mode, struct aggregate_k
 	}
 }
 
-static uint32_t add_place(struct aggregation *aggregation, struct aggregate_key key)
+static uint32_t add_aggregate(struct aggregation *aggregation, struct aggregate_key key)
 {
 	struct aggregate *aggregate = intern_item(&aggregation->all, key);
 
@@ -70,7 +70,7 @@ static uint32_t add_place(struct aggregation *aggregation, struct aggregate_key 
 
 uint32_t aggregation_locate(struct aggregation *aggregation, pid_t task, int cpu)
 {
-	return add_place(aggregation, key_of(aggregation->aggregation_mode, task, cpu));
+	return add_aggregate(aggregation, key_of(aggregation->aggregation_mode, task, cpu));
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -92,7 +92,7 @@ void aggregation_add_cpus(struct aggregation *aggregation, const cpu_list *cpus)
 		vector_push(&keys, key_of(aggregation->aggregation_mode, -1, *cpu));
 	vector_sort(&keys, compare_keys);
 	vector_each (key, &keys)
-		add_place(aggregation, *key);
+		add_aggregate(aggregation, *key);
 }
 
 void aggregation_deinit(struct aggregation *aggregation)

@@ -1,5 +1,4 @@
-// stat/aggregation.h: the aggregates among which counts are divided: CPUs, cores, sockets or
-// threads.
+// stat/aggregation.h: divides counts by CPU, core, socket or thread. Each of those is an aggregate.
 #pragma once
 
 #include "base/intern.h"

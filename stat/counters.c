@@ -64,8 +64,9 @@ static int open_counter(struct counters *counters, struct counter_site site,
 	return fd;
 }
 
-// A counter on one task and one CPU stays enabled while the task is on another, which would pass
-// for multiplexing. A software event never waits for a counter, so its time is the true one.
+// A counter on one task and one CPU counts as enabled while the task runs on another CPU, which
+// would look like multiplexing. A software event is never multiplexed, so the running time of this
+// dummy one serves as the enabled time of the counters beside it.
 static int open_stopwatch(struct counters *counters, struct counter_site site)
 {
 	struct perf_event_attr attr = {

@@ -110,21 +110,21 @@ static void print_group(const struct results *results, size_t aggregate,
 
 void stat_print_counts(const struct results *results, uint64_t time, const struct layout *layout)
 {
-	size_t events = results->plan->events.count, aggregation = results->aggregate_count;
-	AUTO(free) double *values = mem_array(aggregation * events, sizeof(*values));
+	size_t events = results->plan->events.count, aggregates = results->aggregate_count;
+	AUTO(free) double *values = mem_array(aggregates * events, sizeof(*values));
 	// perf keeps the lines of a core or a socket together, and otherwise those of an event.
-	bool is_split = layout->aggregation_mode == AGGREGATE_BY_CORE ||
-			layout->aggregation_mode == AGGREGATE_BY_SOCKET;
+	bool is_by_aggregate = layout->aggregation_mode == AGGREGATE_BY_CORE ||
+			       layout->aggregation_mode == AGGREGATE_BY_SOCKET;
 
-	for (size_t i = 0; i < aggregation * events; i++)
+	for (size_t i = 0; i < aggregates * events; i++)
 		values[i] = results->counts.items[i].value.mean;
-	for (size_t i = 0; i < aggregation * events; i++) {
-		size_t aggregate = is_split ? i / events : i % aggregation;
-		size_t event = is_split ? i % events : i / aggregation;
+	for (size_t i = 0; i < aggregates * events; i++) {
+		size_t aggregate = is_by_aggregate ? i / events : i % aggregates;
+		size_t event = is_by_aggregate ? i % events : i / aggregates;
 
 		print_count(results, aggregate, event, values + aggregate * events, time, layout);
 	}
-	for (size_t aggregate = 0; aggregate < aggregation; aggregate++) {
+	for (size_t aggregate = 0; aggregate < aggregates; aggregate++) {
 		vector_each (group, &results->plan->groups)
 			print_group(results, aggregate, group, time, layout);
 	}

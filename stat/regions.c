@@ -93,7 +93,7 @@ struct error *regions_offer(const struct count_plan *plan, struct regions *out)
 
 // The program can overwrite the shared memory, so its strings may lack their NUL.
 static struct region_total *total_for(struct regions *regions,
-				      const struct shared_region_tally *totals, bool per_thread)
+				      const struct shared_region_totals *totals, bool per_thread)
 {
 	AUTO(free) char *name = mem_copy(totals->name, sizeof(totals->name));
 	AUTO(free) char *thread = mem_copy(totals->thread_name, sizeof(totals->thread_name));
@@ -109,7 +109,7 @@ static struct region_total *total_for(struct regions *regions,
 	return total;
 }
 
-static void add_totals(struct regions *regions, const struct shared_region_tally *totals,
+static void add_totals(struct regions *regions, const struct shared_region_totals *totals,
 		       bool per_thread)
 {
 	struct region_total *total = total_for(regions, totals, per_thread);
@@ -215,11 +215,11 @@ void regions_collect(struct regions *regions, bool per_thread,
 		     const struct diagnostics *diagnostics)
 {
 	size_t event_count = regions->plan->events.count;
-	uint64_t claimed = regions->shared_region->tallies;
+	uint64_t claimed = regions->shared_region->totals_claimed;
 
 	for (size_t i = 0; i < claimed && i < shared_region_capacity(event_count); i++) {
-		const struct shared_region_tally *totals =
-			shared_region_tally(regions->shared_region, event_count, i);
+		const struct shared_region_totals *totals =
+			shared_region_totals_at(regions->shared_region, event_count, i);
 
 		if (totals->is_ready)
 			add_totals(regions, totals, per_thread);

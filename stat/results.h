@@ -1,5 +1,4 @@
-// stat/results.h: the totals of several runs, averaged and ready to be shown. It makes no system
-// call.
+// stat/results.h: the totals of several runs, averaged and ready to be shown.
 #pragma once
 
 #include "stat/aggregation.h"

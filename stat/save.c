@@ -63,7 +63,8 @@ void saver_add_run(struct stat_saver *saver, const struct stat_settings *setting
 		writer_start_segment(saver->writer);
 	writer_add(saver->writer, &run);
 	add_counts(saver->writer, results);
-	// A run that has its end has all its counts. A failed write fails the last flush too.
+	// The counts are written before the end row, so a run that has that row is complete. If
+	// this write fails, saver_commit reports it.
 	error_free(writer_flush(saver->writer));
 	writer_add(saver->writer, end);
 }

@@ -19,6 +19,6 @@ MUST_USE struct error *saver_open(struct stat_saver *saver, const char *path);
 void saver_add_run(struct stat_saver *saver, const struct stat_settings *settings,
 		   struct bytes command, const struct results *results,
 		   const struct trace_end *end);
-MUST_USE struct error *
-saver_commit(struct stat_saver *saver); // Only now is an earlier file replaced.
+// Only now is an earlier file replaced.
+MUST_USE struct error *saver_commit(struct stat_saver *saver);
 void saver_deinit(struct stat_saver *saver);

@@ -187,8 +187,8 @@ TEST(each_thread_of_a_region_is_scaled_by_its_own_share)
 	vector_resize(&plan.refusals, plan.events.count);
 	assert_no_error(regions_offer(&plan, &regions));
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		struct shared_region_tally *totals = shared_region_tally(
-			regions.shared_region, 1, regions.shared_region->tallies++);
+		struct shared_region_totals *totals = shared_region_totals_at(
+			regions.shared_region, 1, regions.shared_region->totals_claimed++);
 
 		totals->is_ready = totals->calls = 1;
 		totals->counts[0] = counts[i];

@@ -74,9 +74,9 @@ static void omit(struct checker *checker, const char *name, const char *why)
 
 static void check_event(struct checker *checker, const struct expectation *expected)
 {
-	struct trial trial = { expected->loop, &checker->memory, checker->cpu };
+	struct loop_setup setup = { expected->loop, &checker->memory, checker->cpu };
 	double value = NAN;
-	AUTO(error_free) struct error *err = measure_event(&trial, expected->name, &value);
+	AUTO(error_free) struct error *err = measure_event(&setup, expected->name, &value);
 
 	if (err)
 		omit(checker, expected->name, err->message);
@@ -99,7 +99,7 @@ static struct error *check_group(struct checker *checker, const struct expectati
 				 const struct expectation *end)
 {
 	SCOPED(metric_group_deinit) struct metric_group group = { 0 };
-	struct trial trial = { LOOP_KINDS, &checker->memory, checker->cpu };
+	struct loop_setup setup = { LOOP_KINDS, &checker->memory, checker->cpu };
 	double values[MAX_FORMULA_NAMES];
 
 	TRY(metric_group_load(first->group, &group));
@@ -108,9 +108,9 @@ static struct error *check_group(struct checker *checker, const struct expectati
 
 		if (metric == SIZE_MAX)
 			continue;
-		if (trial.loop != expected->loop) {
-			trial.loop = expected->loop;
-			TRY(measure_group(&trial, first->group, &group, values));
+		if (setup.loop != expected->loop) {
+			setup.loop = expected->loop;
+			TRY(measure_group(&setup, first->group, &group, values));
 		}
 		AUTO(free) char *name = mem_printf("%s.%s", first->group, expected->name);
 
@@ -121,7 +121,7 @@ static struct error *check_group(struct checker *checker, const struct expectati
 			vector_push(&checker->results,
 				    (struct result){ expected, checker->core, values[metric] });
 	}
-	return trial.loop == LOOP_KINDS ? error_new("no loop suits its metrics on this CPU") : NULL;
+	return setup.loop == LOOP_KINDS ? error_new("no loop suits its metrics on this CPU") : NULL;
 }
 
 static void check_all(struct checker *checker)

@@ -52,11 +52,11 @@ const struct expectation expectations[] = {
 	{ "topdown", LOOP_PLAIN, "speculation", 0, 15 },
 	{ "topdown", LOOP_RANDOM, "speculation", 20, 100 },
 	{ "topdown", LOOP_UNCACHED, "retiring", 0, 10 },
-	{ "topdown", LOOP_UNCACHED, "backend", 45,
-	  101 }, // A sibling thread may take half the slots.
+	// A sibling thread may take half the slots.
+	{ "topdown", LOOP_UNCACHED, "backend", 45, 101 },
 	{ "topdown", LOOP_UNCACHED, "memory_bound", 35, 101 },
 
-	// In GB for each line. What else runs adds to it, and what the caches kept is missing.
+	// In GB for each cache line read. Other programs raise it, and cache hits lower it.
 	{ "mem", LOOP_STREAM, "volume", 40e-9, 110e-9 },
 	{ 0 },
 };

@@ -30,7 +30,7 @@ static struct error *open_counter(const struct event *event, int leader, int *ou
 }
 
 // `leader` is NULL, or an event without which this one does not open.
-static struct error *count_event(const struct trial *trial, const struct event *event,
+static struct error *count_event(const struct loop_setup *setup, const struct event *event,
 				 const struct event *leader, struct loop_count *out)
 {
 	SCOPED(fd_close) int first = -1;
@@ -42,12 +42,12 @@ static struct error *count_event(const struct trial *trial, const struct event *
 	TRY(open_counter(leader ?: event, -1, &first));
 	if (leader)
 		TRY(open_counter(event, first, &second));
-	TRY(loop_prepare(trial->loop, trial->memory, &out->rounds));
+	TRY(loop_prepare(setup->loop, setup->memory, &out->rounds));
 
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
 	ioctl(first, PERF_EVENT_IOC_ENABLE, 0);
-	loop_run(trial->loop, trial->memory, out->rounds);
+	loop_run(setup->loop, setup->memory, out->rounds);
 	ioctl(first, PERF_EVENT_IOC_DISABLE, 0);
 	out->elapsed = clock_ns(CLOCK_MONOTONIC) - start;
 	if (read(leader ? second : first, &reading, sizeof(reading)) != sizeof(reading) ||
@@ -62,24 +62,24 @@ static struct error *for_other_cores(void)
 	return error_new("it is for another kind of core");
 }
 
-struct error *measure_event(const struct trial *trial, const char *name, double *out)
+struct error *measure_event(const struct loop_setup *setup, const char *name, double *out)
 {
 	SCOPED(events_free) event_list events = { 0 };
 	struct loop_count count = { 0 };
 
 	TRY(events_parse(name, &events));
 	vector_each (event, &events) {
-		if (!cpus_allow(&event->cpus, trial->cpu))
+		if (!cpus_allow(&event->cpus, setup->cpu))
 			continue;
-		TRY(count_event(trial, event, NULL, &count));
+		TRY(count_event(setup, event, NULL, &count));
 		*out = count.value / (double)count.rounds;
 		return NULL;
 	}
 	return for_other_cores();
 }
 
-static struct error *measure_own_group(const struct trial *trial, const struct metric_group *group,
-				       double *values)
+static struct error *measure_own_group(const struct loop_setup *setup,
+				       const struct metric_group *group, double *values)
 {
 	AUTO(free) double *counts = mem_array(group->events.count, sizeof(*counts));
 	AUTO(error_free) struct error *failure = NULL;
@@ -91,10 +91,10 @@ static struct error *measure_own_group(const struct trial *trial, const struct m
 
 		if (!event->follows_leader)
 			leader = event_is_slot_counter(event) ? event : NULL;
-		if (!cpus_allow(&event->cpus, trial->cpu))
+		if (!cpus_allow(&event->cpus, setup->cpu))
 			continue;
 		failure =
-			error_first(failure, count_event(trial, event,
+			error_first(failure, count_event(setup, event,
 							 leader == event ? NULL : leader, &count));
 		counts[event - group->events.items] = count.value;
 		elapsed = count.elapsed ?: elapsed;
@@ -105,7 +105,7 @@ static struct error *measure_own_group(const struct trial *trial, const struct m
 	return NULL;
 }
 
-static struct error *measure_system_group(const struct trial *trial, const char *name,
+static struct error *measure_system_group(const struct loop_setup *setup, const char *name,
 					  const struct metric_group *group, double *values)
 {
 	SCOPED(monitor_deinit) struct monitor monitor = { 0 };
@@ -115,12 +115,12 @@ static struct error *measure_system_group(const struct trial *trial, const char 
 
 	TRY(monitor_init(name, &group->file, &(cpu_list){ 0 }, &monitor));
 	TRY(monitor_connect(&monitor, &resctrl));
-	TRY(loop_prepare(trial->loop, trial->memory, &rounds));
+	TRY(loop_prepare(setup->loop, setup->memory, &rounds));
 
 	uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
 	monitor_start(&monitor);
-	loop_run(trial->loop, trial->memory, rounds);
+	loop_run(setup->loop, setup->memory, rounds);
 	monitor_read(&monitor, clock_ns(CLOCK_MONOTONIC) - start);
 	monitor_evaluate(&monitor, (struct scope){ ANY_SOCKET, NO_PART }, values, applies);
 	for (size_t i = 0; i < metric_group_size(group); i++)
@@ -128,9 +128,9 @@ static struct error *measure_system_group(const struct trial *trial, const char 
 	return NULL;
 }
 
-struct error *measure_group(const struct trial *trial, const char *name,
+struct error *measure_group(const struct loop_setup *setup, const char *name,
 			    const struct metric_group *group, double *values)
 {
-	return metric_group_is_system_wide(group) ? measure_system_group(trial, name, group, values)
-						  : measure_own_group(trial, group, values);
+	return metric_group_is_system_wide(group) ? measure_system_group(setup, name, group, values)
+						  : measure_own_group(setup, group, values);
 }

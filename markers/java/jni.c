@@ -15,8 +15,8 @@ JNIEXPORT void JNICALL Java_hwprof_Region_mark(JNIEnv *env, jclass type, jbyteAr
 					       jboolean starts)
 {
 	jsize size = (*env)->GetArrayLength(env, name);
-	char text[SHARED_REGION_NAME_SIZE] =
-		""; // Stays empty, and so is reported, if the name is too long.
+	// It stays empty if the name is too long, and hwprof then reports a bad name.
+	char text[SHARED_REGION_NAME_SIZE] = "";
 
 	(void)type;
 	if (size <= SHARED_REGION_NAME_SIZE)

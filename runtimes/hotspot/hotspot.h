@@ -5,6 +5,6 @@
 
 extern const struct runtime_type hotspot_runtime;
 
-// As its `create`, once the library has been read.
+// The runtime's `create`, for a libjvm.so that has already been read.
 MUST_USE struct error *hotspot_create(const struct runtime_setup *setup,
 				      const struct jvm_library *library, void **out);

@@ -179,7 +179,7 @@ static enum step step_whole_frame(const struct java_walk *walk, struct registers
 	return step_by_slots(arch, &slots, registers);
 }
 
-// The time of entering a method is its own, if it gets a frame.
+// A sample in the entry code belongs to the method being entered, if that gets a frame.
 static enum step step_emulated_frame(const struct java_walk *walk, const struct emulation *run,
 				     struct registers *registers)
 {

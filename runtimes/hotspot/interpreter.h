@@ -7,7 +7,7 @@
 struct codelet {
 	uint64_t start, end;
 	bool is_entry;
-	bool was_scanned; // For its exits, and for the next member.
+	bool was_scanned; // Its exits and `linked_at` have been looked for.
 	uint64_t linked_at; // The address from which the frame pointer is the new frame's, or 0.
 };
 

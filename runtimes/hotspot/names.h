@@ -7,5 +7,5 @@
 char *java_method_name(const char *class, const char *method);
 // "long com.shop.Cart.total(int[])", as the JVM's perf map has it. The signature is as in "([I)J".
 char *java_method_declaration(const char *class, const char *method, const char *signature);
-// "com/shop/Cart.java", or "" if the file's name is.
+// "com/shop/Cart.java", or "" if `file` is empty.
 char *java_source_path(const char *class, const char *file);

@@ -1,5 +1,5 @@
 // runtimes/hotspot/numbers.h: HotSpot's compressed numbers (UNSIGNED5), as in its tables of lines
-// and scopes. Each takes one to five bytes, of which all but the last are high.
+// and scopes. Each takes one to five bytes, and ends at the first that is below 192.
 #pragma once
 
 #include "base/cursor.h"

@@ -113,8 +113,8 @@ static unsigned caller_sp_register(const struct jvm *jvm)
 	return jvm->arch->elf_machine == EM_AARCH64 && jvm->library.version >= 20 ? 19 : 13;
 }
 
-// An adapter that goes where a Method says moves sp, for the interpreter's or for compiled code's
-// arguments. An interpreted caller does not need its sp.
+// An adapter moves sp to rearrange the arguments, and then jumps to the Method's entry. If the
+// register has lost the caller's sp, a rough one will do for an interpreted caller, which uses fp.
 static void restore_caller_sp(const struct jvm *jvm, uint64_t sampled_sp,
 			      struct registers *registers)
 {

@@ -25,5 +25,5 @@ void stubs_name(const struct java_walk *walk, struct stubs *stubs, struct blob *
 enum step stubs_step(const struct java_walk *walk, struct stubs *stubs, struct blob *blob,
 		     bool is_return, struct registers *registers);
 
-// For the whole of a blob.
+// A frame that is named after the whole blob, and not after a stub in it.
 struct stack_frame stub_frame_of(const struct jvm *jvm, struct blob *blob);

@@ -7,7 +7,7 @@
 
 enum v8_builtin {
 	V8_NOT_BUILTIN,
-	V8_BUILTIN_NAMED, // Any other with a name, which says what the time went into.
+	V8_BUILTIN_NAMED, // It has a name, and is neither of the last two kinds.
 	V8_BUILTIN_UNNAMED,
 	V8_BUILTIN_HANDLER, // It runs one bytecode.
 	V8_BUILTIN_DISPATCH, // It enters or leaves a function.

@@ -19,7 +19,7 @@
 
 #include "base/clock.h"
 
-#define CHURN_TIME (10 * NS_PER_SECOND) // For which a sign of it counts.
+#define CHURN_TIME (10 * NS_PER_SECOND) // How long a gc() or a replaced script raises doubt.
 #define NEW_SCRIPT_TIME (2 * NS_PER_SECOND)
 
 enum {
@@ -67,7 +67,7 @@ static void discard(struct v8_code_cache *cache, struct cached_code *cached)
 	v8_code_destroy(cached->code);
 }
 
-// Samples come in batches, so most find that this has been done since they were taken.
+// Samples come in batches, so for most of them the code has already been checked since their time.
 static bool is_there_after(const struct v8_heap *heap, struct cached_code *cached, uint64_t time)
 {
 	if (time > cached->until && !cached->gone_at) {
@@ -128,8 +128,8 @@ static const struct v8_code *believe(struct v8_code_cache *cache, struct cached_
 	return code;
 }
 
-// A dead function is not wiped, so its marks can outlast it if bytecode just like its own takes the
-// place of that. Then the closure tells.
+// V8 does not wipe a dead function. If identical bytecode takes the address of its bytecode, its
+// marks still match, and only the closure shows that this is another function.
 static bool is_still_its_own(struct v8_heap *heap, struct cached_code *cached,
 			     struct v8_frame frame)
 {

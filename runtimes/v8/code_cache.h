@@ -34,7 +34,7 @@ struct v8_code_cache {
 };
 
 void v8_code_cache_clear(struct v8_code_cache *cache); // It can be used again.
-// Clears it if it has grown large, which ends the loans below.
+// Clears it if it has grown large, which frees any code that the functions below have lent.
 void v8_code_cache_trim(struct v8_code_cache *cache);
 
 // For a sample in which the program calls gc().

@@ -49,8 +49,7 @@ bool v8_read_bytes(struct v8_heap *heap, uint64_t array, byte_buffer *out);
 
 enum v8_text_result {
 	V8_TEXT_READ,
-	V8_TEXT_NONE, // It is `undefined`, too long, or where only a call into the program finds
-		      // it.
+	V8_TEXT_NONE, // It is `undefined`, too long, or an external string that is not cached.
 	V8_TEXT_FAILED, // It is no string. The collector may be moving it.
 };
 

@@ -243,7 +243,9 @@ enum step v8_leave_builtin(struct v8_leaves *leaves, const struct unwind_target 
 		rule->key = address;
 		rule->was_derived = true;
 	}
-	// The one that makes calls without a frame, the deoptimizer's, has a function's frame.
+	// A builtin that reaches a call has a frame, which is marked. The exception is the
+	// deoptimizer's entry, which makes calls without one: the frame pointer is then the
+	// function's.
 	return rule->makes_call && is_marked ? leave_frame(target, registers)
 					     : apply(target, rule, registers);
 }

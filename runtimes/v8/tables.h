@@ -44,7 +44,7 @@ enum {
 	V8_SAFEPOINT_HEADER = 16 // At most.
 };
 
-// From its header. 0 if it has nothing for the next function.
+// The size of a safepoint table, from its header; or 0 if it has no exits.
 uint64_t v8_safepoints_size(const struct v8_layout *layout, bool is_maglev, struct bytes header);
 bool v8_decode_exits(const struct v8_layout *layout, bool is_maglev, struct bytes safepoints,
 		     v8_exit_list *out);

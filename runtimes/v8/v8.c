@@ -186,8 +186,7 @@ static enum step step_out(struct v8 *v8, const struct runtime_sample *sample, bo
 		v8_code_cache_note_collection(&v8->cache, sample->time);
 	if (!v8_builtin_at(&v8->builtins, &code, address))
 		return STEP_UNSUPPORTED;
-	// A frame that was interrupted has all its registers, and one that is to be resumed has
-	// not.
+	// An interrupted frame has all its registers. One that is yet to be resumed does not.
 	if (!is_return && registers_have(registers, v8->heap.layout.closure_register))
 		return v8_leave_builtin(&v8->leaves, target, &code,
 					marker_of(slots) > LAST_ENTRY_MARKER, registers);
@@ -335,7 +334,7 @@ static void add_frame(struct v8 *v8, const struct runtime_sample *sample,
 		add_bytecode_frame(v8, frame_in(slots), bytecode_offset(v8, slots, callee));
 		frame.is_interpreter = true;
 	} else if (builtin > V8_BUILTIN_NAMED && follows_script_frame(&v8->edited)) {
-		// What may be the frame of a function that has no name must stay in sight.
+		// Hide it as part of the interpreter, unless it may be an unnamed function's frame.
 		frame.is_interpreter = frame.fp && (!has_frame || marker_of(slots) ||
 						    frame.address == sample->registers.pc);
 	}

@@ -66,7 +66,8 @@ static bool has_core_sensors(const struct monitor *monitor)
 	return false;
 }
 
-// The kernel would redirect any other CPU to one that the PMU lists, and so count a socket again.
+// A socket's event is opened only on the CPUs that its PMU lists. The kernel would redirect any
+// other CPU to one of those, and so count the socket twice.
 static struct error *open_event(struct attempt *attempt, const struct event *event)
 {
 	const struct monitor *monitor = attempt->monitor;
@@ -74,8 +75,7 @@ static struct error *open_event(struct attempt *attempt, const struct event *eve
 			 monitor->traits[attempt->input].granularity != GRANULARITY_CORE;
 	const cpu_list *cpus = is_shared ? &event->cpus : &monitor->cpus;
 
-	// Dividing a whole socket's misses by the instructions of a few CPUs would give a wrong
-	// number.
+	// A whole socket's misses must not be divided by the instructions of a few CPUs.
 	if (is_shared && !monitor->has_all_cpus && has_core_sensors(monitor))
 		return error_new("%s counts whole sockets, which -C divides", event->pmu);
 	vector_each (cpu, cpus) {

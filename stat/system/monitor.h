@@ -59,7 +59,7 @@ void monitor_deinit(struct monitor *monitor);
 
 MUST_USE struct error *monitor_add_input(struct monitor *monitor, const char *name,
 					 struct gauge_traits traits);
-// Or the number of inputs.
+// The input's index, or the number of inputs if there is none of that name.
 size_t monitor_find_input(const struct monitor *monitor, const char *name);
 
 // Adds the part if it is new.
@@ -70,7 +70,7 @@ bool monitor_has_socket(const struct monitor *monitor, int socket);
 
 void monitor_add_sensor(struct monitor *monitor, size_t input, struct scope scope,
 			struct sensor sensor);
-// Drops that one, and all after it.
+// Drops the sensors from index `first` on.
 void monitor_drop_sensors(struct monitor *monitor, size_t first);
 
 void monitor_poll(struct monitor *monitor); // Keeps up with files that wrap.

@@ -196,8 +196,7 @@ static struct error *choose_groups(struct resctrl *resctrl)
 	if (target) {
 		if (target_has_tasks(target) && target->cpus.count)
 			return error_usage("resctrl follows either tasks or CPUs, so leave out -C");
-		// While the root is locked, no other hwprof can see our group unlocked and remove
-		// it.
+		// This keeps another hwprof from removing our group before we have locked it.
 		TRY(lock_root(root, &root_lock));
 		remove_stale_groups(root);
 		if (!target_is_cpus(target) || target->cpus.count)

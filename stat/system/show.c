@@ -46,10 +46,10 @@ static int next_socket(const struct monitor *monitor, int socket)
 {
 	int next = ANY_SOCKET;
 
-	vector_each (input_gauge, &monitor->sensors) {
-		if (input_gauge->scope.socket > socket &&
-		    (next == ANY_SOCKET || input_gauge->scope.socket < next))
-			next = input_gauge->scope.socket;
+	vector_each (entry, &monitor->sensors) {
+		if (entry->scope.socket > socket &&
+		    (next == ANY_SOCKET || entry->scope.socket < next))
+			next = entry->scope.socket;
 	}
 	return next;
 }
