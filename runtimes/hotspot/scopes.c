@@ -5,6 +5,9 @@
 // The sampled instruction usually has none. So each path from it is followed to its first noted
 // place, and the sample gets the methods that all of those have in common. The thread is in these
 // methods, or is sure to enter them next.
+//
+// A call of a stub, such as the one that copies arrays, has none either, and can take long. It gets
+// only the methods that the noted place before it has too.
 #include "runtimes/hotspot/scopes.h"
 
 #include <sys/param.h>
@@ -98,24 +101,29 @@ static struct instruction flow_at(const struct search *search, uint64_t address)
 	return instruction_at(search->jvm, blob_code(search->blob), address, DECODE_FLOW);
 }
 
+// At least 1, for the blob's own method.
+static size_t count_common(const struct scope_chain *left, const struct scope_chain *right)
+{
+	const struct scope *a = left->scopes, *b = right->scopes;
+	size_t same = 1;
+
+	while (same < MIN(left->count, right->count) &&
+	       a[same - 1].bytecode == b[same - 1].bytecode && a[same].method == b[same].method)
+		same++;
+	return same;
+}
+
 static void end_path(struct search *search, const struct pc_desc *desc)
 {
 	struct scope_chain other;
-	size_t same = 1;
 
 	other.count = 0;
 	decode(search->jvm, &search->blob->nmethod, desc,
 	       search->has_found ? &other : search->first);
-	if (desc && !search->has_found) {
+	if (desc && !search->has_found)
 		search->has_found = true;
-		return;
-	}
-	const struct scope *a = search->first->scopes, *b = other.scopes;
-
-	while (same < MIN(search->first->count, other.count) &&
-	       a[same - 1].bytecode == b[same - 1].bytecode && a[same].method == b[same].method)
-		same++;
-	search->common = MIN(search->common, same);
+	else
+		search->common = MIN(search->common, count_common(search->first, &other));
 }
 
 static void add_path(struct search *search, uint64_t address)
@@ -181,6 +189,42 @@ static void follow_path(struct search *search, uint64_t address)
 	end_path(search, desc);
 }
 
+// The last call, poll or check that precedes the address in the code, or NULL.
+static const struct pc_desc *desc_before(const struct search *search, uint64_t address)
+{
+	const struct blob *blob = search->blob;
+	const struct nmethod *nmethod = &blob->nmethod;
+	size_t count = vector_count_up_to(&nmethod->pc_descs, offset, address - blob->code_start);
+	const struct pc_desc *desc = count ? &nmethod->pc_descs.items[count - 1] : NULL;
+	uint64_t at = MAX(blob->frame_complete, blob->code_start + (desc ? desc->offset : 0));
+
+	for (int step = 0; at < address; step++) {
+		struct instruction instruction = flow_at(search, at);
+
+		if (!instruction.size || step == MAX_SEARCHED)
+			return NULL;
+		if (instruction.flow == FLOW_BRANCH)
+			desc = desc_of_trap(search, instruction.target) ?: desc;
+		at += instruction.size;
+	}
+	return desc;
+}
+
+static void narrow_to_stub_call(struct search *search, uint64_t address)
+{
+	const struct pc_desc *desc = desc_before(search, address);
+	struct scope_chain *chain = search->first, before;
+
+	before.count = 0;
+	decode(search->jvm, &search->blob->nmethod, desc, &before);
+	chain->count = MIN(chain->count, count_common(chain, &before));
+
+	size_t last = chain->count - 1;
+
+	if (!before.count || before.scopes[last].bytecode != chain->scopes[last].bytecode)
+		chain->scopes[last].bytecode = -1;
+}
+
 static void find_scopes(const struct jvm *jvm, const struct blob *blob, uint64_t address,
 			bool is_return, struct scope_chain *out)
 {
@@ -205,6 +249,8 @@ static void find_scopes(const struct jvm *jvm, const struct blob *blob, uint64_t
 	for (size_t i = 0; i < search.path_count && !(search.has_found && search.common == 1); i++)
 		follow_path(&search, search.paths[i]);
 	out->count = MIN(out->count, search.common);
+	if (is_return)
+		narrow_to_stub_call(&search, address);
 }
 
 // False if it had to add an unknown function.

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 public class Stacks {
     static final Set<String> seen = new TreeSet<>();
     static boolean isNoting = true;
-    static final byte[] from = new byte[4096], to = new byte[4096];
+    static final byte[] from = new byte[32768], to = new byte[32768];
     static final String text = "ab".repeat(500) + "needle";
     static final Shape[] shapes = { new Circle(), new Square(), new Star() };
     static final RuntimeException failure = new RuntimeException();
@@ -71,7 +71,7 @@ public class Stacks {
 
     static long intrinsics(long x) {
         if (isNoting) note();
-        System.arraycopy(from, 0, to, 1, 4000 + (int)(x & 7));
+        System.arraycopy(from, 0, to, 1, 32000 + (int)(x & 7));
         digest.update(to, 0, 192);
         kept = new long[16 + (int)(x & 7)];
         return x + text.indexOf("needle") + (long)Math.log(x & 1023 | 1);
