@@ -152,8 +152,14 @@ uint64_t regions_counted_time(const struct regions *regions, const struct region
 {
 	uint64_t time = total->time;
 
-	for (size_t i = 0; i < regions->plan->events.count; i++)
-		time = MAX(time, total->counts[i].sum.enabled);
+	for (size_t i = 0; i < regions->plan->events.count; i++) {
+		const struct count *count = &total->counts[i].sum;
+
+		time = MAX(time, count->enabled);
+		// The kernel reads a clock event's value and its enabled time at different moments.
+		if (event_counts_nanoseconds(&regions->plan->events.items[i].attr))
+			time = MAX(time, (uint64_t)count->sum);
+	}
 	return time;
 }
 
