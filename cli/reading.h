@@ -27,7 +27,7 @@ void reading_add_input_option(struct reading *reading, struct options *options);
 void reading_add_symfs_option(struct reading *reading, struct options *options);
 // Those that filter by name or say how names are shown, with --symfs.
 void reading_add_name_options(struct reading *reading, struct options *options);
-// Those, and the ones that select by event, task, CPU and time.
+// Those, and the ones that select by event, task, cgroup, CPU and time.
 void reading_add_filter_options(struct reading *reading, struct options *options);
 void reading_deinit(struct reading *reading);
 

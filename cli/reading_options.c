@@ -151,8 +151,6 @@ void reading_add_name_options(struct reading *reading, struct options *options)
 	const struct option_spec specs[] = {
 		{ "comms", 'c', "NAMES", "Only threads with these names", option_names,
 		  &patterns[FILTER_COMMS] },
-		{ "cgroup", 0, "NAMES", "Only these cgroups, systemd units or containers",
-		  option_names, &patterns[FILTER_CGROUPS] },
 		{ "focus", 0, "REGEX", "Only stacks with a matching function or object",
 		  option_regex, &patterns[FILTER_FOCUS] },
 		{ "ignore", 0, "REGEX", "No stacks with a matching function or object",
@@ -194,6 +192,8 @@ void reading_add_filter_options(struct reading *reading, struct options *options
 		  option_longer_than, filter },
 		{ "pid", 0, "LIST", "Only these processes", option_ranges, &filter->pids },
 		{ "tid", 0, "LIST", "Only these threads", option_ranges, &filter->tids },
+		{ "cgroup", 0, "NAMES", "Only these cgroups, systemd units or containers",
+		  option_names, &filter->patterns[FILTER_CGROUPS] },
 		{ "cpu", 'C', "LIST", "Only these CPUs, such as 0,2-3", option_ranges,
 		  &filter->query.cpus },
 		{ "time", 0, "FROM,UNTIL",

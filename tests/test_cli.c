@@ -14,15 +14,25 @@ static void assert_refused(const char *arguments, int status, const char *messag
 	assert_int_equal(outcome.status, status);
 }
 
-TEST(every_command_has_help_with_examples)
+static const char *repeated_options(const char *command)
+{
+	return shell("$HWPROF %s --help | sed '/^Examples/q' | grep -oE '^  (-., |    )?-[^ ]+' | "
+		     "grep -oE -- '-[^ ,]+' | sort | uniq -d",
+		     command)
+		.out;
+}
+
+TEST(every_command_has_help_with_examples_and_no_option_twice)
 {
 	const char *overview =
 		shell("$HWPROF | sed -n '/^Commands/,/^$/s/^  \\([a-z]*\\).*/\\1/p'").out;
 	char *names = until_test_ends(mem_strdup(overview));
 
 	assert_contains(names, "report\n");
-	for (const char *name = strtok(names, "\n"); name; name = strtok(NULL, "\n"))
+	for (const char *name = strtok(names, "\n"); name; name = strtok(NULL, "\n")) {
 		assert_contains(shell("$HWPROF %s --help", name).out, "Examples:\n  hwprof ");
+		assert_string_equal(repeated_options(name), "");
+	}
 	assert_contains(shell("$HWPROF help report").out, "--sort KEYS");
 	assert_contains(shell("$HWPROF --version").out, HWPROF_VERSION);
 }
@@ -145,7 +155,7 @@ TEST(a_command_outlives_a_tracer_that_runs_out_of_memory)
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH(every_command_has_help_with_examples),
+		IN_SCRATCH(every_command_has_help_with_examples_and_no_option_twice),
 		IN_SCRATCH(typos_get_suggestions),
 		IN_SCRATCH(bad_values_are_wrong_usage),
 		IN_SCRATCH(what_is_no_trace_is_named),
