@@ -25,9 +25,12 @@ static struct error *run(int argc, char **argv)
 	options_parse(&options, &import_command, argc, argv);
 	if (options.operand_count > 1)
 		return error_usage("import takes one file; `hwprof report A B` merges several");
-	vector_push(&reading.paths, options.operand_count ? options.operands[0] : "perf.data");
+
+	const char *perf_data = options.operand_count ? options.operands[0] : "perf.data";
+
+	vector_push(&reading.files.list, (struct input_file){ .path = perf_data });
 	TRY(reading_refuse_to_replace_input(&reading, path));
-	TRY(reading_open_raw(reading.paths.items[0], &input, &name));
+	TRY(reading_open_raw(perf_data, &input, &name));
 
 	SCOPED(trace_file_close) struct trace_file output;
 	struct run_totals totals = { 0 };

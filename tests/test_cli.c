@@ -70,6 +70,12 @@ TEST(what_is_no_trace_is_named)
 	assert_refused("export .", 1, "directory");
 }
 
+TEST(import_does_not_replace_its_input)
+{
+	shell("echo kept > perf.data");
+	assert_refused("import -o ./perf.data", 2, "give -o another name");
+}
+
 TEST(takes_perfs_habits)
 {
 	struct sketch sketch = sketch_begin("caller.data");
@@ -159,6 +165,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(typos_get_suggestions),
 		IN_SCRATCH(bad_values_are_wrong_usage),
 		IN_SCRATCH(what_is_no_trace_is_named),
+		IN_SCRATCH(import_does_not_replace_its_input),
 		IN_SCRATCH(takes_perfs_habits),
 		IN_SCRATCH(help_that_cannot_be_written_fails),
 		IN_SCRATCH(a_refused_stat_leaves_its_output_alone),
