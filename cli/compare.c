@@ -193,13 +193,11 @@ static void show_progress(const struct comparison *comparison)
 	const struct change *total = &comparison->interim->total;
 	size_t pairs = comparison->pairs.count;
 	bool is_known = comparison->interim->pairs >= RUNS_FOR_A_VERDICT && total->before > 0;
-	AUTO(free)
-	char *interval = mem_printf(": %+.1f%% ±%.1f%%", 100 * total->change / total->before,
-				    100 * change_margin(total) / total->before);
+	AUTO(free) char *interval = is_known ? change_percent_text(total, true) : NULL;
 
-	note(&all_diagnostics, NOTE_PROGRESS, "%zu pair%s in %s%s", pairs, units_plural(pairs),
+	note(&all_diagnostics, NOTE_PROGRESS, "%zu pair%s in %s%s%s", pairs, units_plural(pairs),
 	     units_duration(clock_ns(CLOCK_MONOTONIC) - comparison->start).text,
-	     is_known ? interval : "");
+	     interval ? ": " : "", interval ?: "");
 }
 
 static bool has_enough(const struct comparison *comparison)

@@ -181,6 +181,20 @@ static void sketch_run(const char *path, const char *stack, unsigned count)
 	sketch_finish(&sketch);
 }
 
+TEST(no_interval_in_percent_goes_below_all_of_the_cost)
+{
+	sketch_run("few", "main", 1);
+	sketch_run("many", "main", 1000);
+
+	struct outcome open =
+		shell(DIFF "--format markdown --fail-above 3 few few many --vs few many few");
+
+	assert_contains(open.out, "**No change found (-100% to +");
+	assert_contains(open.err, "changed by -100.0% to +");
+	assert_contains(shell(DIFF "--format markdown many many many --vs few few few").out,
+			"% to 100% faster**");
+}
+
 TEST(an_undecided_diff_says_how_many_runs_would_decide)
 {
 	sketch_run("a", "main", 1000);
@@ -236,6 +250,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(ctrl_c_and_the_time_limit_end_the_commands),
 		IN_SCRATCH(the_ptrace_sampler_gives_a_verdict_too),
 		IN_SCRATCH(time_that_cannot_be_sampled_still_fails_a_gate),
+		IN_SCRATCH(no_interval_in_percent_goes_below_all_of_the_cost),
 		IN_SCRATCH(an_undecided_diff_says_how_many_runs_would_decide),
 		IN_SCRATCH(names_stay_text_in_markdown),
 		IN_SCRATCH(a_page_of_command_lines_has_no_arguments_unless_asked),

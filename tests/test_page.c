@@ -177,6 +177,32 @@ TEST(a_diff_shows_absolute_cost_and_what_vanished)
 	page_assert_quiet();
 }
 
+static void sketch_allocations(const char *path, unsigned count)
+{
+	struct sketch sketch = sketch_begin(path);
+
+	sketch_samples(&sketch, "main;grow", 0);
+	writer_add(sketch.writer,
+		   &(struct trace_event){ "allocated", EVENT_ALLOCATED, .period = 1 });
+	for (uint32_t block = 1; block <= count; block++)
+		writer_add(sketch.writer,
+			   &(struct trace_heap_change){ SKETCH_START, HEAP_ALLOCATED, block, 1024,
+							.count = 1, .thread = sketch.next.thread,
+							.stack = sketch.next.stack });
+	sketch_finish(&sketch);
+}
+
+TEST(a_diff_of_the_heap_has_the_verdicts_of_its_table)
+{
+	sketch_allocations("a", 100);
+	sketch_allocations("b", 300);
+	assert_contains(shell("$HWPROF diff --event allocated -o diff.html a a a --vs b b b").out,
+			"higher");
+	page_open("diff.html", DESKTOP);
+	assert_contains(page_text("summary"), ", higher (3 runs");
+	assert_contains(page_rows("functions"), " higher");
+}
+
 static void sketch_long_names(const char *path, unsigned count)
 {
 	struct sketch sketch = sketch_begin(path);
@@ -444,6 +470,7 @@ int main(int argc, char **argv)
 		IN_CHROMIUM(template_arguments_fold_away_but_operators_stay),
 		IN_CHROMIUM(the_browser_would_notice_a_request),
 		IN_BROWSERS(a_diff_shows_absolute_cost_and_what_vanished),
+		IN_CHROMIUM(a_diff_of_the_heap_has_the_verdicts_of_its_table),
 		IN_BROWSERS(scopes_give_way_and_figures_never),
 		IN_BROWSERS(a_long_name_fits_a_tooltip_and_can_be_read_without_a_mouse),
 		IN_BROWSERS(the_keyboard_keeps_its_place_and_the_cursor_stands_out),

@@ -15,6 +15,20 @@ char *cost_text(const char *unit, double cost, bool with_sign)
 	return mem_printf("%s%s", sign, units_in(unit, fabs(cost)).text);
 }
 
+char *change_percent_text(const struct change *change, bool with_sign)
+{
+	double percent = 100 * change->change / change->before;
+	double margin = 100 * change_margin(change) / change->before;
+	int digits = margin < 0.095 ? 2 : 1;
+
+	if (percent - margin >= -100)
+		return with_sign ? mem_printf("%+.*f%% ±%.*f%%", digits, percent, digits, margin)
+				 : mem_printf("%.*f%% ±%.*f%%", digits, fabs(percent), digits,
+					      margin);
+	return with_sign ? mem_printf("-100%% to %+.*f%%", digits, percent + margin)
+			 : mem_printf("%.*f%% to 100%%", digits, -(percent + margin));
+}
+
 void change_texts_free(struct change_texts *texts)
 {
 	free(texts->before);

@@ -18,6 +18,9 @@ struct change_texts {
 };
 
 char *cost_text(const char *unit, double cost, bool with_sign);
+// As "+3.0% ±1.4%" of the earlier cost. A cost cannot fall by more than all of it, so an interval
+// that would is "-100% to +250.0%", or "60.0% to 100%" if it has no sign.
+char *change_percent_text(const struct change *change, bool with_sign);
 void change_texts_free(struct change_texts *texts);
 
 // Writes what JSON has before the rows.

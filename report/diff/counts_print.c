@@ -14,13 +14,8 @@ static bool is_shown(const struct count_change *row, double percent_limit)
 
 static const char *verdict_of(const struct count_change *row)
 {
-	enum verdict verdict = row->change.verdict;
-
-	if (!row->is_known)
-		return "unknown";
-	if ((row->is_metric || row->is_amount) && verdict >= VERDICT_SLOWER)
-		return verdict == VERDICT_SLOWER ? "higher" : "lower";
-	return verdict_name(verdict);
+	return row->is_known ? verdict_word(row->change.verdict, row->is_metric || row->is_amount)
+			     : "unknown";
 }
 
 static char *magnitude_text(const struct count_change *row, double size)

@@ -142,8 +142,8 @@ static struct change significance_of_samples(struct diff *diff, const struct cos
 	}
 	struct weight all = diff->view->profile->events.items[diff->run_sets->event].total;
 
-	if (run_sets_are_of_heap(
-		    diff->run_sets)) // Even the number of all its samples is a matter of chance.
+	// For the heap, even the number of all samples is a matter of chance.
+	if (run_sets_are_of_heap(diff->run_sets))
 		return significance_of_total(&diff->experiment, totals, 0);
 	diff->total_is_from_kernel =
 		event->total.period == all.period && use_accounted_time(diff, totals);
@@ -216,4 +216,9 @@ const char *diff_unit(const struct diff *diff)
 	return diff->run_sets->event == NO_ID
 		       ? "ns"
 		       : profile_event_unit(diff->view->profile, diff->run_sets->event);
+}
+
+const char *diff_verdict_word(const struct diff *diff, enum verdict verdict)
+{
+	return verdict_word(verdict, run_sets_are_of_heap(diff->run_sets));
 }

@@ -16,8 +16,8 @@ struct diff {
 	const struct sort_order *order;
 	bool by_children;
 	struct experiment experiment;
-	uint32_t *columns; // For each of the profile's runs, its index among those that count; or
-			   // NO_ID.
+	// For each of the profile's runs, its index among those that count; or NO_ID.
+	uint32_t *columns;
 	struct change total;
 	bool total_is_from_kernel; // The samples, and so the rows, leave out some of the CPU time.
 	VECTOR(struct diff_row) rows; // Largest change first.
@@ -30,6 +30,8 @@ void diff_deinit(struct diff *diff);
 
 const char *diff_event_name(const struct diff *diff);
 const char *diff_unit(const struct diff *diff);
+// For people. Programs get verdict_name, which is the same for every event.
+const char *diff_verdict_word(const struct diff *diff, enum verdict verdict);
 
 static inline bool change_is_confirmed(const struct change *change)
 {

@@ -116,8 +116,8 @@ static char *undecided_sentence(const struct gate *gate, const char *name)
 	AUTO(free) char *remedy = what_would_decide(gate);
 
 	return mem_printf("undecided: %s changed by %+.1f%% to %+.1f%%, and the limit is %g%%; %s",
-			  name, 100 * change->low / gate->base, 100 * change->high / gate->base,
-			  gate->percent, remedy);
+			  name, fmax(100 * change->low / gate->base, -100),
+			  100 * change->high / gate->base, gate->percent, remedy);
 }
 
 char *gate_sentence(const struct gate *gate, bool is_markdown)
@@ -139,6 +139,6 @@ char *gate_sentence(const struct gate *gate, bool is_markdown)
 	AUTO(free) char *change = cost_text(gate->unit, gate->change.change, false);
 
 	return mem_printf("failed: regression: %s is %s by %s, more than %g%% of the earlier total",
-			  name, run_sets_are_of_heap(gate->run_sets) ? "higher" : "slower", change,
-			  gate->percent);
+			  name, verdict_word(VERDICT_SLOWER, run_sets_are_of_heap(gate->run_sets)),
+			  change, gate->percent);
 }

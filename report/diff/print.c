@@ -44,29 +44,21 @@ static char *what_was_measured(const struct diff *diff, const struct output *out
 	return strcmp(event, "cpu-clock") == 0 ? mem_strdup("CPU time") : name_for(output, event);
 }
 
-// Programs get the same words for every event.
-static const char *verdict_for_people(const struct diff *diff, enum verdict verdict)
-{
-	if (run_sets_are_of_heap(diff->run_sets) && verdict >= VERDICT_SLOWER)
-		return verdict == VERDICT_SLOWER ? "higher" : "lower";
-	return verdict_name(verdict);
-}
-
 static char *verdict_in_words(const struct diff *diff)
 {
 	const struct change *total = &diff->total;
 	double percent = 100 * total->change / total->before;
-	double margin = 100 * change_margin(total) / total->before;
-	int digits = margin < 0.095 ? 2 : 1;
 
 	if (!isfinite(percent))
 		return mem_strdup("No samples before the change");
-	if (change_is_confirmed(total))
-		return mem_printf("%.*f%% ±%.*f%% %s", digits, fabs(percent), digits, margin,
-				  verdict_for_people(diff, total->verdict));
 	if (!diff->run_sets->can_confirm)
 		return mem_printf("Too few runs for a verdict (%+.1f%% so far)", percent);
-	return mem_printf("No change found (%+.*f%% ±%.*f%%)", digits, percent, digits, margin);
+
+	AUTO(free) char *interval = change_percent_text(total, !change_is_confirmed(total));
+
+	if (change_is_confirmed(total))
+		return mem_printf("%s %s", interval, diff_verdict_word(diff, total->verdict));
+	return mem_printf("No change found (%s)", interval);
 }
 
 static void show_headline(const struct diff *diff, const struct output *output)
@@ -132,7 +124,7 @@ static void add_change(struct printer *printer, const struct diff *diff,
 		texts.margin = mem_printf("±%s", margin);
 	}
 	changes_add_cells(printer, change, &texts,
-			  printer_is_for_people(printer) ? verdict_for_people(diff, change->verdict)
+			  printer_is_for_people(printer) ? diff_verdict_word(diff, change->verdict)
 							 : verdict_name(change->verdict));
 }
 

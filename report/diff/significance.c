@@ -40,6 +40,13 @@ const char *verdict_name(enum verdict verdict)
 	return names[verdict];
 }
 
+const char *verdict_word(enum verdict verdict, bool is_amount)
+{
+	if (is_amount && verdict >= VERDICT_SLOWER)
+		return verdict == VERDICT_SLOWER ? "higher" : "lower";
+	return verdict_name(verdict);
+}
+
 double change_margin(const struct change *change)
 {
 	return fmax(change->high - change->change, change->change - change->low);

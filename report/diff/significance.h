@@ -23,6 +23,8 @@ enum verdict {
 };
 
 const char *verdict_name(enum verdict verdict);
+// The same, but an amount such as memory is "higher" or "lower".
+const char *verdict_word(enum verdict verdict, bool is_amount);
 
 // In mean cost per run. `low` and `high` bound `change`.
 struct change {

@@ -33,13 +33,13 @@ static void write_costs(struct document *document, const struct page_tree *tree,
 	json_end_object(&document->json);
 }
 
-static void write_change(struct json *json, const struct change *change)
+static void write_change(struct json *json, const struct diff *diff, const struct change *change)
 {
 	json_real(json, "before", change->before);
 	json_real(json, "after", change->after);
 	json_real(json, "change", change->change);
 	json_real(json, "margin", change_margin(change));
-	json_text(json, "verdict", verdict_name(change->verdict));
+	json_text(json, "verdict", diff_verdict_word(diff, change->verdict));
 }
 
 // A command line is cut after the program's name, unless arguments were asked for.
@@ -69,7 +69,7 @@ static void write_rows(struct document *document, const struct diff *diff, doubl
 			write_row_text(document, diff->order->keys[key],
 				       view_text(diff->view, row->key.texts[key]));
 		json_end_array(json);
-		write_change(json, &row->change);
+		write_change(json, diff, &row->change);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -92,7 +92,7 @@ static void write_diff(struct document *document, const struct diff *diff, doubl
 	write_costs(document, &tree, diff, BEFORE);
 	write_costs(document, &tree, diff, AFTER);
 	json_begin_object(json, "total");
-	write_change(json, &diff->total);
+	write_change(json, diff, &diff->total);
 	json_end_object(json);
 	write_rows(document, diff, percent_limit);
 	json_end_object(json);
