@@ -390,6 +390,32 @@ TEST(back_undoes_one_choice_and_keeps_the_theme)
 	assert_string_equal(page_text("summary"), "100 samples, 100 ms");
 }
 
+TEST(back_undoes_a_sort)
+{
+	sketch_side("a", "main;small", 10);
+	sketch_side("b", "main;very_large", 200);
+	shell("$HWPROF diff -o diff.html a b");
+	page_open("diff.html", DESKTOP);
+
+	const char *unsorted = page_rows("functions");
+
+	browser_click(browser, "#functions th:nth-child(1) button");
+	assert_string_not_equal(page_rows("functions"), unsorted);
+	go_back("");
+	assert_string_equal(page_rows("functions"), unsorted);
+}
+
+// Browsers limit how often a page may change its URL, and a key that is held down exceeds that.
+TEST(the_page_goes_on_when_the_browser_refuses_to_change_the_url)
+{
+	open_example();
+	browser_ask(browser,
+		    "history.pushState = () => { throw new DOMException('', 'SecurityError'); }");
+	browser_click_at(browser, "#flame", 0.8, FLAME_ROW(2));
+	assert_contains(page_text("current"), "write");
+	page_assert_quiet();
+}
+
 TEST(a_search_is_for_text_unless_an_expression_is_asked_for)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -478,6 +504,8 @@ int main(int argc, char **argv)
 		IN_BROWSERS(a_table_starts_at_its_top_and_goes_on_loading),
 		IN_BROWSERS(a_shared_deep_zoom_opens_near_the_top),
 		IN_BROWSERS(back_undoes_one_choice_and_keeps_the_theme),
+		IN_CHROMIUM(back_undoes_a_sort),
+		IN_CHROMIUM(the_page_goes_on_when_the_browser_refuses_to_change_the_url),
 		IN_BROWSERS(a_search_is_for_text_unless_an_expression_is_asked_for),
 		IN_BROWSERS(an_empty_or_cut_page_says_what_is_wrong),
 		IN_SCRATCH(the_picture_has_boxes_in_proportion),

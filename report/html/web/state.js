@@ -74,6 +74,10 @@ class StateHistory {
   /** @param {boolean} isStep */
   write(isStep) {
     const url = `${location.href.split("#")[0]}#${this.fragment()}`;
-    history[isStep ? "pushState" : "replaceState"]("visited", "", url);
+    try {
+      history[isStep ? "pushState" : "replaceState"]("visited", "", url);
+    } catch {
+      // Some browsers throw if it changes too often, as under a held key. The next change catches up.
+    }
   }
 }

@@ -19,6 +19,8 @@ class Table {
     this.columns = [];
     /** @type {Row[]} */
     this.rows = [];
+    /** @type {Row[]} */
+    this.sorted = [];
     /** @type {(row: Row) => boolean} */
     this.isChosen = () => false;
     this.titles = element("tr", "");
@@ -49,7 +51,7 @@ class Table {
     this.sort = sort;
     this.isChosen = isChosen;
     if (isNew) this.refill();
-    Array.from(this.body.children, (line, i) => this.mark(line, rows[i]));
+    Array.from(this.body.children, (line, i) => this.mark(line, this.sorted[i]));
   }
 
   /** @param {Column<Row>[]} columns */
@@ -80,10 +82,11 @@ class Table {
   sortRows() {
     const index = this.columns.findIndex(({ title }) => title === this.sort.replace(/^-/, ""));
     for (const title of this.titles.children) title.removeAttribute("aria-sort");
+    this.sorted = [...this.rows];
     if (index < 0) return;
     const { style, key } = this.columns[index];
     const isDescending = style.includes("number") !== this.sort.startsWith("-");
-    this.rows.sort((a, b) => compare(key(a), key(b)) * (isDescending ? -1 : 1));
+    this.sorted.sort((a, b) => compare(key(a), key(b)) * (isDescending ? -1 : 1));
     this.titles.children[index].setAttribute(
       "aria-sort",
       isDescending ? "descending" : "ascending",
@@ -99,7 +102,7 @@ class Table {
   addRows(count) {
     const hadFocus = document.activeElement === this.more;
     const shown = this.body.childElementCount;
-    const lines = this.rows.slice(shown, shown + count).map((row) => this.lineOf(row));
+    const lines = this.sorted.slice(shown, shown + count).map((row) => this.lineOf(row));
     const left = this.rows.length - shown - lines.length;
     this.body.append(...lines);
     this.more.textContent = `${countText(left)} more`;
