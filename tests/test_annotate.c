@@ -114,6 +114,37 @@ TEST(code_comes_from_the_recorded_build_or_not_at_all)
 	assert_contains(result.err, "not on this machine");
 }
 
+static void sample_at(struct sketch *sketch, struct trace_location location)
+{
+	struct trace_stack stack = { ROOT_COMPLETE, writer_add(sketch->writer, &location) };
+
+	sketch_samples_at(sketch, writer_add(sketch->writer, &stack), 1);
+}
+
+// One sample has a line in the debug data. For the other, the trace itself names a file.
+TEST(a_trace_cannot_name_a_source_file_beside_those_of_the_debug_data)
+{
+	shell("echo hunter2 >secret && echo 'int main(void) { return 0; }' >app.c && "
+	      "touch -d '1 hour ago' secret app.c && "
+	      "cc -g -fPIE -pie -Wl,--build-id=0x3031323334353637 -o app app.c");
+
+	struct sketch sketch = sketch_begin("hwprof.data");
+	struct trace_object app = { OBJECT_FILE, .path = until_test_ends(realpath("app", NULL)),
+				    .build_id = BYTES("01234567") };
+	uint32_t object = writer_add(sketch.writer, &app);
+	uint32_t function =
+		writer_add(sketch.writer, &(struct trace_function){ object, .name = "f" });
+	uint64_t in_header = 1, in_main = strtoull(shell("nm app | grep ' main$'").out, NULL, 16);
+
+	sample_at(&sketch, (struct trace_location){ function, .offset = in_header });
+	sample_at(&sketch, (struct trace_location){ function, .offset = in_main });
+	writer_add(sketch.writer,
+		   &(struct trace_source){ object, in_header, .line = 1, "f", "secret" });
+	sketch_finish(&sketch);
+	assert_contains(annotate("").out, "return 0;");
+	assert_lacks(annotate("").out, "hunter2");
+}
+
 TEST(charged_samples_land_on_the_call)
 {
 	record_built_by("cc -g");
@@ -194,6 +225,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(source_that_may_have_changed_is_withheld),
 		IN_SCRATCH(a_checksum_overrules_the_time),
 		IN_SCRATCH(code_comes_from_the_recorded_build_or_not_at_all),
+		IN_SCRATCH(a_trace_cannot_name_a_source_file_beside_those_of_the_debug_data),
 		IN_SCRATCH(charged_samples_land_on_the_call),
 		IN_SCRATCH(a_wrong_name_gets_a_near_one),
 		IN_SCRATCH(both_architectures_give_targets_and_sizes),

@@ -39,9 +39,10 @@ static void assign_line(struct annotation *annotation, const struct annotation_r
 	uint32_t depth = query && query->address == instruction->address ? query->count : 0;
 	struct source_level level = { 0 };
 
+	// The trace's own lines must not join those of debug data, whose files add_texts reads.
 	if (depth)
 		level = batch->levels.items[query->first + depth - 1];
-	else
+	else if (!batch->levels.count)
 		depth = packed_level(annotation, instruction->offset, &level);
 	instruction->line = NO_ID;
 	if (!level.file || !level.line)

@@ -10,7 +10,8 @@ enum {
 	MAX_UNSAMPLED_LINES = 200, // In a row. A longer stretch is left out.
 };
 
-// A trace may be a stranger's, and must not be able to show just any file of this machine.
+// Only the trace says which file a script came from, and it may be a stranger's. This keeps it to
+// source code, away from files such as keys.
 static bool is_source_path(const char *path)
 {
 	static const char *const endings[] = { ".py", ".js",   ".mjs", ".cjs",	 ".ts",
