@@ -260,6 +260,53 @@ TEST(waits_come_first_and_lead_to_their_wakers)
 	assert_contains(after(&fixture, "e"), "unlock");
 }
 
+static uint32_t add_frame(struct sketch *sketch, uint32_t parent, const char *name, bool is_script)
+{
+	struct trace_object object = { is_script ? OBJECT_SCRIPT : OBJECT_FILE,
+				       .path = is_script ? "[python]" : "/bin/python" };
+
+	return sketch_frame(sketch, parent,
+			    (struct trace_function){ writer_add(sketch->writer, &object), *name, 1,
+						     .name = name });
+}
+
+static void sketch_scripts_among_native_frames(void)
+{
+	struct sketch sketch = sketch_begin("trace");
+	uint32_t start = add_frame(&sketch, ROOT_COMPLETE, "start", false);
+	uint32_t job = add_frame(&sketch, start, "job", true);
+	uint32_t map = add_frame(&sketch, job, "map", false);
+	uint32_t parse = add_frame(&sketch, map, "parse", true);
+
+	sketch_samples_at(&sketch, add_frame(&sketch, parse, "copy", false), 40);
+	sketch_samples_at(&sketch, parse, 5);
+	sketch_samples_at(&sketch, add_frame(&sketch, job, "parse", true), 10);
+	sketch_samples_at(&sketch, map, 25);
+	sketch_samples_at(&sketch, add_frame(&sketch, start, "init", false), 12);
+	sketch_samples_at(&sketch, add_frame(&sketch, ROOT_UNWIND_FAILED, "init", false), 8);
+	sketch_finish(&sketch);
+}
+
+TEST(a_key_hides_native_frames_as_no_native_does)
+{
+	SCOPED(fixture_deinit) struct fixture whole = { 0 };
+	SCOPED(fixture_deinit)
+	struct fixture scripts = { .filter.query.frames = FRAMES_OF_SCRIPTS };
+	static const char *const steps[] = { "", "\n", "c", "s", "G\n", "gaq", "jc" };
+
+	sketch_scripts_among_native_frames();
+	browse_trace(&whole, "dso,sym");
+	browse_trace(&scripts, "dso,sym");
+	assert_contains(after(&whole, ""), "copy");
+	assert_contains(after(&whole, "n"), "100 samples of cpu-clock [no native]");
+	assert_contains(after(&whole, ""), "20.00%    20.00%  [unknown]      [native code]");
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) // Below the title.
+		assert_string_equal(strchr(after(&whole, steps[i]), '\n'),
+				    strchr(after(&scripts, steps[i]), '\n'));
+	assert_contains(after(&whole, "n"), "copy");
+	assert_contains(after(&scripts, "n"), "leave out --no-native");
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -272,6 +319,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_view_ignores_threads_and_events_that_came_after_it),
 		IN_SCRATCH(a_row_of_namesakes_annotates_the_hottest),
 		IN_SCRATCH(waits_come_first_and_lead_to_their_wakers),
+		IN_SCRATCH(a_key_hides_native_frames_as_no_native_does),
 	};
 
 	return RUN_TESTS(tests, argc, argv);

@@ -206,9 +206,9 @@ static void zoom_thread(struct browser *browser, const struct entry *entry)
 {
 	struct view_state *view_state = &browser->view_state;
 
-	view_state->has_thread = !view_state->has_thread && entry;
-	if (view_state->has_thread)
-		view_state->tid =
+	view_state->zoom.has_thread = !view_state->zoom.has_thread && entry;
+	if (view_state->zoom.has_thread)
+		view_state->zoom.tid =
 			tree_rows_busiest_thread(&browser->tree_rows, entry->row)->key.tid;
 	sum_again(browser);
 }
@@ -217,14 +217,25 @@ static void zoom_object(struct browser *browser, const struct entry *entry)
 {
 	struct view_state *view_state = &browser->view_state;
 
-	if (view_state->object)
-		free(TAKE(view_state->object));
+	if (view_state->zoom.object)
+		free(TAKE(view_state->zoom.object));
 	else if (entry && entry->frame &&
 		 (entry->depth || sort_order_has(browser->tree_rows.histogram.order, "dso")))
-		view_state->object =
+		view_state->zoom.object =
 			mem_strdup(view_text(browser->view, entry->frame->key.object_name));
 	else
 		say(browser, "This row is not one object's; put dso in --sort");
+	sum_again(browser);
+}
+
+static void toggle_native_frames(struct browser *browser)
+{
+	if (!profile_has_scripts(browser->view->profile))
+		say(browser, "There are no frames of Python, Java or JavaScript");
+	else if (browser->filter->query.frames == FRAMES_OF_SCRIPTS)
+		say(browser, "Native frames were not loaded; leave out --no-native");
+	else
+		browser->view_state.zoom.hides_native ^= true;
 	sum_again(browser);
 }
 
@@ -243,10 +254,10 @@ static void widen(struct browser *browser)
 
 	if (*view_state->search)
 		*view_state->search = '\0';
-	else if (view_state->object)
-		free(TAKE(view_state->object));
+	else if (view_state->zoom.object)
+		free(TAKE(view_state->zoom.object));
 	else
-		view_state->has_thread = false;
+		view_state->zoom.has_thread = false;
 	sum_again(browser);
 }
 
@@ -278,6 +289,8 @@ static void press_on_table(struct browser *browser, int key)
 		zoom_thread(browser, entry);
 	} else if (key == 'd') {
 		zoom_object(browser, entry);
+	} else if (key == 'n') {
+		toggle_native_frames(browser);
 	} else if (key == 'e' || key == '\t') {
 		next_event(browser);
 	} else if (key == 's') {

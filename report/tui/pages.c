@@ -48,6 +48,7 @@ void pages_open_help(struct browser *browser)
 		"/           Search: keep the rows that hold some text",
 		"t           Zoom into the row's busiest thread, or out",
 		"d           Zoom into the row's object, or out",
+		"n           Hide or show the native frames among those of scripts",
 		"Esc         Undo the search, then each zoom",
 		"s           Order by Overhead (its own) or Children (with callees)",
 		"e Tab       Go to the next event",

@@ -17,14 +17,14 @@ enum {
 
 static char *describe_zoom(const struct view_state *view_state)
 {
-	AUTO(free)
-	char *thread = view_state->has_thread ? mem_printf(" [thread %u]", view_state->tid) : NULL;
-	AUTO(free)
-	char *object = view_state->object ? mem_printf(" [%s]", view_state->object) : NULL;
+	const struct view_zoom *zoom = &view_state->zoom;
+	AUTO(free) char *thread = zoom->has_thread ? mem_printf(" [thread %u]", zoom->tid) : NULL;
+	AUTO(free) char *object = zoom->object ? mem_printf(" [%s]", zoom->object) : NULL;
 	AUTO(free)
 	char *search = *view_state->search ? mem_printf(" [/%s]", view_state->search) : NULL;
 
-	return mem_printf("%s%s%s", thread ?: "", object ?: "", search ?: "");
+	return mem_printf("%s%s%s%s", zoom->hides_native ? " [no native]" : "", thread ?: "",
+			  object ?: "", search ?: "");
 }
 
 // The event that is shown, if it is one of the heap's.

@@ -19,46 +19,19 @@ static bool is_flipped(const struct view_state *view_state, uint64_t id)
 
 void view_state_deinit(struct view_state *view_state)
 {
-	free(TAKE(view_state->object));
+	free(TAKE(view_state->zoom.object));
 	intern_free(&view_state->toggles);
 }
 
 void tree_rows_deinit(struct tree_rows *tree_rows)
 {
-	if (tree_rows->histogram.view) {
-		vector_free(&tree_rows->view.events[tree_rows->view.first_event].buckets);
+	if (tree_rows->histogram.view)
 		histogram_deinit(&tree_rows->histogram);
-	}
+	narrow_view_deinit(&tree_rows->view);
 	free(tree_rows->wait_lengths);
-	free(tree_rows->view.events);
-	free(tree_rows->view.frames.items);
 	vector_free(&tree_rows->group_frames);
 	vector_free(&tree_rows->entries);
 	*tree_rows = (struct tree_rows){ 0 };
-}
-
-static void narrow_view(struct view *narrow, const struct view *view,
-			const struct view_state *view_state)
-{
-	*narrow = *view;
-	narrow->first_event = view_state->event;
-	narrow->events = mem_array(view_state->event + 1, sizeof(*narrow->events));
-	narrow->frames.items =
-		mem_copy(view->frames.items, view->frames.count * sizeof(*view->frames.items));
-	vector_each (frame, &narrow->frames) {
-		if (view_state->object &&
-		    strcmp(view_state->object, view_text(view, frame->key.object_name)) != 0)
-			frame->picked = false;
-	}
-	vector_each (shown, &view->events[view_state->event].buckets) {
-		const struct profile_bucket *bucket = view_bucket_of(view, shown);
-
-		if (view_state->has_thread &&
-		    view->profile->threads.items[bucket->key.thread].key.tid != view_state->tid)
-			continue;
-		vector_push(&narrow->events[view_state->event].buckets, *shown);
-		weight_add(&narrow->events[view_state->event].total, bucket->weight);
-	}
 }
 
 // Of the frames that share a group, such as the `main` of two programs, the hottest stands for it.
@@ -93,7 +66,7 @@ void tree_rows_sum(struct tree_rows *tree_rows, const struct view *view,
 
 	tree_rows_deinit(tree_rows);
 	tree_rows->has_waits = has_waits;
-	narrow_view(&tree_rows->view, view, view_state);
+	narrow_view_init(&tree_rows->view, view, view_state->event, &view_state->zoom);
 	tree_rows->has_stacks = profile_has_stacks(view->profile);
 	histogram_init(&tree_rows->histogram, &tree_rows->view, view_state->event, order,
 		       view_state->by_children ? CHILDREN_FIRST : CHILDREN_SHOWN);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report/table/wait_columns.h"
+#include "report/tui/narrow_view.h"
 
 struct toggle {
 	uint64_t key; // An entry's id.
@@ -16,9 +17,7 @@ struct view_state {
 	enum tree_direction direction;
 	bool of_wakers; // Trees show those in place of the direction, if the event has waits.
 	bool by_children;
-	bool has_thread;
-	uint32_t tid;
-	char *object; // Or NULL.
+	struct view_zoom zoom;
 	char search[128];
 	INTERN(struct toggle) toggles; // Between open and closed.
 };
@@ -34,7 +33,7 @@ struct entry {
 
 // All zeros is empty. It must not move once it is filled.
 struct tree_rows {
-	struct view view; // A shallow copy, with frames and cells of its own.
+	struct view view; // A narrow one.
 	struct histogram histogram;
 	VECTOR(const struct frame *) group_frames;
 	VECTOR(struct entry) entries;
