@@ -22,7 +22,8 @@
 static void start_server(const char *arguments)
 {
 	need_program("python3");
-	shell("touch requests; python3 $TESTS/programs/pyroscope.py %s >log 2>&1 & echo $! >pid; "
+	shell("touch requests; python3 -B $TESTS/programs/pyroscope.py %s >log 2>&1 & echo $! "
+	      ">pid; "
 	      "until test -e port || ! kill -0 $!; do sleep 0.02; done",
 	      arguments);
 }

@@ -10,35 +10,7 @@ import re
 import subprocess
 import sys
 
-
-def varint(data, at):
-    value = shift = 0
-    while True:
-        value |= (data[at] & 127) << shift
-        at, shift = at + 1, shift + 7
-        if data[at - 1] < 128:
-            return value, at
-
-
-def message(data):
-    fields, at = collections.defaultdict(list), 0
-    while at < len(data):
-        key, at = varint(data, at)
-        value, at = varint(data, at)
-        if key & 7 == 2:
-            value, at = data[at:at + value], at + value
-        fields[key >> 3].append(value)
-    return fields
-
-
-def numbers(values):
-    for value in values:
-        at = 0
-        while isinstance(value, bytes) and at < len(value):
-            number, at = varint(value, at)
-            yield number
-        if isinstance(value, int):
-            yield value
+from protobuf import message, packed
 
 
 def read_stacks(path):
@@ -51,7 +23,7 @@ def read_stacks(path):
         for place in map(message, profile[4])
     }
     for sample in map(message, profile[2]):
-        yield list(numbers(sample[2]))[-1], [f for id in numbers(sample[1]) for f in locations[id]][::-1]
+        yield list(packed(sample[2]))[-1], [f for id in packed(sample[1]) for f in locations[id]][::-1]
 
 
 def read_calls(javap, classes):

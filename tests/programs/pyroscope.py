@@ -12,37 +12,19 @@ import ssl
 import sys
 import urllib.parse
 
+from python.protobuf import message
+
 arguments = sys.argv[1:]
 tls = arguments[1:3] if arguments[:1] == ["--tls"] else None
 statuses = [int(status) for status in arguments[3 if tls else 0:]]
 accepted = 0
 
 
-def varint(data, at):
-    value = shift = 0
-    while True:
-        value |= (data[at] & 127) << shift
-        at, shift = at + 1, shift + 7
-        if data[at - 1] < 128:
-            return value, at
-
-
-def fields(data):
-    found, at = {}, 0
-    while at < len(data):
-        key, at = varint(data, at)
-        value, at = varint(data, at)
-        if key & 7 == 2:
-            value, at = data[at:at + value], at + value
-        found.setdefault(key >> 3, []).append(value)
-    return found
-
-
 def profile_types(body):
     """As the server names them. It guesses the first part from the sample types."""
-    profile = fields(gzip.decompress(body))
+    profile = message(gzip.decompress(body))
     strings = [text.decode() for text in profile[6]]
-    names = [[strings[fields(pair)[i][0]] for i in (1, 2)] for pair in profile[1] + profile[11]]
+    names = [[strings[message(pair)[i][0]] for i in (1, 2)] for pair in profile[1] + profile[11]]
     kinds, period = [name for name, _ in names[:-1]], ":".join(names[-1])
     assert all(re.fullmatch(r"[A-Za-z_]\w*", kind) for kind in kinds) and profile[9][0] > 1e18
     guesses = ["process_cpu" if "cpu" in kind else "memory"
@@ -67,7 +49,7 @@ class Server(http.server.BaseHTTPRequestHandler):
         status = statuses.pop(0) if statuses else 200
         try:
             line = describe(urllib.parse.urlsplit(self.path), body)
-        except (AssertionError, KeyError, ValueError, OSError):
+        except (AssertionError, IndexError, KeyError, ValueError, OSError):
             status, line = 400, "malformed"
         if status == 200:
             accepted += 1
