@@ -8,12 +8,24 @@
 #include "report/tui/pages.h"
 
 enum {
-	SIDEWAYS_STEP = 20
+	SIDEWAYS_STEP = 20,
+	LINES_AROUND_TABLE = 3, // The title, the columns' titles and the hints.
+	LINES_AROUND_PAGE = 1,
 };
 
-static size_t room(const struct browser *browser, size_t margin)
+static size_t height_without(const struct browser *browser, size_t lines)
 {
-	return browser->height > margin ? browser->height - margin : 1;
+	return browser->height > lines ? browser->height - lines : 1;
+}
+
+size_t browser_table_height(const struct browser *browser)
+{
+	return height_without(browser, LINES_AROUND_TABLE);
+}
+
+static size_t page_height(const struct browser *browser)
+{
+	return height_without(browser, LINES_AROUND_PAGE);
 }
 
 static void keep_in_sight(struct scroll *scroll, size_t count, size_t shown)
@@ -24,15 +36,15 @@ static void keep_in_sight(struct scroll *scroll, size_t count, size_t shown)
 		scroll->top = scroll->cursor + 1 - shown;
 }
 
-static void settle(struct browser *browser)
+static void keep_cursors_in_sight(struct browser *browser)
 {
 	keep_in_sight(&browser->rows, browser->tree_rows.entries.count,
-		      room(browser, TABLE_MARGIN));
-	keep_in_sight(&browser->lines, browser->page.count, room(browser, PAGE_MARGIN));
+		      browser_table_height(browser));
+	keep_in_sight(&browser->lines, browser->page.count, page_height(browser));
 }
 
 // False if the key is not one that moves.
-static bool move(struct scroll *scroll, int key, size_t count, size_t shown)
+static bool move_cursor(struct scroll *scroll, int key, size_t count, size_t shown)
 {
 	if (key == BROWSER_KEY_UP || key == 'k')
 		scroll->cursor -= scroll->cursor > 0;
@@ -53,7 +65,7 @@ static bool move(struct scroll *scroll, int key, size_t count, size_t shown)
 	return true;
 }
 
-static const struct entry *current(const struct browser *browser)
+static const struct entry *current_entry(const struct browser *browser)
 {
 	const struct tree_rows *tree_rows = &browser->tree_rows;
 
@@ -67,7 +79,7 @@ static void find_selected(struct browser *browser)
 		if (entry->id == browser->selected)
 			browser->rows.cursor = entry - browser->tree_rows.entries.items;
 	}
-	settle(browser);
+	keep_cursors_in_sight(browser);
 }
 
 static void sum_again(struct browser *browser)
@@ -97,7 +109,7 @@ void browser_show(struct browser *browser, const struct view *view)
 		view_state->event = view->first_event;
 	browser->view = view;
 	page_free(&browser->warnings);
-	if (!browser->status) { // A live recording has no end yet, which is no damage.
+	if (!browser->status) { // A live recording would always be called unfinished.
 		warn_of_damage(view->profile, &diagnostics);
 		warn_of_problems(view->profile, &diagnostics);
 	}
@@ -122,7 +134,7 @@ void browser_resize(struct browser *browser, size_t width, size_t height)
 {
 	browser->width = width;
 	browser->height = height;
-	settle(browser);
+	keep_cursors_in_sight(browser);
 }
 
 void browser_deinit(struct browser *browser)
@@ -134,7 +146,7 @@ void browser_deinit(struct browser *browser)
 	free(browser->message);
 }
 
-static void say(struct browser *browser, const char *message)
+static void show_message(struct browser *browser, const char *message)
 {
 	browser->message = mem_strdup(message);
 }
@@ -142,23 +154,25 @@ static void say(struct browser *browser, const char *message)
 static void explain_if_no_tree(struct browser *browser)
 {
 	const struct tree_rows *tree_rows = &browser->tree_rows;
-	const struct entry *entry = current(browser);
+	const struct entry *entry = current_entry(browser);
 
 	if (!entry->is_open || (entry != vector_last(&tree_rows->entries) && entry[1].depth))
 		return;
 	if (entry->row->key.context == tree_rows->histogram.idle_context)
-		say(browser, "These threads hardly ran; --sort " WAIT_ORDER " lists them");
+		show_message(browser, "These threads hardly ran; --sort " WAIT_ORDER " lists them");
 	else if (tree_rows_show_wakers(tree_rows, &browser->view_state))
-		say(browser, "No thread is known to have woken it; --sort waker says what did");
+		show_message(browser,
+			     "No thread is known to have woken it; --sort waker says what did");
 	else
-		say(browser, browser->view_state.direction == TREE_UP ? "It has no callers"
-								      : "It has no callees");
+		show_message(browser, browser->view_state.direction == TREE_UP
+					      ? "It has no callers"
+					      : "It has no callees");
 }
 
-static void toggle(struct browser *browser, const struct entry *entry)
+static void toggle_entry(struct browser *browser, const struct entry *entry)
 {
 	if (!browser->tree_rows.has_stacks)
-		say(browser, "There are no call stacks; record with -g");
+		show_message(browser, "There are no call stacks; record with -g");
 	if (!entry->can_open)
 		return;
 	browser->selected = entry->id;
@@ -172,7 +186,7 @@ static void close_or_climb(struct browser *browser, const struct entry *entry)
 	const struct entry *parent = entry;
 
 	if (entry->is_open && (entry->has_siblings || !entry->depth)) {
-		toggle(browser, entry);
+		toggle_entry(browser, entry);
 		return;
 	}
 	while (parent->depth && (parent->depth >= entry->depth || !parent->has_siblings))
@@ -181,7 +195,7 @@ static void close_or_climb(struct browser *browser, const struct entry *entry)
 	find_selected(browser);
 }
 
-static void turn(struct browser *browser, const struct entry *entry)
+static void switch_tree_direction(struct browser *browser, const struct entry *entry)
 {
 	struct view_state *view_state = &browser->view_state;
 	bool had_wakers = tree_rows_show_wakers(&browser->tree_rows, view_state);
@@ -195,7 +209,7 @@ static void turn(struct browser *browser, const struct entry *entry)
 		view_state->direction = view_state->direction == TREE_UP ? TREE_DOWN : TREE_UP;
 	browser->selected = entry->id;
 	if (!entry->is_open) {
-		toggle(browser, entry);
+		toggle_entry(browser, entry);
 		return;
 	}
 	list_again(browser);
@@ -224,16 +238,16 @@ static void zoom_object(struct browser *browser, const struct entry *entry)
 		view_state->zoom.object =
 			mem_strdup(view_text(browser->view, entry->frame->key.object_name));
 	else
-		say(browser, "This row is not one object's; put dso in --sort");
+		show_message(browser, "This row is not one object's; put dso in --sort");
 	sum_again(browser);
 }
 
 static void toggle_native_frames(struct browser *browser)
 {
 	if (!profile_has_scripts(browser->view->profile))
-		say(browser, "There are no frames of Python, Java or JavaScript");
+		show_message(browser, "There are no frames of Python, Java or JavaScript");
 	else if (browser->filter->query.frames == FRAMES_OF_SCRIPTS)
-		say(browser, "Native frames were not loaded; leave out --no-native");
+		show_message(browser, "Native frames were not loaded; leave out --no-native");
 	else
 		browser->view_state.zoom.hides_native ^= true;
 	sum_again(browser);
@@ -244,11 +258,11 @@ static void next_event(struct browser *browser)
 	const struct view *view = browser->view;
 
 	if (view->end_event - view->first_event == 1)
-		say(browser, "There is only this event");
+		show_message(browser, "There is only this event");
 	browser_choose_event(browser, browser_next_event(browser));
 }
 
-static void widen(struct browser *browser)
+static void undo_search_or_zoom(struct browser *browser)
 {
 	struct view_state *view_state = &browser->view_state;
 
@@ -265,11 +279,11 @@ static void press_on_entry(struct browser *browser, int key, const struct entry 
 {
 	if (key == BROWSER_KEY_ENTER ||
 	    ((key == BROWSER_KEY_RIGHT || key == 'l') && !entry->is_open))
-		toggle(browser, entry);
+		toggle_entry(browser, entry);
 	else if (key == BROWSER_KEY_LEFT || key == 'h')
 		close_or_climb(browser, entry);
 	else if (key == 'c')
-		turn(browser, entry);
+		switch_tree_direction(browser, entry);
 	else if (key == 'a')
 		pages_open_annotation(browser, entry);
 	else if (key == 'i')
@@ -278,11 +292,11 @@ static void press_on_entry(struct browser *browser, int key, const struct entry 
 
 static void press_on_table(struct browser *browser, int key)
 {
-	const struct entry *entry = current(browser);
+	const struct entry *entry = current_entry(browser);
 
-	if (move(&browser->rows, key, browser->tree_rows.entries.count,
-		 room(browser, TABLE_MARGIN))) {
-		browser->selected = browser->rows.cursor ? current(browser)->id : 0;
+	if (move_cursor(&browser->rows, key, browser->tree_rows.entries.count,
+			browser_table_height(browser))) {
+		browser->selected = browser->rows.cursor ? current_entry(browser)->id : 0;
 	} else if (key == '/') {
 		browser->is_searching = true;
 	} else if (key == 't') {
@@ -298,7 +312,7 @@ static void press_on_table(struct browser *browser, int key)
 		browser->selected = 0;
 		sum_again(browser);
 	} else if (key == BROWSER_KEY_ESCAPE) {
-		widen(browser);
+		undo_search_or_zoom(browser);
 	} else if (entry) {
 		press_on_entry(browser, key, entry);
 	}
@@ -326,7 +340,7 @@ static void press_in_search(struct browser *browser, int key)
 
 static void press_on_page(struct browser *browser, int key)
 {
-	if (move(&browser->lines, key, browser->page.count, room(browser, PAGE_MARGIN)))
+	if (move_cursor(&browser->lines, key, browser->page.count, page_height(browser)))
 		return;
 	if (key == 'q' || key == BROWSER_KEY_ESCAPE ||
 	    (key == BROWSER_KEY_LEFT && !browser->first_column))
@@ -358,5 +372,5 @@ void browser_handle_key(struct browser *browser, int key)
 		browser->is_paused ^= true;
 	else if (browser->view)
 		press_on_table(browser, key);
-	settle(browser);
+	keep_cursors_in_sight(browser);
 }

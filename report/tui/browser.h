@@ -21,17 +21,12 @@ enum browser_key {
 	BROWSER_KEY_END,
 };
 
-enum {
-	TABLE_MARGIN = 3, // Lines for the title, the columns' titles and the hints.
-	PAGE_MARGIN = 1,
-};
-
 struct scroll {
 	size_t cursor, top;
 };
 
-// Set what comes before `view`, and leave the rest zero.
 struct browser {
+	// The caller lends these. All other fields start as zero.
 	const struct report_options *options;
 	const struct filter *filter;
 	const char *symfs;
@@ -60,5 +55,6 @@ void browser_show(struct browser *browser, const struct view *view);
 void browser_choose_event(struct browser *browser, uint32_t event);
 uint32_t browser_next_event(const struct browser *browser); // After the last, the first.
 void browser_resize(struct browser *browser, size_t width, size_t height);
+size_t browser_table_height(const struct browser *browser); // In rows; at least 1.
 void browser_handle_key(struct browser *browser, int key);
 void browser_deinit(struct browser *browser);

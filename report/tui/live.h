@@ -18,7 +18,8 @@ struct live_settings {
 	uint64_t half_life; // In nanoseconds.
 };
 
-// Borrows the descriptor. The caller then holds the profile, except while it waits in live_poll.
+// Borrows the descriptor. The caller then holds the profile's lock, except while it waits in
+// live_poll.
 struct live *live_create(int fd, const struct live_settings *settings);
 // Waits for the end of the stream.
 void live_destroy(struct live *live);

@@ -11,7 +11,8 @@ enum {
 	NARROWEST = 16
 };
 
-static void begin(struct browser *browser, const char *title)
+// Only an annotation has no title.
+static void begin_page(struct browser *browser, const char *title)
 {
 	browser->lines = (struct scroll){ 0 };
 	browser->first_column = 0;
@@ -43,7 +44,7 @@ void pages_open_help(struct browser *browser)
 		"Enter → ←   Open or close a row's tree, or a branch",
 		"c           Switch trees between callers, callees and wakers",
 		"a           Annotate: source lines and instructions",
-		"n N         There, go to the next cooler or hotter instruction",
+		"n N         In an annotation, go to the next cooler or hotter instruction",
 		"i           Show the whole name",
 		"/           Search: keep the rows that hold some text",
 		"t           Zoom into the row's busiest thread, or out",
@@ -58,14 +59,14 @@ void pages_open_help(struct browser *browser)
 		"q           Close this page, or quit",
 	};
 
-	begin(browser, "Keys");
+	begin_page(browser, "Keys");
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		add_wrapped(browser, lines[i]);
 }
 
 void pages_open_warnings(struct browser *browser)
 {
-	begin(browser, browser->warnings.count ? "Warnings" : "There are no warnings");
+	begin_page(browser, browser->warnings.count ? "Warnings" : "There are no warnings");
 	vector_each (warning, &browser->warnings) {
 		page_add(&browser->page, STYLE_PLAIN, "%s", "");
 		add_wrapped(browser, warning->text);
@@ -76,7 +77,7 @@ void pages_open_output(struct browser *browser)
 {
 	AUTO(free) char *text = mem_copy(browser->output->items, browser->output->count);
 
-	begin(browser, *text ? "The latest output" : "There has been no output");
+	begin_page(browser, *text ? "The latest output" : "There has been no output");
 	for (char *rest = text; rest && *rest;)
 		page_add(&browser->page, STYLE_PLAIN, "%s", strsep(&rest, "\n"));
 	browser->lines.cursor = browser->page.count - 1;
@@ -84,7 +85,7 @@ void pages_open_output(struct browser *browser)
 
 void pages_open_names(struct browser *browser, const struct entry *entry)
 {
-	begin(browser, "In full");
+	begin_page(browser, "In full");
 	if (entry->depth) {
 		add_wrapped(browser, view_text(browser->view, entry->frame->key.object_name));
 		add_wrapped(browser, view_text(browser->view, entry->frame->key.label));
@@ -144,7 +145,7 @@ void pages_open_annotation(struct browser *browser, const struct entry *entry)
 		browser->message = mem_printf("Cannot annotate: %s", err->message);
 		return;
 	}
-	begin(browser, NULL);
+	begin_page(browser, NULL);
 	vector_each (remark, &remarks)
 		add_wrapped(browser, remark->text);
 	vector_each (line, &browser->page)

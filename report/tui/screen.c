@@ -184,7 +184,7 @@ static const char *describe_trees(const struct browser *browser)
 static void draw_table(const struct browser *browser, text_page *out)
 {
 	const struct tree_rows *tree_rows = &browser->tree_rows;
-	size_t room = MAX(browser->height, TABLE_MARGIN + 1) - TABLE_MARGIN;
+	size_t room = browser_table_height(browser);
 
 	draw_title(browser, describe_trees(browser), out);
 	if (!tree_rows->entries.count) {

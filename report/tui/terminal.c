@@ -159,14 +159,17 @@ static int translate(int key)
 
 void terminal_handle_input(struct terminal *terminal, struct browser *browser)
 {
-	struct pollfd line = { .fd = fileno(terminal->keyboard) };
+	struct pollfd keyboard = { .fd = fileno(terminal->keyboard) };
 	struct signalfd_siginfo info;
 
 	while (read(terminal->signals, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo != SIGWINCH)
 			terminal->ending_signal = info.ssi_signo;
 	}
-	browser->is_done |= terminal->ending_signal || poll(&line, 1, 0) > 0; // It has hung up.
+
+	bool has_hung_up = poll(&keyboard, 1, 0) > 0; // No other event is asked for.
+
+	browser->is_done |= terminal->ending_signal || has_hung_up;
 	for (int key; !browser->is_done && (key = getch()) != ERR;) {
 		if (translate(key))
 			browser_handle_key(browser, translate(key));

@@ -125,7 +125,7 @@ static void add_branches(struct tree_rows *tree_rows, const struct view_state *v
 
 		entry.id = extend_id(entry.id + frame->key.kind,
 				     view_text(&tree_rows->view, frame->key.label));
-		// A chain of calls runs down the page, and is open unless it was closed.
+		// Calls without a fork are not indented, and start out open.
 		entry.indent = parent->indent + (entry.has_siblings || parent->has_siblings);
 		entry.is_open =
 			entry.can_open && is_flipped(view_state, entry.id) == entry.has_siblings;

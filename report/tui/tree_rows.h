@@ -15,7 +15,7 @@ struct toggle {
 struct view_state {
 	uint32_t event;
 	enum tree_direction direction;
-	bool of_wakers; // Trees show those in place of the direction, if the event has waits.
+	bool of_wakers; // Trees show who ended the waits, if the event has any.
 	bool by_children;
 	struct view_zoom zoom;
 	char search[128];
@@ -33,7 +33,7 @@ struct entry {
 
 // All zeros is empty. It must not move once it is filled.
 struct tree_rows {
-	struct view view; // A narrow one.
+	struct view view; // From narrow_view_init.
 	struct histogram histogram;
 	VECTOR(const struct frame *) group_frames;
 	VECTOR(struct entry) entries;
