@@ -12,6 +12,7 @@
 #include "compare/measures.h"
 #include "record/plan.h"
 #include "report/diff/callers.h"
+#include "report/diff/differences.h"
 #include "report/diff/print.h"
 #include "report/diff/stopping.h"
 

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "profile/quality.h"
 #include "report/diagnostics/warnings.h"
+#include "report/diff/differences.h"
 #include "report/diff/print.h"
 
 struct request {

@@ -42,7 +42,3 @@ bool run_sets_ran_at_once(const struct run_sets *run_sets); // As `compare` runs
 MUST_USE struct error *run_sets_check_for_gate(const struct run_sets *run_sets);
 void run_sets_note_if_unconfirmed(const struct run_sets *run_sets,
 				  const struct diagnostics *diagnostics);
-
-// Warns of each way in which the two were recorded differently.
-void run_sets_warn_of_differences(const struct run_sets *run_sets, bool with_arguments,
-				  const struct diagnostics *diagnostics);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/diff/differences.h"
 #include "report/html/facts.h"
 #include "report/html/page_tree.h"
 
