@@ -88,6 +88,16 @@ TEST(tables_count_recursion_once_and_follow_the_timeline)
 	page_assert_quiet();
 }
 
+TEST(a_thread_can_be_unselected_where_it_has_no_track)
+{
+	open_example();
+	browser_click_at(browser, "#timeline", 0.05, TRACK(1));
+	browser_press(browser, "e");
+	assert_contains(page_text("summary"), "0 of 1 sample");
+	browser_click(browser, "#clear-range");
+	assert_string_equal(page_text("summary"), "1 sample, 100 ms");
+}
+
 TEST(markup_in_names_stays_text)
 {
 	struct sketch sketch = sketch_begin("hwprof.data");
@@ -492,6 +502,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		IN_BROWSERS(the_graph_zooms_searches_and_inverts_and_the_url_keeps_the_view),
 		IN_BROWSERS(tables_count_recursion_once_and_follow_the_timeline),
+		IN_CHROMIUM(a_thread_can_be_unselected_where_it_has_no_track),
 		IN_BROWSERS(markup_in_names_stays_text),
 		IN_CHROMIUM(template_arguments_fold_away_but_operators_stay),
 		IN_CHROMIUM(the_browser_would_notice_a_request),

@@ -81,7 +81,7 @@ class Timeline {
     this.tracks = tracks;
     this.state = state;
     byId("range").textContent = parts.join(", ") || "Drag to select a time, or click a name";
-    control("clear-range").disabled = !parts.length && right <= left;
+    control("clear-range").disabled = thread < 0 && process < 0 && to <= from && right <= left;
     control("magnify").disabled = to <= from || (from === left && to === right);
     this.draw();
     if (chart !== old.chart) this.surface.host.scrollTop = 0;
