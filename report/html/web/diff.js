@@ -12,7 +12,7 @@ function changeColour(change) {
 }
 
 /** @typedef {{before: number, after: number, change: number, verdict?: string}} Compared */
-/** @typedef {DiffRow & {func: number, item: number}} ListedRow `item` is its place in a search. */
+/** @typedef {DiffRow & {func: number, item: number}} ListedRow `item` indexes `searchable`. */
 
 /** @param {DiffData} diff @param {CallTree} tree @param {Update} update */
 async function loadDiff(diff, tree, update) {

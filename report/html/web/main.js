@@ -1,6 +1,6 @@
 // Joins the parts: every change goes into the state, and the page is drawn from that alone.
 
-/** Its message is for the reader as it stands. */
+/** An error whose message is shown unchanged. */
 class PageProblem extends Error {}
 
 /** @returns {PageData} */

@@ -1,7 +1,7 @@
 // Finds what a search matches. A regular expression can take any time at all, so it runs in a
 // worker, which can be stopped.
 
-const SEARCH_PATIENCE_MS = 3000;
+const SEARCH_TIMEOUT_MS = 3000;
 
 /** @typedef {{matches: Uint8Array | null, remark: string}} Found */
 
@@ -86,7 +86,7 @@ class Search {
     };
     worker.onmessage = ({ data }) => {
       if (data) finish({ matches: data, remark: "" });
-      else timer = setTimeout(finish, SEARCH_PATIENCE_MS, tooSlow);
+      else timer = setTimeout(finish, SEARCH_TIMEOUT_MS, tooSlow);
     };
     worker.postMessage({ query, items: this.items.map(({ names, object }) => [...names, object]) });
     return { matches: null, remark: "searching…" };

@@ -5,7 +5,7 @@ const ROWS_AROUND_A_SAMPLE = 4;
 const HOT_SHARE = 0.005;
 
 /** @param {CodeLine} line */
-function placeOf({ file, number }) {
+function locationOf({ file, number }) {
   return `${file}:${number || "?"}`;
 }
 
@@ -17,13 +17,13 @@ function lineText({ text, inlined }) {
 /**
  * @param {Annotation} annotation
  * @param {number} cost
- * @param {string} place
+ * @param {string} location
  * @param {string} text
  */
-function codeRow(annotation, cost, place, text, style = "") {
+function codeRow(annotation, cost, location, text, style = "") {
   const share = element("td", "number");
   if (cost) fillShare(share, cost, annotation.cost, shareText(cost, annotation.cost));
-  return element("tr", style, share, element("td", "hint", place), element("td", "code", text));
+  return element("tr", style, share, element("td", "hint", location), element("td", "code", text));
 }
 
 /**
@@ -93,7 +93,7 @@ function machineCodeListing(annotation) {
   const hottest = lines.filter(({ cost }) => cost).sort((a, b) => b.cost - a.cost);
   const lineRows = hottest
     .slice(0, HOTTEST_LINES)
-    .map((line) => codeRow(annotation, line.cost, placeOf(line), lineText(line)));
+    .map((line) => codeRow(annotation, line.cost, locationOf(line), lineText(line)));
 
   /** @type {(instruction: Instruction, i: number, all: Instruction[]) => HTMLElement[]} */
   const rowsOf = ({ cost, address, text, callee, line }, i, all) => {
@@ -104,7 +104,7 @@ function machineCodeListing(annotation) {
       callee ? `${text} <${briefName(callee)}>` : text,
     );
     if (line === undefined || (i && all[i - 1].line === line)) return [row];
-    return [codeRow(annotation, 0, placeOf(lines[line]), lineText(lines[line]), "line"), row];
+    return [codeRow(annotation, 0, locationOf(lines[line]), lineText(lines[line]), "line"), row];
   };
   const most = instructions.reduce((cost, instruction) => Math.max(cost, instruction.cost), 0);
   const rows = foldedRows(

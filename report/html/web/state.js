@@ -46,7 +46,7 @@ class StateHistory {
     this.gesture = "";
     this.write(false);
     addEventListener("popstate", () => {
-      // Back keeps the theme and the layout. A URL that was typed has no mark, and brings its own.
+      // Back keeps the theme and the layout. A typed URL has no history.state, and sets its own.
       const { theme, wide } = this.state;
       this.state = { ...readState(), ...(history.state ? { theme, wide } : {}) };
       this.gesture = "";
@@ -57,10 +57,10 @@ class StateHistory {
 
   /** @type {Update} */
   change(change, gesture = "") {
-    const isLook = "theme" in change || "wide" in change;
+    const isAppearance = "theme" in change || "wide" in change;
     this.state = { ...this.state, ...change };
     if (this.fragment() === location.hash.slice(1)) return;
-    this.write(!isLook && (!gesture || gesture !== this.gesture));
+    this.write(!isAppearance && (!gesture || gesture !== this.gesture));
     this.gesture = gesture;
   }
 

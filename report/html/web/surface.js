@@ -5,9 +5,9 @@ class Surface {
   constructor(host, draw) {
     this.host = host;
     this.canvas = document.createElement("canvas");
-    this.sheet = element("div", "", this.canvas);
+    this.content = element("div", "", this.canvas);
     this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
-    host.append(this.sheet);
+    host.append(this.content);
     host.addEventListener("scroll", draw);
     host.addEventListener("mouseleave", hideTooltip);
     new ResizeObserver(draw).observe(host);
@@ -18,7 +18,7 @@ class Surface {
    * @param {number} fullHeight
    */
   begin(fullHeight) {
-    this.sheet.style.height = `${fullHeight}px`;
+    this.content.style.height = `${fullHeight}px`;
     const { clientWidth: width, scrollTop: top } = this.host;
     const height = Math.min(this.host.clientHeight, fullHeight);
     this.canvas.width = Math.round(width * devicePixelRatio);

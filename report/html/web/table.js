@@ -8,7 +8,7 @@ class Table {
   /**
    * @param {string} id
    * @param {(row: Row) => void} choose
-   * @param {((sort: string) => void) | null} sortBy With it, the table has a card to itself.
+   * @param {((sort: string) => void) | null} sortBy Null for a short table in a panel.
    */
   constructor(id, choose, sortBy = null) {
     this.table = byId(id);

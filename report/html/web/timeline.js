@@ -184,11 +184,11 @@ class Timeline {
     }
   }
 
-  /** @param {boolean} isMeant */
-  release(isMeant) {
+  /** @param {boolean} isCompleted */
+  release(isCompleted) {
     const { drag } = this;
     this.drag = null;
-    if (isMeant && drag && drag.to > drag.from) this.update({ from: drag.from, to: drag.to });
+    if (isCompleted && drag && drag.to > drag.from) this.update({ from: drag.from, to: drag.to });
     else this.draw();
   }
 
