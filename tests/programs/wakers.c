@@ -107,7 +107,8 @@ static FRAME void frequent_nap(void)
 	NO_TAIL();
 }
 
-// Prints how long it was off the CPU.
+// Prints how long its naps took. Its CPU time is not taken off: that is mostly the
+// context switches, which belong to the waits.
 static int nap_often(void)
 {
 	long long start = now();
@@ -117,7 +118,7 @@ static int nap_often(void)
 			rare_nap();
 		frequent_nap();
 	}
-	printf("%lld\n", now() - start - clock() * (1000000000LL / CLOCKS_PER_SEC));
+	printf("%lld\n", now() - start);
 	return 0;
 }
 
