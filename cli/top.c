@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "cli/recorder.h"
+#include "os/launch.h"
 #include "profile/quality.h"
 #include "report/diagnostics/warnings.h"
 #include "report/tui/live.h"
@@ -107,12 +108,13 @@ static struct error *parse(struct top *top, struct reading *reading, struct opti
 // the fork, which would pass the mask on.
 static struct error *start_recording(struct top *top, char *const *command)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+	static const int numbers[] = { SIGINT, SIGTERM, SIGQUIT, SIGPIPE };
 	sigset_t set;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		sigaddset(&set, numbers[i]);
+	signals_add_hangup(&set);
 	SCOPED(fd_close) int signals = signalfd(-1, &set, SFD_CLOEXEC);
 
 	if (signals < 0)

@@ -14,18 +14,23 @@ enum {
 	STATUS_NOT_FOUND = 127
 };
 
+void signals_add_hangup(sigset_t *set)
+{
+	struct sigaction action;
+
+	if (sigaction(SIGHUP, NULL, &action) || action.sa_handler != SIG_IGN)
+		sigaddset(set, SIGHUP);
+}
+
 static sigset_t awaited_signals(void)
 {
 	static const int numbers[] = { SIGCHLD, SIGIO, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
-	struct sigaction on_hangup;
 	sigset_t set;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		sigaddset(&set, numbers[i]);
-	// nohup has it ignored, but a signal that is blocked would arrive all the same.
-	if (sigaction(SIGHUP, NULL, &on_hangup) || on_hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
+	signals_add_hangup(&set);
 	return set;
 }
 

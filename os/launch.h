@@ -55,3 +55,7 @@ static inline int launch_status(const struct launch_result *result)
 {
 	return result->signal ? 128 + result->signal : result->exit_code;
 }
+
+// Adds SIGHUP to a set that is about to be blocked, unless it is ignored, as under nohup: a blocked
+// signal would arrive all the same.
+void signals_add_hangup(sigset_t *set);

@@ -184,6 +184,16 @@ TEST(top_prints_tables_without_a_terminal)
 	assert_lacks(last, "noise");
 }
 
+TEST(top_ignores_a_hangup_under_nohup)
+{
+	need_perf_events();
+	shell("touch tables; nohup \"$HWPROF\" top --interval 0.1 sleep 60 >tables 2>&1 & "
+	      "count() { grep -c ^After tables; }; "
+	      "await() { until test $(count) -ge $1 || ! kill -0 $!; do sleep 0.01; done; }; "
+	      "await 1; kill -HUP $!; wanted=$(($(count) + 3)); await $wanted; "
+	      "kill $!; wait $! && test $(count) -ge $wanted");
+}
+
 TEST(top_says_why_it_cannot_record)
 {
 	need_perf_events();
@@ -203,6 +213,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(the_browser_needs_a_terminal),
 		IN_SCRATCH(top_keeps_output_off_the_screen_and_ends_its_command),
 		IN_SCRATCH(top_prints_tables_without_a_terminal),
+		IN_SCRATCH(top_ignores_a_hangup_under_nohup),
 		IN_SCRATCH(top_says_why_it_cannot_record),
 	};
 
