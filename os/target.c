@@ -92,7 +92,8 @@ static void add_list(byte_buffer *out, const char *option, const int *numbers, s
 	}
 }
 
-void target_describe(const struct target *target, byte_buffer *out)
+void target_describe(const struct target *target, char *const *command, bool omit_arguments,
+		     byte_buffer *out)
 {
 	add_list(out, "-p", target->processes.items, target->processes.count);
 	add_list(out, "-t", target->threads.items, target->threads.count);
@@ -102,6 +103,13 @@ void target_describe(const struct target *target, byte_buffer *out)
 	if (target->cgroup) {
 		add_word(out, "-G");
 		add_word(out, target->cgroup);
+	}
+	if (target_is_attached(target))
+		return;
+	for (char *const *word = command; *word; word++) {
+		add_word(out, *word);
+		if (omit_arguments)
+			break;
 	}
 }
 

@@ -54,8 +54,9 @@ MUST_USE struct error *processes_parse(const char *text, task_list *out); // "12
 MUST_USE struct error *target_check(const struct target *target);
 void target_deinit(struct target *target);
 
-// Its options, as NUL-terminated words.
-void target_describe(const struct target *target, byte_buffer *out);
+// Its options, and the command unless that is only a timer, as NUL-terminated words.
+void target_describe(const struct target *target, char *const *command, bool omit_arguments,
+		     byte_buffer *out);
 
 // Both fill an empty list with the tasks that exist now, children included, each once. The first
 // returns how many children it has left out because this user may not measure them.

@@ -1,22 +1,6 @@
 #include "record/recording.h"
 
-#include <string.h>
-
 #include "record/rank.h"
-
-static void describe_command(struct recording *recording)
-{
-	const struct record_settings *settings = recording->settings;
-
-	target_describe(&settings->target, &recording->command);
-	if (target_is_attached(&settings->target))
-		return;
-	for (char *const *word = settings->command; *word; word++) {
-		buffer_append(&recording->command, *word, strlen(*word) + 1);
-		if (settings->omit_arguments)
-			break;
-	}
-}
 
 static struct error *open_output(struct recording *recording)
 {
@@ -40,7 +24,8 @@ struct error *recording_open(struct recording *recording, const struct record_se
 	target_warn_of_refusals(&settings->target, diagnostics);
 	launch_take_over_signals(&recording->inherited);
 	host_describe(&recording->host);
-	describe_command(recording);
+	target_describe(&settings->target, settings->command, settings->omit_arguments,
+			&recording->command);
 	return NULL;
 }
 

@@ -184,17 +184,6 @@ static struct error *count_runs(struct counting *counting)
 	return NULL;
 }
 
-static void describe_command(struct counting *counting)
-{
-	const struct stat_settings *settings = counting->settings;
-
-	target_describe(&settings->target, &counting->command);
-	if (target_is_attached(&settings->target))
-		return;
-	for (char *const *word = settings->command; *word; word++)
-		buffer_append(&counting->command, *word, strlen(*word) + 1);
-}
-
 static char *subject_of(const struct counting *counting)
 {
 	const struct target *target = &counting->settings->target;
@@ -238,7 +227,7 @@ struct error *stat_run(const struct stat_settings *settings, const struct diagno
 	TRY(count_plan_make(settings, diagnostics, &counting.plan));
 	if (settings->save)
 		TRY(saver_open(&counting.saver, settings->save));
-	describe_command(&counting);
+	target_describe(&settings->target, settings->command, false, &counting.command);
 
 	struct error *err = count_runs(&counting);
 
