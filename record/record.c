@@ -1,9 +1,9 @@
 #include "record/record.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "events/open.h"
 #include "preload/program.h"
 #include "record/bpf/program.h"
 #include "record/mapped_file.h"
@@ -34,11 +34,9 @@ static bool needs_perf_events(const struct record_settings *settings)
 static struct error *fall_back_to_ptrace(struct recording *recording, struct error *refusal)
 {
 	const struct record_settings *settings = recording->settings;
-	bool is_denied =
-		refusal->code == EACCES || refusal->code == EPERM || refusal->code == ENOSYS;
 
-	if (!is_denied || settings->sampler == SAMPLER_PERF || ptrace_unsupported(settings) ||
-	    needs_perf_events(settings))
+	if (!event_is_denied(refusal->code) || settings->sampler == SAMPLER_PERF ||
+	    ptrace_unsupported(settings) || needs_perf_events(settings))
 		return refusal;
 	if (!target_is_command(&settings->target))
 		return error_advise(refusal, "or try `--sampler ptrace`, which stops each thread "

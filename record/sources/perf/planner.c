@@ -97,8 +97,7 @@ static struct error *negotiate_event(struct planner *planner, struct event *even
 		// Intel's mem-loads opens only in its group, and the probe is of it alone.
 		if (code == ENODATA && event->follows_leader)
 			break;
-		if (code == EACCES && !attr->exclude_kernel && !event->has_chosen_scope &&
-		    !event_happens_only_in_kernel(attr)) {
+		if (code == EACCES && event_may_exclude_kernel(event)) {
 			attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
 				true;
 			planner->plan->is_user_only = true;
