@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "os/host.h"
+#include "os/lockable.h"
 #include "record/rank.h"
 #include "record/sources/perf/cpu_rings.h"
 #include "record/sources/perf/tracker.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "os/host.h"
+#include "os/lockable.h"
 #include "record/rank.h"
 
 enum {
