@@ -20,12 +20,18 @@ static const char *cgroup_root(void)
 								      : CGROUP_ROOT;
 }
 
+static char *cgroup_path(const char *name)
+{
+	if (strcmp(name, CGROUP_ROOT) == 0 || strcmp(name, CGROUP_ROOT "/") == 0)
+		return mem_strdup(cgroup_root());
+	if (text_starts_with(name, CGROUP_ROOT "/"))
+		return mem_strdup(name);
+	return mem_printf("%s/%s", cgroup_root(), name + strspn(name, "/"));
+}
+
 struct error *cgroup_open(const char *name, int *out)
 {
-	AUTO(free)
-	char *path = text_starts_with(name, CGROUP_ROOT "/")
-			     ? mem_strdup(name)
-			     : mem_printf("%s/%s", cgroup_root(), name);
+	AUTO(free) char *path = cgroup_path(name);
 
 	*out = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (*out < 0)

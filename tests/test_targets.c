@@ -2,6 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "os/cgroups.h"
 #include "os/run_timer.h"
 #include "record/sources/perf/dedup.h"
 #include "tests/support/service.h"
@@ -132,6 +134,18 @@ TEST(one_cpu_is_only_that_cpu)
 	assert_true(weight_of(folded(""), until_test_ends(mem_printf("%s;main", secret))) == 0);
 }
 
+TEST(the_root_cgroup_may_be_given_by_its_path)
+{
+	skip_unless("test -d /sys/fs/cgroup", "/sys/fs/cgroup");
+
+	SCOPED(fd_close) int root = -1, missing = -1;
+	AUTO(error_free) struct error *err = cgroup_open("/no-such-group", &missing);
+
+	assert_null(cgroup_open("/sys/fs/cgroup", &root));
+	assert_non_null(err);
+	assert_lacks(err->message, "//");
+}
+
 TEST(a_cgroup_is_only_its_members)
 {
 	need_system_wide();
@@ -253,6 +267,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(too_few_descriptors_are_explained),
 		IN_SCRATCH(the_whole_machine_includes_what_was_running_and_the_command),
 		IN_SCRATCH(one_cpu_is_only_that_cpu),
+		IN_SCRATCH(the_root_cgroup_may_be_given_by_its_path),
 		IN_SCRATCH(a_cgroup_is_only_its_members),
 		IN_SCRATCH(a_delay_skips_the_start_and_a_duration_ends_the_command),
 		IN_SCRATCH(a_thread_with_two_sets_of_events_counts_once),
