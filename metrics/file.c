@@ -143,8 +143,10 @@ static struct error *read_line(struct reading *reading, const struct line *line)
 {
 	if (is_keyword(line, "for"))
 		return choose_families(reading, line);
-	if (reading->is_skipping)
+	if (reading->is_skipping) {
+		reading->file->has_skipped_lines = true;
 		return NULL;
+	}
 	if (mixes_kinds(reading->file, line))
 		return error_usage("a group with `needs` is system-wide, and has no event, set or "
 				   "verdict; use `gauge`");

@@ -21,6 +21,7 @@ struct metric_file {
 	struct formula_set formulas;
 	VECTOR(struct metric_input_position) positions; // By input.
 	byte_buffer derivations; // The let, metric and verdict lines.
+	bool has_skipped_lines; // They are for other CPUs.
 
 	// A system-wide group says what it needs of a machine, and has gauges instead of events.
 	char *needs; // Or NULL.

@@ -172,6 +172,10 @@ struct error *metric_group_load(const char *name, struct metric_group *out)
 	TRY(metric_file_parse(out->path, buffer_bytes(&content), machine, &out->file));
 	if (metric_group_is_system_wide(out))
 		return NULL;
+	if (!out->file.positions.count && !out->file.has_skipped_lines)
+		return error_new(
+			"%s has no events; add a line such as `event faults = page-faults`",
+			out->path);
 	if (!out->file.positions.count)
 		return no_events(out->path, machine.family, &pmus);
 	return find_events(out, &pmus);

@@ -58,6 +58,15 @@ TEST(list_says_what_works_and_why_not)
 	assert_contains(shell("$HWPROF list 'mine[2].GROUP'").out, "per_ms: Faults, /ms");
 }
 
+TEST(a_group_without_events_does_not_blame_the_machine)
+{
+	struct outcome outcome = try_shell(
+		"echo 'summary Nothing' >empty.group; $HWPROF stat -M ./empty.group true");
+
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.err, "empty.group has no events; add a line");
+}
+
 TEST(record_refuses_what_it_cannot_sample)
 {
 	install_own_groups();
@@ -128,6 +137,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(list_says_what_works_and_why_not),
+		IN_SCRATCH(a_group_without_events_does_not_blame_the_machine),
 		IN_SCRATCH(record_refuses_what_it_cannot_sample),
 		IN_SCRATCH(os_tells_a_function_that_faults_from_one_that_does_not),
 		IN_SCRATCH(rows_with_few_samples_have_no_metrics),
