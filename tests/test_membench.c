@@ -1,4 +1,5 @@
 // `hwprof membench`: that it does the work it claims. Its speed is judged in bench/.
+#include <limits.h>
 #include <sched.h>
 
 #include "base/clock.h"
@@ -239,6 +240,17 @@ TEST(arrays_outgrow_all_the_caches_but_not_the_container)
 	assert_contains(outcome.err, "2.34 GiB is too much of the 512 MiB"); // 3 x 4 x 200 MiB
 }
 
+TEST(only_membench_advises_a_smaller_size)
+{
+	SCOPED(membench_buffer_unmap) struct membench_buffer buffer = { 0 };
+	AUTO(error_free) struct error *chosen = membench_buffer_map(LONG_MAX, ANY_NODE, &buffer);
+	AUTO(error_free) struct error *fixed = membench_buffer_map_small_pages(LONG_MAX, &buffer);
+
+	assert_contains(chosen->message, "--size");
+	assert_contains(fixed->message, "too much");
+	assert_lacks(fixed->message, "--size");
+}
+
 TEST(refuses_wrong_usage)
 {
 	static const char *const cases[][2] = {
@@ -271,6 +283,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(one_cpu_makes_no_load),
 		IN_SCRATCH(a_node_out_of_reach_has_a_reason_and_no_figures),
 		IN_SCRATCH(arrays_outgrow_all_the_caches_but_not_the_container),
+		IN_SCRATCH(only_membench_advises_a_smaller_size),
 		IN_SCRATCH(refuses_wrong_usage),
 	};
 

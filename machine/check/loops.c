@@ -53,13 +53,6 @@ const char *loop_name(enum loop_kind kind)
 	return names[kind];
 }
 
-static struct error *map_small_pages(size_t size, struct membench_buffer *out)
-{
-	TRY(membench_buffer_map(size, ANY_NODE, out));
-	madvise(out->data, size, MADV_NOHUGEPAGE);
-	return NULL;
-}
-
 static struct error *prepare_large(struct loop_memory *memory)
 {
 	long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
@@ -67,7 +60,7 @@ static struct error *prepare_large(struct loop_memory *memory)
 
 	if (memory->large_chain.at)
 		return NULL;
-	TRY(map_small_pages(size, &memory->large));
+	TRY(membench_buffer_map_small_pages(size, &memory->large));
 	memory->large_chain = chain_link(memory->large.data, size, LINE_SIZE);
 	return NULL;
 }
@@ -79,7 +72,7 @@ struct error *loop_prepare(enum loop_kind kind, struct loop_memory *memory, uint
 	if (kind == LOOP_UNCACHED || kind == LOOP_STREAM)
 		TRY(prepare_large(memory));
 	if (!memory->small.data)
-		TRY(map_small_pages(small_size, &memory->small));
+		TRY(membench_buffer_map_small_pages(small_size, &memory->small));
 	if (kind == LOOP_CACHED)
 		memory->small_chain = chain_link(memory->small.data, CACHED_SIZE, LINE_SIZE);
 	if (kind == LOOP_FAULTS)

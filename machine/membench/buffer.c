@@ -61,8 +61,8 @@ static struct error *check_room(size_t size, int node)
 		room = smaller(room, free_memory_of_node(node));
 	if (size <= room - room / 8)
 		return NULL;
-	return error_new("%s is too much of the %s that is free; choose a smaller --size",
-			 units_size(size).text, units_size(room).text);
+	return error_new("%s is too much of the %s that is free", units_size(size).text,
+			 units_size(room).text);
 }
 
 static struct error *bind_to_node(const struct membench_buffer *buffer, int node)
@@ -80,7 +80,7 @@ static struct error *bind_to_node(const struct membench_buffer *buffer, int node
 					  : "the node must have memory, and be in our cpuset");
 }
 
-struct error *membench_buffer_map(size_t size, int node, struct membench_buffer *out)
+static struct error *map(size_t size, int node, struct membench_buffer *out)
 {
 	TRY(check_room(size, node));
 	size += -size % HUGE_PAGE;
@@ -88,13 +88,25 @@ struct error *membench_buffer_map(size_t size, int node, struct membench_buffer 
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (mapping == MAP_FAILED)
-		return error_advise(error_system(errno, "cannot map %s", units_size(size).text),
-				    "choose a smaller --size");
+		return error_system(errno, "cannot map %s", units_size(size).text);
 	*out = (struct membench_buffer){ .data = mapping + -(uintptr_t)mapping % HUGE_PAGE,
 					 .size = size,
 					 .mapping = mapping };
 	madvise(out->data, size, MADV_HUGEPAGE);
+	return NULL;
+}
+
+struct error *membench_buffer_map(size_t size, int node, struct membench_buffer *out)
+{
+	TRY(error_advise(map(size, node, out), "choose a smaller --size"));
 	return node == ANY_NODE ? NULL : bind_to_node(out, node);
+}
+
+struct error *membench_buffer_map_small_pages(size_t size, struct membench_buffer *out)
+{
+	TRY(error_advise(map(size, ANY_NODE, out), "free some memory, or raise its limit"));
+	madvise(out->data, size, MADV_NOHUGEPAGE);
+	return NULL;
 }
 
 void membench_buffer_unmap(struct membench_buffer *buffer)
