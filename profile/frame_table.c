@@ -81,14 +81,14 @@ uint32_t frame_table_placeholder(struct frame_table *table, enum placeholder pla
 {
 	static const char *const texts[] = {
 		[PLACEHOLDER_TRUNCATED] = "[truncated]",
-		[PLACEHOLDER_LOST] = "[lost]",
+		[PLACEHOLDER_LOST] = LOST_NAME,
 		[PLACEHOLDER_MISSING] = "[missing frames]",
 		[PLACEHOLDER_EMPTY] = UNKNOWN_NAME,
 	};
 	struct strings *strings = &table->view->profile->strings;
 	bool is_native = placeholder == PLACEHOLDER_EMPTY &&
 			 table->filter->query.frames == FRAMES_OF_SCRIPTS;
-	uint32_t name = strings_add(strings, is_native ? "[native code]" : texts[placeholder]);
+	uint32_t name = strings_add(strings, is_native ? NATIVE_CODE_NAME : texts[placeholder]);
 	enum frame_kind kind =
 		placeholder == PLACEHOLDER_TRUNCATED ? FRAME_TRUNCATED : FRAME_NATIVE;
 

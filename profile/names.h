@@ -5,6 +5,8 @@
 #include "profile/profile.h"
 
 #define UNKNOWN_NAME "[unknown]"
+#define LOST_NAME "[lost]" // Stands for a stack that was given up.
+#define NATIVE_CODE_NAME "[native code]" // With --no-native, for a stack without script frames.
 
 struct function_name {
 	uint32_t plain; // The parts of one function share it, and so may different functions.

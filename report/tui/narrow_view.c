@@ -6,7 +6,7 @@
 static uint32_t add_native_code_frame(struct view *view)
 {
 	struct strings *strings = &view->profile->strings;
-	uint32_t name = strings_add(strings, "[native code]");
+	uint32_t name = strings_add(strings, NATIVE_CODE_NAME);
 	struct frame added = { .key = { strings_add(strings, UNKNOWN_NAME), name, FRAME_NATIVE },
 			       .plain_name = name,
 			       .picked = true };
@@ -20,7 +20,7 @@ static uint32_t add_native_code_frame(struct view *view)
 static bool is_native(const struct view *view, const struct frame *frame)
 {
 	return frame->key.kind != FRAME_SCRIPT && frame->key.kind != FRAME_TRUNCATED &&
-	       strcmp(view_text(view, frame->key.label), "[lost]") != 0;
+	       strcmp(view_text(view, frame->key.label), LOST_NAME) != 0;
 }
 
 // A native node becomes a twin of the script's node above it, or else [native code]. Rows and trees
