@@ -14,6 +14,7 @@
 enum {
 	MAX_NAMED = 5, // Of the processes that an ambiguous name matches.
 	MAX_NAMED_BYTES = 60,
+	MAX_CHILDREN_BYTES = 1 << 16,
 };
 
 struct found_process {
@@ -34,6 +35,13 @@ void tasks_in_folder(const char *path, task_list *out)
 	}
 }
 
+static void add_if_living(process_table *table, pid_t pid, const struct procfs_figures *figures,
+			  pid_t own)
+{
+	if (pid != own && pid != getpid() && (!figures->is_zombie || figures->thread_count > 1))
+		intern_item(table, pid)->parent = figures->parent;
+}
+
 static void list_living(process_table *out, pid_t own)
 {
 	SCOPED(vector_free) task_list pids = { 0 };
@@ -41,10 +49,54 @@ static void list_living(process_table *out, pid_t own)
 
 	tasks_in_folder("/proc", &pids);
 	vector_each (pid, &pids) {
-		if (*pid != own && *pid != getpid() && procfs_read_figures(*pid, &figures) &&
-		    (!figures.is_zombie || figures.thread_count > 1))
-			intern_item(out, *pid)->parent = figures.parent;
+		if (procfs_read_figures(*pid, &figures))
+			add_if_living(out, *pid, &figures, own);
 	}
+}
+
+// False if the kernel has no such lists, or if a child has gone: its list may then skip the next.
+static bool add_children_of_thread(process_table *table, pid_t pid, pid_t tid, pid_t own)
+{
+	AUTO(free) char *path = mem_printf("/proc/%d/task/%d/children", pid, tid);
+	AUTO(free) char *text = file_read_text(path, MAX_CHILDREN_BYTES);
+	struct procfs_figures figures;
+	char *rest = text;
+
+	if (strlen(text) >= MAX_CHILDREN_BYTES || access(path, R_OK))
+		return false;
+	for (pid_t child; (child = strtol(rest, &rest, 10)) > 0;) {
+		if (!procfs_read_figures(child, &figures))
+			return false;
+		add_if_living(table, child, &figures, own);
+	}
+	return true;
+}
+
+static bool add_children(process_table *table, pid_t pid, pid_t own)
+{
+	AUTO(free) char *path = mem_printf("/proc/%d/task", pid);
+	SCOPED(vector_free) task_list threads = { 0 };
+
+	tasks_in_folder(path, &threads);
+	vector_each (tid, &threads) {
+		if (!add_children_of_thread(table, pid, *tid, own))
+			return false;
+	}
+	return threads.count > 0;
+}
+
+// Reads only the family's part of /proc. False if that may have missed some.
+static bool list_descendants(process_table *out, const task_list *processes, pid_t own)
+{
+	vector_each (pid, processes) {
+		if (!add_children(out, *pid, own))
+			return false;
+	}
+	for (size_t i = 0; i < out->count; i++) {
+		if (!add_children(out, out->items[i].key, own))
+			return false;
+	}
+	return true;
 }
 
 static struct found_process *find(const process_table *table, pid_t pid)
@@ -153,7 +205,8 @@ size_t processes_add_descendants(task_list *processes, pid_t own)
 	SCOPED(intern_free) process_table family = { 0 };
 	size_t refused = 0;
 
-	list_living(&all, own);
+	if (!list_descendants(&all, processes, own))
+		list_living(&all, own);
 	vector_sort(&all, compare_parents); // Nothing is looked up in it from here on.
 	vector_each (pid, processes)
 		intern_id(&family, *pid);

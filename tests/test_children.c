@@ -1,6 +1,10 @@
 // Which processes a target stands for: children that already run, names, and --no-inherit.
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/process_search.h"
 #include "tests/support/needs.h"
 #include "tests/support/sketch.h"
 
@@ -54,6 +58,42 @@ TEST(running_children_are_counted)
 			.err;
 
 	assert_true(atof(line) > 1);
+}
+
+struct forked {
+	pid_t child;
+	task_list family;
+};
+
+static void *fork_and_list(void *argument)
+{
+	struct forked *forked = argument;
+	pid_t child = forked->child = fork();
+
+	if (!child) {
+		pause();
+		_exit(0);
+	}
+	if (child < 0)
+		return NULL;
+	processes_add_descendants(&forked->family, 0);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return NULL;
+}
+
+// The kernel lists the children of each thread apart.
+TEST(a_child_of_any_thread_is_found)
+{
+	struct forked forked = { 0 };
+	pthread_t thread;
+
+	vector_push(&forked.family, getpid());
+	assert_int_equal(pthread_create(&thread, NULL, fork_and_list, &forked), 0);
+	pthread_join(thread, NULL);
+	assert_int_equal(forked.family.count, 2);
+	assert_int_equal(forked.family.items[1], forked.child);
+	vector_free(&forked.family);
 }
 
 TEST(hwprof_is_not_its_own_target)
@@ -113,6 +153,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(running_children_are_sampled),
 		IN_SCRATCH(running_children_are_traced),
 		IN_SCRATCH(running_children_are_counted),
+		IN_SCRATCH(a_child_of_any_thread_is_found),
 		IN_SCRATCH(hwprof_is_not_its_own_target),
 		IN_SCRATCH(no_inherit_leaves_out_a_commands_children),
 		IN_SCRATCH(no_inherit_works_without_privileges),
