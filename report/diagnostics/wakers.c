@@ -7,7 +7,8 @@ static const char *reason_for(const struct run *run)
 		       "`--sampler ptrace`";
 	switch (run->row.bpf) {
 	case BPF_USE_DENIED:
-		return "they need BPF, which the recorder might not load; record as root";
+		return "they need BPF, which the recorder was not permitted to load; record as "
+		       "root";
 	case BPF_USE_UNSUPPORTED:
 		return "they need BPF, and so Linux 5.17 or later with BTF";
 	case BPF_USE_NOT_BUILT:

@@ -7,13 +7,13 @@ struct node_links {
 	uint32_t first_child, next_sibling; // ROOT_NODE ends a list.
 };
 
-// A frame has few callees, so a node names its frame by its place among those seen so far. Frames
+// A frame has few callees, so a node names its frame by its index among those seen so far. Frames
 // are numbered as add_frame does.
 struct callee {
 	struct {
 		uint32_t caller, frame;
 	} key;
-	uint32_t place;
+	uint32_t index;
 };
 
 struct tree_writer {
@@ -58,7 +58,7 @@ static uint32_t add_frame(struct page_tree *tree, const struct frame *frame)
 	return 2 * id + is_inlined;
 }
 
-// A step is 0 to leave a node, or else one more than the place of the callee to enter.
+// A step is 0 to leave a node, or else one more than the index of the callee to enter.
 static void enter(struct tree_writer *writer, uint32_t node)
 {
 	const struct view *view = writer->tree->view;
@@ -70,10 +70,10 @@ static void enter(struct tree_writer *writer, uint32_t node)
 	struct callee *callee = intern_item(&writer->callees, { caller, frame });
 
 	if (writer->callees.count > known) {
-		callee->place = writer->callee_counts[caller]++;
+		callee->index = writer->callee_counts[caller]++;
 		buffer_varint(&writer->new_callees, frame);
 	}
-	buffer_varint(&writer->steps, callee->place + 1);
+	buffer_varint(&writer->steps, callee->index + 1);
 	writer->tree->ids[node] = writer->tree->count++;
 }
 
