@@ -12,6 +12,8 @@ cd "$folder"
 export XDG_CACHE_HOME=$folder/cache DEBUGINFOD_URLS=
 
 need() {
+	local program
+
 	for program; do
 		type -P "$program" >/dev/null && continue
 		echo "$program is missing; docs/reference/benchmarks.md lists the packages" >&2
@@ -40,6 +42,21 @@ calculate() {
 spread() {
 	sort -g | awk -v f="%.$1f" '{ v[NR] = $1 }
 		END { printf f " (" f " to " f ")", v[int((NR + 1) / 2)], v[1], v[NR] }'
+}
+
+# spread_in FILE COLUMN DECIMALS: the same for a column of a file.
+spread_in() {
+	awk -v n="$2" '{ print $n }' "$1" | spread "$3"
+}
+
+# cpu_seconds_in FILE: the sum of what `time` wrote with TIMEFORMAT='%U %S'.
+cpu_seconds_in() {
+	awk '{ print $1 + $2 }' "$1"
+}
+
+# cpu_us_of PID: the CPU time of its living threads.
+cpu_us_of() {
+	cat "/proc/$1"/task/*/schedstat | awk '{ ns += $1 } END { printf "%.0f\n", ns / 1e3 }'
 }
 
 # fact TRACE NAME: the first number of that name in the trace's `info`.
