@@ -95,6 +95,8 @@ struct observed_sample {
 	uint32_t cpu_plus_one;
 	enum cpu_mode mode;
 	uint64_t ip, period;
+	uint64_t
+		stream_id; // Unlike an event's id, it differs in each thread that has inherited it.
 	uint64_t cgroup; // Its id, or 0 if not known.
 	enum trace_wait wait; // For time off the CPU, if the source knows why.
 	struct bytes fields; // A tracepoint's.

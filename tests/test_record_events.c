@@ -111,6 +111,15 @@ TEST(every_hit_of_a_tracepoint_is_a_sample)
 	assert_between(weight_of(folded(""), "true"), 2, 2);
 }
 
+TEST(a_program_in_step_with_the_rate_has_its_true_shares)
+{
+	need_perf_events();
+	build_program("lockstep", "");
+	shell(RECORD "-g -e cpu-clock -F 1000 ./lockstep");
+	assert_between(share_of(folded(""), "first_half"), 0.4, 0.6);
+	assert_between(weight_of(folded(""), "") / 1.5e9, 0.9, 1.1);
+}
+
 TEST(busy_threads_at_10_khz_are_all_accounted_for)
 {
 	need_perf_events();
@@ -171,6 +180,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack),
 		IN_SCRATCH(a_groups_faults_land_where_they_are_made),
 		IN_SCRATCH(every_hit_of_a_tracepoint_is_a_sample),
+		IN_SCRATCH(a_program_in_step_with_the_rate_has_its_true_shares),
 		IN_SCRATCH(busy_threads_at_10_khz_are_all_accounted_for),
 		IN_SCRATCH(only_the_drain_threads_have_real_time_priority),
 		IN_SCRATCH(a_stopped_recorder_loses_samples_but_no_mappings),

@@ -183,7 +183,8 @@ void read_sample(struct cursor *cursor, uint16_t misc, const struct perf_event_a
 		read_task(cursor, out);
 	out->time = word_if(cursor, type & PERF_SAMPLE_TIME);
 	sample->access.address = word_if(cursor, type & PERF_SAMPLE_ADDR);
-	cursor_array(cursor, words_for(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)), WORD);
+	word_if(cursor, type & PERF_SAMPLE_ID);
+	sample->stream_id = word_if(cursor, type & PERF_SAMPLE_STREAM_ID);
 	if (type & PERF_SAMPLE_CPU)
 		sample->cpu_plus_one = (uint32_t)cursor_le64(cursor) + 1;
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_le64(cursor) : attr->sample_period;

@@ -6,6 +6,7 @@
 #include "events/open.h"
 #include "record/sources/perf/decode.h"
 #include "record/sources/perf/hardware.h"
+#include "record/sources/perf/jitter.h"
 #include "unwind/arch.h"
 
 enum {
@@ -53,6 +54,8 @@ static void describe_samples(struct planner *planner, struct perf_event_attr *at
 	// Asking for a fixed period in each sample would make a software event ignore that period.
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (jitter_suits(attr))
+		attr->sample_type |= PERF_SAMPLE_STREAM_ID;
 	if (planner->plan->has_cgroups)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	if (attr->type == PERF_TYPE_TRACEPOINT)

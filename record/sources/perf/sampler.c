@@ -51,6 +51,7 @@ static void on_sample_record(void *context, struct bytes record)
 						 .loss = { .kind = LOSS_SAMPLES, .count = 1 } };
 	if (observed.kind == OBSERVED_SAMPLE) {
 		observed.sample.event = is_wait_output ? wait_index(sampler) : index;
+		jitter_apply(&sampler->jitter, &sampler->channels[SAMPLES], &observed);
 		if (capture_program_serves(&sampler->program, attr))
 			add_capture(sampler, &observed, is_wait_output);
 		counters_apply(&sampler->counters, &sampler->ids, attr, &observed);
@@ -158,6 +159,7 @@ void sampler_destroy(struct sampler *sampler)
 	capture_program_unload(&sampler->program);
 	captures_deinit(&sampler->captures);
 	counters_deinit(&sampler->counters);
+	jitter_deinit(&sampler->jitter);
 	dedup_deinit(&sampler->dedup);
 	vector_free(&sampler->cpus);
 	intern_free(&sampler->ids);
@@ -203,14 +205,14 @@ static void restart_cpu(struct sampler *sampler, int cpu)
 {
 	AUTO(error_free) struct error *err = cpu_rings_add(&sampler->rings, cpu);
 
+	ring_set_lock(sampler->channels[SAMPLES].rings); // Its thread uses the events.
 	close_cpu(sampler, cpu);
-	ring_set_lock(sampler->channels[SAMPLES].rings); // Its thread looks up the events' ids.
 	err = err ?: sampler_reopen_cpu(sampler, cpu);
-	ring_set_unlock(sampler->channels[SAMPLES].rings);
 	if (err)
 		close_cpu(sampler, cpu);
 	else
 		sampler->channels[TRACKING].missed++;
+	ring_set_unlock(sampler->channels[SAMPLES].rings);
 }
 
 // Keeps rings and events on the CPUs that need them.

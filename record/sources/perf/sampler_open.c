@@ -35,6 +35,8 @@ static struct error *record_event_id(struct sampler *sampler, int event, uint32_
 	if (ioctl(event, PERF_EVENT_IOC_ID, &id))
 		return error_system(errno, "cannot identify an event");
 	intern_item(&sampler->ids, id)->index = index;
+	if (jitter_suits(event_attr_at(sampler, index)))
+		jitter_add(&sampler->jitter, &sampler->channels[SAMPLES], id);
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "record/sources/perf/counters.h"
 #include "record/sources/perf/dedup.h"
 #include "record/sources/perf/hotplug.h"
+#include "record/sources/perf/jitter.h"
 #include "record/sources/perf/ring_sizes.h"
 #include "record/sources/perf/sampler.h"
 #include "record/sources/perf/tracker.h"
@@ -32,7 +33,8 @@ struct sampler {
 	struct waiting_threads waiting; // Only with --off-cpu.
 	const struct stack_tops *tops;
 
-	struct counters counters; // These three are for the thread that drains samples.
+	struct counters counters; // These four are for the thread that drains samples.
+	struct jitter jitter;
 	struct captures captures;
 	struct dedup dedup;
 };
