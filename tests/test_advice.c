@@ -238,7 +238,11 @@ TEST(a_period_is_made_smaller_and_exact_counts_are_not_rough)
 TEST(rings_that_the_lock_limit_shrinks_are_not_shrunk_silently)
 {
 	need_root_and_paranoid(2);
-	assert_contains(shell("ulimit -l 64; %s", AS_NOBODY "record -q -m 64M true").err,
+	// A user of its own: other tests may be using the locked memory that the kernel allows
+	// each.
+	assert_contains(shell("ulimit -l 64; cp \"$HWPROF\" . && setpriv --reuid=65531 "
+			      "./hwprof record -q -m 64M true")
+				.err,
 			"not the 64.0 MiB of -m");
 }
 

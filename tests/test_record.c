@@ -232,8 +232,10 @@ TEST(an_ordinary_user_with_no_lockable_memory_gets_user_space)
 {
 	prepare();
 	need_root_and_paranoid(2);
+	// A user of its own: other tests may be using the locked memory that the kernel allows
+	// each.
 	const char *said =
-		shell("cp \"$HWPROF\" . && prlimit --memlock=0 setpriv --reuid=65534 --regid=65534 "
+		shell("cp \"$HWPROF\" . && prlimit --memlock=0 setpriv --reuid=65532 --regid=65534 "
 		      "--clear-groups ./hwprof record -g ./shares 1000")
 			.err;
 
