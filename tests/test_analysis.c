@@ -230,6 +230,92 @@ TEST(damaged_code_is_analysed_within_bounds)
 	assert_in_range(rules, 1, 999);
 }
 
+// The layout of programs/large_gap.S.
+enum {
+	GAP_START = 16 << 20,
+	GAP_CALLER = GAP_START + (1 << 20),
+	GAP_CALLEE = GAP_CALLER + 64,
+	GAP_BORDER = GAP_CALLER + (32 << 10),
+	GAP_FRAME_SIZE = 32,
+};
+
+static struct library library_with_gap(int mebibytes)
+{
+	shell("cc -nostdlib -static -s -Wl,-Ttext=%#x -DMEBIBYTES=%d -o gap "
+	      "\"$TESTS/programs/large_gap.S\"",
+	      GAP_START, mebibytes);
+	return library_of(elf_file_try_open("gap", ELF_STAYS));
+}
+
+struct gap_search {
+	size_t region_size, bytes_read_for_callers;
+	bool has_found_caller;
+};
+
+struct counting_reader {
+	struct elf_file *file;
+	size_t bytes;
+};
+
+static size_t read_and_count(void *context, uint64_t address, void *out, size_t size)
+{
+	struct counting_reader *reader = context;
+
+	reader->bytes += size;
+	return elf_file_read(reader->file, address, out, size);
+}
+
+static struct gap_search search_gap(int mebibytes)
+{
+	SCOPED(library_close) struct library library = library_with_gap(mebibytes);
+	struct counting_reader reader = { .file = library.binary->file };
+	SCOPED(flow_deinit)
+	struct flow_graph graph = { .listing = { &ARCH_NATIVE, library.binary,
+						 .read = read_and_count, .context = &reader } };
+	struct gap_search search;
+
+	assert_true(listing_begin(&graph.listing, SIZE_MAX));
+	search.has_found_caller = regions_have_call_to(&graph.regions, &graph.listing, GAP_CALLEE);
+	search.bytes_read_for_callers = reader.bytes;
+
+	const struct region *region = regions_find(&graph.regions, &graph.listing, GAP_CALLEE);
+
+	assert_non_null(region);
+	assert_int_equal(region->key, GAP_CALLER);
+	search.region_size = region->end - region->key;
+	assert_int_equal(reader.bytes, search.region_size);
+	return search;
+}
+
+TEST(less_is_decoded_in_a_large_gap_in_the_unwind_data)
+{
+	struct gap_search usual = search_gap(15), large = search_gap(17);
+
+	assert_int_equal(usual.region_size, 1 << 20);
+	assert_true(usual.has_found_caller);
+	assert_int_equal(large.region_size, 32 << 10);
+	assert_int_equal(large.bytes_read_for_callers, 0);
+	assert_false(large.has_found_caller);
+}
+
+TEST(a_border_between_regions_divides_a_function_but_not_its_frame)
+{
+	SCOPED(library_close) struct library library = library_with_gap(17);
+	struct function function;
+
+	assert_true(rules_find_function(library.rules, GAP_BORDER - 1, &function));
+	assert_int_equal(function.start, GAP_CALLEE);
+	assert_int_equal(function.start + function.size, GAP_BORDER);
+	assert_true(rules_find_function(library.rules, GAP_BORDER, &function));
+	assert_int_equal(function.start, GAP_BORDER);
+	for (uint64_t address = GAP_BORDER - 4; address <= GAP_BORDER; address += 4) {
+		const struct rule *rule = rules_analyze(library.rules, address, false);
+
+		assert_non_null(rule);
+		assert_int_equal(rule->derived->sp.offset, GAP_FRAME_SIZE);
+	}
+}
+
 // Neither musl's entry code nor its start of a thread has unwind data to say that it is a root.
 TEST(musl_has_complete_stacks_in_every_thread)
 {
@@ -251,6 +337,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_frame_pointer_counts_only_once_it_is_set),
 		IN_SCRATCH(a_caller_must_be_able_to_reach_the_code),
 		IN_SCRATCH(damaged_code_is_analysed_within_bounds),
+		IN_SCRATCH(less_is_decoded_in_a_large_gap_in_the_unwind_data),
+		IN_SCRATCH(a_border_between_regions_divides_a_function_but_not_its_frame),
 		IN_SCRATCH(musl_has_complete_stacks_in_every_thread),
 	};
 
