@@ -225,6 +225,16 @@ TEST(the_frames_of_assembly)
 	assert_exact(step_through(.program = "stepped_assembly", .flags = "-O2 -s"));
 }
 
+TEST(code_that_leaves_only_by_a_jump_through_a_register)
+{
+	assert_exact(step_through(.program = "stepped_jumps", .flags = "-O2 -s"));
+}
+
+TEST(a_jump_back_into_a_caller_gives_no_false_frame)
+{
+	step_through(.program = "stepped_jumps", .flags = "-O2 -s", .argument = "back");
+}
+
 TEST(generated_code_without_frame_pointers)
 {
 	assert_exact(
@@ -246,6 +256,8 @@ int main(int argc, char **argv)
 		IN_SCRATCH(real_libraries),
 		IN_SCRATCH(real_libraries_with_their_unwind_data_hidden),
 		IN_SCRATCH(the_frames_of_assembly),
+		IN_SCRATCH(code_that_leaves_only_by_a_jump_through_a_register),
+		IN_SCRATCH(a_jump_back_into_a_caller_gives_no_false_frame),
 		IN_SCRATCH(generated_code_without_frame_pointers),
 	};
 

@@ -69,6 +69,16 @@ static bool may_have_called(const struct unwind_target *target, uint64_t return_
 	       target->arch->ends_with_call((struct bytes){ call, sizeof(call) });
 }
 
+static void restore_all(const struct unwind_target *target, const struct derived_rule *rule,
+			const struct registers *registers, struct registers *caller)
+{
+	const struct arch *arch = target->arch;
+
+	restore(target, registers, rule->sp, arch->sp, caller);
+	for (unsigned i = 0; i < arch->preserved_count - 1; i++)
+		restore(target, registers, rule->preserved[i], arch->preserved[i], caller);
+}
+
 static enum step step_by_derived_rule(const struct unwind_target *target,
 				      const struct derived_rule *rule, struct registers *registers)
 {
@@ -85,9 +95,7 @@ static enum step step_by_derived_rule(const struct unwind_target *target,
 	caller.known &= rule->unchanged;
 	if (!rule->return_address.loads) // Or a caller of the same kind would return there again.
 		registers_forget(&caller, rule->return_address.base);
-	restore(target, registers, rule->sp, arch->sp, &caller);
-	for (unsigned i = 0; i < arch->preserved_count - 1; i++)
-		restore(target, registers, rule->preserved[i], arch->preserved[i], &caller);
+	restore_all(target, rule, registers, &caller);
 
 	bool goes_down = registers_have(registers, arch->sp) && registers_have(&caller, arch->sp) &&
 			 caller.value[arch->sp] < registers->value[arch->sp];
@@ -196,7 +204,19 @@ enum step no_data_step(const struct unwind_target *target, const struct rule *ru
 			? generated_rules_find(target, registers->pc, is_return)
 			: rule->derived;
 
-	return derived ? step_by_derived_rule(target, derived, registers) : STEP_FAILED;
+	return derived && !derived->ends_at_jump ? step_by_derived_rule(target, derived, registers)
+						 : STEP_FAILED;
+}
+
+bool no_data_take_jump(const struct unwind_target *target, const struct rule *rule,
+		       const struct registers *registers, struct registers *out)
+{
+	if (rule->kind != RULE_NO_DATA || !rule->derived || !rule->derived->ends_at_jump)
+		return false;
+	*out = *registers;
+	out->known &= rule->derived->unchanged;
+	restore_all(target, rule->derived, registers, out);
+	return evaluate(target, registers, rule->derived->return_address, &out->pc) == STEP_DONE;
 }
 
 bool no_data_returns_to(const struct unwind_target *target, const struct rule *rule,

@@ -13,6 +13,9 @@ enum chain_link {
 
 enum step no_data_step(const struct unwind_target *target, const struct rule *rule, bool is_return,
 		       struct registers *registers);
+// Gives the registers as they will be after the indirect jump that the rule ends at, if it does.
+bool no_data_take_jump(const struct unwind_target *target, const struct rule *rule,
+		       const struct registers *registers, struct registers *out);
 // Whether a derived rule finds this return address, which need not follow a call.
 bool no_data_returns_to(const struct unwind_target *target, const struct rule *rule,
 			const struct registers *registers, uint64_t return_address);

@@ -16,7 +16,9 @@ static const struct rule *analyze(const struct unwind_target *target, uint64_t a
 	if (!target->find_code(target->context, address - is_return, &code) || !code.rules ||
 	    code.is_generated)
 		return NULL;
-	return rules_analyze(code.rules, address - code.bias, is_return);
+	const struct rule *rule = rules_analyze(code.rules, address - code.bias, is_return);
+
+	return rule && !rule->derived->ends_at_jump ? rule : NULL;
 }
 
 // Assembly counts on its own helpers to keep registers that the ABI lets them change. Gives the
@@ -73,6 +75,33 @@ static bool has_unwind_data(const struct rule *rule)
 	       !rule->is_signal_frame;
 }
 
+// A frame that is about to jump through a register has the caller of the jump's target, which the
+// sample's registers give. The frame must be empty there, as after a tail call. Otherwise the jump
+// may be a longjmp or an exception, and lead into one of the callers.
+static bool step_from_jump_target(const struct walk *walk, size_t index,
+				  const struct position *frame, struct position *caller)
+{
+	const struct unwind_target *target = walk->target;
+	unsigned sp = target->arch->sp;
+	uint64_t empty_size = target->arch->has_link_register ? 0 : sizeof(uint64_t);
+	struct position next = { .is_return = false };
+
+	if (!no_data_take_jump(target, &frame->rule, &frame->registers, &next.registers) ||
+	    !registers_have(&next.registers, sp))
+		return false;
+	bool has_rule = step_enter(target, &next, walk->frames) &&
+			(has_unwind_data(&next.rule) ||
+			 (next.rule.kind == RULE_NO_DATA && next.rule.derived));
+
+	walk->frames->count = index + 1;
+	if (has_rule && step_to_caller(target, &next, caller, walk->frames) == CALLER_ADDED &&
+	    registers_have(&caller->registers, sp) &&
+	    caller->registers.value[sp] == next.registers.value[sp] + empty_size)
+		return true;
+	walk->frames->count = index + 1;
+	return false;
+}
+
 enum caller recover(const struct walk *walk, size_t index, enum caller result,
 		    const struct position *frame, struct position *caller)
 {
@@ -83,6 +112,8 @@ enum caller recover(const struct walk *walk, size_t index, enum caller result,
 	if (result == CALLER_UNREADABLE ||
 	    (result == CALLER_OUT_OF_STACK && (frame->is_return || !target->stack.size)))
 		return result;
+	if (result == CALLER_NOT_FOUND && step_from_jump_target(walk, index, frame, caller))
+		return CALLER_ADDED;
 	if (result == CALLER_NOT_FOUND && add_kept_registers(walk, index, &retried.registers))
 		result = step_to_caller(target, &retried, caller, walk->frames);
 	if (result == CALLER_ADDED || result == CALLER_UNREADABLE)

@@ -144,8 +144,12 @@ struct paths_result analysis_derive(struct flow_graph *graph, uint64_t function_
 		return ahead;
 	struct paths_result behind = derive_from_start(graph, function_start, address, is_return);
 
-	if (behind.verdict == PATHS_NONE)
-		return ahead;
+	if (behind.verdict == PATHS_NONE) {
+		bool may_try_jump =
+			ahead.verdict == PATHS_NONE && !is_return && graph->listing.binary;
+
+		return may_try_jump ? paths_to_jump(graph, address) : ahead;
+	}
 	// Where only sp was missing, both must have the same return address.
 	bool is_confirmed = behind.verdict == PATHS_AGREE &&
 			    value_equal(ahead.rule.return_address, behind.rule.return_address);

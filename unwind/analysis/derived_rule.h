@@ -11,7 +11,9 @@ struct derived_rule {
 	struct value preserved[MAX_PRESERVED - 1]; // As in arch.preserved, less the return address.
 	uint64_t unchanged; // A bit for each register. Assembly may keep more than the ABI asks.
 	bool lacks_frame_pointer; // For sure: fp does not point at this frame's record, or not yet.
-	uint8_t unused[7];
+	// It leads only as far as a jump through a register: `return_address` is the jump's target.
+	bool ends_at_jump;
+	uint8_t unused[6];
 };
 
 // From the state at a return, on a path that began in the frame.

@@ -15,6 +15,7 @@ enum {
 	MAX_PENDING = 512,
 	MAX_STEPS = 1 << 15,
 	MAX_CONFIRMING_STEPS = 512, // After the first path has arrived.
+	MAX_STEPS_TO_JUMP = 256,
 	MAX_UNBOUNDED_ENTRIES = 256,
 	MAX_FUNCTION_SIZE = 1 << 20,
 };
@@ -297,6 +298,33 @@ struct paths_result paths_to_returns(struct flow_graph *graph, uint64_t address,
 		state_pass_call(&path.state, address);
 	}
 	return follow_all(&(struct walk){ .graph = graph }, &path);
+}
+
+struct paths_result paths_to_jump(struct flow_graph *graph, uint64_t address)
+{
+	struct paths_result result = { .verdict = PATHS_NONE };
+	struct instruction instruction;
+	struct state state;
+	unsigned steps = 0;
+
+	state_init(&state, graph->listing.arch);
+	do {
+		instruction = listing_at(&graph->listing, address);
+		state_apply(&state, &instruction, address);
+		address = instruction.flow == FLOW_JUMP ? instruction.target
+							: address + instruction.size;
+	} while (++steps < MAX_STEPS_TO_JUMP &&
+		 (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_PADDING ||
+		  instruction.flow == FLOW_JUMP));
+	// The jump's target may read what is stored, which a sample's stack does not hold yet.
+	if (instruction.flow != FLOW_INDIRECT_JUMP || state.store_count)
+		return result;
+	result.rule = derived_rule_at_return(state.arch, &state,
+					     state.registers[instruction.target_register]);
+	result.rule.ends_at_jump = true;
+	if (value_is_computable(result.rule.return_address))
+		result.verdict = PATHS_AGREE;
+	return result;
 }
 
 struct paths_result paths_from_start(struct flow_graph *graph, uint64_t start, uint64_t address,

@@ -21,5 +21,7 @@ struct paths_result {
 };
 
 struct paths_result paths_to_returns(struct flow_graph *graph, uint64_t address, bool is_return);
+// For code that runs into an indirect jump with no branch, call or store on the way.
+struct paths_result paths_to_jump(struct flow_graph *graph, uint64_t address);
 struct paths_result paths_from_start(struct flow_graph *graph, uint64_t start, uint64_t address,
 				     bool is_return);
