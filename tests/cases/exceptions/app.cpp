@@ -41,6 +41,6 @@ static FRAME void catcher()
 
 int main()
 {
-	FOR_MS(1200) catcher(); // Long enough that loading libstdc++ is a small part.
+	FOR_MS(2400) catcher(); // Long enough that loading libstdc++ is a small part.
 	return 0;
 }
