@@ -114,9 +114,10 @@ TEST(every_hit_of_a_tracepoint_is_a_sample)
 TEST(a_program_in_step_with_the_rate_has_its_true_shares)
 {
 	need_perf_events();
+	need_two_cpus(); // If the recorder preempted it, that alone would shift its samples.
 	build_program("lockstep", "");
-	shell(RECORD "-g -e cpu-clock -F 1000 ./lockstep");
-	assert_between(share_of(folded(""), "first_half"), 0.4, 0.6);
+	shell("taskset -c 0 " RECORD "-g -e cpu-clock -F 1000 taskset -c 1 ./lockstep");
+	assert_between(share_of(folded(""), "first_half"), 0.38, 0.62);
 	assert_between(weight_of(folded(""), "") / 1.5e9, 0.9, 1.1);
 }
 

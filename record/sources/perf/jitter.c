@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "events/event.h"
 
-#define SPREAD 0.05 // To either side of the mean.
+#define SPREAD 0.08 // To either side of the mean.
 // Its multiples, without their whole parts, cover a range more evenly than random numbers do.
 #define GOLDEN_RATIO 1.6180339887
 
