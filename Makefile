@@ -3,6 +3,8 @@
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+# Some distributions ask for link-time optimisation, which loses the symbols that assembly defines.
+override CFLAGS += -fno-lto
 
 MODULES := base os format symbolize unwind runtimes events metrics record profile report push compare stat machine
 LIBRARIES := libdw libelf libunwind-generic libzstd libxxhash liblzma zlib libmd ncursesw libbpf
