@@ -93,9 +93,11 @@ static char *explain_small_copy(const struct checked_profile *checked)
 
 	AUTO(free) char *remedy = remedy_without_bpf(checked);
 
-	return mem_printf("they outgrew the kernel's stack copy of %s%s%s",
-			  is_reduced ? units_size(setup->stack_copy).text : "64 KiB",
-			  remedy ? "; record with " : "", remedy ?: "");
+	return mem_printf(
+		"they outgrew the kernel's stack copy, which ends at an untouched page or "
+		"after %s%s%s",
+		is_reduced ? units_size(setup->stack_copy).text : "64 KiB",
+		remedy ? "; record with " : "", remedy ?: "");
 }
 
 static char *explain_root(const struct checked_profile *checked, enum trace_root root)
