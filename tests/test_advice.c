@@ -92,7 +92,7 @@ TEST(nothing_is_advised_for_deep_stacks_that_nothing_completes)
 	sketch.root = ROOT_STACK_TRUNCATED;
 	sketch_samples(&sketch, "deep", 100);
 	sketch_finish(&sketch);
-	assert_contains(warnings(), "stack copy of 64 KiB\n");
+	assert_contains(warnings(), "or after 64 KiB\n");
 }
 
 TEST(code_without_frame_pointers_is_completed_by_g)
@@ -101,6 +101,18 @@ TEST(code_without_frame_pointers_is_completed_by_g)
 	build_program("shares", "-fomit-frame-pointer -o app");
 	assert_truncated_until(RECORD "--call-graph fp sh -c 'exec $0 100'", "record with -g",
 			       RECORD "-g sh -c 'exec $0 100'");
+}
+
+TEST(a_missing_decoder_is_named_where_stacks_need_it)
+{
+	need_perf_events();
+	build_program("shares", "-fno-asynchronous-unwind-tables -fno-unwind-tables");
+	assert_lacks(shell(RECORD "-g ./shares 100").err, "without the library");
+	// An empty library under each name that hwprof opens.
+	shell("for name in $(grep -aoE 'lib(Zydis|capstone)\\.so[.0-9]*' \"$HWPROF\"); do "
+	      "cc -shared -x c /dev/null -o $name; done");
+	assert_contains(shell("LD_LIBRARY_PATH=. " RECORD "-g ./shares 100").err,
+			"without the library");
 }
 
 TEST(a_32_bit_program_gets_its_callers_from_frame_pointers)
@@ -275,6 +287,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(deep_stacks_are_completed_by_the_ptrace_sampler),
 		IN_SCRATCH(nothing_is_advised_for_deep_stacks_that_nothing_completes),
 		IN_SCRATCH(code_without_frame_pointers_is_completed_by_g),
+		IN_SCRATCH(a_missing_decoder_is_named_where_stacks_need_it),
 		IN_SCRATCH(a_32_bit_program_gets_its_callers_from_frame_pointers),
 		IN_SCRATCH(assembly_is_completed_by_cfi_directives),
 		IN_SCRATCH(only_the_users_own_c_code_is_to_be_rebuilt),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "record/pipeline/pipeline_state.h"
+#include "unwind/analysis/instruction.h"
 
 #define FLUSH_INTERVAL (900 * NS_PER_MS) // With the queue's delay, once a second.
 #define SWEEP_INTERVAL (5 * NS_PER_SECOND) // Also how long what has ended is remembered.
@@ -70,6 +71,7 @@ void pipeline_count_sample(struct pipeline *pipeline, enum trace_root root)
 	pipeline->totals.samples++;
 	pipeline->totals.complete_stacks += root == ROOT_COMPLETE;
 	pipeline->totals.shortened_stacks += root == ROOT_OVERLOAD;
+	pipeline->has_failed_stacks |= root == ROOT_UNWIND_FAILED;
 }
 
 void pipeline_write_sample(struct pipeline *pipeline, const struct trace_sample *row,
@@ -250,6 +252,20 @@ void pipeline_begin_period(struct pipeline *pipeline, const struct trace_run *ru
 	heap_carry_over(&pipeline->heap, &pipeline->processes, run->start);
 }
 
+static void warn_of_missing_decoder(const struct pipeline *pipeline)
+{
+	const struct decoder_type *type = pipeline->walker.code.arch->decoder;
+	void *decoder = type->create();
+
+	if (decoder)
+		type->destroy(decoder);
+	else
+		note(&pipeline->diagnostics, NOTE_WARNING,
+		     "code without unwind data cannot be followed without the library %s; install "
+		     "it",
+		     type->library);
+}
+
 struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end *end,
 			      struct run_totals *totals)
 {
@@ -262,6 +278,8 @@ struct error *pipeline_finish(struct pipeline *pipeline, const struct trace_end 
 		     "%s precise samples have no callers, as their address did not fit their "
 		     "stack; an event without :p has them all",
 		     units_count(pipeline->walker.precise.cut_stacks).text);
+	if (pipeline->has_failed_stacks)
+		warn_of_missing_decoder(pipeline);
 	if (end)
 		writer_add(pipeline->setup.writer, end);
 	totals->used_timers = strcmp(pipeline->setup.run.sampler ?: "", PTRACE_SAMPLER) == 0;

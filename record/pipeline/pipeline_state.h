@@ -28,6 +28,7 @@ struct pipeline {
 	struct heap_tracker heap;
 	uint32_t off_cpu_event; // An index, or past the last.
 	struct run_totals totals;
+	bool has_failed_stacks;
 	uint64_t flushed_at, swept_at;
 };
 

@@ -42,8 +42,8 @@ struct error *hotspot_create(const struct runtime_setup *setup, const struct jvm
 	struct jvm jvm = { setup->arch, setup->memory, setup->functions, .library = *library };
 
 	if (!(jvm.decoder = setup->arch->decoder->create()))
-		return error_new("hwprof needs Zydis 4 on x86-64, or Capstone on aarch64, "
-				 "to read Java's frames; install it");
+		return error_new("hwprof needs the library %s to read Java's frames; install it",
+				 setup->arch->decoder->library);
 	*out = mem_copy(
 		&(struct hotspot){ jvm, setup->diagnostics, .path = mem_strdup(setup->path) },
 		sizeof(struct hotspot));

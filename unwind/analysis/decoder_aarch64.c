@@ -283,4 +283,4 @@ static struct instruction decode(void *context, struct bytes code, uint64_t addr
 	return out;
 }
 
-const struct decoder_type decoder_aarch64 = { create, destroy, decode };
+const struct decoder_type decoder_aarch64 = { "Capstone", create, destroy, decode };

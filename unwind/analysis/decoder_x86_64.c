@@ -365,4 +365,4 @@ static struct instruction decode(void *context, struct bytes code, uint64_t addr
 	return out;
 }
 
-const struct decoder_type decoder_x86_64 = { create, destroy, decode };
+const struct decoder_type decoder_x86_64 = { "Zydis 4", create, destroy, decode };

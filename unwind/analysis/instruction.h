@@ -67,6 +67,7 @@ enum decode_detail {
 
 // There is one for each instruction set.
 struct decoder_type {
+	const char *library; // Its name, for people.
 	void *(*create)(void); // NULL if its library is not installed.
 	void (*destroy)(void *decoder);
 	// The size is never 0.
