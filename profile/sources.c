@@ -151,14 +151,18 @@ bool sources_fit_stacks(const struct profile *profile)
 	if (!profile->sources.count)
 		return true;
 
-	AUTO(free) uint32_t *depths = mem_array(profile->locations.count, sizeof(*depths));
+	AUTO(free)
+	uint16_t *depths_plus_one = mem_array(profile->locations.count, sizeof(uint16_t));
 	uint64_t levels = 0;
 
-	for (uint32_t location = 0; location < profile->locations.count; location++)
-		depths[location] = source_depth(profile, location);
 	for (size_t i = FIRST_STACK_ID; i < profile->stacks.count; i++) {
-		if (profile->stacks.items[i].location != NO_ID)
-			levels += depths[profile->stacks.items[i].location];
+		uint32_t location = profile->stacks.items[i].location;
+
+		if (location == NO_ID)
+			continue;
+		if (!depths_plus_one[location])
+			depths_plus_one[location] = source_depth(profile, location) + 1;
+		levels += depths_plus_one[location] - 1;
 	}
 	return levels <= SPARE_LEVELS + MEAN_LEVELS_LIMIT * profile->stacks.count;
 }
