@@ -11,6 +11,7 @@
 enum {
 	COMPRESSION_LEVEL = 5,
 	FLUSH_SIZE = 1 << 22, // Leaves room under CHUNK_MAX_SIZE for the largest row.
+	DECODED_SIZE = 2 << 20, // Of the rows of a chunk. A report holds several at once.
 	MIN_BLOCK = 128, // A smaller block would not pay for its own entropy table.
 };
 
@@ -177,7 +178,8 @@ uint32_t writer_add_row(struct writer *writer, enum trace_table table, const voi
 		writer->pending_size +=
 			column_encode(&pending->columns[i], &schema->columns[i], row, id);
 	writer->segment_has_rows = true;
-	if (pending->rows == CHUNK_MAX_ROWS || writer->pending_size >= FLUSH_SIZE)
+	if (pending->rows == CHUNK_MAX_ROWS || pending->rows * schema->row_size >= DECODED_SIZE ||
+	    writer->pending_size >= FLUSH_SIZE)
 		write_pending(writer);
 	return id;
 }
