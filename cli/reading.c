@@ -247,7 +247,7 @@ struct error *reading_load_totals(struct reading *reading, const struct options 
 	if (!is_worth_two_passes(reading))
 		return load_at_once(reading);
 	TRY(load_definitions(reading));
-	return load_segments(reading, (struct segment_handler){ 0 });
+	return load_segments(reading, (struct segment_handler){ .takes_parts = true });
 }
 
 struct view_job {
@@ -284,9 +284,10 @@ static struct error *build_view(struct reading *reading, bool needs_second_pass)
 	struct view_builder *builder =
 		view_builder_create(&reading->view, &reading->profile, filter);
 	struct view_job job = { reading, .builder = builder };
+	struct segment_handler handler = { add_samples_to_view, &job, filter->detail == VIEW_FLAT };
 
 	if (needs_second_pass)
-		TRY(load_segments(reading, (struct segment_handler){ add_samples_to_view, &job }));
+		TRY(load_segments(reading, handler));
 	else
 		add_samples_to_view(&job);
 	if (job.has_too_many_frames)

@@ -12,6 +12,10 @@
 #include "format/read_ahead.h"
 #include "profile/loader.h"
 
+enum {
+	BUCKETS_IN_A_PART = 100000
+};
+
 struct loader *loader_create(struct profile *profile, const char *name, const struct query *query)
 {
 	struct loader *loader = mem_zalloc(sizeof(*loader));
@@ -53,7 +57,7 @@ static bool file_has_changed(const struct loader *loader)
 	return count_definitions(loader->profile) != loader->definition_count;
 }
 
-static void hand_over_segment(struct loader *loader)
+static void hand_over_buckets(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
 
@@ -62,8 +66,13 @@ static void hand_over_segment(struct loader *loader)
 			loader->handler.handle(loader->handler.context);
 		profile_count_samples(profile);
 	}
-	profile->stacks.count = FIRST_STACK_ID;
 	buckets_clear(&profile->buckets);
+}
+
+static void hand_over_segment(struct loader *loader)
+{
+	hand_over_buckets(loader);
+	loader->profile->stacks.count = FIRST_STACK_ID;
 }
 
 static void start_segment(struct loader *loader, const struct trace_chunk *first)
@@ -174,6 +183,9 @@ void loader_add_chunk(struct loader *loader, const struct trace_chunk *chunk)
 		load_locations(loader, chunk);
 	else
 		add_rows(loader, chunk);
+	if (loader->handler.takes_parts && !loader->profile->heap_replay &&
+	    loader->profile->buckets.count >= BUCKETS_IN_A_PART)
+		hand_over_buckets(loader);
 }
 
 void loader_settle(struct loader *loader)

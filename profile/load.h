@@ -92,6 +92,9 @@ MUST_USE struct error *profile_load_definitions(struct profile *profile, int fd,
 struct segment_handler {
 	void (*handle)(void *context); // Or NULL.
 	void *context;
+	// Its work follows the buckets, not the stacks. So it is also called within a segment, to
+	// keep the buckets few.
+	bool takes_parts;
 };
 
 MUST_USE struct error *profile_load_segments(struct profile *profile, int fd, uint32_t input,

@@ -104,6 +104,33 @@ TEST(a_file_read_by_segment_gives_what_a_pipe_gives)
 	}
 }
 
+// Each process has buckets of its own, so there is one for each sample.
+static void write_processes(const char *path, unsigned count)
+{
+	struct sketch sketch = sketch_begin(path);
+
+	add_functions(&sketch);
+	for (unsigned i = 0; i < FUNCTIONS; i++)
+		add_frame(&sketch, i % 5 ? ROOT_COMPLETE : ROOT_UNWIND_FAILED, 1 + i);
+	for (unsigned process = 0; process < count; process++) {
+		sketch_thread(&sketch, "app", 200 + process, 200 + process);
+		for (unsigned i = 0; i < FUNCTIONS; i++)
+			sketch_samples_at(&sketch, FIRST_STACK_ID + i, 1);
+	}
+	sketch_finish(&sketch);
+	pad_for_two_passes(path);
+}
+
+TEST(a_flat_report_sums_a_large_segment_in_parts)
+{
+	write_processes("few.data", 500);
+	write_processes("many.data", 2000);
+	assert_string_equal(shell("$HWPROF report -n --no-children few.data").out,
+			    shell("cat few.data | $HWPROF report -n --no-children -").out);
+	assert_in_range(peak_memory("report --no-children many.data"), 0,
+			peak_memory("report --no-children few.data") * 3 / 2);
+}
+
 TEST(a_flat_report_holds_one_segment_at_a_time)
 {
 	write_random_stacks("short.data", 2, 10000);
@@ -183,6 +210,7 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		IN_SCRATCH(a_file_read_by_segment_gives_what_a_pipe_gives),
+		IN_SCRATCH(a_flat_report_sums_a_large_segment_in_parts),
 		IN_SCRATCH(a_flat_report_holds_one_segment_at_a_time),
 		IN_SCRATCH(threads_and_cpus_cost_no_memory_unless_they_are_keys),
 		IN_SCRATCH(a_call_graph_of_deep_recursion_takes_memory_in_proportion),
