@@ -5,7 +5,6 @@
 
 #include "events/open.h"
 #include "preload/program.h"
-#include "record/bpf/program.h"
 #include "record/mapped_file.h"
 #include "record/python/expected.h"
 #include "record/sources/perf/run.h"
@@ -56,13 +55,15 @@ static struct error *fall_back_to_ptrace(struct recording *recording, struct err
 
 // Without BPF, only the ptrace sampler can capture Python's frames. Returns why there is no BPF, if
 // that sampler is to be used for them. Otherwise NULL.
-static const char *python_needs_ptrace(const struct record_settings *settings)
+static const char *python_needs_ptrace(struct recording *recording)
 {
+	const struct record_settings *settings = recording->settings;
+
 	if (settings->sampler != SAMPLER_AUTO || settings->call_graph != CALL_GRAPH_UNWIND ||
 	    settings->stack_copy || ptrace_unsupported(settings) || needs_perf_events(settings) ||
 	    !python_is_expected(settings))
 		return NULL;
-	const char *obstacle = bpf_obstacle();
+	const char *obstacle = bpf_obstacle(&recording->probed_program);
 
 	return obstacle && timer_probe_passes() ? obstacle : NULL;
 }
@@ -86,7 +87,7 @@ static struct error *choose_sampler(struct recording *recording)
 	if (settings_ask_only_for_heap(settings))
 		return use_sampler(recording,
 				   &ptrace_sampler); // Without its timers and its tracer.
-	const char *obstacle = python_needs_ptrace(settings);
+	const char *obstacle = python_needs_ptrace(recording);
 
 	if (obstacle)
 		return use_ptrace_for_python(recording, obstacle);

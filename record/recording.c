@@ -35,6 +35,7 @@ void recording_close(struct recording *recording)
 	rotation_destroy(recording->rotation);
 	writer_destroy(recording->writer);
 	trace_file_close(&recording->output);
+	capture_program_unload(&recording->probed_program);
 	plan_deinit(&recording->plan);
 	vector_free(&recording->command);
 }

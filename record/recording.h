@@ -3,6 +3,7 @@
 
 #include "os/host.h"
 #include "os/run_loop.h"
+#include "record/bpf/program.h"
 #include "record/pipeline/pipeline.h"
 #include "record/plan.h"
 #include "record/rotation.h"
@@ -15,6 +16,7 @@ struct recording {
 	struct host host;
 	const struct sampler_type *sampler;
 	struct record_plan plan;
+	struct capture_program probed_program; // If choosing the sampler took loading it.
 	byte_buffer command; // The command line to store, or the target's options.
 	struct trace_file output;
 	struct rotation *rotation; // In place of that, or NULL.

@@ -73,7 +73,7 @@ static enum trace_bpf load(struct capture_program *program, struct bytes object)
 	return BPF_USE_UNSUPPORTED;
 }
 
-enum trace_bpf capture_program_load(struct capture_program *program,
+enum trace_bpf capture_program_load(struct capture_program *program, struct capture_program *probed,
 				    const struct record_settings *settings,
 				    const struct record_plan *plan)
 {
@@ -90,20 +90,24 @@ enum trace_bpf capture_program_load(struct capture_program *program,
 	}
 	if (!has_use && !settings->off_cpu)
 		return BPF_USE_TRACEPOINTS;
-	enum trace_bpf use = load(program, settings->off_cpu ? waits_bpf : capture_bpf);
+	enum trace_bpf use = BPF_USE_ACTIVE;
 
+	if (probed->control && !settings->off_cpu) {
+		*program = *probed;
+		probed->control = NULL;
+	} else {
+		use = load(program, settings->off_cpu ? waits_bpf : capture_bpf);
+	}
 	// The counts of a skipped sample would go to the next, which may be in another function.
 	if (program->control)
 		program->control->may_skip_samples = !reads_counters;
 	return copies_stacks ? use : BPF_USE_UNKNOWN;
 }
 
-const char *bpf_obstacle(void)
+const char *bpf_obstacle(struct capture_program *probed)
 {
-	struct capture_program program = { 0 };
-	enum trace_bpf use = load(&program, capture_bpf);
+	enum trace_bpf use = load(probed, capture_bpf);
 
-	capture_program_unload(&program);
 	return use == BPF_USE_ACTIVE	  ? NULL
 	       : use == BPF_USE_DENIED	  ? "which this user may not load"
 	       : use == BPF_USE_NOT_BUILT ? "which this hwprof was built without"

@@ -19,13 +19,15 @@ struct capture_program {
 	struct capture_control *control; // NULL unless the program is loaded.
 };
 
-// Loads the program, if it would help this recording. Otherwise returns why not.
-enum trace_bpf capture_program_load(struct capture_program *program,
+// Loads the program, if it would help this recording. Otherwise returns why not. Loading is slow,
+// so it takes over `probed` where that will do.
+enum trace_bpf capture_program_load(struct capture_program *program, struct capture_program *probed,
 				    const struct record_settings *settings,
 				    const struct record_plan *plan);
 void capture_program_unload(struct capture_program *program); // Accepts one of all zeros.
-// NULL if the program can be loaded. Otherwise why not, as a clause that follows "BPF, ".
-const char *bpf_obstacle(void);
+// Loads the program into `probed`, and returns NULL. Otherwise why not, as a clause that follows
+// "BPF, ".
+const char *bpf_obstacle(struct capture_program *probed);
 
 // Says how much would be copied with each sample without the program, and how large a ring is.
 void capture_program_set_sizes(struct capture_program *program, uint32_t stack_copy,

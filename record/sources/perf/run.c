@@ -62,8 +62,9 @@ static struct error *open_events(void *context, struct run_state *run)
 
 	if (recording->run_index)
 		planner_lower_rates(&recording->plan, recording->diagnostics);
-	TRY(sampler_start(settings, &recording->plan, run->launch.pid, perf->queue,
-			  recording->run_index ? NULL : recording->diagnostics, &perf->sampler));
+	TRY(sampler_start(settings, &recording->plan, &recording->probed_program, run->launch.pid,
+			  perf->queue, recording->run_index ? NULL : recording->diagnostics,
+			  &perf->sampler));
 	recording->plan.bpf = sampler_bpf_use(perf->sampler);
 	recording_start_pipeline(recording, "perf", sampler_stack_copy(perf->sampler));
 	if (!target_is_command(&settings->target))

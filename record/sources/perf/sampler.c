@@ -92,7 +92,7 @@ static int on_switch_pass(void *context, uint64_t time)
 }
 
 struct error *sampler_start(const struct record_settings *settings, const struct record_plan *plan,
-			    pid_t command, struct queue *queue,
+			    struct capture_program *probed, pid_t command, struct queue *queue,
 			    const struct diagnostics *diagnostics, struct sampler **out)
 {
 	AUTO(sampler_destroy) struct sampler *sampler = mem_zalloc(sizeof(*sampler));
@@ -119,7 +119,7 @@ struct error *sampler_start(const struct record_settings *settings, const struct
 	if (settings->call_graph == CALL_GRAPH_UNWIND)
 		sampler->stack_copy = settings->stack_copy ?: MAX_STACK_COPY;
 	sampler->tops = queue_stack_tops(queue);
-	sampler->bpf_use = capture_program_load(&sampler->program, settings, plan);
+	sampler->bpf_use = capture_program_load(&sampler->program, probed, settings, plan);
 	wait_programs_attach(&sampler->wait_programs, &sampler->program, settings->every_wait);
 	TRY(cpus_online(&sampler->cpus));
 	TRY(create_rings(&sampler->rings, channels, &sampler->cpus, settings, plan,

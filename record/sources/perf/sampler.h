@@ -13,11 +13,12 @@ struct sampler;
 
 // Tracks the target's processes from now on. `command` is the one that is held before its exec, if
 // that is the target: then sampling begins with the exec, unless there is a delay. Otherwise it
-// begins when it is switched on. Borrows the settings and the plan.
+// begins when it is switched on. Borrows the settings and the plan. `probed` is as for
+// capture_program_load.
 MUST_USE struct error *sampler_start(const struct record_settings *settings,
-				     const struct record_plan *plan, pid_t command,
-				     struct queue *queue, const struct diagnostics *diagnostics,
-				     struct sampler **out);
+				     const struct record_plan *plan, struct capture_program *probed,
+				     pid_t command, struct queue *queue,
+				     const struct diagnostics *diagnostics, struct sampler **out);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(struct sampler *, sampler_destroy);
 
