@@ -95,7 +95,8 @@ struct error *input_files_add(struct input_files *files, const char *const *path
 	size_t before = files->list.count;
 
 	if (span.until && span.until <= span.since)
-		return error_usage("--since is %s, and must come before --until, which is %s",
+		return error_usage("--since is %s, and must come before --until, which is %s; "
+				   "a time of day that is still to come is taken as yesterday's",
 				   wall_clock_text(span.since).text,
 				   wall_clock_text(span.until).text);
 	for (size_t i = 0; i < count; i++) {
