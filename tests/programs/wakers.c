@@ -150,7 +150,7 @@ int main(int argc, char **argv)
 		return read_byte(open("fifo", O_RDWR));
 	if (strcmp(argv[1], "write") == 0) {
 		write_byte(open("fifo", O_WRONLY));
-		return pause();
+		return sleep(20); // Its code is read afterwards.
 	}
 	nap_in_frame();
 	nap_on_array(argc * 100);
