@@ -73,10 +73,15 @@ TEST(thousands_of_switches_a_second_lose_nothing)
 TEST(very_many_switches_get_a_warning)
 {
 	// Across CPUs, each process would wait behind other programs, and switch too seldom. Where
-	// the user may, nice also keeps those from taking most of the one CPU.
-	assert_contains(
-		record_waits("--every-wait " ON_ONE_CPU "nice -n -15 ./waits trade 20000 0"),
-		"slows the program");
+	// the user may, nice also keeps those from taking most of the one CPU. It cannot do that to
+	// the recorder's real-time threads, so they get another.
+	need_kernel_samples();
+	need_two_cpus();
+	build_program("waits", "");
+	assert_contains(shell("taskset -c 0 " RECORD "--off-cpu --every-wait "
+			      "taskset -c 1 nice -n -15 ./waits trade 20000 0")
+				.err,
+			"slows the program");
 }
 
 TEST(a_wait_whose_sample_was_lost_is_not_given_an_earlier_stack)

@@ -218,7 +218,6 @@ void waits_on_sample(struct waits *waits, const struct observation *observed)
 	if (record.resumed_at) {
 		add_whole_wait(waits, observed, &record, wait);
 	} else if (!record.since) {
-		watch_rate(waits, observed->time);
 		forget(wait);
 		take_stack(waits, observed, wait);
 	} else if (!wait->began) {
@@ -249,6 +248,7 @@ void waits_on_switch(struct waits *waits, const struct observation *observed)
 	}
 	if (has_ended(waits, observed->tid) || (!wait->has_stack && waits->sees_others))
 		return;
+	watch_rate(waits, observed->time); // Here, as such a rate loses many of the samples.
 	if (!wait->has_stack)
 		lose_stack(wait);
 	if (observed->context_switch.is_preemption)
