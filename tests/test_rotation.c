@@ -179,11 +179,16 @@ TEST(wrong_usage_is_explained)
 				cases[i].message);
 }
 
+static bool starts_below(const void *limit, const struct jit_load *load)
+{
+	return load->start < *(const uint64_t *)limit;
+}
+
 // An old name must never come back from beneath a load that is forgotten.
 TEST(forgetting_overwritten_code_changes_no_name)
 {
 	struct jit_history pruned = { 0 }, whole = { 0 };
-	uint64_t seed = 22, time = 0, named = 0;
+	uint64_t seed = 22, time = 0, named = 0, code_end = 200000;
 
 	while (++time <= 30000) {
 		AUTO(free) char *name = mem_printf("f%u", (unsigned)time);
@@ -192,7 +197,7 @@ TEST(forgetting_overwritten_code_changes_no_name)
 
 		jit_history_add(&pruned, load);
 		jit_history_add(&whole, load);
-		jit_history_prune(&pruned, time);
+		jit_history_prune(&pruned, time, (struct jit_memory){ starts_below, &code_end });
 	}
 	assert_true(pruned.loads.count < 6000);
 	for (uint64_t address = 0; address < 200000; address += 7) {
@@ -206,6 +211,27 @@ TEST(forgetting_overwritten_code_changes_no_name)
 	assert_true(named > 10000);
 	jit_history_free(&pruned);
 	jit_history_free(&whole);
+}
+
+// V8's map names bytecode too, in heap pages whose addresses it never uses again.
+TEST(names_outside_executable_memory_are_forgotten)
+{
+	struct jit_history history = { 0 };
+	uint64_t code_end = 4096, now = 30000;
+	struct jit_memory memory = { starts_below, &code_end };
+
+	jit_history_add(&history, (struct jit_load){ 64, 64, "code", 1, .latest = 1 });
+	// Its page may not have been made executable yet.
+	jit_history_add(&history, (struct jit_load){ code_end, 64, "recent", now, .latest = now });
+	for (uint64_t time = 2; time < now; time++) {
+		jit_history_add(&history, (struct jit_load){ code_end + 64 * time, 64, "bytecode",
+							     time, .latest = time });
+		jit_history_prune(&history, time, memory);
+	}
+	assert_in_range(history.loads.count, 2, 5000);
+	assert_string_equal(jit_history_find(&history, 64, now)->name, "code");
+	assert_string_equal(jit_history_find(&history, code_end, now)->name, "recent");
+	jit_history_free(&history);
 }
 
 TEST(systemd_accepts_the_units)
@@ -230,6 +256,7 @@ int main(int argc, char **argv)
 		IN_SCRATCH(a_sample_has_the_cgroup_of_its_moment),
 		IN_SCRATCH(wrong_usage_is_explained),
 		cmocka_unit_test(forgetting_overwritten_code_changes_no_name),
+		cmocka_unit_test(names_outside_executable_memory_are_forgotten),
 		IN_SCRATCH(systemd_accepts_the_units),
 	};
 

@@ -23,7 +23,9 @@ struct jit {
 	struct jit_files files;
 	struct object *object;
 	uint32_t parent; // The serial of the process that it was forked from, or 0.
-	bool is_in_use, has_children; // For jits_sweep.
+	// Set only during jits_sweep.
+	const struct address_space *space; // NULL if its process is gone.
+	bool has_children;
 	INTERN(struct unnamed_location) nameless;
 	INTERN(struct unwind_data) unwind_data;
 };
@@ -258,15 +260,25 @@ void jits_on_end(struct jits *jits, const struct process *process)
 	jit_files_warn(&jit->files);
 }
 
-// Its children and its nameless locations ask what was there at earlier times.
-static void forget_replaced_code(struct jit *jit, uint64_t time)
+static bool is_executable(const void *space, const struct jit_load *load)
 {
+	const struct mapping *below, *above;
+
+	address_space_neighbours(space, load->start + load->size - 1, &below, &above);
+	return below && below->end > load->start;
+}
+
+// Its children and its nameless locations ask what was there at earlier times.
+static void forget_dead_code(struct jit *jit, uint64_t time)
+{
+	struct jit_memory memory = { is_executable, jit->space };
+
 	if (jit->has_children)
 		return;
 	vector_each (nameless, &jit->nameless)
 		time = MIN(time, nameless->first);
-	jit_history_prune(&jit->files.map.history, time);
-	jit_history_prune(&jit->files.dump.history, time);
+	jit_history_prune(&jit->files.map.history, time, memory);
+	jit_history_prune(&jit->files.dump.history, time, memory);
 }
 
 static void mark_ancestors(struct jits *jits, uint32_t parent)
@@ -284,17 +296,18 @@ void jits_sweep(struct jits *jits, const struct processes *processes, uint64_t t
 		struct jit *own = find_jit(jits, entry->process->serial);
 
 		if (own)
-			own->is_in_use = true;
+			own->space = &entry->process->space;
 		mark_ancestors(jits, forked_from(entry->process));
 	}
 	vector_each (entry, &jits->table) {
-		if (!entry->jit->is_in_use && !entry->jit->has_children) {
+		if (!entry->jit->space && !entry->jit->has_children) {
 			jit_destroy(entry->jit);
 			continue;
 		}
-		forget_replaced_code(entry->jit, time);
+		forget_dead_code(entry->jit, time);
 		entry->jit->object->is_in_use = true;
-		entry->jit->is_in_use = entry->jit->has_children = false;
+		entry->jit->space = NULL;
+		entry->jit->has_children = false;
 		*intern_item(&kept, entry->key) = *entry;
 	}
 	intern_free(&jits->table);

@@ -134,7 +134,7 @@ static bool note_overlaps(struct jit_history *history, const struct jit_load *lo
 	return search.visits <= MAX_VISITS;
 }
 
-void jit_history_prune(struct jit_history *history, uint64_t time)
+void jit_history_prune(struct jit_history *history, uint64_t time, struct jit_memory memory)
 {
 	struct jit_history kept = { .last_number = history->last_number,
 				    .was_misled = history->was_misled };
@@ -155,7 +155,8 @@ void jit_history_prune(struct jit_history *history, uint64_t time)
 	vector_each (load, &history->loads) {
 		struct jit_load copy = *load;
 
-		if (is_overwritten[load - history->loads.items])
+		if (is_overwritten[load - history->loads.items] ||
+		    (load->latest <= time && !memory.is_executable(memory.context, load)))
 			continue;
 		copy.name = keep_name(&kept, load->name);
 		append(&kept, copy);

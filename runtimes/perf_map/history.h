@@ -56,8 +56,15 @@ struct jit_history {
 
 void jit_history_add(struct jit_history *history, struct jit_load load); // Copies the name.
 void jit_history_free(struct jit_history *history);
-// Once it has grown by a quarter, forgets the loads that others had overwritten by that time.
-void jit_history_prune(struct jit_history *history, uint64_t time);
+
+struct jit_memory {
+	bool (*is_executable)(const void *context, const struct jit_load *load); // Any part of it.
+	const void *context;
+};
+
+// Once it has grown by a quarter, forgets the loads from before that time that no sample can fall
+// in: those that others overwrote, and those outside executable memory, such as V8's bytecode.
+void jit_history_prune(struct jit_history *history, uint64_t time, struct jit_memory memory);
 
 // Lends the load until the next addition. NULL if there is none, or if it is ambiguous.
 const struct jit_load *jit_history_find(struct jit_history *history, uint64_t address,
