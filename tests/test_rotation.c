@@ -48,8 +48,9 @@ TEST(each_file_names_generated_code_by_itself)
 	      "--interpreted-frames-native-stack -e \"function spin(n) { let x = 0; while (n--) x "
 	      "^= n; return x; } "
 	      "while (process.cpuUsage().user < 8e5) spin(1e5)\"'; rm /tmp/perf-$(cat pid).map");
-	assert_true(number_from("for file in traces/*; do $HWPROF export $file | grep -m1 spin; "
-				"done | wc -l") >= 3);
+	// V8 may inline the function, but the map names its caller after the same script.
+	assert_true(number_from("for file in traces/*; do $HWPROF export $file | "
+				"grep -m1 'JS:[*][a-z]* .eval]'; done | wc -l") >= 3);
 }
 
 TEST(a_block_that_outlives_its_period_is_in_each_file_and_counted_once)
