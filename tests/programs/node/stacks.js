@@ -16,7 +16,8 @@ function tell() {
 
   Error.stackTraceLimit = Infinity;
   Error.prepareStackTrace = (_, sites) => sites;
-  Error.captureStackTrace(holder, tell);
+  // Often enough for dozens of samples to fall in V8's native code. One call each would get about two.
+  for (let i = 0; i < 100; i++) Error.captureStackTrace(holder, tell);
   const frames = holder.stack.filter((site) => site.getFileName() && !site.isAsync()).map((site) => ({
     name: site.getFunctionName() ?? '(anonymous)', file: site.getFileName(), line: site.getLineNumber(),
   }));
@@ -110,6 +111,8 @@ function runTier(name, index) {
   const [manyCalls, givenUp, mixing] = calls.outermost;
   const isOptimized = name === 'turbofan' || name === 'maglev';
 
+  // Maglev's code has lines only at calls, and mix() makes none while it works.
+  if (name === 'maglev') calls.outermost.pop();
   for (const called of [...calls.outermost, ...calls.inlined]) {
     if (isOptimized) %PrepareFunctionForOptimization(called);
     else %NeverOptimizeFunction(called);
@@ -126,9 +129,7 @@ function runTier(name, index) {
     state.hook = () => %DeoptimizeFunction(givenUp);
     givenUp();
     state.hook = null;
-    // Maglev's code has lines only at calls.
-    if (name !== 'maglev') mixing(isLast ? (isOptimized ? 2e7 : 1e6) : step ? 3 : -1);
-    else mixing(3 - step % 2);
+    if (calls.outermost.includes(mixing)) mixing(isLast ? (isOptimized ? 2e7 : 1e6) : step ? 3 : -1);
   }
 }
 
