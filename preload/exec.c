@@ -13,7 +13,6 @@
 
 #include "preload/process.h"
 #include "preload/sample.h"
-#include "preload/thread.h"
 
 // One call of any function that starts a program.
 struct start {

@@ -22,12 +22,25 @@
 // The other models call the dynamic linker, which may allocate.
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-// glibc keeps this signal for itself. So a program cannot block it, wait for it or handle it.
-#define SAMPLE_SIGNAL 33
 #define SAMPLE_SIGNAL_BIT (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
 
 enum {
-	NO_TIMER = -1
+	NO_TIMER = -1,
+	// The kernel's clock ids for this thread's ticks: all of them, and those in user code.
+	OWN_TICK_CLOCK = -4,
+	OWN_USER_TICK_CLOCK = -3,
+};
+
+// The time of the ticks that have found a thread in each mode.
+struct tick_times {
+	uint64_t user, kernel;
+};
+
+struct sample_weights {
+	bool has_perf_clock; // It has had a signal of one lately.
+	struct tick_times ticks; // At the last tick.
+	uint64_t silent_time; // In user code, since the perf clock's last signal.
+	int64_t unreported; // CPU time, less the weights of the samples.
 };
 
 struct sampled_process {
@@ -46,6 +59,7 @@ struct sampled_thread {
 	uintptr_t stack_bottom, stack_top;
 	uint64_t seen_until, next_deep_sample_at; // On its CPU clock.
 	uint64_t skipped_time;
+	struct sample_weights weights;
 	bool has_deep_script; // At its latest sample.
 };
 
@@ -115,8 +129,30 @@ static inline bool library_has_timers(void)
 	return library.region->settings.interval;
 }
 
+// The mean CPU time between two samples of a thread.
+static inline uint64_t library_period(void)
+{
+	const struct region_settings *settings = &library.region->settings;
+
+	return settings->interval > settings->tick ? settings->interval : settings->tick;
+}
+
 static inline bool library_is_active(void)
 {
 	return library.is_active && !library.region->is_closed &&
 	       !(own_memory && own_memory->is_child_unsampled);
+}
+
+// NULL if the calling thread is not sampled.
+static inline struct sampled_thread *thread_current(void)
+{
+	struct thread_memory *memory = own_memory;
+
+	if (!memory || !library_is_active())
+		return NULL;
+	pid_t tid = KERNEL(gettid);
+
+	if (memory->thread.tid == tid)
+		return &memory->thread;
+	return memory->child.tid == tid ? &memory->child : NULL;
 }

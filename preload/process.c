@@ -127,6 +127,19 @@ void process_before_exit(void)
 	library.region->queued_signals -= thread->process->timer_count;
 }
 
+// They are the recorder's, and a seccomp filter or a debugger is not to see their signals.
+static void stop_perf_clocks(struct sampled_process *process)
+{
+	if (!library.region->settings.has_perf_clocks || library.region->is_stalled ||
+	    library.region->is_closed)
+		return;
+	struct message_writer writer = message_begin(
+		MESSAGE_STOP_PERF_CLOCKS, &(struct sampled_thread){ .process = process });
+
+	if (writer.message)
+		message_send_and_wait(&writer);
+}
+
 void process_stop_sampling(enum omission reason)
 {
 	if (!library.is_active || (own_memory && own_memory->is_child_unsampled))
@@ -139,6 +152,7 @@ void process_stop_sampling(enum omission reason)
 		process_report_end(caller, MESSAGE_BEFORE_EXEC);
 	if (caller && caller == &own_memory->child) {
 		own_memory->is_child_unsampled = true;
+		stop_perf_clocks(caller->process);
 		return;
 	}
 	library.is_active = false;
@@ -149,6 +163,8 @@ void process_stop_sampling(enum omission reason)
 
 	while (library.running_handlers && kernel_clock(CLOCK_MONOTONIC) < deadline)
 		KERNEL(sched_yield);
+	if (owns_timers)
+		stop_perf_clocks(&library.process);
 }
 
 // The region is larger than an ordinary user may lock.

@@ -16,8 +16,11 @@
 #include "preload/program.h"
 #include "runtimes/python/layout.h"
 
-#define REGION_VERSION 1
+#define REGION_VERSION 2
 #define ADOPTION_TIMEOUT_NS 500000000
+// glibc keeps this signal for itself. So a program cannot block it, wait for it or handle it.
+#define SAMPLE_SIGNAL 33
+#define EVERY_TICK 10000 // An interval far below a tick, so that a timer fires on each.
 
 enum {
 	REGION_PAGE_SIZE = 4096,
@@ -49,6 +52,7 @@ enum message_kind {
 	MESSAGE_ADOPT_CHILD, // The same, before posix_spawn.
 	MESSAGE_CANCEL_ADOPTION,
 	MESSAGE_NOT_SAMPLED,
+	MESSAGE_STOP_PERF_CLOCKS, // Those of the process. The thread waits for it.
 	MESSAGE_ALLOCATED, // The body has stack memory. From here on, they are about the heap.
 	MESSAGE_MAPPED, // The same, if it is sampled.
 	MESSAGE_FREED,
@@ -123,7 +127,7 @@ struct region_settings {
 	uint64_t tick, interval; // The second is 0 if there are to be no timers.
 	struct heap_settings heap;
 	struct library_needs needs;
-	bool copies_stacks, keeps_arguments;
+	bool copies_stacks, keeps_arguments, has_perf_clocks;
 };
 
 // The recorder's answer to a process in whose mappings it has found Python.

@@ -6,11 +6,13 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
+#include "preload/handler.h"
 #include "preload/registers.h"
+#include "preload/sigio.h"
 #include "preload/stack.h"
+#include "preload/weights.h"
 
 enum {
-	OWN_TICK_CLOCK = -4, // The kernel's clock id for this thread's user and system ticks.
 	TIME_PER_COST = 20, // So sampling takes at most a twentieth of a thread's time.
 	SHALLOW_STACK = 128 << 10,
 	SIGNAL_LIMIT_PER_TIMER = 4, // So most of RLIMIT_SIGPENDING is left to the program.
@@ -37,7 +39,8 @@ static uint64_t take_cpu_time(struct sampled_thread *thread)
 struct message_writer sample_begin_last_message(enum message_kind kind,
 						struct sampled_thread *thread)
 {
-	uint64_t cpu_time = take_cpu_time(thread) + thread->skipped_time;
+	uint64_t cpu_time =
+		weigh_rest(&thread->weights, take_cpu_time(thread)) + thread->skipped_time;
 	struct message_writer writer = message_begin(kind, thread);
 
 	thread->skipped_time = 0;
@@ -77,10 +80,9 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *context
 
 // A deep stack takes long to copy, so some of its samples are skipped. Their time goes to the next
 // sample of a deep stack, and never to one of a shallow stack, which is in other code.
-static void on_timer(struct sampled_thread *thread, const ucontext_t *context)
+static void take_or_skip_sample(struct sampled_thread *thread, const ucontext_t *context,
+				uint64_t cpu_time)
 {
-	uint64_t cpu_time = take_cpu_time(thread);
-
 	if (thread->stack_top - stack_pointer(&context->uc_mcontext) < SHALLOW_STACK &&
 	    !thread->has_deep_script) {
 		take_sample(thread, context, cpu_time, 0);
@@ -99,64 +101,6 @@ static void on_timer(struct sampled_thread *thread, const ucontext_t *context)
 	}
 }
 
-// All signals are blocked meanwhile, so none of the program's handlers can see this one.
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-	struct sampled_thread *thread = info->si_ptr;
-
-	if (info->si_code != SI_TIMER) {
-		if (library.glibc_action.handler)
-			library.glibc_action.handler(number, info, context);
-		return;
-	}
-	// Another recorder may be tracing the process, with timers of its own.
-	if ((uintptr_t)thread <= UINT32_MAX || thread->timer != info->si_timerid)
-		return;
-	library.running_handlers++;
-	if (library_is_active())
-		on_timer(thread, context);
-	else
-		sample_stop_timer(thread);
-	library.running_handlers--;
-}
-
-#ifdef __x86_64__
-
-// The kernel needs the code that returns from a handler, and glibc will not install one for this
-// signal. Unwinders know these very instructions, and look at the byte before them.
-void return_from_signal(void);
-__asm__(".text; nop; .hidden return_from_signal; .type return_from_signal, @function\n"
-	"return_from_signal: movq $15, %rax; syscall\n"
-	".size return_from_signal, . - return_from_signal");
-#define RESTORER_FLAG 0x04000000
-
-#else
-
-#define return_from_signal NULL
-#define RESTORER_FLAG 0
-
-#endif
-
-void sample_claim_signal(void)
-{
-	const struct kernel_sigaction ours = {
-		.handler = on_signal,
-		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG,
-		.restorer = return_from_signal,
-		.mask = UINT64_MAX,
-	};
-	struct kernel_sigaction found = { 0 };
-
-	if (!library_has_timers())
-		return;
-	KERNEL(rt_sigaction, SAMPLE_SIGNAL, 0, (long)&found, sizeof(found.mask));
-	if (found.handler == on_signal)
-		return;
-	if (found.flags & SA_SIGINFO)
-		library.glibc_action = found;
-	KERNEL(rt_sigaction, SAMPLE_SIGNAL, (long)&ours, 0, sizeof(ours.mask));
-}
-
 static bool is_short_of_signals(void)
 {
 	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
@@ -170,6 +114,79 @@ static struct timespec timespec_of(uint64_t time)
 	return (struct timespec){ time / NS_PER_SECOND, time % NS_PER_SECOND };
 }
 
+static void set_timer(int timer, uint64_t first, uint64_t interval)
+{
+	struct itimerspec setting = { timespec_of(interval), timespec_of(first) };
+
+	KERNEL(timer_settime, timer, 0, (long)&setting);
+}
+
+static void on_own_signal(struct sampled_thread *thread, bool is_tick, const ucontext_t *context)
+{
+	const struct region_settings *settings = &library.region->settings;
+	struct sample_weights *weights = &thread->weights;
+	bool had_perf_clock = weights->has_perf_clock;
+	uint64_t weight = (is_tick ? weigh_tick : weigh_perf_clock)(weights, take_cpu_time(thread));
+	// Beside a perf clock, each tick has to be seen, to tell whether it was in the kernel.
+	uint64_t interval = weights->has_perf_clock ? EVERY_TICK : settings->interval;
+
+	if (weights->has_perf_clock != had_perf_clock)
+		set_timer(thread->timer, interval, interval);
+	if (!weight)
+		return;
+	if (settings->has_perf_clocks) // The recorder starts them when it sees samples.
+		sigio_guard();
+	take_or_skip_sample(thread, context, weight);
+}
+
+// NULL if the signal is late, or not ours.
+static struct sampled_thread *thread_to_sample(const siginfo_t *info)
+{
+	if (info->si_code != SI_TIMER) {
+		struct sampled_thread *thread = thread_current();
+
+		return thread && thread->timer != NO_TIMER ? thread : NULL;
+	}
+	struct sampled_thread *thread = info->si_ptr;
+
+	// Another recorder may be tracing the process, with timers of its own.
+	return (uintptr_t)thread > UINT32_MAX && thread->timer == info->si_timerid ? thread : NULL;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+	bool is_tick = info->si_code == SI_TIMER;
+
+	if (!is_tick && info->si_code != POLL_IN && info->si_code != POLL_HUP) {
+		if (library.glibc_action.handler)
+			library.glibc_action.handler(number, info, context);
+		return;
+	}
+	library.running_handlers++;
+
+	struct sampled_thread *thread = thread_to_sample(info);
+
+	if (thread && library_is_active())
+		on_own_signal(thread, is_tick, context);
+	else if (thread)
+		sample_stop_timer(thread);
+	library.running_handlers--;
+}
+
+void sample_claim_signal(void)
+{
+	if (!library_has_timers())
+		return;
+	struct kernel_sigaction found = handler_exchange(SAMPLE_SIGNAL, NULL);
+	struct kernel_sigaction ours = handler_action(on_signal);
+
+	if (found.handler == on_signal)
+		return;
+	if (found.flags & SA_SIGINFO)
+		library.glibc_action = found;
+	handler_exchange(SAMPLE_SIGNAL, &ours);
+}
+
 void sample_start_timer(struct sampled_thread *thread)
 {
 	struct sigevent event = { .sigev_value.sival_ptr = thread,
@@ -177,9 +194,6 @@ void sample_start_timer(struct sampled_thread *thread)
 				  .sigev_notify = SIGEV_THREAD_ID,
 				  ._sigev_un._tid = thread->tid };
 	uint64_t interval = library.region->settings.interval;
-	// With a random first expiry, a short thread has its fair chance of a sample.
-	struct itimerspec setting = { timespec_of(interval),
-				      timespec_of(1 + random_below(interval)) };
 	int timer = NO_TIMER;
 
 	if (!library_has_timers())
@@ -192,7 +206,8 @@ void sample_start_timer(struct sampled_thread *thread)
 		library.region->queued_signals++;
 		thread->process->timer_count++;
 		thread->timer = timer;
-		KERNEL(timer_settime, timer, 0, (long)&setting);
+		// With a random first expiry, a short thread has its fair chance of a sample.
+		set_timer(timer, 1 + random_below(interval), interval);
 	}
 }
 
@@ -203,6 +218,7 @@ void sample_stop_timer(struct sampled_thread *thread)
 	if (timer == NO_TIMER)
 		return;
 	KERNEL(timer_delete, timer);
+	thread->weights.has_perf_clock = false;
 	thread->process->timer_count--;
 	library.region->queued_signals--;
 }
@@ -210,10 +226,9 @@ void sample_stop_timer(struct sampled_thread *thread)
 // No timer could run yet, so whether one would have fired is left to chance.
 void sample_loading(struct sampled_thread *thread, uint64_t cpu_time)
 {
-	const struct region_settings *settings = &library.region->settings;
 	const Elf64_Ehdr *linker = (const Elf64_Ehdr *)getauxval(AT_BASE);
 	struct message_writer writer = message_begin(MESSAGE_LOADED, thread);
-	uint64_t period = settings->interval > settings->tick ? settings->interval : settings->tick;
+	uint64_t period = library_period();
 
 	if (!writer.message)
 		return;

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "preload/handler.h"
+#include "preload/sigio.h"
+
 enum {
 	HANDLER_FRAMES_SIZE = 1536, // What on_signal and its callees need.
 	// A smaller stack may have no room for a sample on top of the program's handler.
@@ -31,12 +34,11 @@ static void defer_samples_in_handlers(void)
 	if (atomic_exchange(&library.has_small_stack, true))
 		return;
 	for (int number = 1; number < NSIG; number++) {
-		struct kernel_sigaction action = { 0 };
+		struct kernel_sigaction action = handler_exchange(number, NULL);
 
-		KERNEL(rt_sigaction, number, 0, (long)&action, sizeof(action.mask));
 		if (action.flags & SA_ONSTACK && (uintptr_t)action.handler > (uintptr_t)SIG_IGN) {
 			action.mask |= SAMPLE_SIGNAL_BIT;
-			KERNEL(rt_sigaction, number, (long)&action, 0, sizeof(action.mask));
+			handler_exchange(number, &action);
 		}
 	}
 }
@@ -45,17 +47,19 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 {
 	struct sigaction deferring;
 
-	if (!library.has_small_stack)
+	if (!library.has_small_stack && number != SIGIO)
 		return NEXT(sigaction)(number, action, old);
-	if (action && action->sa_flags & SA_ONSTACK) {
+	if (library.has_small_stack && action && action->sa_flags & SA_ONSTACK) {
 		deferring = *action;
 		deferring.sa_mask.__val[0] |= SAMPLE_SIGNAL_BIT;
 		action = &deferring;
 	}
 	int result = NEXT(sigaction)(number, action, old);
 
-	if (result == 0 && old)
+	if (result == 0 && old) {
 		old->sa_mask.__val[0] &= ~SAMPLE_SIGNAL_BIT;
+		sigio_hide_guard(old);
+	}
 	return result;
 }
 

@@ -118,19 +118,6 @@ void thread_on_exit(void *argument)
 		thread_memory_release(memory);
 }
 
-struct sampled_thread *thread_current(void)
-{
-	struct thread_memory *memory = own_memory;
-
-	if (!memory || !library_is_active())
-		return NULL;
-	pid_t tid = KERNEL(gettid);
-
-	if (memory->thread.tid == tid)
-		return &memory->thread;
-	return memory->child.tid == tid ? &memory->child : NULL;
-}
-
 static void start_new_thread(struct thread_memory *memory, void *frame)
 {
 	if (!library_is_active())

@@ -14,6 +14,3 @@ void thread_start(struct sampled_thread *thread, struct sampled_process *process
 		  pid_t parent_tid);
 void thread_end(struct sampled_thread *thread);
 void thread_on_exit(void *memory); // The destructor of library.thread_key.
-
-// NULL if the calling thread is not sampled.
-struct sampled_thread *thread_current(void);

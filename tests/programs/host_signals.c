@@ -293,6 +293,7 @@ static void trace_children(void)
 	int status;
 
 	if (!fork()) {
+		BURN(80); // Long enough to get a perf clock, where there are any.
 		ptrace(PTRACE_TRACEME, 0, 0, 0);
 		BURN(50);
 		_exit(0);

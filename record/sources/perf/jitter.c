@@ -31,10 +31,16 @@ void jitter_add(struct jitter *jitter, const struct channel *channel, uint64_t i
 	event->mean_period = event->period;
 }
 
+uint64_t jittered_period(uint64_t mean, uint64_t changes)
+{
+	double position = fmod(0.5 + changes * GOLDEN_RATIO, 1);
+
+	return mean * (1 - SPREAD + 2 * SPREAD * position);
+}
+
 static void change_period(struct jittered_event *event, int fd)
 {
-	double position = fmod(0.5 + ++event->changes * GOLDEN_RATIO, 1);
-	uint64_t period = event->mean_period * (1 - SPREAD + 2 * SPREAD * position);
+	uint64_t period = jittered_period(event->mean_period, ++event->changes);
 
 	if (ioctl(fd, PERF_EVENT_IOC_PERIOD, &period))
 		return;

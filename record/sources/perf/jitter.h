@@ -24,6 +24,8 @@ struct jitter {
 	INTERN(struct jittered_event) events;
 };
 
+uint64_t jittered_period(uint64_t mean, uint64_t changes); // The period after so many changes.
+
 // Whether an event is to be varied. Its samples then need PERF_SAMPLE_STREAM_ID.
 bool jitter_suits(const struct perf_event_attr *attr);
 // For the event that the channel opened last.

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "os/procfs.h"
+#include "record/sources/preload/perf_clocks.h"
 #include "record/sources/preload/pythons.h"
 #include "record/sources/preload/waits.h"
 
@@ -29,6 +30,7 @@ struct collector {
 	struct translator translator;
 	struct wait_poller waits;
 	struct python_finder pythons;
+	struct perf_clocks clocks;
 	pthread_t thread;
 	atomic_bool should_stop;
 
@@ -59,6 +61,7 @@ static void read_messages(struct collector *collector)
 	inbox_collect(collector->inbox);
 	while (inbox_next(collector->inbox, &received)) {
 		pythons_answer_message(&collector->pythons, region, &received);
+		perf_clocks_follow(&collector->clocks, &received.message);
 		translator_read(&collector->translator, &received);
 	}
 	translator_end_killed(&collector->translator);
@@ -110,6 +113,7 @@ static void count_queued_signals(struct region *region)
 static void sweep(struct collector *collector)
 {
 	preloaded_sweep(&collector->translator.tasks, collector->round_start);
+	perf_clocks_sweep(&collector->clocks);
 	inbox_reclaim(collector->inbox);
 	if (collector->translator.setup.period)
 		count_queued_signals(collector->inbox->region);
@@ -208,6 +212,7 @@ static void collector_destroy(struct collector *collector)
 	producer_close(collector->translator.setup.producer);
 	translator_deinit(&collector->translator);
 	wait_poller_deinit(&collector->waits);
+	perf_clocks_deinit(&collector->clocks);
 	python_finder_deinit(&collector->pythons);
 	free(collector);
 }
@@ -219,6 +224,10 @@ struct error *collector_start(const struct translator_setup *setup, struct inbox
 
 	collector->inbox = inbox;
 	translator_init(&collector->translator, setup);
+	if (inbox->region->settings.has_perf_clocks)
+		collector->clocks =
+			(struct perf_clocks){ inbox->region, &collector->translator.tasks,
+					      .period = setup->period };
 	collector->start = clock_ns(CLOCK_MONOTONIC);
 	collector->translator.watermark = collector->round_start = collector->start;
 	count_queued_signals(inbox->region);

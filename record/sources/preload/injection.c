@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/sources/preload/omissions.h"
+#include "record/sources/preload/perf_clocks.h"
 
 // A program that is short of room for its samples waits this long for a recorder that does nothing.
 #define PATIENCE (50 * NS_PER_MS)
@@ -96,6 +97,7 @@ struct error *injection_open(struct injection *injection, const struct record_se
 		.needs = { .library = file_id_of(injection->library), .user = geteuid() },
 		.copies_stacks = settings->call_graph != CALL_GRAPH_NONE,
 		.keeps_arguments = !settings->omit_arguments,
+		.has_perf_clocks = rate && perf_clocks_are_usable(settings),
 	};
 
 	dl_iterate_phdr(find_dynamic_linker, &shared.needs.dynamic_linker);

@@ -331,7 +331,7 @@ void translator_read(struct translator *translator, const struct received_messag
 		omissions_warn(&translator->omissions, message->omission, message->name, NULL);
 		return;
 	}
-	if (!is_possible(translator, message))
+	if (message->kind == MESSAGE_STOP_PERF_CLOCKS || !is_possible(translator, message))
 		return;
 	if (translator->setup.settings->heap_interval)
 		read_for_heap(translator, received);

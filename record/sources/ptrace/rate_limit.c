@@ -4,9 +4,8 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "preload/region.h"
 
-// An interval far below a tick, so that the timer fires on each.
-#define EVERY_TICK (10 * NS_PER_US)
 #define WINDOW (200 * NS_PER_MS)
 #define LONGEST_INTERVAL NS_PER_SECOND
 
