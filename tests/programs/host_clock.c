@@ -55,7 +55,9 @@ static void alternate_modes(void)
 		in_the_kernel(random() % 200000);
 		kernel_time += CPU_US() - before;
 	}
-	printf("%f\n", (double)kernel_time / (CPU_US() - start));
+	long total = CPU_US() - start;
+
+	printf("%f\n", (double)kernel_time / total);
 }
 
 static void leave_no_room_for_signals(void)
