@@ -4,6 +4,7 @@
 #include "tests/support/v8_image.h"
 
 #define AS_MADE "outer:2 outer:2 outer:2;inner:5 outer:2;inner:5"
+#define AS_REPLACED "other:2 other:2 other:2;inner:5 other:2;inner:5"
 
 static uint64_t now(void)
 {
@@ -59,8 +60,35 @@ TEST(a_sample_that_may_be_of_either_script_has_neither_name)
 
 	v8_image_replace_script(image, "other");
 	assert_string_equal(v8_image_frames(image, between), "? ? ? ?");
-	assert_string_equal(v8_image_frames(image, now()),
-			    "other:2 other:2 other:2;inner:5 other:2;inner:5");
+	assert_string_equal(v8_image_frames(image, now()), AS_REPLACED);
+}
+
+TEST(a_dead_function_is_not_taken_for_one_of_the_script_that_follows)
+{
+	AUTO(v8_image_destroy) struct v8_image *image = v8_image_create();
+
+	v8_image_begin_script(image);
+	v8_image_frames(image, 1);
+	v8_image_finish_script(image, "other");
+	assert_string_equal(v8_image_frames(image, now()), AS_REPLACED);
+}
+
+TEST(a_script_that_is_replaced_while_it_is_read_lends_no_name)
+{
+	unsigned reads = 0;
+
+	for (;; reads++) {
+		AUTO(v8_image_destroy) struct v8_image *image = v8_image_create();
+
+		v8_image_replace_script_after(image, reads, "other");
+		v8_image_frames(image, 1);
+		if (v8_image_awaits_reads(image))
+			break;
+		// Once scripts are seen to be replaced, a new one's first sample has no name.
+		assert_lacks(v8_image_frames(image, now()), "outer");
+		assert_string_equal(v8_image_frames(image, now()), AS_REPLACED);
+	}
+	assert_true(reads > 50);
 }
 
 TEST(a_damaged_heap_is_read_safely)
@@ -87,6 +115,8 @@ int main(int argc, char **argv)
 		cmocka_unit_test(one_proof_serves_for_later_samples),
 		cmocka_unit_test(known_code_outlasts_the_process),
 		cmocka_unit_test(a_sample_that_may_be_of_either_script_has_neither_name),
+		cmocka_unit_test(a_dead_function_is_not_taken_for_one_of_the_script_that_follows),
+		cmocka_unit_test(a_script_that_is_replaced_while_it_is_read_lends_no_name),
 		IN_SCRATCH(a_damaged_heap_is_read_safely),
 	};
 

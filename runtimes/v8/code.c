@@ -91,7 +91,11 @@ static bool read_outermost(struct reader *reader, uint64_t shared)
 	reader->code->function = reader->outermost.function;
 	reader->code->script_seen_at = reader->outermost.script_seen_at;
 	// Addresses are used again, but a script's id never is.
-	return mark(reader, reader->outermost.script_address, V8_SCRIPT_ID, V8_SCRIPT_ID + V8_WORD);
+	const uint8_t *marked_id = reader->code->marks[reader->code->mark_count].bytes;
+
+	return mark(reader, reader->outermost.script_address, V8_SCRIPT_ID,
+		    V8_SCRIPT_ID + V8_WORD) &&
+	       memcmp(marked_id, &reader->outermost.script_id, V8_WORD) == 0;
 }
 
 // False unless the position lies in a call that has been read.

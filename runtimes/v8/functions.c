@@ -14,6 +14,7 @@ enum {
 	SCRIPT_LINE_OFFSET = 24,
 	DEBUG_INFO_SCRIPT = 24,
 	INTERPRETER_DATA_BYTECODE = 8,
+	CLEARED_REFERENCE = V8_OBJECT_TAG, // As v8_element gives it.
 	MAX_SOURCE = 64 << 20, // In characters.
 };
 
@@ -110,13 +111,10 @@ static struct v8_script *read_script(struct v8_heap *heap, uint64_t address)
 	return TAKE(script);
 }
 
-static const struct v8_script *find_script(struct v8_functions *functions, uint64_t address)
+static const struct v8_script *find_script(struct v8_functions *functions, uint64_t address,
+					   uint64_t id)
 {
 	struct v8_heap *heap = functions->heap;
-
-	if (!v8_is(heap, address, V8_SCRIPT))
-		return NULL;
-	uint64_t id = v8_field(heap, address, V8_SCRIPT_ID);
 	struct script_entry *entry = intern_item(&functions->scripts, address);
 
 	if (entry->script && entry->id != id) {
@@ -192,6 +190,16 @@ static char *read_function_name(struct v8_heap *heap, const struct scope *scope)
 	return mem_strdup("(anonymous)");
 }
 
+// A dead function still points at its script's address, even once a new script has taken that. Its
+// own script has a cleared reference in its place.
+static bool has_function(const struct v8_heap *heap, uint64_t script, uint32_t literal_id,
+			 uint64_t shared)
+{
+	uint64_t listed = v8_element(heap, v8_field(heap, script, V8_SCRIPT_FUNCTIONS), literal_id);
+
+	return listed == shared || listed == CLEARED_REFERENCE;
+}
+
 bool v8_function_read(struct v8_functions *functions, uint64_t shared, struct v8_function *out)
 {
 	struct v8_heap *heap = functions->heap;
@@ -200,20 +208,25 @@ bool v8_function_read(struct v8_functions *functions, uint64_t shared, struct v8
 	struct scope scope = { 0 };
 	uint32_t literal_id;
 
-	if (!v8_is(heap, shared, V8_SHARED) ||
-	    !v8_read(heap, shared, version->shared_literal_id, &literal_id, sizeof(literal_id)))
+	if (v8_is(heap, script, V8_DEBUG_INFO))
+		script = v8_field(heap, script, DEBUG_INFO_SCRIPT);
+	// If the id is the same afterwards, all that was read in between is of this one script.
+	uint64_t id = v8_field(heap, script, V8_SCRIPT_ID);
+
+	if (!v8_is(heap, shared, V8_SHARED) || !v8_is(heap, script, V8_SCRIPT) ||
+	    !v8_read(heap, shared, version->shared_literal_id, &literal_id, sizeof(literal_id)) ||
+	    !has_function(heap, script, literal_id, shared))
 		return false;
 	// The first is the script's top level, which has no name, and a scope of another shape.
 	if (literal_id && !read_scope(heap, v8_field(heap, shared, version->shared_name), &scope))
 		return false;
-	if (v8_is(heap, script, V8_DEBUG_INFO))
-		script = v8_field(heap, script, DEBUG_INFO_SCRIPT);
-	*out = (struct v8_function){ .script = find_script(functions, script),
-				     .script_address = script };
+	*out = (struct v8_function){ .script = find_script(functions, script, id),
+				     .script_address = script,
+				     .script_id = id };
 
 	AUTO(free) char *name = read_function_name(heap, &scope);
 
-	if (!out->script || !name)
+	if (!out->script || !name || v8_field(heap, script, V8_SCRIPT_ID) != id)
 		return false;
 	out->script_seen_at = out->script->seen_at;
 	out->function = script_functions_add(functions->known, name, out->script->file,

@@ -4,7 +4,8 @@
 #include "runtimes/v8/heap.h"
 
 enum {
-	V8_SCRIPT_ID = 64
+	V8_SCRIPT_ID = 64,
+	V8_SCRIPT_FUNCTIONS = 88, // An array, by their literal ids.
 };
 
 struct v8_script;
@@ -28,7 +29,7 @@ struct v8_functions {
 struct v8_function {
 	const struct script_function *function;
 	const struct v8_script *script; // Lent until v8_functions_clear.
-	uint64_t script_address;
+	uint64_t script_address, script_id;
 	uint64_t script_seen_at; // When its script was first read.
 };
 

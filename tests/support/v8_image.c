@@ -36,7 +36,9 @@ struct v8_image {
 	bool has_exited;
 	uint64_t maps[TYPE_OTHER + 1];
 	unsigned script_id;
-	uint64_t closure, bytecode, machine_code[3];
+	uint64_t script, closure, bytecode, machine_code[3];
+	const char *next_name;
+	unsigned reads_left; // Until the script is replaced; or 0.
 
 	struct v8_heap heap;
 	struct script_functions functions;
@@ -46,8 +48,10 @@ struct v8_image {
 
 static size_t read_memory(void *context, uint64_t address, void *out, size_t size)
 {
-	const struct v8_image *image = context;
+	struct v8_image *image = context;
 
+	if (image->reads_left && !--image->reads_left)
+		v8_image_replace_script(image, image->next_name);
 	if (image->has_exited || address - BASE >= SIZE)
 		return 0;
 	size = MIN(size, BASE + SIZE - address);
@@ -119,12 +123,12 @@ static uint64_t add_script(struct v8_image *image)
 	uint64_t name = OBJECT(image, TYPE_JOINED, INTEGER(24), folder, file);
 
 	return OBJECT(image, TYPE(V8_SCRIPT), source, name, 0, 0, 0, 0, 0,
-		      INTEGER(image->script_id));
+		      INTEGER(image->script_id), 0, 0, 0);
 }
 
 // Its bytecode has two operations of one byte. Sets image->bytecode.
 static uint64_t add_function(struct v8_image *image, uint64_t script, const char *name,
-			     uint64_t start, uint64_t character)
+			     uint64_t number, uint64_t start, uint64_t character)
 {
 	uint64_t text = add_string(image, name);
 	uint64_t thin = OBJECT(image, TYPE_THIN, INTEGER(strlen(name)), text);
@@ -134,7 +138,8 @@ static uint64_t add_function(struct v8_image *image, uint64_t script, const char
 
 	image->bytecode =
 		OBJECT(image, TYPE(V8_BYTECODE), INTEGER(2), 0, positions, 0, 0, 0, 0, 0x0202);
-	return OBJECT(image, TYPE(V8_SHARED), image->bytecode, 0, scope, 0, script, 0, INTEGER(1));
+	return OBJECT(image, TYPE(V8_SHARED), image->bytecode, 0, scope, 0, script, 0,
+		      INTEGER(number));
 }
 
 // Returns the address of its instructions. They have one call, with an exit at their last byte.
@@ -168,23 +173,48 @@ static uint64_t add_optimizer_data(struct v8_image *image, uint64_t outer, uint6
 		      wrapper, calls, INTEGER(CODE_SIZE - 1), 0, 0, 0, INTEGER(7), 0);
 }
 
-void v8_image_replace_script(struct v8_image *image, const char *name)
+void v8_image_begin_script(struct v8_image *image)
+{
+	set_field(image, image->script, V8_SCRIPT_ID, INTEGER(++image->script_id));
+	set_field(image, image->script, V8_SCRIPT_FUNCTIONS, 0);
+}
+
+void v8_image_finish_script(struct v8_image *image, const char *name)
 {
 	memset(image->maps, 0, sizeof(image->maps));
 	image->used = 0;
-	image->script_id++;
 	map_of(image, TYPE(V8_MAP));
 
 	uint64_t script = add_script(image);
-	uint64_t inner = add_function(image, script, "inner", INNER_CHARACTER, WORK_CHARACTER);
-	uint64_t outer = add_function(image, script, name, 0, CALL_CHARACTER);
+	uint64_t inner = add_function(image, script, "inner", 2, INNER_CHARACTER, WORK_CHARACTER);
+	uint64_t outer = add_function(image, script, name, 1, 0, CALL_CHARACTER);
 	uint64_t data = add_optimizer_data(image, outer, inner);
 	uint64_t offsets = add_bytes(image, TYPE(V8_TRUSTED_BYTES), (uint8_t[]){ 4, 8, 8 }, 3);
 
+	image->script = script;
+	set_field(image, script, V8_SCRIPT_FUNCTIONS,
+		  OBJECT(image, TYPE_OTHER, INTEGER(3), 0, outer | 2, inner | 2));
 	image->closure = OBJECT(image, TYPE_OTHER, 0, 0, 0, outer);
 	image->machine_code[0] = add_code(image, 0, image->bytecode, offsets);
 	image->machine_code[1] = add_code(image, 1, data, 0);
 	image->machine_code[2] = add_code(image, 2, data, add_positions(image, WORK_CHARACTER, 1));
+}
+
+void v8_image_replace_script(struct v8_image *image, const char *name)
+{
+	image->script_id++;
+	v8_image_finish_script(image, name);
+}
+
+void v8_image_replace_script_after(struct v8_image *image, unsigned reads, const char *name)
+{
+	image->reads_left = reads + 1;
+	image->next_name = name;
+}
+
+bool v8_image_awaits_reads(const struct v8_image *image)
+{
+	return image->reads_left;
 }
 
 struct v8_image *v8_image_create(void)

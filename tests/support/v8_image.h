@@ -15,6 +15,12 @@ DEFINE_AUTO(struct v8_image *, v8_image_destroy);
 void v8_image_damage(struct v8_image *image, struct bytes changes);
 // Lays the heap out again, at the same addresses, for a new script whose `outer` has this name.
 void v8_image_replace_script(struct v8_image *image, const char *name);
+// The same in two steps. After the first, the new script lies among the old one's dead functions.
+void v8_image_begin_script(struct v8_image *image);
+void v8_image_finish_script(struct v8_image *image, const char *name);
+// The same once the heap has been read so many times, which may be in the middle of a function.
+void v8_image_replace_script_after(struct v8_image *image, unsigned reads, const char *name);
+bool v8_image_awaits_reads(const struct v8_image *image);
 void v8_image_overwrite_closure(struct v8_image *image);
 void v8_image_exit(struct v8_image *image);
 
