@@ -204,7 +204,7 @@ TEST(interpreted_stacks_are_as_java_reports)
 	assert_lacks(folded("--focus Stacks.round"), ";Interpreter_[j]");
 	assert_true(weight_of(folded("--interpreter-frames"), "Stacks.round;Interpreter") > 0);
 	assert_contains(shell("\"$HWPROF\" report --sort srcline --focus Stacks.leaf").out,
-			"Stacks.java:38");
+			"Stacks.java:40");
 }
 
 TEST(the_unprivileged_sampler_has_the_same_stacks)

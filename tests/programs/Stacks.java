@@ -33,9 +33,11 @@ public class Stacks {
         seen.add(String.join(";", names));
     }
 
+    // The JVM cannot count these 63 rounds, so it keeps a safepoint among them. Without one, the samples
+    // of an inlined copy would nearly all go to its caller.
     static long leaf(long x) {
         if (isNoting) note();
-        for (long i = x & 7; i < 40; i++) x = x * 31 + (x >> 7);
+        for (x = x << 6 | 11; (x & 63) != 0;) x = x * 0x5DEECE66DL + 11;
         return x;
     }
 
