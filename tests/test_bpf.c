@@ -55,7 +55,7 @@ TEST(a_stack_past_the_limit_is_marked_until_the_rings_are_larger)
 TEST(pages_past_a_large_hole_are_copied_at_the_full_rate)
 {
 	assert_callers(record("", "hole"), "in_thread;untouched", "leaf");
-	assert_between(atof(shell("\"$HWPROF\" script | grep -c 'cpu-clock'").out), 140, 260);
+	assert_between(atof(shell("\"$HWPROF\" script | grep -c 'cpu-clock'").out), 700, 1300);
 }
 
 TEST(the_red_zone_is_copied)

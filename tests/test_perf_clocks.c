@@ -26,12 +26,12 @@ static struct outcome play(const char *program, const char *scenario)
 // On the tick alone, nearly all its samples fall in one half.
 TEST(a_program_in_step_with_the_tick_gets_its_true_shares)
 {
-	play("lockstep", "");
+	play("lockstep", "4000");
 
 	const char *stacks = folded("");
 
 	assert_between(weight_of(stacks, "first_half") / weight_of(stacks, "lockstep"), 0.35, 0.65);
-	assert_between(weight_of(stacks, "lockstep") / 1.5e9, 0.9, 1.1);
+	assert_between(weight_of(stacks, "lockstep") / 4e9, 0.9, 1.1);
 }
 
 TEST(time_in_the_kernel_keeps_its_share)

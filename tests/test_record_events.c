@@ -121,7 +121,7 @@ TEST(a_program_in_step_with_the_rate_has_its_true_shares)
 	need_perf_events();
 	need_two_cpus(); // If the recorder preempted it, that alone would shift its samples.
 	build_program("lockstep", "");
-	shell("taskset -c 0 " RECORD "-g -e cpu-clock -F 1000 taskset -c 1 ./lockstep");
+	shell("taskset -c 0 " RECORD "-g -e cpu-clock -F 1000 taskset -c 1 ./lockstep 1500");
 	assert_between(share_of(folded(""), "first_half"), 0.38, 0.62);
 	assert_between(weight_of(folded(""), "") / 1.5e9, 0.9, 1.1);
 }

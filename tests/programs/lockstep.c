@@ -1,4 +1,7 @@
 // Spends half of each cycle in each of two functions. A cycle is one period of 1000 Hz.
+// Usage: lockstep MILLISECONDS
+#include <stdlib.h>
+
 #include "burn.h"
 
 enum {
@@ -25,9 +28,9 @@ static FRAME void second_half(void)
 		SPIN(1000);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	FOR_MS(1500)
+	FOR_MS(argc > 1 ? atoi(argv[1]) : 0)
 	{
 		first_half();
 		second_half();

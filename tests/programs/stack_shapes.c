@@ -96,7 +96,9 @@ static FRAME void untouched(void)
 {
 	char frame[4 << 20];
 
-	leaf();
+	// Finding the hole takes the allowance of a few dozen samples, once a second on each CPU.
+	for (int i = 0; i < 5; i++)
+		leaf();
 	KEEP(frame);
 }
 
