@@ -158,7 +158,9 @@ bool message_wait_for_room(uint32_t pages)
 	uint64_t patience = region->settings.heap.patience, deadline = 0;
 	uint32_t rounds = region->rounds;
 
-	while (region->next_page >= pages && !region->is_stalled && !region->is_closed) {
+	while (region->next_page >= pages) {
+		if (region->is_stalled || region->is_closed)
+			return false;
 		uint64_t now = kernel_clock(CLOCK_MONOTONIC);
 
 		if (!deadline || region->rounds != rounds) {
@@ -174,7 +176,7 @@ bool message_wait_for_room(uint32_t pages)
 			region->is_stalled = true;
 		}
 	}
-	return region->next_page < pages;
+	return true; // Not tested again, since another thread may have passed the mark meanwhile.
 }
 
 void message_discard(struct message_writer *writer)
