@@ -7,6 +7,7 @@ static void *work(void *argument)
 	struct worker *worker = argument;
 	const struct recording *recording = worker->recording;
 
+	pthread_setname_np(pthread_self(), "hwprof-worker");
 	for (const struct observation *observed; (observed = queue_next(worker->queue));) {
 		if (recording->rotation) {
 			rotation_observe(recording->rotation, recording->pipeline, observed);

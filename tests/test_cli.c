@@ -126,12 +126,14 @@ TEST(a_report_that_runs_out_of_memory_says_so)
 	assert_int_equal(outcome.status, 125);
 }
 
-// The command takes the recorder's memory away, and runs programs until the recorder has ended.
+// Once the recorder has started its last thread, the command takes its memory away, and runs
+// programs until it has ended.
 static void assert_command_outlives_recorder(const char *sampler)
 {
 	need_plain_allocator();
 	need_program("prlimit");
-	shell("echo 'prlimit --pid $PPID --data=4096; n=0\n"
+	shell("echo 'until grep -qx hwprof-worker /proc/$PPID/task/*/comm; do sleep 0.01; done\n"
+	      "prlimit --pid $PPID --data=4096; n=0\n"
 	      "while kill -0 $PPID 2> /dev/null && [ $((n += 1)) -lt 500 ]; do\n"
 	      "  $HWPROF list software > /dev/null || exit\n"
 	      "done; [ $n -lt 500 ] && echo survived' > starve");
