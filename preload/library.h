@@ -22,13 +22,8 @@
 // The other models call the dynamic linker, which may allocate.
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-#define SAMPLE_SIGNAL_BIT (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
-
 enum {
-	NO_TIMER = -1,
-	// The kernel's clock ids for this thread's ticks: all of them, and those in user code.
-	OWN_TICK_CLOCK = -4,
-	OWN_USER_TICK_CLOCK = -3,
+	NO_TIMER = -1
 };
 
 // The time of the ticks that have found a thread in each mode.

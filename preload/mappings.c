@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "preload/message.h"
-#include "preload/thread.h"
 
 static bool add_file(struct message_writer *writer, int fd)
 {

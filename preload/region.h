@@ -18,9 +18,20 @@
 
 #define REGION_VERSION 2
 #define ADOPTION_TIMEOUT_NS 500000000
-// glibc keeps this signal for itself. So a program cannot block it, wait for it or handle it.
+
+// The library and the tracer use the same timers. glibc and musl reserve their signal, so a program
+// cannot block it, wait for it or handle it through them, and its own signals never merge with it.
+// If the tracer dies, the signal is harmless: either the tracer has set it to be ignored, or the C
+// library's handler ignores it.
 #define SAMPLE_SIGNAL 33
+#define SAMPLE_SIGNAL_BIT (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
 #define EVERY_TICK 10000 // An interval far below a tick, so that a timer fires on each.
+
+// The kernel's clock ids for the calling thread's ticks: all of them, and those in user code.
+enum {
+	OWN_TICK_CLOCK = -4,
+	OWN_USER_TICK_CLOCK = -3,
+};
 
 enum {
 	REGION_PAGE_SIZE = 4096,

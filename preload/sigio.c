@@ -5,7 +5,8 @@
 static void on_sigio(int number, siginfo_t *info, void *context)
 {
 	(void)context;
-	// The first is so if the program's own handler has called the one that it replaced.
+	// If this is no longer the handler, the program's own has called it, and must not be
+	// killed.
 	if (handler_exchange(SIGIO, NULL).handler != on_sigio || info->si_code == SI_KERNEL)
 		return;
 	handler_exchange(SIGIO, &(struct kernel_sigaction){ 0 });

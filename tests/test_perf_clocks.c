@@ -2,9 +2,6 @@
 // Python and all that it starts, so each program here is started by Python.
 #include "tests/support/stacks.h"
 
-#define RECORD                                                                                   \
-	"cp -r \"$HWPROF\" \"${HWPROF%%/*}/lib\" . && chmod a+rwx . && XDG_CACHE_HOME=$PWD/own " \
-	"setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record -g "
 #define BY_PYTHON "/usr/bin/python3 -S -c 'import os, sys; os.execv(sys.argv[1], sys.argv[1:])' "
 
 static void build_host(const char *name)
@@ -20,7 +17,7 @@ static void build_host(const char *name)
 static struct outcome play(const char *program, const char *scenario)
 {
 	build_host(program);
-	return shell(RECORD BY_PYTHON "./%s %s", program, scenario);
+	return shell(RECORD_AS_NOBODY BY_PYTHON "./%s %s", program, scenario);
 }
 
 // On the tick alone, nearly all its samples fall in one half.
@@ -69,10 +66,10 @@ TEST(no_signal_follows_an_exec)
 TEST(the_program_runs_as_it_does_with_the_timer_alone)
 {
 	play("host_signals", "descriptors");
-	shell(RECORD BY_PYTHON "./host_signals stacks");
-	shell(RECORD BY_PYTHON "./host_signals libc-signals");
-	shell(RECORD BY_PYTHON "./host_signals seccomp");
-	shell(RECORD BY_PYTHON "./host_signals debugger");
+	shell(RECORD_AS_NOBODY BY_PYTHON "./host_signals stacks");
+	shell(RECORD_AS_NOBODY BY_PYTHON "./host_signals libc-signals");
+	shell(RECORD_AS_NOBODY BY_PYTHON "./host_signals seccomp");
+	shell(RECORD_AS_NOBODY BY_PYTHON "./host_signals debugger");
 }
 
 int main(int argc, char **argv)

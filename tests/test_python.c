@@ -9,9 +9,6 @@
 #define WITH_BPF "--sampler perf "
 #define WITH_LIBRARY "--sampler ptrace "
 #define WITH_TRACER "--sampler ptrace --no-inherit "
-#define AS_USER                                                                                  \
-	"cp -r \"$HWPROF\" \"${HWPROF%%/*}/lib\" . && chmod a+rwx . && XDG_CACHE_HOME=$PWD/own " \
-	"setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record -g "
 
 // The milliseconds that each scene runs. The ptrace sampler needs several of the kernel's ticks.
 #define BRIEFLY "12 "
@@ -245,14 +242,15 @@ TEST(an_ordinary_user_gets_them_with_no_option)
 	need_root_and_paranoid(2);
 	need_ptrace();
 	prepare();
-	assert_contains(shell(AS_USER PYTHON "hot.py").err, SAYS_WHY);
+	assert_contains(shell(RECORD_AS_NOBODY PYTHON "hot.py").err, SAYS_WHY);
 	assert_between(share_of(folded("--no-inline"), "_start;outer;leaf"), 0.5, 1);
 
 	shell("echo '#!/usr/bin/env python3' >tool && chmod a+rx tool");
-	assert_contains(shell(AS_USER "./tool").err, SAYS_WHY);
-	assert_contains(shell(AS_USER "sh -c 'cd .; env A=1 " PYTHON "-S tool'").err, SAYS_WHY);
-	assert_lacks(shell(AS_USER "ls " PYTHON).err, SAYS_WHY);
-	shell(AS_USER "--sampler perf " PYTHON "hot.py");
+	assert_contains(shell(RECORD_AS_NOBODY "./tool").err, SAYS_WHY);
+	assert_contains(shell(RECORD_AS_NOBODY "sh -c 'cd .; env A=1 " PYTHON "-S tool'").err,
+			SAYS_WHY);
+	assert_lacks(shell(RECORD_AS_NOBODY "ls " PYTHON).err, SAYS_WHY);
+	shell(RECORD_AS_NOBODY "--sampler perf " PYTHON "hot.py");
 	assert_contains(shell("\"$HWPROF\" report").err, "as root or with `--sampler ptrace`");
 }
 
@@ -264,7 +262,7 @@ TEST(an_ordinary_user_gets_them_from_a_running_process)
 		"Yama to be off");
 	prepare();
 	assert_contains(attach("setpriv --reuid=65534 --regid=65534 --clear-groups ",
-			       until_test_ends(mem_printf(AS_USER)))
+			       until_test_ends(mem_printf(RECORD_AS_NOBODY)))
 				.err,
 			SAYS_WHY);
 	assert_between(share_of(folded("--no-inline"), "_start;serve;work"), 0.6, 1);

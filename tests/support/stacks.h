@@ -4,6 +4,12 @@
 #include "tests/support/harness.h"
 #include "tests/support/needs.h"
 
+// `record -g` by an ordinary user, from a copy of hwprof in the test's folder. For shell()'s
+// format.
+#define RECORD_AS_NOBODY                                                                         \
+	"cp -r \"$HWPROF\" \"${HWPROF%%/*}/lib\" . && chmod a+rwx . && XDG_CACHE_HOME=$PWD/own " \
+	"setpriv --reuid=65534 --regid=65534 --clear-groups ./hwprof record -g "
+
 // Builds tests/programs/NAME.c as ./NAME.
 void build_program(const char *name, const char *flags);
 

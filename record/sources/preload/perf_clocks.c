@@ -61,6 +61,7 @@ static struct perf_clock *clock_of(struct perf_clocks *clocks, const struct mess
 	}
 	if (clocks->threads.count == MAX_THREADS)
 		return NULL;
+	// A message may name any thread, and a stranger's is not to be signalled.
 	AUTO(free) char *maps = preloaded_read_maps(clocks->tasks, message->tid);
 
 	if (!maps)
@@ -114,7 +115,7 @@ static void remove_clock(struct perf_clocks *clocks, size_t index)
 void perf_clocks_follow(struct perf_clocks *clocks, const struct message *message)
 {
 	enum message_kind kind = message->kind;
-	// The tracer, which is about to adopt the thread, would take the signal for its own.
+	// Before a spawn, the tracer adopts the thread, and would take the signal for its own.
 	bool ends_thread = kind == MESSAGE_THREAD_END || kind == MESSAGE_BEFORE_EXEC ||
 			   kind == MESSAGE_ADOPT_CHILD;
 	bool ends_process = kind == MESSAGE_PROCESS_END || kind == MESSAGE_PROGRAM ||

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "record/sources/ptrace/remote_syscall.h"
 
-#define SIGNAL_BIT (UINT64_C(1) << (TIMER_SIGNAL - 1))
 #define GOLDEN_RATIO UINT32_C(0x9e3779b9)
 #define BRIEF_THREAD (300 * NS_PER_US)
 #define SHARE_WITH_TIMERS 0.25
@@ -98,7 +97,7 @@ static long ignore_signal(struct timers *timers, struct remote_syscall *call)
 		uint64_t handler, flags, restorer, mask;
 	} action = { .handler = (uintptr_t)SIG_IGN };
 	struct system_call request = { SYS_rt_sigaction,
-				       { TIMER_SIGNAL, call->memory, 0, sizeof(action.mask) } };
+				       { SAMPLE_SIGNAL, call->memory, 0, sizeof(action.mask) } };
 
 	return remote_syscall_call(call, timers->stops, request, &action, sizeof(action));
 }
@@ -107,7 +106,7 @@ static long create(struct timers *timers, struct remote_syscall *call, pid_t own
 {
 	struct tracee *tracee = call->tracee;
 	struct creation creation = { .event = { .sigev_value.sival_int = TIMER_MARK,
-						.sigev_signo = TIMER_SIGNAL,
+						.sigev_signo = SAMPLE_SIGNAL,
 						.sigev_notify = SIGEV_THREAD_ID,
 						._sigev_un._tid = own_tid } };
 	struct system_call request = { SYS_timer_create,
@@ -173,7 +172,7 @@ void timers_set(struct timers *timers, struct tracee *tracee, uint64_t interval)
 
 	tracee->first_sp = tracee->first_sp ?: context_sp(&call.saved);
 	delete_orphans(timers, &call);
-	if (!((status.ignored_signals | status.caught_signals) & SIGNAL_BIT))
+	if (!((status.ignored_signals | status.caught_signals) & SAMPLE_SIGNAL_BIT))
 		result = ignore_signal(timers, &call);
 	if (!result && tracee->timer == NO_TIMER)
 		result = create(timers, &call, status.own_pid);
@@ -213,7 +212,7 @@ void timers_delete_all(struct timers *timers, struct tracee *tracee)
 
 bool timers_raised(const siginfo_t *signal)
 {
-	return signal->si_signo == TIMER_SIGNAL && signal->si_code == SI_TIMER &&
+	return signal->si_signo == SAMPLE_SIGNAL && signal->si_code == SI_TIMER &&
 	       signal->si_int == TIMER_MARK;
 }
 
@@ -221,15 +220,17 @@ bool timers_are_blocked(const struct tracee *tracee)
 {
 	struct process_status status;
 
-	return procfs_read_status(tracee->key, &status) && status.blocked_signals & SIGNAL_BIT;
+	return procfs_read_status(tracee->key, &status) &&
+	       status.blocked_signals & SAMPLE_SIGNAL_BIT;
 }
 
 void timers_unblock(const struct tracee *tracee)
 {
 	uint64_t mask;
 
-	if (ptrace(PTRACE_GETSIGMASK, tracee->key, sizeof(mask), &mask) || !(mask & SIGNAL_BIT))
+	if (ptrace(PTRACE_GETSIGMASK, tracee->key, sizeof(mask), &mask) ||
+	    !(mask & SAMPLE_SIGNAL_BIT))
 		return;
-	mask &= ~SIGNAL_BIT;
+	mask &= ~SAMPLE_SIGNAL_BIT;
 	ptrace(PTRACE_SETSIGMASK, tracee->key, sizeof(mask), &mask);
 }

@@ -7,19 +7,9 @@
 #include <signal.h>
 
 #include "os/procfs.h"
+#include "preload/region.h"
 #include "record/sources/ptrace/stops.h"
 #include "record/sources/ptrace/tracees.h"
-
-// glibc and musl reserve this signal. So a program cannot block it, wait for it or handle it
-// through them, and its own signals never merge with it. If the tracer dies, the signal is
-// harmless: either we have set it to be ignored, or the C library's handler ignores it.
-enum {
-	TIMER_SIGNAL = 33
-};
-
-enum {
-	OWN_TICK_CLOCK = -4, // The kernel's clock id for this thread's user and system ticks.
-};
 
 struct timers {
 	struct stops *stops;

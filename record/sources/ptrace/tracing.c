@@ -97,7 +97,7 @@ static void take_sample(struct tracing *tracing, struct tracee *tracee)
 
 static bool is_timer_signal(const struct tracee_stop *stop, siginfo_t *out)
 {
-	return stop->signal == TIMER_SIGNAL && ptrace(PTRACE_GETSIGINFO, stop->tid, 0, out) == 0 &&
+	return stop->signal == SAMPLE_SIGNAL && ptrace(PTRACE_GETSIGINFO, stop->tid, 0, out) == 0 &&
 	       timers_raised(out);
 }
 
@@ -133,7 +133,7 @@ static void on_signal(struct tracing *tracing, struct tracee *tracee, int number
 		return;
 	}
 	// The timer's own stop would come at the start of a handler that has not run yet.
-	if (!tracee->was_sampled_early && signal_is_pending(tracee->key, TIMER_SIGNAL)) {
+	if (!tracee->was_sampled_early && signal_is_pending(tracee->key, SAMPLE_SIGNAL)) {
 		take_sample(tracing, tracee);
 		tracee->was_sampled_early = true;
 	}
